@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.21)
+project(weft VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A small tensor and loop compiler")
+
+find_package(fmt 9 REQUIRED)
+
+file(GLOB_RECURSE weft_sources CONFIGURE_DEPENDS ir/*.cpp rewrite/*.cpp passes/*.cpp codegen/*.cpp runtime/*.cpp)
+add_library(weft STATIC ${weft_sources})
+target_compile_features(weft PUBLIC cxx_std_20)
+target_include_directories(weft PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(weft PRIVATE -Wall -Wextra -Wshadow)
+target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(weft PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+target_precompile_headers(weft PRIVATE <fmt/format.h> <algorithm> <functional> <map> <memory> <numeric> <optional> <set> <span> <string> <unordered_map> <vector> <memory_resource> <deque>)
+
+file(GLOB weft_tool_sources CONFIGURE_DEPENDS tools/*.cpp)
+if(weft_tool_sources)
+add_executable(weft_program ${weft_tool_sources})
+target_include_directories(weft_program PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(weft_program PRIVATE weft fmt::fmt)
+set_target_properties(weft_program PROPERTIES OUTPUT_NAME weft RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endif()

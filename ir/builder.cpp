@@ -1,0 +1,96 @@
+#include "ir/builder.h"
+
+#include "ir/support.h"
+
+namespace weft {
+
+void Builder::insertBefore(Op* op) {
+  region_ = op->parent();
+  before_ = op;
+}
+
+void Builder::insertAfter(Op* op) {
+  region_ = op->parent();
+  before_ = op->next();
+}
+
+void Builder::insertAtStart(Region& region) {
+  region_ = &region;
+  before_ = region.front();
+}
+
+void Builder::insertAtEnd(Region& region) {
+  region_ = &region;
+  before_ = nullptr;
+}
+
+void Builder::excursion(FunctionRef<void()> build) {
+  const auto saved = std::tuple(region_, before_, location_);
+  build();
+  std::tie(region_, before_, location_) = saved;
+}
+
+const OpDef& Builder::definitionOf(std::string_view name) const {
+  const OpDef* def = context_->findOp(name);
+  if (!def) throw InternalError(str("there is no op '{}' to create", name));
+  return *def;
+}
+
+Op* Builder::insert(Op* op) {
+  op->moveTo(*region_, before_);
+  notifyCreated(op);
+  return op;
+}
+
+Op* Builder::create(const OpState& state) { return insert(Op::create(state)); }
+
+Op* Builder::create(std::string_view name, const Values& operands, const Types& resultTypes, const NamedAttrs& attrs,
+                    const std::vector<Region*>& regions) {
+  return create({&definitionOf(name), location_, operands, resultTypes, attrs, regions});
+}
+
+Value Builder::make(std::string_view name, const Values& operands, Type type, const NamedAttrs& attrs) {
+  OpState state{&definitionOf(name), location_, operands, {type}, attrs};
+  if (!type && !state.def->infer) throw InternalError(str("'{}' cannot infer its result type", name));
+  if (!type) withLocation(location_, [&] { state.resultTypes[0] = state.def->infer(state); });
+  Op* op = Op::create(state);
+  const Folded folded = state.def->fold ? state.def->fold(op) : Folded();
+  if (!folded) return insert(op)->result();
+  op->erase();
+  return folded.value ? folded.value : constant(folded.constant);
+}
+
+Op* Builder::clone(const Op* op, Mapping& mapping) {
+  Op* copy = op->clone(mapping);
+  copy->moveTo(*region_, before_);
+  copy->walk([this](Op* inner) { notifyCreated(inner); });
+  return copy;
+}
+
+Values Builder::cloneBody(const Region& region, Mapping& mapping) {
+  for (const Op* op : region) {
+    if (op->has(kTerminator)) return mapping(op->operands());
+    clone(op, mapping);
+  }
+  return {};
+}
+
+Region* Builder::region(const Types& argumentTypes, std::string_view terminator,
+                        FunctionRef<Values(const Values&)> build) {
+  Region* created = Region::create(*context_, argumentTypes);
+  excursion([&] {
+    insertAtEnd(*created);
+    const Values yielded = build(Values(created->arguments()));
+    insertAtEnd(*created);
+    create(terminator, yielded);
+  });
+  return created;
+}
+
+Value Builder::constant(Attr value) { return create("arith.constant", {}, {value.type()}, {{"value", value}})->result(); }
+
+Value Builder::constant(Type type, int64_t value) {
+  return constant(Attr::splat(type, Scalar::of(value, type.dtype())));
+}
+
+}  // namespace weft

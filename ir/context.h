@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+
+#include "op.h"
+
+namespace weft {
+
+struct ContextTables;
+
+/// Hears what the compiler does. The library itself never prints.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  virtual void patternApplied(std::string_view /*pattern*/, const Op* /*op*/) {}
+  virtual void patternSkipped(std::string_view /*pattern*/, const Op* /*op*/, std::string_view /*reason*/) {}
+  /// Something that the user asked for did not happen.
+  virtual void remark(Location /*location*/, std::string_view /*message*/) {}
+  /// The cost model made a choice.
+  virtual void decided(Location /*location*/, std::string_view /*choice*/, std::string_view /*reason*/) {}
+  virtual void passStarting(std::string_view /*pass*/, Op* /*module*/) {}
+  virtual void passFinished(std::string_view /*pass*/, Op* /*module*/, bool /*changed*/) {}
+};
+
+/// Owns the op registry, the interned types and attributes, and all IR. One thread uses a context at a time;
+/// two contexts share nothing.
+class Context {
+ public:
+  /// Registers the built-in dialects.
+  Context();
+  ~Context();
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+
+  void registerOp(OpDef def);
+  /// Null for a name that is not registered.
+  const OpDef* findOp(std::string_view name) const;
+  std::vector<const OpDef*> registeredOps() const;
+  /// The definition under which an op of an unknown dialect is kept.
+  const OpDef& foreignOp(std::string_view name);
+
+  const SourceFile& addSource(std::string name, std::string text);
+
+  /// Never null: an observer that does nothing stands in.
+  Observer& observer() const;
+  void setObserver(Observer* observer) { observer_ = observer; }
+
+  /// Grows with every change to any IR of this context.
+  uint64_t numChanges() const { return numChanges_; }
+  void noteChange() { ++numChanges_; }
+  /// One more than the highest Value::id.
+  uint32_t numValues() const;
+
+  ContextTables& tables() const { return *tables_; }
+
+ private:
+  std::unique_ptr<ContextTables> tables_;
+  Observer* observer_ = nullptr;
+  uint64_t numChanges_ = 0;
+};
+
+}  // namespace weft

@@ -1,0 +1,225 @@
+// arith.constant, and the syntax, verifier and folder that all scalar ops share.
+#include "ir/dialects/arith.h"
+
+#include "ir/dialects/array.h"
+#include "ir/dialects/dialects.h"
+
+namespace weft {
+namespace {
+
+using Form = ScalarOp::Form;
+
+void parseConstant(OpParser& parser, OpState& state) {
+  parser.attributes(state);
+  const Location start = parser.location();
+  const Attr value = parser.attribute();
+  if (!value.is(AttrKind::Number) && !value.is(AttrKind::Dense)) fail(start, "expected a number or dense<> elements");
+  state.setAttr("value", value);
+  state.resultTypes = {value.type()};
+}
+
+void printConstant(OpPrinter& printer, Op* op) {
+  printer.attributes(op, {"value"});
+  printer << " " << op->attr("value").str();
+}
+
+void verifyConstant(Op* op) {
+  const Attr value = op->attr("value");
+  require(value.is(AttrKind::Number) || value.is(AttrKind::Dense), op, "needs a number or dense<> elements as its 'value'");
+  requireType(op, "its result", op->type(), value.type());
+}
+
+// Reads `fastmath<...>`, `overflow<...>` and `exact`, which only permit liberties that weft never takes.
+void skipFlags(OpParser& parser) {
+  while (parser.accept("fastmath") || parser.accept("overflow")) {
+    if (!parser.isNext("<")) parser.failExpecting("'<'");
+    parser.bracketed();
+  }
+  parser.accept("exact");
+}
+
+bool isCast(Form form) { return form >= Form::Convert && form <= Form::Bitcast; }
+bool isComparison(const OpDef& def) { return def.name.starts_with("arith.cmp"); }
+
+Type inferScalarResult(const OpState& state) {
+  const Form form = state.def->scalar->form;
+  const Type type = state.operands.at(form == Form::Select ? 1 : 0).type();
+  return form == Form::Test ? type.withElement(Type::of(type.context(), DType::Bool)) : type;
+}
+
+void parseScalarOp(OpParser& parser, OpState& state) {
+  const ScalarOp& scalar = *state.def->scalar;
+  if (isComparison(*state.def)) {
+    const Location start = parser.location();
+    const Strings known = namesOf(predicates(scalar.domain));
+    const std::string keyword = parser.wordOrString();
+    if (!contains(known, keyword)) fail(start, "'{}' is not one of the predicates {}", keyword, join(known));
+    state.setAttr("predicate", Attr::integer(parser.context(), indexOf(known, keyword)));
+    parser.expect(",");
+  }
+  for (int at = 0; at < scalar.arity; ++at) {
+    if (at > 0) parser.expect(",");
+    state.operands.push_back(parser.operand());
+  }
+  skipFlags(parser);
+  parser.attributes(state);
+  parser.expect(":");
+
+  // One type stands for all operands. A condition or an exponent may have one of its own.
+  const Location start = parser.location();
+  Types written = parser.types();
+  if (scalar.form == Form::Select && written.size() == 1) written.insert(written.begin(), Type::of(parser.context(), DType::Bool));
+  const size_t expected = scalar.form == Form::Select || scalar.form == Form::IntegerExponent ? 2 : 1;
+  if (written.size() != expected) fail(start, "expected {}", counted(static_cast<int64_t>(expected), "type"));
+  for (size_t at = 0; at < state.operands.size(); ++at) {
+    state.operands[at] = parser.coerce(state.operands[at], written[std::min(at, expected - 1)], start);
+  }
+  if (!isCast(scalar.form)) return;
+  parser.expect("to");
+  state.resultTypes = {parser.type()};
+}
+
+void printScalarOp(OpPrinter& printer, Op* op) {
+  const Form form = op->def().scalar->form;
+  if (isComparison(op->def())) printer << " " << scalarOpOf(op)->name << ",";
+  for (const Use& use : op->uses()) printer << (use.position() == 0 ? " " : ", ") << use.value();
+  if (op->attrs()) printer.attributes(op, {isComparison(op->def()) ? "predicate" : ""});
+  const Type first = op->operand(0).type();
+  printer << " : " << (form == Form::Select && first.isScalar() ? op->type() : first);
+  if (form == Form::IntegerExponent || (form == Form::Select && !first.isScalar())) printer << ", " << op->operand(1).type();
+  if (isCast(form)) printer << " to " << op->type();
+}
+
+void requireDomain(const Op* op, Type type, Domain domain) {
+  const bool isNumeric = type.isScalar() || type.isVector() || type.isTensor();
+  if (domain == Domain::Float) return require(isNumeric && type.element().isFloat(), op, "needs floats, not {}", type);
+  require(isNumeric && type.element().isSignless(), op, "needs signless integers such as i32, not {}", type);
+}
+
+Domain domainOf(Type type) { return type.element().isFloat() ? Domain::Float : Domain::Integer; }
+
+void verifyScalarCast(const Op* op, const ScalarOp& scalar) {
+  const Type from = op->operand(0).type();
+  const Type to = op->type();
+  const Domain other = scalar.domain == Domain::Float ? Domain::Integer : Domain::Float;
+  requireDomain(op, from, scalar.form == Form::Bitcast ? domainOf(from) : scalar.domain);
+  requireDomain(op, to, scalar.form == Form::Bitcast ? domainOf(to) : scalar.form == Form::Convert ? other : scalar.domain);
+  const int growth = bitWidth(to.dtype()) - bitWidth(from.dtype());
+  const int indices = (from.element().isIndex() ? 1 : 0) + (to.element().isIndex() ? 1 : 0);
+  const bool fits = scalar.form == Form::Widen ? growth > 0 : scalar.form == Form::Narrow ? growth < 0 : scalar.form != Form::Bitcast || growth == 0;
+  require(fits && indices == (scalar.form == Form::ToOrFromIndex ? 1 : 0) && from.withElement(to.element()) == to, op,
+          "cannot convert {} to {}", from, to);
+}
+
+void verifyScalarOp(Op* op) {
+  const ScalarOp& scalar = *op->def().scalar;
+  if (isCast(scalar.form)) return verifyScalarCast(op, scalar);
+  if (isComparison(op->def())) {
+    const int64_t predicate = op->intAttr("predicate");
+    require(predicate >= 0 && predicate < count(predicates(scalar.domain)), op, "has no predicate {}", predicate);
+  }
+  const int lead = scalar.form == Form::Select ? 1 : 0;
+  const Type type = op->operand(lead).type();
+  const Type truth = Type::of(op->context(), DType::Bool);
+  if (scalar.form == Form::Select) {
+    require(type.isScalar() || type.isVector() || type.isTensor(), op, "on {} is not supported; use scf.if", type);
+    if (op->operand(0).type() != truth) requireType(op, "its condition", op->operand(0).type(), type.withElement(truth));
+  } else {
+    requireDomain(op, type, scalar.domain);
+  }
+  for (int at = lead + 1; at < op->numOperands(); ++at) {
+    const Type operand = op->operand(at).type();
+    const bool isExponent = scalar.form == Form::IntegerExponent;
+    if (isExponent) requireDomain(op, operand, Domain::Integer);
+    requireType(op, "each operand", operand, isExponent ? type.withElement(operand.element()) : type);
+  }
+  requireType(op, "its result", op->type(), scalar.form == Form::Test ? type.withElement(truth) : type);
+}
+
+bool isSplatOf(Value value, Scalar number) {
+  const Attr constant = value.constant();
+  return constant.isSplat() && constant.scalar() == number;
+}
+
+Folded foldIdentity(Op* op, const ScalarOp& scalar) {
+  const Value first = op->operand(0);
+  if (scalar.form == Form::Select) {
+    if (op->operand(1) == op->operand(2)) return op->operand(1);
+    return first.constant().isSplat() ? op->operand(first.constant().scalar().asInt() != 0 ? 1 : 2) : Value();
+  }
+  if (op->is("arith.negf") && first.definedBy("arith.negf")) return first.definingOp()->operand(0);
+  if (scalar.arity != 2 || !op->type().isStatic()) return {};
+
+  const Value second = op->operand(1);
+  const DType dtype = first.type().dtype();
+  const auto splat = [&](Scalar number) { return Attr::splat(op->type(), number); };
+  if (first == second) {
+    if (op->is("arith.cmpi") || op->is("arith.subi") || op->is("arith.xori")) {
+      const Scalar zeros[2];
+      return splat(scalar({zeros, dtype, op->type().dtype()}));
+    }
+    const bool isIdempotent = op->name().starts_with("arith.m") ? !op->name().starts_with("arith.mul") : op->is("arith.andi") || op->is("arith.ori");
+    if (isIdempotent) return first;
+  }
+  if (op->is("arith.cmpf") && (scalar.name == "true" || scalar.name == "false")) return splat(Scalar::ofInt(scalar.name == "true" ? 1 : 0));
+  if (!first.constant() && !second.constant()) return {};
+  if (const Combiner* combiner = findCombiner(op->name())) {
+    if (isSplatOf(second, combiner->neutral(dtype))) return first;
+    if (isSplatOf(first, combiner->neutral(dtype))) return second;
+  }
+  if (op->is("arith.muli") && (isSplatOf(first, {}) || isSplatOf(second, {}))) return splat({});
+  if (op->name().starts_with("arith.sub") && isSplatOf(second, {})) return first;
+  if (op->name().starts_with("arith.div") && isSplatOf(second, Scalar::of(1, dtype))) return first;
+  return {};
+}
+
+Folded foldScalarOp(Op* op) {
+  const ScalarOp& scalar = *scalarOpOf(op);
+  std::array<Scalar, 3> values;
+  for (int at = 0; at < op->numOperands(); ++at) {
+    const Attr constant = op->operand(at).constant();
+    if (!constant.isSplat()) return foldIdentity(op, scalar);
+    values.at(at) = constant.scalar();
+  }
+  return Attr::splat(op->type(), scalar({values.data(), op->operand(0).type().dtype(), op->type().dtype()}));
+}
+
+OpDef definitionOf(const ScalarOp& op) {
+  return {.name = op.name, .operands = op.arity, .results = 1, .infer = isCast(op.form) ? nullptr : inferScalarResult,
+          .verify = verifyScalarOp, .fold = foldScalarOp, .parse = parseScalarOp, .print = printScalarOp, .scalar = &op};
+}
+
+}  // namespace
+
+const ScalarOp* scalarOpOf(const Op* op) {
+  const ScalarOp* scalar = op->def().scalar;
+  if (!scalar || !isComparison(op->def())) return scalar;
+  return &predicates(scalar->domain)[op->attr("predicate").scalar().asInt()];
+}
+
+void registerScalarOp(Context& context, const ScalarOp& op) {
+  if (op.arity < 1 || op.arity > 3) fail("the scalar op '{}' must have 1 to 3 operands", op.name);
+  context.registerOp(definitionOf(op));
+  addArrayFunction(context, op);
+}
+
+Value compare(Builder& builder, std::string_view predicate, Value left, Value right) {
+  const Domain domain = domainOf(left.type());
+  const ScalarOp* row = findNamed(predicates(domain), predicate);
+  if (!row) throw InternalError(str("there is no predicate '{}' for {}", predicate, left.type()));
+  return builder.make(domain == Domain::Float ? "arith.cmpf" : "arith.cmpi", {left, right}, {},
+                      {{"predicate", builder.integerAttr(row - predicates(domain).data())}});
+}
+
+void addArithOps(Context& context) {
+  context.registerOp({.name = "arith.constant", .results = 1, .traits = kConstant, .verify = verifyConstant,
+                      .parse = parseConstant, .print = printConstant});
+  for (Domain domain : {Domain::Integer, Domain::Float}) {
+    OpDef comparison = definitionOf(predicates(domain)[0]);
+    comparison.name = domain == Domain::Float ? "arith.cmpf" : "arith.cmpi";
+    context.registerOp(comparison);
+  }
+  for (const ScalarOp& op : scalarOps()) registerScalarOp(context, op);
+}
+
+}  // namespace weft

@@ -1,0 +1,37 @@
+// The `array` dialect: whole-array values with NumPy's rules.
+#pragma once
+
+#include "ir/builder.h"
+#include "ir/scalar_op.h"
+
+namespace weft {
+
+bool isArrayOp(const Op* op);
+/// Whether the op computes each element from the same element of its operands, after broadcasting.
+bool isElementwiseArrayOp(const Op* op);
+/// Registers `array.NAME` for a function of floats.
+void addArrayFunction(Context& context, const ScalarOp& function);
+
+/// The type that the operands give, which may have other `?`s than the written one.
+Type inferredType(const Op* op);
+/// The shape that arrays of these types stretch to. Throws an Error where they cannot.
+Shape broadcastShape(const Types& types);
+/// The axes that a reduction, `argmin` or `argmax` works along, sorted.
+Ints reducedAxes(Attr attrs, int rank);
+bool keepsDims(Attr attrs);
+/// The `perm` of a transpose, which reverses the axes where it has none.
+Ints permutationOf(Attr attrs, int rank);
+
+/// `iN` in place of `siN` and `uiN`.
+Type signless(Type type);
+Value toSignless(Builder& builder, Value value);
+/// Builds what `array.NAME` does to signless scalars, whose types before that were `types`.
+Value buildElementwise(Builder& builder, std::string_view opName, const Values& scalars, const Types& types);
+/// Builds what `array.cast` does to a signless scalar.
+Value convertNumber(Builder& builder, Value scalar, Type from, Type to);
+/// Builds what the elementwise op does to one signless element of each operand.
+Value buildScalarForm(Builder& builder, const Op* op, const Values& scalars);
+/// The scalar op behind `array.NAME` for this element type, such as `arith.maxui`.
+std::string scalarOpFor(Context& context, std::string_view opName, Type element);
+
+}  // namespace weft

@@ -1,0 +1,219 @@
+// func.func, func.call and func.return.
+#include "ir/dialects/func.h"
+
+#include "ir/dialects/dialects.h"
+#include "ir/text/syntax.h"
+
+namespace weft {
+namespace {
+
+// Reads an argument's or a result's attributes into the list, which stays parallel to them.
+void parseListedAttrs(OpParser& parser, Attrs& list) {
+  list.push_back(Attr::dictionary(parser.context(), parser.peek() == '{' ? parser.dictionary() : NamedAttrs()));
+}
+
+void setListedAttrs(OpState& state, std::string_view name, const Attrs& list) {
+  if (anyOf(list, [](Attr attrs) { return !attrs.entries().empty(); })) {
+    state.setAttr(name, Attr::array(*state.def->context, list));
+  }
+}
+
+// An array op's result may be returned as a type with other `?`s.
+void castReturned(Region& body, const Types& wanted) {
+  Op* last = body.back();
+  if (!last || !last->is("func.return") || last->numOperands() != count(wanted)) return;
+  for (Use& use : last->uses()) {
+    const Value value = use.value();
+    const Type type = wanted[use.position()];
+    if (value.type() == type || !type.isTensor() || !compatible(value.type(), type)) continue;
+    if (!value.definingOp() || !value.definingOp()->has(kRefinesShapes)) continue;
+    use.set(Builder(last).make("tensor.cast", {value}, type).namedAfter(value));
+  }
+}
+
+void parseFunction(OpParser& parser, OpState& state) {
+  Context& context = parser.context();
+  for (std::string_view visibility : {"public", "private", "nested"}) {
+    if (parser.accept(visibility)) state.setAttr("sym_visibility", Attr::string(context, visibility));
+  }
+  state.setAttr("sym_name", Attr::string(context, parser.symbol()));
+
+  OpParser::Arguments arguments;
+  Types inputs;
+  Attrs argumentAttrs;
+  parser.list("(", ")", [&] {
+    const bool hasName = parser.peek() == '%';
+    if (hasName) {
+      arguments.push_back(parser.argument());
+      parser.expect(":");
+    }
+    inputs.push_back(parser.type());
+    if (hasName) arguments.back().type = inputs.back();
+    parseListedAttrs(parser, argumentAttrs);
+    parser.skipLocation();
+  });
+  Types results;
+  Attrs resultAttrs;
+  if (parser.accept("->")) {
+    if (parser.isNext("(")) {
+      parser.list("(", ")", [&] {
+        results.push_back(parser.type());
+        parseListedAttrs(parser, resultAttrs);
+      });
+    } else {
+      results.push_back(parser.type());
+    }
+  }
+  state.setAttr("function_type", Attr::of(Type::function(context, inputs, results)));
+  setListedAttrs(state, "arg_attrs", argumentAttrs);
+  setListedAttrs(state, "res_attrs", resultAttrs);
+  if (parser.accept("attributes")) parser.attributes(state);
+
+  if (parser.peek() != '{') {
+    state.regions = {Region::create(context)};
+    return;
+  }
+  Region* body = parser.region(state, arguments);
+  if (body->empty()) fail(state.location, "the function must end with 'return'");
+  castReturned(*body, results);
+}
+
+std::string listedAttrsText(Attr list, int position) {
+  const bool hasAny = position < count(list.items()) && !list.items()[position].entries().empty();
+  return hasAny ? " " + list.items()[position].str() : "";
+}
+
+void printFunction(OpPrinter& printer, Op* op) {
+  const Function function(op);
+  if (const Attr visibility = op->attr("sym_visibility")) printer << " " << visibility.text();
+  printer << " @" << bareOrQuoted(function.name()) << "(";
+  const Types& inputs = function.type().inputs();
+  for (int at = 0; at < count(inputs); ++at) {
+    printer << (at == 0 ? "" : ", ");
+    if (!function.isDeclaration()) printer << op->body().argument(at) << ": ";
+    printer << inputs[at] << listedAttrsText(op->attr("arg_attrs"), at);
+  }
+  printer << ")";
+
+  const Types& types = function.type().results();
+  const Strings results = mapped(iota(count(types)), [&](int64_t at) {
+    return types[at].str() + listedAttrsText(op->attr("res_attrs"), static_cast<int>(at));
+  });
+  const bool isBare = types.size() == 1 && results[0] == types[0].str() && types[0].kind() != TypeKind::Function;
+  if (!types.empty()) printer << " -> " << (isBare ? results[0] : "(" + join(results) + ")");
+  printer.attributes(op, {"sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs"}, " attributes ");
+  if (function.isDeclaration()) return;
+  printer << " ";
+  printer.region(op->body());
+}
+
+void verifyListedAttrs(const Op* op, std::string_view name, size_t length) {
+  const Attrs& list = op->attr(name).items();
+  const bool areDictionaries = allOf(list, [](Attr item) { return item.is(AttrKind::Dictionary); });
+  require(!op->attr(name) || (list.size() == length && areDictionaries), op, "needs {} dictionaries in '{}'", length, name);
+}
+
+void verifyFunction(Op* op) {
+  op->attr("sym_name", AttrKind::String);
+  const Type type = op->attr("function_type", AttrKind::Type).type();
+  require(type.kind() == TypeKind::Function, op, "needs a function type, not {}", type);
+  require(op->parentOp() && op->parentOp()->is("builtin.module"), op, "must stand directly in a module");
+  const Attr visibility = op->attr("sym_visibility");
+  require(!visibility || contains(Strings{"public", "private", "nested"}, visibility.text()), op, "has an unknown visibility");
+  verifyListedAttrs(op, "arg_attrs", type.inputs().size());
+  verifyListedAttrs(op, "res_attrs", type.results().size());
+  if (op->body().empty()) return;
+  requireTypes(op, "the arguments of its body", typesOf(op->body().arguments()), type.inputs());
+  const Op* last = op->body().back();
+  if (last->is("func.return")) requireTypes(last, "its operands", typesOf(last->operands()), type.results());
+}
+
+void parseReturn(OpParser& parser, OpState& state) {
+  parser.attributes(state);
+  parser.typedOperands(state);
+}
+
+void printReturn(OpPrinter& printer, Op* op) {
+  printer.attributes(op);
+  if (op->numOperands() == 0) return;
+  printer << " ";
+  printer.typedOperands(op->operands());
+}
+
+}  // namespace
+
+OpDef terminatorOp(std::string name) {
+  return {.name = std::move(name), .operands = atLeast(0), .traits = kTerminator, .parse = parseReturn, .print = printReturn};
+}
+
+void addFuncOps(Context& context) {
+  context.registerOp({.name = "func.func", .effect = Effect::Writes, .traits = kIsolated, .verify = verifyFunction,
+                      .regions = 1, .terminator = "func.return", .parse = parseFunction, .print = printFunction});
+  context.registerOp(terminatorOp("func.return"));
+  context.registerOp({.name = "func.call", .operands = atLeast(0), .results = atLeast(0), .effect = Effect::Writes,
+                      .format = "$callee ( %* ) {} : f", .verify = [](Op* op) { op->attr("callee", AttrKind::Symbol); }});
+}
+
+Function Function::create(Builder& builder, std::string_view name, const Types& argumentTypes) {
+  const NamedAttrs attrs = {{"sym_name", builder.stringAttr(name)},
+                            {"function_type", Attr::of(Type::function(builder.context(), argumentTypes, {}))}};
+  return Function(builder.create("func.func", {}, {}, attrs, {Region::create(builder.context(), argumentTypes)}));
+}
+
+bool Function::isPublic() const { return !op_->attr("sym_visibility") || op_->attr("sym_visibility").text() == "public"; }
+
+void Function::updateType() const {
+  const Types results = body().back()->is("func.return") ? typesOf(returned()) : type().results();
+  op_->setAttr("function_type", Attr::of(Type::function(op_->context(), typesOf(body().arguments()), results)));
+}
+
+Attr Function::argumentAttr(int position, std::string_view name) const {
+  const Attrs& list = op_->attr("arg_attrs").items();
+  return list.empty() ? Attr() : list[position].get(name);
+}
+
+void Function::setArgumentAttr(int position, std::string_view name, Attr value) const {
+  Context& context = op_->context();
+  Attrs list = op_->attr("arg_attrs").items();
+  list.resize(type().inputs().size(), Attr::dictionary(context, {}));
+  OpState changed{.attrs = list[position].entries()};
+  changed.setAttr(name, value);
+  list[position] = Attr::dictionary(context, changed.attrs);
+  op_->setAttr("arg_attrs", Attr::array(context, list));
+}
+
+std::vector<Function> functionsIn(Op* root) {
+  if (root->is("func.func")) return root->body().empty() ? std::vector<Function>() : std::vector{Function(root)};
+  std::vector<Function> functions;
+  if (!root->is("builtin.module")) return functions;
+  for (Op* op : root->body()) append(functions, functionsIn(op));
+  return functions;
+}
+
+Function findEntry(Op* root, std::string_view name) {
+  const std::vector<Function> all = functionsIn(root);
+  const Strings names = mapped(all, [](Function function) { return function.name(); });
+  if (all.empty()) fail(root->location(), "there is no function with a body");
+  std::vector<Function> matches = all;
+  std::erase_if(matches, [&](Function function) { return name.empty() ? !function.isPublic() : function.name() != name; });
+  if (matches.size() == 1) return matches[0];
+  if (name.empty() && all.size() == 1) return all[0];
+  if (name.empty()) fail("there are several functions ({}); choose one with --entry", join(names));
+  if (!matches.empty()) fail(matches[1].op()->location(), "several modules have a function '{}'", name);
+  fail("there is no function '{}' among {}{}", name, join(names), suggest(name, names));
+}
+
+Op* SymbolTable::find(Op* module, const std::string& name) {
+  const auto [entry, isNew] = modules_.try_emplace(module);
+  for (Op* op = isNew ? module->body().front() : nullptr; op; op = op->next()) {
+    if (const Attr symbol = op->attr("sym_name")) entry->second.try_emplace(symbol.text(), op);
+  }
+  const auto found = entry->second.find(name);
+  return found == entry->second.end() ? nullptr : found->second;
+}
+
+Op* SymbolTable::resolve(const Op* user) {
+  return find(user->enclosing("builtin.module"), user->attr(user->is("func.call") ? "callee" : "name").text());
+}
+
+}  // namespace weft

@@ -1,0 +1,53 @@
+// Functions, and finding what a symbol names.
+#pragma once
+
+#include <map>
+
+#include "ir/builder.h"
+
+namespace weft {
+
+/// A view of `func.func`.
+class Function {
+ public:
+  explicit Function(Op* op) : op_(op) {}
+  /// An empty function. Its result types are set by `updateType` once it has a `func.return`.
+  static Function create(Builder& builder, std::string_view name, const Types& argumentTypes);
+
+  Op* op() const { return op_; }
+  Region& body() const { return op_->body(); }
+  const std::string& name() const { return op_->attr("sym_name").text(); }
+  Type type() const { return op_->attr("function_type").type(); }
+  bool isPublic() const;
+  bool isDeclaration() const { return body().empty(); }
+  Values returned() const { return body().back()->operands(); }
+  /// Makes the signature follow the body's arguments and returned values.
+  void updateType() const;
+
+  Attr argumentAttr(int position, std::string_view name) const;
+  void setArgumentAttr(int position, std::string_view name, Attr value) const;
+
+ private:
+  Op* op_;
+};
+
+/// On an argument: the function never writes this memref.
+inline constexpr std::string_view kReadOnly = "weft.readonly";
+
+/// The functions with bodies, in all modules under `root`.
+std::vector<Function> functionsIn(Op* root);
+/// The function of this name; without a name the only public one, or else the only one.
+Function findEntry(Op* root, std::string_view name = {});
+
+/// Finds what `func.call` and `memref.get_global` refer to, reading each module once.
+class SymbolTable {
+ public:
+  /// Null where the nearest module has no such symbol.
+  Op* resolve(const Op* user);
+  Op* find(Op* module, const std::string& name);
+
+ private:
+  std::map<Op*, std::unordered_map<std::string, Op*>> modules_;
+};
+
+}  // namespace weft

@@ -1,0 +1,86 @@
+// One view of the ops that loop, and builders for them.
+#pragma once
+
+#include "ir/dialects/arith.h"
+#include "ir/index.h"
+
+namespace weft {
+
+struct Range {
+  Index lower;
+  Index upper;
+  Index step = 1;
+
+  /// The number of trips, which is 0 or less where there are none.
+  Index trips() const { return (upper - lower).ceilDiv(step); }
+};
+
+using Ranges = std::vector<Range>;
+
+/// A view of `scf.for`, `scf.parallel`, `linalg.tiled_loop` or `weft.on_processors`. The last has rank 0.
+class Loop {
+ public:
+  explicit Loop(Op* op) : op_(op) {}
+
+  Op* op() const { return op_; }
+  Region& body() const { return op_->body(); }
+  int rank() const;
+  Value variable(int dim = 0) const { return body().argument(dim); }
+  Values variables() const;
+  Value lower(int dim = 0) const { return op_->operand(dim); }
+  Value upper(int dim = 0) const { return op_->operand(rank() + dim); }
+  Value step(int dim = 0) const { return op_->operand(2 * rank() + dim); }
+  /// For a loop over indices.
+  Range range(int dim = 0) const { return {lower(dim), upper(dim), step(dim)}; }
+  Ranges ranges() const;
+  void setRange(Builder& builder, int dim, const Range& range) const;
+
+  /// The operands that the results start from.
+  std::vector<Use*> initUses() const;
+  Values inits() const;
+  /// The arguments that carry the results from trip to trip. `scf.parallel` has none.
+  Values carried() const;
+  Values yielded() const { return body().back()->operands(); }
+  /// The operand that an argument other than a loop variable starts from.
+  Value initOf(Value argument) const { return op_->operand(op_->numOperands() - body().numArguments() + argument.position()); }
+
+  /// For `linalg.tiled_loop`.
+  bool isParallel(int dim) const { return op_->attr("iterator_types").items()[dim].text() == "parallel"; }
+  /// The name of the processors that a dimension may be spread over, or "none".
+  std::string distribution(int dim) const;
+
+ private:
+  Op* op_;
+};
+
+/// On a loop: one line on what it computes or how it is tiled, which becomes its comment in generated code.
+inline constexpr std::string_view kNote = "weft.note";
+/// On `scf.parallel`: its iterations run on OpenMP threads.
+inline constexpr std::string_view kThreads = "weft.threads";
+/// On `scf.parallel`: its iterations may share vector instructions.
+inline constexpr std::string_view kSimd = "weft.simd";
+/// On `weft.on_processors`: the processors take turns, since they do not work in place.
+inline constexpr std::string_view kSerial = "weft.serial";
+
+/// The range of the loop whose variable this is, if it is one.
+std::optional<Range> rangeOfInductionVariable(Value value);
+/// Whether the op is `affine.apply`, `affine.min` or `affine.max`.
+bool isAffineArithmetic(const Op* op);
+/// The combiner of each reduction of an `scf.parallel`, if each is one op that may be regrouped.
+std::optional<std::vector<const Combiner*>> combinersOf(Loop parallel);
+
+/// Fills a loop's body, given its variables and carried values, and returns what it yields or reduces.
+using LoopBody = FunctionRef<Values(const Values& variables, const Values& carried)>;
+
+Loop buildFor(Builder& builder, const Range& range, std::string_view name, const Values& inits, LoopBody body);
+/// `reducers` are the regions of its `scf.reduce`, one for each of the `inits`.
+Loop buildParallel(Builder& builder, const Ranges& ranges, const Values& inits, const std::vector<Region*>& reducers,
+                   LoopBody body);
+Loop buildTiledLoop(Builder& builder, const Ranges& ranges, const Values& outs, const std::vector<bool>& isParallel,
+                    const std::vector<std::string>& distribution, LoopBody body);
+/// `scf.if`. Where `otherwise` yields nothing and creates nothing, there is no else.
+Op* buildIf(Builder& builder, Value condition, FunctionRef<Values()> then, FunctionRef<Values()> otherwise);
+/// A region for `scf.reduce` that applies the combiner.
+Region* buildReducer(Builder& builder, const Combiner& combiner, Type type);
+
+}  // namespace weft

@@ -1,0 +1,256 @@
+// Every scalar op is one row here. Where MLIR leaves a result undefined, weft defines it: an integer divisor of 0
+// gives 0, a conversion from a float saturates, and a shift counts modulo 64.
+#include <cmath>
+
+#include "ir/dialects/arith.h"
+#include "ir/support.h"
+
+namespace weft {
+namespace {
+
+using enum Domain;
+using enum ScalarOp::Form;
+using Args = Operands;
+
+int64_t truncatingDiv(int64_t a, int64_t b) { return b == 0 || b == -1 ? wrappingMultiply(a, b) : a / b; }
+
+Number integerPower(Args a) {
+  if (a.s(1) < 0) return a.s(0) == 1 || a.s(0) == -1 ? (a.s(1) % 2 != 0 ? a.s(0) : 1) : int64_t{0};
+  uint64_t result = 1;
+  for (uint64_t base = a.u(0), exponent = a.u(1); exponent != 0; base *= base, exponent >>= 1) {
+    if ((exponent & 1) != 0) result *= base;
+  }
+  return result;
+}
+
+// A large exponent loses its parity as a double, so the sign is settled apart.
+Number floatPower(Args a) {
+  const int64_t exponent = a.values[1].asInt();
+  const double size = std::pow(std::fabs(a.f(0)), static_cast<double>(exponent));
+  return exponent % 2 != 0 ? std::copysign(size, a.f(0)) : size;
+}
+
+Number fusedMultiplyAdd(Args a) {
+  if (a.type == DType::F64) return std::fma(a.f(0), a.f(1), a.f(2));
+  return double{std::fmaf(static_cast<float>(a.f(0)), static_cast<float>(a.f(1)), static_cast<float>(a.f(2)))};
+}
+
+template <class Whole>
+Number toFloat(Whole value, DType type) {
+  return type == DType::F32 ? double{static_cast<float>(value)} : static_cast<double>(value);
+}
+
+Number toSigned(Args a) {
+  const auto highest = static_cast<int64_t>((uint64_t{1} << (bitWidth(a.resultType) - 1)) - 1);
+  const double limit = std::ldexp(1.0, bitWidth(a.resultType) - 1);
+  if (std::isnan(a.f(0))) return int64_t{0};
+  return a.f(0) >= limit ? highest : a.f(0) <= -limit ? -highest - 1 : static_cast<int64_t>(a.f(0));
+}
+
+Number toUnsigned(Args a) {
+  return a.f(0) >= std::ldexp(1.0, bitWidth(a.resultType)) ? UINT64_MAX : a.f(0) > 0 ? static_cast<uint64_t>(a.f(0)) : 0;
+}
+
+Number reinterpret(Args a) {
+  uint64_t bits = 0;
+  a.values[0].store(&bits, a.type);
+  return Scalar::load(&bits, a.resultType);
+}
+
+// Sizes stop at a ceiling that no allocation reaches, and a negative one counts as that ceiling.
+Number saturatedSize(Args a, std::optional<int64_t> result) {
+  constexpr int64_t kCeiling = int64_t{1} << 62;
+  return a.s(0) < 0 || a.s(1) < 0 ? kCeiling : std::min(result.value_or(kCeiling), kCeiling);
+}
+
+template <double (*function)(double)>
+ScalarOp rounding(std::string_view name, std::string_view builtin) {
+  return {str("math.{}", name), 1, Float, [](Args a) -> Number { return function(a.f(0)); }, str("__builtin_{}$f($0)", builtin)};
+}
+
+template <double (*function)(double)>
+ScalarOp libm(std::string_view name) {
+  ScalarOp op = rounding<function>(name, name);
+  op.vectorCpp = str("vector_{}($0)", name);
+  op.cost = kLibraryCallCost;
+  return op;
+}
+
+template <double (*function)(double, double)>
+ScalarOp libm2(std::string_view opName, std::string_view name) {
+  return {str("math.{}", opName), 2, Float, [](Args a) -> Number { return function(a.f(0), a.f(1)); },
+          str("__builtin_{}$f($0, $1)", name), str("vector_{}($0, $1)", name), Same, 2 * kLibraryCallCost};
+}
+
+constexpr const char* kConvert = "__builtin_convertvector($0, $T)";
+constexpr const char* kConvertUnsigned = "__builtin_convertvector($u0, $T)";
+
+// clang-format off
+#define IS(expression) [](Args a) -> Number { return expression; }
+
+std::vector<ScalarOp> makeOps() {
+  return {
+    {"arith.addi", 2, Integer, IS(a.u(0) + a.u(1)), "wrap_add<$T>($0, $1)", "$T($u0 + $u1)"},
+    {"arith.subi", 2, Integer, IS(a.u(0) - a.u(1)), "wrap_sub<$T>($0, $1)", "$T($u0 - $u1)"},
+    {"arith.muli", 2, Integer, IS(a.u(0) * a.u(1)), "wrap_mul<$T>($0, $1)", "$T($u0 * $u1)"},
+    {"arith.divsi", 2, Integer, IS(truncatingDiv(a.s(0), a.s(1))), "int_div<$T>($0, $1)", "", Same, 8},
+    {"arith.divui", 2, Integer, IS(a.u(1) == 0 ? 0 : a.u(0) / a.u(1)), "$T(int_div<$U>($u0, $u1))", "", Same, 8},
+    {"arith.remsi", 2, Integer, IS(a.s(1) == 0 || a.s(1) == -1 ? 0 : a.s(0) % a.s(1)),
+     "int_rem<$T>($0, $1)", "", Same, 8},
+    {"arith.remui", 2, Integer, IS(a.u(1) == 0 ? 0 : a.u(0) % a.u(1)), "$T(int_rem<$U>($u0, $u1))", "", Same, 8},
+    {"arith.floordivsi", 2, Integer, IS(floorDiv(a.s(0), a.s(1))), "$T(floor_div($0, $1))", "", Same, 8},
+    {"arith.ceildivsi", 2, Integer, IS(ceilDiv(a.s(0), a.s(1))), "$T(ceil_div($0, $1))", "", Same, 8},
+    {"arith.ceildivui", 2, Integer, IS(a.u(0) == 0 || a.u(1) == 0 ? 0 : (a.u(0) - 1) / a.u(1) + 1),
+     "$T(unsigned_ceil_div($u0, $u1))", "", Same, 8},
+    {"arith.minsi", 2, Integer, IS(std::min(a.s(0), a.s(1))), "min<$T>($0, $1)", "="},
+    {"arith.maxsi", 2, Integer, IS(std::max(a.s(0), a.s(1))), "max<$T>($0, $1)", "="},
+    {"arith.minui", 2, Integer, IS(std::min(a.u(0), a.u(1))), "$T(min<$U>($u0, $u1))", "="},
+    {"arith.maxui", 2, Integer, IS(std::max(a.u(0), a.u(1))), "$T(max<$U>($u0, $u1))", "="},
+    {"arith.andi", 2, Integer, IS(a.u(0) & a.u(1)), "$0 & $1", "="},
+    {"arith.ori", 2, Integer, IS(a.u(0) | a.u(1)), "$0 | $1", "="},
+    {"arith.xori", 2, Integer, IS(a.u(0) ^ a.u(1)), "$0 ^ $1", "="},
+    {"arith.shli", 2, Integer, IS(a.u(0) << (a.u(1) & 63)), "$T(uint64_t($0) << ($u1 & 63))"},
+    {"arith.shrsi", 2, Integer, IS(a.s(0) >> (a.u(1) & 63)), "$T(int64_t($0) >> ($u1 & 63))"},
+    {"arith.shrui", 2, Integer, IS(a.u(0) >> (a.u(1) & 63)), "$T(uint64_t($u0) >> ($u1 & 63))"},
+    {"math.absi", 1, Integer, IS(a.s(0) < 0 ? 0 - a.u(0) : a.u(0)), "wrap_abs<$T>($0)"},
+    {"math.ipowi", 2, Integer, integerPower, "int_pow<$T>($0, $1)", "", Same, 8},
+    {"weft.add_sizes", 2, Integer, IS(saturatedSize(a, checkedAdd(a.s(0), a.s(1)))), "$T(add_sizes($0, $1))"},
+    {"weft.mul_sizes", 2, Integer, IS(saturatedSize(a, checkedMultiply(a.s(0), a.s(1)))), "$T(mul_sizes($0, $1))"},
+
+    {"arith.addf", 2, Float, IS(a.f(0) + a.f(1)), "$0 + $1", "="},
+    {"arith.subf", 2, Float, IS(a.f(0) - a.f(1)), "$0 - $1", "="},
+    {"arith.mulf", 2, Float, IS(a.f(0) * a.f(1)), "$0 * $1", "="},
+    {"arith.divf", 2, Float, IS(a.f(0) / a.f(1)), "$0 / $1", "=", Same, 3},
+    {"arith.remf", 2, Float, IS(std::fmod(a.f(0), a.f(1))), "__builtin_fmod$f($0, $1)", "", Same, kLibraryCallCost},
+    {"arith.negf", 1, Float, IS(-a.f(0)), "-$0", "="},
+    {"arith.minimumf", 2, Float, IS(a.f(0) < a.f(1) || std::isnan(a.f(0)) ? a.f(0) : a.f(1)), "minimum($0, $1)", "="},
+    {"arith.maximumf", 2, Float, IS(a.f(0) > a.f(1) || std::isnan(a.f(0)) ? a.f(0) : a.f(1)), "maximum($0, $1)", "="},
+    {"arith.minnumf", 2, Float, IS(std::fmin(a.f(0), a.f(1))), "min_number($0, $1)", "="},
+    {"arith.maxnumf", 2, Float, IS(std::fmax(a.f(0), a.f(1))), "max_number($0, $1)", "="},
+    {"math.absf", 1, Float, IS(std::fabs(a.f(0))), "__builtin_fabs$f($0)", "magnitude($0)"},
+    {"math.copysign", 2, Float, IS(std::copysign(a.f(0), a.f(1))), "__builtin_copysign$f($0, $1)"},
+    {"math.fma", 3, Float, fusedMultiplyAdd, "__builtin_fma$f($0, $1, $2)"},
+    {"math.sqrt", 1, Float, IS(std::sqrt(a.f(0))), "__builtin_sqrt$f($0)", "", Same, 4},
+    {"math.rsqrt", 1, Float, IS(1 / std::sqrt(a.f(0))), "1 / __builtin_sqrt$f($0)", "", Same, 7},
+    {"math.fpowi", 2, Float, floatPower, "$T(float_pow($0, $1))", "", IntegerExponent, kLibraryCallCost},
+    {"math.isnan", 1, Float, IS(std::isnan(a.f(0))), "bool(__builtin_isnan($0))", "is_nan($0)", Test},
+    {"math.isinf", 1, Float, IS(std::isinf(a.f(0))), "bool(__builtin_isinf($0))", "", Test},
+    rounding<std::floor>("floor", "floor"),
+    rounding<std::ceil>("ceil", "ceil"),
+    rounding<std::trunc>("trunc", "trunc"),
+    rounding<std::round>("round", "round"),
+    rounding<std::rint>("roundeven", "rint"),
+    libm<std::exp>("exp"),     libm<std::exp2>("exp2"),   libm<std::expm1>("expm1"),
+    libm<std::log>("log"),     libm<std::log1p>("log1p"), libm<std::log2>("log2"),   libm<std::log10>("log10"),
+    libm<std::sin>("sin"),     libm<std::cos>("cos"),     libm<std::tan>("tan"),
+    libm<std::asin>("asin"),   libm<std::acos>("acos"),   libm<std::atan>("atan"),
+    libm<std::sinh>("sinh"),   libm<std::cosh>("cosh"),   libm<std::tanh>("tanh"),
+    libm<std::asinh>("asinh"), libm<std::acosh>("acosh"), libm<std::atanh>("atanh"),
+    libm<std::erf>("erf"),
+    libm2<std::pow>("powf", "pow"),
+    libm2<std::atan2>("atan2", "atan2"),
+
+    {"arith.select", 3, Integer, IS(a.values[a.u(0) != 0 ? 1 : 2]), "$0 ? $1 : $2", "=", Select},
+    {"arith.extsi", 1, Integer, IS(a.s(0)), "$T($0)", kConvert, Widen},
+    {"arith.extui", 1, Integer, IS(a.u(0)), "$T($u0)", kConvertUnsigned, Widen},
+    {"arith.trunci", 1, Integer, IS(a.u(0)), "$T($0)", kConvert, Narrow},
+    {"arith.extf", 1, Float, IS(a.f(0)), "$T($0)", kConvert, Widen},
+    {"arith.truncf", 1, Float, IS(a.f(0)), "$T($0)", kConvert, Narrow},
+    {"arith.index_cast", 1, Integer, IS(a.s(0)), "$T($0)", kConvert, ToOrFromIndex},
+    {"arith.index_castui", 1, Integer, IS(a.u(0)), "$T($u0)", kConvertUnsigned, ToOrFromIndex},
+    {"arith.sitofp", 1, Integer, IS(toFloat(a.s(0), a.resultType)), "$T($0)", kConvert, Convert},
+    {"arith.uitofp", 1, Integer, IS(toFloat(a.u(0), a.resultType)), "$T($u0)", kConvertUnsigned, Convert},
+    {"arith.fptosi", 1, Float, toSigned, "to_signed<$T>($0)", "", Convert},
+    {"arith.fptoui", 1, Float, toUnsigned, "to_unsigned<$T>($0)", "", Convert},
+    {"arith.bitcast", 1, Integer, reinterpret, "__builtin_bit_cast($T, $A($0))", "$T($0)", Bitcast},
+  };
+}
+
+std::vector<ScalarOp> makeIntegerPredicates() {
+  return {
+    {"eq", 2, Integer, IS(a.s(0) == a.s(1)), "$0 == $1", "=", Test},
+    {"ne", 2, Integer, IS(a.s(0) != a.s(1)), "$0 != $1", "=", Test},
+    {"slt", 2, Integer, IS(a.s(0) < a.s(1)), "$0 < $1", "=", Test},
+    {"sle", 2, Integer, IS(a.s(0) <= a.s(1)), "$0 <= $1", "=", Test},
+    {"sgt", 2, Integer, IS(a.s(0) > a.s(1)), "$0 > $1", "=", Test},
+    {"sge", 2, Integer, IS(a.s(0) >= a.s(1)), "$0 >= $1", "=", Test},
+    {"ult", 2, Integer, IS(a.u(0) < a.u(1)), "$u0 < $u1", "=", Test},
+    {"ule", 2, Integer, IS(a.u(0) <= a.u(1)), "$u0 <= $u1", "=", Test},
+    {"ugt", 2, Integer, IS(a.u(0) > a.u(1)), "$u0 > $u1", "=", Test},
+    {"uge", 2, Integer, IS(a.u(0) >= a.u(1)), "$u0 >= $u1", "=", Test},
+  };
+}
+
+std::vector<ScalarOp> makeFloatPredicates() {
+  return {
+    {"false", 2, Float, [](Args) -> Number { return false; }, "is_nan($0) & !is_nan($0) & is_nan($1)", "", Test},
+    {"oeq", 2, Float, IS(a.f(0) == a.f(1)), "$0 == $1", "=", Test},
+    {"ogt", 2, Float, IS(a.f(0) > a.f(1)), "$0 > $1", "=", Test},
+    {"oge", 2, Float, IS(a.f(0) >= a.f(1)), "$0 >= $1", "=", Test},
+    {"olt", 2, Float, IS(a.f(0) < a.f(1)), "$0 < $1", "=", Test},
+    {"ole", 2, Float, IS(a.f(0) <= a.f(1)), "$0 <= $1", "=", Test},
+    {"one", 2, Float, IS(std::islessgreater(a.f(0), a.f(1))), "bool(__builtin_islessgreater($0, $1))", "", Test},
+    {"ord", 2, Float, IS(!std::isunordered(a.f(0), a.f(1))), "!__builtin_isunordered($0, $1)", "", Test},
+    {"ueq", 2, Float, IS(!std::islessgreater(a.f(0), a.f(1))), "!__builtin_islessgreater($0, $1)", "", Test},
+    {"ugt", 2, Float, IS(!(a.f(0) <= a.f(1))), "!($0 <= $1)", "~($0 <= $1)", Test},
+    {"uge", 2, Float, IS(!(a.f(0) < a.f(1))), "!($0 < $1)", "~($0 < $1)", Test},
+    {"ult", 2, Float, IS(!(a.f(0) >= a.f(1))), "!($0 >= $1)", "~($0 >= $1)", Test},
+    {"ule", 2, Float, IS(!(a.f(0) > a.f(1))), "!($0 > $1)", "~($0 > $1)", Test},
+    {"une", 2, Float, IS(a.f(0) != a.f(1)), "$0 != $1", "=", Test},
+    {"uno", 2, Float, IS(std::isunordered(a.f(0), a.f(1))), "bool(__builtin_isunordered($0, $1))", "", Test},
+    {"true", 2, Float, [](Args) -> Number { return true; }, "is_nan($0) | !is_nan($0) | is_nan($1)", "", Test},
+  };
+}
+
+#undef IS
+// clang-format on
+
+template <int64_t value>
+Scalar whole(DType type) {
+  return Scalar::of(value, type);
+}
+
+Scalar signedMin(DType type) { return Scalar::of(static_cast<int64_t>(uint64_t{1} << (bitWidth(type) - 1)), type); }
+Scalar signedMax(DType type) { return Scalar::of(~signedMin(type).asInt(), type); }
+
+constexpr Combiner kCombiners[] = {
+    {"arith.addf", "add", whole<0>},
+    {"arith.mulf", "mul", whole<1>},
+    {"arith.minimumf", "minimumf", [](DType) { return Scalar::ofFloat(HUGE_VAL); }},
+    {"arith.maximumf", "maximumf", [](DType) { return Scalar::ofFloat(-HUGE_VAL); }},
+    {"arith.minnumf", "minnumf", [](DType) { return Scalar::ofFloat(NAN); }},
+    {"arith.maxnumf", "maxnumf", [](DType) { return Scalar::ofFloat(NAN); }},
+    {"arith.addi", "add", whole<0>},
+    {"arith.muli", "mul", whole<1>},
+    {"arith.minsi", "minsi", signedMax},
+    {"arith.maxsi", "maxsi", signedMin},
+    {"arith.minui", "minui", whole<-1>},
+    {"arith.maxui", "maxui", whole<0>},
+    {"arith.andi", "and", whole<-1>},
+    {"arith.ori", "or", whole<0>},
+    {"arith.xori", "xor", whole<0>},
+};
+
+}  // namespace
+
+std::span<const ScalarOp> scalarOps() {
+  static const std::vector<ScalarOp> kOps = makeOps();
+  return kOps;
+}
+
+std::span<const ScalarOp> predicates(Domain domain) {
+  static const std::vector<ScalarOp> kOnIntegers = makeIntegerPredicates();
+  static const std::vector<ScalarOp> kOnFloats = makeFloatPredicates();
+  return domain == Float ? kOnFloats : kOnIntegers;
+}
+
+const Combiner* findCombiner(std::string_view opName) { return findNamed(kCombiners, opName); }
+
+const Combiner* findCombiner(std::string_view kind, Type element) {
+  for (const Combiner& combiner : kCombiners) {
+    if (combiner.kind == kind && combiner.name.ends_with('f') == element.isFloat()) return &combiner;
+  }
+  return nullptr;
+}
+
+}  // namespace weft

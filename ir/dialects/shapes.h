@@ -1,0 +1,61 @@
+// Extents, slices and reshapes of tensors and memrefs alike.
+#pragma once
+
+#include "ir/index.h"
+
+namespace weft {
+
+/// The extent of an axis, traced back to where it was decided.
+Index extentOf(Builder& builder, Value array, int axis);
+Indices extentsOf(Builder& builder, Value array);
+/// Whether `extentOf` would do better than a dim op on the array itself.
+bool isExtentKnownEarlier(Value array, int axis);
+/// `tensor.empty`, or with another op name an allocation of a memref.
+Value allocate(Builder& builder, const Indices& extents, Type element, std::string_view opName = "tensor.empty");
+/// The array as a compatible type, by `tensor.cast` or `memref.cast` if need be.
+Value castTo(Builder& builder, Value array, Type type);
+/// What the value is a view of, through any number of views.
+Value underlying(Value value);
+
+/// The axis counted from 0, where a negative one counts from the end. Throws an Error if there is no such axis.
+int normalizeAxis(int64_t axis, int rank);
+/// Throws an Error where the tensors cannot be joined.
+Type concatenatedType(const Types& parts, int64_t axis);
+
+/// The part of an array that `tensor.extract_slice`, `tensor.insert_slice` or `memref.subview` picks.
+struct Slice {
+  Indices offsets;
+  Indices sizes;
+  Indices strides;
+
+  static Slice of(const Op* op);
+  static Slice whole(const Indices& extents);
+  bool operator==(const Slice&) const = default;
+};
+
+bool isSliceOp(const Op* op);
+/// The array that a slice op picks a part of.
+Value slicedArray(const Op* op);
+/// For each axis of the part, the axis of the whole that it runs along. Axes of size 1 may be left out.
+Ints keptAxes(const Op* op);
+/// `tensor.extract_slice` or `memref.subview`, with only the `kept` axes if those are given.
+Value extractSlice(Builder& builder, Value array, const Slice& slice, const std::optional<Ints>& kept = std::nullopt);
+Value insertSlice(Builder& builder, Value part, Value array, const Slice& slice);
+
+/// For each axis of the collapsed array, the neighbouring axes of the expanded one that make it up.
+using Groups = std::vector<Ints>;
+
+Groups groupsOf(const Op* reshape);
+/// The extents that an `expand_shape` gives.
+Indices expandedExtents(const Op* expand);
+/// Whether the type proves that each group of axes can be walked with one stride.
+bool isCollapsible(Type type, const Groups& groups);
+Value collapseShape(Builder& builder, Value array, const Groups& groups);
+Value expandShape(Builder& builder, Value array, const Groups& groups, const Indices& extents);
+
+/// The numbers of a mixed list with the op's operands from `next` on in place of what is `dynamic`.
+Indices mixedIndices(const Op* op, std::string_view attr, int& next);
+/// The reverse: an attribute with the constants. `operands` gains the rest.
+Attr mixedAttr(Builder& builder, const Indices& indices, Values& operands);
+
+}  // namespace weft

@@ -1,0 +1,69 @@
+// The one description of a structured op: the kinds of its loops, a map from the loops to each operand, and a
+// scalar body. Tiling, fusion and lowering are written against it alone.
+#pragma once
+
+#include "ir/dialects/arith.h"
+#include "ir/index.h"
+
+namespace weft {
+
+using AffineMaps = std::vector<AffineMap>;
+
+/// A view of `linalg.generic`, `fill`, `copy`, or a contraction of `linalg` or `weft`.
+class Structured {
+ public:
+  explicit Structured(Op* op);
+  static std::optional<Structured> match(Op* op);
+
+  Op* op() const { return op_; }
+  Region& body() const { return op_->body(); }
+  int numOutputs() const { return body().back()->numOperands(); }
+  int numInputs() const { return op_->numOperands() - numOutputs(); }
+  Values inputs() const { return op_->operands(0, numInputs()); }
+  Values outputs() const { return op_->operands(numInputs()); }
+  Value output() const { return op_->operand(numInputs()); }
+  bool isOnTensors() const { return op_->numResults() > 0; }
+
+  const AffineMaps& maps() const { return maps_; }
+  const AffineMap& outputMap() const { return maps_[numInputs()]; }
+  int numLoops() const { return static_cast<int>(isParallel_.size()); }
+  const std::vector<bool>& isParallel() const { return isParallel_; }
+  Ints parallelLoops() const;
+  Ints reductionLoops() const;
+
+  /// Whether the outputs count as zero before the first reduction step, as those of `weft` contractions do.
+  bool overwrites() const { return op_->name().starts_with("weft."); }
+  /// Whether the result depends on what the operand held before.
+  bool reads(int operand) const;
+  /// Whether the op is all parallel and sets each element of its one output once.
+  bool isElementwise() const;
+  /// Whether the body reads a loop's index.
+  bool usesIndices() const;
+  /// For one output that the body updates as `out = combiner(out, term)`: the combiner and the term.
+  std::optional<std::pair<const Combiner*, Value>> accumulation() const;
+
+  /// The operand and axis that give the loop's extent: a static one if there is one, and else an output's.
+  std::pair<int, int> extentSource(int loop) const;
+  Shape staticExtents() const;
+  Indices extents(Builder& builder) const;
+
+  /// A copy of the op with other operands.
+  Op* cloneWith(Builder& builder, const Values& operands) const;
+
+ private:
+  Op* op_;
+  AffineMaps maps_;
+  std::vector<bool> isParallel_;
+};
+
+/// Gets one element of each operand, and returns one for each output.
+using ScalarBody = FunctionRef<Values(const Values&)>;
+
+Op* buildGeneric(Builder& builder, const Values& inputs, const Values& outputs, const AffineMaps& maps,
+                 const std::vector<bool>& isParallel, ScalarBody body);
+/// A named op such as `linalg.fill` or `weft.matmul`.
+Op* buildNamed(Builder& builder, std::string_view name, const Values& inputs, Value output);
+Attr mapsAttr(Context& context, const AffineMaps& maps);
+Value loopIndex(Builder& builder, int64_t loop);
+
+}  // namespace weft

@@ -1,0 +1,37 @@
+// The tensor ops that are not slices or reshapes.
+#include "ir/dialects/dialects.h"
+#include "ir/dialects/shapes.h"
+
+namespace weft {
+namespace {
+
+void verifyExtract(Op* op) {
+  requireAccess(op, 0);
+  requireType(op, "its result", op->type(), op->operand(0).type().element());
+}
+
+Folded foldExtract(Op* op) {
+  const Attr elements = op->operand(0).constant();
+  return elements.isSplat() ? Attr::number(op->type(), elements.scalar()) : Attr();
+}
+
+void verifyConcat(Op* op) {
+  const int64_t axis = op->intAttr("dim");
+  require(axis >= 0, op, "needs a dim that is not negative, but has {}", axis);
+  const Type joined = concatenatedType(typesOf(op->operands()), axis);
+  require(compatible(joined, op->type()), op, "gives {}, not {}", joined, op->type());
+}
+
+}  // namespace
+
+void addTensorOps(Context& context) {
+  context.registerOp(allocationOp("tensor.empty"));
+  context.registerOp(dimOp("tensor.dim"));
+  context.registerOp(castOp("tensor.cast"));
+  context.registerOp({.name = "tensor.extract", .operands = atLeast(1), .results = 1, .effect = Effect::Reads,
+                      .format = "% [ %* ] {} : t0", .infer = inferElement, .verify = verifyExtract, .fold = foldExtract});
+  context.registerOp({.name = "tensor.concat", .operands = atLeast(1), .results = 1, .format = "dim ( $dim ) %* {} : f",
+                      .verify = verifyConcat});
+}
+
+}  // namespace weft

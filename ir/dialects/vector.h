@@ -1,0 +1,22 @@
+// Builders for the ops of the `vector` dialect. A vector runs along the last axis of a memref.
+#pragma once
+
+#include "ir/dialects/arith.h"
+#include "ir/index.h"
+
+namespace weft {
+
+/// On `vector.store`: the data goes past the caches.
+inline constexpr std::string_view kNonTemporal = "nontemporal";
+
+Value broadcast(Builder& builder, Value scalar, int64_t lanes);
+/// Loads the first `valid` lanes, and takes the rest from `rest`, or as 0 without it.
+Value loadLanes(Builder& builder, Value memref, const Indices& indices, int64_t lanes, const Index& valid, Value rest = {});
+/// Stores the first `valid` lanes. Returns null where that is none.
+Op* storeLanes(Builder& builder, Value vector, Value memref, const Indices& indices, const Index& valid);
+Value maskOfFirst(Builder& builder, const Index& valid, int64_t lanes);
+Value reduceLanes(Builder& builder, const Combiner& combiner, Value vector);
+/// The combiner of a `vector.reduction`, or null.
+const Combiner* combinerOfReduction(const Op* op);
+
+}  // namespace weft

@@ -1,0 +1,206 @@
+#include "ir/index.h"
+
+#include "ir/dialects/loops.h"
+#include "ir/support.h"
+
+namespace weft {
+namespace {
+
+// Composing stops here, so that a chain of applies cannot grow one expression without bound.
+constexpr int kLargestComposed = 12;
+
+// MLIR wants what moves with an affine.for to be a dimension of a map; all else may be a symbol.
+bool isAffineDim(Value value, int reach = 4) {
+  if (const Op* apply = value.definedBy("affine.apply")) {
+    return reach == 0 || anyOf(apply->operands(), [&](Value operand) { return isAffineDim(operand, reach - 1); });
+  }
+  const Op* owner = value.definingOp() ? nullptr : value.region()->parentOp();
+  return owner && owner->is("affine.for") && value.position() == 0;
+}
+
+Index extremeOf(Builder& builder, const Indices& indices, int sign, std::string_view name) {
+  const Indices kept = pruneExtremes(indices, sign);
+  if (kept.size() == 1) return named(builder, kept[0], name);
+  const auto [map, operands] = Index::toMap(kept);
+  const NamedAttrs attrs = {{"map", Attr::of(builder.context(), map)}};
+  return builder.create(sign > 0 ? "affine.min" : "affine.max", operands, {builder.indexType()}, attrs)->result().named(name);
+}
+
+}  // namespace
+
+Index::Index(AffineExpr expr, const Index& left, const Index& right) : expr_(std::move(expr)), values_(left.values_) {
+  for (Value value : right.values_) {
+    if (!contains(values_, value)) values_.push_back(value);
+  }
+}
+
+Index Index::leaf(Value value) {
+  if (const auto constant = value.constantInt()) return *constant;
+  Index index;
+  index.expr_ = AffineExpr::symbol(value.id());
+  index.values_ = {value};
+  return index;
+}
+
+Index::Index(Value value) {
+  const Op* op = value.isNamed() ? nullptr : value.definedBy("affine.apply");
+  const bool composes = op && op->attr("map").map().results[0].size() <= kLargestComposed;
+  *this = composes ? apply(op->attr("map").map(), mapped(op->operands(), leaf))[0] : leaf(value);
+}
+
+Indices Index::apply(const AffineMap& map, const Indices& operands) {
+  Index all;
+  for (const Index& operand : operands) all = Index(0, all, operand);
+  return mapped(map.results, [&](const AffineExpr& result) {
+    return all.with(result.substitute([&](AffineKind kind, int64_t position) {
+      return operands[position + (kind == AffineKind::Symbol ? map.numDims : 0)].expr_;
+    }));
+  });
+}
+
+Indices Index::resultsOf(const Op* op, int first) {
+  const AffineMap& map = op->attr("map").map();
+  const Indices composed = apply(map, toIndices(op->operands(first)));
+  const bool isSmall = allOf(composed, [](const Index& index) { return index.expr_.size() <= kLargestComposed; });
+  return isSmall ? composed : apply(map, mapped(op->operands(first), leaf));
+}
+
+Value Index::valueOf(int64_t id) const {
+  return *std::find_if(values_.begin(), values_.end(), [&](Value value) { return value.id() == id; });
+}
+
+Values Index::operands() const {
+  Values used;
+  expr_.forEachLeaf([&](AffineKind, int64_t id) {
+    if (!contains(used, valueOf(id))) used.push_back(valueOf(id));
+  });
+  return used;
+}
+
+std::pair<AffineMap, Values> Index::toMap(const Indices& indices) {
+  Values operands;
+  for (const Index& index : indices) {
+    for (Value value : index.operands()) {
+      if (!contains(operands, value)) operands.push_back(value);
+    }
+  }
+  const auto symbols = std::stable_partition(operands.begin(), operands.end(), [](Value v) { return isAffineDim(v); });
+  AffineMap map{static_cast<int>(symbols - operands.begin()), static_cast<int>(operands.end() - symbols)};
+  for (const Index& index : indices) {
+    map.results.push_back(index.expr_.substitute([&](AffineKind, int64_t id) {
+      const int position = indexOf(operands, index.valueOf(id));
+      return position < map.numDims ? AffineExpr::dim(position) : AffineExpr::symbol(position - map.numDims);
+    }));
+  }
+  return {map, operands};
+}
+
+Value Index::materialize(Builder& builder) const {
+  if (const auto value = constant()) return builder.index(*value);
+  const auto [map, operands] = toMap({*this});
+  return builder.make("affine.apply", operands, builder.indexType(), {{"map", Attr::of(builder.context(), map)}});
+}
+
+std::optional<int64_t> Index::slopeIn(Value value) const {
+  int64_t slope = 0;
+  for (const AffineTerm& term : expr_.terms()) {
+    if (term.isLeaf() && term.position == value.id()) slope = term.coefficient;
+    if (anyOf(term.operands, [&](const AffineExpr& inner) { return contains(with(inner).operands(), value); })) {
+      return std::nullopt;
+    }
+  }
+  return slope;
+}
+
+bool Index::isMultipleOf(int64_t factor) const { return isMultipleOf(factor, kReach); }
+
+bool Index::isMultipleOf(int64_t factor, int reach) const {
+  return expr_.constant() % factor == 0 && allOf(expr_.terms(), [&](const AffineTerm& term) {
+           if (term.coefficient % factor == 0) return true;
+           const auto divides = [&](const Index& index) { return index.isMultipleOf(factor, reach - 1); };
+           if (reach == 0 || term.kind > AffineKind::Product) return false;
+           if (!term.isLeaf()) return divides(with(term.operands[0])) || divides(with(term.operands[1]));
+           const Value value = valueOf(term.position);
+           if (const auto range = rangeOfInductionVariable(value)) return divides(range->lower) && divides(range->step);
+           const Op* op = value.definingOp();
+           return op && isAffineArithmetic(op) && allOf(resultsOf(op), divides);
+         });
+}
+
+// Products and quotients are bounded as those of sizes are, which are never negative.
+std::optional<Index> Index::boundFactor(const AffineTerm& term, FunctionRef<bool(Value)> known, int reach) const {
+  if (!term.isLeaf()) {
+    const auto left = with(term.operands[0]).boundAbove(known, reach);
+    const auto right = with(term.operands[1]).boundAbove(known, reach);
+    if (!left || !right || term.kind == AffineKind::Mod) return std::nullopt;
+    if (term.kind != AffineKind::Product && !(*right == with(term.operands[1]))) return std::nullopt;
+    return left->binary(term.kind, *right);
+  }
+  const Op* op = valueOf(term.position).definingOp();
+  if (reach == 0 || !op || !isAffineArithmetic(op) || op->is("affine.max")) return std::nullopt;
+  std::optional<Index> best;
+  for (const Index& result : resultsOf(op)) {
+    const auto bound = result.boundAbove(known, reach - 1);
+    const bool isTighter = bound && bound->constant() && best && *bound->constant() < best->constant().value_or(INT64_MAX);
+    if (!best || isTighter) best = bound;
+  }
+  return best;
+}
+
+std::optional<Index> Index::boundAbove(FunctionRef<bool(Value)> known, int reach) const {
+  Index bound = expr_.constant();
+  for (const AffineTerm& term : expr_.terms()) {
+    const Index factor = with(term.isLeaf() ? AffineExpr::symbol(term.position)
+                                            : AffineExpr::binary(term.kind, term.operands[0], term.operands[1]));
+    std::optional<Index> most = factor;
+    if (!allOf(factor.operands(), known)) most = term.coefficient > 0 ? boundFactor(term, known, reach) : std::nullopt;
+    if (!most) return std::nullopt;
+    bound = bound + *most * term.coefficient;
+  }
+  return bound;
+}
+
+std::optional<int64_t> Index::constantBound() const {
+  const auto bound = boundAbove([](Value) { return false; });
+  return bound ? bound->constant() : std::nullopt;
+}
+
+Indices toIndices(const Values& values) { return {values.begin(), values.end()}; }
+
+Values materialize(Builder& builder, const Indices& indices) {
+  return mapped(indices, [&](const Index& index) { return index.materialize(builder); });
+}
+
+Shape extentsOf(const Indices& indices) {
+  return mapped(indices, [](const Index& index) { return index.extent(); });
+}
+
+Indices pruneExtremes(const Indices& indices, int sign) {
+  Indices kept;
+  for (const Index& index : indices) {
+    const auto rival = std::find_if(kept.begin(), kept.end(), [&](const Index& other) { return (index - other).constant(); });
+    if (rival == kept.end()) {
+      kept.push_back(index);
+      continue;
+    }
+    const bool isLess = index.constant() ? *index.constant() < *rival->constant() : *(index - *rival).constant() < 0;
+    if (isLess == (sign > 0)) *rival = index;
+  }
+  return kept;
+}
+
+Index minOf(Builder& builder, const Indices& indices, std::string_view name) {
+  return extremeOf(builder, indices, 1, name);
+}
+
+Index maxOf(Builder& builder, const Indices& indices, std::string_view name) {
+  return extremeOf(builder, indices, -1, name);
+}
+
+Index named(Builder& builder, const Index& index, std::string_view name) {
+  if (index.constant() || name.empty()) return index;
+  const Value value = index.materialize(builder);
+  return contains(index.operands(), value) ? value : value.named(name);
+}
+
+}  // namespace weft

@@ -1,0 +1,18 @@
+// What weft refuses to go beyond. docs/limits.md lists the same numbers.
+#pragma once
+
+#include <cstdint>
+
+namespace weft::limits {
+
+constexpr int kNesting = 200;
+constexpr int kRank = 32;
+constexpr int kLanes = 1024;
+constexpr int kAffineSize = 1000;
+constexpr int64_t kElements = int64_t{1} << 56;
+constexpr int64_t kFileBytes = int64_t{1} << 30;
+constexpr int64_t kProcessors = int64_t{1} << 20;
+constexpr int64_t kInlinedOps = 2'000'000;
+constexpr int kInterpretedDepth = 2000;
+
+}  // namespace weft::limits

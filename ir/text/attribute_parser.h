@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+
+#include "ir/context.h"
+#include "ir/text/scanner.h"
+
+namespace weft {
+
+/// Reads types, attributes and affine expressions, and holds the file's aliases for them.
+class AttributeParser : public Scanner {
+ public:
+  AttributeParser(Context& context, const SourceFile& file) : Scanner(file), context_(context) {}
+
+  Context& context() const { return context_; }
+
+  Type type();
+  /// `type, type, ...`
+  Types types();
+  /// One type, or any number in parentheses.
+  Types resultTypes();
+
+  Attr attribute();
+  /// `dense<...>` for a type that is known from elsewhere.
+  Attr denseElements(Type type);
+  /// `{name = attribute, ...}`
+  NamedAttrs dictionary();
+  AffineMap affineMap();
+  /// `leaf` reads a dimension or a symbol.
+  AffineExpr affineExpr(FunctionRef<AffineExpr()> leaf);
+
+  /// Reads `#name = attribute` or `!name = type`, if one comes next.
+  bool acceptAlias();
+  /// Skips `loc(...)`: an op's location is where it stands in this file.
+  void skipLocation();
+
+ private:
+  Type builtinType(Location start, std::string_view name);
+  Type shapedType(Location start, std::string_view name);
+  std::optional<Layout> layout();
+  int64_t integerOrDynamic();
+
+  Attr keywordAttribute();
+  Attr numberAttribute();
+  Attr denseAttribute();
+  Attr intArrayAttribute();
+  Attr foreignAttribute(Location start);
+  Scalar literal(Type type);
+  void denseList(Type type, int axis, std::string& bytes);
+  std::string hexElements(Type type);
+
+  AffineMap affineMapBody();
+  AffineExpr affineProduct(FunctionRef<AffineExpr()> leaf);
+  AffineExpr affineOperand(FunctionRef<AffineExpr()> leaf);
+
+  /// What an alias stands for; null where the name is a dialect's own attribute or type.
+  Attr aliased(char sigil);
+
+  struct Alias {
+    Attr value;
+    size_t length;  // of its text, with the aliases in that written out
+  };
+
+  Context& context_;
+  std::map<std::string, Alias> aliases_;
+  size_t aliasedLength_ = 0;
+};
+
+}  // namespace weft
