@@ -36,13 +36,13 @@ const OpDef& Builder::definitionOf(std::string_view name) const {
   return *def;
 }
 
-Op* Builder::insert(Op* op) {
+Op* Builder::adopt(Op* op) {
   op->moveTo(*region_, before_);
   notifyCreated(op);
   return op;
 }
 
-Op* Builder::create(const OpState& state) { return insert(Op::create(state)); }
+Op* Builder::create(const OpState& state) { return adopt(Op::create(state)); }
 
 Op* Builder::create(std::string_view name, const Values& operands, const Types& resultTypes, const NamedAttrs& attrs,
                     const std::vector<Region*>& regions) {
@@ -55,7 +55,7 @@ Value Builder::make(std::string_view name, const Values& operands, Type type, co
   if (!type) withLocation(location_, [&] { state.resultTypes[0] = state.def->infer(state); });
   Op* op = Op::create(state);
   const Folded folded = state.def->fold ? state.def->fold(op) : Folded();
-  if (!folded) return insert(op)->result();
+  if (!folded) return adopt(op)->result();
   op->erase();
   return folded.value ? folded.value : constant(folded.constant);
 }

@@ -34,6 +34,8 @@ class Builder {
   /// The only result of such an op, or what it folds to. Without a type, the op's definition infers one.
   Value make(std::string_view name, const Values& operands, Type type = {}, const NamedAttrs& attrs = {});
   Op* clone(const Op* op, Mapping& mapping);
+  /// Moves an op to the insertion point.
+  Op* adopt(Op* op);
   /// Copies a region's ops but its terminator, and returns what stands for the terminator's operands.
   Values cloneBody(const Region& region, Mapping& mapping);
   /// A new region. `build` fills it, given its arguments, and returns the operands of its terminator.
@@ -54,7 +56,6 @@ class Builder {
 
  private:
   const OpDef& definitionOf(std::string_view name) const;
-  Op* insert(Op* op);
 
   Context* context_;
   Region* region_;

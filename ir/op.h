@@ -60,6 +60,7 @@ class Value {
   bool isUsed() const { return storage_->firstUse != nullptr; }
   bool hasOneUse() const;
   std::vector<Use*> uses() const;
+  bool allUses(FunctionRef<bool(const Use&)> predicate) const;
   void replaceUsesWith(Value replacement) const;
 
  private:

@@ -43,6 +43,12 @@ std::vector<Use*> Value::uses() const {
   return all;
 }
 
+bool Value::allUses(FunctionRef<bool(const Use&)> predicate) const {
+  const Use* use = storage_->firstUse;
+  while (use && predicate(*use)) use = use->next_;
+  return use == nullptr;
+}
+
 void Value::replaceUsesWith(Value replacement) const {
   while (replacement != *this && isUsed()) storage_->firstUse->set(replacement);
 }

@@ -33,6 +33,10 @@ class Function {
 
 /// On an argument: the function never writes this memref.
 inline constexpr std::string_view kReadOnly = "weft.readonly";
+/// On a function: the private function that gives the `?` extents of its results.
+inline constexpr std::string_view kExtents = "weft.extents";
+/// On a function: its first two arguments are a processor's id and the number of processors.
+inline constexpr std::string_view kSpmd = "weft.spmd";
 
 /// The functions with bodies, in all modules under `root`.
 std::vector<Function> functionsIn(Op* root);

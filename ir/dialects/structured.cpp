@@ -51,6 +51,10 @@ bool Structured::isElementwise() const {
 
 bool Structured::usesIndices() const { return !op_->collect("linalg.index").empty(); }
 
+bool Structured::isPure() const {
+  return allOf(op_->collect(), [](const Op* op) { return op->def().effect <= Effect::Pinned || op->is("tensor.extract"); });
+}
+
 std::optional<std::pair<const Combiner*, Value>> Structured::accumulation() const {
   if (numOutputs() != 1) return std::nullopt;
   const Value total = body().argument(numInputs());

@@ -39,6 +39,8 @@ class Structured {
   bool isElementwise() const;
   /// Whether the body reads a loop's index.
   bool usesIndices() const;
+  /// Whether the body touches no memory, so that it may run at another time, or for only some elements.
+  bool isPure() const;
   /// For one output that the body updates as `out = combiner(out, term)`: the combiner and the term.
   std::optional<std::pair<const Combiner*, Value>> accumulation() const;
 

@@ -90,7 +90,10 @@ void buildCheck(Builder& builder, Value condition, std::string_view message, con
 
 void checkEqual(Builder& builder, const Index& left, const Index& right, std::string_view message) {
   if (left == right) return;
-  buildCheck(builder, compare(builder, "eq", left.materialize(builder), right.materialize(builder)), message, {left, right});
+  // One order for both ways of asking lets CSE merge them.
+  Values pair = materialize(builder, {left, right});
+  if (pair[0].constant() || (!pair[1].constant() && pair[0].id() > pair[1].id())) std::swap(pair[0], pair[1]);
+  buildCheck(builder, compare(builder, "eq", pair[0], pair[1]), message, {left, right});
 }
 
 Value queryProcessor(Builder& builder, std::string_view opName, std::string_view name) {

@@ -23,6 +23,28 @@ void refuseOtherEncodings(const SourceFile& file) {
   }
 }
 
+void parseForeignConstant(OpParser& parser, OpState& state) {
+  parser.attributes(state);
+  if (!state.attrs.empty()) {
+    parser.expect(":");
+    state.resultTypes = {parser.type()};
+    return;
+  }
+  state.setAttr("value", parser.attribute());
+  if (!state.attr("value").is(AttrKind::Dense)) fail("'{}' needs dense<> elements", state.def->name);
+  state.resultTypes = {state.attr("value").type()};
+}
+
+void parseForeignReturn(OpParser& parser, OpState& state) { parser.typedOperands(state); }
+
+struct ForeignSyntax {
+  std::string_view name;
+  void (*parse)(OpParser&, OpState&);
+};
+
+// Foreign ops that their own tools never print in generic form. They are kept like any other foreign op.
+constexpr ForeignSyntax kForeignSyntax[] = {{"onnx.Constant", parseForeignConstant}, {"onnx.Return", parseForeignReturn}};
+
 std::string_view dialectOf(std::string_view opName) { return opName.substr(0, opName.find('.')); }
 
 }  // namespace
@@ -54,6 +76,8 @@ void OpParser::operation() {
   withLocation(start, [&] {
     if (isGeneric) {
       genericForm(state);
+    } else if ((state.def->traits & kForeign) != 0) {
+      findNamed(kForeignSyntax, state.def->name)->parse(*this, state);
     } else if (state.def->parse) {
       state.def->parse(*this, state);
     } else {
@@ -75,7 +99,8 @@ const OpDef& OpParser::definition(Location start, std::string_view name, bool is
   if (!def && !isGeneric) def = context().findOp(expandShorthand(name));
   if (def && (isGeneric || def->parse || !def->format.empty())) return *def;
   if (def) fail(start, "'{}' has only the generic form: \"{}\"(...) : (...) -> ...", name, name);
-  if (isGeneric && name.find('.') != std::string_view::npos && !contains(Strings{"array", "weft"}, dialectOf(name))) {
+  const bool isReadable = isGeneric || findNamed(kForeignSyntax, name) != nullptr;
+  if (isReadable && name.find('.') != std::string_view::npos && !contains(Strings{"array", "weft"}, dialectOf(name))) {
     return context().foreignOp(name);
   }
   const Strings known = mapped(context().registeredOps(), [](const OpDef* other) { return other->name; });

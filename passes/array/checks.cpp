@@ -1,0 +1,127 @@
+// Turns what ops assume about `?` extents into `weft.check`s, before later passes hide the assumptions.
+#include "passes/array/checks.h"
+
+#include "ir/dialects/weft.h"
+#include "passes/builtin_passes.h"
+
+namespace weft {
+namespace {
+
+using Axis = std::pair<Value, int>;
+
+void checkAxes(Builder& builder, Axis left, Axis right) {
+  const Index first = extentOf(builder, left.first, left.second);
+  const Index second = extentOf(builder, right.first, right.second);
+  if (first == second) return;
+  checkEqual(builder, first, second, str("axis {} of {} has the extent {{}}, but axis {} of {} has {{}}", left.second,
+                                         describe(left.first), right.second, describe(right.first)));
+}
+
+// An index such as `i + k` stays within its axis if it does at both ends of the loops, unless there are no trips.
+void checkReach(Builder& builder, const Structured& op, int operand, int axis) {
+  const Value array = op.op()->operand(operand);
+  const Indices extents = op.extents(builder);
+  const Index extent = extentOf(builder, array, axis);
+  const Indices last = mapped(extents, [](const Index& trips) { return trips - 1; });
+  for (const Indices& corner : {Indices(extents.size(), 0), last}) {
+    const Index reached = Index::apply(op.maps()[operand], corner)[axis];
+    Value holds = compare(builder, "ult", reached.materialize(builder), extent.materialize(builder));
+    for (const Index& trips : holds.constantInt() == 1 ? Indices() : extents) {
+      holds = builder.make("arith.ori", {holds, compare(builder, "eq", trips.materialize(builder), builder.index(0))});
+    }
+    buildCheck(builder, holds, str("index {{}} is out of bounds on axis {} of {}, whose extent is {{}}", axis, describe(array)), {reached, extent});
+  }
+}
+
+void checkStructured(Builder& builder, const Structured& op) {
+  std::vector<Axis> first(op.numLoops());
+  for (const Use& use : op.op()->uses()) {
+    const Type type = use.value().type();
+    for (int axis = 0; axis < type.rank(); ++axis) {
+      const AffineExpr& index = op.maps()[use.position()].results[axis];
+      const int loop = index.asDim();
+      if (loop < 0 && !(index.asConstant() && type.shape()[axis] != dynamic)) checkReach(builder, op, use.position(), axis);
+      if (loop < 0) continue;
+      if (first[loop].first) checkAxes(builder, first[loop], {use.value(), axis});
+      if (!first[loop].first) first[loop] = {use.value(), axis};
+    }
+  }
+}
+
+void checkPromise(Builder& builder, Value array, const Index& extent, Type type, int axis) {
+  if (type.shape()[axis] == dynamic) return;
+  checkEqual(builder, extent, type.shape()[axis], str("axis {} of {} has the extent {{}}, but {} needs {{}}", axis, describe(array), type));
+}
+
+void checkCast(Builder& builder, Op* op) {
+  const Value source = op->operand(0);
+  for (int axis = 0; source.type().isArray() && axis < op->type().rank(); ++axis) {
+    checkPromise(builder, source, extentOf(builder, source, axis), op->type(), axis);
+  }
+}
+
+void checkCopy(Builder& builder, Op* op) {
+  for (int axis = 0; axis < op->operand(0).type().rank(); ++axis) checkAxes(builder, {op->operand(0), axis}, {op->operand(1), axis});
+}
+
+void checkConcat(Builder& builder, Op* op) {
+  for (int axis = 0; axis < op->type().rank(); ++axis) {
+    Index extent = extentOf(builder, op->operand(0), axis);
+    for (Value part : op->operands(1)) {
+      if (axis == op->intAttr("dim")) extent = extent + extentOf(builder, part, axis);
+      if (axis != op->intAttr("dim")) checkAxes(builder, {op->operand(0), axis}, {part, axis});
+    }
+    checkPromise(builder, op->result(), extent, op->type(), axis);
+  }
+}
+
+void checkInsert(Builder& builder, Op* op) {
+  const Ints kept = keptAxes(op);
+  for (int axis = 0; axis < count(kept); ++axis) {
+    checkEqual(builder, extentOf(builder, op->operand(0), axis), Slice::of(op).sizes[kept[axis]],
+               str("axis {} of {} has the extent {{}}, but its slice has {{}}", axis, describe(op->operand(0))));
+  }
+}
+
+void checkExpand(Builder& builder, Op* op) {
+  const Groups groups = groupsOf(op);
+  const Indices extents = expandedExtents(op);
+  for (int axis = 0; axis < count(groups); ++axis) {
+    Index total = 1;
+    for (int64_t part : groups[axis]) total = total * extents[part];
+    checkEqual(builder, extentOf(builder, op->operand(0), axis), total,
+               str("cannot reshape {}: it has {{}} elements where the new shape has {{}}", describe(op->operand(0))));
+  }
+}
+
+struct Checked {
+  std::string_view name;
+  void (*check)(Builder&, Op*);
+};
+
+constexpr Checked kChecked[] = {{"tensor.cast", checkCast},         {"memref.cast", checkCast},
+                                {"memref.copy", checkCopy},         {"tensor.concat", checkConcat},
+                                {"tensor.insert_slice", checkInsert}, {"tensor.expand_shape", checkExpand}};
+
+}  // namespace
+
+void checkExtents(Builder& builder, Op* op) {
+  const Checked* row = findNamed(kChecked, op->name());
+  if (!row && !op->has(kStructured)) return;
+  if (allOf(typesOf(op->operands()), [](Type type) { return type.isStatic(); })) return;
+  builder.excursion([&] {
+    builder.insertBefore(op);
+    builder.setLocation(op->location());
+    row ? row->check(builder, op) : checkStructured(builder, Structured(op));
+  });
+}
+
+void insertChecks(Op* module, const PassOptions& /*options*/) {
+  for (Op* op : module->collect()) {
+    if (!op->parent()) continue;
+    Builder builder(op);
+    checkExtents(builder, op);
+  }
+}
+
+}  // namespace weft

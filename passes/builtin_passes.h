@@ -1,0 +1,55 @@
+// The built-in passes. pass_table.cpp names them, and pipeline.cpp orders them.
+#pragma once
+
+#include "ir/dialects/func.h"
+#include "ir/dialects/loops.h"
+#include "ir/dialects/shapes.h"
+#include "ir/dialects/structured.h"
+#include "ir/support.h"
+#include "passes/passes.h"
+
+namespace weft {
+
+std::vector<PassDef> builtinPasses();
+
+void canonicalize(Op* module, const PassOptions& options = {});
+void eliminateCommonSubexpressions(Op* module, const PassOptions& options = {});
+void hoistLoopInvariants(Op* module, const PassOptions& options);
+void inlineCalls(Op* module, const PassOptions& options);
+
+void importOnnx(Op* module, const PassOptions& options);
+void importDaphne(Op* module, const PassOptions& options);
+
+void lowerArray(Op* module, const PassOptions& options);
+void lowerConcat(Op* module, const PassOptions& options);
+void insertChecks(Op* module, const PassOptions& options);
+void addExtentsFunction(Op* module, const PassOptions& options);
+void fuseElementwise(Op* module, const PassOptions& options);
+void reuseDestinations(Op* module, const PassOptions& options);
+void describeOps(Op* module, const PassOptions& options);
+
+void expandOverwrites(Op* module, const PassOptions& options);
+void generalizeNamedOps(Op* module, const PassOptions& options);
+void lowerToFinerGrain(Op* module, const PassOptions& options);
+void convertToLoops(Op* module, const PassOptions& options);
+void convertToParallelLoops(Op* module, const PassOptions& options);
+void tileStructuredOps(Op* module, const PassOptions& options);
+void tileRegisters(Op* module, const PassOptions& options);
+
+void chooseSchedule(Op* module, const PassOptions& options);
+
+void bufferize(Op* module, const PassOptions& options);
+void planMemory(Op* module, const PassOptions& options);
+
+void lowerAffine(Op* module, const PassOptions& options);
+void tileParallelLoops(Op* module, const PassOptions& options);
+void convertToTiledLoops(Op* module, const PassOptions& options);
+void distribute(Op* module, const PassOptions& options);
+void makeSpmd(Op* module, const PassOptions& options);
+void vectorize(Op* module, const PassOptions& options);
+void lowerLoops(Op* module, const PassOptions& options);
+
+/// A pattern for every structured op.
+Pattern structuredPattern(std::string name, std::function<Outcome(const Structured&, Rewriter&)> apply);
+
+}  // namespace weft

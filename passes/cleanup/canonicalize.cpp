@@ -1,0 +1,162 @@
+// Folds, removes dead ops, simplifies indices, shapes and control flow, and gathers the constants of each function
+// at its start.
+#include "passes/cleanup/canonicalize.h"
+
+#include "passes/builtin_passes.h"
+#include "passes/cleanup/carried.h"
+
+namespace weft {
+namespace {
+
+Outcome composeAffine(Op* op, Rewriter& rewriter) {
+  const auto [map, operands] = Index::toMap(pruneExtremes(Index::resultsOf(op), op->is("affine.max") ? -1 : 1));
+  if (map.numResults() == 1 && !op->is("affine.apply")) {
+    return rewriter.replace(op, rewriter.make("affine.apply", operands, {}, {{"map", Attr::of(op->context(), map)}}));
+  }
+  // Only the order of the operands may differ otherwise, and that need not settle.
+  const bool isSame = std::ranges::is_permutation(operands, op->operands()) && map.numResults() == op->attr("map").map().numResults();
+  if (isSame) return rewriter.skip("the map is as simple as it gets");
+  return rewriter.update(op, [&, &map = map, &operands = operands] {
+    op->setOperands(operands);
+    op->setAttr("map", Attr::of(op->context(), map));
+  });
+}
+
+Outcome resolveDim(Op* op, Rewriter& rewriter) {
+  const Value array = op->operand(0);
+  const int64_t axis = op->operand(1).constantInt().value_or(-1);
+  if (axis < 0 || axis >= array.type().rank() || !isExtentKnownEarlier(array, static_cast<int>(axis))) {
+    return rewriter.skip("the extent is decided here");
+  }
+  return rewriter.replace(op, extentOf(rewriter, array, static_cast<int>(axis)).materialize(rewriter));
+}
+
+// cast(cast(x)) is cast(x), where the type in between promises nothing more.
+Outcome mergeCasts(Op* op, Rewriter& rewriter) {
+  const Op* inner = op->operand(0).definedBy("tensor.cast");
+  if (!inner || !inner->type().isTensor()) return rewriter.skip("the operand is not a cast");
+  const Type source = inner->operand(0).type();
+  if (!source.isTensor() || !compatible(source, op->type())) return rewriter.skip("the types cannot be equal");
+  const bool addsNothing = allOf(iota(source.rank()), [&](int64_t axis) {
+    return contains(Ints{dynamic, source.shape()[axis], op->type().shape()[axis]}, inner->type().shape()[axis]);
+  });
+  return addsNothing ? rewriter.replace(op, castTo(rewriter, inner->operand(0), op->type())) : rewriter.skip("the inner cast knows more");
+}
+
+// The body of a structured op indexes its inputs, so it need not see them through casts that forget extents.
+Outcome bypassCasts(const Structured& op, Rewriter& rewriter) {
+  const Shape extents = op.staticExtents();
+  for (int input = 0; input < op.numInputs(); ++input) {
+    const Op* cast = op.op()->operand(input).definedBy("tensor.cast");
+    if (!cast || !cast->operand(0).type().isTensor()) continue;
+    const Value source = cast->operand(0);
+    const Ints dims = op.maps()[input].dims();
+    const bool keepsExtents = allOf(iota(count(dims)), [&](int64_t axis) {
+      const int64_t extent = source.type().shape()[axis];
+      return extent == cast->type().shape()[axis] || (dims[axis] >= 0 && extent != dynamic && extent == extents[dims[axis]]);
+    });
+    if (keepsExtents) return rewriter.update(op.op(), [&] { op.op()->setOperand(input, source); });
+  }
+  return Outcome::Skipped;
+}
+
+Outcome removePassingCheck(Op* op, Rewriter& rewriter) {
+  return op->operand(0).constantInt() == 1 ? rewriter.erase(op) : rewriter.skip("the condition may be false");
+}
+
+Outcome removeSelfCopy(Op* op, Rewriter& rewriter) {
+  return op->operand(0) == op->operand(1) ? rewriter.erase(op) : rewriter.skip("the source is not the target");
+}
+
+Outcome inlineDecidedIf(Op* op, Rewriter& rewriter) {
+  const auto condition = op->operand(0).constantInt();
+  if (!condition) return rewriter.skip("the condition is not constant");
+  return rewriter.replace(op, rewriter.inlineRegion(op->body(*condition != 0 ? 0 : 1), {}));
+}
+
+// How many trips a dimension makes: 0, 1, or 2 for more or unknown.
+int classifyTrips(Loop loop, int dim) {
+  const auto [lower, upper] = std::pair(loop.lower(dim).constantInt(), loop.upper(dim).constantInt());
+  if (loop.lower(dim) == loop.upper(dim) || (lower && upper && *upper <= *lower)) return 0;
+  const auto step = loop.step(dim).constantInt();
+  return lower && upper && step && checkedAdd(*lower, *step).value_or(INT64_MAX) >= *upper ? 1 : 2;
+}
+
+Outcome removeShortLoop(Op* op, Rewriter& rewriter) {
+  const Loop loop(op);
+  const auto trips = mapped(iota(loop.rank()), [&](int64_t dim) { return classifyTrips(loop, static_cast<int>(dim)); });
+  if (contains(trips, 0)) return rewriter.replace(op, loop.inits());
+  if (contains(trips, 2) || (op->is("scf.parallel") && op->numResults() > 0)) return rewriter.skip("the loop may run more than once");
+  // The first loop within inherits the comment of one that goes.
+  for (Op* inner = op->attr(kNote) ? loop.body().front() : nullptr; inner; inner = inner->next()) {
+    if (!inner->has(kLoop)) continue;
+    if (!inner->attr(kNote)) inner->setAttr(kNote, op->attr(kNote));
+    break;
+  }
+  return rewriter.replace(op, rewriter.inlineRegion(loop.body(), op->operands(0, loop.rank()) + loop.inits()));
+}
+
+Outcome removeUnusedResults(Op* op, Rewriter& rewriter) {
+  std::vector<bool> keep;
+  for (int at = 0; at < op->numResults(); ++at) {
+    if (op->is("scf.for")) {
+      const Value carried = op->body().argument(at + 1);
+      const Value init = Loop(op).initOf(carried);
+      if (contains(Values{carried, init}, op->body().back()->operand(at))) {
+        rewriter.replaceUses(carried, init);
+        rewriter.replaceUses(op->result(at), init);
+      }
+    }
+    keep.push_back(op->result(at).isUsed() || (op->is("scf.for") && op->body().argument(at + 1).isUsed()));
+  }
+  if (!contains(keep, false)) return rewriter.skip("every result is used");
+  dropResults(rewriter, op, keep);
+  return Outcome::Applied;
+}
+
+void gatherConstants(Function function) {
+  std::unordered_map<const void*, Op*> first;
+  Op* position = function.body().front();
+  const auto gather = [&](Op* op) {
+    const auto [entry, isNew] = first.try_emplace(op->attr("value").identity(), op);
+    if (op == position) position = position->next();
+    if (isNew) return op->moveBefore(position);
+    op->result().replaceUsesWith(entry->second->result());
+    op->erase();
+  };
+  function.op()->walk([&](Op* op) {
+    if (op->has(kConstant) && !op->parentOp()->has(kForeign)) gather(op);
+  });
+}
+
+}  // namespace
+
+Patterns canonicalPatterns() {
+  return {
+      {"compose-affine", "affine.apply", composeAffine},
+      {"compose-affine", "affine.min", composeAffine},
+      {"compose-affine", "affine.max", composeAffine},
+      {"resolve-dim", "tensor.dim", resolveDim},
+      {"resolve-dim", "memref.dim", resolveDim},
+      {"merge-casts", "tensor.cast", mergeCasts},
+      structuredPattern("bypass-casts", bypassCasts),
+      {"remove-passing-check", "weft.check", removePassingCheck},
+      {"remove-self-copy", "memref.copy", removeSelfCopy},
+      {"inline-decided-if", "scf.if", inlineDecidedIf},
+      {"remove-short-loop", "scf.for", removeShortLoop},
+      {"remove-short-loop", "scf.parallel", removeShortLoop},
+      {"remove-unused-results", "scf.for", removeUnusedResults},
+      {"remove-unused-results", "scf.if", removeUnusedResults},
+  };
+}
+
+void canonicalize(Op* module, const PassOptions& /*options*/) {
+  applyGreedily(module, canonicalPatterns());
+  for (Function function : functionsIn(module)) gatherConstants(function);
+  // Folding can bring a fault of the input to light, such as a step of 0 or an axis that does not exist.
+  module->walk([](Op* op) {
+    if (op->def().verify && (op->has(kLoop) || op->name().ends_with(".dim"))) op->def().verify(op);
+  });
+}
+
+}  // namespace weft
