@@ -31,6 +31,7 @@ void describeOps(Op* module, const PassOptions& options);
 void expandOverwrites(Op* module, const PassOptions& options);
 void generalizeNamedOps(Op* module, const PassOptions& options);
 void lowerToFinerGrain(Op* module, const PassOptions& options);
+void lowerCopies(Op* module, const PassOptions& options);
 void convertToLoops(Op* module, const PassOptions& options);
 void convertToParallelLoops(Op* module, const PassOptions& options);
 void tileStructuredOps(Op* module, const PassOptions& options);
@@ -46,6 +47,7 @@ void tileParallelLoops(Op* module, const PassOptions& options);
 void convertToTiledLoops(Op* module, const PassOptions& options);
 void distribute(Op* module, const PassOptions& options);
 void makeSpmd(Op* module, const PassOptions& options);
+void splitInnermost(Op* module, const PassOptions& options);
 void vectorize(Op* module, const PassOptions& options);
 void lowerLoops(Op* module, const PassOptions& options);
 

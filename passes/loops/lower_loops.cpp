@@ -1,0 +1,90 @@
+// Leaves only the loops that C++ has: `scf.for`, and one-dimensional `scf.parallel` marked for threads or for SIMD.
+#include "ir/dialects/weft.h"
+#include "passes/builtin_passes.h"
+
+namespace weft {
+namespace {
+
+// One loop for each dimension. With `threaded` the first is parallel.
+Values buildNest(Rewriter& rewriter, Loop source, const Values& variables, const Values& carried, bool threaded, LoopBody body) {
+  const int dim = count(variables);
+  if (dim == source.rank()) return body(variables, carried);
+  const auto inner = [&](const Values& variable, const Values& values) {
+    variable[0].namedAfter(source.variable(dim));
+    for (int at = 0; at < count(values); ++at) values[at].namedAfter(source.op()->result(at));
+    return buildNest(rewriter, source, variables + variable, values, false, body);
+  };
+  Op* loop = (threaded ? buildParallel(rewriter, {source.range(dim)}, {}, {}, inner) : buildFor(rewriter, source.range(dim), "", carried, inner)).op();
+  if (threaded) loop->setAttr(kThreads, Attr::unit(rewriter.context()));
+  if (dim == 0) loop->setAttr(kNote, source.op()->attr(kNote));
+  return loop->results();
+}
+
+Outcome lowerTiledLoop(Op* op, Rewriter& rewriter) {
+  const Loop loop(op);
+  if (op->numResults() > 0) return rewriter.skip("it is on tensors; run --bufferize first");
+  buildNest(rewriter, loop, {}, {}, false, [&](const Values& variables, const Values&) {
+    return rewriter.inlineRegion(op->body(), variables + op->operands(3 * loop.rank()));
+  });
+  return rewriter.erase(op);
+}
+
+Outcome lowerParallel(Op* op, Rewriter& rewriter, bool threadsOutermost) {
+  const Loop loop(op);
+  if (loop.rank() == 1 && op->numResults() == 0 && (op->attr(kSimd) || op->attr(kThreads))) return rewriter.skip("C++ has such a loop");
+  const bool isOutermost = !op->enclosing("scf.parallel") && !op->enclosing("weft.on_processors");
+  const bool threaded = op->numResults() == 0 && (op->attr(kThreads) || (threadsOutermost && isOutermost));
+  return rewriter.replace(op, buildNest(rewriter, loop, {}, loop.inits(), threaded, [&](const Values& variables, const Values& totals) {
+    Op* reduce = op->body().back();
+    for (Value variable : loop.variables()) rewriter.replaceUses(variable, variables[variable.position()]);
+    while (op->body().front() != reduce) rewriter.adopt(op->body().front());
+    return mapped(iota(count(totals)), [&](int64_t at) {
+      return rewriter.inlineRegion(reduce->body(static_cast<int>(at)), {totals[at], reduce->operand(static_cast<int>(at))})[0];
+    });
+  }));
+}
+
+Outcome lowerGrid(Op* op, Rewriter& rewriter) {
+  if (op->numResults() > 0) return rewriter.skip("it is on tensors; run --bufferize first");
+  const Strings names = op->attr("names").texts();
+  Index total = 1;
+  for (Value number : op->operands()) total = total * number;
+  const auto body = [&](const Values& variables, const Values&) {
+    variables[0].named(names.size() == 1 ? names[0] : "processor");
+    Values ids(names.size());
+    Index rest = variables[0];
+    for (int at = count(names) - 1; at >= 0; --at) {
+      ids[at] = named(rewriter, at == 0 ? rest : rest.mod(op->operand(at)), names[at]).materialize(rewriter);
+      rest = rest.floorDiv(op->operand(at));
+    }
+    for (Op* query : op->collect()) {
+      if (!query->is("weft.proc_id") && !query->is("weft.num_procs")) continue;
+      const int at = indexOf(names, query->attr("name").text());
+      if (at >= 0) rewriter.replace(query, query->is("weft.proc_id") ? ids[at] : op->operand(at));
+    }
+    return rewriter.inlineRegion(op->body(), {});
+  };
+  Op* loop = (op->attr(kSerial) ? buildFor(rewriter, {0, total}, "processor", {}, body) : buildParallel(rewriter, {{0, total}}, {}, {}, body)).op();
+  if (!op->attr(kSerial)) loop->setAttr(kThreads, Attr::unit(rewriter.context()));
+  loop->setAttr(kNote, op->attr(kNote));
+  return rewriter.erase(op);
+}
+
+Outcome lowerLoneQuery(Op* op, Rewriter& rewriter) {
+  if (findGrid(op, op->attr("name").text()).first) return rewriter.skip("its processors are not lowered yet");
+  return rewriter.replace(op, rewriter.index(op->is("weft.proc_id") ? 0 : 1));
+}
+
+}  // namespace
+
+void lowerLoops(Op* module, const PassOptions& options) {
+  const bool threadsOutermost = options.flag("threads");
+  // Inner loops first, so that each processor query is answered by the nearest grid that has its name.
+  applyOnce(module, {{"lower-tiled-loop", "linalg.tiled_loop", lowerTiledLoop},
+                     {"lower-grid", "weft.on_processors", lowerGrid},
+                     {"lower-parallel", "scf.parallel", [&](Op* op, Rewriter& rewriter) { return lowerParallel(op, rewriter, threadsOutermost); }},
+                     {"lower-query", "weft.proc_id", lowerLoneQuery},
+                     {"lower-query", "weft.num_procs", lowerLoneQuery}}, Order::Backward);
+}
+
+}  // namespace weft

@@ -1,0 +1,224 @@
+// A one-dimensional `scf.parallel` with a `weft.vectors` schedule becomes a loop over whole vectors and a masked loop
+// over the rest. One that needs no explicit vectors, or cannot have them, is marked for `omp simd`.
+#include "ir/dialects/vector.h"
+#include "passes/builtin_passes.h"
+#include "passes/loops/widen.h"
+#include "passes/schedule/schedule.h"
+
+namespace weft {
+namespace {
+
+/// How each value of the body changes from one iteration to the next.
+class Variation {
+ public:
+  explicit Variation(Loop loop) {
+    slopes_[loop.variable()] = 1;
+    for (Op* op : loop.body()) {
+      if (!op->has(kTerminator) && obstacle_.empty()) visit(op);
+    }
+  }
+
+  /// Empty if the body can run on vectors.
+  const std::string& obstacle() const { return obstacle_; }
+  /// 0 for a value that stays, a step for an index that moves evenly, and nothing for data.
+  std::optional<int64_t> slopeOf(Value value) const {
+    const auto found = slopes_.find(value);
+    return found == slopes_.end() ? 0 : found->second;
+  }
+
+  /// The axis along which a load or store moves by one element, or -1.
+  int movingAxis(const Op* access) const {
+    const int memref = access->is("memref.store") ? 1 : 0;
+    const Type type = access->operand(memref).type();
+    const auto slopes = mapped(access->operands(memref + 1), [this](Value index) { return slopeOf(index); });
+    const int axis = indexOf(slopes, 1);
+    const bool isAdjacent = axis >= 0 && std::ranges::count(slopes, 0) == type.rank() - 1 && type.layout().strides[axis] == 1;
+    return isAdjacent && !type.element().isBool() ? axis : -1;
+  }
+
+ private:
+  std::optional<int64_t> slopeOfIndex(const Op* op) const {
+    const auto slopes = mapped(op->operands(), [this](Value operand) { return slopeOf(operand); });
+    if (op->numResults() != 1 || !op->type().isIndex() || contains(slopes, std::nullopt)) return std::nullopt;
+    if (op->is("arith.addi") || op->is("arith.subi")) return wrappingAdd(*slopes[0], wrappingMultiply(*slopes[1], op->is("arith.addi") ? 1 : -1));
+    if (!op->is("affine.apply")) return std::nullopt;
+    const Index index = Index::resultsOf(op)[0];
+    int64_t slope = 0;
+    for (Value operand : index.operands()) {
+      if (slopeOf(operand) == 0) continue;
+      if (!slopeOf(operand) || !index.slopeIn(operand)) return std::nullopt;
+      slope = wrappingAdd(slope, wrappingMultiply(*slopeOf(operand), *index.slopeIn(operand)));
+    }
+    return slope;
+  }
+
+  void visit(const Op* op) {
+    const bool stays = allOf(op->operands(), [this](Value operand) { return slopeOf(operand) == 0; });
+    if (stays && op->regions().empty() && (op->effect() == Effect::None || op->effect() == Effect::Reads || op->is("weft.proc_id"))) return;
+    if (const auto slope = slopeOfIndex(op)) {
+      slopes_[op->result()] = slope;
+      return;
+    }
+    const bool isAccess = op->is("memref.load") || op->is("memref.store");
+    const bool isLanewise = (op->def().scalar || op->is("builtin.unrealized_conversion_cast")) && op->type().isScalar();
+    if (isAccess ? movingAxis(op) < 0 : !isLanewise) obstacle_ = str("'{}' {}", op->name(), isAccess ? "does not move along adjacent numbers" : "has no vector form");
+    for (Value result : op->results()) slopes_[result] = std::nullopt;
+  }
+
+  ValueMap<std::optional<int64_t>> slopes_;
+  std::string obstacle_;
+};
+
+class Vectorizer {
+ public:
+  Vectorizer(Rewriter& rewriter, Loop loop, const Variation& variation, const VectorSchedule& schedule)
+      : rewriter_(rewriter), loop_(loop), variation_(variation), schedule_(schedule), lanes_(schedule.lanes), combiners_(combinersOf(loop).value()) {}
+
+  Outcome run() {
+    const Range range = loop_.range();
+    const Index trips = range.upper - range.lower;
+    const int64_t stride = lanes_ * schedule_.accumulators;
+    const bool hasRest = !trips.isMultipleOf(stride);
+    const Index whole = hasRest ? named(rewriter_, range.lower + (isNeverNegative(trips) ? trips : maxOf(rewriter_, {0, trips})).floorDiv(stride) * stride, "whole") : range.upper;
+    for (Value result : loop_.op()->results()) neutrals_.push_back(combiners_[result.position()]->neutralValue(rewriter_, Type::vector(lanes_, result.type())));
+
+    Values totals = neutrals_;
+    if (!(whole == range.lower)) totals = buildWholeVectors({range.lower, whole, stride});
+    if (hasRest) {
+      totals = repeat({whole, range.upper, lanes_}, totals, [&](const Values& at, const Values& sums) { return buildStep(at[0], range.upper - at[0], sums); });
+    }
+    for (int at = 0; at < count(totals); ++at) {
+      totals[at] = rewriter_.make(combiners_[at]->name, {loop_.inits()[at], reduceLanes(rewriter_, *combiners_[at], totals[at])});
+    }
+    return rewriter_.replace(loop_.op(), totals);
+  }
+
+ private:
+  // An extent needs no clamping, which keeps the usual case short.
+  static bool isNeverNegative(const Index& length) {
+    const Values operands = length.operands();
+    return operands.size() == 1 && length == operands[0] && operands[0].definedBy("memref.dim");
+  }
+
+  Values repeat(const Range& range, const Values& inits, LoopBody body) {
+    const Loop built = buildFor(rewriter_, range, "", inits, body);
+    built.variable().namedAfter(loop_.variable());
+    for (Value sum : built.carried()) sum.named(inits.size() > neutrals_.size() ? str("partial{}", sum.position() - 1) : "partial");
+    built.op()->setAttr(kNote, loop_.op()->attr(kNote));
+    loop_.op()->setAttr(kNote, {});
+    return built.op()->results();
+  }
+
+  Values buildWholeVectors(const Range& range) {
+    const int numSums = count(neutrals_);
+    Values inits;
+    for (int copy = 0; copy < schedule_.accumulators; ++copy) append(inits, neutrals_);
+    Values sums = repeat(range, inits, [&](const Values& at, const Values& carried) {
+      Values updated;
+      for (int copy = 0; copy < schedule_.accumulators; ++copy) append(updated, buildStep(Index(at[0]) + copy * lanes_, lanes_, subrange(carried, copy * numSums, numSums)));
+      return updated;
+    });
+    // Combining neighbours first keeps the chain of dependent operations short.
+    for (int at = 0; count(sums) - at > numSums; ++at) {
+      const int which = at % numSums;
+      sums.push_back(rewriter_.make(combiners_[which]->name, {sums[at], sums[at + numSums]}));
+      if (which == numSums - 1) at += numSums;
+    }
+    return subrange(sums, count(sums) - numSums);
+  }
+
+  // All lanes of an index that moves evenly, in `type`.
+  Value spread(Value index, Value first, Type type) {
+    const size_t size = byteSize(type.dtype());
+    std::string steps(lanes_ * size, '\0');
+    for (int64_t lane = 0; lane < lanes_; ++lane) Scalar::of(wrappingMultiply(lane, *variation_.slopeOf(index)), type.dtype()).store(&steps[lane * size], type.dtype());
+    const Value start = broadcast(rewriter_, type.isIndex() ? first : rewriter_.make("arith.index_cast", {first}, type), lanes_);
+    return rewriter_.make("arith.addi", {start, rewriter_.constant(Attr::dense(start.type(), steps))});
+  }
+
+  Value dataOf(Value value, const Mapping& values) {
+    return variation_.slopeOf(value).value_or(0) != 0 ? spread(value, values(value), value.type()) : values(value);
+  }
+
+  // A vector runs along the last axis, so the axes behind the moving one are sliced away.
+  std::pair<Value, Indices> addressOf(const Op* access, const Mapping& values) {
+    const int position = access->is("memref.store") ? 1 : 0;
+    const Value memref = values(access->operand(position));
+    const Indices indices = toIndices(values(access->operands(position + 1)));
+    const int kept = variation_.movingAxis(access) + 1;
+    if (kept == count(indices)) return {memref, indices};
+    Slice slice = Slice::whole(extentsOf(rewriter_, memref));
+    std::copy(indices.begin() + kept, indices.end(), slice.offsets.begin() + kept);
+    std::fill(slice.sizes.begin() + kept, slice.sizes.end(), 1);
+    return {extractSlice(rewriter_, memref, slice, iota(kept)), subrange(indices, 0, kept)};
+  }
+
+  void widen(const Op* op, const Index& valid, Mapping& values) {
+    if (op->is("memref.store")) {
+      const auto [memref, indices] = addressOf(op, values);
+      Op* store = storeLanes(rewriter_, widened(rewriter_, dataOf(op->operand(0), values), lanes_), memref, indices, valid);
+      if (schedule_.streams && store->is("vector.store")) store->setAttr(kNonTemporal, Attr::boolean(rewriter_.context(), true));
+    } else if (op->numResults() == 0 || variation_.slopeOf(op->result())) {
+      rewriter_.clone(op, values);
+    } else if (op->is("memref.load")) {
+      const auto [memref, indices] = addressOf(op, values);
+      values.map(op->result(), loadLanes(rewriter_, memref, indices, lanes_, valid).namedAfter(op->result()));
+    } else if (op->is("arith.index_cast") && variation_.slopeOf(op->operand(0))) {
+      values.map(op->result(), spread(op->operand(0), values(op->operand(0)), op->type()));
+    } else {
+      values.map(op->result(), applyToLanes(rewriter_, op, mapped(op->operands(), [&](Value operand) { return dataOf(operand, values); }), lanes_));
+    }
+  }
+
+  Values buildStep(const Index& at, const Index& valid, Values sums) {
+    Mapping values;
+    values.map(loop_.variable(), at.materialize(rewriter_));
+    for (const Op* op : loop_.body()) {
+      rewriter_.setLocation(op->location());
+      if (!op->has(kTerminator)) widen(op, valid, values);
+    }
+    for (int which = 0; which < count(sums); ++which) {
+      Value term = widened(rewriter_, dataOf(loop_.yielded()[which], values), lanes_);
+      if (!(valid == lanes_)) term = rewriter_.make("arith.select", {maskOfFirst(rewriter_, valid, lanes_), term, neutrals_[which]});
+      sums[which] = rewriter_.make(combiners_[which]->name, {sums[which], term});
+    }
+    return sums;
+  }
+
+  Rewriter& rewriter_;
+  Loop loop_;
+  const Variation& variation_;
+  VectorSchedule schedule_;
+  int64_t lanes_;
+  std::vector<const Combiner*> combiners_;
+  Values neutrals_;
+};
+
+bool suitsSimd(Op* loop) {
+  return allOf(loop->collect(), [&](const Op* op) {
+    if (op == loop || op->is("scf.if") || op->is("memref.store")) return true;
+    return op->regions().empty() && (op->effect() == Effect::None || op->effect() == Effect::Reads);
+  });
+}
+
+Outcome vectorizeLoop(Op* op, Rewriter& rewriter) {
+  const auto schedule = VectorSchedule::of(op);
+  const Loop loop(op);
+  if (!schedule || loop.rank() != 1 || !combinersOf(loop)) return rewriter.skip("it has no vector schedule, or several dimensions");
+  if (schedule->lanes > 1 && loop.step().constantInt() == 1) {
+    const Variation variation(loop);
+    if (variation.obstacle().empty()) return Vectorizer(rewriter, loop, variation, *schedule).run();
+    op->context().observer().decided(op->location(), "no explicit vectors", variation.obstacle());
+  }
+  if (op->numResults() > 0 || !suitsSimd(op)) return rewriter.skip("its body does not suit vectors");
+  return rewriter.update(op, [&] {
+    op->setAttr(VectorSchedule::kAttr, {});
+    op->setAttr(kSimd, Attr::unit(op->context()));
+  });
+}
+
+}  // namespace
+
+void vectorize(Op* module, const PassOptions& /*options*/) { applyOnce(module, {{"vectorize", "scf.parallel", vectorizeLoop}}); }
+
+}  // namespace weft

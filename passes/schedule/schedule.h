@@ -1,0 +1,74 @@
+// The attributes that `choose-schedule` writes and later passes apply. Users may edit them, so reading one checks it.
+#pragma once
+
+#include "ir/index.h"
+#include "ir/support.h"
+
+namespace weft {
+
+/// On an op that `linalg-tile=scheduled` computes within the tiles of its consumer.
+inline constexpr std::string_view kFused = "weft.fused";
+/// On a structured op: its loops from the outermost in.
+inline constexpr std::string_view kOrder = "weft.order";
+/// On the op that writes a result of an SPMD function: the callers share its tiles.
+inline constexpr std::string_view kShared = "weft.shared";
+
+/// The distribution names of the default pipeline: OpenMP's threads in up to two dimensions, and SPMD callers.
+inline constexpr const char* kThreadName = "thread";
+inline constexpr const char* kTeamName = "team";
+inline constexpr const char* kCallerName = "proc";
+
+/// On a structured op, an insert_slice or an `scf.parallel`.
+struct TileSchedule {
+  static constexpr std::string_view kAttr = "weft.tiles";
+
+  /// For each loop; 0 leaves it whole.
+  Ints sizes;
+  Strings distribution = {};
+  /// Where not 0, the size is a limit: at run time the loop is cut evenly, at multiples of this.
+  Ints granules = {};
+  /// Loops whose run-time extents divide the last size, so that a tile's work stays the same.
+  Ints dividedBy = {};
+
+  static std::optional<TileSchedule> of(const Op* op);
+  void writeOn(Op* op) const;
+  /// The size for each of the loops with these trip counts.
+  Indices sizesFor(Builder& builder, const Indices& trips, const Strings& loopNames) const;
+};
+
+/// On a contraction.
+struct RegisterSchedule {
+  static constexpr std::string_view kAttr = "weft.registers";
+
+  int64_t rows = 1;
+  int64_t vectors = 1;
+  int64_t lanes = 1;
+  /// The length of a block of the reduction; 0 leaves it whole.
+  int64_t depth = 0;
+  /// Whether the operand with the columns, and the one with the rows, is first copied into the order it is read in.
+  bool packsColumns = false;
+  bool packsRows = false;
+
+  static std::optional<RegisterSchedule> of(const Op* op);
+  void writeOn(Op* op) const;
+};
+
+/// On an innermost `scf.parallel`.
+struct VectorSchedule {
+  static constexpr std::string_view kAttr = "weft.vectors";
+
+  /// 0 leaves the choice to the host compiler, through `omp simd`.
+  int64_t lanes = 0;
+  int64_t accumulators = 1;
+  /// How many terms of a float sum are added up before they join the total; 0 for all.
+  int64_t block = 0;
+  bool streams = false;
+
+  static std::optional<VectorSchedule> of(const Op* op);
+  void writeOn(Op* op) const;
+};
+
+/// "i", "j", "k", ...
+std::string loopName(int64_t loop);
+
+}  // namespace weft

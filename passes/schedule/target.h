@@ -1,0 +1,22 @@
+// What the cost model knows about a machine.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace weft {
+
+struct Target {
+  std::string_view name;
+  int64_t vectorBytes;
+  int64_t vectorRegisters;
+  int64_t l1Bytes;
+  int64_t l2Bytes;
+  /// What tells the host compiler about it.
+  std::string_view flags;
+
+  /// `native` is this machine. Throws an Error for an unknown name.
+  static Target named(std::string_view name);
+};
+
+}  // namespace weft

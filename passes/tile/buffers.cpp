@@ -1,0 +1,70 @@
+#include "passes/tile/buffers.h"
+
+#include "ir/dialects/loops.h"
+#include "ir/dialects/shapes.h"
+#include "ir/support.h"
+
+namespace weft {
+namespace {
+
+Value originOf(Value memref) {
+  for (memref = underlying(memref); !memref.definingOp() && memref.region()->parentOp()->is("linalg.tiled_loop");) {
+    memref = underlying(Loop(memref.region()->parentOp()).initOf(memref));
+  }
+  return memref;
+}
+
+// Whether the value is memory of its own, rather than one of several that the program picks at run time.
+bool isDistinct(Value origin) {
+  const Op* op = origin.definingOp();
+  if (op) return op->regions().empty() && !op->is("func.call");
+  const Op* owner = origin.region()->parentOp();
+  return owner->is("func.func") && !owner->attr("sym_visibility");
+}
+
+// Two slices of one array that end and start apart on some axis.
+bool areApart(Value left, Value right) {
+  const Op* first = left.definedBy("memref.subview");
+  const Op* second = right.definedBy("memref.subview");
+  if (!first || !second || first->operand(0) != second->operand(0)) return false;
+  const auto endsBefore = [](const Slice& low, const Slice& high) {
+    return anyOf(iota(count(low.sizes)), [&](int64_t axis) {
+      const auto gap = (high.offsets[axis] - low.offsets[axis] - low.sizes[axis]).constant();
+      return low.strides[axis] == 1 && high.strides[axis] == 1 && gap && *gap >= 0;
+    });
+  };
+  return endsBefore(Slice::of(first), Slice::of(second)) || endsBefore(Slice::of(second), Slice::of(first));
+}
+
+}  // namespace
+
+bool mayAlias(Value left, Value right) {
+  if (!left.type().isMemRef() || !right.type().isMemRef() || areApart(left, right)) return false;
+  const auto [first, second] = std::pair(originOf(left), originOf(right));
+  if (first.definedBy("memref.get_global") && second.definedBy("memref.get_global")) return first.definingOp()->attrs() == second.definingOp()->attrs();
+  return first == second || !isDistinct(first) || !isDistinct(second);
+}
+
+bool mayOverlap(const Structured& op) {
+  const Values operands = op.op()->operands();
+  for (int output = op.numInputs(); output < count(operands); ++output) {
+    for (int other = 0; other < output; ++other) {
+      const bool isInPlace = operands[other] == operands[output] && op.maps()[other] == op.maps()[output] && op.isElementwise();
+      if (!isInPlace && mayAlias(operands[other], operands[output])) return true;
+    }
+  }
+  return false;
+}
+
+Op* fillBefore(const Structured& op) {
+  Op* before = op.op()->previous();
+  while (before && before->effect() <= Effect::Pinned) before = before->previous();
+  if (!before || !before->is("linalg.fill") || op.numOutputs() != 1 || before->operand(1) != op.output() || mayOverlap(op) || !op.isPure()) return nullptr;
+  const Ints dims = op.outputMap().dims();
+  const bool coversOutput = op.outputMap().isProjection() &&
+                            allOf(iota(count(dims)), [&](int64_t axis) { return dims[axis] >= 0 ? op.isParallel()[dims[axis]] : op.output().type().shape()[axis] == 1; }) &&
+                            allOf(op.parallelLoops(), [&](int64_t loop) { return contains(dims, loop); });
+  return coversOutput && before->operand(0).type() == op.output().type().element() ? before : nullptr;
+}
+
+}  // namespace weft
