@@ -1,0 +1,326 @@
+// Tensors become memrefs. Tensor arguments are never written, and each array that a function returns is an
+// allocation of its own at the top of the function, which the emitter places in the caller's memory.
+#include "passes/buffer/in_place.h"
+#include "passes/builtin_passes.h"
+#include "passes/cleanup/carried.h"
+#include "passes/cleanup/symbols.h"
+
+namespace weft {
+namespace {
+
+constexpr std::string_view kCast = "builtin.unrealized_conversion_cast";
+
+bool isTensor(Value value) { return value.type().isTensor(); }
+Type memrefFor(Type type) { return type.isArray() ? Type::memref(type.shape(), type.element()) : type; }
+
+Value allocateLike(Builder& builder, Value memref) {
+  const Shape& shape = memref.type().shape();
+  Values sizes;
+  for (int axis = 0; axis < count(shape); ++axis) {
+    if (shape[axis] == dynamic) sizes.push_back(extentOf(builder, memref, axis).materialize(builder));
+  }
+  return builder.create("memref.alloc", sizes, {memrefFor(memref.type())})->result();
+}
+
+Value copyOf(Builder& builder, Value memref) {
+  const Value copy = allocateLike(builder, memref).namedAfter(memref);
+  builder.create("memref.copy", {memref, copy});
+  return copy;
+}
+
+Value reshaped(Builder& builder, Value memref, Type like) {
+  const Type type = memref.type();
+  return castTo(builder, memref, Type::memref(like.shape(), type.element(), type.hasLayout() ? std::optional(type.layout()) : std::nullopt));
+}
+
+// The allocation that the value is all of, in the same order.
+Value wholeAllocation(Value memref) {
+  while (memref.definingOp() && memref.definingOp()->has(kView) && !isSliceOp(memref.definingOp()) && !memref.definedBy("memref.view")) {
+    memref = memref.definingOp()->operand(0);
+  }
+  return memref.definedBy("memref.alloc") ? memref : Value();
+}
+
+// A tiled loop's `ins` and memref `outs` are only other names for values from outside.
+void keepOnlyCarried(Op* op) {
+  const Loop loop(op);
+  const Values carried = loop.carried();
+  const Values operands = op->operands(0, 3 * loop.rank()) + loop.inits();
+  for (Value argument : subrange(op->body().arguments(), loop.rank())) {
+    if (!contains(carried, argument)) argument.replaceUsesWith(loop.initOf(argument));
+  }
+  op->body().setArguments(loop.variables() + carried);
+  op->setOperands(operands);
+  op->setAttr("num_ins", Attr::integer(op->context(), 0));
+}
+
+/// Builds each op's memref form in front of it. The tensor ops stay until the end, since the analysis refers to them.
+class Bufferizer {
+ public:
+  Bufferizer(Function function, SymbolNamer& names, bool isCalled)
+      : function_(function), names_(names), isCalled_(isCalled), analysis_(function), rewriter_(function.body().front()) {}
+
+  void run() {
+    for (Value argument : function_.body().arguments()) {
+      if (!isTensor(argument)) continue;
+      function_.setArgumentAttr(argument.position(), kReadOnly, Attr::unit(rewriter_.context()));
+      retypeLater(argument);
+    }
+    convert(function_.body());
+    for (Op* op : obsolete_) op->setOperands({});
+    for (const auto& [use, memref] : operands_) use->set(memref);
+    for (Op* placeholder : placeholders_) {
+      const Value value = placeholder->operand(0);
+      value.setType(placeholder->type());
+      rewriter_.replace(placeholder, value);
+    }
+    for (auto op = carriers_.rbegin(); op != carriers_.rend(); ++op) {
+      dropResults(rewriter_, *op, mapped((*op)->results(), [](Value result) { return !isTensor(result); }));
+    }
+    for (Op* op : obsolete_) op->erase();
+    function_.updateType();
+  }
+
+ private:
+  // For a value whose op stays, and whose type changes at the end.
+  Value retypeLater(Value tensor) {
+    rewriter_.excursion([&] {
+      tensor.definingOp() ? rewriter_.insertAfter(tensor.definingOp()) : rewriter_.insertAtStart(*tensor.region());
+      memrefs_.map(tensor, placeholders_.emplace_back(rewriter_.create(kCast, {tensor}, {memrefFor(tensor.type())}))->result().namedAfter(tensor));
+    });
+    return memrefs_(tensor);
+  }
+
+  // Memory is named after the last tensor that lives in it.
+  void define(Value tensor, Value memref) {
+    if (tensor.isNamed() && wholeAllocation(memref)) wholeAllocation(memref).namedAfter(tensor);
+    memrefs_.map(tensor, reshaped(rewriter_, memref, tensor.type()));
+  }
+
+  Value destination(const Use& use, bool isRead = true) {
+    const Value memref = memrefs_(use.value());
+    if (!analysis_.needsCopy(use)) return memref;
+    return isRead && !underlying(use.value()).definedBy("tensor.empty") ? copyOf(rewriter_, memref) : allocateLike(rewriter_, memref);
+  }
+
+  Value contiguous(Value memref) { return memref.type().hasLayout() ? copyOf(rewriter_, memref) : memref; }
+
+  Value constantFor(const Op* op) {
+    const Attr value = op->attr("value");
+    const Type type = memrefFor(op->type());
+    if (value.isSplat()) {
+      const Value memref = rewriter_.create("memref.alloc", {}, {type})->result();
+      buildNamed(rewriter_, "linalg.fill", {rewriter_.constant(Attr::number(type.element(), value.scalar()))}, memref);
+      return memref;
+    }
+    const std::string name = names_.claim(function_.op()->parentOp(), op->result().isNamed() ? std::string(op->result().name()) : "constant");
+    Builder(function_.op()).create("memref.global", {}, {}, {{"sym_name", rewriter_.stringAttr(name)}, {"sym_visibility", rewriter_.stringAttr("private")},
+                                                            {"constant", Attr::unit(op->context())}, {"type", Attr::of(type)}, {"initial_value", value}});
+    return rewriter_.make("memref.get_global", {}, type, {{"name", Attr::symbol(op->context(), name)}});
+  }
+
+  Value insert(const Op* op) {
+    if (analysis_.isDone(op)) return memrefs_(op->operand(1));
+    const Value target = destination(op->uses()[1]);
+    rewriter_.create("memref.copy", {memrefs_(op->operand(0)), extractSlice(rewriter_, target, Slice::of(op), keptAxes(op))});
+    return target;
+  }
+
+  Value reinterpret(const Op* op) {
+    const Value source = memrefs_(op->operand(0));
+    const Type from = source.type();
+    require(isTensor(op->operand(0)) && isTensor(op->result()) && from.shape() == op->type().shape() && bitWidth(from.dtype()) == bitWidth(op->type().dtype()),
+            op, "from {} to {} has no meaning that weft knows", op->operand(0).type(), op->type());
+    return rewriter_.make(kCast, {source}, from.withElement(op->type().element()));
+  }
+
+  // What stands for the only result of an op on tensors.
+  Value convertPlain(const Op* op) {
+    const Values operands = memrefs_(op->operands());
+    if (op->has(kConstant)) return constantFor(op);
+    if (op->is(kCast)) return reinterpret(op);
+    if (op->is("tensor.empty")) return rewriter_.make("memref.alloc", operands, memrefFor(op->type()));
+    if (op->is("tensor.dim")) return rewriter_.make("memref.dim", operands);
+    if (op->is("tensor.extract")) return rewriter_.make("memref.load", operands);
+    if (op->is("tensor.cast")) return operands[0];
+    if (op->is("tensor.insert_slice")) return insert(op);
+    if (op->is("tensor.extract_slice")) return extractSlice(rewriter_, operands[0], Slice::of(op), keptAxes(op));
+    if (op->is("tensor.expand_shape")) return expandShape(rewriter_, operands[0], groupsOf(op), expandedExtents(op));
+    require(op->is("tensor.collapse_shape"), op, "on tensors cannot be bufferized{}", op->has(kForeign) ? ": weft does not know this op" : "; lower it first");
+    return collapseShape(rewriter_, isCollapsible(operands[0].type(), groupsOf(op)) ? operands[0] : contiguous(operands[0]), groupsOf(op));
+  }
+
+  void convertStructured(const Structured& op) {
+    Values operands = memrefs_(op.inputs());
+    for (const Use& use : initUsesOf(op.op())) operands.push_back(destination(use, op.reads(use.position())));
+    for (Value result : op.op()->results()) define(result, operands[op.numInputs() + result.position()]);
+    // The body may read tensors too, so it moves to the new op and is converted there.
+    OpState state = op.op()->state();
+    state.operands = operands;
+    state.resultTypes = {};
+    state.regions = {Region::create(rewriter_.context())};
+    Region& body = rewriter_.create(state)->body();
+    for (Value argument : op.body().arguments()) argument.replaceUsesWith(body.addArgument(argument.type()).namedAfter(argument));
+    for (Op* inner : op.body()) inner->moveTo(body);
+    convert(body);
+  }
+
+  // Copying a whole tensor back is no longer one processor's share of it.
+  void makeSerial(Op* loop, Value home) {
+    for (Op* op = loop; op; op = op->parentOp()) {
+      if (!op->is("linalg.tiled_loop") && !op->is("weft.on_processors")) continue;
+      if (!anyOf(carriedBy(op), [&](Value carried) { return analysis_.homeOf(carried) == home; })) continue;
+      if (op->is("weft.on_processors")) op->setAttr(kSerial, Attr::unit(op->context()));
+      if (op->is("linalg.tiled_loop")) op->setAttr("iterator_types", Attr::strings(op->context(), Strings(Loop(op).rank(), "reduction")));
+    }
+  }
+
+  void convertLoop(Op* loop) {
+    const Values carried = carriedBy(loop);
+    for (int at = 0; at < count(carried); ++at) {
+      Use& init = initUsesOf(loop)[at];
+      if (!isTensor(carried[at])) continue;
+      if (analysis_.changesShape(loop->result(at))) {
+        operands_.emplace_back(&init, copyOf(rewriter_, memrefs_(init.value())));
+        retypeLater(carried[at]);
+        owned_.push_back(retypeLater(loop->result(at)));
+      } else {
+        define(loop->result(at), destination(init));
+        memrefs_.map(carried[at], memrefs_(loop->result(at)));
+      }
+    }
+    convert(loop->body());
+  }
+
+  // All new values are secured before any carried memory is overwritten or freed.
+  void finishTrip(Op* yield) {
+    Op* loop = yield->parentOp();
+    const Values carried = carriedBy(loop);
+    std::vector<std::pair<Value, Value>> copies;
+    for (Use& use : yield->uses()) {
+      const Value target = carried[use.position()];
+      if (!isTensor(target)) continue;
+      if (analysis_.changesShape(loop->result(use.position()))) {
+        operands_.emplace_back(&use, copyOf(rewriter_, memrefs_(use.value())));
+        owned_.push_back(memrefs_(target));
+      } else if (analysis_.homeOf(use.value()) != analysis_.homeOf(target)) {
+        const bool isAtRisk = anyOf(carried, [&](Value other) { return isTensor(other) && analysis_.shareMemory(other, use.value()); });
+        copies.emplace_back(isAtRisk ? copyOf(rewriter_, memrefs_(use.value())) : memrefs_(use.value()), memrefs_(target));
+        makeSerial(loop, analysis_.homeOf(target));
+      }
+    }
+    for (const auto& [source, target] : copies) rewriter_.create("memref.copy", {source, target});
+  }
+
+  void convertIf(Op* op) {
+    for (Value result : op->results()) {
+      if (!isTensor(result)) continue;
+      if (analysis_.homeOf(result) != result) {
+        define(result, memrefs_(analysis_.homeOf(result)));
+      } else if (result.type().isStatic()) {
+        define(result, rewriter_.create("memref.alloc", {}, {memrefFor(result.type())})->result());
+      } else {
+        owned_.push_back(retypeLater(result));
+      }
+    }
+    for (Region* region : op->regions()) convert(*region);
+  }
+
+  void finishBranch(Op* yield) {
+    for (Use& use : yield->uses()) {
+      const Value result = yield->parentOp()->result(use.position());
+      if (!isTensor(result) || analysis_.homeOf(result) != result) continue;
+      if (result.type().isStatic()) rewriter_.create("memref.copy", {memrefs_(use.value()), memrefs_(result)});
+      if (!result.type().isStatic()) operands_.emplace_back(&use, copyOf(rewriter_, memrefs_(use.value())));
+    }
+  }
+
+  void finishFunction(Op* last) {
+    Values taken;
+    for (Use& use : last->uses()) {
+      if (!isTensor(use.value()) && (!use.value().type().isMemRef() || isCalled_)) continue;
+      Value memref = memrefs_(use.value());
+      const Value whole = wholeAllocation(memref);
+      const bool isOwn = whole && whole.region() == last->parent() && !contains(taken, whole) && !memref.type().hasLayout();
+      if (!isOwn) memref = copyOf(rewriter_, memref);
+      taken.push_back(wholeAllocation(memref).namedAfter(use.value()));
+      operands_.emplace_back(&use, memref);
+    }
+  }
+
+  void convertCall(Op* call) {
+    for (Use& use : call->uses()) {
+      if (isTensor(use.value())) operands_.emplace_back(&use, contiguous(memrefs_(use.value())));
+    }
+    for (Value result : call->results()) {
+      if (isTensor(result)) owned_.push_back(retypeLater(result));
+    }
+  }
+
+  void convert(Op* op) {
+    rewriter_.insertBefore(op);
+    rewriter_.setLocation(op->location());
+    for (Type type : typesOf(op->operands()) + typesOf(op->results())) {
+      require(type.kind() != TypeKind::UnrankedTensor, op, "needs a tensor whose rank is known, not {}", type);
+    }
+    if (op->is("func.return")) return finishFunction(op);
+    if (!anyOf(op->operands() + op->results(), isTensor)) {
+      for (Region* region : op->regions()) convert(*region);
+      return;
+    }
+    if (op->is("func.call")) return convertCall(op);
+    if (op->has(kTerminator)) return op->parentOp()->has(kLoop) ? finishTrip(op) : finishBranch(op);
+    if (op->has(kLoop) || op->is("scf.if")) {
+      carriers_.push_back(op);
+      return op->has(kLoop) ? convertLoop(op) : convertIf(op);
+    }
+    obsolete_.push_back(op);
+    if (op->has(kStructured)) return convertStructured(Structured(op));
+    const Value result = convertPlain(op);
+    isTensor(op->result()) ? define(op->result(), result) : op->result().replaceUsesWith(result.constant() ? result : result.namedAfter(op->result()));
+  }
+
+  void convert(Region& region) {
+    const size_t outer = owned_.size();
+    for (Op* op : region) {
+      if (!op->is(kCast) || !isTensor(op->operand(0)) || memrefs_(op->operand(0)) != op->result()) convert(op);
+    }
+    for (; owned_.size() > outer; owned_.pop_back()) Builder(region.back()).create("memref.dealloc", {owned_.back()});
+  }
+
+  Function function_;
+  SymbolNamer& names_;
+  bool isCalled_;
+  InPlaceAnalysis analysis_;
+  Rewriter rewriter_;
+  Mapping memrefs_;
+  Values owned_;  // heap memory that the region being converted frees at its end
+  std::vector<Op*> obsolete_;
+  std::vector<Op*> carriers_;
+  std::vector<Op*> placeholders_;
+  std::vector<std::pair<Use*, Value>> operands_;
+};
+
+void convertDeclaration(Op* op) {
+  const Type type = Function(op).type();
+  const auto convert = [](Type part) { return part.isTensor() ? memrefFor(part) : part; };
+  op->setAttr("function_type", Attr::of(Type::function(op->context(), mapped(type.inputs(), convert), mapped(type.results(), convert))));
+}
+
+}  // namespace
+
+void bufferize(Op* module, const PassOptions& options) {
+  lowerConcat(module, options);
+  std::set<std::string> called;
+  for (Op* op : module->collect()) {
+    if (op->is("func.call")) called.insert(op->attr("callee").text());
+    if (op->is("func.func") && op->body().empty()) convertDeclaration(op);
+    if (op->is("linalg.tiled_loop") && anyOf(op->operands(), isTensor)) keepOnlyCarried(op);
+    if (!op->has(kForeign) || !op->enclosing("func.func")) continue;
+    for (const Region* region : op->regions()) require(!anyOf(region->arguments(), isTensor), op, "on tensors cannot be bufferized");
+  }
+  SymbolNamer names;
+  for (Function function : functionsIn(module)) Bufferizer(function, names, called.contains(function.name())).run();
+}
+
+}  // namespace weft

@@ -1,0 +1,147 @@
+// One walk in program order. A write stays in place unless a tensor that lives in the same buffer is read later.
+#include "passes/buffer/in_place.h"
+
+#include "ir/dialects/shapes.h"
+#include "ir/dialects/structured.h"
+#include "ir/support.h"
+
+namespace weft {
+namespace {
+
+enum class When : uint8_t { Before, Never, During, Later };
+
+Op* ancestorIn(const Region* region, Op* op) {
+  while (op && op->parent() != region) op = op->parentOp();
+  return op;
+}
+
+// When a use happens as seen from a write, where the used tensor is defined in the region `scope`.
+When timeOf(Op* user, Op* write, const Region* scope) {
+  while (true) {
+    Op* reader = ancestorIn(scope, user);
+    Op* writer = ancestorIn(scope, write);
+    if (!writer) return When::Never;
+    if (reader != writer) return reader->isBefore(writer) ? When::Before : When::Later;
+    if (writer == write) return user == write ? When::During : When::Later;
+    // A loop around the write reads the tensor again on its next trip.
+    if (!writer->is("scf.if")) return user == writer ? When::Before : When::Later;
+    if (user == writer) return When::Before;
+    scope = *std::ranges::find_if(writer->regions(), [&](const Region* region) { return ancestorIn(region, write); });
+    if (!ancestorIn(scope, user)) return When::Never;
+  }
+}
+
+bool isReshapeOrSlice(const Op* op) { return op && op->has(kView) && op->operand(0).type().isTensor() && op->type().isTensor(); }
+
+bool mayChangeShape(const Op* loop, int result) {
+  if (loop->result(result).type().isStatic() || !(loop->is("scf.for") || loop->is("affine.for"))) return false;
+  Value value = loop->body().back()->operand(result);
+  while (Op* op = value.definingOp()) {
+    const bool keepsShape = op->has(kStructured) || (op->has(kLoop) && !mayChangeShape(op, value.position()));
+    if (!keepsShape && !op->is("tensor.insert_slice") && !op->is("tensor.cast")) break;
+    value = keepsShape ? initUsesOf(op)[value.position()].value() : op->operand(op->is("tensor.cast") ? 0 : 1);
+  }
+  return value != carriedBy(loop)[result];
+}
+
+}  // namespace
+
+std::span<Use> initUsesOf(const Op* loop) { return loop->uses().last(loop->numResults()); }
+
+Values carriedBy(const Op* loop) { return subrange(loop->body().arguments(), loop->body().numArguments() - loop->numResults()); }
+
+InPlaceAnalysis::InPlaceAnalysis(Function function) {
+  for (Value argument : function.body().arguments()) placeFresh(argument, false);
+  visit(function.body());
+}
+
+void InPlaceAnalysis::place(Value tensor, Place where) {
+  places_[tensor] = where;
+  where.buffer->tenants.push_back(tensor);
+}
+
+void InPlaceAnalysis::placeFresh(Value tensor, bool isWritable) {
+  if (tensor.type().isTensor()) place(tensor, {&buffers_.emplace_back(Buffer{isWritable}), tensor});
+}
+
+bool InPlaceAnalysis::isDone(const Op* insert) const {
+  const Op* extract = homeOf(insert->operand(0)).definedBy("tensor.extract_slice");
+  return extract && homeOf(extract->operand(0)) == homeOf(insert->operand(1)) && Slice::of(extract) == Slice::of(insert);
+}
+
+bool InPlaceAnalysis::isHarmless(const Use& use, const Use& destination) const {
+  Op* user = use.user();
+  if (user->is("tensor.dim")) return true;
+  // An insert_slice keeps only what lies outside its slice, and the write stays inside.
+  if (user->is("tensor.insert_slice") && use.position() == 1 && user != destination.user()) {
+    for (const Op* view = homeOf(destination.value()).definingOp(); isReshapeOrSlice(view); view = homeOf(view->operand(0)).definingOp()) {
+      if (isSliceOp(view) && homeOf(view->operand(0)) == homeOf(use.value()) && Slice::of(view) == Slice::of(user)) return true;
+    }
+  }
+  return false;
+}
+
+void InPlaceAnalysis::write(const Use& destination, Value result) {
+  Op* op = destination.user();
+  const Place target = places_.at(destination.value());
+  const auto structured = Structured::match(op);
+  const auto readsAlongside = [&](const Use& use) {
+    return &use == &destination || (structured && structured->isElementwise() && homeOf(use.value()) == target.home &&
+                                    structured->maps()[use.position()] == structured->outputMap());
+  };
+  bool isSafe = target.buffer->isWritable;
+  std::erase_if(target.buffer->tenants, [&](Value tenant) {
+    bool isOver = true;
+    isSafe = isSafe && tenant.allUses([&](const Use& use) {
+      const When when = timeOf(use.user(), op, tenant.region());
+      isOver = isOver && when == When::Before;
+      return when <= When::Never || (when == When::During && readsAlongside(use)) || isHarmless(use, destination);
+    });
+    return isSafe && isOver;
+  });
+  if (!isSafe) copied_.insert(&destination);
+  isSafe ? place(result, target) : placeFresh(result);
+}
+
+void InPlaceAnalysis::visitLoop(Op* loop) {
+  const Values carried = carriedBy(loop);
+  for (int at = 0; at < loop->numResults(); ++at) {
+    if (carried[at].type().isTensor()) mayChangeShape(loop, at) ? placeFresh(carried[at]) : write(initUsesOf(loop)[at], carried[at]);
+  }
+  visit(loop->body());
+  for (int at = 0; at < loop->numResults(); ++at) {
+    if (carried[at].type().isTensor()) mayChangeShape(loop, at) ? placeFresh(loop->result(at)) : place(loop->result(at), places_.at(carried[at]));
+  }
+}
+
+void InPlaceAnalysis::visitIf(Op* op) {
+  for (const Region* region : op->regions()) visit(*region);
+  for (Value result : op->results()) {
+    if (!result.type().isTensor()) continue;
+    const Value first = op->body(0).back()->operand(result.position());
+    const bool isOnePlace = homeOf(first) == homeOf(op->body(1).back()->operand(result.position()));
+    isOnePlace ? place(result, places_.at(first)) : placeFresh(result);
+  }
+}
+
+void InPlaceAnalysis::visit(const Region& region) {
+  for (Op* op : region) visit(op);
+}
+
+void InPlaceAnalysis::visit(Op* op) {
+  if (op->is("scf.if")) return visitIf(op);
+  if (op->has(kLoop) && !op->is("scf.parallel")) return visitLoop(op);
+  for (const Region* region : op->regions()) visit(*region);
+  if (op->has(kStructured)) {
+    for (Value result : op->results()) write(initUsesOf(op)[result.position()], result);
+  } else if (op->is("tensor.insert_slice")) {
+    isDone(op) ? place(op->result(), places_.at(op->operand(1))) : write(op->uses()[1], op->result());
+  } else if (isReshapeOrSlice(op)) {
+    const Place source = places_.at(op->operand(0));
+    place(op->result(), {source.buffer, op->is("tensor.cast") ? source.home : op->result()});
+  } else {
+    for (Value result : op->results()) placeFresh(result, !op->has(kConstant) || op->attr("value").isSplat());
+  }
+}
+
+}  // namespace weft

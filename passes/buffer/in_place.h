@@ -1,0 +1,55 @@
+// Decides which tensor ops can update their destination's memory, and which must work on a copy.
+#pragma once
+
+#include <deque>
+#include <set>
+
+#include "ir/dialects/func.h"
+
+namespace weft {
+
+/// The operands that a loop's results start from, and the arguments that carry them: the last ones of each list.
+std::span<Use> initUsesOf(const Op* loop);
+Values carriedBy(const Op* loop);
+
+class InPlaceAnalysis {
+ public:
+  explicit InPlaceAnalysis(Function function);
+
+  bool needsCopy(const Use& destination) const { return copied_.contains(&destination); }
+  /// Whether the loop's body may give this result other extents, so that each trip needs new memory for it.
+  bool changesShape(Value result) const { return homeOf(result) == result; }
+  /// The first tensor that stands for exactly the same memory.
+  Value homeOf(Value tensor) const { return places_.at(tensor).home; }
+  bool shareMemory(Value left, Value right) const { return places_.at(left).buffer == places_.at(right).buffer; }
+  /// Whether an insert_slice finds its source in its slice already.
+  bool isDone(const Op* insert) const;
+
+ private:
+  struct Buffer {
+    bool isWritable;
+    /// The tensors in this memory that may still be read.
+    Values tenants = {};
+  };
+
+  struct Place {
+    Buffer* buffer;
+    Value home;
+  };
+
+  void visit(const Region& region);
+  void visit(Op* op);
+  void visitLoop(Op* loop);
+  void visitIf(Op* op);
+  void placeFresh(Value tensor, bool isWritable = true);
+  void place(Value tensor, Place where);
+  /// Places the result of writing to `destination`.
+  void write(const Use& destination, Value result);
+  bool isHarmless(const Use& use, const Use& destination) const;
+
+  std::deque<Buffer> buffers_;
+  ValueMap<Place> places_;
+  std::set<const Use*> copied_;
+};
+
+}  // namespace weft

@@ -1,0 +1,73 @@
+// The built-in passes, in the order of the default pipeline, and the named pipelines.
+#include "passes/builtin_passes.h"
+#include "passes/schedule/schedule.h"
+#include "passes/schedule/target.h"
+
+namespace weft {
+
+std::vector<PassDef> builtinPasses() {
+  // clang-format off
+  return {
+    {"import-onnx", "Turns ONNX ops into array ops", importOnnx},
+    {"import-daphne", "Turns DAPHNE's elementwise ops into array ops", importDaphne},
+    {"inline", "Inlines calls that are not recursive", inlineCalls},
+    {"lower-affine", "Turns affine ops into scf, memref and arith ops", lowerAffine, "keep-arithmetic"},
+    {"lower-array", "Turns array ops into linalg, tensor, arith and math ops", lowerArray},
+    {"insert-checks", "Adds run-time checks for the extents that must agree", insertChecks},
+    {"add-extents-function", "Adds a function that gives the ? extents of the results", addExtentsFunction},
+    {"expand-overwrites", "Turns weft contractions into a fill and a linalg contraction", expandOverwrites},
+    {"canonicalize", "Folds, simplifies and removes dead ops", canonicalize},
+    {"cse", "Merges equal ops", eliminateCommonSubexpressions},
+    {"fuse-elementwise", "Pulls elementwise producers into their consumers", fuseElementwise},
+    {"describe-ops", "Notes on each structured op the formula for its comment", describeOps},
+    {"reuse-destinations", "Lets elementwise ops overwrite an input that ends there", reuseDestinations},
+    {"lower-concat", "Turns tensor.concat into writes to slices of one result", lowerConcat},
+    {"spmd", "Adds proc_id and num_procs, and marks the results as shared", makeSpmd},
+    {"choose-schedule", "Records tiles, threads, loop order, packing and vectors", chooseSchedule, "target= loops"},
+    {"linalg-tile", "Turns structured ops into tiled loops over slices", tileStructuredOps,
+     "tile-sizes= distribution= scheduled"},
+    {"bufferize", "Turns tensors into memrefs", bufferize},
+    {"lower-copies", "Turns memref.copy into linalg.copy", lowerCopies},
+    {"register-tile", "Turns scheduled contractions into loops over vector accumulators", tileRegisters},
+    {"convert-linalg-to-parallel-loops", "Turns structured ops into scf.parallel and scf.for",
+     convertToParallelLoops, "scheduled"},
+    {"scf-parallel-to-tiled-loop", "Turns outermost parallel loops into tiled loops", convertToTiledLoops,
+     "distribution= scheduled"},
+    {"distribute", "Spreads tiled loops over processors", distribute, "procs= method="},
+    {"split-innermost", "Gives vector loops one dimension, and long sums blocks", splitInnermost},
+    {"vectorize", "Turns scheduled loops into loops over vectors", vectorize},
+    {"lower-loops", "Leaves only scf.for, and scf.parallel for threads or SIMD", lowerLoops, "threads"},
+    {"loop-invariant-code-motion", "Moves ops out of loops that they do not depend on", hoistLoopInvariants},
+    {"plan-memory", "Places temporaries on the stack or in one arena", planMemory},
+    {"scf-parallel-loop-tiling", "Tiles innermost parallel loops", tileParallelLoops,
+     "parallel-loop-tile-sizes= no-min-max-bounds peel"},
+    {"convert-linalg-to-loops", "Turns structured ops into scf.for", convertToLoops},
+    {"linalg-generalize-named-ops", "Turns named structured ops into linalg.generic", generalizeNamedOps},
+    {"linalg-finer-grain", "Turns matmul into a loop of matvec, and matvec into a loop of dot", lowerToFinerGrain},
+  };
+  // clang-format on
+}
+
+Pipeline namedPipeline(std::string_view name, std::string_view target, bool spmd) {
+  const Strings known = {"default", "plain", "none"};
+  if (!contains(known, name)) fail("there is no pipeline '{}' among {}{}", name, join(known), suggest(name, known));
+  if (spmd && name == "plain") fail("--spmd needs tiles to share, which the plain pipeline does not make");
+  Target::named(target);
+  if (name == "none") return {};
+
+  const Pipeline clean = {"--canonicalize", "--cse"};
+  const Pipeline front = Pipeline{"--import-onnx", "--import-daphne", "--inline", "--lower-affine=keep-arithmetic", "--lower-array",
+                                  "--insert-checks", "--add-extents-function", "--expand-overwrites"} +
+                         clean + Pipeline{"--fuse-elementwise", "--describe-ops", "--reuse-destinations", "--lower-concat"} + clean;
+  const Pipeline back = clean + Pipeline{"--loop-invariant-code-motion", "--cse", "--plan-memory"} + clean;
+  if (name == "plain") return front + Pipeline{"--bufferize", "--lower-copies", "--convert-linalg-to-parallel-loops", "--lower-loops=threads"} + back;
+
+  const Pipeline middle = Pipeline{str("--choose-schedule=target={}", target), "--linalg-tile=scheduled", "--bufferize"} + clean +
+                          Pipeline{"--lower-copies", "--register-tile", "--convert-linalg-to-parallel-loops=scheduled", "--canonicalize",
+                                   str("--choose-schedule=target={} loops", target), "--scf-parallel-to-tiled-loop=scheduled",
+                                   str("--distribute=procs={}:auto,{}:auto{}", kThreadName, kTeamName, spmd ? str(",{}:spmd", kCallerName) : ""),
+                                   "--split-innermost", "--vectorize", "--lower-loops"};
+  return front + (spmd ? Pipeline{"--spmd"} : Pipeline()) + middle + back;
+}
+
+}  // namespace weft

@@ -1,0 +1,38 @@
+// The cost model. Work is counted in units of about one addition or one memory access on one element.
+#pragma once
+
+#include "passes/schedule/schedule.h"
+#include "passes/schedule/target.h"
+#include "passes/tile/contraction.h"
+
+namespace weft {
+
+/// Starting OpenMP's threads takes about as long as this much work.
+inline constexpr double kWorkWorthThreads = 128 * 1024;
+/// What stands in for a `?` where a guess is needed.
+inline constexpr int64_t kAssumedExtent = 64;
+
+/// The work of the ops of a region for one element or trip, inner loops included.
+double workOf(const Region& body);
+/// The work of a tile, for a loop nest with this much in all, or with an unknown amount.
+double workPerTile(std::optional<double> total);
+/// A tile size up to `limit` that cuts the extent into an even number of nearly equal tiles, at multiples of `granule`.
+int64_t balancedSize(int64_t extent, int64_t limit, int64_t granule);
+/// Gives the threads to the one or two tiled loops with the most trips.
+Strings distributionFor(const Ints& sizes, const Shape& extents);
+/// How many elements of the widest type in the region fit a vector.
+int64_t lanesFor(const Target& target, Op* op);
+
+/// Whether the operand with the columns has to be cut into blocks to stay in cache.
+bool needsBlocking(const Target& target, const Structured& op, const Contraction& loops);
+/// For a contraction whose tiles have these extents.
+RegisterSchedule chooseRegisters(const Target& target, const Structured& op, const Contraction& loops, const Shape& extents);
+/// The sizes and granules for the loops of a contraction that needs blocking.
+TileSchedule chooseBlocks(const Target& target, const Structured& op, const Contraction& loops);
+
+void scheduleStructuredOps(Op* module, const Target& target);
+void scheduleLoops(Op* module, const Target& target);
+/// Whether threads, or tiles that the user chose, are around the op already.
+bool isWithinParallelLoop(const Op* op);
+
+}  // namespace weft

@@ -1,0 +1,110 @@
+// Chooses threads for outermost parallel loops, and vectors for innermost ones.
+#include "passes/builtin_passes.h"
+#include "passes/schedule/cost_model.h"
+
+namespace weft {
+namespace {
+
+// Non-temporal stores win from about here, where an output and its inputs no longer fit the last cache.
+constexpr int64_t kStreamedBytes = int64_t{8} << 20;
+constexpr int64_t kAccumulators = 4;
+// How many terms one accumulator lane takes before its sum joins the total.
+constexpr int64_t kTermsPerLane = 128;
+constexpr int64_t kShortestVectorLoop = 8;
+
+Shape tripsOf(Loop loop) {
+  return mapped(loop.ranges(), [](const Range& range) { return range.trips().constant() ? std::max<int64_t>(0, range.trips().extent()) : dynamic; });
+}
+
+void scheduleThreads(Loop loop) {
+  const Shape trips = tripsOf(loop);
+  const auto workWithin = [&](int dim) {
+    double work = std::max(1.0, workOf(loop.body()));
+    for (int64_t inner : subrange(trips, dim + 1)) work *= static_cast<double>(inner == dynamic ? 1 : inner);
+    return work;
+  };
+  const auto total = contains(trips, dynamic) ? std::nullopt : std::optional(workWithin(-1));
+  Observer& observer = loop.op()->context().observer();
+  if (total && *total < kWorkWorthThreads) return;
+  const double wanted = workPerTile(total);
+  TileSchedule tiles{Ints(trips.size(), 0)};
+  int dim = 0;
+  for (; dim + 1 < count(trips) && workWithin(dim) > 2 * wanted; ++dim) tiles.sizes[dim] = 1;
+  for (int inner = dim + 1; inner < count(trips); ++inner) {
+    if (trips[inner] == dynamic) tiles.dividedBy.push_back(inner);
+  }
+  const auto limit = static_cast<int64_t>(std::max(1.0, wanted / std::max(1.0, workWithin(dim))));
+  tiles.sizes[dim] = balancedSize(tiles.dividedBy.empty() ? trips[dim] : dynamic, limit, limit >= 1024 ? 256 : 1);
+  tiles.distribution = distributionFor(tiles.sizes, trips);
+  tiles.writeOn(loop.op());
+  observer.decided(loop.op()->location(), str("tiles of [{}], distributed over [{}]", join(tiles.sizes), join(tiles.distribution)),
+                   "a tile is long enough to hide its overhead, and short enough to share out evenly");
+}
+
+// A loop that the user tiled, but gave no names to distribute by.
+void nameFirstParallelLoop(Loop loop) {
+  const Shape trips = tripsOf(loop);
+  double work = workOf(loop.body());
+  for (int64_t each : trips) work *= static_cast<double>(each == dynamic ? kAssumedExtent : each);
+  if (work < kWorkWorthThreads) return;
+  const Ints sizes = mapped(iota(loop.rank()), [&](int64_t dim) -> int64_t { return loop.isParallel(static_cast<int>(dim)) ? 1 : 0; });
+  loop.op()->setAttr("distribution_types", Attr::strings(loop.op()->context(), distributionFor(sizes, trips)));
+}
+
+// Whether the memory is a large result that this store writes and nothing else touches.
+bool isWrittenOnce(Op* store) {
+  const Value memory = underlying(store->operand(1));
+  const int64_t elements = memory.type().numElements();
+  if (!memory.definedBy("memref.alloc") || elements == dynamic || elements * byteSize(memory.type().dtype()) < kStreamedBytes) return false;
+  bool isReturned = false;
+  for (Values pending = {memory}; !pending.empty();) {
+    const Value view = pending.back();
+    pending.pop_back();
+    for (const Use* use : view.uses()) {
+      const Op* user = use->user();
+      isReturned = isReturned || user->is("func.return");
+      if (user->has(kView)) pending.push_back(user->result());
+      if (!user->has(kView) && !user->is("memref.store") && !user->is("func.return")) return false;
+    }
+  }
+  return isReturned;
+}
+
+void scheduleVectors(Loop loop, const Target& target) {
+  const std::vector<Op*> ops = loop.op()->collect();
+  const auto combiners = combinersOf(loop);
+  if (!combiners || std::ranges::count_if(ops, [](const Op* op) { return op->has(kLoop); }) > 1) return;
+  const int64_t length = loop.range(loop.rank() - 1).trips().constantBound().value_or(INT64_MAX);
+  const int64_t lanes = lanesFor(target, loop.op());
+  const bool sums = anyOf(*combiners, [](const Combiner* combiner) { return combiner->name == "arith.addf"; });
+  const bool callsLibrary = anyOf(ops, [](const Op* op) { return op->def().scalar && op->def().scalar->vectorCpp.starts_with("vector_"); });
+  if (length < (callsLibrary ? 2 : kShortestVectorLoop) && !(sums && loop.rank() > 1)) return;
+
+  VectorSchedule vectors;
+  const std::vector<Op*> stores = loop.op()->collect("memref.store");
+  vectors.streams = !stores.empty() && length >= 64 * lanes && allOf(stores, isWrittenOnce);
+  if (callsLibrary || vectors.streams || (!combiners->empty() && length >= kShortestVectorLoop)) vectors.lanes = lanes;
+  if (!combiners->empty() && !callsLibrary && length >= 2 * kAccumulators * lanes) vectors.accumulators = kAccumulators;
+  if (sums) vectors.block = kTermsPerLane * lanes * vectors.accumulators;
+  vectors.writeOn(loop.op());
+  if (vectors.lanes == 0) return;
+  loop.op()->context().observer().decided(loop.op()->location(), str("explicit vectors of {} lanes{}", lanes, vectors.streams ? ", stored past the caches" : ""),
+                                          vectors.streams ? "the result is too large to stay in cache" : "host compilers do not vectorize reductions and math calls by themselves");
+}
+
+}  // namespace
+
+void scheduleLoops(Op* module, const Target& target) {
+  for (Op* op : module->collect()) {
+    if (!op->has(kLoop)) continue;
+    const bool holdsThreads = !op->collect("weft.on_processors").empty() ||
+                              anyOf(op->collect("linalg.tiled_loop"), [](const Op* loop) { return !!loop->attr("distribution_types"); });
+    const bool mayThread = !isWithinParallelLoop(op) && !holdsThreads;
+    if (op->is("linalg.tiled_loop") && mayThread && op->numResults() == 0) nameFirstParallelLoop(Loop(op));
+    if (!op->is("scf.parallel")) continue;
+    if (mayThread && !op->attr(TileSchedule::kAttr) && !op->attr(kThreads) && combinersOf(Loop(op))) scheduleThreads(Loop(op));
+    if (!op->attr(VectorSchedule::kAttr) && !op->attr(kThreads)) scheduleVectors(Loop(op), target);
+  }
+}
+
+}  // namespace weft
