@@ -1,0 +1,48 @@
+// The lines of generated code, before they are indented and wrapped.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ir/error.h"
+#include "ir/function_ref.h"
+
+namespace weft {
+
+using Identifiers = std::set<std::string, std::less<>>;
+
+class CodeLines {
+ public:
+  /// Later lines come from this place in the input.
+  void setOrigin(Location origin) { origin_ = origin; }
+  void add(std::string text) { lines_.push_back({std::move(text), depth_, origin_}); }
+  /// A declaration, which is dropped again if `isPure` and nothing mentions the name.
+  void declare(std::string name, std::string text, bool isPure = true);
+  void comment(std::string_view text);
+  /// An empty line, unless a block has just begun.
+  void separate();
+  void indented(FunctionRef<void()> body);
+  void append(const CodeLines& more);
+
+  /// Drops unused declarations. Returns the identifiers that the lines mention and do not declare.
+  Identifiers prune();
+  /// Adds the text, 120 columns wide, to `out`, and the input line of each of its lines to `origins`.
+  void render(bool lineDirectives, std::string& out, std::vector<int>& origins) const;
+  std::string str() const;
+
+ private:
+  struct Line {
+    std::string text;
+    int depth;
+    Location origin;
+    std::string declares = {};
+    bool isPure = false;
+  };
+
+  std::vector<Line> lines_;
+  int depth_ = 0;
+  Location origin_;
+};
+
+}  // namespace weft

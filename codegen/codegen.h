@@ -1,0 +1,31 @@
+// Lowered IR to standalone C++17 and its C header. The emitter only prints what the IR says.
+#pragma once
+
+#include "ir/dialects/func.h"
+
+namespace weft {
+
+struct EmitOptions {
+  /// Empty for `weft_` and the function's name.
+  std::string symbol = {};
+  /// For the comment at the top: the function as the user wrote it, and the host compiler's flags.
+  std::string signature = {};
+  std::string flags = {};
+  bool lineDirectives = false;
+};
+
+struct GeneratedCode {
+  std::string symbol;
+  std::string source;
+  std::string header;
+  /// Defines `SYMBOL_call` and, with `?` results, `SYMBOL_call_extents`. Each takes an array with the address of
+  /// every scalar argument and the value of every pointer, so that any kernel can be called through one C type.
+  std::string trampolines;
+  /// For each line of the source, the line of the input that it comes from, or 0.
+  std::vector<int> sourceLines;
+};
+
+/// Throws an Error at the first op or type that has no C++ form.
+GeneratedCode generateCode(Function entry, const EmitOptions& options);
+
+}  // namespace weft

@@ -1,0 +1,124 @@
+#include "codegen/expression.h"
+
+#include <cmath>
+
+#include "ir/support.h"
+
+namespace weft {
+namespace {
+
+using enum Precedence;
+
+struct Operator {
+  std::string_view text;
+  Precedence precedence;
+  // What its operands must bind like. Compilers warn about more mixtures than the grammar forbids.
+  Precedence left;
+  Precedence right;
+};
+
+constexpr Operator kOperators[] = {
+    {" ? ", Conditional, Comparison, Comparison}, {" : ", Conditional, Comparison, Comparison},
+    {" && ", Logical, Comparison, Comparison},    {" || ", Logical, Comparison, Comparison},
+    {" & ", Bitwise, Unary, Unary},               {" | ", Bitwise, Unary, Unary},
+    {" ^ ", Bitwise, Unary, Unary},               {" << ", Bitwise, Unary, Unary},
+    {" >> ", Bitwise, Unary, Unary},              {" == ", Comparison, Sum, Sum},
+    {" != ", Comparison, Sum, Sum},               {" < ", Comparison, Sum, Sum},
+    {" <= ", Comparison, Sum, Sum},               {" > ", Comparison, Sum, Sum},
+    {" >= ", Comparison, Sum, Sum},               {" + ", Sum, Sum, Product},
+    {" - ", Sum, Sum, Product},                   {" * ", Product, Product, Unary},
+    {" / ", Product, Product, Unary},
+};
+
+Precedence precedenceOf(std::string_view pattern) {
+  Precedence loosest = pattern[0] == '!' ? Comparison : pattern[0] == '-' || pattern[0] == '~' ? Unary : Primary;
+  int depth = 0;
+  for (size_t at = 0; at < pattern.size(); ++at) {
+    depth += pattern[at] == '(' ? 1 : pattern[at] == ')' ? -1 : 0;
+    for (const Operator& op : kOperators) {
+      if (depth == 0 && pattern.substr(at).starts_with(op.text)) loosest = std::min(loosest, op.precedence);
+    }
+  }
+  return loosest;
+}
+
+Precedence neededBetween(std::string_view before, std::string_view after) {
+  const bool isOpenLeft = before.empty() || before.ends_with('(') || before.ends_with(", ");
+  const bool isOpenRight = after.empty() || after.starts_with(')') || after.starts_with(',');
+  Precedence left = isOpenLeft ? Conditional : Primary;
+  Precedence right = isOpenRight ? Conditional : Primary;
+  for (const Operator& op : kOperators) {
+    if (before.ends_with(op.text)) left = op.right;
+    if (after.starts_with(op.text)) right = op.left;
+  }
+  return std::max(left, right);
+}
+
+std::string unsignedType(Type type) {
+  const std::string name = cppType(type);
+  return type.isVector() ? "u" + name.substr(1) : type.isBool() || isUnsigned(type.dtype()) ? name : "u" + name;
+}
+
+}  // namespace
+
+bool Expr::isSimple() const { return !readsMemory && (!asScalar.empty() || text.find_first_of(" ([") == std::string::npos); }
+
+std::string cppType(DType type) {
+  if (isFloat(type)) return type == DType::F32 ? "float" : "double";
+  return type == DType::Bool ? "bool" : str("{}int{}_t", isUnsigned(type) ? "u" : "", bitWidth(type));
+}
+
+int64_t paddedLanes(Type vector) { return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(vector.shape()[0]))); }
+
+std::string cppType(Type type, int maskBits) {
+  if (type.isScalar()) return cppType(type.dtype());
+  if (!type.isVector()) fail("generated code cannot hold a value of type {}", type);
+  const DType element = type.dtype();
+  return str("{}{}x{}", isFloat(element) ? 'f' : isUnsigned(element) ? 'u' : 'i', element == DType::Bool ? maskBits : bitWidth(element), paddedLanes(type));
+}
+
+Expr literal(Scalar value, DType type) {
+  std::string text = value.str(type);
+  if (type == DType::Bool) return {value.asInt() != 0 ? "true" : "false"};
+  if (isFloat(type)) {
+    const std::string_view suffix = type == DType::F32 ? "f" : "";
+    if (std::isnan(value.asFloat())) return {str("__builtin_nan{}(\"\")", suffix)};
+    if (text.find_first_of(".e") == std::string::npos) text += ".0";
+    text = std::isinf(value.asFloat()) ? str("{}__builtin_inf{}()", value.asFloat() < 0 ? "-" : "", suffix) : text + std::string(suffix);
+  } else if (isUnsigned(type)) {
+    text += "U";
+  } else if (const int bits = bitWidth(type); bits >= 32) {
+    const int64_t highest = INT64_MAX >> (64 - bits);
+    if (value.asInt() == highest || value.asInt() == -highest - 1) return {str("INT{}_{}", bits, value.asInt() < 0 ? "MIN" : "MAX")};
+  }
+  return {text, text[0] == '-' ? Unary : Primary};
+}
+
+Expr expand(std::string_view pattern, const Substitutions& with) {
+  if (pattern.size() == 2 && pattern[0] == '$') return with.operands.at(pattern[1] - '0');
+  Expr result{"", precedenceOf(pattern)};
+  for (size_t at = 0; at < pattern.size(); ++at) {
+    if (pattern[at] != '$') {
+      result.text += pattern[at];
+      continue;
+    }
+    const size_t start = at;
+    const char word = pattern.at(++at);
+    if (word == 'T' || word == 'A') {
+      result.text += cppType(word == 'T' ? with.resultType : with.operandType);
+    } else if (word == 'U') {
+      result.text += unsignedType(with.operandType);
+    } else if (word == 'f') {
+      result.text += with.operandType.dtype() == DType::F32 ? "f" : "";
+    } else {
+      const Expr& operand = with.operands.at(pattern.at(word == 'u' ? ++at : at) - '0');
+      result.readsMemory = result.readsMemory || operand.readsMemory;
+      result.text += word != 'u'                   ? operand.atLeast(neededBetween(pattern.substr(0, start), pattern.substr(at + 1)))
+                     : operand.asUnsigned.empty() ? str("{}({})", unsignedType(with.operandType), operand.text)
+                                                  : operand.asUnsigned;
+    }
+  }
+  return result;
+}
+
+}  // namespace weft

@@ -1,0 +1,290 @@
+// A function's parameters and its control flow.
+#include "codegen/function_emitter.h"
+
+#include "codegen/support_code.h"
+#include "ir/dialects/loops.h"
+#include "ir/dialects/shapes.h"
+#include "ir/dialects/vector.h"
+#include "ir/support.h"
+
+namespace weft {
+namespace {
+
+bool mentions(const std::string& code, const std::string& name) {
+  bool found = false;
+  forEachIdentifier(code, [&](std::string_view word) { found = found || word == name; });
+  return found;
+}
+
+// `invoice.mlir:2-4`, for the ops that do the loop's work.
+std::string linesOf(Op* loop) {
+  const SourceFile* file = loop->location().file;
+  if (!file) return "";
+  int first = loop->location().line();
+  int last = first;
+  loop->walk([&](const Op* op) {
+    if (op->location().file != file || op->has(kTerminator)) return;
+    first = std::min(first, op->location().line());
+    last = std::max(last, op->location().line());
+  });
+  const std::string name = file->name().substr(file->name().rfind('/') + 1);
+  return first == last ? str("{}:{}", name, first) : str("{}:{}-{}", name, first, last);
+}
+
+class FunctionEmitter {
+ public:
+  FunctionEmitter(FileState& file, Function function, const Linkage& linkage)
+      : file_(file), function_(function), linkage_(linkage), values_(file, lines_), memory_(file, lines_, values_, linkage.globals) {}
+
+  EmittedFunction run() {
+    withLocation(function_.op()->location(), [&] {
+      for (const Op* op : function_.op()->collect()) require(!op->has(kForeign), op, "is not an op that weft knows, so no code can be generated for it");
+      bindArguments();
+      bindResults();
+    });
+    emitOps(function_.body());
+    result_.used = lines_.prune();
+    if (result_.used.contains("heap")) {
+      result_.body.add("Heap heap;");
+      result_.used.insert("Heap");
+    }
+    result_.body.append(lines_);
+    return std::move(result_);
+  }
+
+ private:
+  std::string_view parameterName(std::string_view otherwise) const {
+    return result_.parameters.size() < linkage_.names.size() ? linkage_.names[result_.parameters.size()] : otherwise;
+  }
+
+  void requireExportable(Type type) const {
+    if (!linkage_.isExported) return;
+    if (!type.isScalar() && !type.isMemRef()) fail("a C function cannot take or give a value of type {}", type);
+    const Layout layout = type.layout();
+    if (!compatible(layout.strides, Layout::rowMajor(type.shape()).strides) || !compatible(layout.offset, 0)) {
+      fail("the arguments of a C function are dense and row-major, which {} is not; take a memref.subview inside", type);
+    }
+  }
+
+  void bindArguments() {
+    for (Value argument : function_.body().arguments()) {
+      requireExportable(argument.type());
+      const std::string name(parameterName(argument.isNamed() ? argument.name() : str("arg{}", argument.position())));
+      const Variables variables = memory_.bindVariables(argument, name, !!function_.argumentAttr(argument.position(), kReadOnly), linkage_.isExported);
+      result_.pointees.push_back(argument.type().isMemRef() ? argument.type() : Type());
+      append(result_.parameters, variables);
+      result_.pointees.resize(result_.parameters.size());
+    }
+  }
+
+  void bindResults() {
+    const Values returned = function_.returned();
+    for (Value value : returned) {
+      const Type type = value.type();
+      requireExportable(type);
+      const Value origin = underlying(value);
+      const Value named = type.isMemRef() && origin.isNamed() ? origin : value;
+      const bool hasOwnName = named.isNamed() && named.definingOp();
+      const std::string name = file_.names.claim(parameterName(hasOwnName ? named.name() : returned.size() == 1 ? "result" : str("result{}", results_.size())));
+      results_.push_back(name);
+      result_.parameters.push_back({(type.isMemRef() ? cppType(type.dtype()) : cppType(type)) + "*", name});
+      result_.pointees.push_back(type);
+      if (!type.isMemRef()) continue;
+      if (!linkage_.isExported) fail("@{} is recursive and returns an array, which is not supported", function_.name());
+      require(origin.definedBy("memref.alloc") && origin.region() == &function_.body() && !type.hasLayout(), function_.body().back(),
+              "needs each array to be an allocation of its own; run --bufferize");
+      memory_.provide(origin, name, type.dtype());
+    }
+  }
+
+  void emitOps(const Region& region) {
+    for (Op* op : region) {
+      lines_.setOrigin(op->location());
+      if (op->has(kTerminator) && !op->is("func.return")) return;
+      withLocation(op->location(), [&] { emit(op); });
+    }
+  }
+
+  void emit(Op* op) {
+    const bool canFail = op->is("weft.check") || op->is("memref.alloc") || (op->is("func.call") && linkage_.callsCanFail);
+    require(!canFail || pragmaDepth_ == 0, op, "can fail, which it may not within an OpenMP loop; run --plan-memory");
+    if (op->is("scf.for") || op->is("scf.parallel")) return emitLoop(Loop(op));
+    if (op->is("scf.if")) return emitIf(op);
+    if (op->is("weft.check")) return emitCheck(op);
+    if (op->is("func.call")) return emitCall(op);
+    if (op->is("func.return")) return emitReturn(op);
+    if (op->attr(kNonTemporal)) hasStreams_ = true;
+    require(values_.emit(op) || memory_.emit(op), op, "has no C++ form; a pass has to lower it first");
+  }
+
+  void block(const std::string& opening, FunctionRef<void()> body) {
+    lines_.add(opening);
+    lines_.indented([&] { file_.names.scope(body); });
+  }
+
+  // All the new values are computed before any variable changes.
+  void assign(const Variables& variables, const Values& values) {
+    Strings sources;
+    for (Value value : values) append(sources, memory_.flatten(value));
+    for (int at = 0; at < count(variables); ++at) {
+      const auto isOverwritten = [&](int64_t earlier) { return sources[earlier] != variables[earlier].name && mentions(sources[at], variables[earlier].name); };
+      if (sources[at] == variables[at].name || !anyOf(iota(at), isOverwritten)) continue;
+      const std::string next = file_.names.claim("next_" + variables[at].name);
+      lines_.declare(next, str("{} const {} = {};", variables[at].type, next, sources[at]));
+      sources[at] = next;
+    }
+    for (int at = 0; at < count(variables); ++at) {
+      if (sources[at] != variables[at].name) lines_.add(str("{} = {};", variables[at].name, sources[at]));
+    }
+  }
+
+  // The variables behind an op's results. `holder` is the result itself, or the argument that carries it.
+  void declareResult(Value result, Value holder, const Strings& initial, Variables& all) {
+    const Variables variables = memory_.bindVariables(holder, holder.isNamed() ? holder.name() : result.isNamed() ? result.name() : "value");
+    if (holder != result) memory_.bindAlike(result, holder);
+    for (int at = 0; at < count(variables); ++at) {
+      const auto& [type, name] = variables[at];
+      const bool mayGoUnused = !result.isUsed() || result.type().isMemRef();
+      lines_.declare(name, str("{}{} {}{};", mayGoUnused ? "[[maybe_unused]] " : "", type, name, initial.empty() ? "{}" : " = " + initial[at]), false);
+    }
+    append(all, variables);
+  }
+
+  std::string pragmaFor(Loop loop, const Expr& upper) {
+    Op* op = loop.op();
+    if (op->is("scf.for")) return "";
+    require(loop.rank() == 1 && op->numResults() == 0, op, "has no C++ form; run --lower-loops");
+    if (op->attr(kThreads)) {
+      const bool mayBeAlone = !loop.upper().constant() && loop.lower().constantInt() == 0;
+      return mayBeAlone ? str("#pragma omp parallel for if ({})", expand("$0 > 1", {{upper}}).text) : "#pragma omp parallel for";
+    }
+    if (op->attr(kSimd)) file_.used.insert(kUsesSimdPragma);
+    return op->attr(kSimd) ? "#pragma omp simd" : "";
+  }
+
+  void emitLoop(Loop loop) {
+    Op* op = loop.op();
+    if (op->attr(kNote) || loopDepth_ == 0) {
+      lines_.separate();
+      Strings parts = {op->attr(kNote).text(), linesOf(op)};
+      std::erase(parts, "");
+      if (!parts.empty() && (op->attr(kNote) || !op->previous() || !op->previous()->has(kLoop) || op->previous()->location().offset != op->location().offset)) lines_.comment(join(parts, "; "));
+    }
+    const Expr lower = values_.stable(loop.lower());
+    const Expr upper = values_.stable(loop.upper());
+    const Expr step = values_.stable(loop.step());
+    const std::string pragma = pragmaFor(loop, upper);
+    Variables carried;
+    for (Value result : op->results()) declareResult(result, loop.carried()[result.position()], memory_.flatten(loop.inits()[result.position()]), carried);
+    if (!pragma.empty()) lines_.add(pragma);
+
+    file_.names.scope([&] {
+      const Value variable = loop.variable();
+      const std::string name = file_.names.claim(variable.isNamed() ? variable.name() : "i");
+      variable.type().isIndex() ? values_.bindIndex(variable, values_.atom(name)) : values_.bind(variable, expand("$T($0)", {{{name}}, {}, variable.type()}));
+      const std::string advance = step.text == "1" ? "++" + name : str("{} += {}", name, step.text);
+      lines_.declare(name, str("for (int64_t {0} = {1}; {0} < {2}; {3}) {{", name, lower.text, upper.atLeast(Precedence::Sum), advance), false);
+      ++loopDepth_;
+      pragmaDepth_ += pragma.empty() ? 0 : 1;
+      lines_.indented([&] {
+        emitOps(op->body());
+        assign(carried, loop.yielded());
+        if (op->attr(kThreads)) finishStreams();
+      });
+      pragmaDepth_ -= pragma.empty() ? 0 : 1;
+      --loopDepth_;
+    });
+    lines_.setOrigin(op->location());
+    lines_.add("}");
+    if (loopDepth_ == 0) finishStreams();
+  }
+
+  // Other threads see non-temporal stores only after a fence.
+  void finishStreams() {
+    if (std::exchange(hasStreams_, false)) lines_.add("finish_streams();");
+  }
+
+  void emitIf(Op* op) {
+    const Expr condition = values_.exprOf(op->operand(0));
+    Variables results;
+    for (Value result : op->results()) declareResult(result, result, {}, results);
+    for (const Region* region : op->regions()) {
+      const bool isElse = region != &op->body();
+      if (isElse && op->numResults() == 0 && region->front() == region->back()) break;
+      block(isElse ? "} else {" : str("if ({}) {{", condition.text), [&] {
+        emitOps(*region);
+        assign(results, region->back()->operands());
+      });
+    }
+    lines_.setOrigin(op->location());
+    lines_.add("}");
+  }
+
+  void emitCheck(const Op* op) {
+    std::string format = replaceAll(op->attr("message").text(), "%", "%%");
+    Strings arguments = {"kBadExtents", ""};
+    for (Value number : op->operands(1)) {
+      const size_t hole = format.find("{}");
+      if (hole == std::string::npos) break;
+      format.replace(hole, 2, "%lld");
+      arguments.push_back(values_.exprOf(number).text);
+    }
+    arguments[1] = stringLiteral(format);
+    const Expr holds = values_.exprOf(op->operand(0));
+    const Op* test = op->operand(0).definedBy("arith.cmpi");
+    const bool isEquality = test && scalarOpOf(test)->name == "eq" && holds.precedence == Precedence::Comparison && holds.text.find('(') == std::string::npos;
+    block(str("if ({}) {{", isEquality ? replaceAll(holds.text, " == ", " != ") : expand("!$0", {{holds}}).text), [&] { lines_.add(str("return fail({});", join(arguments))); });
+    lines_.add("}");
+  }
+
+  void emitCall(const Op* op) {
+    const Function callee(symbols_.resolve(op));
+    require(!callee.isDeclaration(), op, "calls @{}, which has no body", callee.name());
+    Strings arguments;
+    for (const Use& use : op->uses()) append(arguments, memory_.flatten(use.value(), !!callee.argumentAttr(use.position(), kReadOnly)));
+    Variables results;
+    for (Value result : op->results()) declareResult(result, result, {}, results);
+    for (const Variable& result : results) arguments.push_back("&" + result.name);
+    const std::string call = str("{}({})", linkage_.callees.at(callee.name()), join(arguments));
+    lines_.add(linkage_.callsCanFail ? str("if (const int status = {}) return status;", call) : call + ";");
+  }
+
+  void emitReturn(const Op* op) {
+    for (const Use& use : op->uses()) {
+      if (!use.value().type().isMemRef()) lines_.add(str("*{} = {};", results_[use.position()], values_.storable(use.value()).text));
+    }
+    lines_.add("return 0;");
+  }
+
+  FileState& file_;
+  Function function_;
+  const Linkage& linkage_;
+  CodeLines lines_;
+  ValueEmitter values_;
+  MemoryEmitter memory_;
+  SymbolTable symbols_;
+  EmittedFunction result_;
+  Strings results_;
+  int loopDepth_ = 0;
+  int pragmaDepth_ = 0;
+  bool hasStreams_ = false;
+};
+
+}  // namespace
+
+std::string EmittedFunction::parameterList(bool restricted) const {
+  return join(mapped(iota(count(parameters)), [&](int64_t at) {
+    const auto& [type, name] = parameters[at];
+    const bool isArray = pointees[at] && pointees[at].isMemRef();
+    return restricted && !used.contains(name) ? str("{} /*{}*/", type, name) : str("{} {}{}", type, restricted && isArray ? "__restrict " : "", name);
+  }));
+}
+
+EmittedFunction emitFunction(FileState& file, Function function, const Linkage& linkage) {
+  EmittedFunction emitted;
+  file.names.scope([&] { emitted = FunctionEmitter(file, function, linkage).run(); });
+  file.used.insert(emitted.used.begin(), emitted.used.end());
+  return emitted;
+}
+
+}  // namespace weft

@@ -1,0 +1,310 @@
+#include "codegen/memory_emitter.h"
+
+#include "ir/dialects/shapes.h"
+#include "ir/dialects/vector.h"
+#include "ir/support.h"
+
+namespace weft {
+namespace {
+
+using AffineExprs = std::vector<AffineExpr>;
+
+constexpr int64_t kLargestOnStack = 64 * 1024;
+
+std::string_view nameOr(Value value, std::string_view otherwise) { return value.isNamed() ? value.name() : otherwise; }
+std::string pointerType(DType element, bool isConst) { return str("{}{}*", isConst ? "const " : "", cppType(element)); }
+
+bool isOnlyWritten(Value memref) {
+  return memref.allUses([](const Use& use) { return use.user()->has(kView) ? isOnlyWritten(use.user()->result()) : use.user()->is("memref.store"); });
+}
+
+}  // namespace
+
+View View::dense(std::string pointer, DType stored, bool isConst, const AffineExprs& sizes) {
+  View view{std::move(pointer), stored, isConst, std::vector<Axis>(sizes.size()), std::vector<Dim>(sizes.size())};
+  AffineExpr stride = 1;
+  for (int axis = count(sizes) - 1; axis >= 0; --axis) {
+    view.axes[axis] = {0, stride};
+    view.dims[axis] = {axis, 1, sizes[axis]};
+    stride = sizes[axis] * stride;
+  }
+  return view;
+}
+
+Variables MemoryEmitter::bindVariables(Value value, std::string_view name, bool isConst, bool isDense) {
+  const Type type = value.type();
+  const std::string variable = file_.names.claim(name);
+  if (!type.isMemRef()) {
+    values_.bind(value, {variable});
+    return {{cppType(type), variable}};
+  }
+  Variables variables = {{pointerType(type.dtype(), isConst), variable}};
+  const auto known = [&](const Ints& numbers, std::string_view what) {
+    return mapped(iota(type.rank()), [&](int64_t axis) -> AffineExpr {
+      if (numbers[axis] != dynamic) return numbers[axis];
+      variables.push_back({"int64_t", file_.names.claim(str("{}_{}{}", variable.substr(0, 24), what, axis))});
+      return values_.atom(variables.back().name);
+    });
+  };
+  View& view = views_[value] = View::dense(variable, type.dtype(), isConst, known(type.shape(), "dim"));
+  if (!type.hasLayout() || isDense) return variables;
+  const AffineExprs strides = known(type.layout().strides, "stride");
+  for (int axis = 0; axis < type.rank(); ++axis) view.axes[axis].stride = strides[axis];
+  return variables;
+}
+
+void MemoryEmitter::bindAlike(Value value, Value other) {
+  value.type().isMemRef() ? static_cast<void>(views_[value] = viewOf(other)) : values_.bind(value, values_.exprOf(other));
+}
+
+Strings MemoryEmitter::flatten(Value value, bool isConst) {
+  const Type type = value.type();
+  if (!type.isMemRef()) return {values_.storable(value).text};
+  const View& view = viewOf(value);
+  Strings parts = {addressOf(view, AffineExprs(type.rank()))};
+  if (view.stored != type.dtype()) parts[0] = str("reinterpret_cast<{}>({})", pointerType(type.dtype(), view.isConst), parts[0]);
+  if (view.isConst && !isConst) parts[0] = str("const_cast<{}>({})", pointerType(type.dtype(), false), parts[0]);
+  for (int dim = 0; dim < type.rank(); ++dim) {
+    if (type.shape()[dim] == dynamic) parts.push_back(values_.print(view.dims[dim].size).text);
+  }
+  for (int dim = 0; type.hasLayout() && dim < type.rank(); ++dim) {
+    if (type.layout().strides[dim] == dynamic) parts.push_back(values_.print(view.stride(dim)).text);
+  }
+  return parts;
+}
+
+AffineExprs MemoryEmitter::sizesOf(Type type, const Values& dynamicSizes) {
+  auto next = dynamicSizes.begin();
+  return mapped(type.shape(), [&](int64_t extent) { return extent == dynamic ? values_.indexOf(*next++) : AffineExpr(extent); });
+}
+
+// One term for each axis, as in `(i0 + i) * 512 + j`.
+std::string MemoryEmitter::offsetOf(const View& view, const AffineExprs& indices) const {
+  std::vector<View::Axis> axes = view.axes;
+  for (int dim = 0; dim < count(indices); ++dim) axes[view.dims[dim].axis].offset = axes[view.dims[dim].axis].offset + indices[dim] * view.dims[dim].step;
+  Strings terms;
+  for (const auto& [index, stride] : axes) {
+    if (index * stride == 0) continue;
+    const bool isSum = count(index.terms()) + (index.constant() != 0 ? 1 : 0) > 1;
+    const bool keepsFactors = !(stride == 1) && !index.asConstant() && (isSum || !stride.asConstant());
+    terms.push_back((keepsFactors ? expand("$0 * $1", {{values_.print(index), values_.print(stride)}}) : values_.print(index * stride)).text);
+  }
+  return terms.empty() ? "0" : replaceAll(join(terms, " + "), "+ -", "- ");
+}
+
+std::string MemoryEmitter::addressOf(const View& view, const AffineExprs& indices) const {
+  const std::string offset = offsetOf(view, indices);
+  return offset == "0" ? view.pointer : str("&{}[{}]", view.pointer, offset);
+}
+
+std::string MemoryEmitter::elementOf(const Op* op, int position) {
+  const View& view = viewOf(op->operand(position));
+  const AffineExprs indices = mapped(op->operands(position + 1, count(view.dims)), [this](Value index) { return values_.indexOf(index); });
+  return str("{}[{}]", view.pointer, offsetOf(view, indices));
+}
+
+// A pointer to the start of the source, under the memref's name if it needs one of its own.
+std::string MemoryEmitter::pointerFor(Value memref, const View& source) {
+  const std::string address = addressOf(source, AffineExprs(source.dims.size()));
+  if (address == source.pointer) return address;
+  std::string name = file_.names.claim(nameOr(memref, source.pointer + "_part"));
+  lines_.declare(name, str("{} const {} = {};", pointerType(source.stored, source.isConst), name, address));
+  return name;
+}
+
+void MemoryEmitter::requireWritable(const Op* op, int position) const {
+  require(!viewOf(op->operand(position)).isConst, op, "writes to {}, which is constant", viewOf(op->operand(position)).pointer);
+}
+
+void MemoryEmitter::emitAllocation(const Op* op) {
+  const Value memref = op->result();
+  const Type type = op->type();
+  const AffineExprs sizes = sizesOf(type, op->operands());
+  if (const auto result = provided_.find(memref); result != provided_.end()) {
+    views_[memref] = View::dense(result->second.first, result->second.second, false, sizes);
+    return;
+  }
+  const std::string name = file_.names.claim(nameOr(memref, "temporary"));
+  const std::string element = cppType(type.dtype());
+  views_[memref] = View::dense(name, type.dtype(), false, sizes);
+  if (op->is("memref.alloca")) {
+    require(type.isStatic() && type.numElements() * byteSize(type.dtype()) <= kLargestOnStack, op, "is too large for the stack; run --plan-memory");
+    return lines_.declare(name, str("{}{} {}[{}] = {{}};", isOnlyWritten(memref) ? "[[maybe_unused]] " : "", element, name, std::max<int64_t>(1, type.numElements())));
+  }
+  Expr bytes = values_.print(byteSize(type.dtype()));
+  for (const AffineExpr& size : sizes) bytes = expand("mul_sizes($0, $1)", {{bytes, values_.print(size)}});
+  lines_.declare(name, str("{0}* const {1} = heap.allocate<{0}>({2});", element, name, bytes.text), false);
+  lines_.add(str("if (!{}) return fail(kNoMemory, \"there is no memory for %lld bytes\", {});", name, bytes.text));
+}
+
+void MemoryEmitter::emitDealloc(const Op* op) {
+  const Value origin = underlying(op->operand(0));
+  const Op* source = origin.definingOp() ? origin.definingOp() : origin.region()->parentOp();
+  if ((source->is("memref.alloc") && !provided_.contains(origin)) || source->name().starts_with("scf.")) lines_.add(str("heap.release({});", viewOf(origin).pointer));
+}
+
+void MemoryEmitter::emitArena(const Op* op) {
+  const AffineExpr size = values_.indexOf(op->operand(0));
+  const std::string bytes = values_.print(size).text;
+  const std::string arena = file_.names.claim("arena");
+  const std::string name = file_.names.claim(nameOr(op->result(), "scratch"));
+  lines_.declare(arena, str("const Arena {}({});", arena, bytes), false);
+  lines_.declare(name, str("int8_t* const {} = {}.data();", name, arena), false);
+  lines_.add(str("if (!{}) return fail(kNoMemory, \"there is no memory for %lld bytes of temporaries\", {});", name, bytes));
+  views_[op->result()] = View::dense(name, DType::I8, false, {size});
+}
+
+void MemoryEmitter::emitGlobal(const Op* op) {
+  const auto& [name, isConst] = globals_.at(op->attr("name").text());
+  views_[op->result()] = View::dense(name, op->type().dtype(), isConst, sizesOf(op->type(), {}));
+}
+
+void MemoryEmitter::emitBytesView(const Op* op) {
+  const View& bytes = viewOf(op->operand(0));
+  const std::string address = addressOf(bytes, {values_.indexOf(op->operand(1))});
+  const std::string name = file_.names.claim(nameOr(op->result(), "temporary"));
+  const std::string type = pointerType(op->type().dtype(), bytes.isConst);
+  lines_.declare(name, str("{0} const {1} = reinterpret_cast<{0}>({2});", type, name, address));
+  views_[op->result()] = View::dense(name, op->type().dtype(), bytes.isConst, sizesOf(op->type(), op->operands(2)));
+}
+
+void MemoryEmitter::emitSubview(const Op* op) {
+  View view = viewOf(op->operand(0));
+  int next = 1;
+  const auto list = [&](std::string_view attr) {
+    return mapped(op->attr(attr).ints(), [&](int64_t number) { return number == dynamic ? values_.indexOf(op->operand(next++)) : AffineExpr(number); });
+  };
+  const AffineExprs offsets = list("static_offsets");
+  const AffineExprs sizes = list("static_sizes");
+  const AffineExprs steps = list("static_strides");
+  for (int at = 0; at < count(view.dims); ++at) {
+    View::Dim& dim = view.dims[at];
+    view.axes[dim.axis].offset = view.axes[dim.axis].offset + offsets[at] * dim.step;
+    dim = {dim.axis, dim.step * steps[at], sizes[at]};
+  }
+  view.dims = mapped(keptAxes(op), [&](int64_t at) { return view.dims[at]; });
+  if (op->result().isNamed() && op->result().name() != underlying(op->result()).name()) {
+    view.pointer = pointerFor(op->result(), view);
+    for (View::Axis& axis : view.axes) axis.offset = 0;
+  }
+  views_[op->result()] = view;
+}
+
+void MemoryEmitter::emitReshape(const Op* op) {
+  const View source = viewOf(op->operand(0));
+  const Groups groups = groupsOf(op);
+  const bool expands = op->is("memref.expand_shape");
+  View view = View::dense(pointerFor(op->result(), source), source.stored, source.isConst, expands ? sizesOf(op->type(), op->operands(1)) : AffineExprs(groups.size(), 1));
+  for (int group = 0; group < count(groups); ++group) {
+    AffineExpr stride = expands ? source.stride(group) : 1;
+    for (auto axis = groups[group].rbegin(); expands && axis != groups[group].rend(); ++axis) {
+      view.axes[*axis].stride = stride;
+      stride = stride * view.dims[*axis].size;
+    }
+    for (int64_t axis : expands ? Ints() : groups[group]) {
+      view.dims[group].size = view.dims[group].size * source.dims[axis].size;
+      if (op->operand(0).type().shape()[axis] != 1 || axis == groups[group][0]) view.axes[group].stride = source.stride(static_cast<int>(axis));
+    }
+  }
+  views_[op->result()] = view;
+}
+
+void MemoryEmitter::emitCast(const Op* op) {
+  const auto [from, to] = std::pair(op->operand(0).type(), op->type());
+  const bool areAlike = from.isMemRef() && from.element().isInteger() && to.element().isInteger() && from.withElement(to.element()) == to;
+  require(op->is("memref.cast") || (areAlike && bitWidth(from.dtype()) == bitWidth(to.dtype())), op, "from {} to {} has no meaning that weft knows", from, to);
+  View view = viewOf(op->operand(0));
+  for (int dim = 0; dim < to.rank(); ++dim) {
+    if (to.shape()[dim] != dynamic) view.dims[dim].size = to.shape()[dim];
+  }
+  views_[op->result()] = view;
+}
+
+void MemoryEmitter::emitDim(const Op* op) {
+  const View& view = viewOf(op->operand(0));
+  if (const auto axis = op->operand(1).constantInt()) {
+    const AffineExpr size = view.dims.at(*axis).size;
+    return values_.bindIndex(op->result(), op->result().isNamed() ? values_.atom(values_.declare(op->result().name(), op->type(), values_.print(size)).text) : size);
+  }
+  const Expr axis = values_.stable(op->operand(1));
+  Expr size{"0"};
+  for (int dim = count(view.dims) - 1; dim >= 0; --dim) size = expand(str("$0 == {} ? $1 : $2", dim), {{axis, values_.print(view.dims[dim].size), size}});
+  values_.define(op->result(), size);
+}
+
+void MemoryEmitter::emitLoad(const Op* op) {
+  const View& view = viewOf(op->operand(0));
+  Expr element{elementOf(op, 0), Precedence::Primary, !view.isConst};
+  if (view.stored != op->type().dtype()) {
+    const std::string stored = element.text;
+    element = expand("$T($0)", {{element}, op->type(), op->type()});
+    if (isUnsigned(view.stored)) element.asUnsigned = stored;
+  }
+  values_.define(op->result(), element);
+}
+
+void MemoryEmitter::emitStore(const Op* op) {
+  requireWritable(op, 1);
+  const std::string element = elementOf(op, 1);
+  const DType stored = viewOf(op->operand(1)).stored;
+  const std::string value = values_.exprOf(op->operand(0)).text;
+  lines_.add(stored == op->operand(0).type().dtype() ? str("{} = {};", element, value) : str("{} = {}({});", element, cppType(stored), value));
+}
+
+void MemoryEmitter::emitVectorAccess(const Op* op) {
+  const bool isLoad = op->numResults() == 1;
+  const bool isMasked = op->name().starts_with("vector.masked");
+  const int position = op->is("vector.store") ? 1 : 0;
+  if (!isLoad) requireWritable(op, position);
+  const Value data = isMasked ? op->operand(op->numOperands() - 1) : isLoad ? Value() : op->operand(0);
+  const Value mask = isMasked ? op->operand(op->numOperands() - 2) : Value();
+  const Type type = isLoad ? op->type() : data.type();
+  const int64_t lanes = type.shape()[0];
+  const std::string address = "&" + elementOf(op, position);
+  const bool mayChange = !viewOf(op->operand(position)).isConst;
+
+  if (lanes == paddedLanes(type) && !type.element().isBool() && (!mask || mask.definedBy("vector.create_mask"))) {
+    Strings arguments = {address};
+    if (mask) arguments.push_back(values_.print(values_.indexOf(mask.definingOp()->operand(0))).text);
+    if (data) arguments.push_back(values_.exprOf(data).text);
+    const bool streams = op->attr(kNonTemporal).scalar().asInt() != 0;
+    const std::string function = mask ? (isLoad ? "load_first" : "store_first") : isLoad ? str("load<{}>", cppType(type)) : streams ? "stream" : "store";
+    const std::string call = str("{}({})", function, join(arguments));
+    return isLoad ? values_.define(op->result(), {call, Precedence::Primary, mayChange || (data && values_.exprOf(data).readsMemory)}) : lines_.add(call + ";");
+  }
+  const Expr values = data ? values_.stable(data) : Expr();
+  const Expr flags = mask ? values_.stable(mask) : Expr();
+  const auto element = [&](const std::string& lane) { return Expr{str("({})[{}]", address, lane)}; };
+  const auto isSet = [&](const std::string& lane) { return ValueEmitter::laneOf(flags, mask.type(), lane); };
+  if (isLoad) {
+    return values_.bind(op->result(), values_.buildLanes(type, [&](const std::string& lane) {
+      return mask ? expand("$0 ? $T($1) : $2", {{isSet(lane), element(lane), ValueEmitter::laneOf(values, type, lane)}, type.element(), type.element()}) : element(lane);
+    }));
+  }
+  file_.names.scope([&] {
+    const std::string lane = file_.names.claim("lane");
+    lines_.add(str("for (int {0} = 0; {0} < {1}; ++{0}) {{", lane, lanes));
+    lines_.indented([&] { lines_.add(str("{}{} = {};", mask ? str("if ({}) ", isSet(lane).text) : "", element(lane).text, ValueEmitter::laneOf(values, type, lane).text)); });
+    lines_.add("}");
+  });
+}
+
+bool MemoryEmitter::emit(const Op* op) {
+  struct Row {
+    std::string_view name;
+    void (MemoryEmitter::*emit)(const Op*);
+  };
+  using Self = MemoryEmitter;
+  static constexpr Row kRows[] = {
+      {"memref.load", &Self::emitLoad},           {"memref.store", &Self::emitStore},          {"memref.subview", &Self::emitSubview},
+      {"memref.dim", &Self::emitDim},             {"memref.alloc", &Self::emitAllocation},     {"memref.alloca", &Self::emitAllocation},
+      {"memref.dealloc", &Self::emitDealloc},     {"memref.view", &Self::emitBytesView},       {"memref.cast", &Self::emitCast},
+      {"memref.expand_shape", &Self::emitReshape}, {"memref.collapse_shape", &Self::emitReshape}, {"memref.get_global", &Self::emitGlobal},
+      {"weft.arena", &Self::emitArena},           {"vector.load", &Self::emitVectorAccess},    {"vector.store", &Self::emitVectorAccess},
+      {"vector.maskedload", &Self::emitVectorAccess}, {"vector.maskedstore", &Self::emitVectorAccess}, {"builtin.unrealized_conversion_cast", &Self::emitCast}};
+  const Row* row = findNamed(kRows, op->name());
+  if (row) (this->*row->emit)(op);
+  return row != nullptr;
+}
+
+}  // namespace weft

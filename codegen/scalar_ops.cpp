@@ -1,0 +1,191 @@
+// Constants, and the scalar ops on numbers and on vectors.
+#include "codegen/support_code.h"
+#include "codegen/value_emitter.h"
+#include "ir/dialects/vector.h"
+#include "ir/support.h"
+
+namespace weft {
+namespace {
+
+using Form = ScalarOp::Form;
+
+// Every function of two truth values, by its results for (0, 0), (0, 1), (1, 0) and (1, 1) from the lowest bit up.
+constexpr std::string_view kTruthFunctions[] = {"false",      "!$0 && !$1", "!$0 && $1", "!$0", "$0 && !$1", "!$1",       "$0 != $1", "!$0 || !$1",
+                                                "$0 && $1", "$0 == $1",   "$1",        "!$0 || $1", "$0",  "$0 || !$1", "$0 || $1", "true"};
+
+// C++ has no one-bit integers, so an op on i1 is printed as its truth table.
+std::string patternOnBools(const ScalarOp& op, DType result) {
+  const auto evaluate = [&](int64_t left, int64_t right) {
+    const Scalar values[] = {Scalar::ofInt(left), Scalar::ofInt(right)};
+    return op({values, DType::Bool, result});
+  };
+  if (result != DType::Bool) {
+    return evaluate(1, 0) == Scalar::of(1, result) ? "$T($0)" : str("$0 ? {} : {}", literal(evaluate(1, 0), result).text, literal(evaluate(0, 0), result).text);
+  }
+  int table = 0;
+  for (int row = 0; row < 4; ++row) table |= static_cast<int>(evaluate(row / 2, row % 2).asInt()) << row;
+  return std::string(kTruthFunctions[table]);
+}
+
+std::string patternOnScalars(const ScalarOp& op, Type operand, Type result) {
+  if (op.form == Form::Select) return op.cpp;
+  if (operand.isBool()) return patternOnBools(op, result.dtype());
+  if (!result.isBool() || op.form == Form::Test) return op.cpp;
+  return op.name == "arith.fptosi" ? "$0 <= -1" : op.name == "arith.fptoui" ? "$0 >= 1" : "($0 & 1) != 0";
+}
+
+bool repeats(std::string_view pattern, int operand) {
+  int uses = 0;
+  for (const std::string& word : {str("${}", operand), str("$u{}", operand)}) {
+    for (size_t at = pattern.find(word); at != std::string_view::npos; at = pattern.find(word, at + 1)) ++uses;
+  }
+  return uses > 1;
+}
+
+Expr splatOf(const Expr& scalar, Type type) {
+  if (type.element().isBool()) return expand("splat<$T>($0 ? -1 : 0)", {{scalar}, type, type});
+  Expr vector = scalar.text == "0" || scalar.text == "0.0f" || scalar.text == "0.0" ? Expr{cppType(type) + "{}"} : expand("splat<$T>($0)", {{scalar}, type, type});
+  vector.asScalar = scalar.atLeast(Precedence::Unary);
+  return vector;
+}
+
+}  // namespace
+
+Expr ValueEmitter::withMaskBits(const Expr& expr, Type type, int bits) {
+  if (!type.isVector() || !type.element().isBool() || expr.maskBits == bits) return expr;
+  return {.text = str("__builtin_convertvector({}, {})", expr.text, cppType(type, bits)), .readsMemory = expr.readsMemory, .maskBits = bits};
+}
+
+Expr ValueEmitter::laneOf(const Expr& vector, Type type, const std::string& lane) {
+  if (!type.isVector()) return vector;
+  if (!vector.asScalar.empty()) return {vector.asScalar, Precedence::Unary};
+  const Expr element{str("{}[{}]", vector.text, lane)};
+  return type.element().isBool() ? expand("$0 != 0", {{element}}) : element;
+}
+
+Expr ValueEmitter::buildLanes(Type type, FunctionRef<Expr(const std::string&)> element) {
+  const std::string vector = file_.names.claim("lanes");
+  lines_.declare(vector, str("{} {}{{}};", cppType(type), vector), false);
+  file_.names.scope([&] {
+    const std::string lane = file_.names.claim("lane");
+    lines_.add(str("for (int {0} = 0; {0} < {1}; ++{0}) {{", lane, type.shape()[0]));
+    lines_.indented([&] { lines_.add(str("{}[{}] = {};", vector, lane, expand(type.element().isBool() ? "$0 ? -1 : 0" : "$0", {{element(lane)}}).text)); });
+    lines_.add("}");
+  });
+  return {vector};
+}
+
+Expr ValueEmitter::applyToScalars(const ScalarOp& op, Exprs operands, const Types& types, Type result) {
+  const std::string pattern = patternOnScalars(op, types[0], result);
+  // A load that runs only on one side of a condition keeps the host compiler from vectorizing.
+  const bool isLazy = op.form == Form::Select || types[0].isBool();
+  for (int at = 0; at < count(operands); ++at) {
+    if (repeats(pattern, at) || (isLazy && at > 0 && operands[at].readsMemory)) operands[at] = simple(operands[at], types[at]);
+  }
+  return expand(pattern, {operands, types[0], result});
+}
+
+Expr ValueEmitter::applyToVectors(const ScalarOp& op, Exprs operands, const Types& types, Type result) {
+  const bool isLogical = result.element().isBool() && contains(Strings{"arith.andi", "arith.ori", "arith.xori"}, op.name);
+  const bool involvesMasks = op.form == Form::Select ? result.element().isBool() : types[0].element().isBool() || (result.element().isBool() && op.form != Form::Test);
+  if (op.vectorCpp.empty() || (involvesMasks && !isLogical)) {
+    for (int at = 0; at < count(operands); ++at) operands[at] = simple(operands[at], types[at]);
+    return buildLanes(result, [&](const std::string& lane) {
+      const Exprs lanes = mapped(iota(count(operands)), [&](int64_t at) { return laneOf(operands[at], types[at], lane); });
+      return applyToScalars(op, lanes, mapped(types, [](Type type) { return type.element(); }), result.element());
+    });
+  }
+  const std::string& pattern = op.vectorCpp == "=" ? op.cpp : op.vectorCpp;
+  const int maskBits = isLogical ? operands[0].maskBits : bitWidth(types.back().dtype());
+  for (int at = 0; at < count(operands); ++at) {
+    operands[at] = withMaskBits(operands[at], types[at], maskBits);
+    if (repeats(pattern, at)) operands[at] = simple(operands[at], types[at]);
+  }
+  // Arithmetic spreads a scalar over the lanes by itself.
+  if (result.element().isFloat() && op.arity == 2 && pattern.size() == 7 && operands[0].asScalar.empty() != operands[1].asScalar.empty()) {
+    Expr& uniform = operands[operands[0].asScalar.empty() ? 1 : 0];
+    uniform = {uniform.asScalar, Precedence::Unary};
+  }
+  if (pattern.starts_with("vector_")) file_.mathCalls.insert(str("{} {} {}", pattern.substr(7, pattern.find('(') - 7), cppType(result), op.arity));
+  Expr expr = expand(pattern, {operands, types[0], result});
+  expr.maskBits = maskBits;
+  return expr;
+}
+
+Expr ValueEmitter::apply(const ScalarOp& op, Exprs operands, const Types& types, Type result) {
+  return result.isVector() ? applyToVectors(op, std::move(operands), types, result) : applyToScalars(op, std::move(operands), types, result);
+}
+
+void ValueEmitter::emitConstant(const Op* op) {
+  const Attr value = op->attr("value");
+  const Type type = op->type();
+  const std::string name = cppType(type);
+  if (value.isSplat()) return bind(op->result(), type.isVector() ? splatOf(literal(value.scalar(), type.dtype()), type) : literal(value.scalar(), type.dtype()));
+  const Strings lanes = mapped(iota(type.shape()[0]), [&](int64_t lane) {
+    return type.element().isBool() ? str("{}", -value.element(lane).asInt()) : literal(value.element(lane), type.dtype()).text;
+  });
+  bind(op->result(), declare(op->result().isNamed() ? op->result().name() : "steps", type, {str("{}{{{}}}", name, join(lanes))}));
+}
+
+// Halves are combined as vectors down to four lanes, and those as numbers.
+void ValueEmitter::emitReduction(const Op* op) {
+  const ScalarOp& combiner = *op->context().findOp(combinerOfReduction(op)->name)->scalar;
+  const Type element = op->type();
+  Type type = op->operand(0).type();
+  Expr vector = exprOf(op->operand(0));
+  if (!vector.isSimple() || !vector.asScalar.empty()) vector = declare("lanes", type, vector);
+  while (type.shape()[0] > 4 && type.shape()[0] == paddedLanes(type) && !element.isBool()) {
+    type = Type::vector(type.shape()[0] / 2, element);
+    const Exprs halves = {expand("low_half<$T>($0)", {{vector}, type, type}), expand("high_half<$T>($0)", {{vector}, type, type})};
+    vector = declare("half", type, apply(combiner, halves, {type, type}, type));
+  }
+  Exprs terms = mapped(iota(type.shape()[0]), [&](int64_t lane) { return laneOf(vector, type, std::to_string(lane)); });
+  for (size_t at = 0; at + 1 < terms.size(); at += 2) {
+    const Expr both = apply(combiner, {terms[at], terms[at + 1]}, {element, element}, element);
+    terms.push_back(terms.size() > 8 ? declare("t", element, both) : both);
+  }
+  define(op->result(), terms.back());
+}
+
+// Between integers that differ only in their signedness.
+void ValueEmitter::emitConversion(const Op* op) {
+  const auto [from, to] = std::pair(op->operand(0).type(), op->type());
+  const bool areAlike = from.kind() == to.kind() && from.shape() == to.shape() && from.element().isInteger() && to.element().isInteger();
+  require(areAlike && bitWidth(from.dtype()) == bitWidth(to.dtype()), op, "from {} to {} has no meaning that weft knows", from, to);
+  const Expr source = exprOf(op->operand(0));
+  Expr expr = from.dtype() == to.dtype() ? source : expand("$T($0)", {{source}, from, to});
+  if (isUnsigned(from.dtype())) expr.asUnsigned = source.atLeast(Precedence::Primary);
+  source.isSimple() && op->result().name() == op->operand(0).name() ? bind(op->result(), expr) : define(op->result(), expr);
+}
+
+bool ValueEmitter::emit(const Op* op) {
+  if (op->numResults() != 1 || op->type().isMemRef()) return false;
+  const Value result = op->result();
+  const Type type = op->type();
+  if (emitIndexOp(op)) return true;
+  if (const ScalarOp* scalar = scalarOpOf(op)) {
+    const bool hasConstant = anyOf(op->operands(), [](Value operand) { return !!operand.constant(); });
+    if (op->is("arith.cmpi") && hasConstant && (!op->operand(0).type().isIndex() || scalar->name[0] == 'u')) file_.used.insert(kComparesWithConstants);
+    cppType(type);
+    define(result, apply(*scalar, mapped(op->operands(), [this](Value operand) { return exprOf(operand); }), typesOf(op->operands()), type));
+  } else if (op->has(kConstant)) {
+    emitConstant(op);
+  } else if (op->is("vector.broadcast")) {
+    bind(result, splatOf(stable(op->operand(0)), type));
+  } else if (op->is("vector.step")) {
+    define(result, {str("{}{{{}}}", cppType(type), join(iota(type.shape()[0])))});
+  } else if (op->is("vector.create_mask")) {
+    bind(result, declare("mask", type, expand("first_lanes<$T>($0)", {{print(indexOf(op->operand(0)))}, type, type})));
+  } else if (op->is("vector.reduction")) {
+    emitReduction(op);
+  } else if (op->is("builtin.unrealized_conversion_cast")) {
+    emitConversion(op);
+  } else if (op->is("weft.num_threads")) {
+    bindIndex(result, atom("max_threads()"));
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace weft

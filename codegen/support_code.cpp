@@ -1,0 +1,285 @@
+#include "codegen/support_code.h"
+
+#include "codegen/names.h"
+#include "ir/support.h"
+
+namespace weft {
+namespace {
+
+struct Snippet {
+  std::string_view name;
+  std::string_view code;
+};
+
+// A snippet may use those above it.
+// clang-format off
+constexpr Snippet kSnippets[] = {
+    {"kBadExtents", "constexpr int kBadExtents = 1;"},
+    {"kNoMemory", "constexpr int kNoMemory = 2;"},
+    {"last_error", "thread_local char last_error[256];"},
+    {"fail", R"(template <class... Numbers>
+int fail(int code, const char* format, Numbers... numbers) {
+  __builtin_snprintf(last_error, sizeof last_error, format, static_cast<long long>(numbers)..., 0);
+  return code;
+})"},
+    {"max_threads", R"(#ifdef _OPENMP
+int64_t max_threads() { return omp_get_max_threads(); }
+#else
+int64_t max_threads() { return 1; }
+#endif)"},
+    {"min", "template <class T> T min(T a, T b) { return b < a ? b : a; }"},
+    {"max", "template <class T> T max(T a, T b) { return a < b ? b : a; }"},
+    {"minimum", "template <class T> T minimum(T a, T b) { return b != b ? b : min(a, b); }  // passes NaN on"},
+    {"maximum", "template <class T> T maximum(T a, T b) { return b != b ? b : max(a, b); }  // passes NaN on"},
+    {"min_number", "template <class T> T min_number(T a, T b) { return a != a ? b : min(a, b); }  // skips NaN"},
+    {"max_number", "template <class T> T max_number(T a, T b) { return a != a ? b : max(a, b); }  // skips NaN"},
+    {"is_nan", "template <class T> auto is_nan(T a) { return a != a; }"},
+    {"magnitude", "template <class T> T magnitude(T a) { return max(a, -a); }"},
+    {"wrap_add", "template <class T> T wrap_add(T a, T b) { return T(uint64_t(a) + uint64_t(b)); }"},
+    {"wrap_sub", "template <class T> T wrap_sub(T a, T b) { return T(uint64_t(a) - uint64_t(b)); }"},
+    {"wrap_mul", "template <class T> T wrap_mul(T a, T b) { return T(uint64_t(a) * uint64_t(b)); }"},
+    {"wrap_abs", "template <class T> T wrap_abs(T a) { return a < 0 ? wrap_sub<T>(0, a) : a; }"},
+    {"int_div", R"(// Dividing by 0 gives 0, and the one quotient that overflows wraps.
+template <class T> T int_div(T a, T b) { return b == 0 || (T(-1) < T(1) && b == T(-1)) ? wrap_mul(a, b) : T(a / b); })"},
+    {"int_rem", "template <class T> T int_rem(T a, T b) { return b == 0 || (T(-1) < T(1) && b == T(-1)) ? T(0) : T(a % b); }"},
+    {"floor_div", "int64_t floor_div(int64_t a, int64_t b) { return int_div(a, b) - (int_rem(a, b) != 0 && (a < 0) != (b < 0)); }"},
+    {"ceil_div", "int64_t ceil_div(int64_t a, int64_t b) { return int_div(a, b) + (int_rem(a, b) != 0 && (a < 0) == (b < 0)); }"},
+    {"floor_mod", "int64_t floor_mod(int64_t a, int64_t b) { return int_rem(a, b) + (int_rem(a, b) != 0 && (a < 0) != (b < 0) ? b : 0); }"},
+    {"unsigned_ceil_div", "uint64_t unsigned_ceil_div(uint64_t a, uint64_t b) { return a == 0 || b == 0 ? 0 : (a - 1) / b + 1; }"},
+    {"int_pow", R"(template <class T> T int_pow(T base, T exponent) {
+  if (exponent < 0) return base == 1 || base == -1 ? (exponent % 2 != 0 ? base : T(1)) : T(0);
+  T result = 1;
+  for (; exponent != 0; exponent /= 2, base = wrap_mul(base, base)) {
+    if (exponent % 2 != 0) result = wrap_mul(result, base);
+  }
+  return result;
+})"},
+    {"float_pow", R"(// A large exponent loses its parity as a double, so the sign is settled apart.
+double float_pow(double base, int64_t exponent) {
+  const double size = __builtin_pow(__builtin_fabs(base), double(exponent));
+  return exponent % 2 != 0 ? __builtin_copysign(size, base) : size;
+})"},
+    {"to_signed", R"(// Truncates and saturates; NaN gives 0.
+template <class T, class Float> T to_signed(Float x) {
+  constexpr T highest = T(INT64_MAX >> (64 - 8 * sizeof(T)));
+  constexpr Float limit = -Float(-highest - 1);
+  return x >= limit ? highest : x > -limit ? T(x) : x < 0 ? T(-highest - 1) : T(0);
+})"},
+    {"to_unsigned", R"(// Truncates and saturates to the unsigned range; NaN gives 0.
+template <class T, class Float> T to_unsigned(Float x) {
+  constexpr Float limit = 2 * Float(uint64_t(1) << (8 * sizeof(T) - 1));
+  return x >= limit ? T(-1) : x > 0 ? T(uint64_t(x)) : T(0);
+})"},
+    {"kTooLarge", "constexpr int64_t kTooLarge = int64_t(1) << 62;  // sizes stop here, where no allocation succeeds"},
+    {"add_sizes", "int64_t add_sizes(int64_t a, int64_t b) { return a < 0 || b < 0 || a > kTooLarge - b ? kTooLarge : a + b; }"},
+    {"mul_sizes", R"(int64_t mul_sizes(int64_t a, int64_t b) {
+  return a < 0 || b < 0 || __builtin_mul_overflow(a, b, &a) ? kTooLarge : min(a, kTooLarge);
+})"},
+    {"Arena", R"(// A call's temporaries. One block is kept between calls, so that they touch no fresh pages.
+class Arena {
+ public:
+  explicit Arena(int64_t bytes) : block_(__atomic_exchange_n(&spare_, nullptr, __ATOMIC_ACQ_REL)) {
+    if (block_ && *block_ >= bytes && bytes >= 0) return;
+    __builtin_free(block_);
+    block_ = bytes < 0 ? nullptr : static_cast<int64_t*>(__builtin_malloc(uint64_t(bytes) + 64));
+    if (block_) *block_ = bytes;
+  }
+  Arena(const Arena&) = delete;
+  ~Arena() { __builtin_free(__atomic_exchange_n(&spare_, block_, __ATOMIC_ACQ_REL)); }
+  int8_t* data() const { return block_ ? reinterpret_cast<int8_t*>(block_) + (64 - uintptr_t(block_) % 64) : nullptr; }
+
+ private:
+  [[gnu::destructor, gnu::used]] static void unload() { __builtin_free(spare_); }
+  static inline int64_t* spare_ = nullptr;
+  int64_t* block_;  // starts with its size
+};)"},
+    {"Heap", R"(// Memory whose size or lifetime is not known on entry. What is left at the end of the call is freed then.
+class Heap {
+ public:
+  Heap() = default;
+  Heap(const Heap&) = delete;
+  ~Heap() {
+    while (newest_) release(newest_ + 1);
+  }
+  template <class T> T* allocate(int64_t bytes) {
+    auto* block = static_cast<Block*>(__builtin_malloc(uint64_t(bytes) + sizeof(Block)));
+    if (!block) return nullptr;
+    block->older = newest_;
+    newest_ = block;
+    return reinterpret_cast<T*>(block + 1);
+  }
+  void release(const void* data) {
+    Block** link = &newest_;
+    while (*link && *link + 1 != data) link = &(*link)->older;
+    Block* const block = *link;
+    if (block) *link = block->older;
+    __builtin_free(block);
+  }
+
+ private:
+  struct alignas(16) Block { Block* older; };
+  Block* newest_ = nullptr;
+};)"},
+    {"splat", R"(template <class V, class T> V splat(T value) {
+  auto element = V{}[0];
+  element = value;
+  return element - V{};
+})"},
+    {"load", R"(template <class V> V load(const void* from) {
+  V lanes;
+  __builtin_memcpy(&lanes, from, sizeof lanes);
+  return lanes;
+})"},
+    {"store", "template <class V> void store(void* to, V lanes) { __builtin_memcpy(to, &lanes, sizeof lanes); }"},
+    {"low_half", "template <class Half, class V> Half low_half(V lanes) { return load<Half>(&lanes); }"},
+    {"high_half", "template <class Half, class V> Half high_half(V lanes) { return load<Half>(reinterpret_cast<Half*>(&lanes) + 1); }"},
+    {"first_lanes", R"(template <class Mask> Mask first_lanes(int64_t count) {
+  Mask mask;
+  for (int lane = 0; lane < int(sizeof mask / sizeof mask[0]); ++lane) mask[lane] = lane < count ? -1 : 0;
+  return mask;
+})"},
+    {"load_few", R"(template <class V, class T> [[gnu::noinline, gnu::pure]] V load_few(const T* from, int64_t count, V rest) {
+  __builtin_memcpy(&rest, from, uint64_t(count) * sizeof(T));
+  return rest;
+})"},
+    {"load_first", R"(// Loads the lanes below `count`, and takes the others from `rest`.
+template <class V, class T> [[gnu::always_inline]] inline V load_first(const T* from, int64_t count, V rest) {
+  constexpr int64_t lanes = sizeof(V) / sizeof(T);
+#ifdef __AVX512F__
+  if constexpr (sizeof(V) == 64 && sizeof(T) >= 4) {
+    typedef float Words __attribute__((vector_size(sizeof(V))));
+    const unsigned mask = (1U << (max<int64_t>(0, min(count, lanes)) * (16 / lanes))) - 1;
+    return V(__builtin_ia32_loadups512_mask(reinterpret_cast<const float*>(from), Words(rest), mask));
+  }
+#endif
+  return count >= lanes ? load<V>(from) : count > 0 ? load_few(from, count, rest) : rest;
+})"},
+    {"store_few", R"(template <class V, class T> [[gnu::noinline]] void store_few(T* to, int64_t count, V values) {
+  if (count > 0) __builtin_memcpy(to, &values, uint64_t(count) * sizeof(T));
+})"},
+    {"store_first", R"(// Stores the lanes below `count`.
+template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to, int64_t count, V values) {
+  constexpr int64_t lanes = sizeof(V) / sizeof(T);
+#ifdef __AVX512F__
+  if constexpr (sizeof(V) == 64 && sizeof(T) >= 4) {
+    typedef float Words __attribute__((vector_size(sizeof(V))));
+    const unsigned mask = (1U << (max<int64_t>(0, min(count, lanes)) * (16 / lanes))) - 1;
+    return __builtin_ia32_storeups512_mask(reinterpret_cast<float*>(to), Words(values), mask);
+  }
+#endif
+  count >= lanes ? store(to, values) : store_few(to, count, values);
+})"},
+    {"stream", R"(// Stores past the caches, where the processor and the address allow it.
+template <class V> void stream(void* to, V values) {
+#ifdef __SSE2__
+  if (sizeof(V) >= 16 && uintptr_t(to) % 16 == 0) {
+    typedef long long Piece __attribute__((vector_size(16)));
+    #pragma GCC unroll 4
+    for (unsigned at = 0; at != sizeof(V) / 16; ++at) {
+      asm("movntps %1, %0" : "=m"(static_cast<Piece*>(to)[at]) : "x"(load<Piece>(reinterpret_cast<Piece*>(&values) + at)));
+    }
+    return;
+  }
+#endif
+  store(to, values);
+})"},
+    {"finish_streams", R"(void finish_streams() {
+#ifdef __SSE2__
+  asm volatile("sfence" ::: "memory");
+#endif
+})"},
+    {"polynomial_exp", R"(// exp(x) = 2^n * exp(r), where r = x - n * ln 2 is small enough for a polynomial.
+template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
+  x = min(max(x, V{} - 104.0f), V{} + 89.0f);
+  const V shifted = x * 1.442695f + 12582912.0f;  // 1.5 * 2^23 leaves n in the low bits
+  const V n = shifted - 12582912.0f;
+  const V r = x - n * 0.693145751953125f - n * 1.4286068e-06f;
+  const V y = 1.0f + r * (0.9999997f + r * (0.4999915f + r * (0.16667637f + r * (0.041897975f + r * 0.008290307f))));
+#ifdef __AVX512F__
+  if constexpr (sizeof(V) == 64) return __builtin_ia32_scalefps512_mask(y, n, y, 0xFFFF, 4);
+#endif
+  // 2^n as two factors reaches both the subnormal numbers and infinity.
+  typedef uint32_t Bits __attribute__((vector_size(sizeof(V))));
+  const Bits sum = Bits(shifted) + 254;
+  return y * V((sum >> 1) << 23) * V((sum - (sum >> 1)) << 23);
+})"},
+};
+// clang-format on
+
+// Locals of the snippets above, or of the code that the emitter writes by itself, would hide a function of that name.
+constexpr std::string_view kOtherNames[] = {"heap", "status", kUsesSimdPragma, kComparesWithConstants};
+
+struct VectorType {
+  char kind;
+  int64_t bits;
+  int64_t lanes;
+
+  static std::optional<VectorType> parse(std::string_view name) {
+    const size_t cross = name.find('x');
+    if (cross == std::string_view::npos || cross < 2 || !contains(std::string_view("fiu"), name[0])) return std::nullopt;
+    const auto [bits, lanes] = std::pair(parseInteger(name.substr(1, cross - 1)), parseInteger(name.substr(cross + 1)));
+    return bits && lanes ? std::optional(VectorType{name[0], *bits, *lanes}) : std::nullopt;
+  }
+
+  int64_t bytes() const { return bits / 8 * lanes; }
+  std::string element() const { return kind == 'f' ? (bits == 32 ? "float" : "double") : str("{}int{}_t", kind == 'u' ? "u" : "", bits); }
+};
+
+struct Variant {
+  int64_t bytes;
+  char letter;
+  std::string_view macro;
+};
+
+// glibc's libmvec has a function for each width, named as the x86-64 vector ABI says.
+constexpr Variant kLibraryVariants[] = {{16, 'b', "__SSE2__"}, {32, 'd', "__AVX2__"}, {64, 'e', "__AVX512F__"}};
+
+std::string mathFunction(const std::string& call) {
+  const Strings words = split(call, ' ');
+  const auto& [name, typeName] = std::tie(words[0], words[1]);
+  const VectorType type = VectorType::parse(typeName).value();
+  const bool isBinary = words[2] == "2";
+  const std::string scalar = name + (type.bits == 32 ? "f" : "");
+  const std::string head = str("{0} vector_{1}({0} x{2})", typeName, name, isBinary ? str(", {} y", typeName) : "");
+  if (scalar == "expf") return str("[[gnu::always_inline]] static inline {} {{ return polynomial_exp(x); }}\n", head);
+  const std::string portable = str("static {} {{\n  for (int lane = 0; lane < {}; ++lane) x[lane] = __builtin_{}(x[lane]{});\n  return x;\n}}\n",
+                                   head, type.lanes, scalar, isBinary ? ", y[lane]" : "");
+  const auto* variant = std::ranges::find(kLibraryVariants, type.bytes(), &Variant::bytes);
+  if (variant == std::end(kLibraryVariants)) return portable;
+  return str("#if defined({}) && defined(__x86_64__) && __GLIBC_MINOR__ >= 35\n[[gnu::const]] {} noexcept asm(\"_ZGV{}N{}{}_{}\");  // libmvec\n#else\n{}#endif\n",
+             variant->macro, head, variant->letter, type.lanes, isBinary ? "vv" : "v", scalar, portable);
+}
+
+}  // namespace
+
+bool isSupportName(std::string_view name) { return findNamed(kSnippets, name) || contains(kOtherNames, name); }
+
+std::string supportCode(Identifiers used, const Identifiers& mathCalls) {
+  const auto use = [&](std::string_view code) { forEachIdentifier(code, [&](std::string_view name) { used.emplace(name); }); };
+  std::string math;
+  for (const std::string& call : mathCalls) {
+    if (used.contains("vector_" + call.substr(0, call.find(' ')))) math += "\n" + mathFunction(call);
+  }
+  use(math);
+  std::string functions;
+  for (auto snippet = std::rbegin(kSnippets); snippet != std::rend(kSnippets); ++snippet) {
+    if (!used.contains(snippet->name)) continue;
+    use(snippet->code);
+    const std::string_view gap = snippet->code.find('\n') == std::string_view::npos ? "" : "\n";
+    functions.insert(0, str("{0}{1}\n{0}", gap, snippet->code));
+  }
+  std::string types;
+  for (const std::string& name : used) {
+    if (const auto type = VectorType::parse(name)) types += str("typedef {} {} __attribute__((vector_size({})));\n", type->element(), name, type->bytes());
+  }
+
+  std::string code = "#include <stdint.h>\n";
+  if (used.contains("max_threads")) code += "#ifdef _OPENMP\n#include <omp.h>\n#endif\n";
+  if (used.contains(kUsesSimdPragma)) code += "#ifdef __clang__\n#pragma clang diagnostic ignored \"-Wpass-failed\"  // `omp simd` is a wish\n#endif\n";
+  if (used.contains(kComparesWithConstants)) code += "#pragma GCC diagnostic ignored \"-Wtype-limits\"\n#pragma GCC diagnostic ignored \"-Wtautological-compare\"\n";
+  if (!types.empty()) code += "#pragma GCC diagnostic ignored \"-Wpsabi\"  // no vector crosses this file's interface\n\n" + types;
+  if (!functions.empty()) code += "\nnamespace {\n\n" + functions + "\n}  // namespace\n";
+  return replaceAll(code + math, "\n\n\n", "\n\n");
+}
+
+}  // namespace weft

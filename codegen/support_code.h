@@ -1,0 +1,17 @@
+// The few functions and types that generated code carries. A file gets only those that it mentions.
+#pragma once
+
+#include "codegen/code_lines.h"
+
+namespace weft {
+
+bool isSupportName(std::string_view name);
+
+/// Words that stand for no code, but ask for a warning to be turned off.
+inline constexpr const char* kUsesSimdPragma = "weft_uses_simd";
+inline constexpr const char* kComparesWithConstants = "weft_compares_with_constants";
+
+/// The includes, types and functions behind the identifiers. `mathCalls` has `NAME TYPE ARITY` for each vector function.
+std::string supportCode(Identifiers used, const Identifiers& mathCalls);
+
+}  // namespace weft

@@ -1,0 +1,70 @@
+// What each value is in C++: an expression, an index that is kept in affine form, or a view of memory.
+#pragma once
+
+#include "codegen/code_lines.h"
+#include "codegen/expression.h"
+#include "codegen/names.h"
+#include "ir/scalar_op.h"
+
+namespace weft {
+
+/// What the functions of one file share.
+struct FileState {
+  Names names;
+  /// Identifiers that the support code has to provide.
+  Identifiers used;
+  Identifiers mathCalls;
+};
+
+/// Emits the ops that compute numbers and vectors.
+class ValueEmitter {
+ public:
+  ValueEmitter(FileState& file, CodeLines& lines) : file_(file), lines_(lines) {}
+
+  /// False for an op of another kind.
+  bool emit(const Op* op);
+
+  Expr exprOf(Value value) const;
+  /// A mask gets lanes of 32 bits, as variables have them.
+  Expr storable(Value value) const { return withMaskBits(exprOf(value), value.type(), 32); }
+  /// The value as an expression that may be repeated anywhere in its scope.
+  Expr stable(Value value);
+  /// One lane of a stable vector, as a scalar.
+  static Expr laneOf(const Expr& vector, Type type, const std::string& lane);
+  /// Declares a vector, and fills it lane by lane.
+  Expr buildLanes(Type type, FunctionRef<Expr(const std::string& lane)> element);
+
+  void bind(Value value, Expr expr) { exprs_[value] = std::move(expr); }
+  /// Gives the value its own constant, or folds it into its one use.
+  void define(Value value, Expr expr);
+  Expr declare(std::string_view name, Type type, const Expr& expr);
+
+  AffineExpr indexOf(Value value);
+  /// Stands for a C++ variable of type int64_t in affine expressions.
+  AffineExpr atom(const std::string& name);
+  /// Binds a loop variable or an extent, which is far from overflowing.
+  void bindIndex(Value value, const AffineExpr& index);
+  Expr print(const AffineExpr& index) const;
+
+ private:
+  void defineIndex(Value value, const AffineExpr& index);
+  bool emitIndexOp(const Op* op);
+  void emitConstant(const Op* op);
+  void emitReduction(const Op* op);
+  void emitConversion(const Op* op);
+  Expr apply(const ScalarOp& op, Exprs operands, const Types& types, Type result);
+  Expr applyToScalars(const ScalarOp& op, Exprs operands, const Types& types, Type result);
+  Expr applyToVectors(const ScalarOp& op, Exprs operands, const Types& types, Type result);
+  Expr simple(const Expr& expr, Type type) { return expr.isSimple() ? expr : declare("t", type, expr); }
+  static Expr withMaskBits(const Expr& expr, Type type, int bits);
+  bool updatesInPlace(Value value, const Expr& expr);
+
+  FileState& file_;
+  CodeLines& lines_;
+  ValueMap<Expr> exprs_;
+  ValueMap<AffineExpr> indices_;
+  std::vector<std::string> atoms_;
+  ValueMap<AffineExpr> opaqueIndices_;
+};
+
+}  // namespace weft

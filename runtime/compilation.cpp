@@ -1,0 +1,100 @@
+#include "runtime/compilation.h"
+
+#include "ir/dialects/shapes.h"
+#include "ir/limits.h"
+#include "ir/text/text.h"
+#include "passes/cleanup/symbols.h"
+#include "runtime/host_compiler.h"
+
+namespace weft {
+namespace {
+
+Parameter parameterFor(Type type, std::string name, bool isReadOnly) {
+  if ((!type.isScalar() && !type.isArray()) || !type.element().isScalar()) fail("{} has the type {}, for which there is no array", name, type);
+  const auto kind = type.isScalar() ? Parameter::Kind::Scalar : type.isTensor() || isReadOnly ? Parameter::Kind::Tensor : Parameter::Kind::MemRef;
+  return {std::move(name), kind, type.dtype(), type.shape()};
+}
+
+std::string describeSignature(Function function) {
+  const Strings arguments = mapped(function.body().arguments(), [](Value argument) {
+    return argument.isNamed() ? str("{}: {}", argument.name(), argument.type()) : argument.type().str();
+  });
+  const Types& results = function.type().results();
+  return str("{}({}){}{}", function.name(), join(arguments), results.empty() ? "" : " -> ", join(results));
+}
+
+}  // namespace
+
+Signature Signature::of(Function function) {
+  Signature signature;
+  withLocation(function.op()->location(), [&] {
+    for (Value argument : function.body().arguments()) {
+      const std::string name = argument.name().empty() ? str("arg{}", argument.position()) : std::string(argument.name());
+      signature.parameters.push_back(parameterFor(argument.type(), name, !!function.argumentAttr(argument.position(), kReadOnly)));
+    }
+    for (Value result : function.returned()) {
+      const Value named = result.isNamed() ? result : underlying(result);
+      signature.results.push_back(parameterFor(result.type(), named.isNamed() ? std::string(named.name()) : str("result{}", signature.results.size()), true));
+    }
+  });
+  return signature;
+}
+
+std::string typeName(const Parameter& parameter) {
+  std::string name;
+  for (int64_t extent : parameter.shape) name += extent == dynamic ? "?x" : str("{}x", extent);
+  name += nameOf(parameter.dtype);
+  return parameter.kind == Parameter::Kind::Scalar ? name : str("{}<{}>", parameter.kind == Parameter::Kind::Tensor ? "tensor" : "memref", name);
+}
+
+void requireFit(const Array& array, const Parameter& parameter, std::string_view role) {
+  if (array.dtype() == parameter.dtype && compatible(array.shape(), parameter.shape)) return;
+  fail("the {} %{} is {}, but the array for it is {}", role, parameter.name, typeName(parameter), array.typeName());
+}
+
+Compilation::Compilation(Options options, FunctionRef<Op*(Context&)> load) : options_(std::move(options)) {
+  if (options_.spmd && options_.interpret) fail("an SPMD kernel cannot be interpreted");
+  context_.setObserver(options_.observer);
+  if (options_.extend) options_.extend(context_, registry_);
+  module_ = load(context_);
+  signature_ = describeSignature(isolateEntry(module_, options_.entry));
+}
+
+Compilation::Compilation(Options options, std::string text)
+    : Compilation(options, [&](Context& context) { return parse(context, std::move(text), options.fileName); }) {}
+
+// The user's passes may hide which extents must agree, so the checks go in before them.
+Pipeline pipelineFor(const Options& options) {
+  const Pipeline first = options.passes.empty() || options.pipeline == "none" ? Pipeline() : Pipeline{"--insert-checks"};
+  return first + options.passes + namedPipeline(options.pipeline, options.target, options.spmd);
+}
+
+void Compilation::lower(bool forInterpreter) {
+  const Pipeline passes = pipelineFor(options_);
+  const Pipeline first = options_.passes.empty() ? Pipeline() : Pipeline{"--insert-checks"} + options_.passes;
+  registry_.run(module_, forInterpreter ? first + Pipeline{"--import-onnx", "--import-daphne"} : passes);
+}
+
+GeneratedCode Compilation::generate() const {
+  return generateCode(entry(), {options_.symbol, signature_, compileFlags(options_.target), options_.lineDirectives});
+}
+
+Source emit(std::string text, const Options& options) {
+  Compilation compilation(options, std::move(text));
+  compilation.lower(false);
+  GeneratedCode code = compilation.generate();
+  return {std::move(code.source), std::move(code.header)};
+}
+
+Kernel compile(std::string text, const Options& options) {
+  auto compilation = std::make_unique<Compilation>(options, std::move(text));
+  compilation->lower(options.interpret);
+  return makeKernel(std::move(compilation));
+}
+
+Kernel compileFile(const std::string& path, Options options) {
+  options.fileName = path;
+  return compile(readFile(path, limits::kFileBytes), options);
+}
+
+}  // namespace weft

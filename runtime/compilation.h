@@ -1,0 +1,53 @@
+// One program on its way from text to a kernel.
+#pragma once
+
+#include "codegen/codegen.h"
+#include "passes/passes.h"
+#include "runtime/kernel.h"
+
+namespace weft {
+
+using Parameters = std::vector<Parameter>;
+
+struct Signature {
+  Parameters parameters;
+  Parameters results;
+
+  /// Throws an Error for a type that no Array can stand for.
+  static Signature of(Function function);
+};
+
+/// `tensor<?x3xf32>`, `f32`.
+std::string typeName(const Parameter& parameter);
+/// Throws an Error that names the parameter and both types, unless the array fits.
+void requireFit(const Array& array, const Parameter& parameter, std::string_view role);
+
+class Compilation {
+ public:
+  /// `load` builds or parses the module.
+  Compilation(Options options, FunctionRef<Op*(Context&)> load);
+  Compilation(Options options, std::string text);
+
+  const Options& options() const { return options_; }
+  Context& context() { return context_; }
+  Op* module() const { return module_; }
+  Function entry() const { return findEntry(module_); }
+
+  /// The user's passes, and then as much of the pipeline as running needs: all of it, or for the interpreter the imports.
+  void lower(bool forInterpreter);
+  GeneratedCode generate() const;
+
+ private:
+  Options options_;
+  Context context_;
+  PassRegistry registry_;
+  Op* module_ = nullptr;
+  std::string signature_;
+};
+
+/// What `Compilation::lower` runs for compiled code.
+Pipeline pipelineFor(const Options& options);
+/// For a compilation that is lowered already.
+Kernel makeKernel(std::unique_ptr<Compilation> compilation);
+
+}  // namespace weft

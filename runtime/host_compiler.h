@@ -1,0 +1,27 @@
+#pragma once
+
+#include "ir/support.h"
+#include "runtime/files.h"
+
+namespace weft {
+
+/// The flags that generated code needs for a target, apart from those that make a shared library.
+std::string compileFlags(std::string_view target);
+
+/// The C++ compiler that builds generated code. It is started directly, never through a shell.
+class HostCompiler {
+ public:
+  /// An empty command or flags come from the environment.
+  HostCompiler(const std::string& command, const std::string& flags, std::string_view target);
+
+  /// All that decides what `build` gives besides the source. Finding it out starts no program.
+  std::string identity() const;
+  /// The bytes of a shared library. Throws an Error with the command and its output.
+  std::string build(std::string_view source, const ScratchFolder& folder) const;
+
+ private:
+  Strings command_;
+  Strings flags_;
+};
+
+}  // namespace weft

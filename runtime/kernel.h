@@ -1,0 +1,140 @@
+// Compiling a program and calling it in the process.
+#pragma once
+
+#include <functional>
+
+#include "array.h"
+
+namespace weft {
+
+class Context;
+class Observer;
+class PassRegistry;
+
+/// Registers an embedder's own ops and passes.
+using Extension = std::function<void(Context&, PassRegistry&)>;
+
+struct Options {
+  /// The function to compile; by default the only public one.
+  std::string entry = {};
+  /// Passes to run first, as on the command line.
+  std::vector<std::string> passes = {};
+  /// What finishes the job: `default`, `plain` or `none`.
+  std::string pipeline = "default";
+  /// `native`, `x86-64`, `x86-64-v3`, `x86-64-v4` or `aarch64`.
+  std::string target = "native";
+  /// The C name; by default `weft_` and the function's name.
+  std::string symbol = {};
+  /// The kernel takes a processor's id and their number first, and writes only that processor's share of the results.
+  bool spmd = false;
+  bool lineDirectives = false;
+  /// Uses the reference interpreter, which needs no host compiler.
+  bool interpret = false;
+  /// These three override WEFT_CXX, WEFT_CXXFLAGS and WEFT_CACHE_DIR.
+  std::string compiler = {};
+  std::string compilerFlags = {};
+  std::string cacheDir = {};
+  /// OpenMP threads for each call; 0 leaves it to OpenMP.
+  int threads = 0;
+  /// What messages call the text.
+  std::string fileName = "<text>";
+  Extension extend = {};
+  Observer* observer = nullptr;
+};
+
+/// An argument or a result of a kernel.
+struct Parameter {
+  enum class Kind : uint8_t { Scalar, Tensor, MemRef };
+
+  std::string name;
+  Kind kind;
+  DType dtype;
+  /// `dynamic` stands for `?`.
+  Shape shape;
+};
+
+/// A line of the caller's C++, for messages.
+struct CallSite {
+  CallSite(const char* inFile = __builtin_FILE(), int atLine = __builtin_LINE()) : file(inFile), line(atLine) {}
+
+  const char* file;
+  int line;
+};
+
+/// What a kernel takes: an Array, a number, or contiguous elements such as a `std::vector` or `std::span`. None is
+/// copied. Contiguous elements take the parameter's shape if that has at most one `?`.
+class Argument {
+ public:
+  Argument(Array array, CallSite site = {}) : array_(std::move(array)), site_(site) {}
+
+  template <class Number>
+  Argument(Number number, CallSite site = {}) requires std::is_arithmetic_v<Number>
+      : array_(Array::view(&number, {}).copy()), site_(site), isLoose_(true) {}
+
+  template <class Range>
+  Argument(Range&& range, CallSite site = {}) requires std::is_arithmetic_v<std::remove_pointer_t<decltype(std::data(range))>>
+      : array_(Array::view(std::data(range), {static_cast<int64_t>(std::size(range))})), site_(site), isLoose_(true) {}
+
+ private:
+  friend class Kernel;
+  Array array_;
+  CallSite site_;
+  bool isLoose_ = false;  // its shape, or a number's type, follows the parameter
+};
+
+using Arguments = std::vector<Argument>;
+
+/// A compiled function. Copies share it, and any number of threads may call it at once. Types and extents are checked,
+/// and a mismatch throws an Error.
+class Kernel {
+ public:
+  struct State;
+  explicit Kernel(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+  /// Calls a kernel with one result.
+  template <class... Rest>
+  Array operator()(Argument first, Rest&&... rest) const {
+    return only(call({first, Argument(std::forward<Rest>(rest), first.site_)...}));
+  }
+
+  /// Allocates and returns the results.
+  Arrays call(const Arguments& arguments) const;
+  /// Writes the results to the caller's memory, which must overlap no argument.
+  void callInto(const Arguments& results, const Arguments& arguments) const;
+
+  const std::vector<Parameter>& parameters() const;
+  const std::vector<Parameter>& results() const;
+  /// The generated C++ and its C header. Both are empty for an interpreted kernel.
+  const std::string& source() const;
+  const std::string& header() const;
+  /// Whether the library came from the cache, so that no host compiler ran.
+  bool wasCached() const;
+
+ private:
+  static Array only(Arrays results);
+  static Arrays resolve(const Arguments& given, const std::vector<Parameter>& parameters, bool areResults);
+
+  std::shared_ptr<const State> state_;
+};
+
+Kernel compile(std::string text, const Options& options = {});
+Kernel compileFile(const std::string& path, Options options = {});
+
+struct Source {
+  std::string cpp;
+  std::string header;
+};
+
+/// Generates the code and builds nothing.
+Source emit(std::string text, const Options& options = {});
+
+/// Interprets the program before the passes and after each, and throws an Error that names the first pass to change a
+/// result, or the op that goes out of bounds, races, or reads unwritten memory. Unless `options.interpret` is set, it
+/// then compares the compiled kernel too. Memref arguments are left as they were.
+void check(std::string text, const Arrays& arguments, const Options& options = {});
+
+/// Seeded arguments for the parameters. Each `?` is `extent`. With `whole` the floats are small whole numbers, whose
+/// sums and products are exact in any order.
+Arrays randomArguments(const std::vector<Parameter>& parameters, int64_t extent, uint64_t seed = 1, bool whole = false);
+
+}  // namespace weft

@@ -1,0 +1,108 @@
+#include "runtime/library_cache.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace weft {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kEntryPrefix = "weft-kernel-";
+constexpr size_t kChecksumLength = 16;
+// A build folder this old belongs to a process that was killed.
+constexpr auto kAbandonedAfter = std::chrono::hours(6);
+
+std::string checksumOf(std::string_view bytes) { return str("{:016x}", std::hash<std::string_view>()(bytes)); }
+
+fs::path chooseFolder(const std::string& given) {
+  const std::pair<std::string, const char*> choices[] = {
+      {given, ""}, {environment("WEFT_CACHE_DIR"), ""}, {environment("XDG_CACHE_HOME"), "weft"}, {environment("HOME"), ".cache/weft"}};
+  for (const auto& [base, below] : choices) {
+    if (!base.empty()) return (fs::absolute(base) / below / "").parent_path();
+  }
+  return {};
+}
+
+bool isPrivate(const struct stat& facts) { return (facts.st_uid == geteuid() || facts.st_uid == 0) && (facts.st_mode & (S_IWGRP | S_IWOTH)) == 0; }
+
+// False where there is no such folder and none can be made.
+bool prepare(const fs::path& folder) {
+  std::error_code ignored;
+  fs::create_directories(folder.parent_path(), ignored);
+  mkdir(folder.c_str(), 0700);
+  struct stat facts {};
+  if (stat(folder.c_str(), &facts) != 0 || !S_ISDIR(facts.st_mode)) return false;
+  if (!isPrivate(facts)) fail("others can write to the cache folder '{}', and weft loads code from it; make it private, or set WEFT_CACHE_DIR", folder.string());
+  return true;
+}
+
+std::optional<SharedLibrary> tryEntry(const fs::path& path, std::string_view key) {
+  struct stat facts {};
+  if (stat(path.c_str(), &facts) != 0 || !isPrivate(facts)) return std::nullopt;
+  try {
+    const std::string entry = readFile(path);
+    const std::string_view content = std::string_view(entry).substr(0, entry.size() - std::min(entry.size(), kChecksumLength));
+    if (!content.ends_with(key) || !entry.ends_with(checksumOf(content))) return std::nullopt;
+    utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+    return SharedLibrary(path);
+  } catch (const Error&) {
+    return std::nullopt;  // another process has just removed it
+  }
+}
+
+// Touches only what weft put there, since users may point the cache at any folder.
+void trim(const fs::path& folder, int64_t limit) {
+  std::error_code error;
+  std::vector<std::tuple<fs::file_time_type, uintmax_t, std::string>> entries;
+  for (fs::directory_iterator item(folder, error); !error && item != fs::directory_iterator(); item.increment(error)) {
+    std::error_code gone;
+    const std::string name = item->path().filename();
+    const fs::file_time_type used = item->last_write_time(gone);
+    if (!gone && name.starts_with(ScratchFolder::kPrefix) && fs::file_time_type::clock::now() - used > kAbandonedAfter) fs::remove_all(*item, gone);
+    const uintmax_t size = gone || !name.starts_with(kEntryPrefix) ? 0 : item->file_size(gone);
+    if (!gone && size > 0) entries.emplace_back(used, size, item->path());
+  }
+  std::sort(entries.rbegin(), entries.rend());
+  for (const auto& [used, size, path] : entries) {
+    limit -= static_cast<int64_t>(size);
+    if (limit < 0) unlink(path.c_str());
+  }
+}
+
+}  // namespace
+
+SharedLibrary::SharedLibrary(const std::string& path) {
+  void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!handle) fail("cannot load the built kernel: {}", dlerror());
+  handle_.reset(handle, dlclose);
+  // OpenMP's idle workers run its code, so that library must stay when the kernel goes.
+  Dl_info openMp{};
+  if (void* symbol = find("omp_get_max_threads"); symbol && dladdr(symbol, &openMp) != 0) {
+    if (void* pinned = dlopen(openMp.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE)) dlclose(pinned);
+  }
+}
+
+void* SharedLibrary::find(const std::string& symbol) const { return dlsym(handle_.get(), symbol.c_str()); }
+
+LoadedLibrary loadOrBuild(const std::string& source, const HostCompiler& compiler, const std::string& folder, int64_t limit) {
+  const fs::path cache = chooseFolder(folder);
+  const std::string key = "\nweft cache 1\n" + compiler.identity() + source;
+  const fs::path path = cache / str("{}{}.so", kEntryPrefix, checksumOf(key));
+  const bool exists = !cache.empty() && prepare(cache);
+  if (const auto library = exists ? tryEntry(path, key) : std::nullopt) return {*library, true};
+
+  const bool keeps = exists && access(cache.c_str(), W_OK) == 0;
+  const ScratchFolder scratch(keeps ? cache : fs::path());
+  const std::string content = compiler.build(source, scratch) + key;
+  const std::string draft = scratch.file(path.filename().string());
+  writeFile(draft, content + checksumOf(content));
+  chmod(draft.c_str(), 0600);
+  const SharedLibrary library(draft);
+  if (keeps && rename(draft.c_str(), path.c_str()) == 0) trim(cache, limit);
+  return {library, false};
+}
+
+}  // namespace weft

@@ -1,0 +1,33 @@
+// Built kernels, kept between runs. An entry is a shared library followed by its whole key and a checksum, so a
+// damaged or mismatched one is noticed before it is loaded.
+#pragma once
+
+#include <memory>
+
+#include "runtime/host_compiler.h"
+
+namespace weft {
+
+class SharedLibrary {
+ public:
+  explicit SharedLibrary(const std::string& path);
+
+  /// Null where neither the library nor what it links to has the symbol.
+  void* find(const std::string& symbol) const;
+
+ private:
+  std::shared_ptr<void> handle_;
+};
+
+struct LoadedLibrary {
+  SharedLibrary library;
+  bool wasCached;
+};
+
+inline constexpr int64_t kCacheBytes = int64_t{256} << 20;
+
+/// An empty folder is taken from the environment. One that cannot be written is only read; one that others can write
+/// to is an Error. The least recently used entries go when all take more than `limit`.
+LoadedLibrary loadOrBuild(const std::string& source, const HostCompiler& compiler, const std::string& folder, int64_t limit = kCacheBytes);
+
+}  // namespace weft
