@@ -1,21 +1,58 @@
 cmake_minimum_required(VERSION 3.21)
 project(weft VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A small tensor and loop compiler")
 
-find_package(fmt 9 REQUIRED)
+option(WEFT_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_INSTALL "Add the rules for cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_WERROR "Treat warnings as errors" OFF)
+option(WEFT_BUILD_FUZZERS "Build the libFuzzer targets, which need clang" OFF)
 
-file(GLOB_RECURSE weft_sources CONFIGURE_DEPENDS ir/*.cpp rewrite/*.cpp passes/*.cpp codegen/*.cpp runtime/*.cpp)
-add_library(weft STATIC ${weft_sources})
-target_compile_features(weft PUBLIC cxx_std_20)
-target_include_directories(weft PRIVATE ${PROJECT_SOURCE_DIR})
-target_compile_options(weft PRIVATE -Wall -Wextra -Wshadow)
-target_compile_definitions(weft PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(weft PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
-target_precompile_headers(weft PRIVATE <fmt/format.h> <algorithm> <functional> <map> <memory> <numeric> <optional> <set> <span> <string> <unordered_map> <vector> <memory_resource> <deque>)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
 
-file(GLOB weft_tool_sources CONFIGURE_DEPENDS tools/*.cpp)
-if(weft_tool_sources)
-add_executable(weft_program ${weft_tool_sources})
-target_include_directories(weft_program PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(weft_program PRIVATE weft fmt::fmt)
-set_target_properties(weft_program PROPERTIES OUTPUT_NAME weft RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+include(tools/cmake/dependencies.cmake)
+include(tools/cmake/targets.cmake)
+include(tools/cmake/weft_add_kernel.cmake)
+weft_require(fmt 9 https://github.com/fmtlib/fmt.git 9.1.0)
+
+# Everything else is private. These include each other by relative paths, so they work from any folder.
+set(weft_public_headers
+    ir/affine.h ir/attribute.h ir/builder.h ir/context.h ir/error.h ir/function_ref.h ir/op.h ir/op_def.h ir/scalar.h
+    ir/scalar_op.h ir/type.h ir/text/text.h rewrite/rewrite.h passes/passes.h runtime/array.h runtime/kernel.h
+    runtime/weft.h tools/program/command_line.h tools/testing/testing.h)
+set(weft_short_headers weft.h=runtime/weft.h cli.h=tools/program/command_line.h testing.h=tools/testing/testing.h)
+weft_forward_headers()
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ir/*.cpp rewrite/*.cpp passes/*.cpp codegen/*.cpp runtime/*.cpp)
+weft_add_library(weft weft ${core_sources})
+target_link_libraries(weft PRIVATE ${CMAKE_DL_LIBS})
+weft_precompile_headers(weft)
+
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS tools/program/*.cpp)
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
+weft_add_library(weft_cli cli ${cli_sources})
+target_link_libraries(weft_cli PUBLIC weft)
+weft_embed_page(weft_cli tools/program/explain)
+weft_precompile_headers(weft_cli)
+
+file(GLOB testing_sources CONFIGURE_DEPENDS tools/testing/*.cpp)
+weft_add_library(weft_testing testing ${testing_sources})
+target_link_libraries(weft_testing PUBLIC weft)
+
+add_executable(weft_program tools/program/main.cpp)
+add_executable(weft::program ALIAS weft_program)
+weft_compile_privately(weft_program)
+target_link_libraries(weft_program PRIVATE weft_cli)
+target_link_options(weft_program PRIVATE LINKER:--gc-sections)
+set_target_properties(weft_program PROPERTIES
+    OUTPUT_NAME weft EXPORT_NAME program RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+if(WEFT_INSTALL)
+  include(tools/cmake/install.cmake)
+endif()
+
+if(WEFT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(examples)
 endif()

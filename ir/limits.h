@@ -12,6 +12,7 @@ constexpr int kAffineSize = 1000;
 constexpr int64_t kElements = int64_t{1} << 56;
 constexpr int64_t kFileBytes = int64_t{1} << 30;
 constexpr int64_t kProcessors = int64_t{1} << 20;
+constexpr int kThreads = 1024;
 constexpr int64_t kInlinedOps = 2'000'000;
 constexpr int kInterpretedDepth = 2000;
 

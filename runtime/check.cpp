@@ -34,7 +34,7 @@ class Checker final : public ForwardingObserver {
     const bool takesArrays = allOf(entry.type().inputs(), [](Type type) { return type.isScalar() || type.isArray(); });
     if (interpreter.unsupportedOp() || !takesArrays) return;  // until an import or an embedder's pass has lowered it
     const Signature signature = Signature::of(entry);
-    if (arguments_.size() != signature.parameters.size()) fail("the function has {}, but is given {}", counted(count(signature.parameters), "argument"), arguments_.size());
+    requireCount(count(arguments_), signature.parameters, "argument");
     for (size_t at = 0; at < arguments_.size(); ++at) requireFit(arguments_[at], signature.parameters[at], "argument");
     const Arrays inputs = copiesOf(arguments_);
     Arrays outcome;

@@ -47,9 +47,15 @@ std::string typeName(const Parameter& parameter) {
   return parameter.kind == Parameter::Kind::Scalar ? name : str("{}<{}>", parameter.kind == Parameter::Kind::Tensor ? "tensor" : "memref", name);
 }
 
-void requireFit(const Array& array, const Parameter& parameter, std::string_view role) {
+void requireFit(const Array& array, const Parameter& parameter, std::string_view role, std::string_view origin) {
   if (array.dtype() == parameter.dtype && compatible(array.shape(), parameter.shape)) return;
-  fail("the {} %{} is {}, but the array for it is {}", role, parameter.name, typeName(parameter), array.typeName());
+  fail("the {} %{} is {}, but {} is {}", role, parameter.name, typeName(parameter), origin, array.typeName());
+}
+
+void requireCount(int given, const Parameters& parameters, std::string_view role) {
+  if (given == count(parameters)) return;
+  const Strings listed = mapped(parameters, [](const Parameter& parameter) { return str("%{}: {}", parameter.name, typeName(parameter)); });
+  fail("the function has {} ({}), but is given {}", counted(count(parameters), role), join(listed), given);
 }
 
 Compilation::Compilation(Options options, FunctionRef<Op*(Context&)> load) : options_(std::move(options)) {

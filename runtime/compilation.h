@@ -20,7 +20,8 @@ struct Signature {
 /// `tensor<?x3xf32>`, `f32`.
 std::string typeName(const Parameter& parameter);
 /// Throws an Error that names the parameter and both types, unless the array fits.
-void requireFit(const Array& array, const Parameter& parameter, std::string_view role);
+void requireFit(const Array& array, const Parameter& parameter, std::string_view role, std::string_view origin = "the array for it");
+void requireCount(int given, const Parameters& parameters, std::string_view role);
 
 class Compilation {
  public:

@@ -71,7 +71,7 @@ void requireApart(const Array& written, const std::string& name, const Arrays& o
 }
 
 template <class Function>
-void bind(Function& function, const SharedLibrary& library, const std::string& symbol) {
+void lookUp(Function& function, const SharedLibrary& library, const std::string& symbol) {
   function = reinterpret_cast<Function>(library.find(symbol));
 }
 
@@ -112,10 +112,7 @@ void Kernel::State::invoke(const Arrays& arguments, const Arrays& results) const
 
 Arrays Kernel::resolve(const Arguments& given, const Parameters& parameters, bool areResults) {
   const std::string_view role = areResults ? "result" : "argument";
-  if (given.size() != parameters.size()) {
-    const Strings listed = mapped(parameters, [](const Parameter& parameter) { return str("%{}: {}", parameter.name, typeName(parameter)); });
-    fail("the function has {} ({}), but is given {}", counted(count(parameters), role), join(listed), given.size());
-  }
+  requireCount(count(given), parameters, role);
   Arrays arrays;
   arrays.reserve(given.size());
   for (const Argument& argument : given) {
@@ -185,11 +182,11 @@ Kernel makeKernel(std::unique_ptr<Compilation> compilation) {
   if (hasOpenExtent && !compilation->entry().op()->attr(kExtents)) fail("a result has a '?', so the pipeline needs --add-extents-function");
   const HostCompiler compiler(options.compiler, options.compilerFlags, options.target);
   const SharedLibrary& library = state->loaded.emplace(loadOrBuild(code.source + code.trampolines, compiler, options.cacheDir)).library;
-  bind(state->function, library, code.symbol + "_call");
-  bind(state->extents, library, code.symbol + "_call_extents");
-  bind(state->error, library, code.symbol + "_error");
-  bind(state->getThreads, library, "omp_get_max_threads");
-  bind(state->setThreads, library, "omp_set_num_threads");
+  lookUp(state->function, library, code.symbol + "_call");
+  lookUp(state->extents, library, code.symbol + "_call_extents");
+  lookUp(state->error, library, code.symbol + "_error");
+  lookUp(state->getThreads, library, "omp_get_max_threads");
+  lookUp(state->setThreads, library, "omp_set_num_threads");
   if (!state->function) fail("the built library lacks the function {}", code.symbol);
   state->threads = options.threads;
   return Kernel(state);

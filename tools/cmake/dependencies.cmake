@@ -1,0 +1,17 @@
+include(FetchContent)
+
+# Uses the installed package, and fetches the pinned release where there is none.
+macro(weft_require name version repository tag)
+  if(NOT TARGET ${name}::${name})
+    find_package(${name} ${version} QUIET)
+  endif()
+  if(NOT TARGET ${name}::${name})
+    message(STATUS "${name} ${version} or later is not installed (tools/setup installs it); fetching ${repository}")
+    set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
+    set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+    set(FMT_INSTALL ${WEFT_INSTALL})
+    set(DOCTEST_NO_INSTALL ON)
+    FetchContent_Declare(${name} GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON)
+    FetchContent_MakeAvailable(${name})
+  endif()
+endmacro()

@@ -1,0 +1,44 @@
+# How weft's own targets are built. Nothing here reaches the targets that link to them.
+
+function(weft_compile_privately target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(${target} PRIVATE WEFT_VERSION="${PROJECT_VERSION}")
+  target_compile_options(${target} PRIVATE
+      -Wall -Wextra -Wshadow $<$<BOOL:${WEFT_WERROR}>:-Werror>
+      -ffunction-sections -fdata-sections $<$<CONFIG:Release>:-Os>)
+  target_link_libraries(${target} PRIVATE fmt::fmt)
+endfunction()
+
+function(weft_add_library target public_name)
+  add_library(${target} STATIC ${ARGN})
+  add_library(weft::${public_name} ALIAS ${target})
+  weft_compile_privately(${target})
+  target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
+  set_target_properties(${target} PROPERTIES
+      EXPORT_NAME ${public_name} POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+endfunction()
+
+function(weft_precompile_headers target)
+  target_precompile_headers(${target} PRIVATE ${PROJECT_SOURCE_DIR}/ir/support.h <functional> <map> <memory> <set> ${ARGN})
+endfunction()
+
+# Gives embedders <weft/...> without putting the source folders on their include path.
+function(weft_forward_headers)
+  foreach(header IN LISTS weft_public_headers)
+    file(CONFIGURE OUTPUT include/weft/${header} CONTENT "#include \"${PROJECT_SOURCE_DIR}/${header}\"\n")
+  endforeach()
+  foreach(pair IN LISTS weft_short_headers)
+    string(REGEX MATCH "(.*)=(.*)" pair ${pair})
+    file(CONFIGURE OUTPUT include/weft/${CMAKE_MATCH_1} CONTENT "#include \"${CMAKE_MATCH_2}\"\n")
+  endforeach()
+endfunction()
+
+function(weft_embed_page target folder)
+  foreach(kind html css js)
+    file(READ ${folder}/page.${kind} page_${kind})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/page.${kind})
+  endforeach()
+  configure_file(${folder}/page.h.in generated/${folder}/page.h @ONLY)
+  target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/generated)
+endfunction()

@@ -1,0 +1,69 @@
+# weft_add_kernel(<target> <file.mlir> [NAME <stem>] [ENTRY <function>] [SYMBOL <C name>] [TARGET <processor>]
+#                 [PASSES <flag>...] [SPMD] [NO_OPENMP])
+#
+# Generates <stem>.cpp and <stem>.h at build time and adds them to the target. The stem defaults to the file's, and
+# TARGET to the baseline of the architecture that is being built for. WEFT_PROGRAM names another `weft` to run, as a
+# cross build needs.
+function(weft_add_kernel target file)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "SPMD;NO_OPENMP" "NAME;ENTRY;SYMBOL;TARGET" "PASSES")
+  if(arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "weft_add_kernel: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+  endif()
+  get_filename_component(input "${file}" ABSOLUTE)
+  if(NOT arg_NAME)
+    get_filename_component(arg_NAME "${file}" NAME_WLE)
+  endif()
+  if(NOT arg_TARGET AND CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+    set(arg_TARGET aarch64)
+  elseif(NOT arg_TARGET)
+    set(arg_TARGET x86-64)
+  endif()
+  if(NOT WEFT_PROGRAM)
+    set(WEFT_PROGRAM weft::program)
+  endif()
+
+  set(flags ${arg_PASSES} --target ${arg_TARGET})
+  if(arg_ENTRY)
+    list(APPEND flags --entry ${arg_ENTRY})
+  endif()
+  if(arg_SYMBOL)
+    list(APPEND flags --symbol ${arg_SYMBOL})
+  endif()
+  if(arg_SPMD)
+    list(APPEND flags --spmd)
+  endif()
+
+  set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels")
+  set(source "${folder}/${arg_NAME}.cpp")
+  set(header "${folder}/${arg_NAME}.h")
+  file(MAKE_DIRECTORY "${folder}")
+  add_custom_command(
+      OUTPUT "${source}" "${header}"
+      COMMAND ${WEFT_PROGRAM} emit "${input}" ${flags} -o "${source}" --header "${header}"
+      DEPENDS "${input}" ${WEFT_PROGRAM}
+      COMMENT "Generating ${arg_NAME}.cpp from ${file}"
+      VERBATIM)
+  target_sources(${target} PRIVATE "${source}" "${header}")
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>")
+
+  # The flags that the top of the generated file gives.
+  set(options -std=c++17 -O2 -ffp-contract=fast -fno-math-errno -fno-trapping-math -fno-strict-aliasing)
+  if(NOT arg_TARGET STREQUAL "aarch64")
+    list(APPEND options -march=${arg_TARGET})
+  endif()
+  if(arg_NO_OPENMP)
+    list(APPEND options -fopenmp-simd)
+  else()
+    find_package(OpenMP REQUIRED COMPONENTS CXX)
+    separate_arguments(openmp_flags NATIVE_COMMAND "${OpenMP_CXX_FLAGS}")
+    list(APPEND options ${openmp_flags})
+  endif()
+  # Setting the property works with either signature of target_link_libraries that the caller uses.
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES m)
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES m)
+  if(NOT arg_NO_OPENMP)
+    set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${OpenMP_CXX_LIBRARIES})
+    set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${OpenMP_CXX_LIBRARIES})
+  endif()
+  set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS "${options}" SKIP_PRECOMPILE_HEADERS ON)
+endfunction()

@@ -1,0 +1,148 @@
+#include "tools/program/explain/tile_picture.h"
+
+#include <array>
+
+#include "ir/dialects/weft.h"
+#include "ir/support.h"
+
+namespace weft {
+namespace {
+
+constexpr int64_t kMostShares = 1024;
+constexpr double kMargin = 26;
+constexpr double kGap = 9;
+// Okabe and Ito's colours, which stay apart under the usual kinds of colour blindness.
+constexpr std::array kColours = {"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#8c6bb1"};
+constexpr const char* kNoColour = "#9aa4b2";
+
+struct Band {
+  int64_t first;
+  int64_t size;
+  int64_t owner;  // -1 if unknown
+  double position = 0;
+  double width = 0;
+};
+
+// Of a long axis a few evenly spaced runs show, which keeps both a cycle and blocks visible.
+Ints tilesToShow(int64_t numTiles) {
+  constexpr int64_t kRuns = 4;
+  constexpr int64_t kRunLength = 8;
+  if (numTiles <= (kRuns + 1) * kRunLength) return iota(numTiles);
+  Ints tiles;
+  for (int64_t run = 0; run < kRuns; ++run) {
+    const int64_t first = run + 1 == kRuns ? numTiles - kRunLength : (numTiles - kRunLength) / (kRuns - 1) * run;
+    for (int64_t offset : iota(kRunLength)) tiles.push_back(first + offset);
+  }
+  return tiles;
+}
+
+std::vector<Band> bandsOf(const TileAxis& axis, double length) {
+  std::vector<Band> bands;
+  double total = 0;
+  for (int64_t tile : tilesToShow(axis.numTiles())) {
+    const int64_t first = axis.lower + tile * axis.tile;
+    const auto owner = std::ranges::find_if(axis.shares, [&](const TileAxis::Share& share) {
+      return first >= share.lower && first < share.upper && floorMod(first - share.lower, share.step) == 0;
+    });
+    const bool isUnknown = !axis.shares.empty() && owner == axis.shares.end();
+    bands.push_back({first, std::min(axis.tile, axis.upper - first), isUnknown ? -1 : owner - axis.shares.begin()});
+    total += static_cast<double>(bands.back().size);
+  }
+  double position = kMargin;
+  for (size_t at = 0; at < bands.size(); ++at) {
+    if (at > 0 && bands[at].first != bands[at - 1].first + bands[at - 1].size) position += kGap;
+    bands[at].position = position;
+    position += bands[at].width = std::max(2.5, length * static_cast<double>(bands[at].size) / total);
+  }
+  return bands;
+}
+
+std::string labelOf(const TileAxis& axis) { return str("{}: {} to {} in tiles of {}", axis.name, axis.lower, axis.upper, axis.tile); }
+
+std::string text(double x, double y, std::string_view content, std::string_view more = {}) {
+  return str("<text x=\"{:.0f}\" y=\"{:.0f}\" fill=\"#7d8694\"{}>{}</text>\n", x, y, more, content);
+}
+
+}  // namespace
+
+int64_t TileAxis::numTiles() const {
+  const auto length = checkedAdd(upper, wrappingMultiply(lower, -1));
+  return length && tile > 0 ? std::max<int64_t>(ceilDiv(*length, tile), 0) : 0;
+}
+
+TilePicture::TilePicture(Loop loop, Estimate estimate) : line_(loop.op()->location().line()) {
+  for (int dim = 0; dim < loop.rank(); ++dim) {
+    // A value's name holds nothing that XML treats specially.
+    const std::string name = loop.variable(dim).isNamed() ? std::string(loop.variable(dim).name()) : str("loop {}", dim);
+    axes_.push_back({name, estimate(loop.lower(dim)), estimate(loop.upper(dim)), estimate(loop.step(dim))});
+  }
+}
+
+void TilePicture::addProcessors(Loop loop, Estimate estimate) {
+  const ValueMap<int64_t> given = estimate.numbers;
+  for (int dim = 0; dim < loop.rank(); ++dim) {
+    const auto [grid, position] = findGrid(loop.op(), loop.distribution(dim));
+    const int64_t processors = grid ? std::min(estimate(grid->operand(position)), kMostShares) : 0;
+    for (estimate.processor = 0; estimate.processor < processors; ++estimate.processor) {
+      estimate.numbers = given;
+      axes_[dim].shares.push_back({estimate(loop.lower(dim)), estimate(loop.upper(dim)), estimate(loop.step(dim))});
+    }
+  }
+}
+
+bool TilePicture::isDistributed() const {
+  return anyOf(axes_, [](const TileAxis& axis) { return !axis.shares.empty(); });
+}
+
+bool TilePicture::showsSameTiles(const TilePicture& other) const {
+  return line_ == other.line_ && mapped(axes_, labelOf) == mapped(other.axes_, labelOf);
+}
+
+std::string TilePicture::caption() const {
+  const auto describeAxis = [](const TileAxis& axis) {
+    const int64_t rest = floorMod(wrappingAdd(axis.upper, wrappingMultiply(axis.lower, -1)), axis.tile);
+    return labelOf(axis) + (rest > 0 && axis.numTiles() > 1 ? str(", the last of {}", rest) : "") +
+           (axis.shares.empty() ? "" : ", over " + counted(count(axis.shares), "processor"));
+  };
+  return join(mapped(axes_, describeAxis), "; ");
+}
+
+std::string TilePicture::svg() const {
+  // The two axes that say the most: distributed ones, and then those with several tiles.
+  std::vector<TileAxis> shown = axes_;
+  while (shown.size() > 2) {
+    const auto interest = [](const TileAxis& axis) { return std::pair(axis.shares.size() > 1, axis.numTiles() > 1); };
+    shown.erase(std::ranges::min_element(shown.rbegin(), shown.rend(), {}, interest).base() - 1);
+  }
+  const bool isStrip = shown.size() == 1;
+  const TileAxis down = isStrip ? TileAxis{"", 0, 1, 1} : shown.front();
+  const TileAxis& across = shown.back();
+  const auto [rows, columns] = std::pair(bandsOf(down, isStrip ? 48 : 240), bandsOf(across, 360));
+  if (rows.empty() || columns.empty()) return {};
+
+  const int64_t perRow = std::max(count(across.shares), 1);
+  std::string shapes = text(kMargin, 17, labelOf(across));
+  if (!isStrip) shapes += text(-kMargin, 17, labelOf(down), " transform=\"rotate(-90)\" text-anchor=\"end\"");
+  for (const Band& row : rows) {
+    for (const Band& column : columns) {
+      const bool hasOwner = isDistributed() && row.owner >= 0 && column.owner >= 0;
+      const int64_t owner = row.owner * perRow + column.owner;
+      const bool isRagged = (row.size < down.tile && rows.size() > 1) || (column.size < across.tile && columns.size() > 1);
+      shapes += str("<rect x=\"{:.1f}\" y=\"{:.1f}\" width=\"{:.1f}\" height=\"{:.1f}\" fill=\"{}\"{}><title>from {}{}{}</title></rect>\n",
+                    column.position, row.position, column.width - 1, row.width - 1, hasOwner ? kColours[owner % kColours.size()] : kNoColour,
+                    isRagged ? " fill-opacity=\"0.55\"" : "", isStrip ? "" : str("{}, ", row.first), column.first, hasOwner ? str(" on processor {}", owner) : "");
+    }
+  }
+  const double bottom = rows.back().position + rows.back().width + 8;
+  const int64_t numKeys = isDistributed() ? std::min<int64_t>(perRow * std::max(count(down.shares), 1), kColours.size()) : 0;
+  if (numKeys > 0) shapes += text(kMargin, bottom + 11, "processor");
+  for (int64_t key = 0; key < numKeys; ++key) {
+    const double x = kMargin + 66 + 36 * static_cast<double>(key);
+    shapes += str("<rect x=\"{:.0f}\" y=\"{:.0f}\" width=\"12\" height=\"12\" fill=\"{}\"/>\n", x, bottom + 1, kColours[key]);
+    shapes += text(x + 16, bottom + 11, std::to_string(key));
+  }
+  return str("<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {0:.0f} {1:.0f}\" width=\"{0:.0f}\" height=\"{1:.0f}\" font-family=\"sans-serif\" font-size=\"12\">\n{2}</svg>\n",
+             columns.back().position + columns.back().width + 8, bottom + (numKeys > 0 ? 20 : 0), shapes);
+}
+
+}  // namespace weft

@@ -1,0 +1,154 @@
+#include "tools/program/invocation.h"
+
+#include <array>
+#include <cstdio>
+
+#include "ir/limits.h"
+#include "runtime/files.h"
+
+namespace weft {
+namespace {
+
+struct Flag {
+  std::string_view name;
+  std::string_view value;  // what the help calls it; empty for a switch, and ending in "..." if it may be repeated
+  std::string_view verbs;
+  std::string_view help;
+};
+
+constexpr std::string_view kCompiling = "emit build run bench explain";
+constexpr std::string_view kAllVerbs = "opt emit build run bench explain";
+
+constexpr auto kFlags = std::to_array<Flag>({
+    {"-o", "FILE", "opt emit build explain", "Where the output goes"},
+    {"-i", "INPUT...", "run bench", "The next argument: a .npy file, or a number for a scalar"},
+    {"-o", "FILE.npy...", "run", "Saves the next result"},
+    {"--save-arg", "N=FILE.npy...", "run", "Saves memref argument N, counted from 0, after the call"},
+    {"--dim", "N", "run bench explain", "The extent of each ? where no input gives one (64)"},
+    {"--threads", "N", "run bench explain", "The number of OpenMP threads"},
+    {"--interpret", "", "run", "Uses the reference interpreter, which needs no compiler"},
+    {"--check", "", "run", "Names the pass that changes a result, and finds races and bad accesses"},
+    {"--generic", "", "opt", "Prints every op in generic form"},
+    {"--split-input-file", "", "opt", "Treats the parts between '// -----' lines as files of their own"},
+    {"--print-ir-after-all", "", "opt", "Prints the IR after each pass on stderr"},
+    {"--trace-patterns", "", "opt", "Prints on stderr which patterns fired, and why others did not"},
+    {"--header", "FILE.h", "emit build", "Also writes a C header"},
+    {"--symbol", "NAME", "emit build explain", "The C name, in place of weft_ and the function's name"},
+    {"--spmd", "", "emit build explain", "The function takes proc_id and num_procs, and writes only its share"},
+    {"--line-directives", "", "emit build run bench", "Adds #line, so that debuggers and profilers show the input"},
+    {"--entry", "NAME", kCompiling, "The function, where the file has several"},
+    {"--target", "NAME", kCompiling, "native (the default), x86-64, x86-64-v3, x86-64-v4 or aarch64"},
+    {"--pipeline", "NAME", kCompiling, "What runs after PASSES: default, plain or none"},
+    {"--print-pipeline", "", kCompiling, "Prints the passes that would run, as flags, and stops"},
+    {"--list-passes", "", kAllVerbs, "Lists the passes and their options"},
+    {"--help", "", kAllVerbs, "Prints this"},
+});
+
+std::vector<Flag> flagsOf(std::string_view verb) {
+  std::vector<Flag> flags(kFlags.begin(), kFlags.end());
+  std::erase_if(flags, [&](const Flag& flag) { return !contains(split(flag.verbs, ' '), verb); });
+  return flags;
+}
+
+class RemarkPrinter final : public Observer {
+ public:
+  void remark(Location location, std::string_view message) override {
+    printDiagnostic(location.render("remark", message));
+  }
+};
+
+[[noreturn]] void refuseFlag(const std::string& name, const std::string& verb, const PassRegistry& registry) {
+  if (const Flag* other = findNamed(kFlags, name)) {
+    throw UsageError(str("'{}' is a flag of {}, not of {}", name, join(split(other->verbs, ' ')), verb));
+  }
+  const Strings known =
+      namesOf(flagsOf(verb)) + mapped(registry.all(), [](const PassDef& pass) { return "--" + pass.name; });
+  throw UsageError(str("there is no flag or pass '{}'{}", name, suggest(name, known)));
+}
+
+}  // namespace
+
+Invocation::Invocation(std::string verb, const Strings& words, Extension extend)
+    : verb_(std::move(verb)), extend_(std::move(extend)) {
+  if (extend_) {
+    Context unused;
+    extend_(unused, registry_);
+  }
+  const std::vector<Flag> flags = flagsOf(verb_);
+  for (size_t at = 0; at < words.size(); ++at) {
+    const std::string& word = words[at];
+    const std::string name = word == "-h" ? "--help" : word.substr(0, word.find('='));
+    const Flag* flag = findNamed(flags, name);
+    if (word == "-" || !word.starts_with('-')) {
+      if (file_) throw UsageError(str("'weft {}' takes one file, but is given '{}' and '{}'", verb_, *file_, word));
+      file_ = word;
+    } else if (flag) {
+      const bool isJoined = name.size() < word.size() && word != "-h";
+      if (flag->value.empty() && isJoined) throw UsageError(str("'{}' takes no value", name));
+      if (!flag->value.empty() && !isJoined && at + 1 == words.size()) {
+        throw UsageError(str("'{}' needs a value: {} {}", name, name, flag->value));
+      }
+      if (has(name) && !flag->value.empty() && !flag->value.ends_with("...")) {
+        throw UsageError(str("'{}' is given twice", name));
+      }
+      values_[name].push_back(flag->value.empty() ? "" : isJoined ? word.substr(name.size() + 1) : words[++at]);
+    } else if (registry_.find(word)) {
+      passes_.push_back(word);
+    } else {
+      refuseFlag(name, verb_, registry_);
+    }
+  }
+}
+
+Strings Invocation::all(const std::string& flag) const { return has(flag) ? values_.at(flag) : Strings(); }
+
+std::string Invocation::text(const std::string& flag, const std::string& otherwise) const {
+  return has(flag) ? values_.at(flag).back() : otherwise;
+}
+
+std::string Invocation::required(const std::string& flag) const {
+  if (!has(flag)) throw UsageError(str("'weft {}' needs {} FILE", verb_, flag));
+  return text(flag);
+}
+
+int64_t Invocation::number(const std::string& flag, int64_t otherwise, int64_t least, int64_t most) const {
+  if (!has(flag)) return otherwise;
+  const auto value = parseInteger(text(flag));
+  if (!value || *value < least || *value > most) {
+    fail("{} needs a whole number from {} to {}, not '{}'", flag, least, most, text(flag));
+  }
+  return *value;
+}
+
+Options Invocation::options() const {
+  static RemarkPrinter remarks;
+  return {.entry = text("--entry"),
+          .passes = passes_,
+          .pipeline = text("--pipeline", "default"),
+          .target = text("--target", "native"),
+          .symbol = text("--symbol"),
+          .spmd = has("--spmd"),
+          .lineDirectives = has("--line-directives"),
+          .interpret = has("--interpret"),
+          .threads = static_cast<int>(number("--threads", 0, 1, limits::kThreads)),
+          .fileName = file_.value_or("-") == "-" ? "<stdin>" : *file_,
+          .extend = extend_,
+          .observer = &remarks};
+}
+
+std::string Invocation::readInput() const {
+  if (!file_) throw UsageError(str("'weft {}' needs a file, or - for the standard input", verb_));
+  return readFile(*file_, limits::kFileBytes);
+}
+
+std::string describeFlags(std::string_view verb) {
+  std::string lines;
+  for (const Flag& flag : flagsOf(verb)) lines += str("  {:<26}{}\n", str("{} {}", flag.name, flag.value), flag.help);
+  return lines;
+}
+
+void printOut(std::string_view text) { OutputFiles().add("-", text); }
+
+void printDiagnostic(std::string_view line) { std::fputs(str("{}\n", line).c_str(), stderr); }
+
+}  // namespace weft
