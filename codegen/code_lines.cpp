@@ -18,10 +18,16 @@ size_t findBreak(std::string_view text, size_t room) {
   bool isQuoted = false;
   for (size_t at = 1; at <= room; ++at) {
     isQuoted = isQuoted != (text[at - 1] == '"');
-    if (!isQuoted) depth += contains(std::string_view("([{"), text[at - 1]) ? 1 : contains(std::string_view(")]}"), text[at - 1]) ? -1 : 0;
+    if (!isQuoted)
+      depth += contains(std::string_view("([{"), text[at - 1])   ? 1
+               : contains(std::string_view(")]}"), text[at - 1]) ? -1
+                                                                 : 0;
     if (isQuoted || (text[at] != ' ' && text[at - 1] != '(')) continue;
     const bool isBehindOperator = contains(std::string_view("=+-*/?:&|<>)"), text[at - 1]);
-    const int rank = (at < room / 2 ? 1000 : 0) + 4 * depth + (text[at - 1] == ',' || text[at - 1] == ';' ? 0 : isBehindOperator ? 1 : 100);
+    const int rank = (at < room / 2 ? 1000 : 0) + 4 * depth +
+                     (text[at - 1] == ',' || text[at - 1] == ';' ? 0
+                      : isBehindOperator                         ? 1
+                                                                 : 100);
     if (rank <= bestRank) std::tie(best, bestRank) = std::pair(at, rank);
   }
   return best;
@@ -30,7 +36,8 @@ size_t findBreak(std::string_view text, size_t room) {
 // A string that fills the line becomes two adjacent ones.
 size_t splitString(std::string& text, size_t room) {
   size_t at = text.rfind(' ', room - 2) + 1;
-  if (at < room / 2) at = std::min(room - 1, text.rfind('\\', room - 1) > room - 5 ? text.rfind('\\', room - 1) : room - 1);
+  if (at < room / 2)
+    at = std::min(room - 1, text.rfind('\\', room - 1) > room - 5 ? text.rfind('\\', room - 1) : room - 1);
   text.insert(at, "\" \"");
   return at + 1;
 }
@@ -103,7 +110,8 @@ void CodeLines::render(bool lineDirectives, std::string& out, std::vector<int>& 
     if (lineDirectives && origin > 0 && !line.text.starts_with("//") && line.text != "}") {
       put(weft::str("#line {} {}", origin, stringLiteral(line.origin.file->name())), origin);
     }
-    for (const std::string& text : wrap(line.text, 2 * static_cast<size_t>(std::min(line.depth, kDeepestIndent)))) put(text, origin);
+    for (const std::string& text : wrap(line.text, 2 * static_cast<size_t>(std::min(line.depth, kDeepestIndent))))
+      put(text, origin);
   }
 }
 

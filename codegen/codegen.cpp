@@ -20,13 +20,17 @@ struct Export {
 
 std::string shapeOf(Type type, const Strings& extents) {
   auto next = extents.begin();
-  return join(mapped(type.shape(), [&](int64_t extent) { return extent == dynamic ? *next++ : std::to_string(extent); }), " x ");
+  return join(
+      mapped(type.shape(), [&](int64_t extent) { return extent == dynamic ? *next++ : std::to_string(extent); }),
+      " x ");
 }
 
 class FileEmitter {
  public:
   FileEmitter(Function entry, const EmitOptions& options)
-      : entry_(entry), options_(options), symbol_(options.symbol.empty() ? "weft_" + identifierCharacters(entry.name()).substr(0, 64) : options.symbol) {
+      : entry_(entry),
+        options_(options),
+        symbol_(options.symbol.empty() ? "weft_" + identifierCharacters(entry.name()).substr(0, 64) : options.symbol) {
     if (!isUsableSymbol(symbol_)) fail("'{}' cannot be the name of a C function", symbol_);
     for (const char* suffix : {"", "_extents", "_error"}) file_.names.claim(symbol_ + suffix);
   }
@@ -46,7 +50,8 @@ class FileEmitter {
     CodeLines early;
     CodeLines late;
     for (const Op* global : globalOps_) emitGlobal(global, early, late);
-    GeneratedCode generated{symbol_, banner().str() + supportCode(file_.used, file_.mathCalls) + "\n", header(), trampolines(), {}};
+    GeneratedCode generated{
+        symbol_, banner().str() + supportCode(file_.used, file_.mathCalls) + "\n", header(), trampolines(), {}};
     generated.sourceLines.resize(std::ranges::count(generated.source, '\n'));
     early.separate();
     early.append(code);
@@ -62,12 +67,14 @@ class FileEmitter {
     std::vector<Op*> pending = {entry_.op()};
     for (size_t at = 0; at < pending.size(); ++at) {
       for (Op* op : pending[at]->collect()) {
-        callsCanFail_ = callsCanFail_ || (at > 0 && (op->is("weft.check") || op->is("memref.alloc") || op->is("weft.arena")));
+        callsCanFail_ =
+            callsCanFail_ || (at > 0 && (op->is("weft.check") || op->is("memref.alloc") || op->is("weft.arena")));
         if (!op->is("func.call") && !op->is("memref.get_global")) continue;
         Op* target = symbols_.resolve(op);
         const std::string& name = target->attr("sym_name").text();
         if (op->is("memref.get_global") && !globals_.contains(name)) {
-          require(!!target->attr("initial_value"), op, "needs @{} to be defined here, with dense<> elements or as uninitialized", name);
+          require(!!target->attr("initial_value"), op,
+                  "needs @{} to be defined here, with dense<> elements or as uninitialized", name);
           globals_[name] = {file_.names.claim(name), !!target->attr("constant")};
           globalOps_.push_back(target);
         }
@@ -82,7 +89,8 @@ class FileEmitter {
 
   // It takes the entry's parameters less the pointers, under the same names.
   void emitExtents(Op* function) {
-    require(function && function->is("func.func") && !function->body().empty(), entry_.op(), "needs '{}' to name a function", kExtents);
+    require(function && function->is("func.func") && !function->body().empty(), entry_.op(),
+            "needs '{}' to name a function", kExtents);
     const EmittedFunction& entry = exports_[0].code;
     const int firstResult = count(entry.parameters) - count(entry_.returned());
     Linkage linkage{globals_, callees_, callsCanFail_, true};
@@ -111,9 +119,11 @@ class FileEmitter {
 
   void emitCallees(CodeLines& code) {
     const auto functions = mapped(calleeOps_, [&](Op* op) {
-      return std::pair("static int " + callees_.at(Function(op).name()), emitFunction(file_, Function(op), {globals_, callees_, callsCanFail_, false}));
+      return std::pair("static int " + callees_.at(Function(op).name()),
+                       emitFunction(file_, Function(op), {globals_, callees_, callsCanFail_, false}));
     });
-    for (const auto& [head, function] : functions) code.add(str("{}({}) noexcept;", head, function.parameterList(false)));
+    for (const auto& [head, function] : functions)
+      code.add(str("{}({}) noexcept;", head, function.parameterList(false)));
     for (const auto& [head, function] : functions) define(code, head, function, false);
   }
 
@@ -134,11 +144,15 @@ class FileEmitter {
     const Attr value = global->attr("initial_value");
     const std::string array = str("{} {}[{}]", cppType(type.dtype()), name, std::max<int64_t>(1, type.numElements()));
     const bool isLong = type.numElements() > kLongestInlineConstant;
-    if (!value.is(AttrKind::Dense) || type.numElements() == 0 || (value.isSplat() && (isLong || value.scalar() == Scalar()))) {
+    if (!value.is(AttrKind::Dense) || type.numElements() == 0 ||
+        (value.isSplat() && (isLong || value.scalar() == Scalar()))) {
       early.add(str("static {};", array));
       if (!value.isSplat() || value.scalar() == Scalar()) return;
       early.add(str("[[gnu::constructor]] static void {}() {{", file_.names.claim("fill_" + name)));
-      early.indented([&] { early.add(str("for (auto& {0} : {1}) {0} = {2};", file_.names.claim("element"), name, literal(value.scalar(), type.dtype()).text)); });
+      early.indented([&] {
+        early.add(str("for (auto& {0} : {1}) {0} = {2};", file_.names.claim("element"), name,
+                      literal(value.scalar(), type.dtype()).text));
+      });
       return early.add("}");
     }
     const std::string qualified = (global->attr("constant") ? "const " : "") + array;
@@ -153,7 +167,8 @@ class FileEmitter {
   CodeLines banner() const {
     CodeLines lines;
     const SourceFile* file = entry_.op()->location().file;
-    lines.comment(str("Generated by weft{}: {}", file ? " from " + file->name().substr(file->name().rfind('/') + 1) : "", options_.signature));
+    lines.comment(str("Generated by weft{}: {}",
+                      file ? " from " + file->name().substr(file->name().rfind('/') + 1) : "", options_.signature));
     lines.comment(str("Build with: c++ {} -c FILE.cpp", options_.flags));
     return lines;
   }
@@ -165,8 +180,12 @@ class FileEmitter {
       const Type type = entry.pointees[at];
       if (!type) continue;
       const std::string& name = entry.parameters[at].name;
-      const Strings extents = at >= firstResult ? extentNames(name, type) : mapped(subrange(entry.parameters, at + 1, type.numDynamic()), [](const Variable& extent) { return extent.name; });
-      const std::string_view role = at >= firstResult ? "out" : entry.parameters[at].type.starts_with("const") ? "in" : "in and out";
+      const Strings extents = at >= firstResult ? extentNames(name, type)
+                                                : mapped(subrange(entry.parameters, at + 1, type.numDynamic()),
+                                                         [](const Variable& extent) { return extent.name; });
+      const std::string_view role = at >= firstResult                                ? "out"
+                                    : entry.parameters[at].type.starts_with("const") ? "in"
+                                                                                     : "in and out";
       lines.comment(str("  {} ({}): {}", name, role, type.rank() == 0 ? "one element" : shapeOf(type, extents)));
     }
   }
@@ -174,17 +193,24 @@ class FileEmitter {
   std::string header() const {
     CodeLines lines;
     lines.comment("Generated by weft: " + options_.signature);
-    for (const char* line : {"#pragma once", "", "#include <stdbool.h>", "#include <stdint.h>", "", "#ifndef WEFT_STATUS_CODES", "#define WEFT_STATUS_CODES",
-                             "enum { WEFT_OK = 0, WEFT_BAD_EXTENTS = 1, WEFT_NO_MEMORY = 2 };", "#endif", "", "#ifdef __cplusplus", "extern \"C\" {", "#endif", ""}) {
+    for (const char* line :
+         {"#pragma once", "", "#include <stdbool.h>", "#include <stdint.h>", "", "#ifndef WEFT_STATUS_CODES",
+          "#define WEFT_STATUS_CODES", "enum { WEFT_OK = 0, WEFT_BAD_EXTENTS = 1, WEFT_NO_MEMORY = 2 };", "#endif", "",
+          "#ifdef __cplusplus", "extern \"C\" {", "#endif", ""}) {
       lines.add(line);
     }
     lines.comment("Arrays are dense and row-major. Memory that is written must not overlap another argument.");
     documentArrays(lines);
-    if (entry_.op()->attr(kSpmd)) lines.comment("Writes only the share of processor proc_id. Calls with every id below num_procs write each element once.");
-    lines.comment(canFail() ? "Returns WEFT_OK, WEFT_BAD_EXTENTS where a run-time check fails, or WEFT_NO_MEMORY." : "Always returns WEFT_OK.");
+    if (entry_.op()->attr(kSpmd))
+      lines.comment(
+          "Writes only the share of processor proc_id. Calls with every id below num_procs write each element once.");
+    lines.comment(canFail() ? "Returns WEFT_OK, WEFT_BAD_EXTENTS where a run-time check fails, or WEFT_NO_MEMORY."
+                            : "Always returns WEFT_OK.");
     for (const Export& function : exports_) {
-      if (&function != exports_.data()) lines.comment("Gives the extents of the results, for the caller to allocate them. Returns the same codes.");
-      lines.add(str("int {}({});", function.name, function.code.parameters.empty() ? "void" : function.code.parameterList(false)));
+      if (&function != exports_.data())
+        lines.comment("Gives the extents of the results, for the caller to allocate them. Returns the same codes.");
+      lines.add(str("int {}({});", function.name,
+                    function.code.parameters.empty() ? "void" : function.code.parameterList(false)));
       lines.add("");
     }
     if (canFail()) {
@@ -201,10 +227,11 @@ class FileEmitter {
     for (const Export& function : exports_) {
       const Strings arguments = mapped(iota(count(function.code.parameters)), [&](int64_t at) {
         const std::string& type = function.code.parameters[at].type;
-        return function.code.pointees[at] ? str("static_cast<{}>(weft_slots[{}])", type, at) : str("*static_cast<{}*>(weft_slots[{}])", type, at);
+        return function.code.pointees[at] ? str("static_cast<{}>(weft_slots[{}])", type, at)
+                                          : str("*static_cast<{}*>(weft_slots[{}])", type, at);
       });
-      code += str("extern \"C\" int {}_call{}([[maybe_unused]] void* const* weft_slots) {{ return {}({}); }}\n", symbol_,
-                  function.name.substr(symbol_.size()), function.name, join(arguments));
+      code += str("extern \"C\" int {}_call{}([[maybe_unused]] void* const* weft_slots) {{ return {}({}); }}\n",
+                  symbol_, function.name.substr(symbol_.size()), function.name, join(arguments));
     }
     return code;
   }

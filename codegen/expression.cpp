@@ -18,15 +18,24 @@ struct Operator {
 };
 
 constexpr Operator kOperators[] = {
-    {" ? ", Conditional, Comparison, Comparison}, {" : ", Conditional, Comparison, Comparison},
-    {" && ", Logical, Comparison, Comparison},    {" || ", Logical, Comparison, Comparison},
-    {" & ", Bitwise, Unary, Unary},               {" | ", Bitwise, Unary, Unary},
-    {" ^ ", Bitwise, Unary, Unary},               {" << ", Bitwise, Unary, Unary},
-    {" >> ", Bitwise, Unary, Unary},              {" == ", Comparison, Sum, Sum},
-    {" != ", Comparison, Sum, Sum},               {" < ", Comparison, Sum, Sum},
-    {" <= ", Comparison, Sum, Sum},               {" > ", Comparison, Sum, Sum},
-    {" >= ", Comparison, Sum, Sum},               {" + ", Sum, Sum, Product},
-    {" - ", Sum, Sum, Product},                   {" * ", Product, Product, Unary},
+    {" ? ", Conditional, Comparison, Comparison},
+    {" : ", Conditional, Comparison, Comparison},
+    {" && ", Logical, Comparison, Comparison},
+    {" || ", Logical, Comparison, Comparison},
+    {" & ", Bitwise, Unary, Unary},
+    {" | ", Bitwise, Unary, Unary},
+    {" ^ ", Bitwise, Unary, Unary},
+    {" << ", Bitwise, Unary, Unary},
+    {" >> ", Bitwise, Unary, Unary},
+    {" == ", Comparison, Sum, Sum},
+    {" != ", Comparison, Sum, Sum},
+    {" < ", Comparison, Sum, Sum},
+    {" <= ", Comparison, Sum, Sum},
+    {" > ", Comparison, Sum, Sum},
+    {" >= ", Comparison, Sum, Sum},
+    {" + ", Sum, Sum, Product},
+    {" - ", Sum, Sum, Product},
+    {" * ", Product, Product, Unary},
     {" / ", Product, Product, Unary},
 };
 
@@ -61,20 +70,28 @@ std::string unsignedType(Type type) {
 
 }  // namespace
 
-bool Expr::isSimple() const { return !readsMemory && (!asScalar.empty() || text.find_first_of(" ([") == std::string::npos); }
+bool Expr::isSimple() const {
+  return !readsMemory && (!asScalar.empty() || text.find_first_of(" ([") == std::string::npos);
+}
 
 std::string cppType(DType type) {
   if (isFloat(type)) return type == DType::F32 ? "float" : "double";
   return type == DType::Bool ? "bool" : str("{}int{}_t", isUnsigned(type) ? "u" : "", bitWidth(type));
 }
 
-int64_t paddedLanes(Type vector) { return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(vector.shape()[0]))); }
+int64_t paddedLanes(Type vector) {
+  return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(vector.shape()[0])));
+}
 
 std::string cppType(Type type, int maskBits) {
   if (type.isScalar()) return cppType(type.dtype());
   if (!type.isVector()) fail("generated code cannot hold a value of type {}", type);
   const DType element = type.dtype();
-  return str("{}{}x{}", isFloat(element) ? 'f' : isUnsigned(element) ? 'u' : 'i', element == DType::Bool ? maskBits : bitWidth(element), paddedLanes(type));
+  return str("{}{}x{}",
+             isFloat(element)      ? 'f'
+             : isUnsigned(element) ? 'u'
+                                   : 'i',
+             element == DType::Bool ? maskBits : bitWidth(element), paddedLanes(type));
 }
 
 Expr literal(Scalar value, DType type) {
@@ -84,12 +101,14 @@ Expr literal(Scalar value, DType type) {
     const std::string_view suffix = type == DType::F32 ? "f" : "";
     if (std::isnan(value.asFloat())) return {str("__builtin_nan{}(\"\")", suffix)};
     if (text.find_first_of(".e") == std::string::npos) text += ".0";
-    text = std::isinf(value.asFloat()) ? str("{}__builtin_inf{}()", value.asFloat() < 0 ? "-" : "", suffix) : text + std::string(suffix);
+    text = std::isinf(value.asFloat()) ? str("{}__builtin_inf{}()", value.asFloat() < 0 ? "-" : "", suffix)
+                                       : text + std::string(suffix);
   } else if (isUnsigned(type)) {
     text += "U";
   } else if (const int bits = bitWidth(type); bits >= 32) {
     const int64_t highest = INT64_MAX >> (64 - bits);
-    if (value.asInt() == highest || value.asInt() == -highest - 1) return {str("INT{}_{}", bits, value.asInt() < 0 ? "MIN" : "MAX")};
+    if (value.asInt() == highest || value.asInt() == -highest - 1)
+      return {str("INT{}_{}", bits, value.asInt() < 0 ? "MIN" : "MAX")};
   }
   return {text, text[0] == '-' ? Unary : Primary};
 }
@@ -113,7 +132,7 @@ Expr expand(std::string_view pattern, const Substitutions& with) {
     } else {
       const Expr& operand = with.operands.at(pattern.at(word == 'u' ? ++at : at) - '0');
       result.readsMemory = result.readsMemory || operand.readsMemory;
-      result.text += word != 'u'                   ? operand.atLeast(neededBetween(pattern.substr(0, start), pattern.substr(at + 1)))
+      result.text += word != 'u' ? operand.atLeast(neededBetween(pattern.substr(0, start), pattern.substr(at + 1)))
                      : operand.asUnsigned.empty() ? str("{}({})", unsignedType(with.operandType), operand.text)
                                                   : operand.asUnsigned;
     }

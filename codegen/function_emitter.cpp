@@ -34,11 +34,16 @@ std::string linesOf(Op* loop) {
 class FunctionEmitter {
  public:
   FunctionEmitter(FileState& file, Function function, const Linkage& linkage)
-      : file_(file), function_(function), linkage_(linkage), values_(file, lines_), memory_(file, lines_, values_, linkage.globals) {}
+      : file_(file),
+        function_(function),
+        linkage_(linkage),
+        values_(file, lines_),
+        memory_(file, lines_, values_, linkage.globals) {}
 
   EmittedFunction run() {
     withLocation(function_.op()->location(), [&] {
-      for (const Op* op : function_.op()->collect()) require(!op->has(kForeign), op, "is not an op that weft knows, so no code can be generated for it");
+      for (const Op* op : function_.op()->collect())
+        require(!op->has(kForeign), op, "is not an op that weft knows, so no code can be generated for it");
       bindArguments();
       bindResults();
     });
@@ -62,7 +67,8 @@ class FunctionEmitter {
     if (!type.isScalar() && !type.isMemRef()) fail("a C function cannot take or give a value of type {}", type);
     const Layout layout = type.layout();
     if (!compatible(layout.strides, Layout::rowMajor(type.shape()).strides) || !compatible(layout.offset, 0)) {
-      fail("the arguments of a C function are dense and row-major, which {} is not; take a memref.subview inside", type);
+      fail("the arguments of a C function are dense and row-major, which {} is not; take a memref.subview inside",
+           type);
     }
   }
 
@@ -70,7 +76,8 @@ class FunctionEmitter {
     for (Value argument : function_.body().arguments()) {
       requireExportable(argument.type());
       const std::string name(parameterName(argument.isNamed() ? argument.name() : str("arg{}", argument.position())));
-      const Variables variables = memory_.bindVariables(argument, name, !!function_.argumentAttr(argument.position(), kReadOnly), linkage_.isExported);
+      const Variables variables = memory_.bindVariables(
+          argument, name, !!function_.argumentAttr(argument.position(), kReadOnly), linkage_.isExported);
       result_.pointees.push_back(argument.type().isMemRef() ? argument.type() : Type());
       append(result_.parameters, variables);
       result_.pointees.resize(result_.parameters.size());
@@ -85,14 +92,17 @@ class FunctionEmitter {
       const Value origin = underlying(value);
       const Value named = type.isMemRef() && origin.isNamed() ? origin : value;
       const bool hasOwnName = named.isNamed() && named.definingOp();
-      const std::string name = file_.names.claim(parameterName(hasOwnName ? named.name() : returned.size() == 1 ? "result" : str("result{}", results_.size())));
+      const std::string name =
+          file_.names.claim(parameterName(hasOwnName             ? named.name()
+                                          : returned.size() == 1 ? "result"
+                                                                 : str("result{}", results_.size())));
       results_.push_back(name);
       result_.parameters.push_back({(type.isMemRef() ? cppType(type.dtype()) : cppType(type)) + "*", name});
       result_.pointees.push_back(type);
       if (!type.isMemRef()) continue;
       if (!linkage_.isExported) fail("@{} is recursive and returns an array, which is not supported", function_.name());
-      require(origin.definedBy("memref.alloc") && origin.region() == &function_.body() && !type.hasLayout(), function_.body().back(),
-              "needs each array to be an allocation of its own; run --bufferize");
+      require(origin.definedBy("memref.alloc") && origin.region() == &function_.body() && !type.hasLayout(),
+              function_.body().back(), "needs each array to be an allocation of its own; run --bufferize");
       memory_.provide(origin, name, type.dtype());
     }
   }
@@ -106,7 +116,8 @@ class FunctionEmitter {
   }
 
   void emit(Op* op) {
-    const bool canFail = op->is("weft.check") || op->is("memref.alloc") || (op->is("func.call") && linkage_.callsCanFail);
+    const bool canFail =
+        op->is("weft.check") || op->is("memref.alloc") || (op->is("func.call") && linkage_.callsCanFail);
     require(!canFail || pragmaDepth_ == 0, op, "can fail, which it may not within an OpenMP loop; run --plan-memory");
     if (op->is("scf.for") || op->is("scf.parallel")) return emitLoop(Loop(op));
     if (op->is("scf.if")) return emitIf(op);
@@ -127,7 +138,9 @@ class FunctionEmitter {
     Strings sources;
     for (Value value : values) append(sources, memory_.flatten(value));
     for (int at = 0; at < count(variables); ++at) {
-      const auto isOverwritten = [&](int64_t earlier) { return sources[earlier] != variables[earlier].name && mentions(sources[at], variables[earlier].name); };
+      const auto isOverwritten = [&](int64_t earlier) {
+        return sources[earlier] != variables[earlier].name && mentions(sources[at], variables[earlier].name);
+      };
       if (sources[at] == variables[at].name || !anyOf(iota(at), isOverwritten)) continue;
       const std::string next = file_.names.claim("next_" + variables[at].name);
       lines_.declare(next, str("{} const {} = {};", variables[at].type, next, sources[at]));
@@ -140,12 +153,17 @@ class FunctionEmitter {
 
   // The variables behind an op's results. `holder` is the result itself, or the argument that carries it.
   void declareResult(Value result, Value holder, const Strings& initial, Variables& all) {
-    const Variables variables = memory_.bindVariables(holder, holder.isNamed() ? holder.name() : result.isNamed() ? result.name() : "value");
+    const Variables variables = memory_.bindVariables(holder, holder.isNamed()   ? holder.name()
+                                                              : result.isNamed() ? result.name()
+                                                                                 : "value");
     if (holder != result) memory_.bindAlike(result, holder);
     for (int at = 0; at < count(variables); ++at) {
       const auto& [type, name] = variables[at];
       const bool mayGoUnused = !result.isUsed() || result.type().isMemRef();
-      lines_.declare(name, str("{}{} {}{};", mayGoUnused ? "[[maybe_unused]] " : "", type, name, initial.empty() ? "{}" : " = " + initial[at]), false);
+      lines_.declare(name,
+                     str("{}{} {}{};", mayGoUnused ? "[[maybe_unused]] " : "", type, name,
+                         initial.empty() ? "{}" : " = " + initial[at]),
+                     false);
     }
     append(all, variables);
   }
@@ -156,7 +174,8 @@ class FunctionEmitter {
     require(loop.rank() == 1 && op->numResults() == 0, op, "has no C++ form; run --lower-loops");
     if (op->attr(kThreads)) {
       const bool mayBeAlone = !loop.upper().constant() && loop.lower().constantInt() == 0;
-      return mayBeAlone ? str("#pragma omp parallel for if ({})", expand("$0 > 1", {{upper}}).text) : "#pragma omp parallel for";
+      return mayBeAlone ? str("#pragma omp parallel for if ({})", expand("$0 > 1", {{upper}}).text)
+                        : "#pragma omp parallel for";
     }
     if (op->attr(kSimd)) file_.used.insert(kUsesSimdPragma);
     return op->attr(kSimd) ? "#pragma omp simd" : "";
@@ -168,22 +187,30 @@ class FunctionEmitter {
       lines_.separate();
       Strings parts = {op->attr(kNote).text(), linesOf(op)};
       std::erase(parts, "");
-      if (!parts.empty() && (op->attr(kNote) || !op->previous() || !op->previous()->has(kLoop) || op->previous()->location().offset != op->location().offset)) lines_.comment(join(parts, "; "));
+      if (!parts.empty() && (op->attr(kNote) || !op->previous() || !op->previous()->has(kLoop) ||
+                             op->previous()->location().offset != op->location().offset))
+        lines_.comment(join(parts, "; "));
     }
     const Expr lower = values_.stable(loop.lower());
     const Expr upper = values_.stable(loop.upper());
     const Expr step = values_.stable(loop.step());
     const std::string pragma = pragmaFor(loop, upper);
     Variables carried;
-    for (Value result : op->results()) declareResult(result, loop.carried()[result.position()], memory_.flatten(loop.inits()[result.position()]), carried);
+    for (Value result : op->results())
+      declareResult(result, loop.carried()[result.position()], memory_.flatten(loop.inits()[result.position()]),
+                    carried);
     if (!pragma.empty()) lines_.add(pragma);
 
     file_.names.scope([&] {
       const Value variable = loop.variable();
       const std::string name = file_.names.claim(variable.isNamed() ? variable.name() : "i");
-      variable.type().isIndex() ? values_.bindIndex(variable, values_.atom(name)) : values_.bind(variable, expand("$T($0)", {{{name}}, {}, variable.type()}));
+      variable.type().isIndex() ? values_.bindIndex(variable, values_.atom(name))
+                                : values_.bind(variable, expand("$T($0)", {{{name}}, {}, variable.type()}));
       const std::string advance = step.text == "1" ? "++" + name : str("{} += {}", name, step.text);
-      lines_.declare(name, str("for (int64_t {0} = {1}; {0} < {2}; {3}) {{", name, lower.text, upper.atLeast(Precedence::Sum), advance), false);
+      lines_.declare(
+          name,
+          str("for (int64_t {0} = {1}; {0} < {2}; {3}) {{", name, lower.text, upper.atLeast(Precedence::Sum), advance),
+          false);
       ++loopDepth_;
       pragmaDepth_ += pragma.empty() ? 0 : 1;
       lines_.indented([&] {
@@ -232,8 +259,10 @@ class FunctionEmitter {
     arguments[1] = stringLiteral(format);
     const Expr holds = values_.exprOf(op->operand(0));
     const Op* test = op->operand(0).definedBy("arith.cmpi");
-    const bool isEquality = test && scalarOpOf(test)->name == "eq" && holds.precedence == Precedence::Comparison && holds.text.find('(') == std::string::npos;
-    block(str("if ({}) {{", isEquality ? replaceAll(holds.text, " == ", " != ") : expand("!$0", {{holds}}).text), [&] { lines_.add(str("return fail({});", join(arguments))); });
+    const bool isEquality = test && scalarOpOf(test)->name == "eq" && holds.precedence == Precedence::Comparison &&
+                            holds.text.find('(') == std::string::npos;
+    block(str("if ({}) {{", isEquality ? replaceAll(holds.text, " == ", " != ") : expand("!$0", {{holds}}).text),
+          [&] { lines_.add(str("return fail({});", join(arguments))); });
     lines_.add("}");
   }
 
@@ -241,7 +270,8 @@ class FunctionEmitter {
     const Function callee(symbols_.resolve(op));
     require(!callee.isDeclaration(), op, "calls @{}, which has no body", callee.name());
     Strings arguments;
-    for (const Use& use : op->uses()) append(arguments, memory_.flatten(use.value(), !!callee.argumentAttr(use.position(), kReadOnly)));
+    for (const Use& use : op->uses())
+      append(arguments, memory_.flatten(use.value(), !!callee.argumentAttr(use.position(), kReadOnly)));
     Variables results;
     for (Value result : op->results()) declareResult(result, result, {}, results);
     for (const Variable& result : results) arguments.push_back("&" + result.name);
@@ -251,7 +281,8 @@ class FunctionEmitter {
 
   void emitReturn(const Op* op) {
     for (const Use& use : op->uses()) {
-      if (!use.value().type().isMemRef()) lines_.add(str("*{} = {};", results_[use.position()], values_.storable(use.value()).text));
+      if (!use.value().type().isMemRef())
+        lines_.add(str("*{} = {};", results_[use.position()], values_.storable(use.value()).text));
     }
     lines_.add("return 0;");
   }
@@ -276,7 +307,8 @@ std::string EmittedFunction::parameterList(bool restricted) const {
   return join(mapped(iota(count(parameters)), [&](int64_t at) {
     const auto& [type, name] = parameters[at];
     const bool isArray = pointees[at] && pointees[at].isMemRef();
-    return restricted && !used.contains(name) ? str("{} /*{}*/", type, name) : str("{} {}{}", type, restricted && isArray ? "__restrict " : "", name);
+    return restricted && !used.contains(name) ? str("{} /*{}*/", type, name)
+                                              : str("{} {}{}", type, restricted && isArray ? "__restrict " : "", name);
   }));
 }
 

@@ -15,7 +15,9 @@ std::string_view nameOr(Value value, std::string_view otherwise) { return value.
 std::string pointerType(DType element, bool isConst) { return str("{}{}*", isConst ? "const " : "", cppType(element)); }
 
 bool isOnlyWritten(Value memref) {
-  return memref.allUses([](const Use& use) { return use.user()->has(kView) ? isOnlyWritten(use.user()->result()) : use.user()->is("memref.store"); });
+  return memref.allUses([](const Use& use) {
+    return use.user()->has(kView) ? isOnlyWritten(use.user()->result()) : use.user()->is("memref.store");
+  });
 }
 
 }  // namespace
@@ -54,7 +56,8 @@ Variables MemoryEmitter::bindVariables(Value value, std::string_view name, bool 
 }
 
 void MemoryEmitter::bindAlike(Value value, Value other) {
-  value.type().isMemRef() ? static_cast<void>(views_[value] = viewOf(other)) : values_.bind(value, values_.exprOf(other));
+  value.type().isMemRef() ? static_cast<void>(views_[value] = viewOf(other))
+                          : values_.bind(value, values_.exprOf(other));
 }
 
 Strings MemoryEmitter::flatten(Value value, bool isConst) {
@@ -62,7 +65,8 @@ Strings MemoryEmitter::flatten(Value value, bool isConst) {
   if (!type.isMemRef()) return {values_.storable(value).text};
   const View& view = viewOf(value);
   Strings parts = {addressOf(view, AffineExprs(type.rank()))};
-  if (view.stored != type.dtype()) parts[0] = str("reinterpret_cast<{}>({})", pointerType(type.dtype(), view.isConst), parts[0]);
+  if (view.stored != type.dtype())
+    parts[0] = str("reinterpret_cast<{}>({})", pointerType(type.dtype(), view.isConst), parts[0]);
   if (view.isConst && !isConst) parts[0] = str("const_cast<{}>({})", pointerType(type.dtype(), false), parts[0]);
   for (int dim = 0; dim < type.rank(); ++dim) {
     if (type.shape()[dim] == dynamic) parts.push_back(values_.print(view.dims[dim].size).text);
@@ -75,19 +79,23 @@ Strings MemoryEmitter::flatten(Value value, bool isConst) {
 
 AffineExprs MemoryEmitter::sizesOf(Type type, const Values& dynamicSizes) {
   auto next = dynamicSizes.begin();
-  return mapped(type.shape(), [&](int64_t extent) { return extent == dynamic ? values_.indexOf(*next++) : AffineExpr(extent); });
+  return mapped(type.shape(),
+                [&](int64_t extent) { return extent == dynamic ? values_.indexOf(*next++) : AffineExpr(extent); });
 }
 
 // One term for each axis, as in `(i0 + i) * 512 + j`.
 std::string MemoryEmitter::offsetOf(const View& view, const AffineExprs& indices) const {
   std::vector<View::Axis> axes = view.axes;
-  for (int dim = 0; dim < count(indices); ++dim) axes[view.dims[dim].axis].offset = axes[view.dims[dim].axis].offset + indices[dim] * view.dims[dim].step;
+  for (int dim = 0; dim < count(indices); ++dim)
+    axes[view.dims[dim].axis].offset = axes[view.dims[dim].axis].offset + indices[dim] * view.dims[dim].step;
   Strings terms;
   for (const auto& [index, stride] : axes) {
     if (index * stride == 0) continue;
     const bool isSum = count(index.terms()) + (index.constant() != 0 ? 1 : 0) > 1;
     const bool keepsFactors = !(stride == 1) && !index.asConstant() && (isSum || !stride.asConstant());
-    terms.push_back((keepsFactors ? expand("$0 * $1", {{values_.print(index), values_.print(stride)}}) : values_.print(index * stride)).text);
+    terms.push_back((keepsFactors ? expand("$0 * $1", {{values_.print(index), values_.print(stride)}})
+                                  : values_.print(index * stride))
+                        .text);
   }
   return terms.empty() ? "0" : replaceAll(join(terms, " + "), "+ -", "- ");
 }
@@ -99,7 +107,8 @@ std::string MemoryEmitter::addressOf(const View& view, const AffineExprs& indice
 
 std::string MemoryEmitter::elementOf(const Op* op, int position) {
   const View& view = viewOf(op->operand(position));
-  const AffineExprs indices = mapped(op->operands(position + 1, count(view.dims)), [this](Value index) { return values_.indexOf(index); });
+  const AffineExprs indices =
+      mapped(op->operands(position + 1, count(view.dims)), [this](Value index) { return values_.indexOf(index); });
   return str("{}[{}]", view.pointer, offsetOf(view, indices));
 }
 
@@ -113,7 +122,8 @@ std::string MemoryEmitter::pointerFor(Value memref, const View& source) {
 }
 
 void MemoryEmitter::requireWritable(const Op* op, int position) const {
-  require(!viewOf(op->operand(position)).isConst, op, "writes to {}, which is constant", viewOf(op->operand(position)).pointer);
+  require(!viewOf(op->operand(position)).isConst, op, "writes to {}, which is constant",
+          viewOf(op->operand(position)).pointer);
 }
 
 void MemoryEmitter::emitAllocation(const Op* op) {
@@ -128,8 +138,10 @@ void MemoryEmitter::emitAllocation(const Op* op) {
   const std::string element = cppType(type.dtype());
   views_[memref] = View::dense(name, type.dtype(), false, sizes);
   if (op->is("memref.alloca")) {
-    require(type.isStatic() && type.numElements() * byteSize(type.dtype()) <= kLargestOnStack, op, "is too large for the stack; run --plan-memory");
-    return lines_.declare(name, str("{}{} {}[{}] = {{}};", isOnlyWritten(memref) ? "[[maybe_unused]] " : "", element, name, std::max<int64_t>(1, type.numElements())));
+    require(type.isStatic() && type.numElements() * byteSize(type.dtype()) <= kLargestOnStack, op,
+            "is too large for the stack; run --plan-memory");
+    return lines_.declare(name, str("{}{} {}[{}] = {{}};", isOnlyWritten(memref) ? "[[maybe_unused]] " : "", element,
+                                    name, std::max<int64_t>(1, type.numElements())));
   }
   Expr bytes = values_.print(byteSize(type.dtype()));
   for (const AffineExpr& size : sizes) bytes = expand("mul_sizes($0, $1)", {{bytes, values_.print(size)}});
@@ -140,7 +152,8 @@ void MemoryEmitter::emitAllocation(const Op* op) {
 void MemoryEmitter::emitDealloc(const Op* op) {
   const Value origin = underlying(op->operand(0));
   const Op* source = origin.definingOp() ? origin.definingOp() : origin.region()->parentOp();
-  if ((source->is("memref.alloc") && !provided_.contains(origin)) || source->name().starts_with("scf.")) lines_.add(str("heap.release({});", viewOf(origin).pointer));
+  if ((source->is("memref.alloc") && !provided_.contains(origin)) || source->name().starts_with("scf."))
+    lines_.add(str("heap.release({});", viewOf(origin).pointer));
 }
 
 void MemoryEmitter::emitArena(const Op* op) {
@@ -150,7 +163,8 @@ void MemoryEmitter::emitArena(const Op* op) {
   const std::string name = file_.names.claim(nameOr(op->result(), "scratch"));
   lines_.declare(arena, str("const Arena {}({});", arena, bytes), false);
   lines_.declare(name, str("int8_t* const {} = {}.data();", name, arena), false);
-  lines_.add(str("if (!{}) return fail(kNoMemory, \"there is no memory for %lld bytes of temporaries\", {});", name, bytes));
+  lines_.add(
+      str("if (!{}) return fail(kNoMemory, \"there is no memory for %lld bytes of temporaries\", {});", name, bytes));
   views_[op->result()] = View::dense(name, DType::I8, false, {size});
 }
 
@@ -172,7 +186,9 @@ void MemoryEmitter::emitSubview(const Op* op) {
   View view = viewOf(op->operand(0));
   int next = 1;
   const auto list = [&](std::string_view attr) {
-    return mapped(op->attr(attr).ints(), [&](int64_t number) { return number == dynamic ? values_.indexOf(op->operand(next++)) : AffineExpr(number); });
+    return mapped(op->attr(attr).ints(), [&](int64_t number) {
+      return number == dynamic ? values_.indexOf(op->operand(next++)) : AffineExpr(number);
+    });
   };
   const AffineExprs offsets = list("static_offsets");
   const AffineExprs sizes = list("static_sizes");
@@ -194,7 +210,8 @@ void MemoryEmitter::emitReshape(const Op* op) {
   const View source = viewOf(op->operand(0));
   const Groups groups = groupsOf(op);
   const bool expands = op->is("memref.expand_shape");
-  View view = View::dense(pointerFor(op->result(), source), source.stored, source.isConst, expands ? sizesOf(op->type(), op->operands(1)) : AffineExprs(groups.size(), 1));
+  View view = View::dense(pointerFor(op->result(), source), source.stored, source.isConst,
+                          expands ? sizesOf(op->type(), op->operands(1)) : AffineExprs(groups.size(), 1));
   for (int group = 0; group < count(groups); ++group) {
     AffineExpr stride = expands ? source.stride(group) : 1;
     for (auto axis = groups[group].rbegin(); expands && axis != groups[group].rend(); ++axis) {
@@ -203,7 +220,8 @@ void MemoryEmitter::emitReshape(const Op* op) {
     }
     for (int64_t axis : expands ? Ints() : groups[group]) {
       view.dims[group].size = view.dims[group].size * source.dims[axis].size;
-      if (op->operand(0).type().shape()[axis] != 1 || axis == groups[group][0]) view.axes[group].stride = source.stride(static_cast<int>(axis));
+      if (op->operand(0).type().shape()[axis] != 1 || axis == groups[group][0])
+        view.axes[group].stride = source.stride(static_cast<int>(axis));
     }
   }
   views_[op->result()] = view;
@@ -211,8 +229,10 @@ void MemoryEmitter::emitReshape(const Op* op) {
 
 void MemoryEmitter::emitCast(const Op* op) {
   const auto [from, to] = std::pair(op->operand(0).type(), op->type());
-  const bool areAlike = from.isMemRef() && from.element().isInteger() && to.element().isInteger() && from.withElement(to.element()) == to;
-  require(op->is("memref.cast") || (areAlike && bitWidth(from.dtype()) == bitWidth(to.dtype())), op, "from {} to {} has no meaning that weft knows", from, to);
+  const bool areAlike =
+      from.isMemRef() && from.element().isInteger() && to.element().isInteger() && from.withElement(to.element()) == to;
+  require(op->is("memref.cast") || (areAlike && bitWidth(from.dtype()) == bitWidth(to.dtype())), op,
+          "from {} to {} has no meaning that weft knows", from, to);
   View view = viewOf(op->operand(0));
   for (int dim = 0; dim < to.rank(); ++dim) {
     if (to.shape()[dim] != dynamic) view.dims[dim].size = to.shape()[dim];
@@ -224,11 +244,15 @@ void MemoryEmitter::emitDim(const Op* op) {
   const View& view = viewOf(op->operand(0));
   if (const auto axis = op->operand(1).constantInt()) {
     const AffineExpr size = view.dims.at(*axis).size;
-    return values_.bindIndex(op->result(), op->result().isNamed() ? values_.atom(values_.declare(op->result().name(), op->type(), values_.print(size)).text) : size);
+    return values_.bindIndex(
+        op->result(), op->result().isNamed()
+                          ? values_.atom(values_.declare(op->result().name(), op->type(), values_.print(size)).text)
+                          : size);
   }
   const Expr axis = values_.stable(op->operand(1));
   Expr size{"0"};
-  for (int dim = count(view.dims) - 1; dim >= 0; --dim) size = expand(str("$0 == {} ? $1 : $2", dim), {{axis, values_.print(view.dims[dim].size), size}});
+  for (int dim = count(view.dims) - 1; dim >= 0; --dim)
+    size = expand(str("$0 == {} ? $1 : $2", dim), {{axis, values_.print(view.dims[dim].size), size}});
   values_.define(op->result(), size);
 }
 
@@ -248,7 +272,8 @@ void MemoryEmitter::emitStore(const Op* op) {
   const std::string element = elementOf(op, 1);
   const DType stored = viewOf(op->operand(1)).stored;
   const std::string value = values_.exprOf(op->operand(0)).text;
-  lines_.add(stored == op->operand(0).type().dtype() ? str("{} = {};", element, value) : str("{} = {}({});", element, cppType(stored), value));
+  lines_.add(stored == op->operand(0).type().dtype() ? str("{} = {};", element, value)
+                                                     : str("{} = {}({});", element, cppType(stored), value));
 }
 
 void MemoryEmitter::emitVectorAccess(const Op* op) {
@@ -268,9 +293,14 @@ void MemoryEmitter::emitVectorAccess(const Op* op) {
     if (mask) arguments.push_back(values_.print(values_.indexOf(mask.definingOp()->operand(0))).text);
     if (data) arguments.push_back(values_.exprOf(data).text);
     const bool streams = op->attr(kNonTemporal).scalar().asInt() != 0;
-    const std::string function = mask ? (isLoad ? "load_first" : "store_first") : isLoad ? str("load<{}>", cppType(type)) : streams ? "stream" : "store";
+    const std::string function = mask      ? (isLoad ? "load_first" : "store_first")
+                                 : isLoad  ? str("load<{}>", cppType(type))
+                                 : streams ? "stream"
+                                           : "store";
     const std::string call = str("{}({})", function, join(arguments));
-    return isLoad ? values_.define(op->result(), {call, Precedence::Primary, mayChange || (data && values_.exprOf(data).readsMemory)}) : lines_.add(call + ";");
+    return isLoad ? values_.define(op->result(),
+                                   {call, Precedence::Primary, mayChange || (data && values_.exprOf(data).readsMemory)})
+                  : lines_.add(call + ";");
   }
   const Expr values = data ? values_.stable(data) : Expr();
   const Expr flags = mask ? values_.stable(mask) : Expr();
@@ -278,13 +308,19 @@ void MemoryEmitter::emitVectorAccess(const Op* op) {
   const auto isSet = [&](const std::string& lane) { return ValueEmitter::laneOf(flags, mask.type(), lane); };
   if (isLoad) {
     return values_.bind(op->result(), values_.buildLanes(type, [&](const std::string& lane) {
-      return mask ? expand("$0 ? $T($1) : $2", {{isSet(lane), element(lane), ValueEmitter::laneOf(values, type, lane)}, type.element(), type.element()}) : element(lane);
+      return mask ? expand("$0 ? $T($1) : $2", {{isSet(lane), element(lane), ValueEmitter::laneOf(values, type, lane)},
+                                                type.element(),
+                                                type.element()})
+                  : element(lane);
     }));
   }
   file_.names.scope([&] {
     const std::string lane = file_.names.claim("lane");
     lines_.add(str("for (int {0} = 0; {0} < {1}; ++{0}) {{", lane, lanes));
-    lines_.indented([&] { lines_.add(str("{}{} = {};", mask ? str("if ({}) ", isSet(lane).text) : "", element(lane).text, ValueEmitter::laneOf(values, type, lane).text)); });
+    lines_.indented([&] {
+      lines_.add(str("{}{} = {};", mask ? str("if ({}) ", isSet(lane).text) : "", element(lane).text,
+                     ValueEmitter::laneOf(values, type, lane).text));
+    });
     lines_.add("}");
   });
 }
@@ -295,13 +331,24 @@ bool MemoryEmitter::emit(const Op* op) {
     void (MemoryEmitter::*emit)(const Op*);
   };
   using Self = MemoryEmitter;
-  static constexpr Row kRows[] = {
-      {"memref.load", &Self::emitLoad},           {"memref.store", &Self::emitStore},          {"memref.subview", &Self::emitSubview},
-      {"memref.dim", &Self::emitDim},             {"memref.alloc", &Self::emitAllocation},     {"memref.alloca", &Self::emitAllocation},
-      {"memref.dealloc", &Self::emitDealloc},     {"memref.view", &Self::emitBytesView},       {"memref.cast", &Self::emitCast},
-      {"memref.expand_shape", &Self::emitReshape}, {"memref.collapse_shape", &Self::emitReshape}, {"memref.get_global", &Self::emitGlobal},
-      {"weft.arena", &Self::emitArena},           {"vector.load", &Self::emitVectorAccess},    {"vector.store", &Self::emitVectorAccess},
-      {"vector.maskedload", &Self::emitVectorAccess}, {"vector.maskedstore", &Self::emitVectorAccess}, {"builtin.unrealized_conversion_cast", &Self::emitCast}};
+  static constexpr Row kRows[] = {{"memref.load", &Self::emitLoad},
+                                  {"memref.store", &Self::emitStore},
+                                  {"memref.subview", &Self::emitSubview},
+                                  {"memref.dim", &Self::emitDim},
+                                  {"memref.alloc", &Self::emitAllocation},
+                                  {"memref.alloca", &Self::emitAllocation},
+                                  {"memref.dealloc", &Self::emitDealloc},
+                                  {"memref.view", &Self::emitBytesView},
+                                  {"memref.cast", &Self::emitCast},
+                                  {"memref.expand_shape", &Self::emitReshape},
+                                  {"memref.collapse_shape", &Self::emitReshape},
+                                  {"memref.get_global", &Self::emitGlobal},
+                                  {"weft.arena", &Self::emitArena},
+                                  {"vector.load", &Self::emitVectorAccess},
+                                  {"vector.store", &Self::emitVectorAccess},
+                                  {"vector.maskedload", &Self::emitVectorAccess},
+                                  {"vector.maskedstore", &Self::emitVectorAccess},
+                                  {"builtin.unrealized_conversion_cast", &Self::emitCast}};
   const Row* row = findNamed(kRows, op->name());
   if (row) (this->*row->emit)(op);
   return row != nullptr;

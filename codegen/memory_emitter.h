@@ -50,7 +50,9 @@ class MemoryEmitter {
   /// False for an op of another kind.
   bool emit(const Op* op);
   /// The allocation is the caller's memory behind this pointer.
-  void provide(Value allocation, std::string pointer, DType stored) { provided_[allocation] = {std::move(pointer), stored}; }
+  void provide(Value allocation, std::string pointer, DType stored) {
+    provided_[allocation] = {std::move(pointer), stored};
+  }
 
   /// Binds the value to new variables: for a memref a pointer, its `?` extents, and unless `isDense` its `?` strides.
   Variables bindVariables(Value value, std::string_view name, bool isConst = false, bool isDense = false);

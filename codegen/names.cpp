@@ -24,13 +24,15 @@ bool isLower(char c) { return c >= 'a' && c <= 'z'; }
 bool isWordCharacter(char c) { return isDigit(c) || isLower(c) || (c >= 'A' && c <= 'Z') || c == '_'; }
 
 bool isVectorTypeName(const std::string& name) {
-  return name.size() > 3 && contains(std::string_view("fiu"), name[0]) && isDigit(name[1]) && name.find('x') != std::string::npos && isDigit(name.back());
+  return name.size() > 3 && contains(std::string_view("fiu"), name[0]) && isDigit(name[1]) &&
+         name.find('x') != std::string::npos && isDigit(name.back());
 }
 
 bool isReserved(const std::string& name) {
   const bool looksLikeMacro = !anyOf(name, isLower) && name.find('_') < name.size() - 1;
   return kReserved.find(" " + name + " ") != std::string_view::npos || name.ends_with("_t") || isSupportName(name) ||
-         (!name.ends_with('_') && (looksLikeMacro || isVectorTypeName(name) || name.starts_with("omp_") || name.starts_with("vector_")));
+         (!name.ends_with('_') &&
+          (looksLikeMacro || isVectorTypeName(name) || name.starts_with("omp_") || name.starts_with("vector_")));
 }
 
 std::string stemOf(std::string_view wanted) {
@@ -48,7 +50,8 @@ std::string Names::claim(std::string_view wanted) {
   const std::string stem = stemOf(wanted);
   std::string name = stem;
   for (int number = std::max(2, ++numClaims_[stem]); live_.contains(name) || isReserved(name); ++number) {
-    name = str("{}{}{}{}", stem, isDigit(stem.back()) ? "_" : "", number, isReserved(stem + "_2") || isReserved(stem + "2") ? "_" : "");
+    name = str("{}{}{}{}", stem, isDigit(stem.back()) ? "_" : "", number,
+               isReserved(stem + "_2") || isReserved(stem + "2") ? "_" : "");
   }
   live_.insert(name);
   claims_.emplace_back(stem, name);
@@ -66,18 +69,21 @@ void Names::scope(FunctionRef<void()> work) {
 
 std::string identifierCharacters(std::string_view text) {
   std::string name(text);
-  std::ranges::replace_if(name, [](char c) { return !isWordCharacter(c); }, '_');
+  std::ranges::replace_if(
+      name, [](char c) { return !isWordCharacter(c); }, '_');
   return name;
 }
 
 bool isUsableSymbol(const std::string& name) {
-  return !name.empty() && !isDigit(name[0]) && allOf(name, isWordCharacter) && kReserved.find(" " + name + " ") == std::string_view::npos && !isSupportName(name);
+  return !name.empty() && !isDigit(name[0]) && allOf(name, isWordCharacter) &&
+         kReserved.find(" " + name + " ") == std::string_view::npos && !isSupportName(name);
 }
 
 // A backslash, or the trigraph for one, would join the next line to the comment.
 std::string commentText(std::string_view text) {
   std::string safe(text);
-  std::ranges::replace_if(safe, [](char c) { return c < ' ' || c > '~' || c == '\\'; }, '_');
+  std::ranges::replace_if(
+      safe, [](char c) { return c < ' ' || c > '~' || c == '\\'; }, '_');
   return replaceAll(safe, "??", "? ");
 }
 

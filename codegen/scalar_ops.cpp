@@ -10,8 +10,9 @@ namespace {
 using Form = ScalarOp::Form;
 
 // Every function of two truth values, by its results for (0, 0), (0, 1), (1, 0) and (1, 1) from the lowest bit up.
-constexpr std::string_view kTruthFunctions[] = {"false",      "!$0 && !$1", "!$0 && $1", "!$0", "$0 && !$1", "!$1",       "$0 != $1", "!$0 || !$1",
-                                                "$0 && $1", "$0 == $1",   "$1",        "!$0 || $1", "$0",  "$0 || !$1", "$0 || $1", "true"};
+constexpr std::string_view kTruthFunctions[] = {
+    "false",    "!$0 && !$1", "!$0 && $1", "!$0",       "$0 && !$1", "!$1",       "$0 != $1", "!$0 || !$1",
+    "$0 && $1", "$0 == $1",   "$1",        "!$0 || $1", "$0",        "$0 || !$1", "$0 || $1", "true"};
 
 // C++ has no one-bit integers, so an op on i1 is printed as its truth table.
 std::string patternOnBools(const ScalarOp& op, DType result) {
@@ -20,7 +21,9 @@ std::string patternOnBools(const ScalarOp& op, DType result) {
     return op({values, DType::Bool, result});
   };
   if (result != DType::Bool) {
-    return evaluate(1, 0) == Scalar::of(1, result) ? "$T($0)" : str("$0 ? {} : {}", literal(evaluate(1, 0), result).text, literal(evaluate(0, 0), result).text);
+    return evaluate(1, 0) == Scalar::of(1, result)
+               ? "$T($0)"
+               : str("$0 ? {} : {}", literal(evaluate(1, 0), result).text, literal(evaluate(0, 0), result).text);
   }
   int table = 0;
   for (int row = 0; row < 4; ++row) table |= static_cast<int>(evaluate(row / 2, row % 2).asInt()) << row;
@@ -44,7 +47,9 @@ bool repeats(std::string_view pattern, int operand) {
 
 Expr splatOf(const Expr& scalar, Type type) {
   if (type.element().isBool()) return expand("splat<$T>($0 ? -1 : 0)", {{scalar}, type, type});
-  Expr vector = scalar.text == "0" || scalar.text == "0.0f" || scalar.text == "0.0" ? Expr{cppType(type) + "{}"} : expand("splat<$T>($0)", {{scalar}, type, type});
+  Expr vector = scalar.text == "0" || scalar.text == "0.0f" || scalar.text == "0.0"
+                    ? Expr{cppType(type) + "{}"}
+                    : expand("splat<$T>($0)", {{scalar}, type, type});
   vector.asScalar = scalar.atLeast(Precedence::Unary);
   return vector;
 }
@@ -53,7 +58,9 @@ Expr splatOf(const Expr& scalar, Type type) {
 
 Expr ValueEmitter::withMaskBits(const Expr& expr, Type type, int bits) {
   if (!type.isVector() || !type.element().isBool() || expr.maskBits == bits) return expr;
-  return {.text = str("__builtin_convertvector({}, {})", expr.text, cppType(type, bits)), .readsMemory = expr.readsMemory, .maskBits = bits};
+  return {.text = str("__builtin_convertvector({}, {})", expr.text, cppType(type, bits)),
+          .readsMemory = expr.readsMemory,
+          .maskBits = bits};
 }
 
 Expr ValueEmitter::laneOf(const Expr& vector, Type type, const std::string& lane) {
@@ -69,7 +76,10 @@ Expr ValueEmitter::buildLanes(Type type, FunctionRef<Expr(const std::string&)> e
   file_.names.scope([&] {
     const std::string lane = file_.names.claim("lane");
     lines_.add(str("for (int {0} = 0; {0} < {1}; ++{0}) {{", lane, type.shape()[0]));
-    lines_.indented([&] { lines_.add(str("{}[{}] = {};", vector, lane, expand(type.element().isBool() ? "$0 ? -1 : 0" : "$0", {{element(lane)}}).text)); });
+    lines_.indented([&] {
+      lines_.add(str("{}[{}] = {};", vector, lane,
+                     expand(type.element().isBool() ? "$0 ? -1 : 0" : "$0", {{element(lane)}}).text));
+    });
     lines_.add("}");
   });
   return {vector};
@@ -80,18 +90,23 @@ Expr ValueEmitter::applyToScalars(const ScalarOp& op, Exprs operands, const Type
   // A load that runs only on one side of a condition keeps the host compiler from vectorizing.
   const bool isLazy = op.form == Form::Select || types[0].isBool();
   for (int at = 0; at < count(operands); ++at) {
-    if (repeats(pattern, at) || (isLazy && at > 0 && operands[at].readsMemory)) operands[at] = simple(operands[at], types[at]);
+    if (repeats(pattern, at) || (isLazy && at > 0 && operands[at].readsMemory))
+      operands[at] = simple(operands[at], types[at]);
   }
   return expand(pattern, {operands, types[0], result});
 }
 
 Expr ValueEmitter::applyToVectors(const ScalarOp& op, Exprs operands, const Types& types, Type result) {
-  const bool isLogical = result.element().isBool() && contains(Strings{"arith.andi", "arith.ori", "arith.xori"}, op.name);
-  const bool involvesMasks = op.form == Form::Select ? result.element().isBool() : types[0].element().isBool() || (result.element().isBool() && op.form != Form::Test);
+  const bool isLogical =
+      result.element().isBool() && contains(Strings{"arith.andi", "arith.ori", "arith.xori"}, op.name);
+  const bool involvesMasks = op.form == Form::Select
+                                 ? result.element().isBool()
+                                 : types[0].element().isBool() || (result.element().isBool() && op.form != Form::Test);
   if (op.vectorCpp.empty() || (involvesMasks && !isLogical)) {
     for (int at = 0; at < count(operands); ++at) operands[at] = simple(operands[at], types[at]);
     return buildLanes(result, [&](const std::string& lane) {
-      const Exprs lanes = mapped(iota(count(operands)), [&](int64_t at) { return laneOf(operands[at], types[at], lane); });
+      const Exprs lanes =
+          mapped(iota(count(operands)), [&](int64_t at) { return laneOf(operands[at], types[at], lane); });
       return applyToScalars(op, lanes, mapped(types, [](Type type) { return type.element(); }), result.element());
     });
   }
@@ -102,29 +117,36 @@ Expr ValueEmitter::applyToVectors(const ScalarOp& op, Exprs operands, const Type
     if (repeats(pattern, at)) operands[at] = simple(operands[at], types[at]);
   }
   // Arithmetic spreads a scalar over the lanes by itself.
-  if (result.element().isFloat() && op.arity == 2 && pattern.size() == 7 && operands[0].asScalar.empty() != operands[1].asScalar.empty()) {
+  if (result.element().isFloat() && op.arity == 2 && pattern.size() == 7 &&
+      operands[0].asScalar.empty() != operands[1].asScalar.empty()) {
     Expr& uniform = operands[operands[0].asScalar.empty() ? 1 : 0];
     uniform = {uniform.asScalar, Precedence::Unary};
   }
-  if (pattern.starts_with("vector_")) file_.mathCalls.insert(str("{} {} {}", pattern.substr(7, pattern.find('(') - 7), cppType(result), op.arity));
+  if (pattern.starts_with("vector_"))
+    file_.mathCalls.insert(str("{} {} {}", pattern.substr(7, pattern.find('(') - 7), cppType(result), op.arity));
   Expr expr = expand(pattern, {operands, types[0], result});
   expr.maskBits = maskBits;
   return expr;
 }
 
 Expr ValueEmitter::apply(const ScalarOp& op, Exprs operands, const Types& types, Type result) {
-  return result.isVector() ? applyToVectors(op, std::move(operands), types, result) : applyToScalars(op, std::move(operands), types, result);
+  return result.isVector() ? applyToVectors(op, std::move(operands), types, result)
+                           : applyToScalars(op, std::move(operands), types, result);
 }
 
 void ValueEmitter::emitConstant(const Op* op) {
   const Attr value = op->attr("value");
   const Type type = op->type();
   const std::string name = cppType(type);
-  if (value.isSplat()) return bind(op->result(), type.isVector() ? splatOf(literal(value.scalar(), type.dtype()), type) : literal(value.scalar(), type.dtype()));
+  if (value.isSplat())
+    return bind(op->result(), type.isVector() ? splatOf(literal(value.scalar(), type.dtype()), type)
+                                              : literal(value.scalar(), type.dtype()));
   const Strings lanes = mapped(iota(type.shape()[0]), [&](int64_t lane) {
-    return type.element().isBool() ? str("{}", -value.element(lane).asInt()) : literal(value.element(lane), type.dtype()).text;
+    return type.element().isBool() ? str("{}", -value.element(lane).asInt())
+                                   : literal(value.element(lane), type.dtype()).text;
   });
-  bind(op->result(), declare(op->result().isNamed() ? op->result().name() : "steps", type, {str("{}{{{}}}", name, join(lanes))}));
+  bind(op->result(),
+       declare(op->result().isNamed() ? op->result().name() : "steps", type, {str("{}{{{}}}", name, join(lanes))}));
 }
 
 // Halves are combined as vectors down to four lanes, and those as numbers.
@@ -136,7 +158,8 @@ void ValueEmitter::emitReduction(const Op* op) {
   if (!vector.isSimple() || !vector.asScalar.empty()) vector = declare("lanes", type, vector);
   while (type.shape()[0] > 4 && type.shape()[0] == paddedLanes(type) && !element.isBool()) {
     type = Type::vector(type.shape()[0] / 2, element);
-    const Exprs halves = {expand("low_half<$T>($0)", {{vector}, type, type}), expand("high_half<$T>($0)", {{vector}, type, type})};
+    const Exprs halves = {expand("low_half<$T>($0)", {{vector}, type, type}),
+                          expand("high_half<$T>($0)", {{vector}, type, type})};
     vector = declare("half", type, apply(combiner, halves, {type, type}, type));
   }
   Exprs terms = mapped(iota(type.shape()[0]), [&](int64_t lane) { return laneOf(vector, type, std::to_string(lane)); });
@@ -150,12 +173,15 @@ void ValueEmitter::emitReduction(const Op* op) {
 // Between integers that differ only in their signedness.
 void ValueEmitter::emitConversion(const Op* op) {
   const auto [from, to] = std::pair(op->operand(0).type(), op->type());
-  const bool areAlike = from.kind() == to.kind() && from.shape() == to.shape() && from.element().isInteger() && to.element().isInteger();
-  require(areAlike && bitWidth(from.dtype()) == bitWidth(to.dtype()), op, "from {} to {} has no meaning that weft knows", from, to);
+  const bool areAlike =
+      from.kind() == to.kind() && from.shape() == to.shape() && from.element().isInteger() && to.element().isInteger();
+  require(areAlike && bitWidth(from.dtype()) == bitWidth(to.dtype()), op,
+          "from {} to {} has no meaning that weft knows", from, to);
   const Expr source = exprOf(op->operand(0));
   Expr expr = from.dtype() == to.dtype() ? source : expand("$T($0)", {{source}, from, to});
   if (isUnsigned(from.dtype())) expr.asUnsigned = source.atLeast(Precedence::Primary);
-  source.isSimple() && op->result().name() == op->operand(0).name() ? bind(op->result(), expr) : define(op->result(), expr);
+  source.isSimple() && op->result().name() == op->operand(0).name() ? bind(op->result(), expr)
+                                                                    : define(op->result(), expr);
 }
 
 bool ValueEmitter::emit(const Op* op) {
@@ -165,9 +191,11 @@ bool ValueEmitter::emit(const Op* op) {
   if (emitIndexOp(op)) return true;
   if (const ScalarOp* scalar = scalarOpOf(op)) {
     const bool hasConstant = anyOf(op->operands(), [](Value operand) { return !!operand.constant(); });
-    if (op->is("arith.cmpi") && hasConstant && (!op->operand(0).type().isIndex() || scalar->name[0] == 'u')) file_.used.insert(kComparesWithConstants);
+    if (op->is("arith.cmpi") && hasConstant && (!op->operand(0).type().isIndex() || scalar->name[0] == 'u'))
+      file_.used.insert(kComparesWithConstants);
     cppType(type);
-    define(result, apply(*scalar, mapped(op->operands(), [this](Value operand) { return exprOf(operand); }), typesOf(op->operands()), type));
+    define(result, apply(*scalar, mapped(op->operands(), [this](Value operand) { return exprOf(operand); }),
+                         typesOf(op->operands()), type));
   } else if (op->has(kConstant)) {
     emitConstant(op);
   } else if (op->is("vector.broadcast")) {

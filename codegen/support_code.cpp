@@ -216,13 +216,16 @@ struct VectorType {
 
   static std::optional<VectorType> parse(std::string_view name) {
     const size_t cross = name.find('x');
-    if (cross == std::string_view::npos || cross < 2 || !contains(std::string_view("fiu"), name[0])) return std::nullopt;
+    if (cross == std::string_view::npos || cross < 2 || !contains(std::string_view("fiu"), name[0]))
+      return std::nullopt;
     const auto [bits, lanes] = std::pair(parseInteger(name.substr(1, cross - 1)), parseInteger(name.substr(cross + 1)));
     return bits && lanes ? std::optional(VectorType{name[0], *bits, *lanes}) : std::nullopt;
   }
 
   int64_t bytes() const { return bits / 8 * lanes; }
-  std::string element() const { return kind == 'f' ? (bits == 32 ? "float" : "double") : str("{}int{}_t", kind == 'u' ? "u" : "", bits); }
+  std::string element() const {
+    return kind == 'f' ? (bits == 32 ? "float" : "double") : str("{}int{}_t", kind == 'u' ? "u" : "", bits);
+  }
 };
 
 struct Variant {
@@ -242,12 +245,15 @@ std::string mathFunction(const std::string& call) {
   const std::string scalar = name + (type.bits == 32 ? "f" : "");
   const std::string head = str("{0} vector_{1}({0} x{2})", typeName, name, isBinary ? str(", {} y", typeName) : "");
   if (scalar == "expf") return str("[[gnu::always_inline]] static inline {} {{ return polynomial_exp(x); }}\n", head);
-  const std::string portable = str("static {} {{\n  for (int lane = 0; lane < {}; ++lane) x[lane] = __builtin_{}(x[lane]{});\n  return x;\n}}\n",
-                                   head, type.lanes, scalar, isBinary ? ", y[lane]" : "");
+  const std::string portable =
+      str("static {} {{\n  for (int lane = 0; lane < {}; ++lane) x[lane] = __builtin_{}(x[lane]{});\n  return x;\n}}\n",
+          head, type.lanes, scalar, isBinary ? ", y[lane]" : "");
   const auto* variant = std::ranges::find(kLibraryVariants, type.bytes(), &Variant::bytes);
   if (variant == std::end(kLibraryVariants)) return portable;
-  return str("#if defined({}) && defined(__x86_64__) && __GLIBC_MINOR__ >= 35\n[[gnu::const]] {} noexcept asm(\"_ZGV{}N{}{}_{}\");  // libmvec\n#else\n{}#endif\n",
-             variant->macro, head, variant->letter, type.lanes, isBinary ? "vv" : "v", scalar, portable);
+  return str(
+      "#if defined({}) && defined(__x86_64__) && __GLIBC_MINOR__ >= 35\n[[gnu::const]] {} noexcept "
+      "asm(\"_ZGV{}N{}{}_{}\");  // libmvec\n#else\n{}#endif\n",
+      variant->macro, head, variant->letter, type.lanes, isBinary ? "vv" : "v", scalar, portable);
 }
 
 }  // namespace
@@ -255,7 +261,9 @@ std::string mathFunction(const std::string& call) {
 bool isSupportName(std::string_view name) { return findNamed(kSnippets, name) || contains(kOtherNames, name); }
 
 std::string supportCode(Identifiers used, const Identifiers& mathCalls) {
-  const auto use = [&](std::string_view code) { forEachIdentifier(code, [&](std::string_view name) { used.emplace(name); }); };
+  const auto use = [&](std::string_view code) {
+    forEachIdentifier(code, [&](std::string_view name) { used.emplace(name); });
+  };
   std::string math;
   for (const std::string& call : mathCalls) {
     if (used.contains("vector_" + call.substr(0, call.find(' ')))) math += "\n" + mathFunction(call);
@@ -270,14 +278,19 @@ std::string supportCode(Identifiers used, const Identifiers& mathCalls) {
   }
   std::string types;
   for (const std::string& name : used) {
-    if (const auto type = VectorType::parse(name)) types += str("typedef {} {} __attribute__((vector_size({})));\n", type->element(), name, type->bytes());
+    if (const auto type = VectorType::parse(name))
+      types += str("typedef {} {} __attribute__((vector_size({})));\n", type->element(), name, type->bytes());
   }
 
   std::string code = "#include <stdint.h>\n";
   if (used.contains("max_threads")) code += "#ifdef _OPENMP\n#include <omp.h>\n#endif\n";
-  if (used.contains(kUsesSimdPragma)) code += "#ifdef __clang__\n#pragma clang diagnostic ignored \"-Wpass-failed\"  // `omp simd` is a wish\n#endif\n";
-  if (used.contains(kComparesWithConstants)) code += "#pragma GCC diagnostic ignored \"-Wtype-limits\"\n#pragma GCC diagnostic ignored \"-Wtautological-compare\"\n";
-  if (!types.empty()) code += "#pragma GCC diagnostic ignored \"-Wpsabi\"  // no vector crosses this file's interface\n\n" + types;
+  if (used.contains(kUsesSimdPragma))
+    code += "#ifdef __clang__\n#pragma clang diagnostic ignored \"-Wpass-failed\"  // `omp simd` is a wish\n#endif\n";
+  if (used.contains(kComparesWithConstants))
+    code +=
+        "#pragma GCC diagnostic ignored \"-Wtype-limits\"\n#pragma GCC diagnostic ignored \"-Wtautological-compare\"\n";
+  if (!types.empty())
+    code += "#pragma GCC diagnostic ignored \"-Wpsabi\"  // no vector crosses this file's interface\n\n" + types;
   if (!functions.empty()) code += "\nnamespace {\n\n" + functions + "\n}  // namespace\n";
   return replaceAll(code + math, "\n\n\n", "\n\n");
 }

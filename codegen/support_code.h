@@ -11,7 +11,8 @@ bool isSupportName(std::string_view name);
 inline constexpr const char* kUsesSimdPragma = "weft_uses_simd";
 inline constexpr const char* kComparesWithConstants = "weft_compares_with_constants";
 
-/// The includes, types and functions behind the identifiers. `mathCalls` has `NAME TYPE ARITY` for each vector function.
+/// The includes, types and functions behind the identifiers. `mathCalls` has `NAME TYPE ARITY` for each vector
+/// function.
 std::string supportCode(Identifiers used, const Identifiers& mathCalls);
 
 }  // namespace weft

@@ -34,7 +34,9 @@ Expr ValueEmitter::declare(std::string_view name, Type type, const Expr& expr) {
   return {.text = variable, .maskBits = expr.maskBits};
 }
 
-Expr ValueEmitter::stable(Value value) { return indices_.contains(value) ? exprOf(value) : simple(exprOf(value), value.type()); }
+Expr ValueEmitter::stable(Value value) {
+  return indices_.contains(value) ? exprOf(value) : simple(exprOf(value), value.type());
+}
 
 // `sum = sum + x` right where it is computed, if the old value has no other use.
 bool ValueEmitter::updatesInPlace(Value value, const Expr& expr) {
@@ -45,7 +47,8 @@ bool ValueEmitter::updatesInPlace(Value value, const Expr& expr) {
   if (!carried.hasOneUse() || carried.uses()[0]->user() != value.definingOp()) return false;
   const std::string variable = exprs_.at(carried).text;
   const bool adds = expr.precedence == Precedence::Sum && expr.text.starts_with(variable + " + ");
-  lines_.add(adds ? str("{} += {};", variable, expr.text.substr(variable.size() + 3)) : str("{} = {};", variable, expr.text));
+  lines_.add(adds ? str("{} += {};", variable, expr.text.substr(variable.size() + 3))
+                  : str("{} = {};", variable, expr.text));
   bind(value, {variable});
   return true;
 }
@@ -56,8 +59,11 @@ void ValueEmitter::define(Value value, Expr expr) {
   if (isNear && updatesInPlace(value, expr)) return;
   // A returned value gives its name to the result.
   const bool needsName = value.isNamed() && !(isNear && user->is("func.return"));
-  const bool folds = isNear && expr.text.size() <= kLongestFolded && (!expr.readsMemory || reachesWithoutWrite(value.definingOp(), user));
-  bind(value, !needsName && (folds || expr.isSimple()) ? std::move(expr) : declare(value.isNamed() ? value.name() : "t", value.type(), expr));
+  const bool folds = isNear && expr.text.size() <= kLongestFolded &&
+                     (!expr.readsMemory || reachesWithoutWrite(value.definingOp(), user));
+  bind(value, !needsName && (folds || expr.isSimple())
+                  ? std::move(expr)
+                  : declare(value.isNamed() ? value.name() : "t", value.type(), expr));
 }
 
 AffineExpr ValueEmitter::atom(const std::string& name) {
@@ -81,19 +87,23 @@ AffineExpr ValueEmitter::indexOf(Value value) {
 
 Expr ValueEmitter::print(const AffineExpr& index) const {
   if (index.asConstant()) return literal(Scalar::ofInt(index.constant()), DType::I64);
-  constexpr std::string_view kPatterns[] = {"", "", "$0 * $1", "floor_div($0, $1)", "ceil_div($0, $1)", "floor_mod($0, $1)"};
+  constexpr std::string_view kPatterns[] = {
+      "", "", "$0 * $1", "floor_div($0, $1)", "ceil_div($0, $1)", "floor_mod($0, $1)"};
   std::vector<AffineTerm> terms = index.terms();
   std::stable_partition(terms.begin(), terms.end(), [](const AffineTerm& term) { return term.coefficient > 0; });
   const bool leadsWithConstant = terms[0].coefficient < 0 && index.constant() > 0;
   Expr sum = leadsWithConstant ? print(index.constant()) : Expr();
   const auto add = [&](int64_t sign, const Expr& size) {
-    sum = sum.text.empty() ? expand(sign < 0 ? "-$0" : "$0", {{size}}) : expand(sign < 0 ? "$0 - $1" : "$0 + $1", {{sum, size}});
+    sum = sum.text.empty() ? expand(sign < 0 ? "-$0" : "$0", {{size}})
+                           : expand(sign < 0 ? "$0 - $1" : "$0 + $1", {{sum, size}});
   };
   const auto magnitude = [](int64_t number) { return number == INT64_MIN ? number : std::abs(number); };
   for (const AffineTerm& term : terms) {
     const Expr factor = term.isLeaf() ? Expr{atoms_[term.position]}
-                                      : expand(kPatterns[static_cast<int>(term.kind)], {{print(term.operands[0]), print(term.operands[1])}});
-    add(term.coefficient, magnitude(term.coefficient) == 1 ? factor : expand("$0 * $1", {{factor, print(magnitude(term.coefficient))}}));
+                                      : expand(kPatterns[static_cast<int>(term.kind)],
+                                               {{print(term.operands[0]), print(term.operands[1])}});
+    add(term.coefficient,
+        magnitude(term.coefficient) == 1 ? factor : expand("$0 * $1", {{factor, print(magnitude(term.coefficient))}}));
   }
   if (index.constant() != 0 && !leadsWithConstant) add(index.constant(), print(magnitude(index.constant())));
   return sum;
@@ -101,7 +111,8 @@ Expr ValueEmitter::print(const AffineExpr& index) const {
 
 void ValueEmitter::defineIndex(Value value, const AffineExpr& index) {
   const bool isInline = !value.isNamed() && index.size() <= kLargestInlineIndex;
-  bindIndex(value, isInline ? index : atom(declare(value.isNamed() ? value.name() : "index", value.type(), print(index)).text));
+  bindIndex(value, isInline ? index
+                            : atom(declare(value.isNamed() ? value.name() : "index", value.type(), print(index)).text));
 }
 
 bool ValueEmitter::emitIndexOp(const Op* op) {
@@ -109,22 +120,32 @@ bool ValueEmitter::emitIndexOp(const Op* op) {
     const AffineMap& map = op->attr("map").map();
     const auto operands = mapped(op->operands(), [this](Value operand) { return indexOf(operand); });
     const auto results = mapped(map.results, [&](const AffineExpr& result) {
-      return result.substitute([&](AffineKind kind, int64_t at) { return operands[at + (kind == AffineKind::Symbol ? map.numDims : 0)]; });
+      return result.substitute(
+          [&](AffineKind kind, int64_t at) { return operands[at + (kind == AffineKind::Symbol ? map.numDims : 0)]; });
     });
     if (results.size() == 1) {
       defineIndex(op->result(), results[0]);
       return true;
     }
     Expr extreme = print(results[0]);
-    for (const AffineExpr& next : subrange(results, 1)) extreme = expand(op->is("affine.min") ? "min<int64_t>($0, $1)" : "max<int64_t>($0, $1)", {{extreme, print(next)}});
-    const bool feedsAnother = op->result().hasOneUse() && isAffineArithmetic(op->result().uses()[0]->user()) && op->result().uses()[0]->user()->parent() == op->parent();
+    for (const AffineExpr& next : subrange(results, 1))
+      extreme =
+          expand(op->is("affine.min") ? "min<int64_t>($0, $1)" : "max<int64_t>($0, $1)", {{extreme, print(next)}});
+    const bool feedsAnother = op->result().hasOneUse() && isAffineArithmetic(op->result().uses()[0]->user()) &&
+                              op->result().uses()[0]->user()->parent() == op->parent();
     const bool isInline = !op->result().isNamed() && feedsAnother && extreme.text.size() <= kLongestFolded;
-    bindIndex(op->result(), atom(isInline ? extreme.text : declare(op->result().isNamed() ? op->result().name() : "limit", op->type(), extreme).text));
+    bindIndex(
+        op->result(),
+        atom(isInline ? extreme.text
+                      : declare(op->result().isNamed() ? op->result().name() : "limit", op->type(), extreme).text));
     return true;
   }
   // Sums of loop variables, extents and small constants cannot overflow, so they need not wrap.
-  const auto isSmall = [this](Value value) { return indices_.contains(value) || (value.constantInt() && std::abs(*value.constantInt() / 2) < kSmallConstant); };
-  if ((!op->is("arith.addi") && !op->is("arith.subi")) || !op->type().isIndex() || !allOf(op->operands(), isSmall)) return false;
+  const auto isSmall = [this](Value value) {
+    return indices_.contains(value) || (value.constantInt() && std::abs(*value.constantInt() / 2) < kSmallConstant);
+  };
+  if ((!op->is("arith.addi") && !op->is("arith.subi")) || !op->type().isIndex() || !allOf(op->operands(), isSmall))
+    return false;
   const auto [left, right] = std::pair(indexOf(op->operand(0)), indexOf(op->operand(1)));
   defineIndex(op->result(), op->is("arith.addi") ? left + right : left - right);
   return true;

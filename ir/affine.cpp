@@ -150,10 +150,9 @@ void AffineExpr::forEachLeaf(FunctionRef<void(AffineKind, int64_t)> visit) const
 int64_t AffineExpr::evaluate(const int64_t* dims, const int64_t* symbols) const {
   int64_t sum = constant_;
   for (const AffineTerm& term : terms_) {
-    const int64_t factor =
-        term.isLeaf()
-            ? (term.kind == AffineKind::Dim ? dims : symbols)[term.position]
-            : apply(term.kind, term.operands[0].evaluate(dims, symbols), term.operands[1].evaluate(dims, symbols));
+    const int64_t factor = term.isLeaf() ? (term.kind == AffineKind::Dim ? dims : symbols)[term.position]
+                                         : apply(term.kind, term.operands[0].evaluate(dims, symbols),
+                                                 term.operands[1].evaluate(dims, symbols));
     sum = wrappingAdd(sum, wrappingMultiply(term.coefficient, factor));
   }
   return sum;
@@ -214,7 +213,9 @@ Ints AffineMap::evaluate(const Ints& inputs) const {
 }
 
 std::string AffineMap::str() const {
-  const auto name = [](AffineKind kind, int64_t at) { return weft::str("{}{}", kind == AffineKind::Dim ? 'd' : 's', at); };
+  const auto name = [](AffineKind kind, int64_t at) {
+    return weft::str("{}{}", kind == AffineKind::Dim ? 'd' : 's', at);
+  };
   const auto names = [&](AffineKind kind, int number) {
     return join(mapped(iota(number), [&](int64_t at) { return name(kind, at); }));
   };

@@ -92,7 +92,8 @@ Attr Attr::dictionary(Context& context, NamedAttrs entries) {
 
 Attr Attr::dense(Type type, std::string bytes) {
   const size_t size = byteSize(type.dtype());
-  const bool allEqual = bytes.size() >= size && bytes.compare(size, std::string::npos, bytes, 0, bytes.size() - size) == 0;
+  const bool allEqual =
+      bytes.size() >= size && bytes.compare(size, std::string::npos, bytes, 0, bytes.size() - size) == 0;
   if (allEqual || bytes.empty()) bytes.resize(size);
   const Scalar first = Scalar::load(bytes.data(), type.dtype());
   return intern(type.context(), {AttrKind::Dense, type, first, std::move(bytes)});

@@ -87,7 +87,9 @@ Region* Builder::region(const Types& argumentTypes, std::string_view terminator,
   return created;
 }
 
-Value Builder::constant(Attr value) { return create("arith.constant", {}, {value.type()}, {{"value", value}})->result(); }
+Value Builder::constant(Attr value) {
+  return create("arith.constant", {}, {value.type()}, {{"value", value}})->result();
+}
 
 Value Builder::constant(Type type, int64_t value) {
   return constant(Attr::splat(type, Scalar::of(value, type.dtype())));

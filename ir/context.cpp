@@ -7,8 +7,9 @@
 namespace weft {
 
 Context::Context() : tables_(std::make_unique<ContextTables>()) {
-  for (auto add : {addBuiltinOps, addFuncOps, addArrayOps, addArithOps, addAffineOps, addScfOps, addMemRefOps,
-                   addTensorOps, addSliceOps, addReshapeOps, addStructuredOps, addTiledLoopOp, addVectorOps, addWeftOps}) {
+  for (auto add :
+       {addBuiltinOps, addFuncOps, addArrayOps, addArithOps, addAffineOps, addScfOps, addMemRefOps, addTensorOps,
+        addSliceOps, addReshapeOps, addStructuredOps, addTiledLoopOp, addVectorOps, addWeftOps}) {
     add(*this);
   }
 }
@@ -38,8 +39,12 @@ std::vector<const OpDef*> Context::registeredOps() const {
 
 const OpDef& Context::foreignOp(std::string_view name) {
   if (!tables_->defsByName.contains(name)) {
-    registerOp({.name = std::string(name), .operands = atLeast(0), .results = atLeast(0), .effect = Effect::Writes,
-                .traits = kForeign, .regions = atLeast(0)});
+    registerOp({.name = std::string(name),
+                .operands = atLeast(0),
+                .results = atLeast(0),
+                .effect = Effect::Writes,
+                .traits = kForeign,
+                .regions = atLeast(0)});
   }
   return *tables_->defsByName.at(name);
 }

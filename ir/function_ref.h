@@ -15,9 +15,9 @@ class FunctionRef<Result(Arguments...)> {
   template <class Callable>
   FunctionRef(const Callable& callable) requires std::is_invocable_r_v<Result, const Callable&, Arguments...>
       : callable_(reinterpret_cast<const void*>(&callable)), call_([](const void* target, Arguments... arguments) {
-          auto* typed = reinterpret_cast<const Callable*>(const_cast<void*>(target));
-          return static_cast<Result>((*typed)(std::forward<Arguments>(arguments)...));
-        }) {}
+        auto* typed = reinterpret_cast<const Callable*>(const_cast<void*>(target));
+        return static_cast<Result>((*typed)(std::forward<Arguments>(arguments)...));
+      }) {}
 
   Result operator()(Arguments... arguments) const { return call_(callable_, std::forward<Arguments>(arguments)...); }
 

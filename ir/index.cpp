@@ -23,7 +23,9 @@ Index extremeOf(Builder& builder, const Indices& indices, int sign, std::string_
   if (kept.size() == 1) return named(builder, kept[0], name);
   const auto [map, operands] = Index::toMap(kept);
   const NamedAttrs attrs = {{"map", Attr::of(builder.context(), map)}};
-  return builder.create(sign > 0 ? "affine.min" : "affine.max", operands, {builder.indexType()}, attrs)->result().named(name);
+  return builder.create(sign > 0 ? "affine.min" : "affine.max", operands, {builder.indexType()}, attrs)
+      ->result()
+      .named(name);
 }
 
 }  // namespace
@@ -141,7 +143,8 @@ std::optional<Index> Index::boundFactor(const AffineTerm& term, FunctionRef<bool
   std::optional<Index> best;
   for (const Index& result : resultsOf(op)) {
     const auto bound = result.boundAbove(known, reach - 1);
-    const bool isTighter = bound && bound->constant() && best && *bound->constant() < best->constant().value_or(INT64_MAX);
+    const bool isTighter =
+        bound && bound->constant() && best && *bound->constant() < best->constant().value_or(INT64_MAX);
     if (!best || isTighter) best = bound;
   }
   return best;
@@ -178,7 +181,8 @@ Shape extentsOf(const Indices& indices) {
 Indices pruneExtremes(const Indices& indices, int sign) {
   Indices kept;
   for (const Index& index : indices) {
-    const auto rival = std::find_if(kept.begin(), kept.end(), [&](const Index& other) { return (index - other).constant(); });
+    const auto rival =
+        std::find_if(kept.begin(), kept.end(), [&](const Index& other) { return (index - other).constant(); });
     if (rival == kept.end()) {
       kept.push_back(index);
       continue;

@@ -10,9 +10,17 @@ namespace {
 constexpr uint32_t kOrderGap = 64;
 
 std::string_view describe(AttrKind kind) {
-  constexpr std::string_view kNames[] = {"a unit",       "a number",      "a string",       "a symbol",
-                                         "a type",       "an array",      "an array<i64>",  "a dictionary",
-                                         "an affine map", "dense elements", "a dialect's attribute"};
+  constexpr std::string_view kNames[] = {"a unit",
+                                         "a number",
+                                         "a string",
+                                         "a symbol",
+                                         "a type",
+                                         "an array",
+                                         "an array<i64>",
+                                         "a dictionary",
+                                         "an affine map",
+                                         "dense elements",
+                                         "a dialect's attribute"};
   return kNames[static_cast<int>(kind)];
 }
 
@@ -189,7 +197,8 @@ Op* Op::clone(Mapping& mapping) const {
   OpState copied{def_, location(), mapping(operands()), typesOf(results())};
   for (const Region* region : regions()) {
     Region* copy = copied.regions.emplace_back(Region::create(context()));
-    for (Value argument : region->arguments()) mapping.map(argument, copy->addArgument(argument.type()).namedAfter(argument));
+    for (Value argument : region->arguments())
+      mapping.map(argument, copy->addArgument(argument.type()).namedAfter(argument));
     for (const Op* op : *region) op->clone(mapping)->moveTo(*copy);
   }
   Op* copy = create(copied);

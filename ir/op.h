@@ -172,7 +172,9 @@ class Op {
   /// A null value removes the attribute.
   void setAttr(std::string_view name, Attr value);
 
-  std::span<Region*> regions() const { return {reinterpret_cast<Region**>(resultStorage() + numResults_), numRegions_}; }
+  std::span<Region*> regions() const {
+    return {reinterpret_cast<Region**>(resultStorage() + numResults_), numRegions_};
+  }
   Region& body(int position = 0) const { return *regions()[position]; }
 
   Region* parent() const { return parent_; }

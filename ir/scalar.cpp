@@ -91,8 +91,8 @@ std::optional<Scalar> Scalar::parse(std::string_view text, DType type) {
     const auto value = parseWhole<double>(text);
     return value ? std::optional(ofFloat(*value).fitted(type)) : std::nullopt;
   }
-  const std::optional<int64_t> value = isUnsigned(type) ? std::optional<int64_t>(parseWhole<uint64_t>(text))
-                                                        : parseWhole<int64_t>(text);
+  const std::optional<int64_t> value =
+      isUnsigned(type) ? std::optional<int64_t>(parseWhole<uint64_t>(text)) : parseWhole<int64_t>(text);
   if (!value || ofInt(*value).fitted(type) != ofInt(*value)) return std::nullopt;
   return ofInt(*value);
 }

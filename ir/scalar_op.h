@@ -17,7 +17,9 @@ struct Operands {
   double f(int position) const { return values[position].asFloat(); }
   /// An integer read as signed, and as unsigned.
   int64_t s(int position) const { return type == DType::Bool ? -values[position].asInt() : values[position].asInt(); }
-  uint64_t u(int position) const { return static_cast<uint64_t>(values[position].asInt()) & (UINT64_MAX >> (64 - bitWidth(type))); }
+  uint64_t u(int position) const {
+    return static_cast<uint64_t>(values[position].asInt()) & (UINT64_MAX >> (64 - bitWidth(type)));
+  }
 };
 
 /// The result of one evaluation, which is then wrapped or rounded to the result's type.

@@ -42,7 +42,8 @@ template <class... Arguments>
 template <class... Arguments>
 void require(bool condition, const Op* op, fmt::format_string<const Arguments&...> format,
              const Arguments&... arguments) {
-  if (!condition) fail(op->location(), "'{}' {}", op->name(), fmt::vformat(format, fmt::make_format_args(arguments...)));
+  if (!condition)
+    fail(op->location(), "'{}' {}", op->name(), fmt::vformat(format, fmt::make_format_args(arguments...)));
 }
 
 /// Runs `work`, and gives an error that has no place of its own this one.

@@ -64,7 +64,8 @@ Type Type::memref(const Shape& shape, Type element, const std::optional<Layout>&
 }
 
 Type Type::vector(int64_t lanes, Type element) {
-  if (lanes < 1 || lanes > limits::kLanes) fail("a vector has 1 to {} lanes, not {}", limits::kLanes, join(Ints{lanes}));
+  if (lanes < 1 || lanes > limits::kLanes)
+    fail("a vector has 1 to {} lanes, not {}", limits::kLanes, join(Ints{lanes}));
   return shaped(TypeKind::Vector, {lanes}, element, {});
 }
 

@@ -45,11 +45,13 @@ PassOptions::PassOptions(std::string_view text, std::string_view known) {
   for (const std::string& word : split(text, ' ')) {
     const auto [name, value] = splitAtEquals(word);
     if (!contains(names, name)) {
-      fail("there is no option '{}' ({}){}", name, names.empty() ? "it takes none" : "it takes " + join(names), suggest(name, names));
+      fail("there is no option '{}' ({}){}", name, names.empty() ? "it takes none" : "it takes " + join(names),
+           suggest(name, names));
     }
     const bool takesValue = !contains(split(known, ' '), name);
     if (takesValue && value.empty()) fail("the option '{}' needs a value", name);
-    if (!takesValue && !contains(Strings{"", "true", "false", "1", "0"}, value)) fail("'{}' is true or false, not '{}'", name, value);
+    if (!takesValue && !contains(Strings{"", "true", "false", "1", "0"}, value))
+      fail("'{}' is true or false, not '{}'", name, value);
     values_[std::string(name)] = value;
   }
 }

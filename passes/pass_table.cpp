@@ -56,17 +56,35 @@ Pipeline namedPipeline(std::string_view name, std::string_view target, bool spmd
   if (name == "none") return {};
 
   const Pipeline clean = {"--canonicalize", "--cse"};
-  const Pipeline front = Pipeline{"--import-onnx", "--import-daphne", "--inline", "--lower-affine=keep-arithmetic", "--lower-array",
-                                  "--insert-checks", "--add-extents-function", "--expand-overwrites"} +
-                         clean + Pipeline{"--fuse-elementwise", "--describe-ops", "--reuse-destinations", "--lower-concat"} + clean;
+  const Pipeline front =
+      Pipeline{"--import-onnx",
+               "--import-daphne",
+               "--inline",
+               "--lower-affine=keep-arithmetic",
+               "--lower-array",
+               "--insert-checks",
+               "--add-extents-function",
+               "--expand-overwrites"} +
+      clean + Pipeline{"--fuse-elementwise", "--describe-ops", "--reuse-destinations", "--lower-concat"} + clean;
   const Pipeline back = clean + Pipeline{"--loop-invariant-code-motion", "--cse", "--plan-memory"} + clean;
-  if (name == "plain") return front + Pipeline{"--bufferize", "--lower-copies", "--convert-linalg-to-parallel-loops", "--lower-loops=threads"} + back;
+  if (name == "plain")
+    return front +
+           Pipeline{"--bufferize", "--lower-copies", "--convert-linalg-to-parallel-loops", "--lower-loops=threads"} +
+           back;
 
-  const Pipeline middle = Pipeline{str("--choose-schedule=target={}", target), "--linalg-tile=scheduled", "--bufferize"} + clean +
-                          Pipeline{"--lower-copies", "--register-tile", "--convert-linalg-to-parallel-loops=scheduled", "--canonicalize",
-                                   str("--choose-schedule=target={} loops", target), "--scf-parallel-to-tiled-loop=scheduled",
-                                   str("--distribute=procs={}:auto,{}:auto{}", kThreadName, kTeamName, spmd ? str(",{}:spmd", kCallerName) : ""),
-                                   "--split-innermost", "--vectorize", "--lower-loops"};
+  const Pipeline middle =
+      Pipeline{str("--choose-schedule=target={}", target), "--linalg-tile=scheduled", "--bufferize"} + clean +
+      Pipeline{
+          "--lower-copies",
+          "--register-tile",
+          "--convert-linalg-to-parallel-loops=scheduled",
+          "--canonicalize",
+          str("--choose-schedule=target={} loops", target),
+          "--scf-parallel-to-tiled-loop=scheduled",
+          str("--distribute=procs={}:auto,{}:auto{}", kThreadName, kTeamName, spmd ? str(",{}:spmd", kCallerName) : ""),
+          "--split-innermost",
+          "--vectorize",
+          "--lower-loops"};
   return front + (spmd ? Pipeline{"--spmd"} : Pipeline()) + middle + back;
 }
 

@@ -15,7 +15,10 @@ constexpr int kLongestChain = 32;
 class ConversionDriver final : public Rewriter {
  public:
   ConversionDriver(Op* root, const Conversion& conversion, const Patterns& patterns, bool isFull)
-      : Rewriter(root->context(), root->body(), root->location()), conversion_(conversion), table_(patterns), isFull_(isFull) {}
+      : Rewriter(root->context(), root->body(), root->location()),
+        conversion_(conversion),
+        table_(patterns),
+        isFull_(isFull) {}
 
   void legalize(Op* op, int depth) {
     if (op->isErased() || op->is(kCast)) return;
@@ -28,7 +31,8 @@ class ConversionDriver final : public Rewriter {
       if (op->isErased() || conversion_.legalityOf(op) != Legality::Illegal) return;
     }
     const std::string_view reason = skipReason();
-    require(legality == Legality::Unknown && !isFull_, op, "cannot be converted{}{}", reason.empty() ? "" : ": ", reason);
+    require(legality == Legality::Unknown && !isFull_, op, "cannot be converted{}{}", reason.empty() ? "" : ": ",
+            reason);
   }
 
   void removeUnusedCasts() {
@@ -65,7 +69,9 @@ class ConversionDriver final : public Rewriter {
     return *backCasts_.insert(cast(replacement, type)).first;
   }
 
-  Value cast(Value value, Type type) { return casts_.emplace_back(create(kCast, {value}, {type}))->result().namedAfter(value); }
+  Value cast(Value value, Type type) {
+    return casts_.emplace_back(create(kCast, {value}, {type}))->result().namedAfter(value);
+  }
 
   const Conversion& conversion_;
   PatternTable table_;

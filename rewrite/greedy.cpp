@@ -65,7 +65,8 @@ class GreedyDriver final : public Rewriter {
     for (const auto& [name, times] : firings_) {
       if (times * 4 >= most) busiest.push_back(str("'{}' ({} times)", name, times));
     }
-    throw InternalError(str("the patterns did not converge after {} rewrites; the busiest are {}", applied, join(busiest)));
+    throw InternalError(
+        str("the patterns did not converge after {} rewrites; the busiest are {}", applied, join(busiest)));
   }
 
   Op* root_;

@@ -16,7 +16,8 @@ const PatternTable::Candidates& PatternTable::candidatesFor(const OpDef& def) {
   std::optional<Candidates>& candidates = byOp_[def.index];
   if (!candidates) {
     candidates = all_;
-    std::erase_if(*candidates, [&](const Pattern* pattern) { return !pattern->root.empty() && pattern->root != def.name; });
+    std::erase_if(*candidates,
+                  [&](const Pattern* pattern) { return !pattern->root.empty() && pattern->root != def.name; });
   }
   return *candidates;
 }
@@ -37,7 +38,8 @@ const Pattern* PatternTable::tryOn(Op* op, Rewriter& rewriter) {
       return pattern;
     }
     // A pattern for all ops has nothing to say about most of them.
-    if (!pattern->root.empty() || !rewriter.skipReason().empty()) observer.patternSkipped(pattern->name, op, rewriter.skipReason());
+    if (!pattern->root.empty() || !rewriter.skipReason().empty())
+      observer.patternSkipped(pattern->name, op, rewriter.skipReason());
   }
   return nullptr;
 }

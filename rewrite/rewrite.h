@@ -74,8 +74,12 @@ enum class Legality : uint8_t { Unknown, Legal, Illegal };
 class Conversion {
  public:
   /// `name` is an op or a dialect. An op's entry goes before its dialect's.
-  Conversion& allow(std::string name) { return allowIf(std::move(name), [](Op*) { return true; }); }
-  Conversion& forbid(std::string name) { return allowIf(std::move(name), [](Op*) { return false; }); }
+  Conversion& allow(std::string name) {
+    return allowIf(std::move(name), [](Op*) { return true; });
+  }
+  Conversion& forbid(std::string name) {
+    return allowIf(std::move(name), [](Op*) { return false; });
+  }
   Conversion& allowIf(std::string name, std::function<bool(Op*)> isLegal);
   /// The converter returns its argument for a type that stays.
   Conversion& convertTypes(std::function<Type(Type)> converter);

@@ -13,7 +13,8 @@ constexpr int64_t kLargestPrintedWhole = 1000;
 constexpr int64_t kEdgeItems = 3;
 
 int64_t checkedSize(const Shape& shape) {
-  if (anyOf(shape, [](int64_t extent) { return extent < 0; })) fail("an array cannot have the extents [{}]", join(shape));
+  if (anyOf(shape, [](int64_t extent) { return extent < 0; }))
+    fail("an array cannot have the extents [{}]", join(shape));
   return product(shape);
 }
 
@@ -52,7 +53,8 @@ class Printer {
 };
 
 bool areClose(double actual, double expected, Tolerance tolerance) {
-  if (!std::isfinite(actual) || !std::isfinite(expected)) return actual == expected || (std::isnan(actual) && std::isnan(expected));
+  if (!std::isfinite(actual) || !std::isfinite(expected))
+    return actual == expected || (std::isnan(actual) && std::isnan(expected));
   return std::fabs(actual - expected) <= tolerance.absolute + tolerance.relative * std::fabs(expected);
 }
 
@@ -109,12 +111,14 @@ std::string Array::str() const { return size_ == 0 ? "[]" : Printer(*this).run()
 
 std::string firstDifference(const Array& actual, const Array& expected, Tolerance tolerance) {
   const DType type = expected.dtype();
-  if (actual.dtype() != type || actual.shape() != expected.shape()) return str("the type is {}, not {}", actual.typeName(), expected.typeName());
+  if (actual.dtype() != type || actual.shape() != expected.shape())
+    return str("the type is {}, not {}", actual.typeName(), expected.typeName());
   for (int64_t at = 0; at < expected.size(); ++at) {
     const auto [got, wanted] = std::pair(actual.at(at), expected.at(at));
     if (isFloat(type) ? areClose(got.asFloat(), wanted.asFloat(), tolerance) : got == wanted) continue;
     Ints index = expected.shape();
-    for (int64_t rest = at, axis = count(index) - 1; axis >= 0; --axis) rest /= std::exchange(index[axis], rest % index[axis]);
+    for (int64_t rest = at, axis = count(index) - 1; axis >= 0; --axis)
+      rest /= std::exchange(index[axis], rest % index[axis]);
     return str("element [{}] is {}, not {}", join(index), got.str(type), wanted.str(type));
   }
   return "";

@@ -47,14 +47,16 @@ class Checker final : public ForwardingObserver {
     // Distribution is what gives the processor queries their values.
     if (expected_ && !(pass == "distribute" && asksForProcessor_)) compare(outcome, str("the pass '{}' changed", pass));
     if (!expected_ || (pass == "distribute" && asksForProcessor_)) expected_ = outcome;
-    names_ = mapped(signature.results + signature.parameters, [](const Parameter& parameter) { return parameter.name; });
+    names_ =
+        mapped(signature.results + signature.parameters, [](const Parameter& parameter) { return parameter.name; });
   }
 
   void compare(const Arrays& outcome, std::string_view culprit) const {
     for (size_t at = 0; expected_ && at < outcome.size(); ++at) {
       const Array& expected = expected_->at(at);
       const double relative = expected.dtype() == DType::F32 ? 1e-4 : 1e-10;
-      const std::string difference = firstDifference(outcome[at], expected, {0, relative * (largestMagnitude(expected) + inputScale_ / 100)});
+      const std::string difference =
+          firstDifference(outcome[at], expected, {0, relative * (largestMagnitude(expected) + inputScale_ / 100)});
       if (!difference.empty()) fail("{} %{}: {}", culprit, names_[at], difference);
     }
   }
@@ -92,19 +94,26 @@ void check(std::string text, const Arrays& arguments, const Options& options) {
   if (!checker.hasRun()) Interpreter(compilation->entry()).run(arguments);
   if (options.interpret) return;
   const Arrays inputs = copiesOf(arguments);
-  checker.compare(makeKernel(std::move(compilation)).call({inputs.begin(), inputs.end()}) + inputs, "the compiled kernel differs from the interpreter in");
+  checker.compare(makeKernel(std::move(compilation)).call({inputs.begin(), inputs.end()}) + inputs,
+                  "the compiled kernel differs from the interpreter in");
 }
 
 Arrays randomArguments(const Parameters& parameters, int64_t extent, uint64_t seed, bool whole) {
   std::mt19937_64 random(seed);
   return mapped(parameters, [&](const Parameter& parameter) {
-    Array array(parameter.dtype, mapped(parameter.shape, [&](int64_t given) { return given == dynamic ? extent : given; }));
+    Array array(parameter.dtype,
+                mapped(parameter.shape, [&](int64_t given) { return given == dynamic ? extent : given; }));
     for (int64_t at = 0; at < array.size(); ++at) {
       const uint64_t bits = random();
       const auto small = static_cast<int64_t>(bits % 9);
       // A lone integer is often a count or a step, which should be positive.
-      const int64_t number = isFloat(parameter.dtype) ? small - 4 : parameter.dtype == DType::Bool ? small % 2 : parameter.shape.empty() ? small % 4 + 1 : small;
-      array.set(at, isFloat(parameter.dtype) && !whole ? Scalar::ofFloat(std::ldexp(static_cast<double>(bits >> 11), -52) - 1) : Scalar::of(number, parameter.dtype));
+      const int64_t number = isFloat(parameter.dtype)         ? small - 4
+                             : parameter.dtype == DType::Bool ? small % 2
+                             : parameter.shape.empty()        ? small % 4 + 1
+                                                              : small;
+      array.set(at, isFloat(parameter.dtype) && !whole
+                        ? Scalar::ofFloat(std::ldexp(static_cast<double>(bits >> 11), -52) - 1)
+                        : Scalar::of(number, parameter.dtype));
     }
     return array;
   });

@@ -10,8 +10,11 @@ namespace weft {
 namespace {
 
 Parameter parameterFor(Type type, std::string name, bool isReadOnly) {
-  if ((!type.isScalar() && !type.isArray()) || !type.element().isScalar()) fail("{} has the type {}, for which there is no array", name, type);
-  const auto kind = type.isScalar() ? Parameter::Kind::Scalar : type.isTensor() || isReadOnly ? Parameter::Kind::Tensor : Parameter::Kind::MemRef;
+  if ((!type.isScalar() && !type.isArray()) || !type.element().isScalar())
+    fail("{} has the type {}, for which there is no array", name, type);
+  const auto kind = type.isScalar()                 ? Parameter::Kind::Scalar
+                    : type.isTensor() || isReadOnly ? Parameter::Kind::Tensor
+                                                    : Parameter::Kind::MemRef;
   return {std::move(name), kind, type.dtype(), type.shape()};
 }
 
@@ -29,12 +32,16 @@ Signature Signature::of(Function function) {
   Signature signature;
   withLocation(function.op()->location(), [&] {
     for (Value argument : function.body().arguments()) {
-      const std::string name = argument.name().empty() ? str("arg{}", argument.position()) : std::string(argument.name());
-      signature.parameters.push_back(parameterFor(argument.type(), name, !!function.argumentAttr(argument.position(), kReadOnly)));
+      const std::string name =
+          argument.name().empty() ? str("arg{}", argument.position()) : std::string(argument.name());
+      signature.parameters.push_back(
+          parameterFor(argument.type(), name, !!function.argumentAttr(argument.position(), kReadOnly)));
     }
     for (Value result : function.returned()) {
       const Value named = result.isNamed() ? result : underlying(result);
-      signature.results.push_back(parameterFor(result.type(), named.isNamed() ? std::string(named.name()) : str("result{}", signature.results.size()), true));
+      signature.results.push_back(
+          parameterFor(result.type(),
+                       named.isNamed() ? std::string(named.name()) : str("result{}", signature.results.size()), true));
     }
   });
   return signature;
@@ -44,7 +51,9 @@ std::string typeName(const Parameter& parameter) {
   std::string name;
   for (int64_t extent : parameter.shape) name += extent == dynamic ? "?x" : str("{}x", extent);
   name += nameOf(parameter.dtype);
-  return parameter.kind == Parameter::Kind::Scalar ? name : str("{}<{}>", parameter.kind == Parameter::Kind::Tensor ? "tensor" : "memref", name);
+  return parameter.kind == Parameter::Kind::Scalar
+             ? name
+             : str("{}<{}>", parameter.kind == Parameter::Kind::Tensor ? "tensor" : "memref", name);
 }
 
 void requireFit(const Array& array, const Parameter& parameter, std::string_view role, std::string_view origin) {
@@ -54,7 +63,8 @@ void requireFit(const Array& array, const Parameter& parameter, std::string_view
 
 void requireCount(int given, const Parameters& parameters, std::string_view role) {
   if (given == count(parameters)) return;
-  const Strings listed = mapped(parameters, [](const Parameter& parameter) { return str("%{}: {}", parameter.name, typeName(parameter)); });
+  const Strings listed = mapped(
+      parameters, [](const Parameter& parameter) { return str("%{}: {}", parameter.name, typeName(parameter)); });
   fail("the function has {} ({}), but is given {}", counted(count(parameters), role), join(listed), given);
 }
 
@@ -71,7 +81,8 @@ Compilation::Compilation(Options options, std::string text)
 
 // The user's passes may hide which extents must agree, so the checks go in before them.
 Pipeline pipelineFor(const Options& options) {
-  const Pipeline first = options.passes.empty() || options.pipeline == "none" ? Pipeline() : Pipeline{"--insert-checks"};
+  const Pipeline first =
+      options.passes.empty() || options.pipeline == "none" ? Pipeline() : Pipeline{"--insert-checks"};
   return first + options.passes + namedPipeline(options.pipeline, options.target, options.spmd);
 }
 

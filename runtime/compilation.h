@@ -20,7 +20,8 @@ struct Signature {
 /// `tensor<?x3xf32>`, `f32`.
 std::string typeName(const Parameter& parameter);
 /// Throws an Error that names the parameter and both types, unless the array fits.
-void requireFit(const Array& array, const Parameter& parameter, std::string_view role, std::string_view origin = "the array for it");
+void requireFit(const Array& array, const Parameter& parameter, std::string_view role,
+                std::string_view origin = "the array for it");
 void requireCount(int given, const Parameters& parameters, std::string_view role);
 
 class Compilation {
@@ -34,7 +35,8 @@ class Compilation {
   Op* module() const { return module_; }
   Function entry() const { return findEntry(module_); }
 
-  /// The user's passes, and then as much of the pipeline as running needs: all of it, or for the interpreter the imports.
+  /// The user's passes, and then as much of the pipeline as running needs: all of it, or for the interpreter the
+  /// imports.
   void lower(bool forInterpreter);
   GeneratedCode generate() const;
 

@@ -28,7 +28,8 @@ void writeAll(int descriptor, std::string_view bytes, const std::string& name) {
 
 class Descriptor {
  public:
-  Descriptor(const std::string& path, int flags, mode_t mode = 0) : number_(open(path.c_str(), flags | O_CLOEXEC, mode)) {}
+  Descriptor(const std::string& path, int flags, mode_t mode = 0)
+      : number_(open(path.c_str(), flags | O_CLOEXEC, mode)) {}
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
   ~Descriptor() { finish(); }
@@ -95,7 +96,8 @@ void OutputFiles::commit() {
 
 ScratchFolder::ScratchFolder(const fs::path& parent) {
   const std::string temporary = environment("TMPDIR");
-  std::string pattern = (parent.empty() ? fs::path(temporary.empty() ? "/tmp" : temporary) : parent) / str("{}XXXXXX", kPrefix);
+  std::string pattern =
+      (parent.empty() ? fs::path(temporary.empty() ? "/tmp" : temporary) : parent) / str("{}XXXXXX", kPrefix);
   if (!mkdtemp(pattern.data())) failOn("create", pattern);
   path_ = fs::absolute(pattern);
 }

@@ -10,11 +10,17 @@ class ForwardingObserver : public Observer {
   explicit ForwardingObserver(Observer* next) : next_(next ? next : &idle_) {}
 
   void patternApplied(std::string_view pattern, const Op* op) override { next_->patternApplied(pattern, op); }
-  void patternSkipped(std::string_view pattern, const Op* op, std::string_view reason) override { next_->patternSkipped(pattern, op, reason); }
+  void patternSkipped(std::string_view pattern, const Op* op, std::string_view reason) override {
+    next_->patternSkipped(pattern, op, reason);
+  }
   void remark(Location location, std::string_view message) override { next_->remark(location, message); }
-  void decided(Location location, std::string_view choice, std::string_view reason) override { next_->decided(location, choice, reason); }
+  void decided(Location location, std::string_view choice, std::string_view reason) override {
+    next_->decided(location, choice, reason);
+  }
   void passStarting(std::string_view pass, Op* module) override { next_->passStarting(pass, module); }
-  void passFinished(std::string_view pass, Op* module, bool changed) override { next_->passFinished(pass, module, changed); }
+  void passFinished(std::string_view pass, Op* module, bool changed) override {
+    next_->passFinished(pass, module, changed);
+  }
 
  private:
   Observer idle_;

@@ -19,14 +19,20 @@ namespace {
 constexpr std::string_view kHint = "set WEFT_CXX to a C++ compiler with OpenMP, or use --interpret, which needs none";
 constexpr size_t kLongestOutput = 4000;
 
-std::string firstSet(const Strings& choices) { return *std::ranges::find_if(choices, [](const std::string& choice) { return !choice.empty(); }); }
+std::string firstSet(const Strings& choices) {
+  return *std::ranges::find_if(choices, [](const std::string& choice) { return !choice.empty(); });
+}
 
 // A program is known by its file's size and time, which change with its version.
 std::string stampOf(const std::string& word) {
-  const Strings paths = word.find('/') != std::string::npos ? Strings{word} : mapped(split(environment("PATH"), ':'), [&](const std::string& folder) { return folder + "/" + word; });
+  const Strings paths =
+      word.find('/') != std::string::npos
+          ? Strings{word}
+          : mapped(split(environment("PATH"), ':'), [&](const std::string& folder) { return folder + "/" + word; });
   for (const std::string& path : paths) {
     struct stat facts {};
-    if (stat(path.c_str(), &facts) == 0 && access(path.c_str(), X_OK) == 0) return str("{} {} {}.{}", path, facts.st_size, facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec);
+    if (stat(path.c_str(), &facts) == 0 && access(path.c_str(), X_OK) == 0)
+      return str("{} {} {}.{}", path, facts.st_size, facts.st_mtim.tv_sec, facts.st_mtim.tv_nsec);
   }
   return word;
 }
@@ -70,25 +76,35 @@ int runProgram(Strings words, const std::string& logPath) {
 }  // namespace
 
 std::string compileFlags(std::string_view target) {
-  return join(split(str("-std=c++17 -O2 {} -fopenmp -ffp-contract=fast -fno-math-errno -fno-trapping-math -fno-strict-aliasing", Target::named(target).flags), ' '), " ");
+  return join(
+      split(str("-std=c++17 -O2 {} -fopenmp -ffp-contract=fast -fno-math-errno -fno-trapping-math -fno-strict-aliasing",
+                Target::named(target).flags),
+            ' '),
+      " ");
 }
 
 HostCompiler::HostCompiler(const std::string& command, const std::string& flags, std::string_view target) {
   const std::string chosen = firstSet({command, environment("WEFT_CXX"), environment("CXX"), "c++"});
   command_ = access(chosen.c_str(), X_OK) == 0 || split(chosen, ' ').empty() ? Strings{chosen} : split(chosen, ' ');
-  flags_ = split(str("{} -fno-exceptions -fPIC -shared -pipe -Wl,--as-needed {}", compileFlags(target), flags.empty() ? environment("WEFT_CXXFLAGS") : flags), ' ');
+  flags_ = split(str("{} -fno-exceptions -fPIC -shared -pipe -Wl,--as-needed {}", compileFlags(target),
+                     flags.empty() ? environment("WEFT_CXXFLAGS") : flags),
+                 ' ');
 }
 
-std::string HostCompiler::identity() const { return str("{}\n{}\n{}\n", join(mapped(command_, stampOf)), join(flags_, " "), processorStamp()); }
+std::string HostCompiler::identity() const {
+  return str("{}\n{}\n{}\n", join(mapped(command_, stampOf)), join(flags_, " "), processorStamp());
+}
 
 std::string HostCompiler::build(std::string_view source, const ScratchFolder& folder) const {
   const std::string library = folder.file("kernel.so");
   writeFile(folder.file("kernel.cpp"), source);
   const Strings words = command_ + flags_ + Strings{folder.file("kernel.cpp"), "-o", library, "-lm"};
   const int status = runProgram(words, folder.file("output"));
-  if (status < 0) fail("cannot start the host compiler '{}': {}; {}", command_[0], std::generic_category().message(errno), kHint);
+  if (status < 0)
+    fail("cannot start the host compiler '{}': {}; {}", command_[0], std::generic_category().message(errno), kHint);
   if (status == 0 && access(library.c_str(), R_OK) == 0) return readFile(library);
-  fail("the host compiler failed with status {}; {}\n$ {}\n{}", status, kHint, join(words, " "), readFile(folder.file("output")).substr(0, kLongestOutput));
+  fail("the host compiler failed with status {}; {}\n$ {}\n{}", status, kHint, join(words, " "),
+       readFile(folder.file("output")).substr(0, kLongestOutput));
 }
 
 }  // namespace weft

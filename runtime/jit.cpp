@@ -28,7 +28,8 @@ struct Tensor::Trace {
     Trace* found = nullptr;
     for (const Operand& operand : operands) {
       if (!operand.tensor_) continue;
-      if (found && found != operand.tensor_->trace_) fail("the tensors of one expression must come from one call of jit");
+      if (found && found != operand.tensor_->trace_)
+        fail("the tensors of one expression must come from one call of jit");
       found = operand.tensor_->trace_;
     }
     if (!found) fail("an expression needs at least one Tensor");
@@ -39,17 +40,22 @@ struct Tensor::Trace {
   Value constantFor(const Operand& operand, std::optional<DType> beside) {
     const Array& array = operand.constant_;
     if (!operand.isNumber_) {
-      return builder.constant(Attr::dense(Type::tensor(array.shape(), builder.type(array.dtype())), {static_cast<const char*>(array.data()), static_cast<size_t>(array.numBytes())}));
+      return builder.constant(
+          Attr::dense(Type::tensor(array.shape(), builder.type(array.dtype())),
+                      {static_cast<const char*>(array.data()), static_cast<size_t>(array.numBytes())}));
     }
     const DType type = beside.value_or(array.dtype());
     const std::string text = array.at(0).str(array.dtype());
-    const auto number = isFloat(type) ? Scalar::ofFloat(array.at(0).toDouble(array.dtype())).fitted(type) : Scalar::parse(text, type);
-    if (!number) fail(builder.location(), "the number {} is not a value of {}; cast the tensor first", text, nameOf(type));
+    const auto number =
+        isFloat(type) ? Scalar::ofFloat(array.at(0).toDouble(array.dtype())).fitted(type) : Scalar::parse(text, type);
+    if (!number)
+      fail(builder.location(), "the number {} is not a value of {}; cast the tensor first", text, nameOf(type));
     return builder.constant(Attr::number(builder.type(type), *number));
   }
 
   /// `resultType` gets the type of the first operand, and is for the ops that cannot infer theirs.
-  static Tensor apply(std::string_view name, const std::vector<Operand>& operands, const std::function<NamedAttrs(Context&)>& attrs = {},
+  static Tensor apply(std::string_view name, const std::vector<Operand>& operands,
+                      const std::function<NamedAttrs(Context&)>& attrs = {},
                       const std::function<Type(Type)>& resultType = {}) {
     Trace& trace = of(operands);
     Context& context = trace.builder.context();
@@ -61,7 +67,9 @@ struct Tensor::Trace {
     }
     if (!beside && isFloat(operands.back().constant_.dtype())) beside = operands.back().constant_.dtype();
     OpState state{def, trace.builder.location()};
-    state.operands = mapped(operands, [&](const Operand& operand) { return operand.tensor_ ? valueOf(*operand.tensor_) : trace.constantFor(operand, beside); });
+    state.operands = mapped(operands, [&](const Operand& operand) {
+      return operand.tensor_ ? valueOf(*operand.tensor_) : trace.constantFor(operand, beside);
+    });
     withLocation(state.location, [&] {
       if (attrs) state.attrs = attrs(context);
       if (resultType) state.resultTypes = {resultType(state.operands[0].type())};
@@ -85,7 +93,8 @@ Tensor reduce(std::string_view name, const Operand& a, const Ints& axes, bool ke
 }
 
 Type tensorType(const Shape& shape, Type element) {
-  if (anyOf(shape, [](int64_t extent) { return extent < 0 && extent != dynamic; })) fail("an extent is weft::dynamic, or at least 0");
+  if (anyOf(shape, [](int64_t extent) { return extent < 0 && extent != dynamic; }))
+    fail("an extent is weft::dynamic, or at least 0");
   return Type::tensor(shape, element);
 }
 
@@ -103,7 +112,8 @@ Tensor elementwise(std::string_view name, const std::vector<Operand>& operands) 
 Tensor matmul(const Operand& a, const Operand& b) { return Trace::apply("matmul", {a, b}); }
 
 Tensor cast(const Operand& a, ElementType type) {
-  return Trace::apply("cast", {a}, {}, [&](Type source) { return source.withElement(Type::of(source.context(), type.dtype)); });
+  return Trace::apply("cast", {a}, {},
+                      [&](Type source) { return source.withElement(Type::of(source.context(), type.dtype)); });
 }
 
 Tensor reshape(const Operand& a, const Shape& shape) {
@@ -111,22 +121,31 @@ Tensor reshape(const Operand& a, const Shape& shape) {
 }
 
 Tensor concat(const std::vector<Operand>& parts, int64_t axis) {
-  return Trace::apply("concat", parts, [&](Context& context) { return NamedAttrs{{"axis", Attr::integer(context, axis)}}; });
+  return Trace::apply("concat", parts, [&](Context& context) {
+    return NamedAttrs{{"axis", Attr::integer(context, axis)}};
+  });
 }
 
 Tensor transpose(const Operand& a, const Ints& permutation) {
-  return Trace::apply("transpose", {a}, [&](Context& context) { return permutation.empty() ? NamedAttrs() : NamedAttrs{{"perm", Attr::integers(context, permutation)}}; });
+  return Trace::apply("transpose", {a}, [&](Context& context) {
+    return permutation.empty() ? NamedAttrs() : NamedAttrs{{"perm", Attr::integers(context, permutation)}};
+  });
 }
 
 Tensor reduceSum(const Operand& a, const Ints& axes, bool keepDims) { return reduce("reduce_sum", a, axes, keepDims); }
-Tensor reduceProd(const Operand& a, const Ints& axes, bool keepDims) { return reduce("reduce_prod", a, axes, keepDims); }
-Tensor reduceMean(const Operand& a, const Ints& axes, bool keepDims) { return reduce("reduce_mean", a, axes, keepDims); }
+Tensor reduceProd(const Operand& a, const Ints& axes, bool keepDims) {
+  return reduce("reduce_prod", a, axes, keepDims);
+}
+Tensor reduceMean(const Operand& a, const Ints& axes, bool keepDims) {
+  return reduce("reduce_mean", a, axes, keepDims);
+}
 Tensor reduceMin(const Operand& a, const Ints& axes, bool keepDims) { return reduce("reduce_min", a, axes, keepDims); }
 Tensor reduceMax(const Operand& a, const Ints& axes, bool keepDims) { return reduce("reduce_max", a, axes, keepDims); }
 Tensor argmin(const Operand& a, int64_t axis, bool keepDims) { return reduce("argmin", a, {axis}, keepDims); }
 Tensor argmax(const Operand& a, int64_t axis, bool keepDims) { return reduce("argmax", a, {axis}, keepDims); }
 
-Kernel jitList(const std::vector<Spec>& specs, const std::function<Tensors(const Tensors&)>& build, const Options& options, CallSite site) {
+Kernel jitList(const std::vector<Spec>& specs, const std::function<Tensors(const Tensors&)>& build,
+               const Options& options, CallSite site) {
   auto compilation = std::make_unique<Compilation>(options, [&](Context& context) {
     Region* body = Region::create(context);
     Op* module = Op::create({.def = context.findOp("builtin.module"), .regions = {body}});
@@ -138,7 +157,8 @@ Kernel jitList(const std::vector<Spec>& specs, const std::function<Tensors(const
     withLocation(trace.builder.location(), [&] {
       for (const Spec& spec : specs) {
         const Type element = trace.builder.type(spec.dtype);
-        const Tensor input = trace.add(function.body().addArgument(spec.shape ? tensorType(*spec.shape, element) : element));
+        const Tensor input =
+            trace.add(function.body().addArgument(spec.shape ? tensorType(*spec.shape, element) : element));
         inputs.push_back(input.named(spec.name.empty() ? str("x{}", inputs.size()) : spec.name));
       }
     });

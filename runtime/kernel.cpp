@@ -47,8 +47,11 @@ Slots slotsFor(const Arrays& arguments, const Parameters& parameters, bool withD
 Array adapt(const Array& array, const Parameter& parameter) {
   if (array.shape().empty()) {
     const Scalar number = array.at(0);
-    const auto converted = isFloat(parameter.dtype) ? Scalar::ofFloat(number.toDouble(array.dtype())) : Scalar::parse(number.str(array.dtype()), parameter.dtype);
-    if (!converted) fail("the argument %{} is {}, which cannot hold {}", parameter.name, typeName(parameter), number.str(array.dtype()));
+    const auto converted = isFloat(parameter.dtype) ? Scalar::ofFloat(number.toDouble(array.dtype()))
+                                                    : Scalar::parse(number.str(array.dtype()), parameter.dtype);
+    if (!converted)
+      fail("the argument %{} is {}, which cannot hold {}", parameter.name, typeName(parameter),
+           number.str(array.dtype()));
     return array.dtype() == parameter.dtype ? array : Array::scalar(parameter.dtype, *converted);
   }
   Shape shape = parameter.shape;
@@ -59,14 +62,16 @@ Array adapt(const Array& array, const Parameter& parameter) {
 }
 
 bool overlap(const Array& left, const Array& right) {
-  const auto [first, second] = std::pair(reinterpret_cast<uintptr_t>(left.data()), reinterpret_cast<uintptr_t>(right.data()));
+  const auto [first, second] =
+      std::pair(reinterpret_cast<uintptr_t>(left.data()), reinterpret_cast<uintptr_t>(right.data()));
   return left.size() > 0 && right.size() > 0 && first < second + right.numBytes() && second < first + left.numBytes();
 }
 
 void requireApart(const Array& written, const std::string& name, const Arrays& others, const Parameters& parameters) {
   if (written.isReadOnly()) fail("%{} is written, but the array for it is constant", name);
   for (size_t at = 0; at < others.size(); ++at) {
-    if (&others[at] != &written && overlap(written, others[at])) fail("%{} is written, so its memory must not overlap that of %{}", name, parameters[at].name);
+    if (&others[at] != &written && overlap(written, others[at]))
+      fail("%{} is written, so its memory must not overlap that of %{}", name, parameters[at].name);
   }
 }
 
@@ -117,10 +122,12 @@ Arrays Kernel::resolve(const Arguments& given, const Parameters& parameters, boo
   arrays.reserve(given.size());
   for (const Argument& argument : given) {
     const Parameter& parameter = parameters[arrays.size()];
-    requireFit(arrays.emplace_back(argument.isLoose_ ? adapt(argument.array_, parameter) : argument.array_), parameter, role);
+    requireFit(arrays.emplace_back(argument.isLoose_ ? adapt(argument.array_, parameter) : argument.array_), parameter,
+               role);
   }
   for (size_t at = 0; at < arrays.size(); ++at) {
-    if (areResults || parameters[at].kind == Parameter::Kind::MemRef) requireApart(arrays[at], parameters[at].name, arrays, parameters);
+    if (areResults || parameters[at].kind == Parameter::Kind::MemRef)
+      requireApart(arrays[at], parameters[at].name, arrays, parameters);
   }
   return arrays;
 }
@@ -133,7 +140,8 @@ Arrays Kernel::call(const Arguments& arguments) const {
       outputs = state_->interpreter->run(inputs);
       return;
     }
-    for (Shape& shape : state_->resultShapes(inputs)) outputs.emplace_back(results()[outputs.size()].dtype, std::move(shape));
+    for (Shape& shape : state_->resultShapes(inputs))
+      outputs.emplace_back(results()[outputs.size()].dtype, std::move(shape));
     state_->invoke(inputs, outputs);
   });
   return outputs;
@@ -144,7 +152,9 @@ void Kernel::callInto(const Arguments& results, const Arguments& arguments) cons
     const Arrays inputs = resolve(arguments, parameters(), false);
     const Arrays interpreted = state_->interpreter ? state_->interpreter->run(inputs) : Arrays();
     Parameters exact = this->results();
-    std::vector<Shape> shapes = state_->interpreter ? mapped(interpreted, [](const Array& array) { return array.shape(); }) : state_->resultShapes(inputs);
+    std::vector<Shape> shapes = state_->interpreter
+                                    ? mapped(interpreted, [](const Array& array) { return array.shape(); })
+                                    : state_->resultShapes(inputs);
     for (size_t at = 0; at < exact.size(); ++at) exact[at].shape = std::move(shapes[at]);
     const Arrays outputs = resolve(results, exact, true);
     for (size_t at = 0; at < outputs.size(); ++at) requireApart(outputs[at], exact[at].name, inputs, parameters());
@@ -156,7 +166,8 @@ void Kernel::callInto(const Arguments& results, const Arguments& arguments) cons
 }
 
 Array Kernel::only(Arrays results) {
-  if (results.size() != 1) fail("the function has {}; use call() for any number but one", counted(count(results), "result"));
+  if (results.size() != 1)
+    fail("the function has {}; use call() for any number but one", counted(count(results), "result"));
   return std::move(results[0]);
 }
 
@@ -178,10 +189,13 @@ Kernel makeKernel(std::unique_ptr<Compilation> compilation) {
   }
   const GeneratedCode& code = state->code = compilation->generate();
   state->signature = Signature::of(compilation->entry());
-  const bool hasOpenExtent = anyOf(state->signature.results, [](const Parameter& result) { return contains(result.shape, dynamic); });
-  if (hasOpenExtent && !compilation->entry().op()->attr(kExtents)) fail("a result has a '?', so the pipeline needs --add-extents-function");
+  const bool hasOpenExtent =
+      anyOf(state->signature.results, [](const Parameter& result) { return contains(result.shape, dynamic); });
+  if (hasOpenExtent && !compilation->entry().op()->attr(kExtents))
+    fail("a result has a '?', so the pipeline needs --add-extents-function");
   const HostCompiler compiler(options.compiler, options.compilerFlags, options.target);
-  const SharedLibrary& library = state->loaded.emplace(loadOrBuild(code.source + code.trampolines, compiler, options.cacheDir)).library;
+  const SharedLibrary& library =
+      state->loaded.emplace(loadOrBuild(code.source + code.trampolines, compiler, options.cacheDir)).library;
   lookUp(state->function, library, code.symbol + "_call");
   lookUp(state->extents, library, code.symbol + "_call_extents");
   lookUp(state->error, library, code.symbol + "_error");

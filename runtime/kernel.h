@@ -72,7 +72,8 @@ class Argument {
       : array_(Array::view(&number, {}).copy()), site_(site), isLoose_(true) {}
 
   template <class Range>
-  Argument(Range&& range, CallSite site = {}) requires std::is_arithmetic_v<std::remove_pointer_t<decltype(std::data(range))>>
+  Argument(Range&& range,
+           CallSite site = {}) requires std::is_arithmetic_v<std::remove_pointer_t<decltype(std::data(range))>>
       : array_(Array::view(std::data(range), {static_cast<int64_t>(std::size(range))})), site_(site), isLoose_(true) {}
 
  private:

@@ -18,15 +18,19 @@ constexpr auto kAbandonedAfter = std::chrono::hours(6);
 std::string checksumOf(std::string_view bytes) { return str("{:016x}", std::hash<std::string_view>()(bytes)); }
 
 fs::path chooseFolder(const std::string& given) {
-  const std::pair<std::string, const char*> choices[] = {
-      {given, ""}, {environment("WEFT_CACHE_DIR"), ""}, {environment("XDG_CACHE_HOME"), "weft"}, {environment("HOME"), ".cache/weft"}};
+  const std::pair<std::string, const char*> choices[] = {{given, ""},
+                                                         {environment("WEFT_CACHE_DIR"), ""},
+                                                         {environment("XDG_CACHE_HOME"), "weft"},
+                                                         {environment("HOME"), ".cache/weft"}};
   for (const auto& [base, below] : choices) {
     if (!base.empty()) return (fs::absolute(base) / below / "").parent_path();
   }
   return {};
 }
 
-bool isPrivate(const struct stat& facts) { return (facts.st_uid == geteuid() || facts.st_uid == 0) && (facts.st_mode & (S_IWGRP | S_IWOTH)) == 0; }
+bool isPrivate(const struct stat& facts) {
+  return (facts.st_uid == geteuid() || facts.st_uid == 0) && (facts.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
 
 // False where there is no such folder and none can be made.
 bool prepare(const fs::path& folder) {
@@ -35,7 +39,11 @@ bool prepare(const fs::path& folder) {
   mkdir(folder.c_str(), 0700);
   struct stat facts {};
   if (stat(folder.c_str(), &facts) != 0 || !S_ISDIR(facts.st_mode)) return false;
-  if (!isPrivate(facts)) fail("others can write to the cache folder '{}', and weft loads code from it; make it private, or set WEFT_CACHE_DIR", folder.string());
+  if (!isPrivate(facts))
+    fail(
+        "others can write to the cache folder '{}', and weft loads code from it; make it private, or set "
+        "WEFT_CACHE_DIR",
+        folder.string());
   return true;
 }
 
@@ -44,7 +52,8 @@ std::optional<SharedLibrary> tryEntry(const fs::path& path, std::string_view key
   if (stat(path.c_str(), &facts) != 0 || !isPrivate(facts)) return std::nullopt;
   try {
     const std::string entry = readFile(path);
-    const std::string_view content = std::string_view(entry).substr(0, entry.size() - std::min(entry.size(), kChecksumLength));
+    const std::string_view content =
+        std::string_view(entry).substr(0, entry.size() - std::min(entry.size(), kChecksumLength));
     if (!content.ends_with(key) || !entry.ends_with(checksumOf(content))) return std::nullopt;
     utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
     return SharedLibrary(path);
@@ -61,7 +70,8 @@ void trim(const fs::path& folder, int64_t limit) {
     std::error_code gone;
     const std::string name = item->path().filename();
     const fs::file_time_type used = item->last_write_time(gone);
-    if (!gone && name.starts_with(ScratchFolder::kPrefix) && fs::file_time_type::clock::now() - used > kAbandonedAfter) fs::remove_all(*item, gone);
+    if (!gone && name.starts_with(ScratchFolder::kPrefix) && fs::file_time_type::clock::now() - used > kAbandonedAfter)
+      fs::remove_all(*item, gone);
     const uintmax_t size = gone || !name.starts_with(kEntryPrefix) ? 0 : item->file_size(gone);
     if (!gone && size > 0) entries.emplace_back(used, size, item->path());
   }
@@ -87,7 +97,8 @@ SharedLibrary::SharedLibrary(const std::string& path) {
 
 void* SharedLibrary::find(const std::string& symbol) const { return dlsym(handle_.get(), symbol.c_str()); }
 
-LoadedLibrary loadOrBuild(const std::string& source, const HostCompiler& compiler, const std::string& folder, int64_t limit) {
+LoadedLibrary loadOrBuild(const std::string& source, const HostCompiler& compiler, const std::string& folder,
+                          int64_t limit) {
   const fs::path cache = chooseFolder(folder);
   const std::string key = "\nweft cache 1\n" + compiler.identity() + source;
   const fs::path path = cache / str("{}{}.so", kEntryPrefix, checksumOf(key));

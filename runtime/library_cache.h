@@ -28,6 +28,7 @@ inline constexpr int64_t kCacheBytes = int64_t{256} << 20;
 
 /// An empty folder is taken from the environment. One that cannot be written is only read; one that others can write
 /// to is an Error. The least recently used entries go when all take more than `limit`.
-LoadedLibrary loadOrBuild(const std::string& source, const HostCompiler& compiler, const std::string& folder, int64_t limit = kCacheBytes);
+LoadedLibrary loadOrBuild(const std::string& source, const HostCompiler& compiler, const std::string& folder,
+                          int64_t limit = kCacheBytes);
 
 }  // namespace weft

@@ -52,7 +52,8 @@ void copyFromColumnMajor(const char* source, const Array& array) {
 
 Array parse(std::string_view bytes) {
   constexpr size_t kLengthAt = 8;
-  if (!bytes.starts_with(kMagic) || bytes.size() < kLengthAt + 4) fail("it is not a .npy file{}", bytes.starts_with("PK") ? ", but an archive such as .npz" : "");
+  if (!bytes.starts_with(kMagic) || bytes.size() < kLengthAt + 4)
+    fail("it is not a .npy file{}", bytes.starts_with("PK") ? ", but an archive such as .npz" : "");
   const int version = static_cast<unsigned char>(bytes[kMagic.size()]);
   if (version < 1 || version > 3) fail("its format has the version {}, and weft reads 1 to 3", version);
   const DType lengthType = version == 1 ? DType::U16 : DType::U32;
@@ -65,7 +66,8 @@ Array parse(std::string_view bytes) {
   std::string_view descriptor = entry(header, "descr");
   descriptor = descriptor.substr(0, descriptor.find_first_of("'\""));
   const int code = contains(std::string_view("<>|="), descriptor[0]) ? indexOf(kCodes, descriptor.substr(1)) : -1;
-  if (code < 0) fail("its elements are of the type '{:.20}', and weft reads bool, integers, float32 and float64", descriptor);
+  if (code < 0)
+    fail("its elements are of the type '{:.20}', and weft reads bool, integers, float32 and float64", descriptor);
   const auto type = static_cast<DType>(code);
   const Shape shape = shapeIn(header);
   const auto needed = static_cast<size_t>(product(shape) * byteSize(type));
@@ -74,8 +76,10 @@ Array parse(std::string_view bytes) {
   Array array(type, shape);
   char* data = static_cast<char*>(array.data());
   if (needed == 0) return array;
-  entry(header, "fortran_order").starts_with("True") ? copyFromColumnMajor(bytes.data(), array) : static_cast<void>(bytes.copy(data, needed));
-  for (size_t at = 0; descriptor[0] == '>' && at < needed; at += byteSize(type)) std::reverse(data + at, data + at + byteSize(type));
+  entry(header, "fortran_order").starts_with("True") ? copyFromColumnMajor(bytes.data(), array)
+                                                     : static_cast<void>(bytes.copy(data, needed));
+  for (size_t at = 0; descriptor[0] == '>' && at < needed; at += byteSize(type))
+    std::reverse(data + at, data + at + byteSize(type));
   if (type == DType::Bool) std::transform(data, data + needed, data, [](char truth) { return truth != 0; });
   return array;
 }
@@ -91,10 +95,12 @@ Array parseNpy(std::string_view bytes, std::string_view name) {
 }
 
 std::string toNpy(const Array& array) {
-  std::string header = str("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", byteSize(array.dtype()) == 1 ? '|' : '<',
-                           kCodes[static_cast<int>(array.dtype())], join(array.shape()), array.shape().size() == 1 ? "," : "");
+  std::string header =
+      str("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", byteSize(array.dtype()) == 1 ? '|' : '<',
+          kCodes[static_cast<int>(array.dtype())], join(array.shape()), array.shape().size() == 1 ? "," : "");
   header.append(kHeaderAlignment - 1 - (kMagic.size() + 4 + header.size()) % kHeaderAlignment, ' ').push_back('\n');
-  std::string bytes = std::string(kMagic) + '\1' + '\0' + static_cast<char>(header.size() % 256) + static_cast<char>(header.size() / 256) + header;
+  std::string bytes = std::string(kMagic) + '\1' + '\0' + static_cast<char>(header.size() % 256) +
+                      static_cast<char>(header.size() / 256) + header;
   if (array.size() > 0) bytes.append(static_cast<const char*>(array.data()), array.numBytes());
   return bytes;
 }

@@ -90,9 +90,11 @@ WEFT_BINARY(operator>, "gt") WEFT_BINARY(operator>=, "ge")
 #undef WEFT_2
 #undef WEFT_UNARY
 #undef WEFT_BINARY
-// clang-format on
+    // clang-format on
 
-inline Tensor where(const Operand& condition, const Operand& a, const Operand& b) { return elementwise("where", {condition, a, b}); }
+    inline Tensor where(const Operand& condition, const Operand& a, const Operand& b) {
+  return elementwise("where", {condition, a, b});
+}
 inline Tensor fma(const Operand& a, const Operand& b, const Operand& c) { return elementwise("fma", {a, b, c}); }
 Tensor cast(const Operand& a, ElementType type);
 Tensor matmul(const Operand& a, const Operand& b);
@@ -113,12 +115,13 @@ Tensor argmax(const Operand& a, int64_t axis, bool keepDims = false);
 using Tensors = std::vector<Tensor>;
 
 /// Compiles what `build` computes from a Tensor for each of the specs. `options.entry` names the function.
-Kernel jitList(const std::vector<Spec>& specs, const std::function<Tensors(const Tensors&)>& build, const Options& options = {}, CallSite site = {});
+Kernel jitList(const std::vector<Spec>& specs, const std::function<Tensors(const Tensors&)>& build,
+               const Options& options = {}, CallSite site = {});
 
 /// The same for a function with a parameter for each spec, which returns a Tensor, or a tuple or vector of them.
 template <size_t kCount, class Build>
 Kernel jit(const Spec (&specs)[kCount], const Build& build, const Options& options = {}, CallSite site = {}) {
-  const auto spread = [&]<size_t... kAt>(const Tensors& inputs, std::index_sequence<kAt...>) -> Tensors {
+  const auto spread = [&]<size_t... kAt>(const Tensors& inputs, std::index_sequence<kAt...>)->Tensors {
     auto results = build(inputs[kAt]...);
     if constexpr (requires { Tensors{results}; }) {
       return Tensors{results};
@@ -126,7 +129,9 @@ Kernel jit(const Spec (&specs)[kCount], const Build& build, const Options& optio
       return std::apply([](auto... result) { return Tensors{result...}; }, results);
     }
   };
-  return jitList({specs, specs + kCount}, [&](const Tensors& inputs) { return spread(inputs, std::make_index_sequence<kCount>()); }, options, site);
+  return jitList(
+      {specs, specs + kCount},
+      [&](const Tensors& inputs) { return spread(inputs, std::make_index_sequence<kCount>()); }, options, site);
 }
 
 }  // namespace weft

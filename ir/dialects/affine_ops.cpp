@@ -27,7 +27,8 @@ void printAppliedMap(OpPrinter& printer, const AffineMap& map, const Op* op, int
 const AffineMap& requireMap(const Op* op, int firstOperand) {
   const AffineMap& map = op->attr("map", AttrKind::Map).map();
   const int given = op->numOperands() - firstOperand;
-  require(given == map.numInputs(), op, "has a map with {}, but {}", counted(map.numInputs(), "input"), counted(given, "operand"));
+  require(given == map.numInputs(), op, "has a map with {}, but {}", counted(map.numInputs(), "input"),
+          counted(given, "operand"));
   requireIndices(op, op->operands(firstOperand));
   return map;
 }
@@ -44,7 +45,8 @@ void printArithmetic(OpPrinter& printer, Op* op) {
 
 void verifyArithmetic(Op* op) {
   const int results = requireMap(op, 0).numResults();
-  require(op->is("affine.apply") ? results == 1 : results > 0, op, "cannot have a map with {}", counted(results, "result"));
+  require(op->is("affine.apply") ? results == 1 : results > 0, op, "cannot have a map with {}",
+          counted(results, "result"));
   requireIndices(op, op->results());
 }
 
@@ -155,7 +157,8 @@ void printAccess(OpPrinter& printer, Op* op) {
   const AffineMap& map = op->attr("map").map();
   const auto leaf = [&](AffineKind kind, int64_t at) {
     const bool isSymbol = kind == AffineKind::Symbol;
-    const std::string_view name = printer.nameOf(op->operand(position + 1 + static_cast<int>(at) + (isSymbol ? map.numDims : 0)));
+    const std::string_view name =
+        printer.nameOf(op->operand(position + 1 + static_cast<int>(at) + (isSymbol ? map.numDims : 0)));
     return isSymbol ? str("symbol(%{})", name) : str("%{}", name);
   };
   printer << " " << op->operands(0, position + 1) << "["
@@ -169,7 +172,8 @@ void verifyAccess(Op* op) {
   const Type type = op->operand(position).type();
   requireArray(op, type);
   const int given = requireMap(op, position + 1).numResults();
-  require(given == type.rank(), op, "needs one index for each of the {} axes of {}, but has {}", type.rank(), type, given);
+  require(given == type.rank(), op, "needs one index for each of the {} axes of {}, but has {}", type.rank(), type,
+          given);
   requireType(op, "its value", position == 1 ? op->operand(0).type() : op->type(), type.element());
 }
 
@@ -177,17 +181,40 @@ void verifyAccess(Op* op) {
 
 void addAffineOps(Context& context) {
   for (const char* name : {"affine.apply", "affine.min", "affine.max"}) {
-    context.registerOp({.name = name, .operands = atLeast(0), .results = 1, .infer = inferIndex, .verify = verifyArithmetic,
-                        .fold = foldArithmetic, .parse = parseArithmetic, .print = printArithmetic});
+    context.registerOp({.name = name,
+                        .operands = atLeast(0),
+                        .results = 1,
+                        .infer = inferIndex,
+                        .verify = verifyArithmetic,
+                        .fold = foldArithmetic,
+                        .parse = parseArithmetic,
+                        .print = printArithmetic});
   }
-  context.registerOp({.name = "affine.for", .operands = atLeast(0), .results = atLeast(0), .traits = kLoop,
-                      .verify = verifyFor, .regions = 1, .terminator = "affine.yield", .parse = parseFor, .print = printFor,
+  context.registerOp({.name = "affine.for",
+                      .operands = atLeast(0),
+                      .results = atLeast(0),
+                      .traits = kLoop,
+                      .verify = verifyFor,
+                      .regions = 1,
+                      .terminator = "affine.yield",
+                      .parse = parseFor,
+                      .print = printFor,
                       .segments = forSegments});
   context.registerOp(terminatorOp("affine.yield"));
-  context.registerOp({.name = "affine.load", .operands = atLeast(1), .results = 1, .effect = Effect::Reads,
-                      .infer = inferElement, .verify = verifyAccess, .parse = parseAccess, .print = printAccess});
-  context.registerOp({.name = "affine.store", .operands = atLeast(2), .effect = Effect::Writes, .verify = verifyAccess,
-                      .parse = parseAccess, .print = printAccess});
+  context.registerOp({.name = "affine.load",
+                      .operands = atLeast(1),
+                      .results = 1,
+                      .effect = Effect::Reads,
+                      .infer = inferElement,
+                      .verify = verifyAccess,
+                      .parse = parseAccess,
+                      .print = printAccess});
+  context.registerOp({.name = "affine.store",
+                      .operands = atLeast(2),
+                      .effect = Effect::Writes,
+                      .verify = verifyAccess,
+                      .parse = parseAccess,
+                      .print = printAccess});
 }
 
 }  // namespace weft

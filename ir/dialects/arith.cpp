@@ -25,7 +25,8 @@ void printConstant(OpPrinter& printer, Op* op) {
 
 void verifyConstant(Op* op) {
   const Attr value = op->attr("value");
-  require(value.is(AttrKind::Number) || value.is(AttrKind::Dense), op, "needs a number or dense<> elements as its 'value'");
+  require(value.is(AttrKind::Number) || value.is(AttrKind::Dense), op,
+          "needs a number or dense<> elements as its 'value'");
   requireType(op, "its result", op->type(), value.type());
 }
 
@@ -68,7 +69,8 @@ void parseScalarOp(OpParser& parser, OpState& state) {
   // One type stands for all operands. A condition or an exponent may have one of its own.
   const Location start = parser.location();
   Types written = parser.types();
-  if (scalar.form == Form::Select && written.size() == 1) written.insert(written.begin(), Type::of(parser.context(), DType::Bool));
+  if (scalar.form == Form::Select && written.size() == 1)
+    written.insert(written.begin(), Type::of(parser.context(), DType::Bool));
   const size_t expected = scalar.form == Form::Select || scalar.form == Form::IntegerExponent ? 2 : 1;
   if (written.size() != expected) fail(start, "expected {}", counted(static_cast<int64_t>(expected), "type"));
   for (size_t at = 0; at < state.operands.size(); ++at) {
@@ -86,7 +88,8 @@ void printScalarOp(OpPrinter& printer, Op* op) {
   if (op->attrs()) printer.attributes(op, {isComparison(op->def()) ? "predicate" : ""});
   const Type first = op->operand(0).type();
   printer << " : " << (form == Form::Select && first.isScalar() ? op->type() : first);
-  if (form == Form::IntegerExponent || (form == Form::Select && !first.isScalar())) printer << ", " << op->operand(1).type();
+  if (form == Form::IntegerExponent || (form == Form::Select && !first.isScalar()))
+    printer << ", " << op->operand(1).type();
   if (isCast(form)) printer << " to " << op->type();
 }
 
@@ -103,10 +106,15 @@ void verifyScalarCast(const Op* op, const ScalarOp& scalar) {
   const Type to = op->type();
   const Domain other = scalar.domain == Domain::Float ? Domain::Integer : Domain::Float;
   requireDomain(op, from, scalar.form == Form::Bitcast ? domainOf(from) : scalar.domain);
-  requireDomain(op, to, scalar.form == Form::Bitcast ? domainOf(to) : scalar.form == Form::Convert ? other : scalar.domain);
+  requireDomain(op, to,
+                scalar.form == Form::Bitcast   ? domainOf(to)
+                : scalar.form == Form::Convert ? other
+                                               : scalar.domain);
   const int growth = bitWidth(to.dtype()) - bitWidth(from.dtype());
   const int indices = (from.element().isIndex() ? 1 : 0) + (to.element().isIndex() ? 1 : 0);
-  const bool fits = scalar.form == Form::Widen ? growth > 0 : scalar.form == Form::Narrow ? growth < 0 : scalar.form != Form::Bitcast || growth == 0;
+  const bool fits = scalar.form == Form::Widen    ? growth > 0
+                    : scalar.form == Form::Narrow ? growth < 0
+                                                  : scalar.form != Form::Bitcast || growth == 0;
   require(fits && indices == (scalar.form == Form::ToOrFromIndex ? 1 : 0) && from.withElement(to.element()) == to, op,
           "cannot convert {} to {}", from, to);
 }
@@ -123,7 +131,8 @@ void verifyScalarOp(Op* op) {
   const Type truth = Type::of(op->context(), DType::Bool);
   if (scalar.form == Form::Select) {
     require(type.isScalar() || type.isVector() || type.isTensor(), op, "on {} is not supported; use scf.if", type);
-    if (op->operand(0).type() != truth) requireType(op, "its condition", op->operand(0).type(), type.withElement(truth));
+    if (op->operand(0).type() != truth)
+      requireType(op, "its condition", op->operand(0).type(), type.withElement(truth));
   } else {
     requireDomain(op, type, scalar.domain);
   }
@@ -158,10 +167,12 @@ Folded foldIdentity(Op* op, const ScalarOp& scalar) {
       const Scalar zeros[2];
       return splat(scalar({zeros, dtype, op->type().dtype()}));
     }
-    const bool isIdempotent = op->name().starts_with("arith.m") ? !op->name().starts_with("arith.mul") : op->is("arith.andi") || op->is("arith.ori");
+    const bool isIdempotent = op->name().starts_with("arith.m") ? !op->name().starts_with("arith.mul")
+                                                                : op->is("arith.andi") || op->is("arith.ori");
     if (isIdempotent) return first;
   }
-  if (op->is("arith.cmpf") && (scalar.name == "true" || scalar.name == "false")) return splat(Scalar::ofInt(scalar.name == "true" ? 1 : 0));
+  if (op->is("arith.cmpf") && (scalar.name == "true" || scalar.name == "false"))
+    return splat(Scalar::ofInt(scalar.name == "true" ? 1 : 0));
   if (!first.constant() && !second.constant()) return {};
   if (const Combiner* combiner = findCombiner(op->name())) {
     if (isSplatOf(second, combiner->neutral(dtype))) return first;
@@ -185,8 +196,15 @@ Folded foldScalarOp(Op* op) {
 }
 
 OpDef definitionOf(const ScalarOp& op) {
-  return {.name = op.name, .operands = op.arity, .results = 1, .infer = isCast(op.form) ? nullptr : inferScalarResult,
-          .verify = verifyScalarOp, .fold = foldScalarOp, .parse = parseScalarOp, .print = printScalarOp, .scalar = &op};
+  return {.name = op.name,
+          .operands = op.arity,
+          .results = 1,
+          .infer = isCast(op.form) ? nullptr : inferScalarResult,
+          .verify = verifyScalarOp,
+          .fold = foldScalarOp,
+          .parse = parseScalarOp,
+          .print = printScalarOp,
+          .scalar = &op};
 }
 
 }  // namespace
@@ -212,8 +230,12 @@ Value compare(Builder& builder, std::string_view predicate, Value left, Value ri
 }
 
 void addArithOps(Context& context) {
-  context.registerOp({.name = "arith.constant", .results = 1, .traits = kConstant, .verify = verifyConstant,
-                      .parse = parseConstant, .print = printConstant});
+  context.registerOp({.name = "arith.constant",
+                      .results = 1,
+                      .traits = kConstant,
+                      .verify = verifyConstant,
+                      .parse = parseConstant,
+                      .print = printConstant});
   for (Domain domain : {Domain::Integer, Domain::Float}) {
     OpDef comparison = definitionOf(predicates(domain)[0]);
     comparison.name = domain == Domain::Float ? "arith.cmpf" : "arith.cmpi";

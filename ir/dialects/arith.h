@@ -25,7 +25,9 @@ struct Combiner {
   std::string_view kind;
   Scalar (*neutral)(DType);
 
-  Value neutralValue(Builder& builder, Type type) const { return builder.constant(Attr::splat(type, neutral(type.dtype()))); }
+  Value neutralValue(Builder& builder, Type type) const {
+    return builder.constant(Attr::splat(type, neutral(type.dtype())));
+  }
 };
 
 const Combiner* findCombiner(std::string_view opName);

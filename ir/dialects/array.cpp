@@ -12,7 +12,8 @@ Types numericOperands(const OpState& state, bool needsTensors) {
   const int given = count(state.operands);
   const Arity arity = state.def->operands;
   if (given < arity.least || given > arity.most) {
-    fail("'{}' needs {}{}, but has {}", state.def->name, arity.least == arity.most ? "" : "at least ", counted(arity.least, "operand"), given);
+    fail("'{}' needs {}{}, but has {}", state.def->name, arity.least == arity.most ? "" : "at least ",
+         counted(arity.least, "operand"), given);
   }
   Types types = typesOf(state.operands);
   for (Type type : types) {
@@ -23,14 +24,18 @@ Types numericOperands(const OpState& state, bool needsTensors) {
 }
 
 void requireAccepted(const OpState& state, Accepts accepts, Type element) {
-  const bool isAccepted = accepts == Accepts::Floats ? element.isFloat() : accepts == Accepts::Bits ? !element.isFloat() : accepts == Accepts::Anything || !element.isBool();
+  const bool isAccepted = accepts == Accepts::Floats ? element.isFloat()
+                          : accepts == Accepts::Bits ? !element.isFloat()
+                                                     : accepts == Accepts::Anything || !element.isBool();
   constexpr std::string_view kNames[] = {"numbers", "floats", "integers or i1"};
-  if (!isAccepted) fail("'{}' needs {}, not {}; convert with array.cast", state.def->name, kNames[static_cast<int>(accepts)], element);
+  if (!isAccepted)
+    fail("'{}' needs {}, not {}; convert with array.cast", state.def->name, kNames[static_cast<int>(accepts)], element);
 }
 
 void requireSameElements(const OpState& state, Type left, Type right) {
   if (left.element() == right.element()) return;
-  fail("'{}' needs equal element types, but has {} and {}; convert one with array.cast", state.def->name, left.element(), right.element());
+  fail("'{}' needs equal element types, but has {} and {}; convert one with array.cast", state.def->name,
+       left.element(), right.element());
 }
 
 Type inferElementwise(const OpState& state) {
@@ -45,11 +50,13 @@ Type inferElementwise(const OpState& state) {
     requireAccepted(state, row.accepts, type.element());
   }
   if (row.givesBool) element = Type::of(element.context(), DType::Bool);
-  return allOf(types, [](Type type) { return type.isScalar(); }) ? element : Type::tensor(broadcastShape(types), element);
+  return allOf(types, [](Type type) { return type.isScalar(); }) ? element
+                                                                 : Type::tensor(broadcastShape(types), element);
 }
 
 Type writtenType(const OpState& state) {
-  if (state.resultTypes.empty() || !state.resultTypes[0]) fail("'{}' needs its result type, after a ':'", state.def->name);
+  if (state.resultTypes.empty() || !state.resultTypes[0])
+    fail("'{}' needs its result type, after a ':'", state.def->name);
   return state.resultTypes[0];
 }
 
@@ -62,7 +69,8 @@ Type inferCast(const OpState& state) {
 Type inferReshape(const OpState& state) {
   const Type source = numericOperands(state, true)[0];
   const Type written = writtenType(state);
-  if (!written.isTensor() || written.numDynamic() > 1) fail("'array.reshape' needs a tensor type with at most one '?', not {}", written);
+  if (!written.isTensor() || written.numDynamic() > 1)
+    fail("'array.reshape' needs a tensor type with at most one '?', not {}", written);
   requireSameElements(state, source, written);
   Shape shape = written.shape();
   const int open = indexOf(shape, dynamic);
@@ -114,7 +122,11 @@ Type inferReduction(const OpState& state) {
   const std::string_view name = state.def->name;
   const bool picksOne = name.ends_with("min") || name.ends_with("max");
   const bool givesIndex = name.starts_with("array.arg");
-  requireAccepted(state, picksOne ? Accepts::Anything : name.ends_with("mean") ? Accepts::Floats : Accepts::Numbers, source.element());
+  requireAccepted(state,
+                  picksOne                 ? Accepts::Anything
+                  : name.ends_with("mean") ? Accepts::Floats
+                                           : Accepts::Numbers,
+                  source.element());
   const Attr attrs = attrsOf(state);
   const Ints axes = reducedAxes(attrs, source.rank());
   if (givesIndex && axes.size() != 1) fail("'{}' needs one axis, as in {{axis = 0}}", name);
@@ -122,7 +134,8 @@ Type inferReduction(const OpState& state) {
   for (int axis = 0; axis < source.rank(); ++axis) {
     if (!contains(axes, axis)) shape.push_back(source.shape()[axis]);
     if (!contains(axes, axis)) continue;
-    if (picksOne && source.shape()[axis] == 0) fail("'{}' needs an element to pick, but axis {} of {} is empty", name, axis, source);
+    if (picksOne && source.shape()[axis] == 0)
+      fail("'{}' needs an element to pick, but axis {} of {} is empty", name, axis, source);
     if (keepsDims(attrs)) shape.push_back(1);
   }
   return Type::tensor(shape, givesIndex ? Type::of(source.context(), DType::I64) : source.element());
@@ -156,7 +169,8 @@ void requireKnownAttrs(const OpState& state) {
   const Strings known = split(row ? row->attrs : "", ' ');
   for (const NamedAttr& attr : state.attrs) {
     const std::string hint = suggest(attr.name, known);
-    if (!contains(known, attr.name) && !hint.empty()) fail("'{}' has no attribute '{}'{}", state.def->name, attr.name, hint);
+    if (!contains(known, attr.name) && !hint.empty())
+      fail("'{}' has no attribute '{}'{}", state.def->name, attr.name, hint);
   }
 }
 
@@ -180,8 +194,14 @@ void verifyArrayOp(Op* op) {
 }
 
 OpDef arrayOp(std::string_view name, Arity operands, Type (*infer)(const OpState&)) {
-  return {.name = std::string(name), .operands = operands, .results = 1, .traits = kRefinesShapes, .infer = infer,
-          .verify = verifyArrayOp, .parse = parseArrayOp, .print = printArrayOp};
+  return {.name = std::string(name),
+          .operands = operands,
+          .results = 1,
+          .traits = kRefinesShapes,
+          .infer = infer,
+          .verify = verifyArrayOp,
+          .parse = parseArrayOp,
+          .print = printArrayOp};
 }
 
 }  // namespace
@@ -210,9 +230,11 @@ Shape broadcastShape(const Types& types) {
 Ints reducedAxes(Attr attrs, int rank) {
   const Attr one = attrs.get("axis");
   const Attr many = attrs.get("axes");
-  if ((one && !one.isInteger()) || (many && !many.holdsInts())) fail("'axis' must be an integer, and 'axes' a list of integers");
+  if ((one && !one.isInteger()) || (many && !many.holdsInts()))
+    fail("'axis' must be an integer, and 'axes' a list of integers");
   if (!one && !many) return iota(rank);
-  Ints axes = mapped(one ? Ints{one.scalar().asInt()} : many.ints(), [&](int64_t axis) -> int64_t { return normalizeAxis(axis, rank); });
+  Ints axes = mapped(one ? Ints{one.scalar().asInt()} : many.ints(),
+                     [&](int64_t axis) -> int64_t { return normalizeAxis(axis, rank); });
   std::sort(axes.begin(), axes.end());
   if (std::adjacent_find(axes.begin(), axes.end()) != axes.end()) fail("the axes [{}] repeat one", join(many.ints()));
   return axes;
@@ -236,9 +258,12 @@ Ints permutationOf(Attr attrs, int rank) {
 }
 
 void addArrayFunction(Context& context, const ScalarOp& function) {
-  if (function.domain != Domain::Float || function.form != ScalarOp::Form::Same || function.name.starts_with("arith.")) return;
-  const bool isCovered = anyOf(elementwiseOps(), [&](const ElementwiseOp& row) { return row.onFloats == function.name; });
-  OpDef def = arrayOp("array" + function.name.substr(std::min(function.name.find('.'), function.name.size())), function.arity, inferElementwise);
+  if (function.domain != Domain::Float || function.form != ScalarOp::Form::Same || function.name.starts_with("arith."))
+    return;
+  const bool isCovered =
+      anyOf(elementwiseOps(), [&](const ElementwiseOp& row) { return row.onFloats == function.name; });
+  OpDef def = arrayOp("array" + function.name.substr(std::min(function.name.find('.'), function.name.size())),
+                      function.arity, inferElementwise);
   def.elementwise = &function;
   if (!isCovered && !context.findOp(def.name)) context.registerOp(def);
 }

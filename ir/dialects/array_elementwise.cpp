@@ -15,12 +15,22 @@ Value select(Builder& builder, Value condition, Value then, Value otherwise) {
   return builder.make("arith.select", {condition, then, otherwise});
 }
 
-Value isNegative(Builder& builder, Value x) { return compare(builder, x.type().isFloat() ? "olt" : "slt", x, number(builder, x, 0)); }
-Value isNonZero(Builder& builder, Value x) { return compare(builder, x.type().isFloat() ? "une" : "ne", x, number(builder, x, 0)); }
+Value isNegative(Builder& builder, Value x) {
+  return compare(builder, x.type().isFloat() ? "olt" : "slt", x, number(builder, x, 0));
+}
+Value isNonZero(Builder& builder, Value x) {
+  return compare(builder, x.type().isFloat() ? "une" : "ne", x, number(builder, x, 0));
+}
 
-Value negate(Builder& builder, const Values& x, Type /*type*/) { return builder.make("arith.subi", {number(builder, x[0], 0), x[0]}); }
-Value invert(Builder& builder, const Values& x, Type /*type*/) { return builder.make("arith.xori", {x[0], number(builder, x[0], -1)}); }
-Value never(Builder& builder, const Values& /*x*/, Type /*type*/) { return builder.constant(builder.type(DType::Bool), 0); }
+Value negate(Builder& builder, const Values& x, Type /*type*/) {
+  return builder.make("arith.subi", {number(builder, x[0], 0), x[0]});
+}
+Value invert(Builder& builder, const Values& x, Type /*type*/) {
+  return builder.make("arith.xori", {x[0], number(builder, x[0], -1)});
+}
+Value never(Builder& builder, const Values& /*x*/, Type /*type*/) {
+  return builder.constant(builder.type(DType::Bool), 0);
+}
 
 Value sign(Builder& builder, const Values& x, Type type) {
   if (countsAsUnsigned(type)) return builder.make("arith.minui", {x[0], number(builder, x[0], 1)});
@@ -50,7 +60,8 @@ Value powerByInteger(Builder& builder, const Values& x, Type exponentType) {
   Value exponent = convertNumber(builder, x[1], exponentType, builder.type(DType::I64));
   if (exponentType.dtype() == DType::U64) {
     // From 2^63 on only the parity matters.
-    const Value huge = builder.make("arith.ori", {builder.make("arith.andi", {exponent, number(builder, exponent, 1)}), number(builder, exponent, INT64_MAX - 1)});
+    const Value huge = builder.make("arith.ori", {builder.make("arith.andi", {exponent, number(builder, exponent, 1)}),
+                                                  number(builder, exponent, INT64_MAX - 1)});
     exponent = select(builder, isNegative(builder, exponent), huge, exponent);
   }
   return builder.make("math.fpowi", {x[0], exponent});

@@ -26,7 +26,8 @@ void verifyReference(Op* user, Op* module, SymbolTable& symbols) {
     Strings known;
     for (const Op* op : module->body()) known.push_back(op->attr("sym_name").text());
     const std::string& name = user->attr(isCall ? "callee" : "name").text();
-    fail(user->location(), "there is no {} @{}{}", isCall ? "function" : "global", name, target ? "" : suggest(name, known));
+    fail(user->location(), "there is no {} @{}{}", isCall ? "function" : "global", name,
+         target ? "" : suggest(name, known));
   }
   if (!isCall) return requireType(user, "its result", user->type(), target->attr("type").type());
   const Type type = target->attr("function_type").type();
@@ -61,10 +62,19 @@ Folded foldConversionCast(Op* op) {
 }  // namespace
 
 void addBuiltinOps(Context& context) {
-  context.registerOp({.name = "builtin.module", .effect = Effect::Writes, .traits = kIsolated, .verify = verifyModule,
-                      .regions = 1, .parse = parseModule, .print = printModule});
-  context.registerOp({.name = "builtin.unrealized_conversion_cast", .operands = 1, .results = 1, .traits = kView,
-                      .format = "% : t0 to r {}", .fold = foldConversionCast});
+  context.registerOp({.name = "builtin.module",
+                      .effect = Effect::Writes,
+                      .traits = kIsolated,
+                      .verify = verifyModule,
+                      .regions = 1,
+                      .parse = parseModule,
+                      .print = printModule});
+  context.registerOp({.name = "builtin.unrealized_conversion_cast",
+                      .operands = 1,
+                      .results = 1,
+                      .traits = kView,
+                      .format = "% : t0 to r {}",
+                      .fold = foldConversionCast});
 }
 
 }  // namespace weft

@@ -11,7 +11,8 @@ void verifyDim(Op* op) {
   requireIndices(op, {op->operand(1), op->result()});
   require(type.rank() > 0, op, "needs an axis, but {} has none", type);
   const auto axis = op->operand(1).constantInt();
-  require(!axis || (*axis >= 0 && *axis < type.rank()), op, "asks for axis {}, but {} has rank {}", axis.value_or(0), type, type.rank());
+  require(!axis || (*axis >= 0 && *axis < type.rank()), op, "asks for axis {}, but {} has rank {}", axis.value_or(0),
+          type, type.rank());
 }
 
 Folded foldDim(Op* op) {
@@ -25,12 +26,14 @@ void verifyCast(Op* op) {
   const Type from = op->operand(0).type();
   const Type to = op->type();
   if (op->is("tensor.cast") && (from.kind() == TypeKind::UnrankedTensor || to.kind() == TypeKind::UnrankedTensor)) {
-    const bool areTensors = allOf(Types{from, to}, [](Type type) { return type.isTensor() || type.kind() == TypeKind::UnrankedTensor; });
+    const bool areTensors =
+        allOf(Types{from, to}, [](Type type) { return type.isTensor() || type.kind() == TypeKind::UnrankedTensor; });
     require(areTensors && from.element() == to.element(), op, "cannot cast {} to {}", from, to);
     return;
   }
   requireArray(op, from);
-  const bool layoutsAgree = compatible(from.layout().strides, to.layout().strides) && compatible(from.layout().offset, to.layout().offset);
+  const bool layoutsAgree =
+      compatible(from.layout().strides, to.layout().strides) && compatible(from.layout().offset, to.layout().offset);
   require(compatible(from, to) && layoutsAgree, op, "cannot cast {} to {}", from, to);
 }
 
@@ -50,7 +53,8 @@ Type inferIndex(const OpState& state) { return Type::index(*state.def->context);
 Type inferElement(const OpState& state) { return state.operands.at(0).type().element(); }
 
 void requireIndices(const Op* op, const Values& values) {
-  for (Value value : values) require(value.type().isIndex(), op, "needs an index, but %{} is {}", value.name(), value.type());
+  for (Value value : values)
+    require(value.type().isIndex(), op, "needs an index, but %{} is {}", value.name(), value.type());
 }
 
 void requireType(const Op* op, std::string_view what, Type actual, Type wanted) {
@@ -63,14 +67,16 @@ void requireTypes(const Op* op, std::string_view what, const Types& actual, cons
 
 void requireArray(const Op* op, Type type) {
   const bool wantsTensor = op->name().starts_with("tensor.");
-  require(wantsTensor ? type.isTensor() : type.isMemRef(), op, "needs a {}, not {}", wantsTensor ? "ranked tensor" : "memref", type);
+  require(wantsTensor ? type.isTensor() : type.isMemRef(), op, "needs a {}, not {}",
+          wantsTensor ? "ranked tensor" : "memref", type);
 }
 
 void requireAccess(const Op* op, int position, int extra) {
   const Type type = op->operand(position).type();
   requireArray(op, type);
   const int given = op->numOperands() - position - 1 - extra;
-  require(given == type.rank(), op, "needs one index for each of the {} axes of {}, but has {}", type.rank(), type, given);
+  require(given == type.rank(), op, "needs one index for each of the {} axes of {}, but has {}", type.rank(), type,
+          given);
   requireIndices(op, op->operands(position + 1, given));
 }
 
@@ -85,18 +91,32 @@ void requireLoopRank(const Op* op, int rank) {
 }
 
 OpDef dimOp(std::string name) {
-  return {.name = std::move(name), .operands = 2, .results = 1, .format = "{} % , % : t0", .infer = inferIndex,
-          .verify = verifyDim, .fold = foldDim};
+  return {.name = std::move(name),
+          .operands = 2,
+          .results = 1,
+          .format = "{} % , % : t0",
+          .infer = inferIndex,
+          .verify = verifyDim,
+          .fold = foldDim};
 }
 
 OpDef castOp(std::string name) {
-  return {.name = std::move(name), .operands = 1, .results = 1, .traits = kView, .format = "% {} : t0 to r",
-          .verify = verifyCast, .fold = foldCast};
+  return {.name = std::move(name),
+          .operands = 1,
+          .results = 1,
+          .traits = kView,
+          .format = "% {} : t0 to r",
+          .verify = verifyCast,
+          .fold = foldCast};
 }
 
 OpDef allocationOp(std::string name) {
-  OpDef def{.name = std::move(name), .operands = atLeast(0), .results = 1, .effect = Effect::Pinned,
-            .format = "( %* ) {} : r", .verify = verifyAllocation};
+  OpDef def{.name = std::move(name),
+            .operands = atLeast(0),
+            .results = 1,
+            .effect = Effect::Pinned,
+            .format = "( %* ) {} : r",
+            .verify = verifyAllocation};
   if (def.name.starts_with("memref.")) def.segments = [](Op* op) { return Ints{op->numOperands(), 0}; };
   return def;
 }

@@ -110,7 +110,8 @@ void printFunction(OpPrinter& printer, Op* op) {
 void verifyListedAttrs(const Op* op, std::string_view name, size_t length) {
   const Attrs& list = op->attr(name).items();
   const bool areDictionaries = allOf(list, [](Attr item) { return item.is(AttrKind::Dictionary); });
-  require(!op->attr(name) || (list.size() == length && areDictionaries), op, "needs {} dictionaries in '{}'", length, name);
+  require(!op->attr(name) || (list.size() == length && areDictionaries), op, "needs {} dictionaries in '{}'", length,
+          name);
 }
 
 void verifyFunction(Op* op) {
@@ -119,7 +120,8 @@ void verifyFunction(Op* op) {
   require(type.kind() == TypeKind::Function, op, "needs a function type, not {}", type);
   require(op->parentOp() && op->parentOp()->is("builtin.module"), op, "must stand directly in a module");
   const Attr visibility = op->attr("sym_visibility");
-  require(!visibility || contains(Strings{"public", "private", "nested"}, visibility.text()), op, "has an unknown visibility");
+  require(!visibility || contains(Strings{"public", "private", "nested"}, visibility.text()), op,
+          "has an unknown visibility");
   verifyListedAttrs(op, "arg_attrs", type.inputs().size());
   verifyListedAttrs(op, "res_attrs", type.results().size());
   if (op->body().empty()) return;
@@ -143,15 +145,29 @@ void printReturn(OpPrinter& printer, Op* op) {
 }  // namespace
 
 OpDef terminatorOp(std::string name) {
-  return {.name = std::move(name), .operands = atLeast(0), .traits = kTerminator, .parse = parseReturn, .print = printReturn};
+  return {.name = std::move(name),
+          .operands = atLeast(0),
+          .traits = kTerminator,
+          .parse = parseReturn,
+          .print = printReturn};
 }
 
 void addFuncOps(Context& context) {
-  context.registerOp({.name = "func.func", .effect = Effect::Writes, .traits = kIsolated, .verify = verifyFunction,
-                      .regions = 1, .terminator = "func.return", .parse = parseFunction, .print = printFunction});
+  context.registerOp({.name = "func.func",
+                      .effect = Effect::Writes,
+                      .traits = kIsolated,
+                      .verify = verifyFunction,
+                      .regions = 1,
+                      .terminator = "func.return",
+                      .parse = parseFunction,
+                      .print = printFunction});
   context.registerOp(terminatorOp("func.return"));
-  context.registerOp({.name = "func.call", .operands = atLeast(0), .results = atLeast(0), .effect = Effect::Writes,
-                      .format = "$callee ( %* ) {} : f", .verify = [](Op* op) { op->attr("callee", AttrKind::Symbol); }});
+  context.registerOp({.name = "func.call",
+                      .operands = atLeast(0),
+                      .results = atLeast(0),
+                      .effect = Effect::Writes,
+                      .format = "$callee ( %* ) {} : f",
+                      .verify = [](Op* op) { op->attr("callee", AttrKind::Symbol); }});
 }
 
 Function Function::create(Builder& builder, std::string_view name, const Types& argumentTypes) {
@@ -160,7 +176,9 @@ Function Function::create(Builder& builder, std::string_view name, const Types& 
   return Function(builder.create("func.func", {}, {}, attrs, {Region::create(builder.context(), argumentTypes)}));
 }
 
-bool Function::isPublic() const { return !op_->attr("sym_visibility") || op_->attr("sym_visibility").text() == "public"; }
+bool Function::isPublic() const {
+  return !op_->attr("sym_visibility") || op_->attr("sym_visibility").text() == "public";
+}
 
 void Function::updateType() const {
   const Types results = body().back()->is("func.return") ? typesOf(returned()) : type().results();
@@ -195,7 +213,8 @@ Function findEntry(Op* root, std::string_view name) {
   const Strings names = mapped(all, [](Function function) { return function.name(); });
   if (all.empty()) fail(root->location(), "there is no function with a body");
   std::vector<Function> matches = all;
-  std::erase_if(matches, [&](Function function) { return name.empty() ? !function.isPublic() : function.name() != name; });
+  std::erase_if(matches,
+                [&](Function function) { return name.empty() ? !function.isPublic() : function.name() != name; });
   if (matches.size() == 1) return matches[0];
   if (name.empty() && all.size() == 1) return all[0];
   if (name.empty()) fail("there are several functions ({}); choose one with --entry", join(names));

@@ -44,7 +44,8 @@ void printResults(OpPrinter& printer, const Op* op) {
 void parseGeneric(OpParser& parser, OpState& state) {
   parser.attributes(state);
   const Attrs iterators = mapped(state.attr("iterator_types").items(), [&](Attr kind) {
-    return kind.is(AttrKind::String) ? Attr::foreign(parser.context(), str("#linalg.iterator_type<{}>", kind.text())) : kind;
+    return kind.is(AttrKind::String) ? Attr::foreign(parser.context(), str("#linalg.iterator_type<{}>", kind.text()))
+                                     : kind;
   });
   if (!iterators.empty()) state.setAttr("iterator_types", Attr::array(parser.context(), iterators));
   parseOperandGroup(parser, state, "ins");
@@ -55,14 +56,16 @@ void parseGeneric(OpParser& parser, OpState& state) {
   }
   const Op* last = parser.region(state)->back();
   if (last && last->is("linalg.yield")) {
-    require(last->numOperands() == numOutputs, last, "has {}, but the op has {}", counted(last->numOperands(), "value"), counted(numOutputs, "output"));
+    require(last->numOperands() == numOutputs, last, "has {}, but the op has {}", counted(last->numOperands(), "value"),
+            counted(numOutputs, "output"));
   }
   if (parser.accept("->")) state.resultTypes = parser.resultTypes();
 }
 
 void printGeneric(OpPrinter& printer, Op* op) {
   const Structured generic(op);
-  const Strings kinds = mapped(generic.isParallel(), [](bool parallel) { return std::string(parallel ? "\"parallel\"" : "\"reduction\""); });
+  const Strings kinds = mapped(generic.isParallel(),
+                               [](bool parallel) { return std::string(parallel ? "\"parallel\"" : "\"reduction\""); });
   printer << " {indexing_maps = " << op->attr("indexing_maps").str() << ",";
   printer.continueLine();
   printer << "iterator_types = [" << join(kinds) << "]}";
@@ -110,21 +113,24 @@ void verifyDescription(Op* op) {
             "needs an indexing map for each of its {}", counted(op->numOperands(), "operand"));
   }
   if (!op->is("linalg.generic")) {
-    require(!op->attr("cast") || op->attr("cast").text().ends_with("<cast_signed>"), op, "with cast_unsigned is not supported; use linalg.generic");
+    require(!op->attr("cast") || op->attr("cast").text().ends_with("<cast_signed>"), op,
+            "with cast_unsigned is not supported; use linalg.generic");
     require(op->body().back()->numOperands() == 1, op, "needs one output");
     return;
   }
   const Strings kinds = op->attr("iterator_types", AttrKind::Array).texts();
   require(count(kinds) <= limits::kRank + 1, op, "has more than {} loops", limits::kRank + 1);
   for (const std::string& kind : kinds) {
-    require(kind == kParallelIterator || kind == kReductionIterator, op, "has an iterator that is neither parallel nor reduction");
+    require(kind == kParallelIterator || kind == kReductionIterator, op,
+            "has an iterator that is neither parallel nor reduction");
   }
 }
 
 void verifyExtents(const Structured& structured) {
   const Op* op = structured.op();
   for (int loop = 0; loop < structured.numLoops(); ++loop) {
-    require(structured.extentSource(loop).first >= 0, op, "has no operand whose axis gives the extent of loop {}", loop);
+    require(structured.extentSource(loop).first >= 0, op, "has no operand whose axis gives the extent of loop {}",
+            loop);
   }
   const Shape extents = structured.staticExtents();
   for (const Use& use : op->uses()) {
@@ -133,12 +139,14 @@ void verifyExtents(const Structured& structured) {
       const AffineExpr& index = structured.maps()[use.position()].results[axis];
       const int64_t extent = type.shape()[axis];
       if (const int loop = index.asDim(); loop >= 0) {
-        require(compatible(extent, extents[loop]), op, "has operands that disagree: axis {} of {} has the extent {}, but {} makes it {}",
-                axis, type, extent, op->operand(structured.extentSource(loop).first).type(), extents[loop]);
+        require(compatible(extent, extents[loop]), op,
+                "has operands that disagree: axis {} of {} has the extent {}, but {} makes it {}", axis, type, extent,
+                op->operand(structured.extentSource(loop).first).type(), extents[loop]);
       } else if (extent != dynamic && allOf(extents, [](int64_t trips) { return trips > 0; })) {
         for (const Ints& corner : {Ints(extents.size(), 0), mapped(extents, [](int64_t trips) { return trips - 1; })}) {
           const int64_t reached = index.evaluate(corner.data(), nullptr);
-          require(reached >= 0 && reached < extent, op, "is out of bounds: it reaches index {} on axis {} of {}", reached, axis, type);
+          require(reached >= 0 && reached < extent, op, "is out of bounds: it reaches index {} on axis {} of {}",
+                  reached, axis, type);
         }
       }
     }
@@ -148,7 +156,8 @@ void verifyExtents(const Structured& structured) {
 void verifyStructured(Op* op) {
   require(!op->body().empty(), op, "needs its region to end with 'linalg.yield'");
   const int numOutputs = op->body().back()->numOperands();
-  require(numOutputs >= 1 && numOutputs <= op->numOperands(), op, "needs an output for each yielded value, and at least one");
+  require(numOutputs >= 1 && numOutputs <= op->numOperands(), op,
+          "needs an output for each yielded value, and at least one");
   verifyDescription(op);
   const Structured structured(op);
   const bool isOnTensors = structured.output().type().isTensor();
@@ -160,7 +169,8 @@ void verifyStructured(Op* op) {
             "needs operands that are all tensors or all memrefs, but has {} and {}", type, structured.output().type());
     require(map.numDims == structured.numLoops() && map.numSymbols == 0, op, "has {}, which {} does not take",
             counted(structured.numLoops(), "loop"), map.str());
-    require(map.numResults() == type.rank(), op, "needs operand {} to have rank {}, but it is {}", use.position(), map.numResults(), type);
+    require(map.numResults() == type.rank(), op, "needs operand {} to have rank {}, but it is {}", use.position(),
+            map.numResults(), type);
   }
   requireTypes(op, "its results", typesOf(op->results()), tensorTypes(structured.outputs()));
   requireRegion(op, op->body(), elementTypes(op->operands()), elementTypes(structured.outputs()));
@@ -171,7 +181,8 @@ void verifyIndex(Op* op) {
   Op* owner = op->parentOp();
   require(owner && owner->is("linalg.generic"), op, "must stand directly in the body of linalg.generic");
   const int loops = count(owner->attr("iterator_types").items());
-  require(op->intAttr("dim") >= 0 && op->intAttr("dim") < loops, op, "asks for loop {}, but there are {}", op->intAttr("dim"), loops);
+  require(op->intAttr("dim") >= 0 && op->intAttr("dim") < loops, op, "asks for loop {}, but there are {}",
+          op->intAttr("dim"), loops);
   requireIndices(op, op->results());
 }
 
@@ -187,7 +198,8 @@ std::pair<AffineMaps, std::vector<bool>> NamedOp::describe(int outputRank) const
     return {{name == "linalg.fill" ? AffineMap{outputRank} : identity, identity}, std::vector(outputRank, true)};
   }
   std::vector<Ints> dims(1);
-  for (char letter : axes) letter == ',' ? static_cast<void>(dims.emplace_back()) : dims.back().push_back(indexOf(loops, letter));
+  for (char letter : axes)
+    letter == ',' ? static_cast<void>(dims.emplace_back()) : dims.back().push_back(indexOf(loops, letter));
   return {mapped(dims, [&](const Ints& picked) { return AffineMap::projection(count(loops), picked); }),
           mapped(loops, [&](char letter) { return contains(dims.back(), indexOf(loops, letter)); })};
 }
@@ -196,10 +208,14 @@ Region* NamedOp::buildBody(Builder& builder, const Values& operands) {
   return builder.region(elementTypes(operands), "linalg.yield", [&](const Values& elements) -> Values {
     const Type type = elements.back().type();
     if (elements.size() == 2 && elements[0].type() == type) return {elements[0]};
-    const Values terms = mapped(elements, [&](Value element) { return convertNumber(builder, toSignless(builder, element), element.type(), type); });
+    const Values terms = mapped(elements, [&](Value element) {
+      return convertNumber(builder, toSignless(builder, element), element.type(), type);
+    });
     Value result = terms[0];
     if (terms.size() == 3) {
-      const auto [multiply, add] = type.isFloat() ? std::pair("arith.mulf", "arith.addf") : type.isBool() ? std::pair("arith.andi", "arith.ori") : std::pair("arith.muli", "arith.addi");
+      const auto [multiply, add] = type.isFloat()  ? std::pair("arith.mulf", "arith.addf")
+                                   : type.isBool() ? std::pair("arith.andi", "arith.ori")
+                                                   : std::pair("arith.muli", "arith.addi");
       result = builder.make(add, {terms[2], builder.make(multiply, {terms[0], terms[1]})});
     }
     return {builder.make("builtin.unrealized_conversion_cast", {result}, type)};
@@ -217,9 +233,16 @@ Types tensorTypes(const Values& outputs) {
 }
 
 void addStructuredOps(Context& context) {
-  OpDef def{.name = "linalg.generic", .operands = atLeast(1), .results = atLeast(0), .traits = kStructured,
-            .verify = verifyStructured, .regions = 1, .terminator = "linalg.yield", .parse = parseGeneric,
-            .print = printGeneric, .segments = structuredSegments};
+  OpDef def{.name = "linalg.generic",
+            .operands = atLeast(1),
+            .results = atLeast(0),
+            .traits = kStructured,
+            .verify = verifyStructured,
+            .regions = 1,
+            .terminator = "linalg.yield",
+            .parse = parseGeneric,
+            .print = printGeneric,
+            .segments = structuredSegments};
   context.registerOp(def);
   for (const NamedOp& named : kNamedOps) {
     def.name = named.name;
@@ -229,8 +252,12 @@ void addStructuredOps(Context& context) {
     context.registerOp(def);
   }
   context.registerOp(terminatorOp("linalg.yield"));
-  context.registerOp({.name = "linalg.index", .results = 1, .effect = Effect::Pinned, .format = "$dim {} : r",
-                      .infer = inferIndex, .verify = verifyIndex});
+  context.registerOp({.name = "linalg.index",
+                      .results = 1,
+                      .effect = Effect::Pinned,
+                      .format = "$dim {} : r",
+                      .infer = inferIndex,
+                      .verify = verifyIndex});
 }
 
 }  // namespace weft

@@ -85,7 +85,8 @@ std::optional<std::vector<const Combiner*>> combinersOf(Loop parallel) {
     const Op* op = reducer->front();
     const Combiner* combiner = findCombiner(op->name());
     if (!combiner || op->next() != reducer->back() || reducer->back()->operand(0) != op->result()) return std::nullopt;
-    const bool takesBoth = allOf(reducer->arguments(), [&](Value argument) { return contains(op->operands(), argument); });
+    const bool takesBoth =
+        allOf(reducer->arguments(), [&](Value argument) { return contains(op->operands(), argument); });
     if (!takesBoth || !op->type().isScalar()) return std::nullopt;
     combiners.push_back(combiner);
   }
@@ -106,7 +107,8 @@ Loop buildParallel(Builder& builder, const Ranges& ranges, const Values& inits, 
 Loop buildTiledLoop(Builder& builder, const Ranges& ranges, const Values& outs, const std::vector<bool>& isParallel,
                     const Strings& distribution, LoopBody body) {
   Context& context = builder.context();
-  const Strings iterators = mapped(isParallel, [](bool parallel) { return std::string(parallel ? "parallel" : "reduction"); });
+  const Strings iterators =
+      mapped(isParallel, [](bool parallel) { return std::string(parallel ? "parallel" : "reduction"); });
   NamedAttrs attrs = {{"iterator_types", Attr::strings(context, iterators)}, {"num_ins", builder.integerAttr(0)}};
   if (anyOf(distribution, [](const std::string& name) { return name != "none"; })) {
     attrs.push_back({"distribution_types", Attr::strings(context, distribution)});

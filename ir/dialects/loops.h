@@ -42,7 +42,9 @@ class Loop {
   Values carried() const;
   Values yielded() const { return body().back()->operands(); }
   /// The operand that an argument other than a loop variable starts from.
-  Value initOf(Value argument) const { return op_->operand(op_->numOperands() - body().numArguments() + argument.position()); }
+  Value initOf(Value argument) const {
+    return op_->operand(op_->numOperands() - body().numArguments() + argument.position());
+  }
 
   /// For `linalg.tiled_loop`.
   bool isParallel(int dim) const { return op_->attr("iterator_types").items()[dim].text() == "parallel"; }

@@ -41,7 +41,8 @@ void parseGlobal(OpParser& parser, OpState& state) {
   state.setAttr("type", Attr::of(type));
   if (parser.accept("=")) {
     const bool isSet = !parser.accept("uninitialized");
-    state.setAttr("initial_value", isSet ? parser.denseElements(Type::tensor(type.shape(), type.element())) : Attr::unit(context));
+    state.setAttr("initial_value",
+                  isSet ? parser.denseElements(Type::tensor(type.shape(), type.element())) : Attr::unit(context));
   }
   parser.attributes(state);
 }
@@ -63,7 +64,8 @@ void verifyGlobal(Op* op) {
   require(op->parentOp() && op->parentOp()->is("builtin.module"), op, "must stand directly in a module");
   const Attr value = op->attr("initial_value");
   if (!value || value.is(AttrKind::Unit)) return;
-  requireType(op, "its initial value", op->attr("initial_value", AttrKind::Dense).type(), Type::tensor(type.shape(), type.element()));
+  requireType(op, "its initial value", op->attr("initial_value", AttrKind::Dense).type(),
+              Type::tensor(type.shape(), type.element()));
 }
 
 }  // namespace
@@ -73,20 +75,41 @@ void addMemRefOps(Context& context) {
   context.registerOp(allocationOp("memref.alloca"));
   context.registerOp(dimOp("memref.dim"));
   context.registerOp(castOp("memref.cast"));
-  context.registerOp({.name = "memref.dealloc", .operands = 1, .effect = Effect::Writes, .format = "% {} : t0",
-                      .verify = [](Op* op) { requireArray(op, op->operand(0).type()); }});
-  context.registerOp({.name = "memref.load", .operands = atLeast(1), .results = 1, .effect = Effect::Reads,
-                      .format = "% [ %* ] {} : t0", .infer = inferElement, .verify = verifyLoad});
-  context.registerOp({.name = "memref.store", .operands = atLeast(2), .effect = Effect::Writes,
-                      .format = "% , % [ %* ] {} : t1", .verify = verifyStore});
-  context.registerOp({.name = "memref.copy", .operands = 2, .effect = Effect::Writes, .format = "% , % {} : t0 to t1",
+  context.registerOp(
+      {.name = "memref.dealloc", .operands = 1, .effect = Effect::Writes, .format = "% {} : t0", .verify = [](Op* op) {
+         requireArray(op, op->operand(0).type());
+       }});
+  context.registerOp({.name = "memref.load",
+                      .operands = atLeast(1),
+                      .results = 1,
+                      .effect = Effect::Reads,
+                      .format = "% [ %* ] {} : t0",
+                      .infer = inferElement,
+                      .verify = verifyLoad});
+  context.registerOp({.name = "memref.store",
+                      .operands = atLeast(2),
+                      .effect = Effect::Writes,
+                      .format = "% , % [ %* ] {} : t1",
+                      .verify = verifyStore});
+  context.registerOp({.name = "memref.copy",
+                      .operands = 2,
+                      .effect = Effect::Writes,
+                      .format = "% , % {} : t0 to t1",
                       .verify = verifyCopy});
-  context.registerOp({.name = "memref.view", .operands = atLeast(2), .results = 1, .traits = kView,
-                      .format = "% [ % ] [ %* ] {} : t0 to r", .verify = verifyView});
-  context.registerOp({.name = "memref.global", .effect = Effect::Writes, .verify = verifyGlobal, .parse = parseGlobal,
+  context.registerOp({.name = "memref.view",
+                      .operands = atLeast(2),
+                      .results = 1,
+                      .traits = kView,
+                      .format = "% [ % ] [ %* ] {} : t0 to r",
+                      .verify = verifyView});
+  context.registerOp({.name = "memref.global",
+                      .effect = Effect::Writes,
+                      .verify = verifyGlobal,
+                      .parse = parseGlobal,
                       .print = printGlobal});
-  context.registerOp({.name = "memref.get_global", .results = 1, .format = "$name : r {}",
-                      .verify = [](Op* op) { op->attr("name", AttrKind::Symbol); }});
+  context.registerOp({.name = "memref.get_global", .results = 1, .format = "$name : r {}", .verify = [](Op* op) {
+                        op->attr("name", AttrKind::Symbol);
+                      }});
 }
 
 }  // namespace weft

@@ -37,7 +37,8 @@ Type expandedType(Type type, const Groups& groups, const Shape& shape) {
     int64_t stride = type.layout().strides[at];
     for (auto axis = groups[at].rbegin(); axis != groups[at].rend(); ++axis) {
       layout.strides[*axis] = stride;
-      stride = stride == dynamic || shape[*axis] == dynamic ? dynamic : checkedMultiply(stride, shape[*axis]).value_or(dynamic);
+      stride = stride == dynamic || shape[*axis] == dynamic ? dynamic
+                                                            : checkedMultiply(stride, shape[*axis]).value_or(dynamic);
     }
   }
   return Type::memref(shape, type.element(), layout);
@@ -48,7 +49,8 @@ void parseReshape(OpParser& parser, OpState& state) {
   state.setAttr("reassociation", parser.attribute());
   if (expands(state.def->name)) {
     parser.expect("output_shape");
-    state.setAttr("static_output_shape", Attr::intArray(Type::of(parser.context(), DType::I64), parser.mixedList(state)));
+    state.setAttr("static_output_shape",
+                  Attr::intArray(Type::of(parser.context(), DType::I64), parser.mixedList(state)));
   }
   parser.attributes(state);
   parser.expect(":");
@@ -78,7 +80,8 @@ void verifyReshape(Op* op) {
   const Groups groups = groupsOf(op);
   Ints axes;
   for (const Ints& group : groups) append(axes, group);
-  const bool coversAxes = groups.empty() ? expanded.numElements() == 1 : axes == iota(expanded.rank()) && !contains(groups, Ints());
+  const bool coversAxes =
+      groups.empty() ? expanded.numElements() == 1 : axes == iota(expanded.rank()) && !contains(groups, Ints());
   require(coversAxes, op, "needs groups that list the axes of {} in order", expanded);
   require(collapsedShape(expanded.shape(), groups) == collapsed.shape() && source.element() == result.element(), op,
           "cannot turn {} into {} with these groups", source, result);
@@ -89,11 +92,14 @@ void verifyReshape(Op* op) {
     requireIndices(op, op->operands(1));
   }
   if (!source.isMemRef()) return;
-  const Type actual = expands(op->name()) ? expandedType(source, groups, result.shape()) : collapsedType(source, groups);
-  require(compatible(actual.layout().strides, result.layout().strides) && compatible(actual.layout().offset, result.layout().offset),
+  const Type actual =
+      expands(op->name()) ? expandedType(source, groups, result.shape()) : collapsedType(source, groups);
+  require(compatible(actual.layout().strides, result.layout().strides) &&
+              compatible(actual.layout().offset, result.layout().offset),
           op, "gives {}, not {}", actual, result);
   const bool isDecidable = source.isStatic() && !contains(source.layout().strides, dynamic);
-  require(expands(op->name()) || !isDecidable || isCollapsible(source, groups), op, "needs contiguous axes, which {} lacks", source);
+  require(expands(op->name()) || !isDecidable || isCollapsible(source, groups), op,
+          "needs contiguous axes, which {} lacks", source);
 }
 
 Folded foldReshape(Op* op) { return op->operand(0).type() == op->type() ? op->operand(0) : Value(); }
@@ -119,7 +125,8 @@ bool isCollapsible(Type type, const Groups& groups) {
   return allOf(groups, [&](Ints group) {
     std::erase_if(group, [&](int64_t axis) { return type.shape()[axis] == 1; });
     for (int at = 1; at < count(group); ++at) {
-      const auto [outer, inner, extent] = std::tuple(strides[group[at - 1]], strides[group[at]], type.shape()[group[at]]);
+      const auto [outer, inner, extent] =
+          std::tuple(strides[group[at - 1]], strides[group[at]], type.shape()[group[at]]);
       if (contains(Ints{outer, inner, extent}, dynamic) || checkedMultiply(inner, extent) != outer) return false;
     }
     return true;
@@ -137,16 +144,25 @@ Value expandShape(Builder& builder, Value array, const Groups& groups, const Ind
   const Shape collapsed = collapsedShape(shape.ints(), groups);
   const Type type = array.type();
   const auto layout = type.hasLayout() ? std::optional(type.layout()) : std::nullopt;
-  operands[0] = castTo(builder, array, type.isTensor() ? Type::tensor(collapsed, type.element()) : Type::memref(collapsed, type.element(), layout));
+  operands[0] = castTo(
+      builder, array,
+      type.isTensor() ? Type::tensor(collapsed, type.element()) : Type::memref(collapsed, type.element(), layout));
   return builder.make(type.isTensor() ? "tensor.expand_shape" : "memref.expand_shape", operands,
                       expandedType(operands[0].type(), groups, shape.ints()),
                       {{"reassociation", groupsAttr(builder.context(), groups)}, {"static_output_shape", shape}});
 }
 
 void addReshapeOps(Context& context) {
-  for (const char* name : {"tensor.expand_shape", "tensor.collapse_shape", "memref.expand_shape", "memref.collapse_shape"}) {
-    context.registerOp({.name = name, .operands = expands(name) ? atLeast(1) : 1, .results = 1, .traits = kView,
-                        .verify = verifyReshape, .fold = foldReshape, .parse = parseReshape, .print = printReshape});
+  for (const char* name :
+       {"tensor.expand_shape", "tensor.collapse_shape", "memref.expand_shape", "memref.collapse_shape"}) {
+    context.registerOp({.name = name,
+                        .operands = expands(name) ? atLeast(1) : 1,
+                        .results = 1,
+                        .traits = kView,
+                        .verify = verifyReshape,
+                        .fold = foldReshape,
+                        .parse = parseReshape,
+                        .print = printReshape});
   }
 }
 

@@ -48,7 +48,9 @@ Number toSigned(Args a) {
 }
 
 Number toUnsigned(Args a) {
-  return a.f(0) >= std::ldexp(1.0, bitWidth(a.resultType)) ? UINT64_MAX : a.f(0) > 0 ? static_cast<uint64_t>(a.f(0)) : 0;
+  return a.f(0) >= std::ldexp(1.0, bitWidth(a.resultType)) ? UINT64_MAX
+         : a.f(0) > 0                                      ? static_cast<uint64_t>(a.f(0))
+                                                           : 0;
 }
 
 Number reinterpret(Args a) {
@@ -65,7 +67,8 @@ Number saturatedSize(Args a, std::optional<int64_t> result) {
 
 template <double (*function)(double)>
 ScalarOp rounding(std::string_view name, std::string_view builtin) {
-  return {str("math.{}", name), 1, Float, [](Args a) -> Number { return function(a.f(0)); }, str("__builtin_{}$f($0)", builtin)};
+  return {str("math.{}", name), 1, Float, [](Args a) -> Number { return function(a.f(0)); },
+          str("__builtin_{}$f($0)", builtin)};
 }
 
 template <double (*function)(double)>
@@ -78,8 +81,14 @@ ScalarOp libm(std::string_view name) {
 
 template <double (*function)(double, double)>
 ScalarOp libm2(std::string_view opName, std::string_view name) {
-  return {str("math.{}", opName), 2, Float, [](Args a) -> Number { return function(a.f(0), a.f(1)); },
-          str("__builtin_{}$f($0, $1)", name), str("vector_{}($0, $1)", name), Same, 2 * kLibraryCallCost};
+  return {str("math.{}", opName),
+          2,
+          Float,
+          [](Args a) -> Number { return function(a.f(0), a.f(1)); },
+          str("__builtin_{}$f($0, $1)", name),
+          str("vector_{}($0, $1)", name),
+          Same,
+          2 * kLibraryCallCost};
 }
 
 constexpr const char* kConvert = "__builtin_convertvector($0, $T)";

@@ -11,7 +11,8 @@ void parseCarried(OpParser& parser, OpState& state, OpParser::Arguments& argumen
   const Location start = parser.location();
   state.resultTypes = parser.resultTypes();
   if (count(state.resultTypes) != carried) {
-    fail(start, "the loop carries {}, but has {}", counted(carried, "value"), counted(count(state.resultTypes), "type"));
+    fail(start, "the loop carries {}, but has {}", counted(carried, "value"),
+         counted(count(state.resultTypes), "type"));
   }
   for (int at = 0; at < carried; ++at) {
     Value& init = state.operands[state.operands.size() - carried + at];
@@ -167,18 +168,44 @@ void verifyReduce(Op* op) {
 }  // namespace
 
 void addScfOps(Context& context) {
-  context.registerOp({.name = "scf.for", .operands = atLeast(3), .results = atLeast(0), .traits = kLoop, .verify = verifyFor,
-                      .regions = 1, .terminator = "scf.yield", .parse = parseFor, .print = printFor});
-  context.registerOp({.name = "scf.if", .operands = 1, .results = atLeast(0), .verify = verifyIf, .regions = 2,
-                      .terminator = "scf.yield", .parse = parseIf, .print = printIf});
-  context.registerOp({.name = "scf.parallel", .operands = atLeast(3), .results = atLeast(0), .traits = kLoop,
-                      .verify = verifyParallel, .regions = 1, .terminator = "scf.reduce", .parse = parseParallel,
-                      .print = printParallel, .segments = [](Op* op) {
+  context.registerOp({.name = "scf.for",
+                      .operands = atLeast(3),
+                      .results = atLeast(0),
+                      .traits = kLoop,
+                      .verify = verifyFor,
+                      .regions = 1,
+                      .terminator = "scf.yield",
+                      .parse = parseFor,
+                      .print = printFor});
+  context.registerOp({.name = "scf.if",
+                      .operands = 1,
+                      .results = atLeast(0),
+                      .verify = verifyIf,
+                      .regions = 2,
+                      .terminator = "scf.yield",
+                      .parse = parseIf,
+                      .print = printIf});
+  context.registerOp({.name = "scf.parallel",
+                      .operands = atLeast(3),
+                      .results = atLeast(0),
+                      .traits = kLoop,
+                      .verify = verifyParallel,
+                      .regions = 1,
+                      .terminator = "scf.reduce",
+                      .parse = parseParallel,
+                      .print = printParallel,
+                      .segments = [](Op* op) {
                         const int rank = Loop(op).rank();
                         return Ints{rank, rank, rank, op->numResults()};
                       }});
-  context.registerOp({.name = "scf.reduce", .operands = atLeast(0), .traits = kTerminator, .verify = verifyReduce,
-                      .regions = atLeast(0), .terminator = "scf.reduce.return", .parse = parseReduce, .print = printReduce});
+  context.registerOp({.name = "scf.reduce",
+                      .operands = atLeast(0),
+                      .traits = kTerminator,
+                      .verify = verifyReduce,
+                      .regions = atLeast(0),
+                      .terminator = "scf.reduce.return",
+                      .parse = parseReduce,
+                      .print = printReduce});
   context.registerOp(terminatorOp("scf.reduce.return"));
   context.registerOp(terminatorOp("scf.yield"));
 }

@@ -7,8 +7,8 @@
 namespace weft {
 namespace {
 
-// The value that this one has its shape from, or null.
-Value shapeSource(Value array) {
+// The value that this one has the extent of the axis from, or null.
+Value shapeSource(Value array, int axis) {
   Op* op = array.definingOp() ? array.definingOp() : array.region()->parentOp();
   if (!op) return {};
   if (op->is("linalg.tiled_loop") || op->is("weft.on_processors")) {
@@ -17,6 +17,7 @@ Value shapeSource(Value array) {
   if (!array.definingOp()) return {};
   if (op->has(kStructured)) return Structured(op).outputs()[array.position()];
   if (op->is("tensor.insert_slice")) return op->operand(1);
+  if (op->is("tensor.concat") && op->intAttr("dim") != axis) return op->operand(0);
   if (!op->name().ends_with("cast") || !op->has(kView)) return {};
   const Type source = op->operand(0).type();
   return source.isArray() && compatible(source.shape(), array.type().shape()) ? op->operand(0) : Value();
@@ -32,7 +33,8 @@ int firstSizeOperand(const Op* op) {
 Value sharedDim(Builder& builder, Value array, int axis) {
   const std::string_view name = array.type().isTensor() ? "tensor.dim" : "memref.dim";
   Op* first = array.definingOp() ? array.definingOp()->next() : array.region()->front();
-  for (Op* op = first; op && op != builder.insertionPoint() && (op->has(kConstant) || op->name().ends_with(".dim")); op = op->next()) {
+  for (Op* op = first; op && op != builder.insertionPoint() && (op->has(kConstant) || op->name().ends_with(".dim"));
+       op = op->next()) {
     if (op->is(name) && op->operand(0) == array && op->operand(1).constantInt() == axis) return op->result();
   }
   Value extent;
@@ -47,18 +49,28 @@ Value sharedDim(Builder& builder, Value array, int axis) {
 
 bool isExtentKnownEarlier(Value array, int axis) {
   const Op* op = array.definingOp();
-  if (array.type().shape()[axis] != dynamic || shapeSource(array)) return true;
-  return op && (firstSizeOperand(op) >= 0 || isSliceOp(op) || (op->has(kView) && op->name().ends_with("_shape")));
+  if (array.type().shape()[axis] != dynamic || shapeSource(array, axis)) return true;
+  return op && (firstSizeOperand(op) >= 0 || isSliceOp(op) || op->is("tensor.concat") ||
+                (op->has(kView) && op->name().ends_with("_shape")));
 }
 
 Index extentOf(Builder& builder, Value array, int axis) {
-  while (array.type().shape()[axis] == dynamic && shapeSource(array)) array = shapeSource(array);
+  while (array.type().shape()[axis] == dynamic && shapeSource(array, axis)) array = shapeSource(array, axis);
   const Shape& shape = array.type().shape();
   if (shape[axis] != dynamic) return shape[axis];
   if (!isExtentKnownEarlier(array, axis)) return sharedDim(builder, array, axis);
 
   const Op* op = array.definingOp();
   if (isSliceOp(op)) return Slice::of(op).sizes[keptAxes(op)[axis]];
+  if (op->is("tensor.concat")) {
+    // A part that is a concatenation itself is left to a dim op, so that long chains cause no recursion.
+    Index total = 0;
+    for (Value part : op->operands()) {
+      total =
+          total + (part.definedBy("tensor.concat") ? sharedDim(builder, part, axis) : extentOf(builder, part, axis));
+    }
+    return total;
+  }
   if (op->name().ends_with(".expand_shape")) return expandedExtents(op)[axis];
   if (op->name().ends_with(".collapse_shape")) {
     const Groups groups = groupsOf(op);
@@ -70,7 +82,8 @@ Index extentOf(Builder& builder, Value array, int axis) {
 }
 
 Indices extentsOf(Builder& builder, Value array) {
-  return mapped(iota(array.type().rank()), [&](int64_t axis) { return extentOf(builder, array, static_cast<int>(axis)); });
+  return mapped(iota(array.type().rank()),
+                [&](int64_t axis) { return extentOf(builder, array, static_cast<int>(axis)); });
 }
 
 Value allocate(Builder& builder, const Indices& extents, Type element, std::string_view opName) {
@@ -113,7 +126,8 @@ Type concatenatedType(const Types& parts, int64_t axis) {
       if (at == along) {
         shape[at] = extent == dynamic || shape[at] == dynamic ? dynamic : product({shape[at] + extent});
       } else if (!compatible(shape[at], extent)) {
-        fail("cannot join {} and {} along axis {}: on axis {} the extents {} and {} differ", first, part, along, at, shape[at], extent);
+        fail("cannot join {} and {} along axis {}: on axis {} the extents {} and {} differ", first, part, along, at,
+             shape[at], extent);
       } else if (extent != dynamic) {
         shape[at] = extent;
       }
@@ -123,7 +137,8 @@ Type concatenatedType(const Types& parts, int64_t axis) {
 }
 
 Indices mixedIndices(const Op* op, std::string_view attr, int& next) {
-  return mapped(op->attr(attr).ints(), [&](int64_t number) { return number == dynamic ? Index(op->operand(next++)) : Index(number); });
+  return mapped(op->attr(attr).ints(),
+                [&](int64_t number) { return number == dynamic ? Index(op->operand(next++)) : Index(number); });
 }
 
 Attr mixedAttr(Builder& builder, const Indices& indices, Values& operands) {

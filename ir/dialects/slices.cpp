@@ -63,7 +63,8 @@ Ints sliceSegments(Op* op) {
 }
 
 void verifyInBounds(const Op* op, Type whole, int axis) {
-  const auto [offset, size, stride] = std::tuple(op->attr(kLists[0]).ints()[axis], op->attr(kLists[1]).ints()[axis], op->attr(kLists[2]).ints()[axis]);
+  const auto [offset, size, stride] =
+      std::tuple(op->attr(kLists[0]).ints()[axis], op->attr(kLists[1]).ints()[axis], op->attr(kLists[2]).ints()[axis]);
   require(size == dynamic || size >= 0, op, "has the negative size {}", size);
   require(offset == dynamic || offset >= 0, op, "has the negative offset {}", offset);
   const int64_t extent = whole.shape()[axis];
@@ -80,7 +81,8 @@ void verifySlice(Op* op) {
   requireArray(op, part);
   for (const char* list : kLists) {
     const int given = count(op->intsAttr(list));
-    require(given == whole.rank(), op, "needs {} {} for {}, but has {}", whole.rank(), std::string_view(list).substr(7), whole, given);
+    require(given == whole.rank(), op, "needs {} {} for {}, but has {}", whole.rank(), std::string_view(list).substr(7),
+            whole, given);
   }
   const Ints segments = sliceSegments(op);
   require(op->numOperands() == std::reduce(segments.begin(), segments.end()), op, "has the wrong number of operands");
@@ -89,7 +91,8 @@ void verifySlice(Op* op) {
 
   const Ints& sizes = op->attr(kLists[1]).ints();
   const Ints kept = keptAxes(op);
-  const bool dropsOnlyOnes = allOf(iota(whole.rank()), [&](int64_t axis) { return contains(kept, axis) || sizes[axis] == 1; });
+  const bool dropsOnlyOnes =
+      allOf(iota(whole.rank()), [&](int64_t axis) { return contains(kept, axis) || sizes[axis] == 1; });
   require(count(kept) == part.rank() && dropsOnlyOnes && part.element() == whole.element(), op,
           "picks [{}] elements of {}, which is not {}", join(sizes), whole, part);
   if (op->is("tensor.insert_slice")) requireType(op, "its result", op->type(), whole);
@@ -147,7 +150,8 @@ Value extractSlice(Builder& builder, Value array, const Slice& slice, const std:
   Values operands = {array};
   const NamedAttrs lists = listsOf(builder, slice, operands);
   const Shape shape = mapped(axes, [&](int64_t axis) { return lists[1].value.ints()[axis]; });
-  if (whole.isTensor()) return builder.make("tensor.extract_slice", operands, Type::tensor(shape, whole.element()), lists);
+  if (whole.isTensor())
+    return builder.make("tensor.extract_slice", operands, Type::tensor(shape, whole.element()), lists);
   const Layout layout = layoutOfPart(whole, lists[0].value.ints(), lists[2].value.ints(), axes);
   if (whole.isStatic() && shape == whole.shape() && layout == whole.layout()) return array;
   return builder.make("memref.subview", operands, Type::memref(shape, whole.element(), layout), lists);
@@ -165,9 +169,15 @@ Value insertSlice(Builder& builder, Value part, Value array, const Slice& slice)
 void addSliceOps(Context& context) {
   for (std::string_view name : {"tensor.extract_slice", "tensor.insert_slice", "memref.subview"}) {
     const bool inserts = name == "tensor.insert_slice";
-    context.registerOp({.name = std::string(name), .operands = atLeast(inserts ? 2 : 1), .results = 1,
-                        .traits = inserts ? 0U : kView, .verify = verifySlice, .fold = foldSlice, .parse = parseSlice,
-                        .print = printSlice, .segments = sliceSegments});
+    context.registerOp({.name = std::string(name),
+                        .operands = atLeast(inserts ? 2 : 1),
+                        .results = 1,
+                        .traits = inserts ? 0U : kView,
+                        .verify = verifySlice,
+                        .fold = foldSlice,
+                        .parse = parseSlice,
+                        .print = printSlice,
+                        .segments = sliceSegments});
   }
 }
 

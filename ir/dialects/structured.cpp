@@ -38,21 +38,24 @@ bool Structured::reads(int operand) const {
   const Shape& shape = op_->operand(operand).type().shape();
   const Ints dims = maps_[operand].dims();
   const Shape extents = staticExtents();
-  const bool isCovered = maps_[operand].isProjection() &&
-                         allOf(iota(count(dims)), [&](int64_t axis) { return dims[axis] >= 0 || shape[axis] == 1; }) &&
-                         allOf(iota(numLoops()), [&](int64_t loop) { return contains(dims, loop) || extents[loop] > 0; });
+  const bool isCovered =
+      maps_[operand].isProjection() &&
+      allOf(iota(count(dims)), [&](int64_t axis) { return dims[axis] >= 0 || shape[axis] == 1; }) &&
+      allOf(iota(numLoops()), [&](int64_t loop) { return contains(dims, loop) || extents[loop] > 0; });
   return body().argument(operand).isUsed() || !isCovered;
 }
 
 bool Structured::isElementwise() const {
   const Ints dims = outputMap().dims();
-  return numOutputs() == 1 && reductionLoops().empty() && count(dims) == numLoops() && outputMap().isProjection() && !contains(dims, -1);
+  return numOutputs() == 1 && reductionLoops().empty() && count(dims) == numLoops() && outputMap().isProjection() &&
+         !contains(dims, -1);
 }
 
 bool Structured::usesIndices() const { return !op_->collect("linalg.index").empty(); }
 
 bool Structured::isPure() const {
-  return allOf(op_->collect(), [](const Op* op) { return op->def().effect <= Effect::Pinned || op->is("tensor.extract"); });
+  return allOf(op_->collect(),
+               [](const Op* op) { return op->def().effect <= Effect::Pinned || op->is("tensor.extract"); });
 }
 
 std::optional<std::pair<const Combiner*, Value>> Structured::accumulation() const {
@@ -61,7 +64,8 @@ std::optional<std::pair<const Combiner*, Value>> Structured::accumulation() cons
   const Value yielded = body().back()->operand(0);
   const Op* update = yielded.definingOp();
   const Combiner* combiner = update ? findCombiner(update->name()) : nullptr;
-  if (!combiner || !total.hasOneUse() || !yielded.hasOneUse() || !contains(update->operands(), total)) return std::nullopt;
+  if (!combiner || !total.hasOneUse() || !yielded.hasOneUse() || !contains(update->operands(), total))
+    return std::nullopt;
   return std::pair(combiner, update->operand(update->operand(0) == total ? 1 : 0));
 }
 
@@ -106,7 +110,8 @@ Op* Structured::cloneWith(Builder& builder, const Values& operands) const {
     })};
   });
   Op* copy = builder.create(state);
-  for (int at = 0; at < std::min(copy->numResults(), op_->numResults()); ++at) copy->result(at).namedAfter(op_->result(at));
+  for (int at = 0; at < std::min(copy->numResults(), op_->numResults()); ++at)
+    copy->result(at).namedAfter(op_->result(at));
   return copy;
 }
 
@@ -122,8 +127,9 @@ Op* buildGeneric(Builder& builder, const Values& inputs, const Values& outputs, 
   });
   const Values operands = inputs + outputs;
   Region* region = builder.region(elementTypes(operands), "linalg.yield", body);
-  return builder.create("linalg.generic", operands, tensorTypes(outputs),
-                        {{"indexing_maps", mapsAttr(context, maps)}, {"iterator_types", Attr::array(context, iterators)}}, {region});
+  return builder.create(
+      "linalg.generic", operands, tensorTypes(outputs),
+      {{"indexing_maps", mapsAttr(context, maps)}, {"iterator_types", Attr::array(context, iterators)}}, {region});
 }
 
 Op* buildNamed(Builder& builder, std::string_view name, const Values& inputs, Value output) {

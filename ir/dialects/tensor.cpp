@@ -28,9 +28,18 @@ void addTensorOps(Context& context) {
   context.registerOp(allocationOp("tensor.empty"));
   context.registerOp(dimOp("tensor.dim"));
   context.registerOp(castOp("tensor.cast"));
-  context.registerOp({.name = "tensor.extract", .operands = atLeast(1), .results = 1, .effect = Effect::Reads,
-                      .format = "% [ %* ] {} : t0", .infer = inferElement, .verify = verifyExtract, .fold = foldExtract});
-  context.registerOp({.name = "tensor.concat", .operands = atLeast(1), .results = 1, .format = "dim ( $dim ) %* {} : f",
+  context.registerOp({.name = "tensor.extract",
+                      .operands = atLeast(1),
+                      .results = 1,
+                      .effect = Effect::Reads,
+                      .format = "% [ %* ] {} : t0",
+                      .infer = inferElement,
+                      .verify = verifyExtract,
+                      .fold = foldExtract});
+  context.registerOp({.name = "tensor.concat",
+                      .operands = atLeast(1),
+                      .results = 1,
+                      .format = "dim ( $dim ) %* {} : f",
                       .verify = verifyConcat});
 }
 

@@ -14,7 +14,8 @@ void parseTiledLoop(OpParser& parser, OpState& state) {
   for (Value out : subrange(state.operands, count(state.operands) - numOuts)) {
     if (out.type().isTensor()) state.resultTypes.push_back(out.type());
   }
-  state.setAttr("iterator_types", parser.accept("iterators") ? parser.attribute() : Attr::strings(context, allParallel));
+  state.setAttr("iterator_types",
+                parser.accept("iterators") ? parser.attribute() : Attr::strings(context, allParallel));
   if (parser.accept("distribution")) state.setAttr("distribution_types", parser.attribute());
   parser.region(state, arguments);
   parser.attributes(state);
@@ -46,12 +47,15 @@ void verifyTiledLoop(Op* op) {
   requireLoopRank(op, rank);
   require(count(iterators) == rank, op, "has {}, but {}", counted(rank, "loop"), counted(count(iterators), "iterator"));
   for (const std::string& kind : iterators) {
-    require(kind == "parallel" || kind == "reduction", op, "has the iterator '{}', which is neither parallel nor reduction", kind);
+    require(kind == "parallel" || kind == "reduction", op,
+            "has the iterator '{}', which is neither parallel nor reduction", kind);
   }
   if (op->attr("distribution_types")) {
     const Attrs& names = op->attr("distribution_types", AttrKind::Array).items();
-    require(count(names) == rank, op, "has {}, but {}", counted(rank, "loop"), counted(count(names), "distribution name"));
-    require(allOf(names, [](Attr name) { return name.is(AttrKind::String); }), op, "needs distribution names that are strings");
+    require(count(names) == rank, op, "has {}, but {}", counted(rank, "loop"),
+            counted(count(names), "distribution name"));
+    require(allOf(names, [](Attr name) { return name.is(AttrKind::String); }), op,
+            "needs distribution names that are strings");
   }
   const int64_t numIns = op->intAttr("num_ins");
   require(numIns >= 0 && numIns <= op->numOperands() - 3 * rank, op, "has too few operands");
@@ -70,8 +74,14 @@ void verifyTiledLoop(Op* op) {
 }  // namespace
 
 void addTiledLoopOp(Context& context) {
-  context.registerOp({.name = "linalg.tiled_loop", .operands = atLeast(3), .results = atLeast(0), .traits = kLoop,
-                      .verify = verifyTiledLoop, .regions = 1, .terminator = "linalg.yield", .parse = parseTiledLoop,
+  context.registerOp({.name = "linalg.tiled_loop",
+                      .operands = atLeast(3),
+                      .results = atLeast(0),
+                      .traits = kLoop,
+                      .verify = verifyTiledLoop,
+                      .regions = 1,
+                      .terminator = "linalg.yield",
+                      .parse = parseTiledLoop,
                       .print = printTiledLoop});
 }
 

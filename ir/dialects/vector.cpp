@@ -30,9 +30,11 @@ void verifyMemoryAccess(Op* op) {
   const Type vector = op->numResults() > 0 ? op->type() : op->operand(isMasked ? op->numOperands() - 1 : 0).type();
   requireVector(op, vector);
   requireType(op, "the vector's elements", vector.element(), memref.element());
-  require(memref.rank() > 0 && memref.layout().strides.back() == 1, op, "needs a last axis with stride 1, which {} lacks", memref);
+  require(memref.rank() > 0 && memref.layout().strides.back() == 1, op,
+          "needs a last axis with stride 1, which {} lacks", memref);
   if (!isMasked) return;
-  requireTypes(op, "its mask and vector", typesOf(op->operands(op->numOperands() - 2)), {maskType(op->context(), vector.shape()[0]), vector});
+  requireTypes(op, "its mask and vector", typesOf(op->operands(op->numOperands() - 2)),
+               {maskType(op->context(), vector.shape()[0]), vector});
 }
 
 void parseMasked(OpParser& parser, OpState& state) {
@@ -88,7 +90,8 @@ void verifyReduction(Op* op) {
   const Type vector = op->operand(0).type();
   requireVector(op, vector);
   requireType(op, "its result", op->type(), vector.element());
-  require(combinerOfReduction(op) && (op->type().isFloat() || op->type().isSignless()), op, "has no such kind for {}", vector);
+  require(combinerOfReduction(op) && (op->type().isFloat() || op->type().isSignless()), op, "has no such kind for {}",
+          vector);
 }
 
 void verifyStep(Op* op) {
@@ -113,7 +116,8 @@ Value maskOfFirst(Builder& builder, const Index& valid, int64_t lanes) {
 
 Value loadLanes(Builder& builder, Value memref, const Indices& indices, int64_t lanes, const Index& valid, Value rest) {
   const Type type = Type::vector(lanes, memref.type().element());
-  if (valid.constant().value_or(0) >= lanes) return builder.make("vector.load", Values{memref} + materialize(builder, indices), type);
+  if (valid.constant().value_or(0) >= lanes)
+    return builder.make("vector.load", Values{memref} + materialize(builder, indices), type);
   if (!rest) rest = builder.constant(type, 0);
   if (valid.constant().value_or(1) <= 0) return rest;
   const Values address = Values{memref} + materialize(builder, indices);
@@ -134,20 +138,45 @@ Value reduceLanes(Builder& builder, const Combiner& combiner, Value vector) {
 }
 
 void addVectorOps(Context& context) {
-  context.registerOp({.name = "vector.broadcast", .operands = 1, .results = 1, .format = "% {} : t0 to r",
-                      .verify = verifyBroadcast, .fold = foldBroadcast});
+  context.registerOp({.name = "vector.broadcast",
+                      .operands = 1,
+                      .results = 1,
+                      .format = "% {} : t0 to r",
+                      .verify = verifyBroadcast,
+                      .fold = foldBroadcast});
   context.registerOp({.name = "vector.step", .results = 1, .format = "{} : r", .verify = verifyStep});
-  context.registerOp({.name = "vector.create_mask", .operands = 1, .results = 1, .format = "% {} : r", .verify = verifyCreateMask});
-  context.registerOp({.name = "vector.load", .operands = atLeast(1), .results = 1, .effect = Effect::Reads,
-                      .format = "% [ %* ] {} : t0 , r", .verify = verifyMemoryAccess});
-  context.registerOp({.name = "vector.store", .operands = atLeast(2), .effect = Effect::Writes,
-                      .format = "% , % [ %* ] {} : t1 , t0", .verify = verifyMemoryAccess});
-  context.registerOp({.name = "vector.maskedload", .operands = atLeast(3), .results = 1, .effect = Effect::Reads,
-                      .verify = verifyMemoryAccess, .parse = parseMasked, .print = printMasked});
-  context.registerOp({.name = "vector.maskedstore", .operands = atLeast(3), .effect = Effect::Writes,
-                      .verify = verifyMemoryAccess, .parse = parseMasked, .print = printMasked});
-  context.registerOp({.name = "vector.reduction", .operands = 1, .results = 1, .verify = verifyReduction,
-                      .parse = parseReduction, .print = printReduction});
+  context.registerOp(
+      {.name = "vector.create_mask", .operands = 1, .results = 1, .format = "% {} : r", .verify = verifyCreateMask});
+  context.registerOp({.name = "vector.load",
+                      .operands = atLeast(1),
+                      .results = 1,
+                      .effect = Effect::Reads,
+                      .format = "% [ %* ] {} : t0 , r",
+                      .verify = verifyMemoryAccess});
+  context.registerOp({.name = "vector.store",
+                      .operands = atLeast(2),
+                      .effect = Effect::Writes,
+                      .format = "% , % [ %* ] {} : t1 , t0",
+                      .verify = verifyMemoryAccess});
+  context.registerOp({.name = "vector.maskedload",
+                      .operands = atLeast(3),
+                      .results = 1,
+                      .effect = Effect::Reads,
+                      .verify = verifyMemoryAccess,
+                      .parse = parseMasked,
+                      .print = printMasked});
+  context.registerOp({.name = "vector.maskedstore",
+                      .operands = atLeast(3),
+                      .effect = Effect::Writes,
+                      .verify = verifyMemoryAccess,
+                      .parse = parseMasked,
+                      .print = printMasked});
+  context.registerOp({.name = "vector.reduction",
+                      .operands = 1,
+                      .results = 1,
+                      .verify = verifyReduction,
+                      .parse = parseReduction,
+                      .print = printReduction});
 }
 
 }  // namespace weft

@@ -37,11 +37,13 @@ void verifyOnProcessors(Op* op) {
   requireLoopRank(op, count(names));
   require(!op->attr("iterator_types"), op, "has no iterators");
   for (const Attr& name : names) {
-    require(name.is(AttrKind::String) && &names[indexOf(names, name)] == &name, op, "needs names that are different strings");
+    require(name.is(AttrKind::String) && &names[indexOf(names, name)] == &name, op,
+            "needs names that are different strings");
   }
   const Types results = typesOf(op->results());
   require(allOf(results, [](Type type) { return type.isTensor(); }), op, "needs outs that are tensors");
-  requireTypes(op, "its counts and outs", typesOf(op->operands()), Types(names.size(), Type::index(op->context())) + results);
+  requireTypes(op, "its counts and outs", typesOf(op->operands()),
+               Types(names.size(), Type::index(op->context())) + results);
   requireRegion(op, op->body(), results, results);
 }
 
@@ -108,19 +110,40 @@ std::pair<Op*, int> findGrid(const Op* op, const std::string& name) {
 }
 
 void addWeftOps(Context& context) {
-  context.registerOp({.name = "weft.on_processors", .operands = atLeast(1), .results = atLeast(0), .traits = kLoop,
-                      .verify = verifyOnProcessors, .regions = 1, .terminator = "weft.yield", .parse = parseOnProcessors,
+  context.registerOp({.name = "weft.on_processors",
+                      .operands = atLeast(1),
+                      .results = atLeast(0),
+                      .traits = kLoop,
+                      .verify = verifyOnProcessors,
+                      .regions = 1,
+                      .terminator = "weft.yield",
+                      .parse = parseOnProcessors,
                       .print = printOnProcessors});
   context.registerOp(terminatorOp("weft.yield"));
   for (const char* name : {"weft.proc_id", "weft.num_procs"}) {
-    context.registerOp({.name = name, .results = 1, .effect = Effect::Pinned, .format = "$name {}", .infer = inferIndex, .verify = verifyQuery});
+    context.registerOp({.name = name,
+                        .results = 1,
+                        .effect = Effect::Pinned,
+                        .format = "$name {}",
+                        .infer = inferIndex,
+                        .verify = verifyQuery});
   }
-  context.registerOp({.name = "weft.num_threads", .results = 1, .format = "{}", .infer = inferIndex,
-                      .verify = [](Op* op) { requireIndices(op, op->results()); }});
-  context.registerOp({.name = "weft.check", .operands = atLeast(1), .effect = Effect::Checks,
-                      .format = "% , $message ( %* ) {}", .verify = verifyCheck});
-  context.registerOp({.name = "weft.arena", .operands = 1, .results = 1, .effect = Effect::Pinned, .format = "% {}",
-                      .infer = inferArena, .verify = verifyArena});
+  context.registerOp(
+      {.name = "weft.num_threads", .results = 1, .format = "{}", .infer = inferIndex, .verify = [](Op* op) {
+         requireIndices(op, op->results());
+       }});
+  context.registerOp({.name = "weft.check",
+                      .operands = atLeast(1),
+                      .effect = Effect::Checks,
+                      .format = "% , $message ( %* ) {}",
+                      .verify = verifyCheck});
+  context.registerOp({.name = "weft.arena",
+                      .operands = 1,
+                      .results = 1,
+                      .effect = Effect::Pinned,
+                      .format = "% {}",
+                      .infer = inferArena,
+                      .verify = verifyArena});
 }
 
 }  // namespace weft

@@ -127,7 +127,8 @@ Attr AttributeParser::foreignAttribute(Location start) {
 Attr AttributeParser::numberAttribute() {
   const Location start = location();
   const std::string_view text = number();
-  const bool looksFloat = text.find('x') == std::string_view::npos && text.find_first_of(".eE") != std::string_view::npos;
+  const bool looksFloat =
+      text.find('x') == std::string_view::npos && text.find_first_of(".eE") != std::string_view::npos;
   const Type numberType = accept(":") ? type() : Type::of(context_, looksFloat ? DType::F64 : DType::I64);
   if (!numberType.isScalar()) fail(start, "a number cannot have the type {}; write dense<{}>", numberType, text);
   const Location end = location();
@@ -155,7 +156,7 @@ Scalar AttributeParser::literal(Type type) {
   if (end != digits.data() + digits.size()) fail(start, "{:.40} is not an integer, as {} needs", text, type);
   const uint64_t allOnes = UINT64_MAX >> (64 - bitWidth(dtype));
   const bool isSigned = type.isIndex() || type.str().starts_with('s');
-  const uint64_t largest = !isNegative                          ? (isSigned ? allOnes / 2 : allOnes)
+  const uint64_t largest = !isNegative                           ? (isSigned ? allOnes / 2 : allOnes)
                            : isUnsigned(dtype) || isFloat(dtype) ? 0
                                                                  : allOnes / 2 + 1;
   if (error != std::errc() || magnitude > largest) fail(start, "{:.40} is out of the range of {}", text, type);
@@ -228,11 +229,13 @@ void AttributeParser::denseList(Type type, int axis, std::string& bytes) {
 std::string AttributeParser::hexElements(Type type) {
   const Location start = location();
   const std::string text = string();
-  if (!text.starts_with("0x") || text.size() % 2 != 0 || anyOf(text.substr(2), [](char c) { return hexDigit(c) < 0; })) {
+  if (!text.starts_with("0x") || text.size() % 2 != 0 ||
+      anyOf(text.substr(2), [](char c) { return hexDigit(c) < 0; })) {
     fail(start, "expected \"0x\" and two hexadecimal digits for each byte");
   }
   std::string bytes;
-  for (size_t at = 2; at < text.size(); at += 2) bytes += static_cast<char>(hexDigit(text[at]) * 16 + hexDigit(text[at + 1]));
+  for (size_t at = 2; at < text.size(); at += 2)
+    bytes += static_cast<char>(hexDigit(text[at]) * 16 + hexDigit(text[at + 1]));
 
   const int64_t elements = type.numElements();
   const auto length = static_cast<int64_t>(bytes.size());
@@ -245,7 +248,9 @@ std::string AttributeParser::hexElements(Type type) {
   if (length != size && length != elements * size) {
     fail(start, "this holds {}, but {} needs {}", counted(length, "byte"), type, elements * size);
   }
-  if (type.dtype() == DType::Bool) std::replace_if(bytes.begin(), bytes.end(), [](char c) { return c != 0; }, 1);
+  if (type.dtype() == DType::Bool)
+    std::replace_if(
+        bytes.begin(), bytes.end(), [](char c) { return c != 0; }, 1);
   return bytes;
 }
 

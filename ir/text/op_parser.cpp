@@ -10,12 +10,14 @@ namespace {
 
 // MLIR writes these on ops that weft knows. Operand groups follow from the rest of the op, and the flags only
 // permit liberties that weft never takes.
-constexpr std::string_view kIgnoredAttrs[] = {"operandSegmentSizes", "operand_segment_sizes", "fastmath",
-                                              "overflowFlags", "isExact", "linalg.memoized_indexing_maps"};
+constexpr std::string_view kIgnoredAttrs[] = {
+    "operandSegmentSizes",          "operand_segment_sizes", "fastmath", "overflowFlags", "isExact",
+    "linalg.memoized_indexing_maps"};
 
 void refuseOtherEncodings(const SourceFile& file) {
   const std::string_view text = file.text();
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") || text.substr(0, 2).find('\0') != std::string::npos) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
+      text.substr(0, 2).find('\0') != std::string::npos) {
     fail(Location{&file, 0}, "this file is in UTF-16; save it as UTF-8");
   }
   if (text.starts_with("ML\xEFR")) {
@@ -43,7 +45,8 @@ struct ForeignSyntax {
 };
 
 // Foreign ops that their own tools never print in generic form. They are kept like any other foreign op.
-constexpr ForeignSyntax kForeignSyntax[] = {{"onnx.Constant", parseForeignConstant}, {"onnx.Return", parseForeignReturn}};
+constexpr ForeignSyntax kForeignSyntax[] = {{"onnx.Constant", parseForeignConstant},
+                                            {"onnx.Return", parseForeignReturn}};
 
 std::string_view dialectOf(std::string_view opName) { return opName.substr(0, opName.find('.')); }
 
@@ -128,7 +131,8 @@ void OpParser::genericForm(OpState& state) {
   const Type signature = type();
   if (signature.kind() != TypeKind::Function) fail(start, "expected the op's type, as (operands) -> results");
   if (signature.inputs().size() != state.operands.size()) {
-    fail(start, "the op has {}, but its type lists {}", counted(count(state.operands), "operand"), signature.inputs().size());
+    fail(start, "the op has {}, but its type lists {}", counted(count(state.operands), "operand"),
+         signature.inputs().size());
   }
   for (int at = 0; at < count(state.operands); ++at) {
     state.operands[at] = coerce(state.operands[at], signature.inputs()[at], start);
@@ -169,7 +173,8 @@ void OpParser::nameResults(Op* op, const std::vector<ResultGroup>& groups) {
   for (const ResultGroup& group : groups) named += std::clamp<int64_t>(group.size, 0, INT32_MAX);
   const bool hasEmptyGroup = anyOf(groups, [](const ResultGroup& group) { return group.size < 1; });
   if (groups.empty()) return;
-  require(named == op->numResults() && !hasEmptyGroup, op, "gives {}, but {} are named", counted(op->numResults(), "result"), named);
+  require(named == op->numResults() && !hasEmptyGroup, op, "gives {}, but {} are named",
+          counted(op->numResults(), "result"), named);
   int position = 0;
   for (const ResultGroup& group : groups) {
     define(group.name, op->result(position));
@@ -181,7 +186,8 @@ void OpParser::nameResults(Op* op, const std::vector<ResultGroup>& groups) {
 }
 
 const Value* OpParser::lookUp(std::string_view name) const {
-  return values_.find(std::hash<std::string_view>()(name), [&](Value value) { return value.name() == name; }, visibleFrom_);
+  return values_.find(
+      std::hash<std::string_view>()(name), [&](Value value) { return value.name() == name; }, visibleFrom_);
 }
 
 void OpParser::define(const Argument& name, Value value) {
@@ -203,7 +209,9 @@ Value OpParser::operand() {
   const int64_t offset = integer();
   const Op* op = found->definingOp();
   const bool exists = op && offset >= 0 && offset < op->numResults() - found->position();
-  const Value picked = offset == 0 ? *found : exists ? op->result(found->position() + static_cast<int>(offset)) : Value();
+  const Value picked = offset == 0 ? *found
+                       : exists    ? op->result(found->position() + static_cast<int>(offset))
+                                   : Value();
   if (!picked || picked.name() != name) fail(start, "%{} has no result #{}", name, offset);
   return picked;
 }

@@ -70,7 +70,8 @@ std::vector<const char*> OpPrinter::nameResults(Op* op) {
   std::vector<const char*> groups;
   const size_t scope = taken_.size();
   for (int first = 0, last = 0; first < op->numResults(); first = last) {
-    while (last < op->numResults() && (options_.renumber || op->result(last).name() == op->result(first).name())) ++last;
+    while (last < op->numResults() && (options_.renumber || op->result(last).name() == op->result(first).name()))
+      ++last;
     const char* name = groups.emplace_back(freshName(op->result(first)));
     if (last < op->numResults()) reserve(name);
     *this << (first == 0 ? "%" : ", %") << name;

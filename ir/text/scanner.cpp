@@ -151,7 +151,8 @@ std::string_view Scanner::bracketed() {
       string();
       continue;
     }
-    const bool isOperator = (c == '-' && charAt(at_ + 1) == '>') || (c == '>' && charAt(at_ + 1) == '=' && !closers.ends_with('>'));
+    const bool isOperator =
+        (c == '-' && charAt(at_ + 1) == '>') || (c == '>' && charAt(at_ + 1) == '=' && !closers.ends_with('>'));
     at_ += isOperator ? 2 : 1;
     if (const int opener = indexOf(kOpeners, c); opener >= 0) closers += ">)]}"[opener];
     if (closers.ends_with(c)) closers.pop_back();

@@ -10,7 +10,9 @@ namespace weft {
 inline constexpr const char* kProperties = "<properties>";
 
 inline constexpr std::pair<std::string_view, std::string_view> kShorthands[] = {
-    {"module", "builtin.module"}, {"return", "func.return"}, {"call", "func.call"},
+    {"module", "builtin.module"},
+    {"return", "func.return"},
+    {"call", "func.call"},
     {"unrealized_conversion_cast", "builtin.unrealized_conversion_cast"}};
 
 inline std::string_view expandShorthand(std::string_view name) {

@@ -38,7 +38,8 @@ Type AttributeParser::builtinType(Location start, std::string_view name) {
     const auto dtype = static_cast<DType>(at);
     if (name == nameOf(dtype)) return Type::of(context_, dtype);
     const bool mayBeSigned = dtype >= DType::I8 && dtype <= DType::I64;
-    if (mayBeSigned && name[0] == 's' && name.substr(1) == nameOf(dtype)) return Type::explicitlySigned(context_, dtype);
+    if (mayBeSigned && name[0] == 's' && name.substr(1) == nameOf(dtype))
+      return Type::explicitlySigned(context_, dtype);
   }
   if (name == "tensor" || name == "memref" || name == "vector") {
     Type shaped;
@@ -47,7 +48,8 @@ Type AttributeParser::builtinType(Location start, std::string_view name) {
   }
   if (name == "none") return Type::foreign(context_, "none");
   if (isOtherNumberType(name) || name == "complex" || name == "tuple") {
-    fail(start, "the type {} is not supported: weft has f32, f64, index, and integers of 1, 8, 16, 32 and 64 bits", name);
+    fail(start, "the type {} is not supported: weft has f32, f64, index, and integers of 1, 8, 16, 32 and 64 bits",
+         name);
   }
   fail(start, "expected a type, but found '{:.40}'{}", name,
        suggest(name, {"tensor", "memref", "vector", "index", "f32", "f64", "i32", "i64"}));

@@ -13,8 +13,9 @@ void checkAxes(Builder& builder, Axis left, Axis right) {
   const Index first = extentOf(builder, left.first, left.second);
   const Index second = extentOf(builder, right.first, right.second);
   if (first == second) return;
-  checkEqual(builder, first, second, str("axis {} of {} has the extent {{}}, but axis {} of {} has {{}}", left.second,
-                                         describe(left.first), right.second, describe(right.first)));
+  checkEqual(builder, first, second,
+             str("axis {} of {} has the extent {{}}, but axis {} of {} has {{}}", left.second, describe(left.first),
+                 right.second, describe(right.first)));
 }
 
 // An index such as `i + k` stays within its axis if it does at both ends of the loops, unless there are no trips.
@@ -29,7 +30,9 @@ void checkReach(Builder& builder, const Structured& op, int operand, int axis) {
     for (const Index& trips : holds.constantInt() == 1 ? Indices() : extents) {
       holds = builder.make("arith.ori", {holds, compare(builder, "eq", trips.materialize(builder), builder.index(0))});
     }
-    buildCheck(builder, holds, str("index {{}} is out of bounds on axis {} of {}, whose extent is {{}}", axis, describe(array)), {reached, extent});
+    buildCheck(builder, holds,
+               str("index {{}} is out of bounds on axis {} of {}, whose extent is {{}}", axis, describe(array)),
+               {reached, extent});
   }
 }
 
@@ -40,7 +43,8 @@ void checkStructured(Builder& builder, const Structured& op) {
     for (int axis = 0; axis < type.rank(); ++axis) {
       const AffineExpr& index = op.maps()[use.position()].results[axis];
       const int loop = index.asDim();
-      if (loop < 0 && !(index.asConstant() && type.shape()[axis] != dynamic)) checkReach(builder, op, use.position(), axis);
+      if (loop < 0 && !(index.asConstant() && type.shape()[axis] != dynamic))
+        checkReach(builder, op, use.position(), axis);
       if (loop < 0) continue;
       if (first[loop].first) checkAxes(builder, first[loop], {use.value(), axis});
       if (!first[loop].first) first[loop] = {use.value(), axis};
@@ -50,7 +54,8 @@ void checkStructured(Builder& builder, const Structured& op) {
 
 void checkPromise(Builder& builder, Value array, const Index& extent, Type type, int axis) {
   if (type.shape()[axis] == dynamic) return;
-  checkEqual(builder, extent, type.shape()[axis], str("axis {} of {} has the extent {{}}, but {} needs {{}}", axis, describe(array), type));
+  checkEqual(builder, extent, type.shape()[axis],
+             str("axis {} of {} has the extent {{}}, but {} needs {{}}", axis, describe(array), type));
 }
 
 void checkCast(Builder& builder, Op* op) {
@@ -61,7 +66,8 @@ void checkCast(Builder& builder, Op* op) {
 }
 
 void checkCopy(Builder& builder, Op* op) {
-  for (int axis = 0; axis < op->operand(0).type().rank(); ++axis) checkAxes(builder, {op->operand(0), axis}, {op->operand(1), axis});
+  for (int axis = 0; axis < op->operand(0).type().rank(); ++axis)
+    checkAxes(builder, {op->operand(0), axis}, {op->operand(1), axis});
 }
 
 void checkConcat(Builder& builder, Op* op) {
@@ -99,8 +105,8 @@ struct Checked {
   void (*check)(Builder&, Op*);
 };
 
-constexpr Checked kChecked[] = {{"tensor.cast", checkCast},         {"memref.cast", checkCast},
-                                {"memref.copy", checkCopy},         {"tensor.concat", checkConcat},
+constexpr Checked kChecked[] = {{"tensor.cast", checkCast},           {"memref.cast", checkCast},
+                                {"memref.copy", checkCopy},           {"tensor.concat", checkConcat},
                                 {"tensor.insert_slice", checkInsert}, {"tensor.expand_shape", checkExpand}};
 
 }  // namespace

@@ -13,10 +13,10 @@ struct Spelling {
 };
 
 constexpr Spelling kSpellings[] = {
-    {"addf", "+", 1},    {"addi", "+", 1},    {"subf", "-", 1},  {"subi", "-", 1},  {"mulf", "*", 2},  {"muli", "*", 2},
-    {"divf", "/", 2},    {"divsi", "/", 2},   {"divui", "/", 2}, {"negf", "-"},     {"absf", "abs"},   {"absi", "abs"},
-    {"maximumf", "max"}, {"minimumf", "min"}, {"maxsi", "max"},  {"minsi", "min"},  {"maxui", "max"},  {"minui", "min"},
-    {"powf", "pow"},     {"andi", "and"},     {"ori", "or"},     {"xori", "xor"},   {"select", "where"}};
+    {"addf", "+", 1},    {"addi", "+", 1},    {"subf", "-", 1},  {"subi", "-", 1}, {"mulf", "*", 2},   {"muli", "*", 2},
+    {"divf", "/", 2},    {"divsi", "/", 2},   {"divui", "/", 2}, {"negf", "-"},    {"absf", "abs"},    {"absi", "abs"},
+    {"maximumf", "max"}, {"minimumf", "min"}, {"maxsi", "max"},  {"minsi", "min"}, {"maxui", "max"},   {"minui", "min"},
+    {"powf", "pow"},     {"andi", "and"},     {"ori", "or"},     {"xori", "xor"},  {"select", "where"}};
 
 struct Term {
   std::string text;
@@ -59,8 +59,10 @@ class Formula {
     const ScalarOp::Form form = op->def().scalar->form;
     if (form >= ScalarOp::Form::Convert && form <= ScalarOp::Form::ToOrFromIndex) return operands[0];
     const auto [name, text, precedence] = spellingOf(op);
-    const Term term = precedence > 0 ? Term{str("{} {} {}", operands[0].within(precedence), text, operands[1].within(precedence + 1)), precedence}
-                                     : Term{str("{}({})", text, join(mapped(operands, [](const Term& part) { return part.text; })))};
+    const Term term =
+        precedence > 0 ? Term{str("{} {} {}", operands[0].within(precedence), text, operands[1].within(precedence + 1)),
+                              precedence}
+                       : Term{str("{}({})", text, join(mapped(operands, [](const Term& part) { return part.text; })))};
     return term.text.size() > kLongestFormula ? Term() : term;
   }
 
@@ -77,18 +79,22 @@ std::string formulaOf(const Structured& op) {
 }
 
 Outcome describeOp(const Structured& op, Rewriter& rewriter) {
-  if (op.op()->attr(kNote) || (op.op()->is("linalg.fill") && op.isOnTensors() && !op.op()->result().isNamed())) return Outcome::Skipped;
+  if (op.op()->attr(kNote) || (op.op()->is("linalg.fill") && op.isOnTensors() && !op.op()->result().isNamed()))
+    return Outcome::Skipped;
   const std::string target = nameOf(op.isOnTensors() ? op.op()->result() : op.output(), "");
   const std::string formula = formulaOf(op);
   Strings sources = mapped(op.inputs(), [](Value input) { return nameOf(input, ""); });
   std::erase(sources, "");
   std::string note = target.empty() ? formula : str("{} = {}", target, formula);
-  if (formula.empty()) note = str("{}{}{}", target.empty() ? "a temporary" : target, sources.empty() ? "" : " from ", join(sources));
+  if (formula.empty())
+    note = str("{}{}{}", target.empty() ? "a temporary" : target, sources.empty() ? "" : " from ", join(sources));
   return rewriter.update(op.op(), [&] { op.op()->setAttr(kNote, rewriter.stringAttr(note)); });
 }
 
 }  // namespace
 
-void describeOps(Op* module, const PassOptions& /*options*/) { applyOnce(module, {structuredPattern("describe", describeOp)}); }
+void describeOps(Op* module, const PassOptions& /*options*/) {
+  applyOnce(module, {structuredPattern("describe", describeOp)});
+}
 
 }  // namespace weft

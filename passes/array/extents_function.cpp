@@ -56,7 +56,8 @@ std::optional<Values> sourcesOf(Value value) {
   const auto [op, position] = carrierOf(value);
   if (value.type().isArray()) return std::nullopt;
   if (op->is("func.func")) return Values();
-  if (!carries(op)) return op->regions().empty() && op->def().effect <= Effect::Pinned ? std::optional(op->operands()) : std::nullopt;
+  if (!carries(op))
+    return op->regions().empty() && op->def().effect <= Effect::Pinned ? std::optional(op->operands()) : std::nullopt;
   Values sources = op->operands(0, op->has(kLoop) ? 3 : 1);
   if (position < 0) return sources;
   for (const Region* region : op->regions()) sources.push_back(region->back()->operand(position));
@@ -91,7 +92,9 @@ void copyNeeded(Builder& builder, const Region& region, const ValueSet& needed, 
       builder.clone(op, mapping);
       continue;
     }
-    const auto pick = [&](const Values& all, int first) { return mapped(results, [&](Value result) { return all[first + result.position()]; }); };
+    const auto pick = [&](const Values& all, int first) {
+      return mapped(results, [&](Value result) { return all[first + result.position()]; });
+    };
     const bool isLoop = op->has(kLoop);
     const auto regions = mapped(op->regions(), [&](const Region* inner) {
       const Values arguments = isLoop ? Values{inner->argument(0)} + pick(inner->arguments(), 1) : Values();
@@ -124,12 +127,14 @@ Function copyOnExtents(Function function, const std::string& name) {
       continue;
     }
     const Type plain = type.isTensor() ? type : Type::memref(type.shape(), type.element());
-    mapping.map(argument, castTo(builder, builder.make(type.isTensor() ? "tensor.empty" : "memref.alloc", sizes, plain), type));
+    mapping.map(argument,
+                castTo(builder, builder.make(type.isTensor() ? "tensor.empty" : "memref.alloc", sizes, plain), type));
   }
   Values extents;
   for (Value result : builder.cloneBody(function.body(), mapping)) {
     for (int axis = 0; axis < result.type().rank(); ++axis) {
-      if (result.type().shape()[axis] == dynamic) extents.push_back(extentOf(builder, result, axis).materialize(builder));
+      if (result.type().shape()[axis] == dynamic)
+        extents.push_back(extentOf(builder, result, axis).materialize(builder));
     }
   }
   builder.create("func.return", extents);
@@ -141,12 +146,14 @@ void addFor(Function function, SymbolNamer& names) {
   Patterns patterns = canonicalPatterns();
   // Carried extents are found again by their position, which must not move.
   std::erase_if(patterns, [](const Pattern& pattern) { return pattern.name == "remove-unused-results"; });
-  append(patterns, {{"carry-extent", "tensor.dim", readCarriedExtent}, {"carry-extent", "memref.dim", readCarriedExtent}});
+  append(patterns,
+         {{"carry-extent", "tensor.dim", readCarriedExtent}, {"carry-extent", "memref.dim", readCarriedExtent}});
   applyGreedily(copy.op(), patterns);
 
   ValueSet needed;
   if (!markNeeded(copy.returned(), needed)) {
-    fail(function.body().back()->location(), "the extent of a result depends on the contents of an array, so the caller could not provide its memory");
+    fail(function.body().back()->location(),
+         "the extent of a result depends on the contents of an array, so the caller could not provide its memory");
   }
   for (const Op* op : copy.body()) {
     if (op->is("weft.check")) markNeeded(op->operands(), needed);
@@ -170,7 +177,9 @@ void addExtentsFunction(Op* module, const PassOptions& /*options*/) {
   SymbolNamer names;
   for (Function function : functionsIn(module)) {
     const bool hasOpenExtent = anyOf(function.type().results(), [](Type type) { return !type.isStatic(); });
-    if (function.isPublic() && hasOpenExtent && !function.op()->attr(kExtents) && function.body().back()->is("func.return")) addFor(function, names);
+    if (function.isPublic() && hasOpenExtent && !function.op()->attr(kExtents) &&
+        function.body().back()->is("func.return"))
+      addFor(function, names);
   }
 }
 

@@ -22,7 +22,9 @@ AffineMap loopsOfProducer(const Structured& producer, const AffineMap& read) {
 }
 
 bool givesEveryExtent(const AffineMaps& maps) {
-  return allOf(iota(maps.back().numDims), [&](int64_t loop) { return anyOf(maps, [&](const AffineMap& map) { return contains(map.dims(), loop); }); });
+  return allOf(iota(maps.back().numDims), [&](int64_t loop) {
+    return anyOf(maps, [&](const AffineMap& map) { return contains(map.dims(), loop); });
+  });
 }
 
 AffineMaps without(AffineMaps maps, int position) {
@@ -32,31 +34,37 @@ AffineMaps without(AffineMaps maps, int position) {
 
 AffineMaps inputMapsThrough(const Structured& producer, const AffineMap& read) {
   const AffineMap loops = loopsOfProducer(producer, read);
-  return mapped(subrange(producer.maps(), 0, producer.numInputs()), [&](const AffineMap& map) { return map.after(loops); });
+  return mapped(subrange(producer.maps(), 0, producer.numInputs()),
+                [&](const AffineMap& map) { return map.after(loops); });
 }
 
 // Empty if the input's producer can be pulled in.
 std::string_view obstacle(const Structured& consumer, int input, const Structured& producer) {
-  if (!producer.isElementwise() || producer.reads(producer.numInputs()) || !producer.isPure()) return "it is not elementwise";
+  if (!producer.isElementwise() || producer.reads(producer.numInputs()) || !producer.isPure())
+    return "it is not elementwise";
   const AffineMap& read = consumer.maps()[input];
   const AffineMaps added = inputMapsThrough(producer, read);
-  if (!read.isProjection() && !allOf(producer.maps(), [](const AffineMap& map) { return map.isProjection(); })) return "both index with sums";
+  if (!read.isProjection() && !allOf(producer.maps(), [](const AffineMap& map) { return map.isProjection(); }))
+    return "both index with sums";
   if (!givesEveryExtent(added + without(consumer.maps(), input))) return "a loop would lose its extent";
   if (consumer.op()->numOperands() + count(added) > kMostOperands) return "the loop would read too many arrays";
   if (isFree(producer)) return "";
   if (producer.op()->parent() != consumer.op()->parent()) return "it would move into a loop";
-  if (!producer.op()->result().allUses([&](const Use& use) { return use.user() == consumer.op() && use.position() == input; })) {
+  if (!producer.op()->result().allUses(
+          [&](const Use& use) { return use.user() == consumer.op() && use.position() == input; })) {
     return "it is used more than once";
   }
   const Shape extents = consumer.staticExtents();
-  const bool readsOnce = allOf(iota(count(extents)), [&](int64_t loop) { return extents[loop] == 1 || contains(read.dims(), loop); });
+  const bool readsOnce =
+      allOf(iota(count(extents)), [&](int64_t loop) { return extents[loop] == 1 || contains(read.dims(), loop); });
   return readsOnce ? "" : "each element would be computed many times";
 }
 
 /// Edits the inputs of a `linalg.generic` in place.
 class Inputs {
  public:
-  explicit Inputs(const Structured& op) : op_(op.op()), operands_(op_->operands()), maps_(op.maps()), arguments_(op.body().arguments()) {}
+  explicit Inputs(const Structured& op)
+      : op_(op.op()), operands_(op_->operands()), maps_(op.maps()), arguments_(op.body().arguments()) {}
 
   Value add(Value input, const AffineMap& map) {
     operands_.insert(operands_.begin() + added_, input);
@@ -91,7 +99,8 @@ void pull(Rewriter& rewriter, const Structured& consumer, int input, const Struc
   const AffineMaps maps = inputMapsThrough(producer, consumer.maps()[input]);
   Inputs inputs(consumer);
   Mapping mapping;
-  for (int at = 0; at < count(maps); ++at) mapping.map(producer.body().argument(at), inputs.add(producer.op()->operand(at), maps[at]));
+  for (int at = 0; at < count(maps); ++at)
+    mapping.map(producer.body().argument(at), inputs.add(producer.op()->operand(at), maps[at]));
 
   // The copy goes in front of its first use, so that the body reads in the order that the program was written.
   Op* firstUser = consumer.body().back();
@@ -104,14 +113,19 @@ void pull(Rewriter& rewriter, const Structured& consumer, int input, const Struc
   for (const Op* op : producer.body()) {
     rewriter.setLocation(op->location());
     if (op->is("linalg.index")) {
-      const Indices indices = mapped(iota(consumer.numLoops()), [&](int64_t loop) { return Index(loopIndex(rewriter, loop)); });
-      mapping.map(op->result(), Index::apply(loopsOfProducer(producer, consumer.maps()[input]), indices)[op->intAttr("dim")].materialize(rewriter));
+      const Indices indices =
+          mapped(iota(consumer.numLoops()), [&](int64_t loop) { return Index(loopIndex(rewriter, loop)); });
+      mapping.map(
+          op->result(),
+          Index::apply(loopsOfProducer(producer, consumer.maps()[input]), indices)[op->intAttr("dim")].materialize(
+              rewriter));
     } else if (!op->has(kTerminator)) {
       rewriter.clone(op, mapping);
     }
   }
   const Value element = mapping(producer.body().back()->operand(0));
-  if (element.definingOp() && consumer.op()->defines(element) && !element.isNamed()) element.namedAfter(producer.op()->result());
+  if (element.definingOp() && consumer.op()->defines(element) && !element.isNamed())
+    element.namedAfter(producer.op()->result());
   inputs.replace(argument, element);
   inputs.commit();
   if (producer.op()->isDead()) rewriter.erase(producer.op());
@@ -127,7 +141,8 @@ bool dropInput(Rewriter& rewriter, const Structured& op, int input) {
     if (op.op()->operand(other) == value && op.maps()[other] == op.maps()[input]) element = op.body().argument(other);
   }
   rewriter.insertBefore(op.op());
-  if (!element && value.constant().isSplat()) element = rewriter.constant(Attr::number(argument.type(), value.constant().scalar()));
+  if (!element && value.constant().isSplat())
+    element = rewriter.constant(Attr::number(argument.type(), value.constant().scalar()));
   if (!element && argument.isUsed()) return false;
   Inputs inputs(op);
   inputs.replace(argument, element);
@@ -159,7 +174,8 @@ Outcome fuseProducers(const Structured& consumer, Rewriter& rewriter) {
   for (int input = 0; input < fused.numInputs(); ++input) {
     const auto producer = Structured::match(op->operand(input).definingOp());
     if (!producer || !producer->isElementwise()) continue;
-    op->context().observer().decided(producer->op()->location(), str("{} is stored, not fused", describe(producer->op()->result())),
+    op->context().observer().decided(producer->op()->location(),
+                                     str("{} is stored, not fused", describe(producer->op()->result())),
                                      obstacle(fused, input, *producer));
   }
   return steps > 0 ? Outcome::Applied : rewriter.skip("no input comes from an op that it can absorb");
@@ -168,27 +184,33 @@ Outcome fuseProducers(const Structured& consumer, Rewriter& rewriter) {
 // reshape(f(x, y)) is f(reshape(x), reshape(y)), which brings f next to what reads the reshape.
 Outcome hoistReshape(Op* op, Rewriter& rewriter) {
   const auto producer = Structured::match(op->operand(0).definingOp());
-  if (!producer || !op->operand(0).hasOneUse() || !producer->op()->is("linalg.generic") || producer->op()->parent() != op->parent()) {
+  if (!producer || !op->operand(0).hasOneUse() || !producer->op()->is("linalg.generic") ||
+      producer->op()->parent() != op->parent()) {
     return rewriter.skip("its operand is not computed for it alone");
   }
   const Type type = op->operand(0).type();
-  const bool isAligned = allOf(producer->maps(), [&](const AffineMap& map) { return map == AffineMap::identity(type.rank()); }) &&
-                         allOf(producer->inputs(), [&](Value input) { return input.type().isTensor() && input.type().shape() == type.shape(); });
-  if (!isAligned || !producer->isElementwise() || producer->reads(producer->numInputs()) || producer->usesIndices() || !producer->isPure()) {
+  const bool isAligned =
+      allOf(producer->maps(), [&](const AffineMap& map) { return map == AffineMap::identity(type.rank()); }) &&
+      allOf(producer->inputs(),
+            [&](Value input) { return input.type().isTensor() && input.type().shape() == type.shape(); });
+  if (!isAligned || !producer->isElementwise() || producer->reads(producer->numInputs()) || producer->usesIndices() ||
+      !producer->isPure()) {
     return rewriter.skip("its operand is not elementwise on arrays of one shape");
   }
   const Values inputs = mapped(producer->inputs(), [&](Value input) {
-    return rewriter.make(op->name(), Values{input} + op->operands(1), op->type().withElement(input.type().element()), op->attrs().entries());
+    return rewriter.make(op->name(), Values{input} + op->operands(1), op->type().withElement(input.type().element()),
+                         op->attrs().entries());
   });
   const int rank = op->type().rank();
   Indices extents = op->is("tensor.expand_shape") ? expandedExtents(op) : extentsOf(rewriter, op->result());
   const Value output = allocate(rewriter, extents, type.element());
   rewriter.setLocation(producer->op()->location());
-  const Op* moved = buildGeneric(rewriter, inputs, {output}, AffineMaps(inputs.size() + 1, AffineMap::identity(rank)), std::vector(rank, true), [&](const Values& elements) {
-    Mapping mapping;
-    mapping.map(producer->body().arguments(), elements);
-    return rewriter.cloneBody(producer->body(), mapping);
-  });
+  const Op* moved = buildGeneric(rewriter, inputs, {output}, AffineMaps(inputs.size() + 1, AffineMap::identity(rank)),
+                                 std::vector(rank, true), [&](const Values& elements) {
+                                   Mapping mapping;
+                                   mapping.map(producer->body().arguments(), elements);
+                                   return rewriter.cloneBody(producer->body(), mapping);
+                                 });
   return rewriter.replace(op, castTo(rewriter, moved->result().namedAfter(op->result()), op->type()));
 }
 
@@ -197,7 +219,8 @@ Outcome hoistReshape(Op* op, Rewriter& rewriter) {
 void fuseElementwise(Op* module, const PassOptions& /*options*/) {
   const Patterns fusion = {structuredPattern("fuse-producers", fuseProducers)};
   applyOnce(module, fusion, Order::Backward);
-  const Patterns reshapes = {{"hoist-reshape", "tensor.collapse_shape", hoistReshape}, {"hoist-reshape", "tensor.expand_shape", hoistReshape}};
+  const Patterns reshapes = {{"hoist-reshape", "tensor.collapse_shape", hoistReshape},
+                             {"hoist-reshape", "tensor.expand_shape", hoistReshape}};
   if (applyGreedily(module, reshapes) > 0) applyOnce(module, fusion, Order::Backward);
 }
 

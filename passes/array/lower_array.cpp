@@ -35,10 +35,13 @@ class LoopNest {
   /// The loops that the result lacks are reductions, which start from `initial`.
   Value build(const Ints& loops, Type element, Value initial, ScalarBody body, std::string_view namedOp = {}) {
     for (int loop = 0; loop < count(extents_); ++loop) isParallel_[loop] = contains(loops, loop);
-    Value output = allocate(rewriter_, mapped(loops, [&](int64_t loop) { return loop < 0 ? Index(1) : extents_[loop].value_or(1); }), element);
+    Value output = allocate(
+        rewriter_, mapped(loops, [&](int64_t loop) { return loop < 0 ? Index(1) : extents_[loop].value_or(1); }),
+        element);
     if (initial) output = buildNamed(rewriter_, "linalg.fill", {initial}, output)->result();
     maps_.push_back(AffineMap::projection(count(extents_), loops));
-    Op* op = namedOp.empty() ? buildGeneric(rewriter_, inputs_, {output}, maps_, isParallel_, body) : buildNamed(rewriter_, namedOp, inputs_, output);
+    Op* op = namedOp.empty() ? buildGeneric(rewriter_, inputs_, {output}, maps_, isParallel_, body)
+                             : buildNamed(rewriter_, namedOp, inputs_, output);
     checkExtents(rewriter_, op);
     return op->result();
   }
@@ -61,30 +64,34 @@ Value mapElements(Rewriter& rewriter, const Values& operands, Type element, Func
   const Shape shape = broadcastShape(typesOf(operands));
   LoopNest nest(rewriter, count(shape));
   for (Value operand : operands) nest.read(operand, LoopNest::stretched(operand, operand.type().rank(), shape));
-  return nest.build(iota(count(shape)), element, {}, [&](const Values& elements) {
-    return Values{compute(subrange(elements, 0, count(operands)))};
-  });
+  return nest.build(iota(count(shape)), element, {},
+                    [&](const Values& elements) { return Values{compute(subrange(elements, 0, count(operands)))}; });
 }
 
 Value lowerElementwise(Op* op, const Values& operands, Rewriter& rewriter) {
-  return mapElements(rewriter, operands, signless(op->type().element()), [&](const Values& scalars) { return buildScalarForm(rewriter, op, scalars); });
+  return mapElements(rewriter, operands, signless(op->type().element()),
+                     [&](const Values& scalars) { return buildScalarForm(rewriter, op, scalars); });
 }
 
 Value lowerScalarOpOnTensors(Op* op, const Values& operands, Rewriter& rewriter) {
   const Type element = signless(op->type().element());
-  return mapElements(rewriter, operands, element, [&](const Values& scalars) { return rewriter.make(op->name(), scalars, element, op->attrs().entries()); });
+  return mapElements(rewriter, operands, element, [&](const Values& scalars) {
+    return rewriter.make(op->name(), scalars, element, op->attrs().entries());
+  });
 }
 
 Value rearrange(Rewriter& rewriter, Value source, const Ints& loops, int rank) {
   LoopNest nest(rewriter, rank);
   nest.read(source, loops);
-  return nest.build(iota(rank), source.type().element(), {}, [](const Values& elements) { return Values{elements[0]}; });
+  return nest.build(iota(rank), source.type().element(), {},
+                    [](const Values& elements) { return Values{elements[0]}; });
 }
 
 Value lowerTranspose(Op* op, const Values& operands, Rewriter& rewriter) {
   const int rank = operands[0].type().rank();
   const Ints permutation = permutationOf(op->attrs(), rank);
-  return rearrange(rewriter, operands[0], mapped(iota(rank), [&](int64_t axis) -> int64_t { return indexOf(permutation, axis); }), rank);
+  return rearrange(rewriter, operands[0],
+                   mapped(iota(rank), [&](int64_t axis) -> int64_t { return indexOf(permutation, axis); }), rank);
 }
 
 // Where two shapes differ only in extents of 1: the axis of `to` for each axis of `from`.
@@ -106,7 +113,8 @@ std::optional<Ints> matchAxes(const Shape& from, const Shape& to) {
 Value lowerReshape(Op* op, const Values& operands, Rewriter& rewriter) {
   const Value source = operands[0];
   const Shape shape = inferredType(op).shape();
-  if (const auto axes = matchAxes(source.type().shape(), shape)) return rearrange(rewriter, source, *axes, count(shape));
+  if (const auto axes = matchAxes(source.type().shape(), shape))
+    return rearrange(rewriter, source, *axes, count(shape));
 
   const Value flat = collapseShape(rewriter, source, {iota(source.type().rank())});
   const Index total = extentOf(rewriter, flat, 0);
@@ -114,13 +122,16 @@ Value lowerReshape(Op* op, const Values& operands, Rewriter& rewriter) {
   const bool isOpen = contains(shape, dynamic);
   checkEqual(rewriter, total, isOpen ? total.floorDiv(known) * known : known,
              str("cannot reshape {} to {}: it has {{}} elements, not {{}}", describe(source), op->type()));
-  if (shape.empty()) return collapseShape(rewriter, castTo(rewriter, flat, Type::tensor({1}, flat.type().element())), {});
-  return expandShape(rewriter, flat, {iota(count(shape))}, mapped(shape, [&](int64_t extent) { return extent == dynamic ? total.floorDiv(known) : extent; }));
+  if (shape.empty())
+    return collapseShape(rewriter, castTo(rewriter, flat, Type::tensor({1}, flat.type().element())), {});
+  return expandShape(rewriter, flat, {iota(count(shape))},
+                     mapped(shape, [&](int64_t extent) { return extent == dynamic ? total.floorDiv(known) : extent; }));
 }
 
 Value lowerConcatenation(Op* op, const Values& operands, Rewriter& rewriter) {
   const int axis = normalizeAxis(op->attr("axis").scalar().asInt(), operands[0].type().rank());
-  return checked(rewriter, rewriter.make("tensor.concat", operands, signless(inferredType(op)), {{"dim", rewriter.integerAttr(axis)}}));
+  return checked(rewriter, rewriter.make("tensor.concat", operands, signless(inferredType(op)),
+                                         {{"dim", rewriter.integerAttr(axis)}}));
 }
 
 Value lowerMatmul(Op* op, const Values& operands, Rewriter& rewriter) {
@@ -129,7 +140,9 @@ Value lowerMatmul(Op* op, const Values& operands, Rewriter& rewriter) {
   const Shape shape = inferredType(op).shape();
   const int k = count(shape);
   const Shape batches = subrange(shape, 0, k - (hasRows ? 1 : 0) - (hasColumns ? 1 : 0));
-  const auto batchLoops = [&](Value factor) { return LoopNest::stretched(factor, std::max(0, factor.type().rank() - 2), batches); };
+  const auto batchLoops = [&](Value factor) {
+    return LoopNest::stretched(factor, std::max(0, factor.type().rank() - 2), batches);
+  };
   LoopNest nest(rewriter, k + 1);
   nest.read(left, batchLoops(left) + (hasRows ? Ints{count(batches), k} : Ints{k}));
   nest.read(right, batchLoops(right) + (hasColumns ? Ints{k, k - 1} : Ints{k}));
@@ -141,7 +154,8 @@ Value lowerMatmul(Op* op, const Values& operands, Rewriter& rewriter) {
   const Type element = left.type().element();
   const auto addProduct = [&](const Values& x) {
     const Types types(2, element);
-    return Values{buildElementwise(rewriter, "array.add", {x[2], buildElementwise(rewriter, "array.mul", {x[0], x[1]}, types)}, types)};
+    return Values{buildElementwise(rewriter, "array.add",
+                                   {x[2], buildElementwise(rewriter, "array.mul", {x[0], x[1]}, types)}, types)};
   };
   return nest.build(iota(k), element, rewriter.constant(element, 0), addProduct, isNamed ? named->second : "");
 }
@@ -157,28 +171,37 @@ Ints keptLoops(const Op* op, bool keepsAll) {
 
 // `combine` is add, mul, min or max.
 Value reduce(Rewriter& rewriter, const Op* op, Value source, std::string_view combine, const Ints& kept) {
-  const Combiner& combiner = *findCombiner(scalarOpFor(op->context(), str("array.{}", combine), op->operand(0).type().element()));
+  const Combiner& combiner =
+      *findCombiner(scalarOpFor(op->context(), str("array.{}", combine), op->operand(0).type().element()));
   for (int64_t axis : combine == "min" || combine == "max" ? reducedAxes(op->attrs(), source.type().rank()) : Ints()) {
     const Value extent = extentOf(rewriter, source, static_cast<int>(axis)).materialize(rewriter);
     buildCheck(rewriter, compare(rewriter, "sgt", extent, rewriter.index(0)),
-               str("'{}' needs an element to pick, but axis {} of {} is empty", op->name(), axis, describe(source)), {});
+               str("'{}' needs an element to pick, but axis {} of {} is empty", op->name(), axis, describe(source)),
+               {});
   }
   LoopNest nest(rewriter, source.type().rank());
   nest.read(source, iota(source.type().rank()));
   const Type element = source.type().element();
-  return nest.build(kept, element, combiner.neutralValue(rewriter, element),
-                    [&](const Values& x) { return Values{rewriter.make(combiner.name, {x[1], x[0]})}; });
+  return nest.build(kept, element, combiner.neutralValue(rewriter, element), [&](const Values& x) {
+    return Values{rewriter.make(combiner.name, {x[1], x[0]})};
+  });
 }
 
 Value lowerReduction(Op* op, const Values& operands, Rewriter& rewriter) {
   const std::string_view kind = op->name().substr(op->name().find('_') + 1);
-  const Value total = reduce(rewriter, op, operands[0], kind == "prod" ? "mul" : kind == "min" || kind == "max" ? kind : "add", keptLoops(op, keepsDims(op->attrs())));
+  const Value total = reduce(rewriter, op, operands[0],
+                             kind == "prod"                   ? "mul"
+                             : kind == "min" || kind == "max" ? kind
+                                                              : "add",
+                             keptLoops(op, keepsDims(op->attrs())));
   if (kind != "mean") return total;
   Index terms = 1;
-  for (int64_t axis : reducedAxes(op->attrs(), operands[0].type().rank())) terms = terms * extentOf(rewriter, operands[0], static_cast<int>(axis));
+  for (int64_t axis : reducedAxes(op->attrs(), operands[0].type().rank()))
+    terms = terms * extentOf(rewriter, operands[0], static_cast<int>(axis));
   const Type element = total.type().element();
   const Value divisor = convertNumber(rewriter, terms.materialize(rewriter), rewriter.indexType(), element);
-  return mapElements(rewriter, {total, divisor}, element, [&](const Values& x) { return rewriter.make("arith.divf", x); });
+  return mapElements(rewriter, {total, divisor}, element,
+                     [&](const Values& x) { return rewriter.make("arith.divf", x); });
 }
 
 // The extreme first, and then the least position that holds it: two plain reductions, which both vectorize.
@@ -203,13 +226,15 @@ Value lowerArgExtreme(Op* op, const Values& operands, Rewriter& rewriter) {
   });
   const Type wide = rewriter.type(DType::I64);
   if (position == wide) return first;
-  return mapElements(rewriter, {first.named("position")}, wide, [&](const Values& x) { return rewriter.make("arith.extsi", x, wide); });
+  return mapElements(rewriter, {first.named("position")}, wide,
+                     [&](const Values& x) { return rewriter.make("arith.extsi", x, wide); });
 }
 
 Value lowerConstant(Op* op, const Values& /*operands*/, Rewriter& rewriter) {
   const Attr value = op->attr("value");
   const Type type = signless(op->type());
-  return rewriter.constant(value.isSplat() ? Attr::splat(type, value.scalar().fitted(type.dtype())) : Attr::dense(type, value.text()));
+  return rewriter.constant(value.isSplat() ? Attr::splat(type, value.scalar().fitted(type.dtype()))
+                                           : Attr::dense(type, value.text()));
 }
 
 using Lowering = Value (*)(Op*, const Values&, Rewriter&);
@@ -219,19 +244,22 @@ Pattern patternFor(const std::string& name, Lowering lower) {
             const Value result = lower(op, rewriter.converted(op->operands()), rewriter);
             if (result.definingOp() && !result.isNamed()) result.namedAfter(op->result());
             const Type written = signless(op->type());
-            return rewriter.replace(op, result.type() == written ? result : checked(rewriter, castTo(rewriter, result, written)));
+            return rewriter.replace(
+                op, result.type() == written ? result : checked(rewriter, castTo(rewriter, result, written)));
           }};
 }
 
 Lowering loweringFor(const OpDef& def) {
   constexpr std::pair<std::string_view, Lowering> kByPrefix[] = {
-      {"array.transpose", lowerTranspose}, {"array.reshape", lowerReshape},  {"array.concat", lowerConcatenation},
+      {"array.transpose", lowerTranspose}, {"array.reshape", lowerReshape},   {"array.concat", lowerConcatenation},
       {"array.matmul", lowerMatmul},       {"array.reduce_", lowerReduction}, {"array.argm", lowerArgExtreme},
       {"arith.constant", lowerConstant}};
   for (const auto& [prefix, lowering] : kByPrefix) {
     if (def.name.starts_with(prefix)) return lowering;
   }
-  return def.scalar ? lowerScalarOpOnTensors : (def.traits & kRefinesShapes) != 0 && def.name.starts_with("array.") ? lowerElementwise : nullptr;
+  return def.scalar                                                             ? lowerScalarOpOnTensors
+         : (def.traits & kRefinesShapes) != 0 && def.name.starts_with("array.") ? lowerElementwise
+                                                                                : nullptr;
 }
 
 }  // namespace

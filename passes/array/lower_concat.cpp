@@ -11,7 +11,8 @@ std::vector<Op*> producersOf(Value part, const Op* concat) {
   std::vector<Op*> chain;
   for (const Op* user = concat; true; user = chain.back()) {
     const auto op = Structured::match(part.definingOp());
-    const bool isExclusive = user == concat ? part.hasOneUse() : part.allUses([&](const Use& use) { return use.user() == user; });
+    const bool isExclusive =
+        user == concat ? part.hasOneUse() : part.allUses([&](const Use& use) { return use.user() == user; });
     if (!op || op->numOutputs() != 1 || !isExclusive || op->op()->parent() != concat->parent() || !op->isPure()) break;
     chain.push_back(op->op());
     part = op->output();
@@ -49,13 +50,16 @@ Outcome lowerOneConcat(Op* op, Rewriter& rewriter) {
     slice.offsets[axis] = offsets[at];
     slice.sizes[axis] = lengths[at];
     if (lengths[at].constant() == 0) continue;
-    result = insertSlice(rewriter, fillSlice(rewriter, op, op->operand(at), extractSlice(rewriter, result, slice)), result, slice);
+    result = insertSlice(rewriter, fillSlice(rewriter, op, op->operand(at), extractSlice(rewriter, result, slice)),
+                         result, slice);
   }
   return rewriter.replace(op, castTo(rewriter, result, op->type()));
 }
 
 }  // namespace
 
-void lowerConcat(Op* module, const PassOptions& /*options*/) { applyOnce(module, {{"lower-concat", "tensor.concat", lowerOneConcat}}); }
+void lowerConcat(Op* module, const PassOptions& /*options*/) {
+  applyOnce(module, {{"lower-concat", "tensor.concat", lowerOneConcat}});
+}
 
 }  // namespace weft

@@ -9,7 +9,8 @@ bool isLastReader(const Structured& op, Value input) {
     Op* user = use.user();
     if (user == op.op()) return op.maps()[use.position()] == op.outputMap();
     if (user->is("tensor.dim")) return true;
-    return user->has(kStructured) && user->parent() == op.op()->parent() && user->isBefore(op.op()) && use.position() < Structured(user).numInputs();
+    return user->has(kStructured) && user->parent() == op.op()->parent() && user->isBefore(op.op()) &&
+           use.position() < Structured(user).numInputs();
   });
 }
 
@@ -26,6 +27,8 @@ Outcome reuseInput(const Structured& op, Rewriter& rewriter) {
 
 }  // namespace
 
-void reuseDestinations(Op* module, const PassOptions& /*options*/) { applyOnce(module, {structuredPattern("reuse-input", reuseInput)}); }
+void reuseDestinations(Op* module, const PassOptions& /*options*/) {
+  applyOnce(module, {structuredPattern("reuse-input", reuseInput)});
+}
 
 }  // namespace weft

@@ -30,12 +30,15 @@ Value copyOf(Builder& builder, Value memref) {
 
 Value reshaped(Builder& builder, Value memref, Type like) {
   const Type type = memref.type();
-  return castTo(builder, memref, Type::memref(like.shape(), type.element(), type.hasLayout() ? std::optional(type.layout()) : std::nullopt));
+  return castTo(
+      builder, memref,
+      Type::memref(like.shape(), type.element(), type.hasLayout() ? std::optional(type.layout()) : std::nullopt));
 }
 
 // The allocation that the value is all of, in the same order.
 Value wholeAllocation(Value memref) {
-  while (memref.definingOp() && memref.definingOp()->has(kView) && !isSliceOp(memref.definingOp()) && !memref.definedBy("memref.view")) {
+  while (memref.definingOp() && memref.definingOp()->has(kView) && !isSliceOp(memref.definingOp()) &&
+         !memref.definedBy("memref.view")) {
     memref = memref.definingOp()->operand(0);
   }
   return memref.definedBy("memref.alloc") ? memref : Value();
@@ -58,7 +61,11 @@ void keepOnlyCarried(Op* op) {
 class Bufferizer {
  public:
   Bufferizer(Function function, SymbolNamer& names, bool isCalled)
-      : function_(function), names_(names), isCalled_(isCalled), analysis_(function), rewriter_(function.body().front()) {}
+      : function_(function),
+        names_(names),
+        isCalled_(isCalled),
+        analysis_(function),
+        rewriter_(function.body().front()) {}
 
   void run() {
     for (Value argument : function_.body().arguments()) {
@@ -74,19 +81,36 @@ class Bufferizer {
       value.setType(placeholder->type());
       rewriter_.replace(placeholder, value);
     }
-    for (auto op = carriers_.rbegin(); op != carriers_.rend(); ++op) {
-      dropResults(rewriter_, *op, mapped((*op)->results(), [](Value result) { return !isTensor(result); }));
-    }
+    dropCarriedTensors();
     for (Op* op : obsolete_) op->erase();
     function_.updateType();
   }
 
  private:
+  // An inner loop starts from what the outer one carries, and gives what it yields, so the yields let go first.
+  void dropCarriedTensors() {
+    if (carriers_.empty()) return;
+    rewriter_.insertAtStart(function_.body());
+    const Value nothing =
+        obsolete_.emplace_back(rewriter_.create("tensor.empty", {}, {Type::tensor({}, rewriter_.indexType())}))
+            ->result();
+    for (const Op* op : carriers_) {
+      for (const Region* region : op->regions()) {
+        for (Use& use : region->back()->uses()) use.set(isTensor(use.value()) ? nothing : use.value());
+      }
+    }
+    for (auto op = carriers_.rbegin(); op != carriers_.rend(); ++op) {
+      dropResults(rewriter_, *op, mapped((*op)->results(), [](Value result) { return !isTensor(result); }));
+    }
+  }
+
   // For a value whose op stays, and whose type changes at the end.
   Value retypeLater(Value tensor) {
     rewriter_.excursion([&] {
       tensor.definingOp() ? rewriter_.insertAfter(tensor.definingOp()) : rewriter_.insertAtStart(*tensor.region());
-      memrefs_.map(tensor, placeholders_.emplace_back(rewriter_.create(kCast, {tensor}, {memrefFor(tensor.type())}))->result().namedAfter(tensor));
+      memrefs_.map(tensor, placeholders_.emplace_back(rewriter_.create(kCast, {tensor}, {memrefFor(tensor.type())}))
+                               ->result()
+                               .namedAfter(tensor));
     });
     return memrefs_(tensor);
   }
@@ -100,7 +124,8 @@ class Bufferizer {
   Value destination(const Use& use, bool isRead = true) {
     const Value memref = memrefs_(use.value());
     if (!analysis_.needsCopy(use)) return memref;
-    return isRead && !underlying(use.value()).definedBy("tensor.empty") ? copyOf(rewriter_, memref) : allocateLike(rewriter_, memref);
+    return isRead && !underlying(use.value()).definedBy("tensor.empty") ? copyOf(rewriter_, memref)
+                                                                        : allocateLike(rewriter_, memref);
   }
 
   Value contiguous(Value memref) { return memref.type().hasLayout() ? copyOf(rewriter_, memref) : memref; }
@@ -113,23 +138,31 @@ class Bufferizer {
       buildNamed(rewriter_, "linalg.fill", {rewriter_.constant(Attr::number(type.element(), value.scalar()))}, memref);
       return memref;
     }
-    const std::string name = names_.claim(function_.op()->parentOp(), op->result().isNamed() ? std::string(op->result().name()) : "constant");
-    Builder(function_.op()).create("memref.global", {}, {}, {{"sym_name", rewriter_.stringAttr(name)}, {"sym_visibility", rewriter_.stringAttr("private")},
-                                                            {"constant", Attr::unit(op->context())}, {"type", Attr::of(type)}, {"initial_value", value}});
+    const std::string name = names_.claim(function_.op()->parentOp(),
+                                          op->result().isNamed() ? std::string(op->result().name()) : "constant");
+    Builder(function_.op())
+        .create("memref.global", {}, {},
+                {{"sym_name", rewriter_.stringAttr(name)},
+                 {"sym_visibility", rewriter_.stringAttr("private")},
+                 {"constant", Attr::unit(op->context())},
+                 {"type", Attr::of(type)},
+                 {"initial_value", value}});
     return rewriter_.make("memref.get_global", {}, type, {{"name", Attr::symbol(op->context(), name)}});
   }
 
   Value insert(const Op* op) {
     if (analysis_.isDone(op)) return memrefs_(op->operand(1));
     const Value target = destination(op->uses()[1]);
-    rewriter_.create("memref.copy", {memrefs_(op->operand(0)), extractSlice(rewriter_, target, Slice::of(op), keptAxes(op))});
+    rewriter_.create("memref.copy",
+                     {memrefs_(op->operand(0)), extractSlice(rewriter_, target, Slice::of(op), keptAxes(op))});
     return target;
   }
 
   Value reinterpret(const Op* op) {
     const Value source = memrefs_(op->operand(0));
     const Type from = source.type();
-    require(isTensor(op->operand(0)) && isTensor(op->result()) && from.shape() == op->type().shape() && bitWidth(from.dtype()) == bitWidth(op->type().dtype()),
+    require(isTensor(op->operand(0)) && isTensor(op->result()) && from.shape() == op->type().shape() &&
+                bitWidth(from.dtype()) == bitWidth(op->type().dtype()),
             op, "from {} to {} has no meaning that weft knows", op->operand(0).type(), op->type());
     return rewriter_.make(kCast, {source}, from.withElement(op->type().element()));
   }
@@ -146,8 +179,11 @@ class Bufferizer {
     if (op->is("tensor.insert_slice")) return insert(op);
     if (op->is("tensor.extract_slice")) return extractSlice(rewriter_, operands[0], Slice::of(op), keptAxes(op));
     if (op->is("tensor.expand_shape")) return expandShape(rewriter_, operands[0], groupsOf(op), expandedExtents(op));
-    require(op->is("tensor.collapse_shape"), op, "on tensors cannot be bufferized{}", op->has(kForeign) ? ": weft does not know this op" : "; lower it first");
-    return collapseShape(rewriter_, isCollapsible(operands[0].type(), groupsOf(op)) ? operands[0] : contiguous(operands[0]), groupsOf(op));
+    require(op->is("tensor.collapse_shape"), op, "on tensors cannot be bufferized{}",
+            op->has(kForeign) ? ": weft does not know this op" : "; lower it first");
+    return collapseShape(rewriter_,
+                         isCollapsible(operands[0].type(), groupsOf(op)) ? operands[0] : contiguous(operands[0]),
+                         groupsOf(op));
   }
 
   void convertStructured(const Structured& op) {
@@ -160,7 +196,8 @@ class Bufferizer {
     state.resultTypes = {};
     state.regions = {Region::create(rewriter_.context())};
     Region& body = rewriter_.create(state)->body();
-    for (Value argument : op.body().arguments()) argument.replaceUsesWith(body.addArgument(argument.type()).namedAfter(argument));
+    for (Value argument : op.body().arguments())
+      argument.replaceUsesWith(body.addArgument(argument.type()).namedAfter(argument));
     for (Op* inner : op.body()) inner->moveTo(body);
     convert(body);
   }
@@ -171,7 +208,8 @@ class Bufferizer {
       if (!op->is("linalg.tiled_loop") && !op->is("weft.on_processors")) continue;
       if (!anyOf(carriedBy(op), [&](Value carried) { return analysis_.homeOf(carried) == home; })) continue;
       if (op->is("weft.on_processors")) op->setAttr(kSerial, Attr::unit(op->context()));
-      if (op->is("linalg.tiled_loop")) op->setAttr("iterator_types", Attr::strings(op->context(), Strings(Loop(op).rank(), "reduction")));
+      if (op->is("linalg.tiled_loop"))
+        op->setAttr("iterator_types", Attr::strings(op->context(), Strings(Loop(op).rank(), "reduction")));
     }
   }
 
@@ -204,8 +242,10 @@ class Bufferizer {
         operands_.emplace_back(&use, copyOf(rewriter_, memrefs_(use.value())));
         owned_.push_back(memrefs_(target));
       } else if (analysis_.homeOf(use.value()) != analysis_.homeOf(target)) {
-        const bool isAtRisk = anyOf(carried, [&](Value other) { return isTensor(other) && analysis_.shareMemory(other, use.value()); });
-        copies.emplace_back(isAtRisk ? copyOf(rewriter_, memrefs_(use.value())) : memrefs_(use.value()), memrefs_(target));
+        const bool isAtRisk =
+            anyOf(carried, [&](Value other) { return isTensor(other) && analysis_.shareMemory(other, use.value()); });
+        copies.emplace_back(isAtRisk ? copyOf(rewriter_, memrefs_(use.value())) : memrefs_(use.value()),
+                            memrefs_(target));
         makeSerial(loop, analysis_.homeOf(target));
       }
     }
@@ -241,7 +281,8 @@ class Bufferizer {
       if (!isTensor(use.value()) && (!use.value().type().isMemRef() || isCalled_)) continue;
       Value memref = memrefs_(use.value());
       const Value whole = wholeAllocation(memref);
-      const bool isOwn = whole && whole.region() == last->parent() && !contains(taken, whole) && !memref.type().hasLayout();
+      const bool isOwn =
+          whole && whole.region() == last->parent() && !contains(taken, whole) && !memref.type().hasLayout();
       if (!isOwn) memref = copyOf(rewriter_, memref);
       taken.push_back(wholeAllocation(memref).namedAfter(use.value()));
       operands_.emplace_back(&use, memref);
@@ -277,7 +318,8 @@ class Bufferizer {
     obsolete_.push_back(op);
     if (op->has(kStructured)) return convertStructured(Structured(op));
     const Value result = convertPlain(op);
-    isTensor(op->result()) ? define(op->result(), result) : op->result().replaceUsesWith(result.constant() ? result : result.namedAfter(op->result()));
+    isTensor(op->result()) ? define(op->result(), result)
+                           : op->result().replaceUsesWith(result.constant() ? result : result.namedAfter(op->result()));
   }
 
   void convert(Region& region) {
@@ -304,7 +346,8 @@ class Bufferizer {
 void convertDeclaration(Op* op) {
   const Type type = Function(op).type();
   const auto convert = [](Type part) { return part.isTensor() ? memrefFor(part) : part; };
-  op->setAttr("function_type", Attr::of(Type::function(op->context(), mapped(type.inputs(), convert), mapped(type.results(), convert))));
+  op->setAttr("function_type",
+              Attr::of(Type::function(op->context(), mapped(type.inputs(), convert), mapped(type.results(), convert))));
 }
 
 }  // namespace
@@ -317,7 +360,8 @@ void bufferize(Op* module, const PassOptions& options) {
     if (op->is("func.func") && op->body().empty()) convertDeclaration(op);
     if (op->is("linalg.tiled_loop") && anyOf(op->operands(), isTensor)) keepOnlyCarried(op);
     if (!op->has(kForeign) || !op->enclosing("func.func")) continue;
-    for (const Region* region : op->regions()) require(!anyOf(region->arguments(), isTensor), op, "on tensors cannot be bufferized");
+    for (const Region* region : op->regions())
+      require(!anyOf(region->arguments(), isTensor), op, "on tensors cannot be bufferized");
   }
   SymbolNamer names;
   for (Function function : functionsIn(module)) Bufferizer(function, names, called.contains(function.name())).run();

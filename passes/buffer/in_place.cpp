@@ -31,7 +31,9 @@ When timeOf(Op* user, Op* write, const Region* scope) {
   }
 }
 
-bool isReshapeOrSlice(const Op* op) { return op && op->has(kView) && op->operand(0).type().isTensor() && op->type().isTensor(); }
+bool isReshapeOrSlice(const Op* op) {
+  return op && op->has(kView) && op->operand(0).type().isTensor() && op->type().isTensor();
+}
 
 bool mayChangeShape(const Op* loop, int result) {
   if (loop->result(result).type().isStatic() || !(loop->is("scf.for") || loop->is("affine.for"))) return false;
@@ -48,7 +50,9 @@ bool mayChangeShape(const Op* loop, int result) {
 
 std::span<Use> initUsesOf(const Op* loop) { return loop->uses().last(loop->numResults()); }
 
-Values carriedBy(const Op* loop) { return subrange(loop->body().arguments(), loop->body().numArguments() - loop->numResults()); }
+Values carriedBy(const Op* loop) {
+  return subrange(loop->body().arguments(), loop->body().numArguments() - loop->numResults());
+}
 
 InPlaceAnalysis::InPlaceAnalysis(Function function) {
   for (Value argument : function.body().arguments()) placeFresh(argument, false);
@@ -66,7 +70,8 @@ void InPlaceAnalysis::placeFresh(Value tensor, bool isWritable) {
 
 bool InPlaceAnalysis::isDone(const Op* insert) const {
   const Op* extract = homeOf(insert->operand(0)).definedBy("tensor.extract_slice");
-  return extract && homeOf(extract->operand(0)) == homeOf(insert->operand(1)) && Slice::of(extract) == Slice::of(insert);
+  return extract && homeOf(extract->operand(0)) == homeOf(insert->operand(1)) &&
+         Slice::of(extract) == Slice::of(insert);
 }
 
 bool InPlaceAnalysis::isHarmless(const Use& use, const Use& destination) const {
@@ -74,8 +79,10 @@ bool InPlaceAnalysis::isHarmless(const Use& use, const Use& destination) const {
   if (user->is("tensor.dim")) return true;
   // An insert_slice keeps only what lies outside its slice, and the write stays inside.
   if (user->is("tensor.insert_slice") && use.position() == 1 && user != destination.user()) {
-    for (const Op* view = homeOf(destination.value()).definingOp(); isReshapeOrSlice(view); view = homeOf(view->operand(0)).definingOp()) {
-      if (isSliceOp(view) && homeOf(view->operand(0)) == homeOf(use.value()) && Slice::of(view) == Slice::of(user)) return true;
+    for (const Op* view = homeOf(destination.value()).definingOp(); isReshapeOrSlice(view);
+         view = homeOf(view->operand(0)).definingOp()) {
+      if (isSliceOp(view) && homeOf(view->operand(0)) == homeOf(use.value()) && Slice::of(view) == Slice::of(user))
+        return true;
     }
   }
   return false;
@@ -106,11 +113,13 @@ void InPlaceAnalysis::write(const Use& destination, Value result) {
 void InPlaceAnalysis::visitLoop(Op* loop) {
   const Values carried = carriedBy(loop);
   for (int at = 0; at < loop->numResults(); ++at) {
-    if (carried[at].type().isTensor()) mayChangeShape(loop, at) ? placeFresh(carried[at]) : write(initUsesOf(loop)[at], carried[at]);
+    if (carried[at].type().isTensor())
+      mayChangeShape(loop, at) ? placeFresh(carried[at]) : write(initUsesOf(loop)[at], carried[at]);
   }
   visit(loop->body());
   for (int at = 0; at < loop->numResults(); ++at) {
-    if (carried[at].type().isTensor()) mayChangeShape(loop, at) ? placeFresh(loop->result(at)) : place(loop->result(at), places_.at(carried[at]));
+    if (carried[at].type().isTensor())
+      mayChangeShape(loop, at) ? placeFresh(loop->result(at)) : place(loop->result(at), places_.at(carried[at]));
   }
 }
 

@@ -73,8 +73,10 @@ class Planner {
 
   bool isEarly(Value value) const { return early_.contains(value); }
   bool canRunEarly(const Op* op) const {
-    const bool isScalar = op->regions().empty() && op->effect() == Effect::None && !op->has(kTerminator) && op->numResults() == 1 && op->type().isScalar();
-    return (isScalar || op->is("weft.check")) && allOf(op->operands(), [this](Value operand) { return isEarly(operand); });
+    const bool isScalar = op->regions().empty() && op->effect() == Effect::None && !op->has(kTerminator) &&
+                          op->numResults() == 1 && op->type().isScalar();
+    return (isScalar || op->is("weft.check")) &&
+           allOf(op->operands(), [this](Value operand) { return isEarly(operand); });
   }
 
   void findEarlyValues() {
@@ -113,7 +115,8 @@ class Planner {
       if (lastUser->isBefore(user)) lastUser = user;
     }
     const int64_t bytes = op->type().isStatic() ? op->type().numElements() * byteSize(op->type().dtype()) : INT64_MAX;
-    if (bytes <= kLargestOnStack && (stackBytes_ += bytes) <= kStackBudget) return static_cast<void>(remake("memref.alloca"));
+    if (bytes <= kLargestOnStack && (stackBytes_ += bytes) <= kStackBudget)
+      return static_cast<void>(remake("memref.alloca"));
     if (const auto bounds = mayUseArena ? boundsOnEntry(extentsOf(rewriter, op->result())) : std::nullopt) {
       return tenants.push_back({op, spans_[op].first, spans_[lastUser].second, *bounds});
     }
@@ -154,24 +157,30 @@ class Planner {
     addOperands(tenants, needed);
     std::vector<Op*> moved;
     for (Op* op = function_.body().back(); op; op = op->previous()) {
-      if (!canRunEarly(op) || (op->numResults() == 1 && !op->has(kConstant) && !needed.contains(op->result()))) continue;
+      if (!canRunEarly(op) || (op->numResults() == 1 && !op->has(kConstant) && !needed.contains(op->result())))
+        continue;
       for (Value operand : op->operands()) needed.insert(operand);
       moved.push_back(op);
     }
     Op* rest = function_.body().front();
-    for (auto op = moved.rbegin(); op != moved.rend(); ++op) *op == rest ? static_cast<void>(rest = rest->next()) : (*op)->moveBefore(rest);
+    for (auto op = moved.rbegin(); op != moved.rend(); ++op)
+      *op == rest ? static_cast<void>(rest = rest->next()) : (*op)->moveBefore(rest);
     builder_.insertBefore(rest);
   }
 
   Value combine(std::string_view name, Value left, Value right) {
     const int64_t neutral = name == "weft.mul_sizes" ? 1 : 0;
-    return left.constantInt() == neutral ? right : right.constantInt() == neutral ? left : builder_.make(name, {left, right});
+    return left.constantInt() == neutral    ? right
+           : right.constantInt() == neutral ? left
+                                            : builder_.make(name, {left, right});
   }
 
   Value bytesOf(Tenant& tenant) {
     if (!tenant.inner.empty()) {
       tenant.bytesEach = layOut(tenant.inner);
-      const Index threads = tenant.op->operand(0).constantInt() == 0 && tenant.factors[0].operands().size() == 1 ? tenant.factors[0] : maxOf(builder_, {0, tenant.factors[0]});
+      const Index threads = tenant.op->operand(0).constantInt() == 0 && tenant.factors[0].operands().size() == 1
+                                ? tenant.factors[0]
+                                : maxOf(builder_, {0, tenant.factors[0]});
       return combine("weft.mul_sizes", tenant.bytesEach, threads.materialize(builder_));
     }
     Indices factors = tenant.factors;
@@ -183,9 +192,11 @@ class Planner {
       isAligned = bytes.constant() ? *bytes.constantInt() % kAlignment == 0 : isAligned;
     }
     if (!isAligned) bytes = (Index(bytes).ceilDiv(kAlignment) * kAlignment).materialize(builder_);
-    if (!bytes.constant() && !bytes.isNamed() && tenant.op->result().isNamed()) bytes.named(str("{}_bytes", tenant.op->result().name()));
+    if (!bytes.constant() && !bytes.isNamed() && tenant.op->result().isNamed())
+      bytes.named(str("{}_bytes", tenant.op->result().name()));
     const std::string size = bytes.constant() ? str("{} bytes", *bytes.constantInt()) : "a size known on entry";
-    builder_.context().observer().decided(tenant.op->location(), str("{} takes {} of the arena", describe(tenant.op->result()), size),
+    builder_.context().observer().decided(tenant.op->location(),
+                                          str("{} takes {} of the arena", describe(tenant.op->result()), size),
                                           "it is a temporary that is too large for the stack, or of no constant size");
     return bytes;
   }
@@ -222,7 +233,8 @@ class Planner {
     for (const Tenant& tenant : tenants) {
       if (!tenant.inner.empty()) {
         const Loop loop(tenant.op);
-        place(tenant.inner, base + tenant.offset + (Index(loop.variable()) - loop.lower()).floorDiv(loop.step()) * tenant.bytesEach);
+        place(tenant.inner,
+              base + tenant.offset + (Index(loop.variable()) - loop.lower()).floorDiv(loop.step()) * tenant.bytesEach);
         continue;
       }
       Rewriter rewriter(tenant.op);
@@ -246,11 +258,15 @@ void keepFailuresSerial(Op* module) {
   const std::vector<Op*> ops = module->collect();
   std::set<std::string> called;
   for (const Op* call : module->collect("func.call")) called.insert(call->attr("callee").text());
-  const bool callsCanFail = anyOf(ops, [&](const Op* op) { return canFail(op) && op->enclosing("func.func") && called.contains(Function(op->enclosing("func.func")).name()); });
+  const bool callsCanFail = anyOf(ops, [&](const Op* op) {
+    return canFail(op) && op->enclosing("func.func") && called.contains(Function(op->enclosing("func.func")).name());
+  });
   for (Op* op : ops) {
     if (!canFail(op) && !(op->is("func.call") && callsCanFail)) continue;
     for (Op* loop = op->enclosing("scf.parallel"); loop; loop = loop->enclosing("scf.parallel")) {
-      if (loop->attr(kThreads)) module->context().observer().remark(op->location(), "the loop around this runs on one thread, because this can fail at run time");
+      if (loop->attr(kThreads))
+        module->context().observer().remark(
+            op->location(), "the loop around this runs on one thread, because this can fail at run time");
       loop->setAttr(kThreads, {});
     }
   }

@@ -14,7 +14,8 @@ Outcome composeAffine(Op* op, Rewriter& rewriter) {
     return rewriter.replace(op, rewriter.make("affine.apply", operands, {}, {{"map", Attr::of(op->context(), map)}}));
   }
   // Only the order of the operands may differ otherwise, and that need not settle.
-  const bool isSame = std::ranges::is_permutation(operands, op->operands()) && map.numResults() == op->attr("map").map().numResults();
+  const bool isSame =
+      std::ranges::is_permutation(operands, op->operands()) && map.numResults() == op->attr("map").map().numResults();
   if (isSame) return rewriter.skip("the map is as simple as it gets");
   return rewriter.update(op, [&, &map = map, &operands = operands] {
     op->setOperands(operands);
@@ -40,7 +41,8 @@ Outcome mergeCasts(Op* op, Rewriter& rewriter) {
   const bool addsNothing = allOf(iota(source.rank()), [&](int64_t axis) {
     return contains(Ints{dynamic, source.shape()[axis], op->type().shape()[axis]}, inner->type().shape()[axis]);
   });
-  return addsNothing ? rewriter.replace(op, castTo(rewriter, inner->operand(0), op->type())) : rewriter.skip("the inner cast knows more");
+  return addsNothing ? rewriter.replace(op, castTo(rewriter, inner->operand(0), op->type()))
+                     : rewriter.skip("the inner cast knows more");
 }
 
 // The body of a structured op indexes its inputs, so it need not see them through casts that forget extents.
@@ -53,7 +55,8 @@ Outcome bypassCasts(const Structured& op, Rewriter& rewriter) {
     const Ints dims = op.maps()[input].dims();
     const bool keepsExtents = allOf(iota(count(dims)), [&](int64_t axis) {
       const int64_t extent = source.type().shape()[axis];
-      return extent == cast->type().shape()[axis] || (dims[axis] >= 0 && extent != dynamic && extent == extents[dims[axis]]);
+      return extent == cast->type().shape()[axis] ||
+             (dims[axis] >= 0 && extent != dynamic && extent == extents[dims[axis]]);
     });
     if (keepsExtents) return rewriter.update(op.op(), [&] { op.op()->setOperand(input, source); });
   }
@@ -86,7 +89,8 @@ Outcome removeShortLoop(Op* op, Rewriter& rewriter) {
   const Loop loop(op);
   const auto trips = mapped(iota(loop.rank()), [&](int64_t dim) { return classifyTrips(loop, static_cast<int>(dim)); });
   if (contains(trips, 0)) return rewriter.replace(op, loop.inits());
-  if (contains(trips, 2) || (op->is("scf.parallel") && op->numResults() > 0)) return rewriter.skip("the loop may run more than once");
+  if (contains(trips, 2) || (op->is("scf.parallel") && op->numResults() > 0))
+    return rewriter.skip("the loop may run more than once");
   // The first loop within inherits the comment of one that goes.
   for (Op* inner = op->attr(kNote) ? loop.body().front() : nullptr; inner; inner = inner->next()) {
     if (!inner->has(kLoop)) continue;

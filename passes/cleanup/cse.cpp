@@ -18,7 +18,8 @@ size_t hashOf(const Op* op) {
 bool areEqual(const Op* left, const Op* right) {
   if (&left->def() != &right->def()) return false;
   if (left->is("weft.check")) return left->operand(0) == right->operand(0);
-  return left->attrs() == right->attrs() && left->operands() == right->operands() && typesOf(left->results()) == typesOf(right->results());
+  return left->attrs() == right->attrs() && left->operands() == right->operands() &&
+         typesOf(left->results()) == typesOf(right->results());
 }
 
 class Merger {
@@ -49,7 +50,9 @@ class Merger {
     if (effect == Effect::Writes) ++writes_;
     if (effect == Effect::Writes || effect == Effect::Pinned || op->has(kTerminator)) return;
     const size_t hash = hashOf(op) + (effect == Effect::Reads ? writes_ : 0);
-    const auto matches = [&](const Entry& entry) { return (effect != Effect::Reads || entry.writes == writes_) && areEqual(entry.op, op); };
+    const auto matches = [&](const Entry& entry) {
+      return (effect != Effect::Reads || entry.writes == writes_) && areEqual(entry.op, op);
+    };
     const Entry* earlier = known_.find(hash, matches, floor_);
     if (!earlier) return known_.insert(hash, {op, writes_});
     Rewriter(op).replace(op, earlier->op->results());

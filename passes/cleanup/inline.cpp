@@ -42,7 +42,8 @@ class Inliner {
     const std::vector<Op*> ops = callee->collect();
     const int added = depthOf(call) - depthOf(callee);
     copied_ += count(ops);
-    require(copied_ <= limits::kInlinedOps, call, "makes the program too large: inlining would copy over {} ops", limits::kInlinedOps);
+    require(copied_ <= limits::kInlinedOps, call, "makes the program too large: inlining would copy over {} ops",
+            limits::kInlinedOps);
     require(allOf(ops, [&](const Op* op) { return depthOf(op) + added <= limits::kNesting; }), call,
             "would nest ops more than {} deep when inlined", limits::kNesting);
     Rewriter rewriter(call);

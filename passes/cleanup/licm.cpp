@@ -10,7 +10,8 @@ Outcome hoistInvariants(Op* loop, Rewriter& rewriter) {
   if (!loop->has(kLoop)) return Outcome::Skipped;
   bool moved = false;
   for (Op* op : loop->body()) {
-    const bool isCheap = op->regions().empty() && allOf(op->results(), [](Value result) { return !result.type().isArray(); });
+    const bool isCheap =
+        op->regions().empty() && allOf(op->results(), [](Value result) { return !result.type().isArray(); });
     const bool mayFail = op->name().ends_with(".dim") && !op->operand(1).constant();
     if (op->effect() != Effect::None || op->has(kTerminator) || !isCheap || mayFail) continue;
     if (anyOf(op->operands(), [&](Value operand) { return loop->defines(operand); })) continue;

@@ -37,7 +37,8 @@ Function isolateEntry(Op* module, std::string_view name) {
   const Function entry = findEntry(module, name);
   keepReachable(module, {entry.op()});
   for (Function function : functionsIn(module)) {
-    function.op()->setAttr("sym_visibility", function.op() == entry.op() ? Attr() : Attr::string(module->context(), "private"));
+    function.op()->setAttr("sym_visibility",
+                           function.op() == entry.op() ? Attr() : Attr::string(module->context(), "private"));
   }
   return entry;
 }

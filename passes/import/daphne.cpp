@@ -27,7 +27,8 @@ Value logarithm(const Imported& op, Name name) {
 
 Value constant(const Imported& op, Name /*name*/) {
   const Attr value = op.attr("value");
-  return value.is(AttrKind::Number) && op.op->type().isScalar() ? op.cast(op.rewriter.constant(value), op.element) : Value();
+  return value.is(AttrKind::Number) && op.op->type().isScalar() ? op.cast(op.rewriter.constant(value), op.element)
+                                                                : Value();
 }
 
 // clang-format off
@@ -55,7 +56,8 @@ Type denseTensorFor(Type type) {
   if (!spelling.starts_with(kPrefix) || spelling.find("rep[sparse]") != std::string::npos) return type;
   const size_t end = spelling.find_first_of(":>", kPrefix.size());
   try {
-    const Type tensor = parseType(type.context(), str("tensor<{}>", spelling.substr(kPrefix.size(), end - kPrefix.size())));
+    const Type tensor =
+        parseType(type.context(), str("tensor<{}>", spelling.substr(kPrefix.size(), end - kPrefix.size())));
     return tensor.isTensor() && tensor.element().isScalar() ? tensor : type;
   } catch (const Error&) {
     return type;  // a matrix of strings, or of a type that is not inferred yet

@@ -14,13 +14,16 @@ Outcome importOp(const ImportRule& rule, const Conversion& conversion, Op* op, R
   const Type written = conversion.convert(op->type());
   Values operands = rewriter.converted(op->operands());
   std::erase_if(operands, [](Value operand) { return operand.type().str() == "none"; });
-  if (!allOf(typesOf(operands), isNumeric) || !written.element().isScalar()) return rewriter.skip("a type has no dense, ranked form");
-  require(count(operands) >= rule.operands.least && count(operands) <= rule.operands.most, op, "cannot have {}", counted(count(operands), "operand"));
+  if (!allOf(typesOf(operands), isNumeric) || !written.element().isScalar())
+    return rewriter.skip("a type has no dense, ranked form");
+  require(count(operands) >= rule.operands.least && count(operands) <= rule.operands.most, op, "cannot have {}",
+          counted(count(operands), "operand"));
 
   const Value result = rule.build({rewriter, op, operands, written.element()}, rule.arrayOp);
   if (!result) return rewriter.skip("its attributes have no counterpart");
   const bool isUnranked = written.kind() == TypeKind::UnrankedTensor;
-  require(isUnranked ? result.type().isTensor() && result.type().element() == written.element() : compatible(result.type(), written),
+  require(isUnranked ? result.type().isTensor() && result.type().element() == written.element()
+                     : compatible(result.type(), written),
           op, "gives {}, not {}", result.type(), op->type());
   if (result.definingOp() && !result.isNamed()) result.namedAfter(op->result());
   return rewriter.replace(op, isUnranked ? result : castTo(rewriter, result, written));
@@ -32,7 +35,8 @@ Types convertAll(const Conversion& conversion, const Types& types) {
 
 Outcome convertSignature(const Conversion& conversion, Op* op, Rewriter& rewriter) {
   const Type before = Function(op).type();
-  const Type after = Type::function(op->context(), convertAll(conversion, before.inputs()), convertAll(conversion, before.results()));
+  const Type after =
+      Type::function(op->context(), convertAll(conversion, before.inputs()), convertAll(conversion, before.results()));
   if (after == before) return rewriter.skip("no type changes");
   return rewriter.update(op, [&] {
     rewriter.convertArguments(op->body());
@@ -42,25 +46,31 @@ Outcome convertSignature(const Conversion& conversion, Op* op, Rewriter& rewrite
 
 // Arguments of calls, and what called functions return, keep their declared types: the other side relies on them.
 Values asDeclared(const Conversion& conversion, Rewriter& rewriter, const Values& values) {
-  return mapped(values, [&](Value value) { return conversion.convert(value.type()) == value.type() ? value : rewriter.converted(value); });
+  return mapped(values, [&](Value value) {
+    return conversion.convert(value.type()) == value.type() ? value : rewriter.converted(value);
+  });
 }
 
 Outcome convertCall(const Conversion& conversion, Op* op, Rewriter& rewriter) {
   OpState state = op->state();
   state.operands = asDeclared(conversion, rewriter, state.operands);
   state.resultTypes = convertAll(conversion, state.resultTypes);
-  if (state.operands == op->operands() && state.resultTypes == typesOf(op->results())) return rewriter.skip("no type changes");
+  if (state.operands == op->operands() && state.resultTypes == typesOf(op->results()))
+    return rewriter.skip("no type changes");
   return rewriter.replace(op, rewriter.create(state)->results());
 }
 
 Outcome convertReturn(const Values& returned, Op* op, Rewriter& rewriter) {
-  if (!op->parentOp()->is("func.func") || op->next() || op->numResults() > 0) return rewriter.skip("it does not end a function");
+  if (!op->parentOp()->is("func.func") || op->next() || op->numResults() > 0)
+    return rewriter.skip("it does not end a function");
   if (op->is("func.return") && returned == op->operands()) return rewriter.skip("no type changes");
   const Function function(op->parentOp());
   const Types& declared = function.type().results();
-  const auto fits = [&](int64_t at) { return declared[at] == returned[at].type() || declared[at].kind() == TypeKind::UnrankedTensor; };
-  require(declared.size() == returned.size() && allOf(iota(count(declared)), fits), op, "returns ({}), but the function gives ({})",
-          join(typesOf(returned)), join(declared));
+  const auto fits = [&](int64_t at) {
+    return declared[at] == returned[at].type() || declared[at].kind() == TypeKind::UnrankedTensor;
+  };
+  require(declared.size() == returned.size() && allOf(iota(count(declared)), fits), op,
+          "returns ({}), but the function gives ({})", join(typesOf(returned)), join(declared));
   rewriter.create("func.return", returned);
   rewriter.erase(op);
   function.updateType();
@@ -69,7 +79,9 @@ Outcome convertReturn(const Values& returned, Op* op, Rewriter& rewriter) {
 
 }  // namespace
 
-Attr Imported::attr(std::string_view name) const { return op->attr(name) ? op->attr(name) : op->attr(kProperties).get(name); }
+Attr Imported::attr(std::string_view name) const {
+  return op->attr(name) ? op->attr(name) : op->attr(kProperties).get(name);
+}
 
 int64_t Imported::integer(std::string_view name, int64_t otherwise) const {
   require(!attr(name) || attr(name).isInteger(), op, "needs the attribute '{}' to be an integer", name);
@@ -92,16 +104,19 @@ void runImport(Op* module, std::string_view prefix, std::span<const ImportRule> 
   for (const Op* call : module->collect("func.call")) called.insert(call->attr("callee").text());
   const auto finish = [&](Op* op, Rewriter& rewriter) {
     const bool isCalled = called.contains(op->parentOp()->attr("sym_name").text());
-    return convertReturn(isCalled ? asDeclared(conversion, rewriter, op->operands()) : rewriter.converted(op->operands()), op, rewriter);
+    return convertReturn(
+        isCalled ? asDeclared(conversion, rewriter, op->operands()) : rewriter.converted(op->operands()), op, rewriter);
   };
   Patterns patterns = {
-      {"convert-signature", "func.func", [&](Op* op, Rewriter& rewriter) { return convertSignature(conversion, op, rewriter); }},
+      {"convert-signature", "func.func",
+       [&](Op* op, Rewriter& rewriter) { return convertSignature(conversion, op, rewriter); }},
       {"convert-call", "func.call", [&](Op* op, Rewriter& rewriter) { return convertCall(conversion, op, rewriter); }},
       {"convert-return", "func.return", finish},
       {"convert-return", std::string(returnOp), finish}};
   for (const ImportRule& rule : rules) {
     const std::string name = str("{}{}", prefix, rule.name);
-    patterns.push_back({"import " + name, name, [&](Op* op, Rewriter& rewriter) { return importOp(rule, conversion, op, rewriter); }});
+    patterns.push_back(
+        {"import " + name, name, [&](Op* op, Rewriter& rewriter) { return importOp(rule, conversion, op, rewriter); }});
   }
   conversion.applyPartially(module, patterns);
 }

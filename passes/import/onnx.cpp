@@ -26,7 +26,8 @@ Value sigmoid(const Imported& op, Name /*name*/) {
 
 Value softmax(const Imported& op, Name /*name*/) {
   Context& context = op.rewriter.context();
-  const NamedAttrs along = {{"axes", Attr::integers(context, {op.integer("axis", -1)})}, {"keepdims", Attr::boolean(context, true)}};
+  const NamedAttrs along = {{"axes", Attr::integers(context, {op.integer("axis", -1)})},
+                            {"keepdims", Attr::boolean(context, true)}};
   const Value powers = op.apply("exp", {op.apply("sub", {op.operands[0], op.apply("reduce_max", op.operands, along)})});
   return op.apply("div", {powers, op.apply("reduce_sum", {powers}, along)});
 }
@@ -43,7 +44,8 @@ Value concat(const Imported& op, Name name) {
   Values parts = op.operands;
   std::erase_if(parts, [](Value part) { return part.type().shape() == Shape{0}; });
   require(static_cast<bool>(op.attr("axis")), op.op, "needs an axis");
-  return parts.empty() ? op.operands[0] : op.apply(name, parts, {{"axis", op.rewriter.integerAttr(op.integer("axis", 0))}});
+  return parts.empty() ? op.operands[0]
+                       : op.apply(name, parts, {{"axis", op.rewriter.integerAttr(op.integer("axis", 0))}});
 }
 
 Value transpose(const Imported& op, Name name) {
@@ -61,7 +63,9 @@ Value scaled(const Imported& op, Value value, Name factorName) {
 }
 
 Value gemm(const Imported& op, Name /*name*/) {
-  const auto factor = [&](int at, Name flag) { return op.integer(flag, 0) != 0 ? op.apply("transpose", {op.operands[at]}) : op.operands[at]; };
+  const auto factor = [&](int at, Name flag) {
+    return op.integer(flag, 0) != 0 ? op.apply("transpose", {op.operands[at]}) : op.operands[at];
+  };
   const Value product = scaled(op, op.apply("matmul", {factor(0, "transA"), factor(1, "transB")}), "alpha");
   return op.operands.size() == 2 ? product : op.apply("add", {product, scaled(op, op.operands[2], "beta")});
 }
@@ -73,7 +77,10 @@ Value constant(const Imported& op, Name /*name*/) {
     if (!value) continue;
     const bool isList = value.is(AttrKind::Array);
     const Attrs numbers = isList ? value.items() : Attrs{value};
-    if (!allOf(numbers, [&](Attr number) { return number.is(AttrKind::Number) && number.type().isFloat() == op.element.isFloat(); })) break;
+    if (!allOf(numbers, [&](Attr number) {
+          return number.is(AttrKind::Number) && number.type().isFloat() == op.element.isFloat();
+        }))
+      break;
     const size_t size = byteSize(op.element.dtype());
     std::string bytes(numbers.size() * size, '\0');
     for (size_t at = 0; at < numbers.size(); ++at) numbers[at].scalar().store(&bytes[at * size], op.element.dtype());

@@ -14,9 +14,11 @@ Ints dimensionsNamed(Loop loop, const Names& names) {
   for (int dim = 0; dim < loop.rank(); ++dim) {
     const std::string name = loop.distribution(dim);
     if (name == "none" || !names.contains(name)) continue;
-    require(loop.isParallel(dim), loop.op(), "cannot distribute its reduction loop {} over '{}': only parallel loops can be", dim, name);
+    require(loop.isParallel(dim), loop.op(),
+            "cannot distribute its reduction loop {} over '{}': only parallel loops can be", dim, name);
     for (int64_t other : dims) {
-      require(loop.distribution(static_cast<int>(other)) != name, loop.op(), "has the distribution name '{}' on two loops, {} and {}", name, other, dim);
+      require(loop.distribution(static_cast<int>(other)) != name, loop.op(),
+              "has the distribution name '{}' on two loops, {} and {}", name, other, dim);
     }
     dims.push_back(dim);
   }
@@ -32,7 +34,8 @@ void requireNoOverflow(Loop loop, int dim, int64_t processors) {
 
 Range shareOf(Builder& builder, const Range& range, const Processor& processor, DistributionMethod method) {
   const Index id = processor.id;
-  if (method == DistributionMethod::Cyclic) return {range.lower + id * range.step, range.upper, range.step * processor.count};
+  if (method == DistributionMethod::Cyclic)
+    return {range.lower + id * range.step, range.upper, range.step * processor.count};
   const Index span = named(builder, range.trips().ceilDiv(processor.count) * range.step, "share");
   const Index first = named(builder, range.lower + id * span, "first");
   return {first, minOf(builder, {range.upper, first + span}, "last"), range.step};
@@ -48,15 +51,18 @@ struct Processors {
 using Grid = std::map<std::string, Processors>;
 
 Grid parseGrid(const Strings& entries) {
-  const std::map<std::string, Count> keywords = {{"threads", Count::Threads}, {"auto", Count::AsNeeded}, {"spmd", Count::Callers}};
+  const std::map<std::string, Count> keywords = {
+      {"threads", Count::Threads}, {"auto", Count::AsNeeded}, {"spmd", Count::Callers}};
   Grid grid;
   for (const std::string& entry : entries) {
     const size_t colon = entry.rfind(':');
     if (colon == std::string::npos || colon == 0) fail("'procs' needs name:count, not '{}'", entry);
     const auto [name, text] = std::pair(entry.substr(0, colon), entry.substr(colon + 1));
     const int64_t number = keywords.contains(text) ? 1 : parseInteger(text).value_or(0);
-    if (number < 1 || number > limits::kProcessors) fail("the count of '{}' must be from 1 to {} or 'threads', not '{}'", name, limits::kProcessors, text);
-    if (!grid.emplace(name, Processors{keywords.contains(text) ? keywords.at(text) : Count::Fixed, number}).second) fail("'procs' lists '{}' twice", name);
+    if (number < 1 || number > limits::kProcessors)
+      fail("the count of '{}' must be from 1 to {} or 'threads', not '{}'", name, limits::kProcessors, text);
+    if (!grid.emplace(name, Processors{keywords.contains(text) ? keywords.at(text) : Count::Fixed, number}).second)
+      fail("'procs' lists '{}' twice", name);
   }
   if (grid.empty()) fail("'distribute' needs processors, as in procs=x:4");
   return grid;
@@ -95,7 +101,8 @@ void wrapInGrid(Rewriter& rewriter, Loop loop, const Strings& names, const Value
   Op* op = loop.op();
   const Values inits = loop.inits();
   Region* region = Region::create(rewriter.context(), typesOf(inits));
-  const Op* grid = rewriter.create("weft.on_processors", counts + inits, typesOf(inits), {{"names", Attr::strings(rewriter.context(), names)}}, {region});
+  const Op* grid = rewriter.create("weft.on_processors", counts + inits, typesOf(inits),
+                                   {{"names", Attr::strings(rewriter.context(), names)}}, {region});
   for (Value result : op->results()) rewriter.replaceUses(result, grid->result(result.position()).namedAfter(result));
   const std::vector<Use*> uses = loop.initUses();
   for (int at = 0; at < count(uses); ++at) uses[at]->set(region->argument(at));
@@ -106,11 +113,13 @@ void wrapInGrid(Rewriter& rewriter, Loop loop, const Strings& names, const Value
 
 Processor processorOfGrid(Builder& builder, const std::string& name, Count kind) {
   const auto [grid, position] = findGrid(builder.insertionPoint(), name);
-  const Processor thread{queryProcessor(builder, "weft.proc_id", name).named(kind == Count::Callers ? "thread" : name), grid->operand(position)};
+  const Processor thread{queryProcessor(builder, "weft.proc_id", name).named(kind == Count::Callers ? "thread" : name),
+                         grid->operand(position)};
   if (kind != Count::Callers) return thread;
   // Tile t goes to caller t mod num_procs however many threads each caller has.
   const Values caller = spmdFunctionAround(grid).body().arguments();
-  return {(Index(caller[0]) + Index(caller[1]) * thread.id).materialize(builder), (Index(caller[1]) * thread.count).materialize(builder)};
+  return {(Index(caller[0]) + Index(caller[1]) * thread.id).materialize(builder),
+          (Index(caller[1]) * thread.count).materialize(builder)};
 }
 
 }  // namespace
@@ -121,11 +130,15 @@ Pattern distributionPattern(DistributionOptions options) {
             const Loop loop(op);
             const Ints dims = dimensionsNamed(loop, options.processors);
             if (dims.empty()) return rewriter.skip("it has none of the distribution names");
-            const auto processors = mapped(dims, [&](int64_t dim) { return options.processors.at(loop.distribution(static_cast<int>(dim)))(rewriter); });
+            const auto processors = mapped(dims, [&](int64_t dim) {
+              return options.processors.at(loop.distribution(static_cast<int>(dim)))(rewriter);
+            });
             for (int at = 0; at < count(dims); ++at) {
               const auto& [id, number] = processors[at];
-              require(id && number && id.type().isIndex() && number.type().isIndex(), op, "needs a processor's id and count to be indices");
-              require(number.constantInt().value_or(1) >= 1, op, "needs at least one processor for '{}'", loop.distribution(static_cast<int>(dims[at])));
+              require(id && number && id.type().isIndex() && number.type().isIndex(), op,
+                      "needs a processor's id and count to be indices");
+              require(number.constantInt().value_or(1) >= 1, op, "needs at least one processor for '{}'",
+                      loop.distribution(static_cast<int>(dims[at])));
               requireNoOverflow(loop, static_cast<int>(dims[at]), number.constantInt().value_or(1));
             }
             return rewriter.update(op, [&] {
@@ -144,7 +157,9 @@ void distribute(Op* module, const PassOptions& options) {
   if (method != "cyclic" && method != "block") fail("the method must be 'cyclic' or 'block', not '{}'", method);
   DistributionOptions settings{{}, method == "block" ? DistributionMethod::Block : DistributionMethod::Cyclic};
   for (const auto& entry : grid) {
-    settings.processors[entry.first] = [&entry](Builder& builder) { return processorOfGrid(builder, entry.first, entry.second.kind); };
+    settings.processors[entry.first] = [&entry](Builder& builder) {
+      return processorOfGrid(builder, entry.first, entry.second.kind);
+    };
   }
 
   std::vector<std::pair<Loop, Ints>> loops;
@@ -167,8 +182,11 @@ void distribute(Op* module, const PassOptions& options) {
     const Strings names = mapped(entry.second, [&](int64_t dim) { return loop.distribution(static_cast<int>(dim)); });
     wrapInGrid(rewriter, loop, names, countsFor(rewriter, loop, entry.second, grid));
     const std::string subject = loop.op()->attr(kNote) ? loop.op()->attr(kNote).text() + ", " : "";
-    const bool reachesCallers = anyOf(names, [&](const std::string& name) { return grid.at(name).kind == Count::Callers; });
-    loop.op()->parentOp()->setAttr(kNote, rewriter.stringAttr(str("{}{} over {}threads", subject, method == "block" ? "in blocks" : "cyclic", reachesCallers ? "callers and " : "")));
+    const bool reachesCallers =
+        anyOf(names, [&](const std::string& name) { return grid.at(name).kind == Count::Callers; });
+    loop.op()->parentOp()->setAttr(
+        kNote, rewriter.stringAttr(str("{}{} over {}threads", subject, method == "block" ? "in blocks" : "cyclic",
+                                       reachesCallers ? "callers and " : "")));
     loop.op()->setAttr(kNote, {});
   }
   applyOnce(module, {distributionPattern(settings)});

@@ -12,25 +12,29 @@ Indices boundsOf(const Op* op, std::string_view attr, int first) {
 Outcome lowerFor(Op* op, Rewriter& rewriter) {
   const Index lower = maxOf(rewriter, boundsOf(op, "lowerBoundMap", 0));
   const Index upper = minOf(rewriter, boundsOf(op, "upperBoundMap", op->attr("lowerBoundMap").map().numInputs()));
-  const Loop loop = buildFor(rewriter, {lower, upper, op->intAttr("step")}, "", op->operands(op->numOperands() - op->numResults()),
-                             [&](const Values& variables, const Values& carried) {
-                               const Values arguments = variables + carried;
-                               for (Value argument : arguments) argument.namedAfter(op->body().argument(argument.position()));
-                               return rewriter.inlineRegion(op->body(), arguments);
-                             });
+  const Loop loop =
+      buildFor(rewriter, {lower, upper, op->intAttr("step")}, "", op->operands(op->numOperands() - op->numResults()),
+               [&](const Values& variables, const Values& carried) {
+                 const Values arguments = variables + carried;
+                 for (Value argument : arguments) argument.namedAfter(op->body().argument(argument.position()));
+                 return rewriter.inlineRegion(op->body(), arguments);
+               });
   return rewriter.replace(op, loop.op()->results());
 }
 
 Outcome lowerAccess(Op* op, Rewriter& rewriter) {
   const int leading = op->is("affine.store") ? 2 : 1;
   const Values operands = op->operands(0, leading) + materialize(rewriter, Index::resultsOf(op, leading));
-  return rewriter.replace(op, rewriter.create(leading == 2 ? "memref.store" : "memref.load", operands, typesOf(op->results()))->results());
+  return rewriter.replace(
+      op, rewriter.create(leading == 2 ? "memref.store" : "memref.load", operands, typesOf(op->results()))->results());
 }
 
 Value expand(Builder& builder, const AffineExpr& expr, const Op* op);
 
 Value expandFactor(Builder& builder, const AffineTerm& term, const Op* op) {
-  if (term.isLeaf()) return op->operand(static_cast<int>(term.position) + (term.kind == AffineKind::Symbol ? op->attr("map").map().numDims : 0));
+  if (term.isLeaf())
+    return op->operand(static_cast<int>(term.position) +
+                       (term.kind == AffineKind::Symbol ? op->attr("map").map().numDims : 0));
   const Values pair = mapped(term.operands, [&](const AffineExpr& operand) { return expand(builder, operand, op); });
   if (term.kind == AffineKind::Product) return builder.make("arith.muli", pair);
   const Value quotient = builder.make(term.kind == AffineKind::CeilDiv ? "arith.ceildivsi" : "arith.floordivsi", pair);
@@ -43,7 +47,9 @@ Value expandFactor(Builder& builder, const AffineTerm& term, const Op* op) {
 Value expand(Builder& builder, const AffineExpr& expr, const Op* op) {
   Value sum = builder.index(expr.constant());
   for (const AffineTerm& term : expr.terms()) {
-    sum = builder.make("arith.addi", {builder.make("arith.muli", {expandFactor(builder, term, op), builder.index(term.coefficient)}), sum});
+    sum = builder.make(
+        "arith.addi",
+        {builder.make("arith.muli", {expandFactor(builder, term, op), builder.index(term.coefficient)}), sum});
   }
   return sum;
 }
@@ -60,9 +66,13 @@ Outcome lowerArithmetic(Op* op, Rewriter& rewriter) {
 }  // namespace
 
 void lowerAffine(Op* module, const PassOptions& options) {
-  applyOnce(module, {{"lower-for", "affine.for", lowerFor}, {"lower-access", "affine.load", lowerAccess}, {"lower-access", "affine.store", lowerAccess}});
+  applyOnce(module, {{"lower-for", "affine.for", lowerFor},
+                     {"lower-access", "affine.load", lowerAccess},
+                     {"lower-access", "affine.store", lowerAccess}});
   if (options.flag("keep-arithmetic")) return;
-  const Patterns arithmetic = mapped(Strings{"affine.apply", "affine.min", "affine.max"}, [](const std::string& name) { return Pattern{"lower-arithmetic", name, lowerArithmetic}; });
+  const Patterns arithmetic = mapped(Strings{"affine.apply", "affine.min", "affine.max"}, [](const std::string& name) {
+    return Pattern{"lower-arithmetic", name, lowerArithmetic};
+  });
   if (applyOnce(module, arithmetic) > 0) applyGreedily(module, {});
 }
 

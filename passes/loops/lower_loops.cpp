@@ -6,7 +6,8 @@ namespace weft {
 namespace {
 
 // One loop for each dimension. With `threaded` the first is parallel.
-Values buildNest(Rewriter& rewriter, Loop source, const Values& variables, const Values& carried, bool threaded, LoopBody body) {
+Values buildNest(Rewriter& rewriter, Loop source, const Values& variables, const Values& carried, bool threaded,
+                 LoopBody body) {
   const int dim = count(variables);
   if (dim == source.rank()) return body(variables, carried);
   const auto inner = [&](const Values& variable, const Values& values) {
@@ -14,7 +15,9 @@ Values buildNest(Rewriter& rewriter, Loop source, const Values& variables, const
     for (int at = 0; at < count(values); ++at) values[at].namedAfter(source.op()->result(at));
     return buildNest(rewriter, source, variables + variable, values, false, body);
   };
-  Op* loop = (threaded ? buildParallel(rewriter, {source.range(dim)}, {}, {}, inner) : buildFor(rewriter, source.range(dim), "", carried, inner)).op();
+  Op* loop = (threaded ? buildParallel(rewriter, {source.range(dim)}, {}, {}, inner)
+                       : buildFor(rewriter, source.range(dim), "", carried, inner))
+                 .op();
   if (threaded) loop->setAttr(kThreads, Attr::unit(rewriter.context()));
   if (dim == 0) loop->setAttr(kNote, source.op()->attr(kNote));
   return loop->results();
@@ -31,17 +34,20 @@ Outcome lowerTiledLoop(Op* op, Rewriter& rewriter) {
 
 Outcome lowerParallel(Op* op, Rewriter& rewriter, bool threadsOutermost) {
   const Loop loop(op);
-  if (loop.rank() == 1 && op->numResults() == 0 && (op->attr(kSimd) || op->attr(kThreads))) return rewriter.skip("C++ has such a loop");
+  if (loop.rank() == 1 && op->numResults() == 0 && (op->attr(kSimd) || op->attr(kThreads)))
+    return rewriter.skip("C++ has such a loop");
   const bool isOutermost = !op->enclosing("scf.parallel") && !op->enclosing("weft.on_processors");
   const bool threaded = op->numResults() == 0 && (op->attr(kThreads) || (threadsOutermost && isOutermost));
-  return rewriter.replace(op, buildNest(rewriter, loop, {}, loop.inits(), threaded, [&](const Values& variables, const Values& totals) {
-    Op* reduce = op->body().back();
-    for (Value variable : loop.variables()) rewriter.replaceUses(variable, variables[variable.position()]);
-    while (op->body().front() != reduce) rewriter.adopt(op->body().front());
-    return mapped(iota(count(totals)), [&](int64_t at) {
-      return rewriter.inlineRegion(reduce->body(static_cast<int>(at)), {totals[at], reduce->operand(static_cast<int>(at))})[0];
-    });
-  }));
+  return rewriter.replace(
+      op, buildNest(rewriter, loop, {}, loop.inits(), threaded, [&](const Values& variables, const Values& totals) {
+        Op* reduce = op->body().back();
+        for (Value variable : loop.variables()) rewriter.replaceUses(variable, variables[variable.position()]);
+        while (op->body().front() != reduce) rewriter.adopt(op->body().front());
+        return mapped(iota(count(totals)), [&](int64_t at) {
+          return rewriter.inlineRegion(reduce->body(static_cast<int>(at)),
+                                       {totals[at], reduce->operand(static_cast<int>(at))})[0];
+        });
+      }));
 }
 
 Outcome lowerGrid(Op* op, Rewriter& rewriter) {
@@ -64,7 +70,9 @@ Outcome lowerGrid(Op* op, Rewriter& rewriter) {
     }
     return rewriter.inlineRegion(op->body(), {});
   };
-  Op* loop = (op->attr(kSerial) ? buildFor(rewriter, {0, total}, "processor", {}, body) : buildParallel(rewriter, {{0, total}}, {}, {}, body)).op();
+  Op* loop = (op->attr(kSerial) ? buildFor(rewriter, {0, total}, "processor", {}, body)
+                                : buildParallel(rewriter, {{0, total}}, {}, {}, body))
+                 .op();
   if (!op->attr(kSerial)) loop->setAttr(kThreads, Attr::unit(rewriter.context()));
   loop->setAttr(kNote, op->attr(kNote));
   return rewriter.erase(op);
@@ -80,11 +88,14 @@ Outcome lowerLoneQuery(Op* op, Rewriter& rewriter) {
 void lowerLoops(Op* module, const PassOptions& options) {
   const bool threadsOutermost = options.flag("threads");
   // Inner loops first, so that each processor query is answered by the nearest grid that has its name.
-  applyOnce(module, {{"lower-tiled-loop", "linalg.tiled_loop", lowerTiledLoop},
-                     {"lower-grid", "weft.on_processors", lowerGrid},
-                     {"lower-parallel", "scf.parallel", [&](Op* op, Rewriter& rewriter) { return lowerParallel(op, rewriter, threadsOutermost); }},
-                     {"lower-query", "weft.proc_id", lowerLoneQuery},
-                     {"lower-query", "weft.num_procs", lowerLoneQuery}}, Order::Backward);
+  applyOnce(module,
+            {{"lower-tiled-loop", "linalg.tiled_loop", lowerTiledLoop},
+             {"lower-grid", "weft.on_processors", lowerGrid},
+             {"lower-parallel", "scf.parallel",
+              [&](Op* op, Rewriter& rewriter) { return lowerParallel(op, rewriter, threadsOutermost); }},
+             {"lower-query", "weft.proc_id", lowerLoneQuery},
+             {"lower-query", "weft.num_procs", lowerLoneQuery}},
+            Order::Backward);
 }
 
 }  // namespace weft

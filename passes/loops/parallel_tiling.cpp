@@ -14,7 +14,8 @@ class ParallelTiler {
 
   TiledLoops run() {
     const std::vector<const Combiner*> combiners = combinersOf(loop_).value();
-    for (Value result : loop_.op()->results()) neutrals_.push_back(combiners[result.position()]->neutralValue(rewriter_, result.type()));
+    for (Value result : loop_.op()->results())
+      neutrals_.push_back(combiners[result.position()]->neutralValue(rewriter_, result.type()));
     Ranges tiles;
     Ranges covered = ranges_;
     for (int dim = 0; dim < loop_.rank(); ++dim) {
@@ -23,10 +24,11 @@ class ParallelTiler {
       tiles.push_back({covered[dim].lower, covered[dim].upper, span(dim)});
     }
     Op* inner = nullptr;
-    const Loop outer = buildParallel(rewriter_, tiles, loop_.inits(), copyReducers(rewriter_, loop_), [&](const Values& starts, const Values&) {
-      inner = buildTile(starts);
-      return inner->results();
-    });
+    const Loop outer = buildParallel(rewriter_, tiles, loop_.inits(), copyReducers(rewriter_, loop_),
+                                     [&](const Values& starts, const Values&) {
+                                       inner = buildTile(starts);
+                                       return inner->results();
+                                     });
     for (const NamedAttr& attr : loop_.op()->attrs().entries()) outer.op()->setAttr(attr.name, attr.value);
     rewriter_.replace(loop_.op(), buildRemainders(covered, outer.op()->results()));
     return {outer.op(), inner};
@@ -65,11 +67,18 @@ class ParallelTiler {
       offsets[dim] = start++->named(name.empty() ? name : name + "0");
       const bool isWhole = ragged_ != RaggedTiles::Min || dividesEvenly(dim);
       within[dim].lower = 0;
-      within[dim].upper = isWhole ? span(dim) : minOf(rewriter_, {span(dim), ranges_[dim].upper - offsets[dim]}, name.empty() ? name : name + "_count");
+      within[dim].upper = isWhole ? span(dim)
+                                  : minOf(rewriter_, {span(dim), ranges_[dim].upper - offsets[dim]},
+                                          name.empty() ? name : name + "_count");
     }
-    return buildParallel(rewriter_, within, neutrals_, copyReducers(rewriter_, loop_), [&](const Values& variables, const Values&) {
-      return guarded(mapped(variables, [&](Value variable) { return offsets[variable.position()] + variable.namedAfter(loop_.variable(variable.position())); }));
-    }).op();
+    return buildParallel(rewriter_, within, neutrals_, copyReducers(rewriter_, loop_),
+                         [&](const Values& variables, const Values&) {
+                           return guarded(mapped(variables, [&](Value variable) {
+                             return offsets[variable.position()] +
+                                    variable.namedAfter(loop_.variable(variable.position()));
+                           }));
+                         })
+        .op();
   }
 
   // One slab for each ragged dimension covers the rest of the box, so the code grows with the rank and not with
@@ -79,10 +88,14 @@ class ParallelTiler {
       if (covered[dim].upper == ranges_[dim].upper) continue;
       Ranges slab = subrange(covered, 0, dim) + subrange(ranges_, dim);
       slab[dim].lower = covered[dim].upper;
-      totals = buildParallel(rewriter_, slab, totals, copyReducers(rewriter_, loop_), [&](const Values& variables, const Values&) {
-        for (Value variable : variables) variable.namedAfter(loop_.variable(variable.position()));
-        return copyBodyAt(rewriter_, loop_, toIndices(variables));
-      }).op()->results();
+      totals = buildParallel(rewriter_, slab, totals, copyReducers(rewriter_, loop_),
+                             [&](const Values& variables, const Values&) {
+                               for (Value variable : variables)
+                                 variable.namedAfter(loop_.variable(variable.position()));
+                               return copyBodyAt(rewriter_, loop_, toIndices(variables));
+                             })
+                   .op()
+                   ->results();
     }
     return totals;
   }
@@ -149,20 +162,25 @@ TiledLoops tileParallelLoop(Op* loop, const Ints& sizes, RaggedTiles ragged) {
 void tileParallelLoops(Op* module, const PassOptions& options) {
   const Ints sizes = options.ints("parallel-loop-tile-sizes");
   requirePositive(sizes, {});
-  if (options.flag("peel") && options.flag("no-min-max-bounds")) fail("'peel' and 'no-min-max-bounds' exclude each other");
-  const RaggedTiles ragged = options.flag("peel") ? RaggedTiles::Peel : options.flag("no-min-max-bounds") ? RaggedTiles::Guard : RaggedTiles::Min;
+  if (options.flag("peel") && options.flag("no-min-max-bounds"))
+    fail("'peel' and 'no-min-max-bounds' exclude each other");
+  const RaggedTiles ragged = options.flag("peel")                ? RaggedTiles::Peel
+                             : options.flag("no-min-max-bounds") ? RaggedTiles::Guard
+                                                                 : RaggedTiles::Min;
   for (Op* loop : module->collect("scf.parallel")) {
     if (isInnermostParallel(loop)) requireNoOverflow(Loop(loop), sizes);
   }
   applyOnce(module, {{"tile-parallel-loop", "scf.parallel", [&](Op* loop, Rewriter& rewriter) {
-    if (!isInnermostParallel(loop)) return rewriter.skip("it holds another parallel loop");
-    if (!combinersOf(Loop(loop))) {
-      loop->context().observer().remark(loop->location(), "this loop is not tiled: its reduction is not one add, mul, min, max, and, or or xor");
-      return rewriter.skip("its reduction may not be regrouped");
-    }
-    tileParallelLoop(loop, sizes, ragged);
-    return Outcome::Applied;
-  }}});
+                        if (!isInnermostParallel(loop)) return rewriter.skip("it holds another parallel loop");
+                        if (!combinersOf(Loop(loop))) {
+                          loop->context().observer().remark(
+                              loop->location(),
+                              "this loop is not tiled: its reduction is not one add, mul, min, max, and, or or xor");
+                          return rewriter.skip("its reduction may not be regrouped");
+                        }
+                        tileParallelLoop(loop, sizes, ragged);
+                        return Outcome::Applied;
+                      }}});
 }
 
 }  // namespace weft

@@ -18,7 +18,8 @@ Outcome splitLoop(Op* op, Rewriter& rewriter) {
   const auto combiners = combinersOf(loop);
   if (!schedule || !combiners) return rewriter.skip("it has no vector schedule");
   const Range row = loop.range(loop.rank() - 1);
-  const int64_t block = row.trips().constantBound().value_or(INT64_MAX) > schedule->block && row.step == 1 ? schedule->block : 0;
+  const int64_t block =
+      row.trips().constantBound().value_or(INT64_MAX) > schedule->block && row.step == 1 ? schedule->block : 0;
   if (loop.rank() == 1 && block == 0) return rewriter.skip("it has one short dimension");
 
   Values neutrals;
@@ -42,10 +43,16 @@ Outcome splitLoop(Op* op, Rewriter& rewriter) {
       terms = copyBodyAt(rewriter, loop, toIndices(variables));
     } else {
       const Index start = block > 0 ? Index(variables.back().named("block")) : 0;
-      const Range within = block == 0 ? row : Range{0, row.trips().isMultipleOf(block) ? block : minOf(rewriter, {block, row.upper - start}, "block_length")};
-      Op* inner = buildParallel(rewriter, {within}, neutrals, copyReducers(rewriter, loop), [&](const Values& variable, const Values&) {
-        return copyBodyAt(rewriter, loop, point + Indices{start + variable[0].namedAfter(last)});
-      }).op();
+      const Range within = block == 0 ? row
+                                      : Range{0, row.trips().isMultipleOf(block)
+                                                     ? block
+                                                     : minOf(rewriter, {block, row.upper - start}, "block_length")};
+      Op* inner =
+          buildParallel(rewriter, {within}, neutrals, copyReducers(rewriter, loop),
+                        [&](const Values& variable, const Values&) {
+                          return copyBodyAt(rewriter, loop, point + Indices{start + variable[0].namedAfter(last)});
+                        })
+              .op();
       schedule->writeOn(inner);
       terms = inner->results();
     }
@@ -54,13 +61,15 @@ Outcome splitLoop(Op* op, Rewriter& rewriter) {
   });
   rows.op()->setAttr(kNote, op->attr(kNote));
   return rewriter.replace(op, mapped(op->results(), [&](Value result) {
-    const Value total = rows.op()->result(result.position());
-    return resize(rewriter, total.named("total"), result.type());
-  }));
+                            const Value total = rows.op()->result(result.position());
+                            return resize(rewriter, total.named("total"), result.type());
+                          }));
 }
 
 }  // namespace
 
-void splitInnermost(Op* module, const PassOptions& /*options*/) { applyOnce(module, {{"split-innermost", "scf.parallel", splitLoop}}); }
+void splitInnermost(Op* module, const PassOptions& /*options*/) {
+  applyOnce(module, {{"split-innermost", "scf.parallel", splitLoop}});
+}
 
 }  // namespace weft

@@ -14,18 +14,23 @@ bool writesThrough(Value memref) {
     Op* user = use.user();
     if (user->has(kView)) return !writesThrough(user->result());
     if (user->has(kStructured)) return use.position() < Structured(user).numInputs();
-    return (user->is("memref.copy") && use.position() == 0) || (user->def().effect <= Effect::Reads && user->regions().empty() && !user->has(kTerminator));
+    return (user->is("memref.copy") && use.position() == 0) ||
+           (user->def().effect <= Effect::Reads && user->regions().empty() && !user->has(kTerminator));
   });
 }
 
 void requireSplittable(Function function) {
-  const auto refuse = [&](std::string_view reason) { fail(function.op()->location(), "@{} cannot be split among callers: {}", function.name(), reason); };
+  const auto refuse = [&](std::string_view reason) {
+    fail(function.op()->location(), "@{} cannot be split among callers: {}", function.name(), reason);
+  };
   if (function.returned().empty()) refuse("it has no result whose tiles they could share");
   for (Value result : function.returned()) {
-    if (!result.type().isTensor() || result.type().rank() == 0) refuse(str("its result of type {} has no tiles", result.type()));
+    if (!result.type().isTensor() || result.type().rank() == 0)
+      refuse(str("its result of type {} has no tiles", result.type()));
   }
   for (Value argument : function.body().arguments()) {
-    if (argument.type().isMemRef() && writesThrough(argument)) refuse(str("each of them would write all of {}", describe(argument)));
+    if (argument.type().isMemRef() && writesThrough(argument))
+      refuse(str("each of them would write all of {}", describe(argument)));
   }
   if (!function.op()->collect("func.call").empty()) refuse("it is recursive");
 }
@@ -36,7 +41,8 @@ void addArguments(Function function) {
   const Value id = function.body().addArgument(index).named("proc_id");
   function.body().setArguments(Values{id, function.body().addArgument(index).named("num_procs")} + before);
   if (const Attr attrs = function.op()->attr("arg_attrs")) {
-    function.op()->setAttr("arg_attrs", Attr::array(index.context(), Attrs(2, Attr::dictionary(index.context(), {})) + attrs.items()));
+    function.op()->setAttr(
+        "arg_attrs", Attr::array(index.context(), Attrs(2, Attr::dictionary(index.context(), {})) + attrs.items()));
   }
   function.updateType();
 }
@@ -49,7 +55,9 @@ Value share(Builder& builder, Value result) {
     mapping.map(view->operand(0), share(builder, view->operand(0)));
     return builder.clone(view, mapping)->result();
   }
-  Op* copy = buildNamed(builder, "linalg.copy", {result}, castTo(builder, allocate(builder, extentsOf(builder, result), result.type().element()), result.type()));
+  Op* copy = buildNamed(
+      builder, "linalg.copy", {result},
+      castTo(builder, allocate(builder, extentsOf(builder, result), result.type().element()), result.type()));
   copy->setAttr(kShared, Attr::unit(builder.context()));
   return copy->result().namedAfter(result);
 }
@@ -62,14 +70,16 @@ void makeSpmd(Op* module, const PassOptions& /*options*/) {
     if (!function.isPublic() || function.op()->attr(kSpmd) || !function.body().back()->is("func.return")) continue;
     requireSplittable(function);
     addArguments(function);
-    if (const Attr extents = function.op()->attr(kExtents)) addArguments(Function(symbols.find(function.op()->parentOp(), extents.text())));
+    if (const Attr extents = function.op()->attr(kExtents))
+      addArguments(Function(symbols.find(function.op()->parentOp(), extents.text())));
     function.op()->setAttr(kSpmd, Attr::unit(module->context()));
 
     Builder builder(function.body().front());
     builder.setLocation(function.op()->location());
     const auto [id, number] = std::pair(function.body().argument(0), function.body().argument(1));
     const Value isAmong = compare(builder, "ult", id, number);
-    const Value isValid = builder.make("arith.andi", {isAmong, compare(builder, "ule", number, builder.index(kMostCallers))});
+    const Value isValid =
+        builder.make("arith.andi", {isAmong, compare(builder, "ule", number, builder.index(kMostCallers))});
     buildCheck(builder, isValid, "there is no processor {} among {}", {id, number});
     Op* last = function.body().back();
     for (Use& use : last->uses()) {

@@ -10,30 +10,44 @@ namespace {
 
 Outcome convertLoop(Loop loop, Strings names, Rewriter& rewriter) {
   Op* op = loop.op();
-  if (anyOf(op->results(), [](Value result) { return !result.type().isScalar(); })) return rewriter.skip("it reduces vectors");
-  const auto isLocal = [&](const Op* inner) { return allOf(inner->operands(), [&](Value value) { return value.region() != &loop.body() || inner == loop.body().back(); }); };
-  if (!allOf(loop.body().back()->collect(), isLocal)) return rewriter.skip("its combiner uses a value of the iteration");
+  if (anyOf(op->results(), [](Value result) { return !result.type().isScalar(); }))
+    return rewriter.skip("it reduces vectors");
+  const auto isLocal = [&](const Op* inner) {
+    return allOf(inner->operands(),
+                 [&](Value value) { return value.region() != &loop.body() || inner == loop.body().back(); });
+  };
+  if (!allOf(loop.body().back()->collect(), isLocal))
+    return rewriter.skip("its combiner uses a value of the iteration");
   rewriter.insertBefore(op);
   const Ranges ranges = loop.ranges();
-  const Indices trips = op->numResults() == 0 ? Indices() : mapped(ranges, [&](const Range& range) { return maxOf(rewriter, {0, range.trips()}, "num_parts"); });
-  const Values parts = mapped(op->results(), [&](Value result) { return allocate(rewriter, trips, result.type(), "memref.alloc").named("parts"); });
-  names.resize(ranges.size(), "none");
-  const Loop tiled = buildTiledLoop(rewriter, ranges, {}, std::vector(ranges.size(), true), names, [&](const Values& variables, const Values&) {
-    for (Value variable : variables) variable.namedAfter(loop.variable(variable.position()));
-    const Values terms = copyBodyAt(rewriter, loop, toIndices(variables));
-    const Indices trip = mapped(variables, [&](Value at) { return (Index(at) - ranges[at.position()].lower).floorDiv(ranges[at.position()].step); });
-    for (int at = 0; at < count(parts); ++at) rewriter.create("memref.store", Values{terms[at], parts[at]} + materialize(rewriter, trip));
-    return Values();
+  const Indices trips = op->numResults() == 0 ? Indices() : mapped(ranges, [&](const Range& range) {
+    return maxOf(rewriter, {0, range.trips()}, "num_parts");
   });
+  const Values parts = mapped(op->results(), [&](Value result) {
+    return allocate(rewriter, trips, result.type(), "memref.alloc").named("parts");
+  });
+  names.resize(ranges.size(), "none");
+  const Loop tiled = buildTiledLoop(
+      rewriter, ranges, {}, std::vector(ranges.size(), true), names, [&](const Values& variables, const Values&) {
+        for (Value variable : variables) variable.namedAfter(loop.variable(variable.position()));
+        const Values terms = copyBodyAt(rewriter, loop, toIndices(variables));
+        const Indices trip = mapped(variables, [&](Value at) {
+          return (Index(at) - ranges[at.position()].lower).floorDiv(ranges[at.position()].step);
+        });
+        for (int at = 0; at < count(parts); ++at)
+          rewriter.create("memref.store", Values{terms[at], parts[at]} + materialize(rewriter, trip));
+        return Values();
+      });
   for (const NamedAttr& attr : op->attrs().entries()) {
     if (!tiled.op()->attr(attr.name) && attr.name != "distribution_types") tiled.op()->setAttr(attr.name, attr.value);
   }
   if (parts.empty()) return rewriter.erase(op);
   const Ranges all = mapped(trips, [](const Index& length) { return Range{0, length}; });
-  const Loop total = buildParallel(rewriter, all, loop.inits(), copyReducers(rewriter, loop), [&](const Values& trip, const Values&) {
-    for (Value variable : trip) variable.named("part");
-    return mapped(parts, [&](Value part) { return rewriter.make("memref.load", Values{part} + trip); });
-  });
+  const Loop total =
+      buildParallel(rewriter, all, loop.inits(), copyReducers(rewriter, loop), [&](const Values& trip, const Values&) {
+        for (Value variable : trip) variable.named("part");
+        return mapped(parts, [&](Value part) { return rewriter.make("memref.load", Values{part} + trip); });
+      });
   if (combinersOf(total)) VectorSchedule{.block = 1}.writeOn(total.op());
   return rewriter.replace(op, total.op()->results());
 }
@@ -42,8 +56,11 @@ Outcome convertScheduled(Op* op, Rewriter& rewriter) {
   const auto schedule = TileSchedule::of(op);
   if (!schedule || !combinersOf(Loop(op))) return rewriter.skip("it has no tiles");
   const Loop loop(op);
-  const Strings names = mapped(loop.variables(), [](Value variable) { return variable.isNamed() ? std::string(variable.name()) : loopName(variable.position()); });
-  const Indices sizes = schedule->sizesFor(rewriter, mapped(loop.ranges(), [](const Range& range) { return range.trips(); }), names);
+  const Strings names = mapped(loop.variables(), [](Value variable) {
+    return variable.isNamed() ? std::string(variable.name()) : loopName(variable.position());
+  });
+  const Indices sizes =
+      schedule->sizesFor(rewriter, mapped(loop.ranges(), [](const Range& range) { return range.trips(); }), names);
   Strings distribution;
   Strings described;
   for (int dim = 0; dim < loop.rank(); ++dim) {
@@ -65,10 +82,13 @@ Outcome convertScheduled(Op* op, Rewriter& rewriter) {
 }  // namespace
 
 void convertToTiledLoops(Op* module, const PassOptions& options) {
-  if (options.flag("scheduled")) return static_cast<void>(applyOnce(module, {{"to-tiled-loop", "scf.parallel", convertScheduled}}, Order::Backward));
+  if (options.flag("scheduled"))
+    return static_cast<void>(applyOnce(module, {{"to-tiled-loop", "scf.parallel", convertScheduled}}, Order::Backward));
   applyOnce(module, {{"to-tiled-loop", "scf.parallel", [&](Op* op, Rewriter& rewriter) {
-    return op->enclosing("scf.parallel") ? rewriter.skip("it is not outermost") : convertLoop(Loop(op), options.list("distribution"), rewriter);
-  }}});
+                        return op->enclosing("scf.parallel")
+                                   ? rewriter.skip("it is not outermost")
+                                   : convertLoop(Loop(op), options.list("distribution"), rewriter);
+                      }}});
 }
 
 }  // namespace weft

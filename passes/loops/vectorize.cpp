@@ -32,7 +32,8 @@ class Variation {
     const Type type = access->operand(memref).type();
     const auto slopes = mapped(access->operands(memref + 1), [this](Value index) { return slopeOf(index); });
     const int axis = indexOf(slopes, 1);
-    const bool isAdjacent = axis >= 0 && std::ranges::count(slopes, 0) == type.rank() - 1 && type.layout().strides[axis] == 1;
+    const bool isAdjacent =
+        axis >= 0 && std::ranges::count(slopes, 0) == type.rank() - 1 && type.layout().strides[axis] == 1;
     return isAdjacent && !type.element().isBool() ? axis : -1;
   }
 
@@ -40,7 +41,8 @@ class Variation {
   std::optional<int64_t> slopeOfIndex(const Op* op) const {
     const auto slopes = mapped(op->operands(), [this](Value operand) { return slopeOf(operand); });
     if (op->numResults() != 1 || !op->type().isIndex() || contains(slopes, std::nullopt)) return std::nullopt;
-    if (op->is("arith.addi") || op->is("arith.subi")) return wrappingAdd(*slopes[0], wrappingMultiply(*slopes[1], op->is("arith.addi") ? 1 : -1));
+    if (op->is("arith.addi") || op->is("arith.subi"))
+      return wrappingAdd(*slopes[0], wrappingMultiply(*slopes[1], op->is("arith.addi") ? 1 : -1));
     if (!op->is("affine.apply")) return std::nullopt;
     const Index index = Index::resultsOf(op)[0];
     int64_t slope = 0;
@@ -54,14 +56,17 @@ class Variation {
 
   void visit(const Op* op) {
     const bool stays = allOf(op->operands(), [this](Value operand) { return slopeOf(operand) == 0; });
-    if (stays && op->regions().empty() && (op->effect() == Effect::None || op->effect() == Effect::Reads || op->is("weft.proc_id"))) return;
+    if (stays && op->regions().empty() &&
+        (op->effect() == Effect::None || op->effect() == Effect::Reads || op->is("weft.proc_id")))
+      return;
     if (const auto slope = slopeOfIndex(op)) {
       slopes_[op->result()] = slope;
       return;
     }
     const bool isAccess = op->is("memref.load") || op->is("memref.store");
     const bool isLanewise = (op->def().scalar || op->is("builtin.unrealized_conversion_cast")) && op->type().isScalar();
-    if (isAccess ? movingAxis(op) < 0 : !isLanewise) obstacle_ = str("'{}' {}", op->name(), isAccess ? "does not move along adjacent numbers" : "has no vector form");
+    if (isAccess ? movingAxis(op) < 0 : !isLanewise)
+      obstacle_ = str("'{}' {}", op->name(), isAccess ? "does not move along adjacent numbers" : "has no vector form");
     for (Value result : op->results()) slopes_[result] = std::nullopt;
   }
 
@@ -72,23 +77,37 @@ class Variation {
 class Vectorizer {
  public:
   Vectorizer(Rewriter& rewriter, Loop loop, const Variation& variation, const VectorSchedule& schedule)
-      : rewriter_(rewriter), loop_(loop), variation_(variation), schedule_(schedule), lanes_(schedule.lanes), combiners_(combinersOf(loop).value()) {}
+      : rewriter_(rewriter),
+        loop_(loop),
+        variation_(variation),
+        schedule_(schedule),
+        lanes_(schedule.lanes),
+        combiners_(combinersOf(loop).value()) {}
 
   Outcome run() {
     const Range range = loop_.range();
     const Index trips = range.upper - range.lower;
     const int64_t stride = lanes_ * schedule_.accumulators;
     const bool hasRest = !trips.isMultipleOf(stride);
-    const Index whole = hasRest ? named(rewriter_, range.lower + (isNeverNegative(trips) ? trips : maxOf(rewriter_, {0, trips})).floorDiv(stride) * stride, "whole") : range.upper;
-    for (Value result : loop_.op()->results()) neutrals_.push_back(combiners_[result.position()]->neutralValue(rewriter_, Type::vector(lanes_, result.type())));
+    const Index whole =
+        hasRest ? named(rewriter_,
+                        range.lower +
+                            (isNeverNegative(trips) ? trips : maxOf(rewriter_, {0, trips})).floorDiv(stride) * stride,
+                        "whole")
+                : range.upper;
+    for (Value result : loop_.op()->results())
+      neutrals_.push_back(combiners_[result.position()]->neutralValue(rewriter_, Type::vector(lanes_, result.type())));
 
     Values totals = neutrals_;
     if (!(whole == range.lower)) totals = buildWholeVectors({range.lower, whole, stride});
     if (hasRest) {
-      totals = repeat({whole, range.upper, lanes_}, totals, [&](const Values& at, const Values& sums) { return buildStep(at[0], range.upper - at[0], sums); });
+      totals = repeat({whole, range.upper, lanes_}, totals, [&](const Values& at, const Values& sums) {
+        return buildStep(at[0], range.upper - at[0], sums);
+      });
     }
     for (int at = 0; at < count(totals); ++at) {
-      totals[at] = rewriter_.make(combiners_[at]->name, {loop_.inits()[at], reduceLanes(rewriter_, *combiners_[at], totals[at])});
+      totals[at] = rewriter_.make(combiners_[at]->name,
+                                  {loop_.inits()[at], reduceLanes(rewriter_, *combiners_[at], totals[at])});
     }
     return rewriter_.replace(loop_.op(), totals);
   }
@@ -103,7 +122,8 @@ class Vectorizer {
   Values repeat(const Range& range, const Values& inits, LoopBody body) {
     const Loop built = buildFor(rewriter_, range, "", inits, body);
     built.variable().namedAfter(loop_.variable());
-    for (Value sum : built.carried()) sum.named(inits.size() > neutrals_.size() ? str("partial{}", sum.position() - 1) : "partial");
+    for (Value sum : built.carried())
+      sum.named(inits.size() > neutrals_.size() ? str("partial{}", sum.position() - 1) : "partial");
     built.op()->setAttr(kNote, loop_.op()->attr(kNote));
     loop_.op()->setAttr(kNote, {});
     return built.op()->results();
@@ -115,7 +135,8 @@ class Vectorizer {
     for (int copy = 0; copy < schedule_.accumulators; ++copy) append(inits, neutrals_);
     Values sums = repeat(range, inits, [&](const Values& at, const Values& carried) {
       Values updated;
-      for (int copy = 0; copy < schedule_.accumulators; ++copy) append(updated, buildStep(Index(at[0]) + copy * lanes_, lanes_, subrange(carried, copy * numSums, numSums)));
+      for (int copy = 0; copy < schedule_.accumulators; ++copy)
+        append(updated, buildStep(Index(at[0]) + copy * lanes_, lanes_, subrange(carried, copy * numSums, numSums)));
       return updated;
     });
     // Combining neighbours first keeps the chain of dependent operations short.
@@ -131,8 +152,11 @@ class Vectorizer {
   Value spread(Value index, Value first, Type type) {
     const size_t size = byteSize(type.dtype());
     std::string steps(lanes_ * size, '\0');
-    for (int64_t lane = 0; lane < lanes_; ++lane) Scalar::of(wrappingMultiply(lane, *variation_.slopeOf(index)), type.dtype()).store(&steps[lane * size], type.dtype());
-    const Value start = broadcast(rewriter_, type.isIndex() ? first : rewriter_.make("arith.index_cast", {first}, type), lanes_);
+    for (int64_t lane = 0; lane < lanes_; ++lane)
+      Scalar::of(wrappingMultiply(lane, *variation_.slopeOf(index)), type.dtype())
+          .store(&steps[lane * size], type.dtype());
+    const Value start =
+        broadcast(rewriter_, type.isIndex() ? first : rewriter_.make("arith.index_cast", {first}, type), lanes_);
     return rewriter_.make("arith.addi", {start, rewriter_.constant(Attr::dense(start.type(), steps))});
   }
 
@@ -156,8 +180,10 @@ class Vectorizer {
   void widen(const Op* op, const Index& valid, Mapping& values) {
     if (op->is("memref.store")) {
       const auto [memref, indices] = addressOf(op, values);
-      Op* store = storeLanes(rewriter_, widened(rewriter_, dataOf(op->operand(0), values), lanes_), memref, indices, valid);
-      if (schedule_.streams && store->is("vector.store")) store->setAttr(kNonTemporal, Attr::boolean(rewriter_.context(), true));
+      Op* store =
+          storeLanes(rewriter_, widened(rewriter_, dataOf(op->operand(0), values), lanes_), memref, indices, valid);
+      if (schedule_.streams && store->is("vector.store"))
+        store->setAttr(kNonTemporal, Attr::boolean(rewriter_.context(), true));
     } else if (op->numResults() == 0 || variation_.slopeOf(op->result())) {
       rewriter_.clone(op, values);
     } else if (op->is("memref.load")) {
@@ -166,7 +192,9 @@ class Vectorizer {
     } else if (op->is("arith.index_cast") && variation_.slopeOf(op->operand(0))) {
       values.map(op->result(), spread(op->operand(0), values(op->operand(0)), op->type()));
     } else {
-      values.map(op->result(), applyToLanes(rewriter_, op, mapped(op->operands(), [&](Value operand) { return dataOf(operand, values); }), lanes_));
+      values.map(op->result(),
+                 applyToLanes(rewriter_, op,
+                              mapped(op->operands(), [&](Value operand) { return dataOf(operand, values); }), lanes_));
     }
   }
 
@@ -179,7 +207,8 @@ class Vectorizer {
     }
     for (int which = 0; which < count(sums); ++which) {
       Value term = widened(rewriter_, dataOf(loop_.yielded()[which], values), lanes_);
-      if (!(valid == lanes_)) term = rewriter_.make("arith.select", {maskOfFirst(rewriter_, valid, lanes_), term, neutrals_[which]});
+      if (!(valid == lanes_))
+        term = rewriter_.make("arith.select", {maskOfFirst(rewriter_, valid, lanes_), term, neutrals_[which]});
       sums[which] = rewriter_.make(combiners_[which]->name, {sums[which], term});
     }
     return sums;
@@ -204,7 +233,8 @@ bool suitsSimd(Op* loop) {
 Outcome vectorizeLoop(Op* op, Rewriter& rewriter) {
   const auto schedule = VectorSchedule::of(op);
   const Loop loop(op);
-  if (!schedule || loop.rank() != 1 || !combinersOf(loop)) return rewriter.skip("it has no vector schedule, or several dimensions");
+  if (!schedule || loop.rank() != 1 || !combinersOf(loop))
+    return rewriter.skip("it has no vector schedule, or several dimensions");
   if (schedule->lanes > 1 && loop.step().constantInt() == 1) {
     const Variation variation(loop);
     if (variation.obstacle().empty()) return Vectorizer(rewriter, loop, variation, *schedule).run();
@@ -219,6 +249,8 @@ Outcome vectorizeLoop(Op* op, Rewriter& rewriter) {
 
 }  // namespace
 
-void vectorize(Op* module, const PassOptions& /*options*/) { applyOnce(module, {{"vectorize", "scf.parallel", vectorizeLoop}}); }
+void vectorize(Op* module, const PassOptions& /*options*/) {
+  applyOnce(module, {{"vectorize", "scf.parallel", vectorizeLoop}});
+}
 
 }  // namespace weft

@@ -23,12 +23,17 @@ constexpr int64_t kRowsWorthPacking = 32;
 constexpr int64_t kMostRowsInTile = 1024;
 
 int64_t orLarge(int64_t extent) { return extent == dynamic ? int64_t{1} << 14 : std::max<int64_t>(extent, 1); }
-int64_t columnBytes(const Structured& op, const Contraction& loops) { return byteSize(op.op()->operand(loops.b).type().dtype()); }
+int64_t columnBytes(const Structured& op, const Contraction& loops) {
+  return byteSize(op.op()->operand(loops.b).type().dtype());
+}
 
 // A block of the columns fills half of L2, while a few rows of the other operand stay in L1.
 std::pair<int64_t, int64_t> blockOfColumns(const Target& target, int64_t elementBytes) {
   const int64_t depth = target.l2Bytes >= 1024 * 1024 ? 512 : 256;
-  return {depth, std::clamp<int64_t>(static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(target.l2Bytes / 2 / depth / elementBytes))), 64, 512)};
+  return {depth,
+          std::clamp<int64_t>(
+              static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(target.l2Bytes / 2 / depth / elementBytes))),
+              64, 512)};
 }
 
 }  // namespace
@@ -38,11 +43,13 @@ double workOf(const Region& body) {
   for (Op* op : body) {
     double trips = 1;
     if (op->has(kLoop) && !op->is("affine.for")) {
-      for (const Range& range : Loop(op).ranges()) trips *= static_cast<double>(std::max<int64_t>(0, range.trips().constantBound().value_or(kAssumedExtent)));
+      for (const Range& range : Loop(op).ranges())
+        trips *= static_cast<double>(std::max<int64_t>(0, range.trips().constantBound().value_or(kAssumedExtent)));
     }
     for (const Region* inner : op->regions()) work += trips * workOf(*inner);
     if (op->numResults() == 1 && op->type().isIndex()) continue;
-    const double lanes = op->numResults() == 1 && op->type().isVector() ? static_cast<double>(op->type().shape()[0]) / 4 : 1;
+    const double lanes =
+        op->numResults() == 1 && op->type().isVector() ? static_cast<double>(op->type().shape()[0]) / 4 : 1;
     work += lanes * (op->def().scalar ? op->def().scalar->cost : op->def().effect >= Effect::Reads ? 1 : 0);
   }
   return work;
@@ -58,7 +65,9 @@ int64_t balancedSize(int64_t extent, int64_t limit, int64_t granule) {
 }
 
 Strings distributionFor(const Ints& sizes, const Shape& extents) {
-  Ints trips = mapped(iota(count(sizes)), [&](int64_t loop) { return sizes[loop] == 0 ? 0 : extents[loop] == dynamic ? kTilesWanted - 1 : ceilDiv(extents[loop], sizes[loop]); });
+  Ints trips = mapped(iota(count(sizes)), [&](int64_t loop) {
+    return sizes[loop] == 0 ? 0 : extents[loop] == dynamic ? kTilesWanted - 1 : ceilDiv(extents[loop], sizes[loop]);
+  });
   Strings names(sizes.size(), "none");
   for (const char* name : {kThreadName, kTeamName}) {
     const auto most = std::max_element(trips.begin(), trips.end());
@@ -73,7 +82,8 @@ int64_t lanesFor(const Target& target, Op* op) {
   int64_t widest = 1;
   op->walk([&](const Op* inner) {
     for (Type type : typesOf(inner->operands()) + typesOf(inner->results())) {
-      const bool isData = type.isArray() ? inner->def().effect >= Effect::Reads || inner->has(kStructured) : !type.isIndex();
+      const bool isData =
+          type.isArray() ? inner->def().effect >= Effect::Reads || inner->has(kStructured) : !type.isIndex();
       if (isData && type.element().isScalar()) widest = std::max<int64_t>(widest, byteSize(type.dtype()));
     }
   });
@@ -82,11 +92,13 @@ int64_t lanesFor(const Target& target, Op* op) {
 
 bool needsBlocking(const Target& target, const Structured& op, const Contraction& loops) {
   const Shape extents = op.staticExtents();
-  const double bytes = static_cast<double>(orLarge(extents[loops.k])) * static_cast<double>(orLarge(extents[loops.n]) * columnBytes(op, loops));
+  const double bytes = static_cast<double>(orLarge(extents[loops.k])) *
+                       static_cast<double>(orLarge(extents[loops.n]) * columnBytes(op, loops));
   return bytes > static_cast<double>(target.l2Bytes) / 4;
 }
 
-RegisterSchedule chooseRegisters(const Target& target, const Structured& op, const Contraction& loops, const Shape& extents) {
+RegisterSchedule chooseRegisters(const Target& target, const Structured& op, const Contraction& loops,
+                                 const Shape& extents) {
   RegisterSchedule best{.lanes = lanesFor(target, op.op())};
   const int64_t rows = loops.m < 0 ? 1 : orLarge(extents[loops.m]);
   const int64_t columns = orLarge(extents[loops.n]);
@@ -97,10 +109,13 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
   for (int64_t height = 1; height <= std::min(rows, kMostRows); ++height) {
     for (int64_t vectors = 1; vectors <= kMostVectors; vectors *= 2) {
       if (height * vectors + (height > 1 ? vectors : 1) + spare > target.vectorRegisters) continue;
-      const auto [sums, loads] = std::pair(static_cast<double>(height * vectors), static_cast<double>(height + vectors));
+      const auto [sums, loads] =
+          std::pair(static_cast<double>(height * vectors), static_cast<double>(height + vectors));
       // Traffic from L2 and the loop's own steps weigh a little, which breaks ties in favour of tall, large tiles.
-      const double cycles = std::max({sums / kIssueWidth, loads / kIssueWidth, kLatency}) + 0.1 * loads + 0.1 * static_cast<double>(vectors);
-      const double total = cycles * static_cast<double>(ceilDiv(rows, height)) * static_cast<double>(ceilDiv(columns, vectors * best.lanes));
+      const double cycles = std::max({sums / kIssueWidth, loads / kIssueWidth, kLatency}) + 0.1 * loads +
+                            0.1 * static_cast<double>(vectors);
+      const double total = cycles * static_cast<double>(ceilDiv(rows, height)) *
+                           static_cast<double>(ceilDiv(columns, vectors * best.lanes));
       if (total >= least) continue;
       least = total;
       best.rows = height;
@@ -127,22 +142,26 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
   tiles.granules = Ints(extents.size(), 0);
   const auto cut = [&](int loop, int64_t limit, int64_t granule, bool isEven) {
     const int64_t extent = extents[loop];
-    const int64_t size = isEven || extent == dynamic ? balancedSize(extent, limit, granule) : roundUp(ceilDiv(extent, ceilDiv(extent, limit)), granule);
+    const int64_t size = isEven || extent == dynamic ? balancedSize(extent, limit, granule)
+                                                     : roundUp(ceilDiv(extent, ceilDiv(extent, limit)), granule);
     tiles.sizes[loop] = extent != dynamic && size >= extent ? 0 : size;
     tiles.granules[loop] = extent == dynamic ? granule : 0;
   };
   const int64_t width = registers.vectors * registers.lanes;
   const int64_t blockWidth = blockOfColumns(target, columnBytes(op, loops)).second;
   // Splitting the columns costs no extra packing, so threads share them unless there are too few.
-  const bool sharesColumns = loops.m < 0 || orLarge(extents[loops.n]) >= 8 * width || orLarge(extents[loops.m]) < 2 * orLarge(extents[loops.n]);
+  const bool sharesColumns = loops.m < 0 || orLarge(extents[loops.n]) >= 8 * width ||
+                             orLarge(extents[loops.m]) < 2 * orLarge(extents[loops.n]);
   cut(loops.n, registers.packsColumns ? blockWidth : 4 * blockWidth, width, sharesColumns);
-  if (loops.m >= 0) cut(loops.m, kMostRowsInTile, extents[loops.m] == dynamic ? 16 * registers.rows : registers.rows, !sharesColumns);
+  if (loops.m >= 0)
+    cut(loops.m, kMostRowsInTile, extents[loops.m] == dynamic ? 16 * registers.rows : registers.rows, !sharesColumns);
   return tiles;
 }
 
 bool isWithinParallelLoop(const Op* op) {
   for (op = op->parentOp(); op; op = op->parentOp()) {
-    if (op->is("scf.parallel") || op->is("linalg.tiled_loop") || op->is("weft.on_processors") || op->has(kStructured)) return true;
+    if (op->is("scf.parallel") || op->is("linalg.tiled_loop") || op->is("weft.on_processors") || op->has(kStructured))
+      return true;
   }
   return false;
 }

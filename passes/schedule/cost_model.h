@@ -26,7 +26,8 @@ int64_t lanesFor(const Target& target, Op* op);
 /// Whether the operand with the columns has to be cut into blocks to stay in cache.
 bool needsBlocking(const Target& target, const Structured& op, const Contraction& loops);
 /// For a contraction whose tiles have these extents.
-RegisterSchedule chooseRegisters(const Target& target, const Structured& op, const Contraction& loops, const Shape& extents);
+RegisterSchedule chooseRegisters(const Target& target, const Structured& op, const Contraction& loops,
+                                 const Shape& extents);
 /// The sizes and granules for the loops of a contraction that needs blocking.
 TileSchedule chooseBlocks(const Target& target, const Structured& op, const Contraction& loops);
 

@@ -19,8 +19,9 @@ class Fields {
 
   Ints numbers(std::string_view key) const {
     const Attr value = entries_.get(key);
-    require(!value || (value.holdsInts() && allOf(value.ints(), [](int64_t size) { return size >= 0 && size <= kLargestSize; })), op_,
-            "needs '{}' in '{}' to be a list of integers from 0 to {}", key, name_, kLargestSize);
+    require(!value || (value.holdsInts() &&
+                       allOf(value.ints(), [](int64_t size) { return size >= 0 && size <= kLargestSize; })),
+            op_, "needs '{}' in '{}' to be a list of integers from 0 to {}", key, name_, kLargestSize);
     return value.ints();
   }
 
@@ -39,7 +40,9 @@ void write(Op* op, std::string_view name, NamedAttrs entries) {
 }
 
 Attr ifAny(Op* op, const Ints& numbers) { return numbers.empty() ? Attr() : Attr::integers(op->context(), numbers); }
-Attr ifAbove(Op* op, int64_t number, int64_t least) { return number > least ? Attr::integer(op->context(), number) : Attr(); }
+Attr ifAbove(Op* op, int64_t number, int64_t least) {
+  return number > least ? Attr::integer(op->context(), number) : Attr();
+}
 Attr ifSet(Op* op, bool flag) { return flag ? Attr::unit(op->context()) : Attr(); }
 
 }  // namespace
@@ -47,12 +50,16 @@ Attr ifSet(Op* op, bool flag) { return flag ? Attr::unit(op->context()) : Attr()
 std::optional<TileSchedule> TileSchedule::of(const Op* op) {
   if (!op->attr(kAttr)) return std::nullopt;
   const Fields fields(op, kAttr);
-  return TileSchedule{fields.numbers("sizes"), fields["distribution"].texts(), fields.numbers("granules"), fields.numbers("divided_by")};
+  return TileSchedule{fields.numbers("sizes"), fields["distribution"].texts(), fields.numbers("granules"),
+                      fields.numbers("divided_by")};
 }
 
 void TileSchedule::writeOn(Op* op) const {
-  write(op, kAttr, {{"sizes", ifAny(op, sizes)}, {"granules", ifAny(op, granules)}, {"divided_by", ifAny(op, dividedBy)},
-                    {"distribution", distribution.empty() ? Attr() : Attr::strings(op->context(), distribution)}});
+  write(op, kAttr,
+        {{"sizes", ifAny(op, sizes)},
+         {"granules", ifAny(op, granules)},
+         {"divided_by", ifAny(op, dividedBy)},
+         {"distribution", distribution.empty() ? Attr() : Attr::strings(op->context(), distribution)}});
 }
 
 Indices TileSchedule::sizesFor(Builder& builder, const Indices& trips, const Strings& loopNames) const {
@@ -64,7 +71,8 @@ Indices TileSchedule::sizesFor(Builder& builder, const Indices& trips, const Str
     if (loop >= count(granules) || granules[loop] == 0) continue;
     // An even number of equal tiles keeps two, four or eight threads equally busy.
     const Index tiles = trips[loop].ceilDiv(2 * sizes[loop]) * 2;
-    const Index granulesEach = maxOf(builder, {1, trips[loop].ceilDiv(tiles * granules[loop])}, loopNames[loop] + "_granules");
+    const Index granulesEach =
+        maxOf(builder, {1, trips[loop].ceilDiv(tiles * granules[loop])}, loopNames[loop] + "_granules");
     chosen[loop] = minOf(builder, {sizes[loop], granulesEach * granules[loop]}, loopNames[loop] + "_step");
   }
   if (last < 0 || dividedBy.empty()) return chosen;
@@ -77,24 +85,34 @@ Indices TileSchedule::sizesFor(Builder& builder, const Indices& trips, const Str
 std::optional<RegisterSchedule> RegisterSchedule::of(const Op* op) {
   if (!op->attr(kAttr)) return std::nullopt;
   const Fields fields(op, kAttr);
-  return RegisterSchedule{fields.number("rows", 1, 32), fields.number("vectors", 1, 32), fields.number("lanes", 1, 64),
-                          fields.number("depth", 0, kLargestSize), !!fields["pack_columns"], !!fields["pack_rows"]};
+  return RegisterSchedule{fields.number("rows", 1, 32),  fields.number("vectors", 1, 32),
+                          fields.number("lanes", 1, 64), fields.number("depth", 0, kLargestSize),
+                          !!fields["pack_columns"],      !!fields["pack_rows"]};
 }
 
 void RegisterSchedule::writeOn(Op* op) const {
-  write(op, kAttr, {{"rows", ifAbove(op, rows, 0)}, {"vectors", ifAbove(op, vectors, 0)}, {"lanes", ifAbove(op, lanes, 0)},
-                    {"depth", ifAbove(op, depth, 0)}, {"pack_columns", ifSet(op, packsColumns)}, {"pack_rows", ifSet(op, packsRows)}});
+  write(op, kAttr,
+        {{"rows", ifAbove(op, rows, 0)},
+         {"vectors", ifAbove(op, vectors, 0)},
+         {"lanes", ifAbove(op, lanes, 0)},
+         {"depth", ifAbove(op, depth, 0)},
+         {"pack_columns", ifSet(op, packsColumns)},
+         {"pack_rows", ifSet(op, packsRows)}});
 }
 
 std::optional<VectorSchedule> VectorSchedule::of(const Op* op) {
   if (!op->attr(kAttr)) return std::nullopt;
   const Fields fields(op, kAttr);
-  return VectorSchedule{fields.number("lanes", 0, 64), fields.number("accumulators", 1, 16), fields.number("block", 0, kLargestSize), !!fields["stream"]};
+  return VectorSchedule{fields.number("lanes", 0, 64), fields.number("accumulators", 1, 16),
+                        fields.number("block", 0, kLargestSize), !!fields["stream"]};
 }
 
 void VectorSchedule::writeOn(Op* op) const {
-  write(op, kAttr, {{"lanes", ifAbove(op, lanes, 0)}, {"accumulators", ifAbove(op, accumulators, 1)}, {"block", ifAbove(op, block, 0)},
-                    {"stream", ifSet(op, streams)}});
+  write(op, kAttr,
+        {{"lanes", ifAbove(op, lanes, 0)},
+         {"accumulators", ifAbove(op, accumulators, 1)},
+         {"block", ifAbove(op, block, 0)},
+         {"stream", ifSet(op, streams)}});
 }
 
 std::string loopName(int64_t loop) {

@@ -13,7 +13,9 @@ constexpr int64_t kTermsPerLane = 128;
 constexpr int64_t kShortestVectorLoop = 8;
 
 Shape tripsOf(Loop loop) {
-  return mapped(loop.ranges(), [](const Range& range) { return range.trips().constant() ? std::max<int64_t>(0, range.trips().extent()) : dynamic; });
+  return mapped(loop.ranges(), [](const Range& range) {
+    return range.trips().constant() ? std::max<int64_t>(0, range.trips().extent()) : dynamic;
+  });
 }
 
 void scheduleThreads(Loop loop) {
@@ -37,7 +39,8 @@ void scheduleThreads(Loop loop) {
   tiles.sizes[dim] = balancedSize(tiles.dividedBy.empty() ? trips[dim] : dynamic, limit, limit >= 1024 ? 256 : 1);
   tiles.distribution = distributionFor(tiles.sizes, trips);
   tiles.writeOn(loop.op());
-  observer.decided(loop.op()->location(), str("tiles of [{}], distributed over [{}]", join(tiles.sizes), join(tiles.distribution)),
+  observer.decided(loop.op()->location(),
+                   str("tiles of [{}], distributed over [{}]", join(tiles.sizes), join(tiles.distribution)),
                    "a tile is long enough to hide its overhead, and short enough to share out evenly");
 }
 
@@ -47,7 +50,8 @@ void nameFirstParallelLoop(Loop loop) {
   double work = workOf(loop.body());
   for (int64_t each : trips) work *= static_cast<double>(each == dynamic ? kAssumedExtent : each);
   if (work < kWorkWorthThreads) return;
-  const Ints sizes = mapped(iota(loop.rank()), [&](int64_t dim) -> int64_t { return loop.isParallel(static_cast<int>(dim)) ? 1 : 0; });
+  const Ints sizes =
+      mapped(iota(loop.rank()), [&](int64_t dim) -> int64_t { return loop.isParallel(static_cast<int>(dim)) ? 1 : 0; });
   loop.op()->setAttr("distribution_types", Attr::strings(loop.op()->context(), distributionFor(sizes, trips)));
 }
 
@@ -55,7 +59,9 @@ void nameFirstParallelLoop(Loop loop) {
 bool isWrittenOnce(Op* store) {
   const Value memory = underlying(store->operand(1));
   const int64_t elements = memory.type().numElements();
-  if (!memory.definedBy("memref.alloc") || elements == dynamic || elements * byteSize(memory.type().dtype()) < kStreamedBytes) return false;
+  if (!memory.definedBy("memref.alloc") || elements == dynamic ||
+      elements * byteSize(memory.type().dtype()) < kStreamedBytes)
+    return false;
   bool isReturned = false;
   for (Values pending = {memory}; !pending.empty();) {
     const Value view = pending.back();
@@ -77,7 +83,8 @@ void scheduleVectors(Loop loop, const Target& target) {
   const int64_t length = loop.range(loop.rank() - 1).trips().constantBound().value_or(INT64_MAX);
   const int64_t lanes = lanesFor(target, loop.op());
   const bool sums = anyOf(*combiners, [](const Combiner* combiner) { return combiner->name == "arith.addf"; });
-  const bool callsLibrary = anyOf(ops, [](const Op* op) { return op->def().scalar && op->def().scalar->vectorCpp.starts_with("vector_"); });
+  const bool callsLibrary =
+      anyOf(ops, [](const Op* op) { return op->def().scalar && op->def().scalar->vectorCpp.starts_with("vector_"); });
   if (length < (callsLibrary ? 2 : kShortestVectorLoop) && !(sums && loop.rank() > 1)) return;
 
   VectorSchedule vectors;
@@ -88,8 +95,11 @@ void scheduleVectors(Loop loop, const Target& target) {
   if (sums) vectors.block = kTermsPerLane * lanes * vectors.accumulators;
   vectors.writeOn(loop.op());
   if (vectors.lanes == 0) return;
-  loop.op()->context().observer().decided(loop.op()->location(), str("explicit vectors of {} lanes{}", lanes, vectors.streams ? ", stored past the caches" : ""),
-                                          vectors.streams ? "the result is too large to stay in cache" : "host compilers do not vectorize reductions and math calls by themselves");
+  loop.op()->context().observer().decided(
+      loop.op()->location(),
+      str("explicit vectors of {} lanes{}", lanes, vectors.streams ? ", stored past the caches" : ""),
+      vectors.streams ? "the result is too large to stay in cache"
+                      : "host compilers do not vectorize reductions and math calls by themselves");
 }
 
 }  // namespace
@@ -97,12 +107,14 @@ void scheduleVectors(Loop loop, const Target& target) {
 void scheduleLoops(Op* module, const Target& target) {
   for (Op* op : module->collect()) {
     if (!op->has(kLoop)) continue;
-    const bool holdsThreads = !op->collect("weft.on_processors").empty() ||
-                              anyOf(op->collect("linalg.tiled_loop"), [](const Op* loop) { return !!loop->attr("distribution_types"); });
+    const bool holdsThreads =
+        !op->collect("weft.on_processors").empty() ||
+        anyOf(op->collect("linalg.tiled_loop"), [](const Op* loop) { return !!loop->attr("distribution_types"); });
     const bool mayThread = !isWithinParallelLoop(op) && !holdsThreads;
     if (op->is("linalg.tiled_loop") && mayThread && op->numResults() == 0) nameFirstParallelLoop(Loop(op));
     if (!op->is("scf.parallel")) continue;
-    if (mayThread && !op->attr(TileSchedule::kAttr) && !op->attr(kThreads) && combinersOf(Loop(op))) scheduleThreads(Loop(op));
+    if (mayThread && !op->attr(TileSchedule::kAttr) && !op->attr(kThreads) && combinersOf(Loop(op)))
+      scheduleThreads(Loop(op));
     if (!op->attr(VectorSchedule::kAttr) && !op->attr(kThreads)) scheduleVectors(Loop(op), target);
   }
 }

@@ -19,7 +19,9 @@ constexpr int64_t kTransposedTile = 64;
 constexpr int64_t kShortestRun = 256;
 constexpr int64_t kTilesForCallers = 8;
 
-std::optional<Contraction> contractionOf(Op* op) { return op->has(kStructured) ? Contraction::of(Structured(op)) : std::nullopt; }
+std::optional<Contraction> contractionOf(Op* op) {
+  return op->has(kStructured) ? Contraction::of(Structured(op)) : std::nullopt;
+}
 double assumed(int64_t extent) { return static_cast<double>(extent == dynamic ? kAssumedExtent : extent); }
 
 // The loop that moves through the most operands by adjacent elements goes innermost.
@@ -29,20 +31,24 @@ Ints chooseOrder(const Structured& op) {
     double sum = extents[loop] == 1 ? -HUGE_VAL : extents[loop] != dynamic && extents[loop] < 4 ? -1.25 : 0;
     for (int operand = 0; operand < count(op.maps()); ++operand) {
       const double weight = operand < op.numInputs() ? 1 : op.isElementwise() ? 1.5 : 0.5;
-      if (op.maps()[operand].usesDim(static_cast<int>(loop))) sum += runsAlongLastAxis(op, operand, loop) ? weight : -weight;
+      if (op.maps()[operand].usesDim(static_cast<int>(loop)))
+        sum += runsAlongLastAxis(op, operand, loop) ? weight : -weight;
     }
     return sum;
   };
   Ints order = iota(op.numLoops());
-  const auto best = std::max_element(order.rbegin(), order.rend(), [&](int64_t left, int64_t right) { return score(left) < score(right); });
+  const auto best = std::max_element(order.rbegin(), order.rend(),
+                                     [&](int64_t left, int64_t right) { return score(left) < score(right); });
   // The steps of a reduction keep their order among themselves, unless they may be regrouped.
-  if (best != order.rend() && (op.isParallel()[*best] || op.accumulation())) std::rotate(best.base() - 1, best.base(), order.end());
+  if (best != order.rend() && (op.isParallel()[*best] || op.accumulation()))
+    std::rotate(best.base() - 1, best.base(), order.end());
   return order;
 }
 
 class RootPlanner {
  public:
-  RootPlanner(const Target& target, Op* root, LoopSpace space) : target_(target), root_(root), space_(std::move(space)), loops_(space_.independentLoops()) {
+  RootPlanner(const Target& target, Op* root, LoopSpace space)
+      : target_(target), root_(root), space_(std::move(space)), loops_(space_.independentLoops()) {
     std::erase_if(loops_, [&](int64_t loop) { return space_.extents[loop] == 1; });
     tiles_.sizes = Ints(space_.extents.size(), 0);
   }
@@ -65,12 +71,16 @@ class RootPlanner {
       if (member.op->result().isNamed()) names.push_back(describe(member.op->result()));
     }
     decide(str("tiles of [{}], distributed over [{}]", join(tiles_.sizes), join(tiles_.distribution)), reason_);
-    if (!names.empty()) decide(str("each tile also computes {}", join(names)), "nothing else reads them, and no element is needed in two tiles");
+    if (!names.empty())
+      decide(str("each tile also computes {}", join(names)),
+             "nothing else reads them, and no element is needed in two tiles");
     return mapped(group, [&](const Member& member) { return std::pair(member.op, extentsInTile(member)); });
   }
 
  private:
-  void decide(std::string_view choice, std::string_view reason) const { root_->context().observer().decided(root_->location(), choice, reason); }
+  void decide(std::string_view choice, std::string_view reason) const {
+    root_->context().observer().decided(root_->location(), choice, reason);
+  }
 
   bool isBlocked(Op* op) const {
     const auto loops = contractionOf(op);
@@ -103,7 +113,8 @@ class RootPlanner {
   // A large contraction at the root, or behind its epilogue, decides the tiles.
   bool planBlocks() {
     const Group group = collectGroup(root_, loops_, [](Op* op) { return !op->attr(TileSchedule::kAttr); });
-    const auto member = std::find_if(group.rbegin(), group.rend(), [&](const Member& candidate) { return isBlocked(candidate.op); });
+    const auto member =
+        std::find_if(group.rbegin(), group.rend(), [&](const Member& candidate) { return isBlocked(candidate.op); });
     if (member == group.rend()) return false;
     const Contraction loops = contractionOf(member->op).value();
     if (member->follows[loops.n] < 0) return false;
@@ -128,7 +139,8 @@ class RootPlanner {
   // For one trip of each tiled loop.
   static Load loadOf(const Group& group) {
     Load load;
-    const auto numWorking = std::ranges::count_if(group, [](const Member& member) { return member.op->has(kStructured) && !member.op->is("linalg.fill"); });
+    const auto numWorking = std::ranges::count_if(
+        group, [](const Member& member) { return member.op->has(kStructured) && !member.op->is("linalg.fill"); });
     for (const Member& member : group) {
       if (!member.op->has(kStructured)) continue;
       const Structured op(member.op);
@@ -141,8 +153,10 @@ class RootPlanner {
       }
       const bool isContraction = Contraction::of(op).has_value();
       load.hasContraction = load.hasContraction || isContraction;
-      load.work += points * (isContraction ? kContractionWork * workOf(op.body()) / 2 : workOf(op.body()) + op.numInputs() + (op.isElementwise() ? 1 : 0));
-      if (numWorking > 1 && !contains(op.inputs(), op.output()) && !member.op->is("linalg.fill")) load.temporaryBytes += elements * byteSize(op.output().type().dtype());
+      load.work += points * (isContraction ? kContractionWork * workOf(op.body()) / 2
+                                           : workOf(op.body()) + op.numInputs() + (op.isElementwise() ? 1 : 0));
+      if (numWorking > 1 && !contains(op.inputs(), op.output()) && !member.op->is("linalg.fill"))
+        load.temporaryBytes += elements * byteSize(op.output().type().dtype());
     }
     return load;
   }
@@ -151,7 +165,8 @@ class RootPlanner {
     if (!root_->has(kStructured) || loops_.size() < 2 || !Structured(root_).isElementwise()) return false;
     const Structured op(root_);
     return anyOf(iota(op.numInputs()), [&](int64_t input) {
-      return op.maps()[input].usesDim(static_cast<int>(loops_.back())) && !runsAlongLastAxis(op, static_cast<int>(input), loops_.back());
+      return op.maps()[input].usesDim(static_cast<int>(loops_.back())) &&
+             !runsAlongLastAxis(op, static_cast<int>(input), loops_.back());
     });
   }
 
@@ -159,12 +174,15 @@ class RootPlanner {
   bool planRows(bool isForced) {
     // Columns of a concatenation are poor tiles; each of its parts is then a root of its own.
     const Ints axes = space_.resultMap().dims();
-    const auto firstLong = std::ranges::find_if(axes, [&](int64_t loop) { return loop >= 0 && space_.extents[loop] != 1; });
+    const auto firstLong =
+        std::ranges::find_if(axes, [&](int64_t loop) { return loop >= 0 && space_.extents[loop] != 1; });
     if (!root_->has(kStructured) && *firstLong != loops_[0]) return false;
     Ints tiled = {loops_[0]};
     Group group = groupFor(tiled);
     const auto isDynamic = [&](int64_t loop) { return space_.extents[loop] == dynamic; };
-    const auto total = contains(space_.extents, dynamic) ? std::nullopt : std::optional(loadOf(group).work * assumed(space_.extents[tiled[0]]));
+    const auto total = contains(space_.extents, dynamic)
+                           ? std::nullopt
+                           : std::optional(loadOf(group).work * assumed(space_.extents[tiled[0]]));
     if (total && *total < kWorkWorthThreads && !isForced) {
       decide("no tiles and no threads", "there is less work than starting threads would take");
       return false;
@@ -172,7 +190,8 @@ class RootPlanner {
     const double wanted = workPerTile(total);
     while (tiled.size() < loops_.size()) {
       const Ints rest = subrange(loops_, count(tiled));
-      const bool isTooLarge = loadOf(group).work > 2 * wanted || (rest.size() > 1 && anyOf(rest, isDynamic)) || (rest.size() > 1 && readsAcrossRows());
+      const bool isTooLarge = loadOf(group).work > 2 * wanted || (rest.size() > 1 && anyOf(rest, isDynamic)) ||
+                              (rest.size() > 1 && readsAcrossRows());
       Group finer = isTooLarge ? groupFor(tiled + Ints{rest[0]}) : Group();
       if (finer.size() < group.size() || (loadOf(group).hasContraction && rest.size() == 1)) break;
       tiles_.sizes[tiled.back()] = 1;
@@ -189,7 +208,8 @@ class RootPlanner {
     const auto cacheBytes = static_cast<double>(load.hasContraction ? target_.l2Bytes / 4 : target_.l1Bytes / 2);
     const double byWork = wanted / std::max(load.work, 1.0);
     const double byCache = cacheBytes / std::max(load.temporaryBytes, 1e-9);
-    reason_ = byCache < byWork ? "the temporaries of a tile stay in cache" : "a tile is long enough to hide its overhead, and short enough to share out evenly";
+    reason_ = byCache < byWork ? "the temporaries of a tile stay in cache"
+                               : "a tile is long enough to hide its overhead, and short enough to share out evenly";
     double size = std::min(byWork, byCache);
     if (readsAcrossRows() && tiled.size() + 1 == loops_.size() && groupFor(loops_).size() == group.size()) {
       reason_ = "an operand is read across its rows, so a tile is a square that fits the L1 cache";
@@ -197,9 +217,10 @@ class RootPlanner {
       return;
     }
     const bool isAlongRows = root_->has(kStructured) && anyOf(iota(count(space_.maps)), [&](int64_t operand) {
-      return space_.maps[operand].usesDim(static_cast<int>(loop)) && space_.maps[operand].numResults() == count(space_.extents) &&
-             runsAlongLastAxis(Structured(root_), static_cast<int>(operand), loop);
-    });
+                               return space_.maps[operand].usesDim(static_cast<int>(loop)) &&
+                                      space_.maps[operand].numResults() == count(space_.extents) &&
+                                      runsAlongLastAxis(Structured(root_), static_cast<int>(operand), loop);
+                             });
     const bool isRowOfContraction = anyOf(group, [&](const Member& member) {
       const auto loops = contractionOf(member.op);
       return loops && loops->m >= 0 && member.follows[loops->m] == loop;
@@ -220,7 +241,8 @@ class RootPlanner {
     const int64_t loop = tiledLoops().empty() || blocked_ ? loops_[0] : tiledLoops()[0];
     const int64_t extent = space_.extents[loop];
     int64_t& size = tiles_.sizes[loop];
-    if (extent != dynamic) size = std::max<int64_t>(1, std::min(size == 0 ? extent : size, ceilDiv(extent, kTilesForCallers)));
+    if (extent != dynamic)
+      size = std::max<int64_t>(1, std::min(size == 0 ? extent : size, ceilDiv(extent, kTilesForCallers)));
     if (extent == dynamic) size = std::clamp<int64_t>(size, 1, tiles_.dividedBy.empty() && !blocked_ ? size : 256);
     if (extent == dynamic && !blocked_) {
       tiles_.granules.resize(tiles_.sizes.size());
@@ -242,16 +264,22 @@ class RootPlanner {
 
 void scheduleBody(const Target& target, const Structured& op, const Shape& extents) {
   Op* raw = op.op();
-  if (const Ints order = chooseOrder(op); order != iota(op.numLoops()) && !raw->attr(kOrder)) raw->setAttr(kOrder, Attr::integers(raw->context(), order));
+  if (const Ints order = chooseOrder(op); order != iota(op.numLoops()) && !raw->attr(kOrder))
+    raw->setAttr(kOrder, Attr::integers(raw->context(), order));
   const auto loops = Contraction::of(op);
   if (!loops || raw->attr(RegisterSchedule::kAttr)) return;
   const RegisterSchedule registers = chooseRegisters(target, op, *loops, extents);
   registers.writeOn(raw);
   Observer& observer = raw->context().observer();
-  observer.decided(raw->location(), str("a register tile of {} x {} of {} lanes", counted(registers.rows, "row"), counted(registers.vectors, "vector"), registers.lanes),
+  observer.decided(raw->location(),
+                   str("a register tile of {} x {} of {} lanes", counted(registers.rows, "row"),
+                       counted(registers.vectors, "vector"), registers.lanes),
                    str("it takes the fewest cycles of those that fit {} registers", target.vectorRegisters));
-  observer.decided(raw->location(), registers.packsColumns ? "the right-hand operand is packed" : "the right-hand operand is read in place",
-                   registers.packsColumns ? "it is large or ragged, and many rows read it" : "it fits the cache in whole vectors, or few rows read it");
+  observer.decided(
+      raw->location(),
+      registers.packsColumns ? "the right-hand operand is packed" : "the right-hand operand is read in place",
+      registers.packsColumns ? "it is large or ragged, and many rows read it"
+                             : "it fits the cache in whole vectors, or few rows read it");
 }
 
 }  // namespace

@@ -41,7 +41,8 @@ bool areApart(Value left, Value right) {
 bool mayAlias(Value left, Value right) {
   if (!left.type().isMemRef() || !right.type().isMemRef() || areApart(left, right)) return false;
   const auto [first, second] = std::pair(originOf(left), originOf(right));
-  if (first.definedBy("memref.get_global") && second.definedBy("memref.get_global")) return first.definingOp()->attrs() == second.definingOp()->attrs();
+  if (first.definedBy("memref.get_global") && second.definedBy("memref.get_global"))
+    return first.definingOp()->attrs() == second.definingOp()->attrs();
   return first == second || !isDistinct(first) || !isDistinct(second);
 }
 
@@ -49,7 +50,8 @@ bool mayOverlap(const Structured& op) {
   const Values operands = op.op()->operands();
   for (int output = op.numInputs(); output < count(operands); ++output) {
     for (int other = 0; other < output; ++other) {
-      const bool isInPlace = operands[other] == operands[output] && op.maps()[other] == op.maps()[output] && op.isElementwise();
+      const bool isInPlace =
+          operands[other] == operands[output] && op.maps()[other] == op.maps()[output] && op.isElementwise();
       if (!isInPlace && mayAlias(operands[other], operands[output])) return true;
     }
   }
@@ -59,11 +61,17 @@ bool mayOverlap(const Structured& op) {
 Op* fillBefore(const Structured& op) {
   Op* before = op.op()->previous();
   while (before && before->effect() <= Effect::Pinned) before = before->previous();
-  if (!before || !before->is("linalg.fill") || op.numOutputs() != 1 || before->operand(1) != op.output() || mayOverlap(op) || !op.isPure()) return nullptr;
+  if (!before || !before->is("linalg.fill") || op.numOutputs() != 1 || before->operand(1) != op.output() ||
+      mayOverlap(op) || !op.isPure())
+    return nullptr;
   const Ints dims = op.outputMap().dims();
-  const bool coversOutput = op.outputMap().isProjection() &&
-                            allOf(iota(count(dims)), [&](int64_t axis) { return dims[axis] >= 0 ? op.isParallel()[dims[axis]] : op.output().type().shape()[axis] == 1; }) &&
-                            allOf(op.parallelLoops(), [&](int64_t loop) { return contains(dims, loop); });
+  const bool coversOutput =
+      op.outputMap().isProjection() &&
+      allOf(iota(count(dims)),
+            [&](int64_t axis) {
+              return dims[axis] >= 0 ? op.isParallel()[dims[axis]] : op.output().type().shape()[axis] == 1;
+            }) &&
+      allOf(op.parallelLoops(), [&](int64_t loop) { return contains(dims, loop); });
   return coversOutput && before->operand(0).type() == op.output().type().element() ? before : nullptr;
 }
 

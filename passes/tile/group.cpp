@@ -11,7 +11,8 @@ namespace {
 
 // A sum such as `2 * i + k` moves forward with each loop, so a tile of the loops reads from one offset on.
 bool movesForward(const AffineExpr& index) {
-  return allOf(index.terms(), [](const AffineTerm& term) { return term.isLeaf() && term.coefficient > 0; }) && index.constant() >= 0;
+  return allOf(index.terms(), [](const AffineTerm& term) { return term.isLeaf() && term.coefficient > 0; }) &&
+         index.constant() >= 0;
 }
 
 LoopSpace spaceOf(const Structured& op) {
@@ -19,7 +20,8 @@ LoopSpace spaceOf(const Structured& op) {
   for (int operand = 0; operand < count(op.maps()); ++operand) {
     for (const AffineExpr& index : op.maps()[operand].results) {
       if (index.asDim() >= 0 || movesForward(index)) continue;
-      for (int loop = 0; loop < op.numLoops(); ++loop) space.isSplittable[loop] = space.isSplittable[loop] && !index.usesDim(loop);
+      for (int loop = 0; loop < op.numLoops(); ++loop)
+        space.isSplittable[loop] = space.isSplittable[loop] && !index.usesDim(loop);
     }
   }
   return space;
@@ -62,14 +64,17 @@ std::optional<LoopSpace> LoopSpace::of(Op* op) {
   if (op->has(kStructured)) return spaceOf(Structured(op));
   const bool inserts = op->is("tensor.insert_slice");
   if (!inserts && !op->is("tensor.extract_slice") && !op->is("tensor.cast")) return std::nullopt;
-  if (!op->type().isTensor() || !op->operand(0).type().isTensor() || op->operand(0).type().rank() != op->type().rank()) return std::nullopt;
+  if (!op->type().isTensor() || !op->operand(0).type().isTensor() || op->operand(0).type().rank() != op->type().rank())
+    return std::nullopt;
   const int rank = op->type().rank();
-  LoopSpace space{AffineMaps(inserts ? 2 : 1, AffineMap::identity(rank)), inserts ? 1 : -1, std::vector(rank, true), std::vector(rank, true), op->type().shape()};
+  LoopSpace space{AffineMaps(inserts ? 2 : 1, AffineMap::identity(rank)), inserts ? 1 : -1, std::vector(rank, true),
+                  std::vector(rank, true), op->type().shape()};
   if (!isSliceOp(op)) return space;
   const Slice slice = Slice::of(op);
   Builder builder(op);
   for (int axis = 0; axis < rank; ++axis) {
-    space.isSplittable[axis] = slice.offsets[axis] == 0 && slice.strides[axis] == 1 && slice.sizes[axis] == extentOf(builder, slicedArray(op), axis);
+    space.isSplittable[axis] = slice.offsets[axis] == 0 && slice.strides[axis] == 1 &&
+                               slice.sizes[axis] == extentOf(builder, slicedArray(op), axis);
   }
   return space;
 }
@@ -78,7 +83,8 @@ Ints LoopSpace::independentLoops() const {
   Ints loops = resultMap().dims();
   std::erase_if(loops, [&](int64_t loop) {
     const auto isOwnAxis = [&](const AffineMap& map) { return map.isProjection() && contains(map.dims(), loop); };
-    return loop < 0 || !isParallel[loop] || !isSplittable[loop] || !allOf(subrange(maps, std::max(firstOutput, 0)), isOwnAxis);
+    return loop < 0 || !isParallel[loop] || !isSplittable[loop] ||
+           !allOf(subrange(maps, std::max(firstOutput, 0)), isOwnAxis);
   });
   return loops;
 }
@@ -93,16 +99,19 @@ Group collectGroup(Op* root, const Ints& tiledLoops, FunctionRef<bool(Op*)> mayJ
   Values destinations;
   const auto add = [&](const Member& member) {
     if (member.op == root) destinations = root->operands(member.space.firstOutput);
-    if (member.op != root && contains(destinations, member.op->result())) destinations.push_back(member.op->operand(std::max(member.space.firstOutput, 0)));
+    if (member.op != root && contains(destinations, member.op->result()))
+      destinations.push_back(member.op->operand(std::max(member.space.firstOutput, 0)));
     members.emplace(member.op, member);
     group.push_back(member);
     for (Value operand : member.op->operands()) {
       Op* producer = operand.definingOp();
-      if (producer && operand.type().isTensor() && producer->parent() == root->parent() && producer->numResults() == 1) candidates.insert(producer);
+      if (producer && operand.type().isTensor() && producer->parent() == root->parent() && producer->numResults() == 1)
+        candidates.insert(producer);
     }
   };
   const LoopSpace space = LoopSpace::of(root).value();
-  add({root, space, mapped(iota(count(space.extents)), [&](int64_t loop) { return contains(tiledLoops, loop) ? loop : -1; })});
+  add({root, space,
+       mapped(iota(count(space.extents)), [&](int64_t loop) { return contains(tiledLoops, loop) ? loop : -1; })});
   while (!candidates.empty()) {
     Op* op = candidates.extract(candidates.begin()).value();
     if (op->is("tensor.extract_slice") && contains(destinations, op->result())) continue;

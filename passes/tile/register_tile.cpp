@@ -18,8 +18,14 @@ bool hasUnitStrideAlong(const Structured& op, int operand, int loop) {
 class RegisterTiler {
  public:
   RegisterTiler(Rewriter& rewriter, const Structured& op, const Contraction& loops, const RegisterSchedule& schedule)
-      : rewriter_(rewriter), op_(op), loops_(loops), schedule_(schedule), extents_(op.extents(rewriter)), point_(extents_.size()),
-        rows_(loops.m < 0 ? 1 : schedule.rows), width_(schedule.vectors * schedule.lanes) {}
+      : rewriter_(rewriter),
+        op_(op),
+        loops_(loops),
+        schedule_(schedule),
+        extents_(op.extents(rewriter)),
+        point_(extents_.size()),
+        rows_(loops.m < 0 ? 1 : schedule.rows),
+        width_(schedule.vectors * schedule.lanes) {}
 
   Outcome run() {
     Op* fill = fillBefore(op_);
@@ -52,8 +58,12 @@ class RegisterTiler {
     return Index::apply(op_.maps()[operand], point_);
   }
 
-  Value load(Value memref, const Indices& indices) { return rewriter_.make("memref.load", Values{memref} + materialize(rewriter_, indices)); }
-  void store(Value value, Value memref, const Indices& indices) { rewriter_.create("memref.store", Values{value, memref} + materialize(rewriter_, indices)); }
+  Value load(Value memref, const Indices& indices) {
+    return rewriter_.make("memref.load", Values{memref} + materialize(rewriter_, indices));
+  }
+  void store(Value value, Value memref, const Indices& indices) {
+    rewriter_.create("memref.store", Values{value, memref} + materialize(rewriter_, indices));
+  }
   Value operand(int position) const { return op_.op()->operand(position); }
   Index numRows() const { return loops_.m < 0 ? 1 : extents_[loops_.m]; }
   Index numColumns() const { return extents_[loops_.n]; }
@@ -67,7 +77,8 @@ class RegisterTiler {
 
   Value scratch(const Indices& extents, int source, std::string_view name) {
     const Value origin = underlying(operand(source));
-    const Indices sizes = mapped(extents, [](const Index& extent) { return extent.constantBound() ? Index(*extent.constantBound()) : extent; });
+    const Indices sizes = mapped(
+        extents, [](const Index& extent) { return extent.constantBound() ? Index(*extent.constantBound()) : extent; });
     return allocate(rewriter_, sizes, operand(source).type().element(), "memref.alloc")
         .named(origin.isNamed() ? str("{}_{}", origin.name(), name) : std::string(name));
   }
@@ -83,10 +94,13 @@ class RegisterTiler {
 
   void buildDepthBlocks() {
     const Index depth = extents_[loops_.k];
-    if (schedule_.depth == 0 || depth.constantBound().value_or(INT64_MAX) <= schedule_.depth) return buildBlock(0, depth);
+    if (schedule_.depth == 0 || depth.constantBound().value_or(INT64_MAX) <= schedule_.depth)
+      return buildBlock(0, depth);
     // An empty sum still has to store its initial value.
     repeat({0, maxOf(rewriter_, {depth, 1}, "k_end"), schedule_.depth}, "k0", [&](Value first) {
-      buildBlock(first, depth.isMultipleOf(schedule_.depth) && depth.constant() ? schedule_.depth : minOf(rewriter_, {schedule_.depth, depth - first}, "k_count"));
+      buildBlock(first, depth.isMultipleOf(schedule_.depth) && depth.constant()
+                            ? schedule_.depth
+                            : minOf(rewriter_, {schedule_.depth, depth - first}, "k_count"));
     });
   }
 
@@ -105,15 +119,19 @@ class RegisterTiler {
     const auto copyElements = [&](Value k, Value panel) {
       repeat({0, width_}, "lane", [&](Value lane) {
         const Index wanted = Index(panel) * width_ + lane;
-        const Index column = numColumns().isMultipleOf(width_) ? wanted : minOf(rewriter_, {wanted, numColumns() - 1}, "column");
+        const Index column =
+            numColumns().isMultipleOf(width_) ? wanted : minOf(rewriter_, {wanted, numColumns() - 1}, "column");
         store(load(operand(loops_.b), indicesOf(loops_.b, 0, column, first + k)), panels, {panel, k, lane});
       });
     };
     // Either way the source is read along its rows.
     if (hasUnitStrideAlong(op_, loops_.b, loops_.n)) {
-      repeat({0, depth}, "k", [&](Value k) { repeat(allPanels, "panel", [&](Value panel) { copyVectors(k, panel); }); });
+      repeat({0, depth}, "k",
+             [&](Value k) { repeat(allPanels, "panel", [&](Value panel) { copyVectors(k, panel); }); });
     } else {
-      repeat(allPanels, "panel", [&](Value panel) { repeat({0, depth}, "k", [&](Value k) { copyElements(k, panel); }); });
+      repeat(allPanels, "panel", [&](Value panel) {
+        repeat({0, depth}, "k", [&](Value k) { copyElements(k, panel); });
+      });
     }
     return panels;
   }
@@ -121,7 +139,8 @@ class RegisterTiler {
   Value packRows(const Indices& rows, const Index& first, const Index& depth) {
     const Value strip = scratch({depth, rows_}, loops_.a, "strip");
     repeat({0, depth}, "k", [&](Value k) {
-      for (int row = 0; row < rows_; ++row) store(load(operand(loops_.a), indicesOf(loops_.a, rows[row], 0, first + k)), strip, {k, row});
+      for (int row = 0; row < rows_; ++row)
+        store(load(operand(loops_.a), indicesOf(loops_.a, rows[row], 0, first + k)), strip, {k, row});
     });
     return strip;
   }
@@ -130,12 +149,16 @@ class RegisterTiler {
     const bool packs = schedule_.packsColumns || !hasUnitStrideAlong(op_, loops_.b, loops_.n);
     const Value panels = packs ? packColumns(first, depth) : Value();
     repeat({0, numRows(), rows_}, "i", [&](Value top) {
-      const int64_t sureRows = numRows().isMultipleOf(rows_) ? rows_ : numRows().constant() ? floorMod(numRows().extent() - 1, rows_) + 1 : 1;
+      const int64_t sureRows = numRows().isMultipleOf(rows_) ? rows_
+                               : numRows().constant()        ? floorMod(numRows().extent() - 1, rows_) + 1
+                                                             : 1;
       const Indices rows = mapped(iota(rows_), [&](int64_t row) {
         return row < sureRows ? Index(top) + row : minOf(rewriter_, {Index(top) + row, numRows() - 1}, str("i{}", row));
       });
       const Value strip = schedule_.packsRows ? packRows(rows, first, depth) : Value();
-      repeat({0, numColumns().ceilDiv(width_)}, "panel", [&](Value panel) { buildKernel({rows, panel, first, depth, panels, strip}); });
+      repeat({0, numColumns().ceilDiv(width_)}, "panel", [&](Value panel) {
+        buildKernel({rows, panel, first, depth, panels, strip});
+      });
     });
   }
 
@@ -154,12 +177,14 @@ class RegisterTiler {
     const Index column = block.panel * width_;
     // The first block of the reduction loads no lane, and so starts from the fill.
     const Indices valid = mapped(iota(schedule_.vectors), [&](int64_t vector) {
-      return initial ? minOf(rewriter_, {validLanes(column, vector), block.first * schedule_.lanes}, "started") : validLanes(column, vector);
+      return initial ? minOf(rewriter_, {validLanes(column, vector), block.first * schedule_.lanes}, "started")
+                     : validLanes(column, vector);
     });
     Values sums;
     for (const Index& row : block.rows) {
       for (int64_t vector = 0; vector < schedule_.vectors; ++vector) {
-        sums.push_back(loadLanes(rewriter_, op_.output(), indicesOf(2, row, column + vector * schedule_.lanes, 0), schedule_.lanes, valid[vector], initial));
+        sums.push_back(loadLanes(rewriter_, op_.output(), indicesOf(2, row, column + vector * schedule_.lanes, 0),
+                                 schedule_.lanes, valid[vector], initial));
       }
     }
     return sums;
@@ -168,21 +193,27 @@ class RegisterTiler {
   Values buildStep(const Block& block, Value k, const Values& sums) {
     const Values columns = mapped(iota(schedule_.vectors), [&](int64_t vector) {
       const int64_t lane = vector * schedule_.lanes;
-      const Value lanes = block.panels ? loadLanes(rewriter_, block.panels, {block.panel, k, lane}, schedule_.lanes, schedule_.lanes)
-                                       : loadLanes(rewriter_, operand(loops_.b), indicesOf(loops_.b, 0, block.panel * width_ + lane, block.first + k),
-                                                   schedule_.lanes, validLanes(block.panel * width_, vector));
+      const Value lanes =
+          block.panels ? loadLanes(rewriter_, block.panels, {block.panel, k, lane}, schedule_.lanes, schedule_.lanes)
+                       : loadLanes(rewriter_, operand(loops_.b),
+                                   indicesOf(loops_.b, 0, block.panel * width_ + lane, block.first + k),
+                                   schedule_.lanes, validLanes(block.panel * width_, vector));
       return lanes.constant() ? lanes : lanes.named(str("b{}", vector));
     });
     Values updated;
     for (int row = 0; row < rows_; ++row) {
-      const Value element = block.strip ? load(block.strip, {k, row}) : load(operand(loops_.a), indicesOf(loops_.a, block.rows[row], 0, block.first + k));
+      const Value element = block.strip
+                                ? load(block.strip, {k, row})
+                                : load(operand(loops_.a), indicesOf(loops_.a, block.rows[row], 0, block.first + k));
       element.named(str("a{}", row));
       for (Value column : columns) {
         Mapping values;
-        values.map({op_.body().argument(loops_.a), op_.body().argument(loops_.b), op_.body().argument(2)}, {element, column, sums[updated.size()]});
+        values.map({op_.body().argument(loops_.a), op_.body().argument(loops_.b), op_.body().argument(2)},
+                   {element, column, sums[updated.size()]});
         for (const Op* inner : op_.body()) {
           if (inner->has(kConstant)) rewriter_.clone(inner, values);
-          if (inner->def().scalar) values.map(inner->result(), applyToLanes(rewriter_, inner, values(inner->operands()), schedule_.lanes));
+          if (inner->def().scalar)
+            values.map(inner->result(), applyToLanes(rewriter_, inner, values(inner->operands()), schedule_.lanes));
         }
         updated.push_back(values(op_.body().back()->operand(0)));
       }
@@ -191,13 +222,15 @@ class RegisterTiler {
   }
 
   void buildKernel(const Block& block) {
-    const Loop loop = buildFor(rewriter_, {0, block.depth}, "k", loadAccumulators(block),
-                               [&](const Values& variables, const Values& sums) { return buildStep(block, variables[0], sums); });
+    const Loop loop =
+        buildFor(rewriter_, {0, block.depth}, "k", loadAccumulators(block),
+                 [&](const Values& variables, const Values& sums) { return buildStep(block, variables[0], sums); });
     const Index column = block.panel * width_;
     for (Value sum : loop.op()->results()) {
       const auto [row, vector] = std::pair(sum.position() / schedule_.vectors, sum.position() % schedule_.vectors);
       loop.carried()[sum.position()].named(str("c{}{}", row, vector));
-      storeLanes(rewriter_, sum, op_.output(), indicesOf(2, block.rows[row], column + vector * schedule_.lanes, 0), validLanes(column, vector));
+      storeLanes(rewriter_, sum, op_.output(), indicesOf(2, block.rows[row], column + vector * schedule_.lanes, 0),
+                 validLanes(column, vector));
     }
   }
 
@@ -224,6 +257,8 @@ Outcome tileForRegisters(const Structured& op, Rewriter& rewriter) {
 
 }  // namespace
 
-void tileRegisters(Op* module, const PassOptions& /*options*/) { applyOnce(module, {structuredPattern("register-tile", tileForRegisters)}); }
+void tileRegisters(Op* module, const PassOptions& /*options*/) {
+  applyOnce(module, {structuredPattern("register-tile", tileForRegisters)});
+}
 
 }  // namespace weft

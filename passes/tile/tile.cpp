@@ -16,28 +16,35 @@ class Tiler {
       : rewriter_(rewriter), group_(std::move(group)), root_(group_.back()), tiledLoops_(std::move(tiledLoops)) {}
 
   Outcome run(const TileSchedule& schedule) {
-    const Indices extents = root_.op->has(kStructured) ? Structured(root_.op).extents(rewriter_) : extentsOf(rewriter_, root_.op->result());
+    const Indices extents =
+        root_.op->has(kStructured) ? Structured(root_.op).extents(rewriter_) : extentsOf(rewriter_, root_.op->result());
     const Indices steps = schedule.sizesFor(rewriter_, extents, mapped(iota(count(extents)), loopName));
     const Ranges ranges = mapped(tiledLoops_, [&](int64_t loop) { return Range{0, extents[loop], steps[loop]}; });
     const auto isParallel = mapped(tiledLoops_, [&](int64_t loop) -> bool { return root_.space.isParallel[loop]; });
-    const Strings names = mapped(tiledLoops_, [&](int64_t loop) { return loop < count(schedule.distribution) ? schedule.distribution[loop] : "none"; });
+    const Strings names = mapped(tiledLoops_, [&](int64_t loop) {
+      return loop < count(schedule.distribution) ? schedule.distribution[loop] : "none";
+    });
     splitsReduction_ = contains(isParallel, false);
     for (int at = 0; at < root_.op->numResults(); ++at) destinations_.push_back(destinationOf(at));
     const std::string note = describeTiles(steps);
 
     offsets_ = sizes_ = Indices(extents.size());
-    const Loop loop = buildTiledLoop(rewriter_, ranges, destinations_, isParallel, names, [&](const Values& variables, const Values& carried) {
-      for (int dim = 0; dim < count(ranges); ++dim) {
-        const int64_t tiled = tiledLoops_[dim];
-        const auto& [lower, upper, step] = ranges[dim];
-        offsets_[tiled] = variables[dim].named(loopName(tiled) + "0");
-        const bool dividesEvenly = step.constant() && upper.isMultipleOf(*step.constant());
-        sizes_[tiled] = dividesEvenly ? step : minOf(rewriter_, {step, upper - variables[dim]}, loopName(tiled) + "_count");
-      }
-      return buildTile(carried);
-    });
+    const Loop loop = buildTiledLoop(
+        rewriter_, ranges, destinations_, isParallel, names, [&](const Values& variables, const Values& carried) {
+          for (int dim = 0; dim < count(ranges); ++dim) {
+            const int64_t tiled = tiledLoops_[dim];
+            const auto& [lower, upper, step] = ranges[dim];
+            offsets_[tiled] = variables[dim].named(loopName(tiled) + "0");
+            const bool dividesEvenly = step.constant() && upper.isMultipleOf(*step.constant());
+            sizes_[tiled] =
+                dividesEvenly ? step : minOf(rewriter_, {step, upper - variables[dim]}, loopName(tiled) + "_count");
+          }
+          return buildTile(carried);
+        });
     loop.op()->setAttr(kNote, rewriter_.stringAttr(note));
-    rewriter_.replace(root_.op, mapped(loop.op()->results(), [&](Value result) { return castTo(rewriter_, result, root_.op->result(result.position()).type()); }));
+    rewriter_.replace(root_.op, mapped(loop.op()->results(), [&](Value result) {
+                        return castTo(rewriter_, result, root_.op->result(result.position()).type());
+                      }));
     for (int at = count(group_) - 2; at >= 0; --at) rewriter_.erase(group_[at].op);
     return Outcome::Applied;
   }
@@ -54,9 +61,12 @@ class Tiler {
 
   // A lone op hands its comment to the loop; several keep theirs.
   std::string describeTiles(const Indices& steps) {
-    const Strings sizes = mapped(tiledLoops_, [&](int64_t loop) { return steps[loop].constant() ? join(Ints{steps[loop].extent()}) : loopName(loop) + "_step"; });
+    const Strings sizes = mapped(tiledLoops_, [&](int64_t loop) {
+      return steps[loop].constant() ? join(Ints{steps[loop].extent()}) : loopName(loop) + "_step";
+    });
     const auto numNoted = std::ranges::count_if(group_, [](const Member& member) { return !!member.op->attr(kNote); });
-    std::string subject = root_.op->numResults() > 0 && root_.op->result().isNamed() ? std::string(root_.op->result().name()) : "";
+    std::string subject =
+        root_.op->numResults() > 0 && root_.op->result().isNamed() ? std::string(root_.op->result().name()) : "";
     if (numNoted == 1 && root_.op->attr(kNote)) {
       subject = root_.op->attr(kNote).text();
       root_.op->setAttr(kNote, {});
@@ -68,12 +78,14 @@ class Tiler {
     const Value array = member.op->operand(operand);
     Slice slice = Slice::whole(extentsOf(rewriter_, array));
     const AffineMap& map = member.space.maps[operand];
-    const Indices starts = Index::apply(map, mapped(member.follows, [&](int64_t loop) { return loop < 0 ? Index(0) : offsets_[loop]; }));
+    const Indices starts =
+        Index::apply(map, mapped(member.follows, [&](int64_t loop) { return loop < 0 ? Index(0) : offsets_[loop]; }));
     for (int axis = 0; axis < map.numResults(); ++axis) {
       slice.offsets[axis] = starts[axis] - map.results[axis].constant();
       if (slice.offsets[axis] == 0) continue;
       const int loop = map.results[axis].asDim();
-      slice.sizes[axis] = loop >= 0 ? sizes_[member.follows[loop]] : maxOf(rewriter_, {0, slice.sizes[axis] - slice.offsets[axis]});
+      slice.sizes[axis] =
+          loop >= 0 ? sizes_[member.follows[loop]] : maxOf(rewriter_, {0, slice.sizes[axis] - slice.offsets[axis]});
     }
     return slice;
   }
@@ -88,7 +100,8 @@ class Tiler {
     const Slice slice = sliceOf(member, operand);
     const int shared = indexOf(destinations_, value);
     if (shared >= 0 && !splitsReduction_ && slice == outputSlices_[shared]) return outputTiles_[shared];
-    if (value.definedBy("tensor.empty")) return allocate(rewriter_, slice.sizes, value.type().element()).namedAfter(value);
+    if (value.definedBy("tensor.empty"))
+      return allocate(rewriter_, slice.sizes, value.type().element()).namedAfter(value);
     return slice == Slice::whole(extentsOf(rewriter_, value)) ? value : extractSlice(rewriter_, value, slice);
   }
 
@@ -108,14 +121,16 @@ class Tiler {
 
   Values tileMember(const Member& member) {
     rewriter_.setLocation(member.op->location());
-    const Values operands = mapped(iota(count(member.space.maps)), [&](int64_t operand) { return tileOf(member, static_cast<int>(operand)); });
+    const Values operands = mapped(iota(count(member.space.maps)),
+                                   [&](int64_t operand) { return tileOf(member, static_cast<int>(operand)); });
     if (member.op->has(kStructured)) return tileStructured(member, operands);
     if (!isSliceOp(member.op)) return operands;
     Slice slice = Slice::of(member.op);
     for (int axis = 0; axis < count(member.follows); ++axis) {
       if (member.follows[axis] >= 0) slice.sizes[axis] = sizes_[member.follows[axis]];
     }
-    return {operands.size() == 1 ? extractSlice(rewriter_, operands[0], slice) : insertSlice(rewriter_, operands[0], operands[1], slice)};
+    return {operands.size() == 1 ? extractSlice(rewriter_, operands[0], slice)
+                                 : insertSlice(rewriter_, operands[0], operands[1], slice)};
   }
 
   Values buildTile(const Values& carried) {
@@ -149,7 +164,8 @@ Outcome tileOp(Op* op, Rewriter& rewriter, const TileSchedule& schedule, bool fu
   std::erase_if(tiledLoops, [&](int64_t loop) { return schedule.sizes[loop] == 0; });
   if (tiledLoops.empty()) return rewriter.skip("no loop has a tile size");
   for (int64_t loop : tiledLoops) {
-    require(space->isSplittable[loop], op, "cannot be tiled along loop {}, since a range of it is no slice of the operands", loop);
+    require(space->isSplittable[loop], op,
+            "cannot be tiled along loop {}, since a range of it is no slice of the operands", loop);
   }
   const bool splitsReduction = anyOf(tiledLoops, [&](int64_t loop) { return !space->isParallel[loop]; });
   if (splitsReduction && Structured(op).overwrites()) {
@@ -170,11 +186,14 @@ void tileStructuredOps(Op* module, const PassOptions& options) {
     if (size < 0 || size > limits::kElements) fail("a tile size must be from 0 to {}, not {}", limits::kElements, size);
   }
   const bool isScheduled = options.flag("scheduled");
-  applyOnce(module, {{"tile", "", [&](Op* op, Rewriter& rewriter) {
-    if (!isScheduled) return op->has(kStructured) ? tileOp(op, rewriter, typed, false) : Outcome::Skipped;
-    const auto schedule = TileSchedule::of(op);
-    return schedule ? tileOp(op, rewriter, *schedule, true) : Outcome::Skipped;
-  }}}, Order::Backward);
+  applyOnce(module,
+            {{"tile", "",
+              [&](Op* op, Rewriter& rewriter) {
+                if (!isScheduled) return op->has(kStructured) ? tileOp(op, rewriter, typed, false) : Outcome::Skipped;
+                const auto schedule = TileSchedule::of(op);
+                return schedule ? tileOp(op, rewriter, *schedule, true) : Outcome::Skipped;
+              }}},
+            Order::Backward);
 }
 
 }  // namespace weft

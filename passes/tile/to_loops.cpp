@@ -18,11 +18,16 @@ constexpr int64_t kShortRow = 256;
 class LoopBuilder {
  public:
   LoopBuilder(Rewriter& rewriter, const Structured& op, Style style)
-      : rewriter_(rewriter), op_(op), style_(mayOverlap(op) ? Style::Serial : style), extents_(op.extents(rewriter)), point_(extents_.size()),
+      : rewriter_(rewriter),
+        op_(op),
+        style_(mayOverlap(op) ? Style::Serial : style),
+        extents_(op.extents(rewriter)),
+        point_(extents_.size()),
         order_(iota(op.numLoops())) {
     if (style_ != Style::Scheduled) return;
     if (op.op()->attr(kOrder)) {
-      require(std::ranges::is_permutation(op.op()->intsAttr(kOrder), order_), op.op(), "needs '{}' to list each of its loops once", kOrder);
+      require(std::ranges::is_permutation(op.op()->intsAttr(kOrder), order_), op.op(),
+              "needs '{}' to list each of its loops once", kOrder);
       order_ = op.op()->intsAttr(kOrder);
     }
     std::erase_if(order_, [&](int64_t loop) { return extents_[loop] == 1; });
@@ -31,10 +36,12 @@ class LoopBuilder {
   Outcome run() {
     if (op_.overwrites()) zeroEmptySum();
     const bool endsInReduction = !order_.empty() && !op_.isParallel()[order_.back()];
-    const bool isRegroupable = op_.accumulation() && op_.isPure() && !op_.overwrites() && op_.outputMap().isProjection() &&
-                               allOf(op_.reductionLoops(), [&](int64_t loop) { return !op_.outputMap().usesDim(static_cast<int>(loop)); });
+    const bool isRegroupable =
+        op_.accumulation() && op_.isPure() && !op_.overwrites() && op_.outputMap().isProjection() &&
+        allOf(op_.reductionLoops(), [&](int64_t loop) { return !op_.outputMap().usesDim(static_cast<int>(loop)); });
     reduces_ = style_ == Style::Scheduled && endsInReduction && isRegroupable;
-    if (reduces_) std::stable_partition(order_.begin(), order_.end(), [&](int64_t loop) { return op_.isParallel()[loop]; });
+    if (reduces_)
+      std::stable_partition(order_.begin(), order_.end(), [&](int64_t loop) { return op_.isParallel()[loop]; });
     fill_ = reduces_ ? fillBefore(op_) : nullptr;
     build(0);
     if (outermost_) outermost_->setAttr(kNote, op_.op()->attr(kNote));
@@ -43,19 +50,23 @@ class LoopBuilder {
   }
 
  private:
-  Values addressOf(int operand) { return Values{op_.op()->operand(operand)} + materialize(rewriter_, Index::apply(op_.maps()[operand], point_)); }
+  Values addressOf(int operand) {
+    return Values{op_.op()->operand(operand)} + materialize(rewriter_, Index::apply(op_.maps()[operand], point_));
+  }
 
   // The scalar form of an overwriting op acts on the first step of the sum, which an empty sum lacks.
   void zeroEmptySum() {
     const Index depth = extents_[op_.reductionLoops()[0]];
     if (depth.constant().value_or(0) > 0) return;
     const auto zero = [&] {
-      Op* fill = buildNamed(rewriter_, "linalg.fill", {rewriter_.constant(op_.output().type().element(), 0)}, op_.output());
+      Op* fill =
+          buildNamed(rewriter_, "linalg.fill", {rewriter_.constant(op_.output().type().element(), 0)}, op_.output());
       rewriter_.insertBefore(fill);
       LoopBuilder(rewriter_, Structured(fill), style_).run();
       return Values();
     };
-    buildIf(rewriter_, compare(rewriter_, "eq", depth.materialize(rewriter_), rewriter_.index(0)), zero, [] { return Values(); });
+    buildIf(rewriter_, compare(rewriter_, "eq", depth.materialize(rewriter_), rewriter_.index(0)), zero,
+            [] { return Values(); });
   }
 
   // Copies the body but for `omitted`, and gives what stands for its values.
@@ -65,9 +76,11 @@ class LoopBuilder {
       const Value argument = op_.body().argument(use.position());
       const bool isOutput = use.position() >= op_.numInputs();
       if (!argument.isUsed() || (isOutput && omitted)) continue;
-      Value element = use.value().type().isScalar() ? use.value() : rewriter_.make("memref.load", addressOf(use.position()));
+      Value element =
+          use.value().type().isScalar() ? use.value() : rewriter_.make("memref.load", addressOf(use.position()));
       if (isOutput && op_.overwrites()) {
-        const Value isFirst = compare(rewriter_, "eq", point_[op_.reductionLoops()[0]].materialize(rewriter_), rewriter_.index(0));
+        const Value isFirst =
+            compare(rewriter_, "eq", point_[op_.reductionLoops()[0]].materialize(rewriter_), rewriter_.index(0));
         element = rewriter_.make("arith.select", {isFirst, rewriter_.constant(element.type(), 0), element});
       }
       values.map(argument, element);
@@ -95,16 +108,18 @@ class LoopBuilder {
     const auto accumulation = op_.accumulation().value();
     const Value initial = fill_ ? fill_->operand(0) : rewriter_.make("memref.load", addressOf(op_.numInputs()));
     Region* reducer = buildReducer(rewriter_, *accumulation.first, initial.type());
-    const Loop loop = buildParallel(rewriter_, rangesOf(loops), {initial}, {reducer}, [&](const Values& variables, const Values&) {
-      enter(loops, variables);
-      return Values{evaluate(op_.body().back()->operand(0).definingOp())(accumulation.second)};
-    });
+    const Loop loop =
+        buildParallel(rewriter_, rangesOf(loops), {initial}, {reducer}, [&](const Values& variables, const Values&) {
+          enter(loops, variables);
+          return Values{evaluate(op_.body().back()->operand(0).definingOp())(accumulation.second)};
+        });
     rewriter_.create("memref.store", loop.op()->results() + addressOf(op_.numInputs()));
   }
 
   void buildBody() {
     const Values results = evaluate(nullptr)(op_.body().back()->operands());
-    for (int at = 0; at < count(results); ++at) rewriter_.create("memref.store", Values{results[at]} + addressOf(op_.numInputs() + at));
+    for (int at = 0; at < count(results); ++at)
+      rewriter_.create("memref.store", Values{results[at]} + addressOf(op_.numInputs() + at));
   }
 
   // Iterations that share an output element cannot run at once, whatever their iterator says.
@@ -117,7 +132,8 @@ class LoopBuilder {
     if (position == count(order_)) return buildBody();
     if (reduces_ && !op_.isParallel()[order_[position]]) return buildReduction(subrange(order_, position));
     Ints loops = {order_[position]};
-    while (isParallel(loops[0]) && position + count(loops) < count(order_) && isParallel(order_[position + count(loops)])) {
+    while (isParallel(loops[0]) && position + count(loops) < count(order_) &&
+           isParallel(order_[position + count(loops)])) {
       loops.push_back(order_[position + count(loops)]);
     }
     const auto body = [&](const Values& variables, const Values&) {
@@ -125,7 +141,8 @@ class LoopBuilder {
       build(position + count(loops));
       return Values();
     };
-    isParallel(loops[0]) ? buildParallel(rewriter_, rangesOf(loops), {}, {}, body) : buildFor(rewriter_, rangesOf(loops)[0], "", {}, body);
+    isParallel(loops[0]) ? buildParallel(rewriter_, rangesOf(loops), {}, {}, body)
+                         : buildFor(rewriter_, rangesOf(loops)[0], "", {}, body);
   }
 
   Rewriter& rewriter_;
@@ -151,13 +168,17 @@ Outcome mergeShortRows(const Structured& op, Rewriter& rewriter) {
   };
   const bool isOneKind = op.reductionLoops().empty() || op.parallelLoops().empty();
   if (row == dynamic || row >= kShortRow || !isOneKind || !allOf(op.op()->uses(), isFlat)) return Outcome::Skipped;
-  const Values operands = mapped(op.op()->operands(), [&](Value operand) { return operand.type().rank() == 0 ? operand : collapseShape(rewriter, operand, all); });
-  const AffineMaps maps = mapped(operands, [](Value operand) { return AffineMap::projection(1, Ints(operand.type().rank(), 0)); });
-  Op* flat = buildGeneric(rewriter, subrange(operands, 0, op.numInputs()), subrange(operands, op.numInputs()), maps, {op.isParallel()[0]}, [&](const Values& elements) {
-    Mapping mapping;
-    mapping.map(op.body().arguments(), elements);
-    return rewriter.cloneBody(op.body(), mapping);
+  const Values operands = mapped(op.op()->operands(), [&](Value operand) {
+    return operand.type().rank() == 0 ? operand : collapseShape(rewriter, operand, all);
   });
+  const AffineMaps maps =
+      mapped(operands, [](Value operand) { return AffineMap::projection(1, Ints(operand.type().rank(), 0)); });
+  Op* flat = buildGeneric(rewriter, subrange(operands, 0, op.numInputs()), subrange(operands, op.numInputs()), maps,
+                          {op.isParallel()[0]}, [&](const Values& elements) {
+                            Mapping mapping;
+                            mapping.map(op.body().arguments(), elements);
+                            return rewriter.cloneBody(op.body(), mapping);
+                          });
   flat->setAttr(kNote, op.op()->attr(kNote));
   return rewriter.erase(op.op());
 }
@@ -166,25 +187,35 @@ Outcome mergeShortRows(const Structured& op, Rewriter& rewriter) {
 Outcome lowerCopy(Op* op, Rewriter& rewriter) {
   Value source = op->operand(0);
   const auto copy = [&](Value target) {
-    const Strings names = mapped(Values{target, source}, [](Value array) { return std::string(underlying(array).isNamed() ? underlying(array).name() : ""); });
-    buildNamed(rewriter, "linalg.copy", {source}, target)->setAttr(kNote, rewriter.stringAttr(contains(names, "") ? "a copy" : join(names, " = ")));
+    const Strings names = mapped(Values{target, source}, [](Value array) {
+      return std::string(underlying(array).isNamed() ? underlying(array).name() : "");
+    });
+    buildNamed(rewriter, "linalg.copy", {source}, target)
+        ->setAttr(kNote, rewriter.stringAttr(contains(names, "") ? "a copy" : join(names, " = ")));
     source = target;
   };
-  if (mayAlias(source, op->operand(1))) copy(allocate(rewriter, extentsOf(rewriter, source), source.type().element(), "memref.alloc"));
+  if (mayAlias(source, op->operand(1)))
+    copy(allocate(rewriter, extentsOf(rewriter, source), source.type().element(), "memref.alloc"));
   copy(op->operand(1));
   return rewriter.erase(op);
 }
 
 // Last to first, so that a reduction sees the fill in front of it.
 void convertAll(Op* module, Style style) {
-  applyOnce(module, {structuredPattern("to-loops", [style](const Structured& op, Rewriter& rewriter) {
-    return op.isOnTensors() ? rewriter.skip("it is on tensors; run --bufferize first") : LoopBuilder(rewriter, op, style).run();
-  })}, Order::Backward);
+  applyOnce(module,
+            {structuredPattern("to-loops",
+                               [style](const Structured& op, Rewriter& rewriter) {
+                                 return op.isOnTensors() ? rewriter.skip("it is on tensors; run --bufferize first")
+                                                         : LoopBuilder(rewriter, op, style).run();
+                               })},
+            Order::Backward);
 }
 
 }  // namespace
 
-void lowerCopies(Op* module, const PassOptions& /*options*/) { applyOnce(module, {{"lower-copy", "memref.copy", lowerCopy}}); }
+void lowerCopies(Op* module, const PassOptions& /*options*/) {
+  applyOnce(module, {{"lower-copy", "memref.copy", lowerCopy}});
+}
 
 void convertToLoops(Op* module, const PassOptions& /*options*/) { convertAll(module, Style::Serial); }
 

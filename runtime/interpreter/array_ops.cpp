@@ -24,7 +24,8 @@ struct Stretched {
   }
 
   Ints indexFor(const Ints& point, int numAxes) const {
-    return mapped(iota(rank), [&](int64_t axis) { return value.type().shape()[axis] == 1 ? 0 : point[numAxes - rank + axis]; });
+    return mapped(iota(rank),
+                  [&](int64_t axis) { return value.type().shape()[axis] == 1 ? 0 : point[numAxes - rank + axis]; });
   }
 };
 
@@ -73,10 +74,12 @@ void runMatmul(Machine& machine, Op* op) {
 }
 
 bool isBetter(Scalar candidate, Scalar best, DType type, bool wantsLeast) {
-  if (isFloat(type) && (std::isnan(candidate.asFloat()) || std::isnan(best.asFloat()))) return !std::isnan(best.asFloat());
+  if (isFloat(type) && (std::isnan(candidate.asFloat()) || std::isnan(best.asFloat())))
+    return !std::isnan(best.asFloat());
   const auto [low, high] = wantsLeast ? std::pair(candidate, best) : std::pair(best, candidate);
   if (isFloat(type)) return low.asFloat() < high.asFloat();
-  return isUnsigned(type) ? static_cast<uint64_t>(low.asInt()) < static_cast<uint64_t>(high.asInt()) : low.asInt() < high.asInt();
+  return isUnsigned(type) ? static_cast<uint64_t>(low.asInt()) < static_cast<uint64_t>(high.asInt())
+                          : low.asInt() < high.asInt();
 }
 
 Element reduceTerms(const Op* op, const std::vector<Element>& terms) {
@@ -91,7 +94,8 @@ Element reduceTerms(const Op* op, const std::vector<Element>& terms) {
   const bool multiplies = op->is("array.reduce_prod");
   Total total{type, {Scalar::of(multiplies ? 1 : 0, type)}};
   for (Element term : terms) total.combine(term, multiplies);
-  if (op->is("array.reduce_mean")) total.sum.value = Scalar::ofFloat(total.sum.value.fitted(type).asFloat() / static_cast<double>(terms.size()));
+  if (op->is("array.reduce_mean"))
+    total.sum.value = Scalar::ofFloat(total.sum.value.fitted(type).asFloat() / static_cast<double>(terms.size()));
   return total.sum;
 }
 
@@ -101,17 +105,20 @@ void runReduction(Machine& machine, Op* op) {
   Ints kept = iota(count(whole));
   std::erase_if(kept, [&](int64_t axis) { return contains(axes, axis) && !keepsDims(op->attrs()); });
   const Shape reduced = mapped(axes, [&](int64_t axis) { return whole[axis]; });
-  require(!contains(reduced, 0) || !(op->name().ends_with("min") || op->name().ends_with("max")), op, "needs an element to pick, but an axis is empty");
-  machine.give(op, machine.tabulate(op, mapped(kept, [&](int64_t axis) { return contains(axes, axis) ? 1 : whole[axis]; }), [&](const Ints& point) {
-    Ints index(whole.size());
-    for (int at = 0; at < count(kept); ++at) index[kept[at]] = point[at];
-    std::vector<Element> terms;
-    forEachIndex(reduced, [&](const Ints& within) {
-      for (int at = 0; at < count(axes); ++at) index[axes[at]] = within[at];
-      terms.push_back(machine.elementOf(op, op->operand(0), index));
-    });
-    return reduceTerms(op, terms);
-  }));
+  require(!contains(reduced, 0) || !(op->name().ends_with("min") || op->name().ends_with("max")), op,
+          "needs an element to pick, but an axis is empty");
+  machine.give(op,
+               machine.tabulate(op, mapped(kept, [&](int64_t axis) { return contains(axes, axis) ? 1 : whole[axis]; }),
+                                [&](const Ints& point) {
+                                  Ints index(whole.size());
+                                  for (int at = 0; at < count(kept); ++at) index[kept[at]] = point[at];
+                                  std::vector<Element> terms;
+                                  forEachIndex(reduced, [&](const Ints& within) {
+                                    for (int at = 0; at < count(axes); ++at) index[axes[at]] = within[at];
+                                    terms.push_back(machine.elementOf(op, op->operand(0), index));
+                                  });
+                                  return reduceTerms(op, terms);
+                                }));
 }
 
 void runTranspose(Machine& machine, Op* op) {
@@ -119,7 +126,8 @@ void runTranspose(Machine& machine, Op* op) {
   const Ints permutation = permutationOf(op->attrs(), source.rank());
   const auto permuted = [&](const Ints& list) { return mapped(permutation, [&](int64_t axis) { return list[axis]; }); };
   requireShape(op, permuted(source.shape), op->type());
-  machine.give(op, Strided{source.buffer, source.type, source.offset, permuted(source.shape), permuted(source.strides)});
+  machine.give(op,
+               Strided{source.buffer, source.type, source.offset, permuted(source.shape), permuted(source.strides)});
 }
 
 void runReshape(Machine& machine, Op* op) {
@@ -134,9 +142,15 @@ void runReshape(Machine& machine, Op* op) {
 }
 
 constexpr Meaning kMeanings[] = {
-    {"array.matmul", runMatmul},        {"array.transpose", runTranspose},  {"array.reshape", runReshape},
-    {"array.reduce_sum", runReduction}, {"array.reduce_prod", runReduction}, {"array.reduce_mean", runReduction},
-    {"array.reduce_min", runReduction}, {"array.reduce_max", runReduction}, {"array.argmin", runReduction},
+    {"array.matmul", runMatmul},
+    {"array.transpose", runTranspose},
+    {"array.reshape", runReshape},
+    {"array.reduce_sum", runReduction},
+    {"array.reduce_prod", runReduction},
+    {"array.reduce_mean", runReduction},
+    {"array.reduce_min", runReduction},
+    {"array.reduce_max", runReduction},
+    {"array.argmin", runReduction},
     {"array.argmax", runReduction},
     {"array.concat", [](Machine& machine, Op* op) { runConcat(machine, op, op->attr("axis").scalar().asInt()); }},
 };
@@ -150,7 +164,8 @@ void runConcat(Machine& machine, Op* op, int64_t axis) {
   Shape shape = machine.view(op->operand(0)).shape;
   for (Value part : op->operands(1)) {
     const Shape& extents = machine.view(part).shape;
-    for (int at = 0; at < count(shape); ++at) at == along ? static_cast<void>(shape[at] += extents[at]) : requireSameExtent(op, shape[at], extents[at]);
+    for (int at = 0; at < count(shape); ++at)
+      at == along ? static_cast<void>(shape[at] += extents[at]) : requireSameExtent(op, shape[at], extents[at]);
   }
   requireShape(op, shape, op->type());
   const Strided result = machine.memory().allocate(op, op->type().dtype(), shape);
@@ -169,13 +184,15 @@ void runElementwiseArrayOp(Machine& machine, Op* op) {
   Data elements(operands.size());
   const auto compute = [&](const Ints& point) {
     for (int at = 0; at < count(operands); ++at) {
-      Element& element = elements[at].element = machine.elementOf(op, operands[at].value, operands[at].indexFor(point, count(point)));
+      Element& element = elements[at].element =
+          machine.elementOf(op, operands[at].value, operands[at].indexFor(point, count(point)));
       element.value = element.value.fitted(scalarForm.argument(at).type().dtype());
     }
     const Element result = machine.run(scalarForm, elements)[0].element;
     return Element{result.value.fitted(op->type().dtype()), result.unwritten};
   };
-  machine.give(op, op->type().isScalar() ? Datum(compute({})) : machine.tabulate(op, jointShape(machine, op, operands), compute));
+  machine.give(op, op->type().isScalar() ? Datum(compute({}))
+                                         : machine.tabulate(op, jointShape(machine, op, operands), compute));
 }
 
 }  // namespace weft

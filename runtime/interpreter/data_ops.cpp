@@ -9,7 +9,8 @@ namespace weft {
 namespace {
 
 Element evaluate(const ScalarOp& scalar, std::span<const Element> operands, DType type, DType resultType) {
-  if (scalar.form == ScalarOp::Form::Select && !operands[0].unwritten) return operands[operands[0].value.asInt() != 0 ? 1 : 2];
+  if (scalar.form == ScalarOp::Form::Select && !operands[0].unwritten)
+    return operands[operands[0].value.asInt() != 0 ? 1 : 2];
   std::array<Scalar, 3> values;
   const Op* unwritten = nullptr;
   for (size_t at = 0; at < operands.size(); ++at) {
@@ -31,8 +32,10 @@ void runAffine(Machine& machine, Op* op) {
 
 void runConversion(Machine& machine, Op* op) {
   const auto [from, to] = std::pair(op->operand(0).type(), op->type());
-  const bool areAlike = from.kind() == to.kind() && from.shape() == to.shape() && from.element().isInteger() && to.element().isInteger();
-  require(areAlike && bitWidth(from.dtype()) == bitWidth(to.dtype()), op, "from {} to {} has no meaning that weft knows", from, to);
+  const bool areAlike =
+      from.kind() == to.kind() && from.shape() == to.shape() && from.element().isInteger() && to.element().isInteger();
+  require(areAlike && bitWidth(from.dtype()) == bitWidth(to.dtype()), op,
+          "from {} to {} has no meaning that weft knows", from, to);
   const Datum source = machine[op->operand(0)];
   if (!source.view) return machine.give(op, Element{source.element.value.fitted(to.dtype()), source.element.unwritten});
   Strided view = *source.view;
@@ -41,10 +44,13 @@ void runConversion(Machine& machine, Op* op) {
 }
 
 Shape shapeFor(Machine& machine, const Op* op, int firstSize) {
-  return mapped(op->type().shape(), [&](int64_t extent) { return extent == dynamic ? machine.integer(op->operand(firstSize++)) : extent; });
+  return mapped(op->type().shape(),
+                [&](int64_t extent) { return extent == dynamic ? machine.integer(op->operand(firstSize++)) : extent; });
 }
 
-void runAllocation(Machine& machine, Op* op) { machine.give(op, machine.memory().allocate(op, op->type().dtype(), shapeFor(machine, op, 0))); }
+void runAllocation(Machine& machine, Op* op) {
+  machine.give(op, machine.memory().allocate(op, op->type().dtype(), shapeFor(machine, op, 0)));
+}
 
 void runDealloc(Machine& machine, Op* op) {
   Buffer& buffer = *machine.view(op->operand(0)).buffer;
@@ -66,10 +72,13 @@ void runCast(Machine& machine, Op* op) {
 
 Ints indexAt(Machine& machine, const Op* op, int position) {
   const Attr map = op->name().starts_with("affine.") ? op->attr("map") : Attr();
-  return map ? map.map().evaluate(machine.integers(op->operands(position + 1))) : machine.integers(op->operands(position + 1, op->operand(position).type().rank()));
+  return map ? map.map().evaluate(machine.integers(op->operands(position + 1)))
+             : machine.integers(op->operands(position + 1, op->operand(position).type().rank()));
 }
 
-void runLoad(Machine& machine, Op* op) { machine.give(op, machine.elementOf(op, op->operand(0), indexAt(machine, op, 0))); }
+void runLoad(Machine& machine, Op* op) {
+  machine.give(op, machine.elementOf(op, op->operand(0), indexAt(machine, op, 0)));
+}
 
 void runStore(Machine& machine, Op* op) {
   machine.memory().store(op, machine.view(op->operand(1)), indexAt(machine, op, 1), machine[op->operand(0)].element);
@@ -79,7 +88,8 @@ void runBytesView(Machine& machine, Op* op) {
   const Strided& bytes = machine.view(op->operand(0));
   const Shape shape = shapeFor(machine, op, 2);
   require(allOf(shape, [](int64_t extent) { return extent >= 0; }), op, "has a negative extent");
-  machine.give(op, Strided{bytes.buffer, op->type().dtype(), wrappingAdd(bytes.offset, machine.integer(op->operand(1))), shape, Layout::rowMajor(shape).strides});
+  machine.give(op, Strided{bytes.buffer, op->type().dtype(), wrappingAdd(bytes.offset, machine.integer(op->operand(1))),
+                           shape, Layout::rowMajor(shape).strides});
 }
 
 Strided sliceOf(Machine& machine, const Op* op, const Strided& whole) {
@@ -90,11 +100,16 @@ Strided sliceOf(Machine& machine, const Op* op, const Strided& whole) {
   Strided part{whole.buffer, whole.type, whole.offset};
   const Ints kept = keptAxes(op);
   for (int axis = 0; axis < whole.rank(); ++axis) {
-    const int64_t last = checkedAdd(offsets[axis], checkedMultiply(std::max<int64_t>(sizes[axis], 1) - 1, steps[axis]).value_or(INT64_MAX)).value_or(-1);
-    const bool isInside = sizes[axis] > 0 && std::min(offsets[axis], last) >= 0 && std::max(offsets[axis], last) < whole.shape[axis];
-    require(isInside || sizes[axis] == 0, op, "is out of bounds: it takes {} from index {} of the {} on axis {}", counted(sizes[axis], "element"),
-            offsets[axis], whole.shape[axis], axis);
-    part.offset = wrappingAdd(part.offset, wrappingMultiply(offsets[axis], wrappingMultiply(whole.strides[axis], byteSize(whole.type))));
+    const int64_t last =
+        checkedAdd(offsets[axis],
+                   checkedMultiply(std::max<int64_t>(sizes[axis], 1) - 1, steps[axis]).value_or(INT64_MAX))
+            .value_or(-1);
+    const bool isInside =
+        sizes[axis] > 0 && std::min(offsets[axis], last) >= 0 && std::max(offsets[axis], last) < whole.shape[axis];
+    require(isInside || sizes[axis] == 0, op, "is out of bounds: it takes {} from index {} of the {} on axis {}",
+            counted(sizes[axis], "element"), offsets[axis], whole.shape[axis], axis);
+    part.offset = wrappingAdd(
+        part.offset, wrappingMultiply(offsets[axis], wrappingMultiply(whole.strides[axis], byteSize(whole.type))));
     if (!contains(kept, axis)) continue;
     part.shape.push_back(sizes[axis]);
     part.strides.push_back(wrappingMultiply(whole.strides[axis], steps[axis]));
@@ -111,7 +126,8 @@ void runInsertSlice(Machine& machine, Op* op) {
 }
 
 void runCollapse(Machine& machine, Op* op) {
-  const Strided source = op->type().isTensor() ? machine.memory().copyOf(op, machine.view(op->operand(0))) : machine.view(op->operand(0));
+  const Strided source =
+      op->type().isTensor() ? machine.memory().copyOf(op, machine.view(op->operand(0))) : machine.view(op->operand(0));
   Strided result{source.buffer, source.type, source.offset};
   for (const Ints& group : groupsOf(op)) {
     int64_t& extent = result.shape.emplace_back(1);
@@ -119,7 +135,8 @@ void runCollapse(Machine& machine, Op* op) {
     for (auto axis = group.rbegin(); axis != group.rend(); ++axis) {
       if (source.shape[*axis] == 1) continue;
       if (extent == 1) stride = source.strides[*axis];
-      require(source.strides[*axis] == wrappingMultiply(stride, extent) || contains(source.shape, 0), op, "needs axes that follow each other in memory");
+      require(source.strides[*axis] == wrappingMultiply(stride, extent) || contains(source.shape, 0), op,
+              "needs axes that follow each other in memory");
       extent = product({extent, source.shape[*axis]});
     }
   }
@@ -158,10 +175,13 @@ void runVectorAccess(Machine& machine, Op* op) {
     return !isMasked || requireWritten(machine.elementOf(op, op->operand(op->numOperands() - 2), {lane})).asInt() != 0;
   };
   if (op->numResults() == 1) {
-    return giveLanes(machine, op, [&](int64_t lane) { return reaches(lane) ? machine.elementOf(op, op->operand(0), index) : machine.elementOf(op, data, {lane}); });
+    return giveLanes(machine, op, [&](int64_t lane) {
+      return reaches(lane) ? machine.elementOf(op, op->operand(0), index) : machine.elementOf(op, data, {lane});
+    });
   }
   for (int64_t lane = 0; lane < data.type().shape()[0]; ++lane) {
-    if (reaches(lane)) machine.memory().store(op, machine.view(op->operand(position)), index, machine.elementOf(op, data, {lane}));
+    if (reaches(lane))
+      machine.memory().store(op, machine.view(op->operand(position)), index, machine.elementOf(op, data, {lane}));
   }
 }
 
@@ -169,13 +189,15 @@ void runVectorReduction(Machine& machine, Op* op) {
   const ScalarOp& combiner = *op->context().findOp(combinerOfReduction(op)->name)->scalar;
   Element total = machine.elementOf(op, op->operand(0), {0});
   for (int64_t lane = 1; lane < op->operand(0).type().shape()[0]; ++lane) {
-    total = evaluate(combiner, std::array{total, machine.elementOf(op, op->operand(0), {lane})}, op->type().dtype(), op->type().dtype());
+    total = evaluate(combiner, std::array{total, machine.elementOf(op, op->operand(0), {lane})}, op->type().dtype(),
+                     op->type().dtype());
   }
   machine.give(op, total);
 }
 
 void runCreateMask(Machine& machine, Op* op) {
-  giveLanes(machine, op, [&](int64_t lane) { return Element{Scalar::ofInt(lane < machine.integer(op->operand(0)) ? 1 : 0)}; });
+  giveLanes(machine, op,
+            [&](int64_t lane) { return Element{Scalar::ofInt(lane < machine.integer(op->operand(0)) ? 1 : 0)}; });
 }
 
 // clang-format off
@@ -212,12 +234,14 @@ void runScalarOp(Machine& machine, Op* op) {
   const auto compute = [&](const Ints& index) {
     std::array<Element, 3> operands;
     for (const Use& use : op->uses()) operands.at(use.position()) = machine.elementOf(op, use.value(), index);
-    return evaluate(scalar, std::span(operands).first(op->numOperands()), op->operand(0).type().dtype(), op->type().dtype());
+    return evaluate(scalar, std::span(operands).first(op->numOperands()), op->operand(0).type().dtype(),
+                    op->type().dtype());
   };
   if (op->type().isScalar()) return machine.give(op, compute({}));
   const Shape shape = machine.view(op->operand(op->numOperands() - 1)).shape;
   for (Value operand : op->operands()) {
-    for (int axis = 0; axis < operand.type().rank(); ++axis) requireSameExtent(op, machine.view(operand).shape[axis], shape[axis]);
+    for (int axis = 0; axis < operand.type().rank(); ++axis)
+      requireSameExtent(op, machine.view(operand).shape[axis], shape[axis]);
   }
   machine.give(op, machine.tabulate(op, shape, compute));
 }

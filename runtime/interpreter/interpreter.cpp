@@ -9,13 +9,17 @@ void (*meaningOf(const Op* op))(Machine&, Op*) {
   for (const auto& table : {controlMeanings(), dataMeanings(), arrayMeanings()}) {
     if (const Meaning* meaning = findNamed(table, op->name())) return meaning->run;
   }
-  return op->def().scalar ? runScalarOp : op->has(kStructured) ? runStructured : isElementwiseArrayOp(op) ? runElementwiseArrayOp : nullptr;
+  return op->def().scalar           ? runScalarOp
+         : op->has(kStructured)     ? runStructured
+         : isElementwiseArrayOp(op) ? runElementwiseArrayOp
+                                    : nullptr;
 }
 
 const Region* buildScalarRegion(Op* op) {
   Builder builder(op);
   const Types elements = mapped(op->operands(), [](Value operand) { return signless(operand.type().element()); });
-  return builder.region(elements, "linalg.yield", [&](const Values& scalars) { return Values{buildScalarForm(builder, op, scalars)}; });
+  return builder.region(elements, "linalg.yield",
+                        [&](const Values& scalars) { return Values{buildScalarForm(builder, op, scalars)}; });
 }
 
 }  // namespace
@@ -33,7 +37,9 @@ void Interpreter::prepare(Op* op, SymbolTable& symbols, std::vector<Op*>& functi
   const auto index = static_cast<size_t>(op->def().index);
   handlers_.resize(std::max(handlers_.size(), index + 1));
   if (!handlers_[index]) handlers_[index] = meaningOf(op);
-  bool isSupported = (handlers_[index] || op->has(kTerminator)) && allOf(typesOf(op->results()), [](Type type) { return type.kind() <= TypeKind::Vector && type.element().isScalar(); });
+  bool isSupported = (handlers_[index] || op->has(kTerminator)) && allOf(typesOf(op->results()), [](Type type) {
+                       return type.kind() <= TypeKind::Vector && type.element().isScalar();
+                     });
   if (op->is("func.call") || op->is("memref.get_global")) {
     Op* target = symbols_[op] = symbols.resolve(op);
     isSupported = isSupported && (op->is("func.call") ? !target->body().empty() : !!target->attr("initial_value"));
@@ -45,7 +51,8 @@ void Interpreter::prepare(Op* op, SymbolTable& symbols, std::vector<Op*>& functi
 }
 
 Arrays Interpreter::run(const Arrays& arguments, bool isChecked) const {
-  if (unsupported_) require(false, unsupported_, "cannot be interpreted: weft does not know it, its type, or what it refers to");
+  if (unsupported_)
+    require(false, unsupported_, "cannot be interpreted: weft does not know it, its type, or what it refers to");
   Machine machine(*this, isChecked);
   const Data inputs = mapped(entry_.body().arguments(), [&](Value argument) -> Datum {
     const Array& array = arguments.at(argument.position());
@@ -55,7 +62,8 @@ Arrays Interpreter::run(const Arrays& arguments, bool isChecked) const {
   const Op* last = entry_.body().back();
   return mapped(last->uses(), [&](const Use& use) {
     const Datum& result = outputs[use.position()];
-    return result.view ? machine.memory().toArray(last, *result.view) : Array::scalar(use.value().type().dtype(), requireWritten(result.element));
+    return result.view ? machine.memory().toArray(last, *result.view)
+                       : Array::scalar(use.value().type().dtype(), requireWritten(result.element));
   });
 }
 
@@ -72,14 +80,16 @@ Ints Machine::integers(const Values& values) {
 }
 
 Ints Machine::mixed(const Op* op, std::string_view attr, int& next) {
-  return mapped(op->attr(attr).ints(), [&](int64_t number) { return number == dynamic ? integer(op->operand(next++)) : number; });
+  return mapped(op->attr(attr).ints(),
+                [&](int64_t number) { return number == dynamic ? integer(op->operand(next++)) : number; });
 }
 
 Data Machine::run(const Region& region, const Data& arguments) {
   if (++depth_ > limits::kInterpretedDepth) fail("calls and regions nest more than {} deep", limits::kInterpretedDepth);
   set(region.arguments(), arguments);
   Op* op = region.front();
-  for (; op && !op->has(kTerminator); op = op->next()) withLocation(op->location(), [&] { program_.handlers_[op->def().index](*this, op); });
+  for (; op && !op->has(kTerminator); op = op->next())
+    withLocation(op->location(), [&] { program_.handlers_[op->def().index](*this, op); });
   --depth_;
   return op ? get(op->operands()) : Data();
 }
@@ -102,7 +112,9 @@ const Strided& Machine::global(const Op* user) {
   const Op* definition = program_.symbols_.at(user);
   const Attr value = definition->attr("initial_value");
   const auto [entry, isNew] = globals_.try_emplace(definition);
-  if (isNew) entry->second = memory_.wrap(value.is(AttrKind::Dense) ? arrayOf(value) : Array(user->type().dtype(), user->type().shape()));
+  if (isNew)
+    entry->second =
+        memory_.wrap(value.is(AttrKind::Dense) ? arrayOf(value) : Array(user->type().dtype(), user->type().shape()));
   return entry->second;
 }
 
@@ -119,7 +131,8 @@ Element Machine::elementOf(const Op* op, Value value, const Ints& index) {
 }
 
 void requireShape(const Op* op, const Shape& shape, Type type) {
-  if (!compatible(shape, type.shape())) fail(op->location(), "the extents are [{}], which {} does not allow", join(shape), type);
+  if (!compatible(shape, type.shape()))
+    fail(op->location(), "the extents are [{}], which {} does not allow", join(shape), type);
 }
 
 void requireSameExtent(const Op* op, int64_t left, int64_t right) {

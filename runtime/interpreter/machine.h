@@ -21,7 +21,8 @@ using Data = std::vector<Datum>;
 
 class Machine {
  public:
-  Machine(const Interpreter& program, bool isChecked) : program_(program), memory_(isChecked), slots_(program.numValues_) {}
+  Machine(const Interpreter& program, bool isChecked)
+      : program_(program), memory_(isChecked), slots_(program.numValues_) {}
 
   Datum& operator[](Value value) { return slots_[value.id()]; }
   Data get(const Values& values);

@@ -9,7 +9,8 @@ int64_t byteOffsetOf(const Op* op, const Strided& view, const Ints& index) {
   if (view.buffer->isFreed) fail(op->location(), "this memory has been freed");
   int64_t position = 0;
   for (int axis = 0; axis < view.rank(); ++axis) {
-    if (index[axis] < 0 || index[axis] >= view.shape[axis]) fail(op->location(), "the index [{}] is out of bounds for the extents [{}]", join(index), join(view.shape));
+    if (index[axis] < 0 || index[axis] >= view.shape[axis])
+      fail(op->location(), "the index [{}] is out of bounds for the extents [{}]", join(index), join(view.shape));
     position = wrappingAdd(position, wrappingMultiply(index[axis], view.strides[axis]));
   }
   const int64_t offset = wrappingAdd(view.offset, wrappingMultiply(position, byteSize(view.type)));
@@ -21,9 +22,10 @@ int64_t byteOffsetOf(const Op* op, const Strided& view, const Ints& index) {
 
 Buffer::Cell& cellAt(Buffer& buffer, int64_t offset) { return buffer.cells[offset / byteSize(buffer.storage.dtype())]; }
 
-[[noreturn]] void reportRace(const Op* op, std::string_view access, const Ints& index, const Op* other, std::string_view otherAccess) {
-  fail(op->location(), "a race: this {} element [{}], which another iteration of a parallel loop {} on line {}", access, join(index), otherAccess,
-       other->location().line());
+[[noreturn]] void reportRace(const Op* op, std::string_view access, const Ints& index, const Op* other,
+                             std::string_view otherAccess) {
+  fail(op->location(), "a race: this {} element [{}], which another iteration of a parallel loop {} on line {}", access,
+       join(index), otherAccess, other->location().line());
 }
 
 }  // namespace
@@ -69,7 +71,8 @@ void Memory::store(const Op* op, const Strided& view, const Ints& index, Element
 }
 
 void Memory::copy(const Op* op, const Strided& from, const Strided& to) {
-  if (from.shape != to.shape) fail(op->location(), "cannot copy the extents [{}] to [{}]", join(from.shape), join(to.shape));
+  if (from.shape != to.shape)
+    fail(op->location(), "cannot copy the extents [{}] to [{}]", join(from.shape), join(to.shape));
   const Strided source = from.buffer == to.buffer ? copyOf(op, from) : from;
   forEachIndex(from.shape, [&](const Ints& index) { store(op, to, index, load(op, source, index)); });
 }

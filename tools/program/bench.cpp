@@ -86,8 +86,10 @@ void benchVerb(const Invocation& invocation) {
   double bytes = 0;
   for (const Array& array : inputs + outputs) bytes += static_cast<double>(array.numBytes());
   const double operations = operationsOfContractions(text, options, inputs);
-  printOut(str("call:    {} median, {} to {} between the quartiles, {} samples\n", duration(median), duration(times[times.size() / 4]), duration(times[times.size() * 3 / 4]), times.size()));
-  printOut(str("rate:    {}{:.1f} GB/s of arguments and results\n", operations > 0 ? str("{:.1f} GFLOP/s, ", operations / median / 1e9) : "", bytes / median / 1e9));
+  printOut(str("call:    {} median, {} to {} between the quartiles, {} samples\n", duration(median),
+               duration(times[times.size() / 4]), duration(times[times.size() * 3 / 4]), times.size()));
+  printOut(str("rate:    {}{:.1f} GB/s of arguments and results\n",
+               operations > 0 ? str("{:.1f} GFLOP/s, ", operations / median / 1e9) : "", bytes / median / 1e9));
   printOut(str("compile: {:.1f} ms ({})\n", compileSeconds * 1e3, kernel->wasCached() ? "cached" : "built"));
 }
 

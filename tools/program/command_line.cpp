@@ -45,7 +45,8 @@ std::string describePipeline(const Pipeline& pipeline) {
   Strings words = {"--pipeline=none"};
   for (const std::string& pass : pipeline) {
     const size_t value = pass.find('=') + 1;
-    words.push_back(value == 0 ? pass : str("{}'{}'", pass.substr(0, value), replaceAll(pass.substr(value), "'", "'\\''")));
+    words.push_back(value == 0 ? pass
+                               : str("{}'{}'", pass.substr(0, value), replaceAll(pass.substr(value), "'", "'\\''")));
   }
   return join(words, " \\\n") + "\n";
 }
@@ -61,7 +62,8 @@ void dispatch(const Strings& words, const Extension& extend) {
   }
   const Invocation invocation(words[0], subrange(words, 1), extend);
   if (invocation.has("--help")) {
-    return printOut(str("usage: weft {} FILE [PASSES] [FLAGS]\n\n{}.\n\n{}", verb->name, verb->summary, describeFlags(verb->name)));
+    return printOut(
+        str("usage: weft {} FILE [PASSES] [FLAGS]\n\n{}.\n\n{}", verb->name, verb->summary, describeFlags(verb->name)));
   }
   if (invocation.has("--list-passes")) return printOut(describePasses(invocation.registry()));
   if (invocation.has("--print-pipeline")) return printOut(describePipeline(pipelineFor(invocation.options())));

@@ -5,7 +5,8 @@
 namespace weft {
 namespace {
 
-void save(const Invocation& invocation, const std::string& path, std::string_view product, bool isLibrary, const Source& source) {
+void save(const Invocation& invocation, const std::string& path, std::string_view product, bool isLibrary,
+          const Source& source) {
   OutputFiles files;
   if (invocation.has("--header")) files.add(invocation.text("--header"), source.header);
   files.add(path, product, isLibrary);

@@ -18,7 +18,9 @@ Values inputsOf(Value value) {
     return grid ? Values{grid->operand(position)} : Values();
   }
   if (op->name().ends_with(".dim")) return {op->operand(1)};
-  const bool isComputed = isAffineArithmetic(op) || (scalarOpOf(op) && allOf(typesOf(op->operands()), [](Type type) { return type.isSignless(); }));
+  const bool isComputed =
+      isAffineArithmetic(op) ||
+      (scalarOpOf(op) && allOf(typesOf(op->operands()), [](Type type) { return type.isSignless(); }));
   return isComputed ? op->operands() : Values();
 }
 
@@ -32,7 +34,9 @@ int64_t evaluate(const Estimate& estimate, Value value, const Ints& inputs) {
   if (inputs.empty()) return estimate.unknown;
   if (op->name().ends_with(".dim")) {
     const auto shape = estimate.shapes.find(op->operand(0));
-    return shape != estimate.shapes.end() && inputs[0] >= 0 && inputs[0] < count(shape->second) ? shape->second[inputs[0]] : estimate.unknown;
+    return shape != estimate.shapes.end() && inputs[0] >= 0 && inputs[0] < count(shape->second)
+               ? shape->second[inputs[0]]
+               : estimate.unknown;
   }
   if (isAffineArithmetic(op)) {
     const Ints results = op->attr("map").map().evaluate(inputs);
@@ -51,7 +55,8 @@ int64_t Estimate::operator()(Value value) {
     const size_t before = pending.size();
     std::ranges::copy_if(inputs, std::back_inserter(pending), [&](Value input) { return !numbers.contains(input); });
     if (pending.size() > before) continue;
-    if (!numbers.contains(next)) numbers[next] = evaluate(*this, next, mapped(inputs, [&](Value input) { return numbers.at(input); }));
+    if (!numbers.contains(next))
+      numbers[next] = evaluate(*this, next, mapped(inputs, [&](Value input) { return numbers.at(input); }));
     pending.pop_back();
   }
   return numbers.at(value);

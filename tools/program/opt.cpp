@@ -27,7 +27,8 @@ class Tracer final : public ForwardingObserver {
 
  private:
   void trace(std::string_view pattern, const Op* op, std::string_view outcome) const {
-    if (printsPatterns_) printDiagnostic(str("{} on {} at line {} {}", pattern, op->name(), op->location().line(), outcome));
+    if (printsPatterns_)
+      printDiagnostic(str("{} on {} at line {} {}", pattern, op->name(), op->location().line(), outcome));
   }
 
   bool printsIr_;
@@ -61,7 +62,8 @@ void optVerb(const Invocation& invocation) {
     registry.run(module, options.passes);
     printed.push_back(print(module, {.generic = invocation.has("--generic")}));
   };
-  invocation.has("--split-input-file") ? forEachPart(invocation.readInput(), transform) : transform(invocation.readInput());
+  invocation.has("--split-input-file") ? forEachPart(invocation.readInput(), transform)
+                                       : transform(invocation.readInput());
 
   OutputFiles files;
   files.add(invocation.text("-o", "-"), join(printed, str("\n{}\n\n", kSeparator)));

@@ -15,11 +15,13 @@ Array readArgument(const std::string& word, const Parameter& parameter) {
   if (!parameter.shape.empty() || word.ends_with(".npy") || word == "-") return loadNpy(word);
   if (const auto number = Scalar::parse(word, parameter.dtype)) return Array::scalar(parameter.dtype, *number);
   if (access(word.c_str(), F_OK) == 0) return loadNpy(word);
-  fail("the argument %{} is {}, but '{}' is neither such a number nor a file", parameter.name, typeName(parameter), word);
+  fail("the argument %{} is {}, but '{}' is neither such a number nor a file", parameter.name, typeName(parameter),
+       word);
 }
 
 // The position of an argument and its file, for each `--save-arg`.
-std::vector<std::pair<int64_t, std::string>> argumentsToSave(const Invocation& invocation, const Parameters& parameters) {
+std::vector<std::pair<int64_t, std::string>> argumentsToSave(const Invocation& invocation,
+                                                             const Parameters& parameters) {
   return mapped(invocation.all("--save-arg"), [&](const std::string& request) {
     const size_t equals = request.find('=');
     const auto position = parseInteger(request.substr(0, equals));
@@ -32,7 +34,8 @@ std::vector<std::pair<int64_t, std::string>> argumentsToSave(const Invocation& i
 }
 
 void show(const Parameter& parameter, const Array& array) {
-  printOut(str("%{}: {} ={}{}\n", parameter.name, array.typeName(), array.shape().size() > 1 ? '\n' : ' ', array.str()));
+  printOut(
+      str("%{}: {} ={}{}\n", parameter.name, array.typeName(), array.shape().size() > 1 ? '\n' : ' ', array.str()));
 }
 
 void onCrash(int /*signal*/) {
@@ -80,7 +83,8 @@ void runVerb(const Invocation& invocation) {
   const Arrays arguments = argumentsFor(invocation, kernel.parameters());
   const Strings paths = invocation.all("-o");
   if (paths.size() > kernel.results().size()) {
-    fail("the function has {}, but -o is given {}; --save-arg saves a memref argument", counted(count(kernel.results()), "result"), counted(count(paths), "time"));
+    fail("the function has {}, but -o is given {}; --save-arg saves a memref argument",
+         counted(count(kernel.results()), "result"), counted(count(paths), "time"));
   }
   const auto saved = argumentsToSave(invocation, kernel.parameters());
 

@@ -36,7 +36,9 @@ std::string listing(Op* module) {
 }
 
 std::string tally(const std::map<std::string, int64_t>& counts) {
-  return str("{{{}}}", join(mapped(counts, [](const auto& entry) { return str("{}:{}", jsonString(entry.first), entry.second); })));
+  return str(
+      "{{{}}}",
+      join(mapped(counts, [](const auto& entry) { return str("{}:{}", jsonString(entry.first), entry.second); })));
 }
 
 class Recorder final : public ForwardingObserver {
@@ -46,7 +48,8 @@ class Recorder final : public ForwardingObserver {
   void patternApplied(std::string_view pattern, const Op* /*op*/) override { ++patterns_[std::string(pattern)]; }
 
   void decided(Location location, std::string_view choice, std::string_view reason) override {
-    decisions_.push_back(str(R"({{"line":{},"pass":{},"choice":{},"reason":{}}})", location.line(), jsonString(pass_), jsonString(choice), jsonString(reason)));
+    decisions_.push_back(str(R"({{"line":{},"pass":{},"choice":{},"reason":{}}})", location.line(), jsonString(pass_),
+                             jsonString(choice), jsonString(reason)));
   }
 
   void passStarting(std::string_view pass, Op* module) override {
@@ -64,25 +67,31 @@ class Recorder final : public ForwardingObserver {
     const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - started_;
     std::map<std::string, int64_t> ops;
     module->walk([&](Op* op) { ++ops[std::string(op->name())]; });
-    passes_.push_back(str(R"({{"name":{},"ms":{:.3f},"ops":{},"patterns":{},"ir":{}}})", jsonString(pass), time.count(), tally(ops), tally(std::exchange(patterns_, {})), changed ? listing(module) : "null"));
+    passes_.push_back(str(R"({{"name":{},"ms":{:.3f},"ops":{},"patterns":{},"ir":{}}})", jsonString(pass), time.count(),
+                          tally(ops), tally(std::exchange(patterns_, {})), changed ? listing(module) : "null"));
     if (changed) drawLoops(pass, module);
   }
 
   std::string json() const {
     const Strings pictures = mapped(pictures_, [](const TilePicture& picture) {
-      return str(R"({{"line":{},"caption":{},"svg":{}}})", picture.line(), jsonString(picture.caption()), jsonString(picture.svg()));
+      return str(R"({{"line":{},"caption":{},"svg":{}}})", picture.line(), jsonString(picture.caption()),
+                 jsonString(picture.svg()));
     });
-    return str(R"("passes":[{}],"decisions":[{}],"pictures":[{}],"extent":{},"threads":{})", join(passes_, ",\n"), join(decisions_, ",\n"), join(pictures, ",\n"), estimate_.unknown, estimate_.numThreads);
+    return str(R"("passes":[{}],"decisions":[{}],"pictures":[{}],"extent":{},"threads":{})", join(passes_, ",\n"),
+               join(decisions_, ",\n"), join(pictures, ",\n"), estimate_.unknown, estimate_.numThreads);
   }
 
  private:
-  static bool isDistributed(const Op* loop) { return MarkerFilter{{DistributionOptions().filter.replacement}}.accepts(loop); }
+  static bool isDistributed(const Op* loop) {
+    return MarkerFilter{{DistributionOptions().filter.replacement}}.accepts(loop);
+  }
 
   // An SPMD function is drawn as its only caller.
   Estimate estimateIn(const Op* op) const {
     Estimate estimate = estimate_;
     Op* function = op->enclosing("func.func");
-    if (function && function->attr(kSpmd)) estimate.numbers = {{function->body().argument(0), 0}, {function->body().argument(1), 1}};
+    if (function && function->attr(kSpmd))
+      estimate.numbers = {{function->body().argument(0), 0}, {function->body().argument(1), 1}};
     return estimate;
   }
 
@@ -93,14 +102,17 @@ class Recorder final : public ForwardingObserver {
       add(picture);
     }
     module->walk([&](Op* op) {
-      const bool tilesParallel = pass == "scf-parallel-loop-tiling" && !parallelBefore_.contains(op) && op->is("scf.parallel") && op->collect("scf.parallel").size() > 1;
-      const bool tilesOp = op->is("linalg.tiled_loop") && !isDistributed(op) && (pass == "linalg-tile" || passes_.size() == 1);
+      const bool tilesParallel = pass == "scf-parallel-loop-tiling" && !parallelBefore_.contains(op) &&
+                                 op->is("scf.parallel") && op->collect("scf.parallel").size() > 1;
+      const bool tilesOp =
+          op->is("linalg.tiled_loop") && !isDistributed(op) && (pass == "linalg-tile" || passes_.size() == 1);
       if (tilesParallel || tilesOp) add({Loop(op), estimateIn(op)});
     });
   }
 
   void add(const TilePicture& picture) {
-    const auto same = std::ranges::find_if(pictures_, [&](const TilePicture& other) { return other.showsSameTiles(picture); });
+    const auto same =
+        std::ranges::find_if(pictures_, [&](const TilePicture& other) { return other.showsSameTiles(picture); });
     if (same == pictures_.end()) return pictures_.push_back(picture);
     if (picture.isDistributed()) *same = picture;
   }
@@ -121,7 +133,8 @@ class Recorder final : public ForwardingObserver {
 void explainVerb(const Invocation& invocation) {
   const std::string path = invocation.required("-o");
   Options options = invocation.options();
-  Recorder recorder(options.observer, {assumedExtent(invocation), options.threads > 0 ? options.threads : kPicturedProcessors});
+  Recorder recorder(options.observer,
+                    {assumedExtent(invocation), options.threads > 0 ? options.threads : kPicturedProcessors});
   options.observer = &recorder;
   const std::string text = invocation.readInput();
   Compilation compilation(options, text);
@@ -130,8 +143,10 @@ void explainVerb(const Invocation& invocation) {
   compilation.lower(false);
   const GeneratedCode code = compilation.generate();
 
-  const std::string data = str(R"({{"file":{},"input":{},"cpp":{},{}}})", jsonString(options.fileName), jsonString(text), listing(code.source, code.sourceLines), recorder.json());
-  const std::string page = replaceAll(replaceAll(std::string(kPageHtml), "/*STYLE*/", kPageStyle), "/*SCRIPT*/", kPageScript);
+  const std::string data = str(R"({{"file":{},"input":{},"cpp":{},{}}})", jsonString(options.fileName),
+                               jsonString(text), listing(code.source, code.sourceLines), recorder.json());
+  const std::string page =
+      replaceAll(replaceAll(std::string(kPageHtml), "/*STYLE*/", kPageStyle), "/*SCRIPT*/", kPageScript);
   OutputFiles files;
   files.add(path, replaceAll(page, "/*DATA*/", data));
   files.commit();

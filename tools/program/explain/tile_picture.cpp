@@ -12,7 +12,8 @@ constexpr int64_t kMostShares = 1024;
 constexpr double kMargin = 26;
 constexpr double kGap = 9;
 // Okabe and Ito's colours, which stay apart under the usual kinds of colour blindness.
-constexpr std::array kColours = {"#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#8c6bb1"};
+constexpr std::array kColours = {"#0072b2", "#e69f00", "#009e73", "#cc79a7",
+                                 "#56b4e9", "#d55e00", "#f0e442", "#8c6bb1"};
 constexpr const char* kNoColour = "#9aa4b2";
 
 struct Band {
@@ -57,7 +58,9 @@ std::vector<Band> bandsOf(const TileAxis& axis, double length) {
   return bands;
 }
 
-std::string labelOf(const TileAxis& axis) { return str("{}: {} to {} in tiles of {}", axis.name, axis.lower, axis.upper, axis.tile); }
+std::string labelOf(const TileAxis& axis) {
+  return str("{}: {} to {} in tiles of {}", axis.name, axis.lower, axis.upper, axis.tile);
+}
 
 std::string text(double x, double y, std::string_view content, std::string_view more = {}) {
   return str("<text x=\"{:.0f}\" y=\"{:.0f}\" fill=\"#7d8694\"{}>{}</text>\n", x, y, more, content);
@@ -73,7 +76,8 @@ int64_t TileAxis::numTiles() const {
 TilePicture::TilePicture(Loop loop, Estimate estimate) : line_(loop.op()->location().line()) {
   for (int dim = 0; dim < loop.rank(); ++dim) {
     // A value's name holds nothing that XML treats specially.
-    const std::string name = loop.variable(dim).isNamed() ? std::string(loop.variable(dim).name()) : str("loop {}", dim);
+    const std::string name =
+        loop.variable(dim).isNamed() ? std::string(loop.variable(dim).name()) : str("loop {}", dim);
     axes_.push_back({name, estimate(loop.lower(dim)), estimate(loop.upper(dim)), estimate(loop.step(dim))});
   }
 }
@@ -127,22 +131,30 @@ std::string TilePicture::svg() const {
     for (const Band& column : columns) {
       const bool hasOwner = isDistributed() && row.owner >= 0 && column.owner >= 0;
       const int64_t owner = row.owner * perRow + column.owner;
-      const bool isRagged = (row.size < down.tile && rows.size() > 1) || (column.size < across.tile && columns.size() > 1);
-      shapes += str("<rect x=\"{:.1f}\" y=\"{:.1f}\" width=\"{:.1f}\" height=\"{:.1f}\" fill=\"{}\"{}><title>from {}{}{}</title></rect>\n",
-                    column.position, row.position, column.width - 1, row.width - 1, hasOwner ? kColours[owner % kColours.size()] : kNoColour,
-                    isRagged ? " fill-opacity=\"0.55\"" : "", isStrip ? "" : str("{}, ", row.first), column.first, hasOwner ? str(" on processor {}", owner) : "");
+      const bool isRagged =
+          (row.size < down.tile && rows.size() > 1) || (column.size < across.tile && columns.size() > 1);
+      shapes +=
+          str("<rect x=\"{:.1f}\" y=\"{:.1f}\" width=\"{:.1f}\" height=\"{:.1f}\" fill=\"{}\"{}><title>from "
+              "{}{}{}</title></rect>\n",
+              column.position, row.position, column.width - 1, row.width - 1,
+              hasOwner ? kColours[owner % kColours.size()] : kNoColour, isRagged ? " fill-opacity=\"0.55\"" : "",
+              isStrip ? "" : str("{}, ", row.first), column.first, hasOwner ? str(" on processor {}", owner) : "");
     }
   }
   const double bottom = rows.back().position + rows.back().width + 8;
-  const int64_t numKeys = isDistributed() ? std::min<int64_t>(perRow * std::max(count(down.shares), 1), kColours.size()) : 0;
+  const int64_t numKeys =
+      isDistributed() ? std::min<int64_t>(perRow * std::max(count(down.shares), 1), kColours.size()) : 0;
   if (numKeys > 0) shapes += text(kMargin, bottom + 11, "processor");
   for (int64_t key = 0; key < numKeys; ++key) {
     const double x = kMargin + 66 + 36 * static_cast<double>(key);
-    shapes += str("<rect x=\"{:.0f}\" y=\"{:.0f}\" width=\"12\" height=\"12\" fill=\"{}\"/>\n", x, bottom + 1, kColours[key]);
+    shapes +=
+        str("<rect x=\"{:.0f}\" y=\"{:.0f}\" width=\"12\" height=\"12\" fill=\"{}\"/>\n", x, bottom + 1, kColours[key]);
     shapes += text(x + 16, bottom + 11, std::to_string(key));
   }
-  return str("<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {0:.0f} {1:.0f}\" width=\"{0:.0f}\" height=\"{1:.0f}\" font-family=\"sans-serif\" font-size=\"12\">\n{2}</svg>\n",
-             columns.back().position + columns.back().width + 8, bottom + (numKeys > 0 ? 20 : 0), shapes);
+  return str(
+      "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {0:.0f} {1:.0f}\" width=\"{0:.0f}\" height=\"{1:.0f}\" "
+      "font-family=\"sans-serif\" font-size=\"12\">\n{2}</svg>\n",
+      columns.back().position + columns.back().width + 8, bottom + (numKeys > 0 ? 20 : 0), shapes);
 }
 
 }  // namespace weft
