@@ -67,6 +67,15 @@ void CodeLines::declare(std::string name, std::string text, bool isPure) {
   lines_.push_back({std::move(text), depth_, origin_, std::move(name), isPure});
 }
 
+void CodeLines::joinDeclarations(int number) {
+  if (number < 2) return;
+  const std::vector<Line> last = subrange(lines_, count(lines_) - number);
+  const std::string type = last[0].text.substr(0, last[0].text.find(' '));
+  if (!allOf(last, [&](const Line& line) { return line.text == weft::str("{} {}{{}};", type, line.declares); })) return;
+  lines_.resize(lines_.size() - number);
+  add(weft::str("{} {};", type, join(mapped(last, [](const Line& line) { return line.declares + "{}"; }))));
+}
+
 void CodeLines::comment(std::string_view text) { add(text.empty() ? "//" : "// " + commentText(text)); }
 
 void CodeLines::separate() {

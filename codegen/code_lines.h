@@ -19,6 +19,8 @@ class CodeLines {
   void add(std::string text) { lines_.push_back({std::move(text), depth_, origin_}); }
   /// A declaration, which is dropped again if `isPure` and nothing mentions the name.
   void declare(std::string name, std::string text, bool isPure = true);
+  /// Puts the last declarations on one line, if each is `Type name{};` with the same type.
+  void joinDeclarations(int number);
   void comment(std::string_view text);
   /// An empty line, unless a block has just begun.
   void separate();
@@ -34,7 +36,7 @@ class CodeLines {
  private:
   struct Line {
     std::string text;
-    int depth;
+    int depth = 0;
     Location origin;
     std::string declares = {};
     bool isPure = false;

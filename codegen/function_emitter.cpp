@@ -162,7 +162,7 @@ class FunctionEmitter {
       const bool mayGoUnused = !result.isUsed() || result.type().isMemRef();
       lines_.declare(name,
                      str("{}{} {}{};", mayGoUnused ? "[[maybe_unused]] " : "", type, name,
-                         initial.empty() ? "{}" : " = " + initial[at]),
+                         initial.empty() || initial[at] == type + "{}" ? "{}" : " = " + initial[at]),
                      false);
     }
     append(all, variables);
@@ -199,6 +199,7 @@ class FunctionEmitter {
     for (Value result : op->results())
       declareResult(result, loop.carried()[result.position()], memory_.flatten(loop.inits()[result.position()]),
                     carried);
+    lines_.joinDeclarations(count(carried));
     if (!pragma.empty()) lines_.add(pragma);
 
     file_.names.scope([&] {
@@ -261,8 +262,7 @@ class FunctionEmitter {
     const Op* test = op->operand(0).definedBy("arith.cmpi");
     const bool isEquality = test && scalarOpOf(test)->name == "eq" && holds.precedence == Precedence::Comparison &&
                             holds.text.find('(') == std::string::npos;
-    block(str("if ({}) {{", isEquality ? replaceAll(holds.text, " == ", " != ") : expand("!$0", {{holds}}).text),
-          [&] { lines_.add(str("return fail({});", join(arguments))); });
+    block(str("if ({}) {{", isEquality ? replaceAll(holds.text, " == ", " != ") : expand("!$0", {{holds}}).text), [&] { lines_.add(str("return fail({});", join(arguments))); });
     lines_.add("}");
   }
 

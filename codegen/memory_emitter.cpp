@@ -1,5 +1,6 @@
 #include "codegen/memory_emitter.h"
 
+#include "codegen/support_code.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/vector.h"
 #include "ir/support.h"
@@ -286,6 +287,8 @@ void MemoryEmitter::emitVectorAccess(const Op* op) {
   const Type type = isLoad ? op->type() : data.type();
   const int64_t lanes = type.shape()[0];
   const std::string address = "&" + elementOf(op, position);
+  const Value origin = underlying(op->operand(position));
+  if (mask && (origin.definedBy("memref.alloca") || origin.definedBy("memref.get_global"))) file_.used.insert(kMasksSmallArray);
   const bool mayChange = !viewOf(op->operand(position)).isConst;
 
   if (lanes == paddedLanes(type) && !type.element().isBool() && (!mask || mask.definedBy("vector.create_mask"))) {

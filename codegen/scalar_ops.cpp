@@ -33,6 +33,8 @@ std::string patternOnBools(const ScalarOp& op, DType result) {
 std::string patternOnScalars(const ScalarOp& op, Type operand, Type result) {
   if (op.form == Form::Select) return op.cpp;
   if (operand.isBool()) return patternOnBools(op, result.dtype());
+  const bool castsNeedlessly = result.dtype() == DType::I64 && op.cpp.starts_with("$T(") && op.cpp.ends_with("($0, $1))");
+  if (castsNeedlessly) return op.cpp.substr(3, op.cpp.size() - 4);
   if (!result.isBool() || op.form == Form::Test) return op.cpp;
   return op.name == "arith.fptosi" ? "$0 <= -1" : op.name == "arith.fptoui" ? "$0 >= 1" : "($0 & 1) != 0";
 }
@@ -165,7 +167,7 @@ void ValueEmitter::emitReduction(const Op* op) {
   Exprs terms = mapped(iota(type.shape()[0]), [&](int64_t lane) { return laneOf(vector, type, std::to_string(lane)); });
   for (size_t at = 0; at + 1 < terms.size(); at += 2) {
     const Expr both = apply(combiner, {terms[at], terms[at + 1]}, {element, element}, element);
-    terms.push_back(terms.size() > 8 ? declare("t", element, both) : both);
+    terms.push_back(terms.size() > 8 ? declare("tmp", element, both) : both);
   }
   define(op->result(), terms.back());
 }
@@ -192,7 +194,8 @@ bool ValueEmitter::emit(const Op* op) {
   if (const ScalarOp* scalar = scalarOpOf(op)) {
     const bool hasConstant = anyOf(op->operands(), [](Value operand) { return !!operand.constant(); });
     if (op->is("arith.cmpi") && hasConstant && (!op->operand(0).type().isIndex() || scalar->name[0] == 'u'))
-      file_.used.insert(kComparesWithConstants);
+      file_.used.insert(kMayCompareNeedlessly);
+    if (type.isBool() && op->numOperands() == 2 && op->operand(0) == op->operand(1)) file_.used.insert(kMayCompareNeedlessly);
     cppType(type);
     define(result, apply(*scalar, mapped(op->operands(), [this](Value operand) { return exprOf(operand); }),
                          typesOf(op->operands()), type));

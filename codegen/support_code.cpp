@@ -45,6 +45,9 @@ template <class T> T int_div(T a, T b) { return b == 0 || (T(-1) < T(1) && b == 
     {"floor_div", "int64_t floor_div(int64_t a, int64_t b) { return int_div(a, b) - (int_rem(a, b) != 0 && (a < 0) != (b < 0)); }"},
     {"ceil_div", "int64_t ceil_div(int64_t a, int64_t b) { return int_div(a, b) + (int_rem(a, b) != 0 && (a < 0) == (b < 0)); }"},
     {"floor_mod", "int64_t floor_mod(int64_t a, int64_t b) { return int_rem(a, b) + (int_rem(a, b) != 0 && (a < 0) != (b < 0) ? b : 0); }"},
+    {"div_down", "int64_t div_down(int64_t a, int64_t positive) { return a / positive - (a % positive < 0); }"},
+    {"div_up", "int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }"},
+    {"modulo", "int64_t modulo(int64_t a, int64_t positive) { return a % positive + (a % positive < 0 ? positive : 0); }"},
     {"unsigned_ceil_div", "uint64_t unsigned_ceil_div(uint64_t a, uint64_t b) { return a == 0 || b == 0 ? 0 : (a - 1) / b + 1; }"},
     {"int_pow", R"(template <class T> T int_pow(T base, T exponent) {
   if (exponent < 0) return base == 1 || base == -1 ? (exponent % 2 != 0 ? base : T(1)) : T(0);
@@ -207,7 +210,7 @@ template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
 // clang-format on
 
 // Locals of the snippets above, or of the code that the emitter writes by itself, would hide a function of that name.
-constexpr std::string_view kOtherNames[] = {"heap", "status", kUsesSimdPragma, kComparesWithConstants};
+constexpr std::string_view kOtherNames[] = {"heap", "status", kUsesSimdPragma, kMayCompareNeedlessly, kMasksSmallArray};
 
 struct VectorType {
   char kind;
@@ -286,9 +289,10 @@ std::string supportCode(Identifiers used, const Identifiers& mathCalls) {
   if (used.contains("max_threads")) code += "#ifdef _OPENMP\n#include <omp.h>\n#endif\n";
   if (used.contains(kUsesSimdPragma))
     code += "#ifdef __clang__\n#pragma clang diagnostic ignored \"-Wpass-failed\"  // `omp simd` is a wish\n#endif\n";
-  if (used.contains(kComparesWithConstants))
+  if (used.contains(kMayCompareNeedlessly))
     code +=
         "#pragma GCC diagnostic ignored \"-Wtype-limits\"\n#pragma GCC diagnostic ignored \"-Wtautological-compare\"\n";
+  if (used.contains(kMasksSmallArray)) code += "#pragma GCC diagnostic ignored \"-Warray-bounds\"  // lanes past the end are masked\n";
   if (!types.empty())
     code += "#pragma GCC diagnostic ignored \"-Wpsabi\"  // no vector crosses this file's interface\n\n" + types;
   if (!functions.empty()) code += "\nnamespace {\n\n" + functions + "\n}  // namespace\n";

@@ -9,7 +9,8 @@ bool isSupportName(std::string_view name);
 
 /// Words that stand for no code, but ask for a warning to be turned off.
 inline constexpr const char* kUsesSimdPragma = "weft_uses_simd";
-inline constexpr const char* kComparesWithConstants = "weft_compares_with_constants";
+inline constexpr const char* kMayCompareNeedlessly = "weft_may_compare_needlessly";
+inline constexpr const char* kMasksSmallArray = "weft_masks_small_array";
 
 /// The includes, types and functions behind the identifiers. `mathCalls` has `NAME TYPE ARITY` for each vector
 /// function.

@@ -63,7 +63,7 @@ void ValueEmitter::define(Value value, Expr expr) {
                      (!expr.readsMemory || reachesWithoutWrite(value.definingOp(), user));
   bind(value, !needsName && (folds || expr.isSimple())
                   ? std::move(expr)
-                  : declare(value.isNamed() ? value.name() : "t", value.type(), expr));
+                  : declare(value.isNamed() ? value.name() : "tmp", value.type(), expr));
 }
 
 AffineExpr ValueEmitter::atom(const std::string& name) {
@@ -89,6 +89,8 @@ Expr ValueEmitter::print(const AffineExpr& index) const {
   if (index.asConstant()) return literal(Scalar::ofInt(index.constant()), DType::I64);
   constexpr std::string_view kPatterns[] = {
       "", "", "$0 * $1", "floor_div($0, $1)", "ceil_div($0, $1)", "floor_mod($0, $1)"};
+  // With a divisor that is a positive constant, much less can go wrong.
+  constexpr std::string_view kSimplerPatterns[] = {"", "", "$0 * $1", "div_down($0, $1)", "div_up($0, $1)", "modulo($0, $1)"};
   std::vector<AffineTerm> terms = index.terms();
   std::stable_partition(terms.begin(), terms.end(), [](const AffineTerm& term) { return term.coefficient > 0; });
   const bool leadsWithConstant = terms[0].coefficient < 0 && index.constant() > 0;
@@ -99,8 +101,9 @@ Expr ValueEmitter::print(const AffineExpr& index) const {
   };
   const auto magnitude = [](int64_t number) { return number == INT64_MIN ? number : std::abs(number); };
   for (const AffineTerm& term : terms) {
+    const bool isSimpler = !term.isLeaf() && term.operands[1].asConstant().value_or(0) > 0;
     const Expr factor = term.isLeaf() ? Expr{atoms_[term.position]}
-                                      : expand(kPatterns[static_cast<int>(term.kind)],
+                                      : expand((isSimpler ? kSimplerPatterns : kPatterns)[static_cast<int>(term.kind)],
                                                {{print(term.operands[0]), print(term.operands[1])}});
     add(term.coefficient,
         magnitude(term.coefficient) == 1 ? factor : expand("$0 * $1", {{factor, print(magnitude(term.coefficient))}}));

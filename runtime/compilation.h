@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/codegen.h"
+#include "ir/support.h"
 #include "passes/passes.h"
 #include "runtime/kernel.h"
 

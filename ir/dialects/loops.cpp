@@ -95,7 +95,7 @@ std::optional<std::vector<const Combiner*>> combinersOf(Loop parallel) {
 
 Loop buildFor(Builder& builder, const Range& range, std::string_view name, const Values& inits, LoopBody body) {
   const Loop loop = buildLoop(builder, "scf.for", {range}, inits, {}, {}, body);
-  loop.variable().named(name);
+  if (!name.empty()) loop.variable().named(name);
   return loop;
 }
 

@@ -2,6 +2,7 @@
 // at its start.
 #include "passes/cleanup/canonicalize.h"
 
+#include "ir/dialects/vector.h"
 #include "passes/builtin_passes.h"
 #include "passes/cleanup/carried.h"
 
@@ -69,6 +70,19 @@ Outcome removePassingCheck(Op* op, Rewriter& rewriter) {
 
 Outcome removeSelfCopy(Op* op, Rewriter& rewriter) {
   return op->operand(0) == op->operand(1) ? rewriter.erase(op) : rewriter.skip("the source is not the target");
+}
+
+// A mask whose length has become known may cover all lanes, or none.
+Outcome unmask(Op* op, Rewriter& rewriter) {
+  const Op* mask = op->operand(op->numOperands() - 2).definedBy("vector.create_mask");
+  const auto valid = mask ? mask->operand(0).constantInt() : std::nullopt;
+  const Value data = op->operand(op->numOperands() - 1);
+  const int64_t lanes = data.type().shape()[0];
+  if (!valid || (*valid > 0 && *valid < lanes)) return rewriter.skip("some lanes may be off and others on");
+  const Indices indices = toIndices(op->operands(1, op->numOperands() - 3));
+  if (op->numResults() == 1) return rewriter.replace(op, loadLanes(rewriter, op->operand(0), indices, lanes, *valid, data));
+  storeLanes(rewriter, data, op->operand(0), indices, *valid);
+  return rewriter.erase(op);
 }
 
 Outcome inlineDecidedIf(Op* op, Rewriter& rewriter) {
@@ -146,6 +160,8 @@ Patterns canonicalPatterns() {
       structuredPattern("bypass-casts", bypassCasts),
       {"remove-passing-check", "weft.check", removePassingCheck},
       {"remove-self-copy", "memref.copy", removeSelfCopy},
+      {"unmask", "vector.maskedload", unmask},
+      {"unmask", "vector.maskedstore", unmask},
       {"inline-decided-if", "scf.if", inlineDecidedIf},
       {"remove-short-loop", "scf.for", removeShortLoop},
       {"remove-short-loop", "scf.parallel", removeShortLoop},

@@ -153,7 +153,7 @@ class RegisterTiler {
                                : numRows().constant()        ? floorMod(numRows().extent() - 1, rows_) + 1
                                                              : 1;
       const Indices rows = mapped(iota(rows_), [&](int64_t row) {
-        return row < sureRows ? Index(top) + row : minOf(rewriter_, {Index(top) + row, numRows() - 1}, str("i{}", row));
+        return row < sureRows ? Index(top) + row : minOf(rewriter_, {Index(top) + row, numRows() - 1}, str("row{}", row));
       });
       const Value strip = schedule_.packsRows ? packRows(rows, first, depth) : Value();
       repeat({0, numColumns().ceilDiv(width_)}, "panel", [&](Value panel) {
@@ -198,14 +198,14 @@ class RegisterTiler {
                        : loadLanes(rewriter_, operand(loops_.b),
                                    indicesOf(loops_.b, 0, block.panel * width_ + lane, block.first + k),
                                    schedule_.lanes, validLanes(block.panel * width_, vector));
-      return lanes.constant() ? lanes : lanes.named(str("b{}", vector));
+      return lanes.constant() ? lanes : lanes.named(str("right{}", vector));
     });
     Values updated;
     for (int row = 0; row < rows_; ++row) {
       const Value element = block.strip
                                 ? load(block.strip, {k, row})
                                 : load(operand(loops_.a), indicesOf(loops_.a, block.rows[row], 0, block.first + k));
-      element.named(str("a{}", row));
+      element.named(str("left{}", row));
       for (Value column : columns) {
         Mapping values;
         values.map({op_.body().argument(loops_.a), op_.body().argument(loops_.b), op_.body().argument(2)},
@@ -228,7 +228,7 @@ class RegisterTiler {
     const Index column = block.panel * width_;
     for (Value sum : loop.op()->results()) {
       const auto [row, vector] = std::pair(sum.position() / schedule_.vectors, sum.position() % schedule_.vectors);
-      loop.carried()[sum.position()].named(str("c{}{}", row, vector));
+      loop.carried()[sum.position()].named(str("sum{}{}", row, vector));
       storeLanes(rewriter_, sum, op_.output(), indicesOf(2, block.rows[row], column + vector * schedule_.lanes, 0),
                  validLanes(column, vector));
     }

@@ -90,6 +90,13 @@ class Tiler {
     return slice;
   }
 
+  // Members that share an empty tensor share its tile, so that a part of a concatenation is computed in place.
+  Value emptyTile(Value empty, const Slice& slice) {
+    auto& [known, tile] = emptyTiles_[empty];
+    if (!tile || known != slice) tile = allocate(rewriter_, (known = slice).sizes, empty.type().element()).namedAfter(empty);
+    return tile;
+  }
+
   Value tileOf(const Member& member, int operand) {
     const Value value = member.op->operand(operand);
     if (!value.type().isArray()) return value;
@@ -100,8 +107,7 @@ class Tiler {
     const Slice slice = sliceOf(member, operand);
     const int shared = indexOf(destinations_, value);
     if (shared >= 0 && !splitsReduction_ && slice == outputSlices_[shared]) return outputTiles_[shared];
-    if (value.definedBy("tensor.empty"))
-      return allocate(rewriter_, slice.sizes, value.type().element()).namedAfter(value);
+    if (value.definedBy("tensor.empty")) return emptyTile(value, slice);
     return slice == Slice::whole(extentsOf(rewriter_, value)) ? value : extractSlice(rewriter_, value, slice);
   }
 
@@ -155,6 +161,7 @@ class Tiler {
   std::vector<Slice> outputSlices_;
   Values outputTiles_;
   Mapping tiles_;
+  ValueMap<std::pair<Slice, Value>> emptyTiles_;
 };
 
 Outcome tileOp(Op* op, Rewriter& rewriter, const TileSchedule& schedule, bool fuses) {

@@ -1,0 +1,49 @@
+// Random valid programs, each drawn from a seed, on values whose arithmetic is exact in any order.
+#pragma once
+
+#include <random>
+
+#include "ir/support.h"
+#include "tools/testing/testing.h"
+
+namespace weft::testing {
+
+class Random {
+ public:
+  explicit Random(uint64_t seed) : engine_(seed) {}
+
+  int64_t between(int64_t least, int64_t most) { return least + static_cast<int64_t>(engine_() % (most - least + 1)); }
+  bool oneIn(int64_t times) { return between(1, times) == 1; }
+
+  template <class Item>
+  Item among(const std::vector<Item>& items) {
+    return items[between(0, count(items) - 1)];
+  }
+
+  Ints permutation(int64_t size) {
+    Ints order = iota(size);
+    for (int64_t at = 1; at < size; ++at) std::swap(order[at], order[between(0, at)]);
+    return order;
+  }
+
+ private:
+  std::mt19937_64 engine_;
+};
+
+struct Program {
+  std::string text;
+  Arrays arguments;
+  Options options;
+};
+
+/// Array ops with shared values, several results, and tensors carried by loops and branches.
+Program arrayProgram(uint64_t seed);
+/// Parallel loops, reductions and structured ops on memrefs, and a random order of passes.
+Program loopProgram(uint64_t seed);
+/// Every kind of scalar op, on numbers at the edges of their types.
+Program scalarProgram(uint64_t seed);
+
+/// Whether the compiled program gives exactly what the interpreter gives for the text as it stands.
+Verdict compilesFaithfully(const Program& program);
+
+}  // namespace weft::testing
