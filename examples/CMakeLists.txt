@@ -1,0 +1,55 @@
+# The examples see only the public headers, as an embedder does.
+set(CMAKE_CXX_STANDARD 20)
+add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${WEFT_WERROR}>:-Werror>)
+
+function(add_example_test name expected)
+  add_test(NAME example.${name} COMMAND ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(example.${name} PROPERTIES
+      ENVIRONMENT "WEFT_CACHE_DIR=${PROJECT_BINARY_DIR}/cache;WEFT_CXX=${CMAKE_CXX_COMPILER}")
+  if(expected)
+    set_tests_properties(example.${name} PROPERTIES PASS_REGULAR_EXPRESSION "${expected}")
+  endif()
+endfunction()
+
+add_executable(jit jit/main.cpp)
+target_link_libraries(jit PRIVATE weft::weft)
+add_example_test(jit "" jit)
+
+add_executable(app ahead_of_time/main.cpp)
+weft_add_kernel(app ahead_of_time/twice.mlir)
+add_example_test(ahead_of_time "^2 4 6\n" app)
+
+add_executable(my_weft extending/main.cpp)
+target_link_libraries(my_weft PRIVATE weft::cli)
+add_example_test(own_ops "\\[4.0 9.0\\]" my_weft run extending/roots.mlir --lower-squares --check)
+add_example_test(own_processors "\\[0 0 1 1 0 0 1\\]"
+                 my_weft run extending/nodes.mlir -i 1 -i 2 "--linalg-tile=tile-sizes=2 distribution=node" --over-nodes)
+
+add_executable(my_tests testing/main.cpp)
+target_link_libraries(my_tests PRIVATE weft::testing doctest::doctest)
+add_example_test(testing "" my_tests)
+
+find_package(Threads REQUIRED)
+add_executable(thread_pool thread_pool/main.cpp)
+weft_add_kernel(thread_pool mpi/matmul.mlir SPMD NO_OPENMP)
+target_link_libraries(thread_pool PRIVATE Threads::Threads)
+add_example_test(thread_pool "" thread_pool)
+
+find_package(MPI QUIET COMPONENTS CXX)
+if(NOT MPI_FOUND)
+  add_test(NAME example.mpi COMMAND ${CMAKE_COMMAND} -E echo "skipped: MPI is not installed")
+  set_tests_properties(example.mpi PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
+  return()
+endif()
+add_executable(mpi_matmul mpi/main.cpp)
+weft_add_kernel(mpi_matmul mpi/matmul.mlir SPMD)
+target_compile_definitions(mpi_matmul PRIVATE OMPI_SKIP_MPICXX)
+target_link_libraries(mpi_matmul PRIVATE MPI::MPI_CXX)
+foreach(ranks 1 2 3)
+  add_example_test(mpi_${ranks} "on ${ranks} rank.*: correct"
+                   ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} $<TARGET_FILE:mpi_matmul> 601)
+  # Open MPI stays on this machine and in shared memory. It leaks by design, so leaks are not looked for.
+  set_property(TEST example.mpi_${ranks} APPEND PROPERTY ENVIRONMENT
+      OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_ALLOW_RUN_AS_ROOT=1
+      OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMP_NUM_THREADS=1 ASAN_OPTIONS=detect_leaks=0)
+endforeach()

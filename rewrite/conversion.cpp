@@ -44,7 +44,13 @@ class ConversionDriver final : public Rewriter {
   Value converted(Value value) override {
     if (backCasts_.contains(value)) return value.definingOp()->operand(0);
     const Type type = conversion_.convert(value.type());
-    return type == value.type() ? value : cast(value, type);
+    if (type == value.type()) return value;
+    Op*& earlier = forwardCasts_[value];
+    const Op* here = insertionPoint();
+    const bool isInReach =
+        earlier && here && !earlier->isErased() && earlier->parent() == here->parent() && earlier->isBefore(here);
+    if (!isInReach) earlier = cast(value, type).definingOp();
+    return earlier->result();
   }
 
   void convertArguments(Region& region) override {
@@ -75,6 +81,7 @@ class ConversionDriver final : public Rewriter {
 
   const Conversion& conversion_;
   PatternTable table_;
+  ValueMap<Op*> forwardCasts_;
   bool isFull_;
   std::vector<Op*> created_;
   std::vector<Op*> casts_;

@@ -1,5 +1,3 @@
-weft_require(doctest 2.4.9 https://github.com/doctest/doctest.git v2.4.11)
-
 # Tests take longer to compile than to run.
 function(weft_add_test_program target)
   add_executable(${target} ${ARGN})
@@ -37,5 +35,12 @@ if(WEFT_BUILD_FUZZERS)
   foreach(fuzzer text_fuzzer npy_fuzzer)
     weft_add_test_program(weft_${fuzzer} fuzz/${fuzzer}.cpp)
     target_link_options(weft_${fuzzer} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+endif()
+
+if(WEFT_INSTALL)
+  foreach(way installed git)
+    add_test(NAME package.${way} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check_package ${way} ${PROJECT_BINARY_DIR})
+    set_tests_properties(package.${way} PROPERTIES LABELS package)
   endforeach()
 endif()

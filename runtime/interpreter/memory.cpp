@@ -43,6 +43,7 @@ Strided Memory::wrap(const Array& array) const {
 Strided Memory::allocate(const Op* op, DType type, const Shape& shape) const {
   Strided view = wrap(Array(type, shape));
   view.buffer->allocation = op;
+  view.buffer->isValue = op->numResults() == 0 || !op->type().isMemRef();
   for (Buffer::Cell& cell : view.buffer->cells) cell.unwritten = op;
   return view;
 }
@@ -52,7 +53,8 @@ Element Memory::load(const Op* op, const Strided& view, const Ints& index) {
   Element element{Scalar::load(static_cast<const char*>(view.buffer->storage.data()) + offset, view.type)};
   if (!isChecked_) return element;
   Buffer::Cell& cell = cellAt(*view.buffer, offset);
-  if (clock_.isConcurrent(cell.writtenAt)) reportRace(op, "reads", index, cell.writer, "writes");
+  if (!view.buffer->isValue && clock_.isConcurrent(cell.writtenAt))
+    reportRace(op, "reads", index, cell.writer, "writes");
   if (!clock_.isConcurrent(cell.readAt)) std::tie(cell.reader, cell.readAt) = std::pair(op, clock_.now());
   element.unwritten = cell.unwritten && !cell.writer ? op : cell.unwritten;
   return element;

@@ -27,6 +27,8 @@ struct Buffer {
   /// The op that made it; null for an argument.
   const Op* allocation = nullptr;
   bool isFreed = false;
+  /// A tensor or a vector never changes, so nothing races on it.
+  bool isValue = false;
 };
 
 struct Strided {

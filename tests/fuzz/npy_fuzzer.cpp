@@ -1,7 +1,6 @@
 // Any bytes must give an Error, or an array that can be printed, saved and read back.
 #include "runtime/array.h"
 
-// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
   weft::Array array;
   try {
@@ -9,6 +8,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
   } catch (const weft::Error&) {
     return 0;
   }
-  if (array.str().empty() || !weft::firstDifference(weft::parseNpy(weft::toNpy(array), "copy"), array).empty()) __builtin_trap();
+  if (array.str().empty() || !weft::firstDifference(weft::parseNpy(weft::toNpy(array), "copy"), array).empty())
+    __builtin_trap();
   return 0;
 }

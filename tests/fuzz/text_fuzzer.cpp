@@ -2,7 +2,6 @@
 #include "ir/text/text.h"
 #include "runtime/kernel.h"
 
-// NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* bytes, size_t size) {
   const std::string text(reinterpret_cast<const char*>(bytes), size);
   weft::Context context;

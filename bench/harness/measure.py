@@ -1,0 +1,109 @@
+"""Checks and times one workload. This runs in a worker process, of which each thread count has its own."""
+
+import functools
+import statistics
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from harness.arrays import Array, poison, relative_error
+from harness.timing import Effort, Repeat, race, repeat_in_c
+from harness.toolchain import Failure
+from harness.weft import Weft
+from harness.workloads import Workload, workload_groups
+from peers import LOADERS
+from peers.peer import Contender, Peer, Problem, Setup
+
+WEFT = "weft"
+
+
+@dataclass(frozen=True)
+class Settings:
+    weft: Weft
+    threads: int
+    seed: int
+    effort: Effort
+
+
+@dataclass
+class Measurement:
+    workload: str
+    group: str
+    target: float
+    rounds: dict[str, list[float]] = field(default_factory=dict)  # each contender's best seconds in each round
+    versions: dict[str, str] = field(default_factory=dict)
+    missing: dict[str, str] = field(default_factory=dict)  # why a peer could not be loaded
+    failures: dict[str, str] = field(default_factory=dict)  # why a contender was not timed
+
+    def seconds(self, contender: str) -> float:
+        return statistics.median(self.rounds[contender])
+
+    @property
+    def fastest_peer(self) -> str | None:
+        return min((name for name in self.rounds if name != WEFT), key=self.seconds, default=None)
+
+    @property
+    def ratio(self) -> float | None:
+        peer = self.fastest_peer
+        return self.seconds(peer) / self.seconds(WEFT) if peer and WEFT in self.rounds else None
+
+    @property
+    def meets_target(self) -> bool:
+        return self.ratio is not None and self.ratio >= self.target
+
+
+@functools.cache
+def load_peer(name: str, settings: Settings) -> Peer | str:
+    """The peer, or why it is missing."""
+    try:
+        return LOADERS[name](Setup(settings.weft, settings.threads))
+    except (ImportError, OSError, Failure) as error:
+        return str(error)
+
+
+def prepare_weft(weft: Weft, problem: Problem) -> Contender:
+    kernel = weft.build(problem.program)
+    kernel.run(problem.inputs, problem.output)  # the timing loop ignores the status
+    return Contender(repeat_in_c(kernel.bind(problem.inputs, problem.output)), lambda: problem.output)
+
+
+def check(contender: Contender, problem: Problem, expected: Array) -> None:
+    poison(problem.output)
+    contender.repeat(2)  # the second call shows a kernel that adds to its output
+    error = relative_error(contender.result(), expected)
+    if not error <= problem.program.tolerance:
+        raise Failure(f"wrong result: relative error {error:.1e}, where {problem.program.tolerance:.0e} is allowed")
+
+
+def find_workload(group: str, name: str, seed: int) -> Workload:
+    return next(workload for workload in workload_groups(seed)[group] if workload.name == name)
+
+
+def measure(group: str, name: str, settings: Settings) -> Measurement:
+    """Takes the workload by name because its formulas cannot be sent to another process."""
+    workload = find_workload(group, name, settings.seed)
+    measurement = Measurement(name, group, workload.target_on(settings.threads))
+
+    program, random = workload.program, np.random.default_rng(settings.seed)
+    problem = Problem(program, [tensor.draw(random) for tensor in program.inputs.values()], program.result.allocate())
+    expected = program.formula(np, *(array.astype(np.float64) for array in problem.inputs))
+
+    entrants = {WEFT: Peer("", functools.partial(prepare_weft, settings.weft))}
+    for peer_name in workload.peers:
+        peer = load_peer(peer_name, settings)
+        if isinstance(peer, str):
+            measurement.missing[peer_name] = peer
+        else:
+            entrants[peer_name] = peer
+            measurement.versions[peer_name] = peer.version
+
+    correct: dict[str, Repeat] = {}
+    for entrant_name, entrant in entrants.items():
+        try:
+            contender = entrant.prepare(problem)
+            check(contender, problem, expected)
+            correct[entrant_name] = contender.repeat
+        except Exception as error:  # each peer has exception types of its own, and none may end the run
+            measurement.failures[entrant_name] = str(error)
+    measurement.rounds = race(correct, settings.effort)
+    return measurement

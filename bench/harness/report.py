@@ -1,0 +1,77 @@
+"""Presents the measurements of a run as Markdown and as JSON."""
+
+import dataclasses
+import json
+import statistics
+from collections.abc import Mapping, Sequence
+
+from harness.markdown import duration, table, verdict
+from harness.measure import WEFT, Measurement
+from harness.workloads import GEOMETRIC_MEAN_TARGETS
+
+Results = Mapping[int, Sequence[Measurement]]  # by thread count
+
+
+def thread_label(threads: int) -> str:
+    return "1 thread" if threads == 1 else f"{threads} threads"
+
+
+def workload_row(measurement: Measurement) -> list[str]:
+    peer, ratio = measurement.fastest_peer, measurement.ratio
+    return [
+        measurement.workload,
+        duration(measurement.seconds(WEFT)) if WEFT in measurement.rounds else "failed",
+        peer or "none",
+        duration(measurement.seconds(peer)) if peer else "",
+        f"{ratio:.2f}" if ratio else "",
+        f"{measurement.target:.2f}",
+        verdict(measurement.meets_target) if ratio else "",
+    ]
+
+
+def group_row(group: str, members: Sequence[Measurement]) -> list[str]:
+    ratios = [member.ratio for member in members if member.ratio]
+    mean = statistics.geometric_mean(ratios) if ratios else None
+    target = GEOMETRIC_MEAN_TARGETS.get(group)
+    return [
+        group,
+        f"{sum(member.meets_target for member in members)} of {len(members)}",
+        f"{mean:.2f}" if mean else "",
+        f"{target:.2f}" if target else "",
+        verdict(mean >= target) if mean and target else "",
+    ]
+
+
+def thread_section(threads: int, measurements: Sequence[Measurement]) -> str:
+    groups: dict[str, list[Measurement]] = {}
+    for measurement in measurements:
+        groups.setdefault(measurement.group, []).append(measurement)
+    groups["all"] = list(measurements)
+    return "\n\n".join([
+        f"## {thread_label(threads)}",
+        table(["Workload", "weft", "Fastest peer", "Its time", "Ratio", "Target", "Met"],
+              [workload_row(measurement) for measurement in measurements]),
+        table(["Group", "Targets met", "Geometric mean", "Target", "Met"],
+              [group_row(group, members) for group, members in groups.items()]),
+    ])
+
+
+def notes(results: Results) -> str:
+    """Which peers took part, which are missing, and what failed."""
+    peers: dict[str, str] = {}
+    failures = []
+    for threads, measurements in results.items():
+        for measurement in measurements:
+            peers |= measurement.versions
+            peers |= {name: f"**missing** ({reason})" for name, reason in measurement.missing.items()}
+            failures += [f"- **{name} failed** on {measurement.workload}, {thread_label(threads)}: {reason}"
+                         for name, reason in measurement.failures.items()]
+    return "\n".join([*(f"- {name}: {state}" for name, state in peers.items()), *failures])
+
+
+def as_json(conditions: Mapping[str, object], results: Results) -> str:
+    rows = [{"threads": threads, "ratio": measurement.ratio, "fastest_peer": measurement.fastest_peer,
+             "seconds": {name: measurement.seconds(name) for name in measurement.rounds},
+             **dataclasses.asdict(measurement)}
+            for threads, measurements in results.items() for measurement in measurements]
+    return json.dumps({**conditions, "measurements": rows}, indent=1) + "\n"

@@ -1,0 +1,96 @@
+"""The rows of the benchmark: a program at one size, the peers that it races, and the ratio that it must reach."""
+
+import random
+from dataclasses import dataclass
+
+from harness import programs
+from harness.programs import Program
+
+FRAMEWORKS = ("XLA", "ONNX Runtime")
+SMALL_GEMM = ("libxsmm", "oneDNN", "OpenBLAS")
+GEMM = {"f32": ("oneDNN", "OpenBLAS", "NumPy", *FRAMEWORKS), "f64": ("OpenBLAS", "NumPy", *FRAMEWORKS)}
+BLAS = ("Eigen", "OpenBLAS", "NumPy")
+ELEMENTWISE = ("Eigen", *FRAMEWORKS)
+COPIES = ("memcpy", "NumPy", *FRAMEWORKS)
+
+LARGE_MATMULS = "large matmuls"
+GEOMETRIC_MEAN_TARGETS = {LARGE_MATMULS: 1.0}
+
+# m, n, k
+LARGE_MATMUL_SHAPES = [(256, 256, 256), (512, 512, 512), (1024, 1024, 1024), (2048, 2048, 2048),
+                       (1000, 999, 1001), (16, 1024, 1024), (4096, 64, 64)]
+MATH_INTERVALS = {"exp": (-10, 10), "tanh": (-5, 5), "log": (0.001, 1000), "sin": (-10, 10)}
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    program: Program
+    peers: tuple[str, ...]
+    target: float  # for the fastest peer's time over weft's
+    threaded_target: float | None = None  # where more is asked of several threads
+
+    def target_on(self, threads: int) -> float:
+        return self.threaded_target if self.threaded_target and threads > 1 else self.target
+
+
+def large_matmul(m: int, n: int, k: int, element: str, dynamic: bool, prefix: str = "") -> Workload:
+    shape = str(m) if m == n == k else f"{m}x{n}x{k}"
+    name = f"{prefix}matmul_{element}_{'dynamic' if dynamic else 'static'}_{shape}"
+    return Workload(name, programs.matmul(m, n, k, element, dynamic), GEMM[element], 0.95)
+
+
+def seeded_workloads(seed: int) -> list[Workload]:
+    """Shapes that nobody tuned for."""
+    draw = random.Random(seed).randint
+    matmuls = [large_matmul(draw(100, 1200), draw(100, 1200), draw(100, 1200), element, dynamic, "seeded_")
+               for element, dynamic in [("f32", False), ("f32", True), ("f64", False)]]
+    rows, columns = draw(1500, 2500), draw(1500, 2500)
+    return [
+        *matmuls,
+        Workload(f"seeded_broadcast_chain_{rows}x{columns}", programs.broadcast_chain(rows, columns), ELEMENTWISE, 1.3),
+        Workload(f"seeded_gelu_{columns}x{rows}", programs.gelu(columns, rows), ELEMENTWISE, 1.1),
+    ]
+
+
+def workload_groups(seed: int) -> dict[str, list[Workload]]:
+    return {
+        "small matmuls": [
+            Workload(f"matmul_small_{size}", programs.matmul(size, size, size), SMALL_GEMM, 1.0)
+            for size in (8, 16, 32, 64, 128)
+        ],
+        LARGE_MATMULS: [
+            large_matmul(m, n, k, element, dynamic)
+            for element in GEMM for dynamic in (False, True) for m, n, k in LARGE_MATMUL_SHAPES
+        ],
+        "other contractions": [
+            Workload("generic_kij_512", programs.matmul_as_generic(512), ("weft's named op",), 0.9),
+            Workload("matvec_256", programs.matvec(256), BLAS, 0.95),
+            Workload("matvec_4096", programs.matvec(4096), BLAS, 0.95),
+            Workload("dot_4k", programs.dot(4 << 10), BLAS, 0.95),
+            Workload("dot_16m", programs.dot(16 << 20), BLAS, 0.95),
+        ],
+        "elementwise": [
+            Workload("chain_2048", programs.chain(2048, 2048), ELEMENTWISE, 1.3),
+            Workload("broadcast_chain_2048", programs.broadcast_chain(2048, 2048), ELEMENTWISE, 1.3),
+            Workload("gelu_2048", programs.gelu(2048, 2048), ELEMENTWISE, 1.1),
+            Workload("sigmoid_2048", programs.sigmoid(2048, 2048), ELEMENTWISE, 1.1),
+            *(Workload(f"{name}_1m", programs.math_function(name, 1 << 20, low, high), ("NumPy", *ELEMENTWISE), 1.0)
+              for name, (low, high) in MATH_INTERVALS.items()),
+        ],
+        "concat": [
+            Workload("concat_axis0", programs.concat([(1024, 1024)] * 3, axis=0), COPIES, 0.95),
+            Workload("concat_narrow", programs.concat([(262144, width) for width in (3, 4, 5)], axis=1), COPIES, 0.95),
+        ],
+        "whole programs": [
+            Workload("softmax_1024", programs.softmax(1024, 1024), FRAMEWORKS, 1.0),
+            Workload("mlp_64", programs.mlp(64), FRAMEWORKS, 1.0, threaded_target=1.1),
+            Workload("mlp_1024", programs.mlp(1024), FRAMEWORKS, 1.0, threaded_target=1.1),
+            Workload("layer_norm_1024", programs.layer_norm(1024, 1024), FRAMEWORKS, 1.3),
+            Workload("nearest_by_differences", programs.nearest_by_differences(20000, 64, 32), FRAMEWORKS, 1.3),
+            Workload("nearest_by_matmul", programs.nearest_by_matmul(20000, 64, 32), FRAMEWORKS, 1.3),
+            Workload("batch_matmul_512x16", programs.batch_matmul(512, 16), FRAMEWORKS, 1.3),
+            Workload("digits", programs.digits(1797), FRAMEWORKS, 1.3),
+        ],
+        "seeded shapes": seeded_workloads(seed),
+    }

@@ -1,0 +1,25 @@
+func.func @f(%a: tensor<1xindex>) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : index
+  %n = tensor.extract %a[%c0] : tensor<1xindex>
+  %b = tensor.empty(%n) : tensor<?xf32>
+  return %b : tensor<?xf32> // error: depends on the contents of an array
+}
+// ----- --linalg-tile="tile-sizes=2,2 distribution=x,y" --distribute="procs=y:2"
+func.func @f(%a: memref<4x4xf32>, %x: memref<4xf32>, %y: memref<4xf32>) {
+  linalg.matvec ins(%a, %x : memref<4x4xf32>, memref<4xf32>) outs(%y : memref<4xf32>) // error: reduction
+  return
+}
+// ----- --linalg-tile="tile-sizes=2,2 distribution=x,x" --distribute="procs=x:2"
+func.func @f(%a: memref<4x4xf32>, %b: memref<4x4xf32>) {
+  linalg.copy ins(%a : memref<4x4xf32>) outs(%b : memref<4x4xf32>) // error: on two loops
+  return
+}
+// -----
+func.func @f(%a: memref<4x4xf32, strided<[8, 1]>>) { // error: dense and row-major
+  return
+}
+// -----
+func.func @f(%a: tensor<0xf32>) -> tensor<f32> {
+  %b = array.reduce_max %a {axes = [0]} // error: empty
+  return %b : tensor<f32>
+}

@@ -1,0 +1,82 @@
+// Runs the .mlir cases, and the examples in the docs. WEFT_REFRESH=1 rewrites what they expect.
+#include "tests/support.h"
+
+namespace weft::testing {
+namespace {
+
+constexpr std::string_view kMarker = "// ----- --";
+
+// `a --b="c d"` gives `--a` and `--b="c d"`.
+Pipeline flagsIn(const std::string& line) {
+  return mapped(split(replaceAll(line, " --", "\n"), '\n'), [](const std::string& flag) { return "--" + flag; });
+}
+
+// A case is its input, and then for each step a marker with flags and the IR that those passes make of the last.
+std::string rerun(const std::string& text) {
+  size_t marker = text.find(kMarker);
+  std::string refreshed = text.substr(0, marker);
+  for (std::string before = refreshed; marker != std::string::npos; marker = text.find(kMarker, marker + 1)) {
+    const std::string line = text.substr(marker, text.find('\n', marker) - marker);
+    const Pipeline passes = flagsIn(line.substr(kMarker.size()));
+    const std::string after = transformed(before, passes);
+    CHECK(sameText(transformed(after, {}), after));
+    if (!mentions(before, "onnx.") && !mentions(before, "daphne.")) CHECK(keepsResults(before, passes));
+    refreshed += line + "\n" + after;
+    before = after;
+  }
+  return refreshed;
+}
+
+void compareOrRefresh(const std::string& file, const std::string& actual) {
+  if (!environment("WEFT_REFRESH").empty()) writeFile(sourcePath(file), actual);
+  CHECK(sameText(actual, readSource(file)));
+}
+
+TEST_CASE("each case gives what it expects, reads back, and keeps its results") {
+  for (const std::string& file : sourceFiles("tests/cases/passes", ".mlir")) {
+    INFO(file);
+    REQUIRE(mentions(readSource(file), kMarker));
+    compareOrRefresh(file, rerun(readSource(file)));
+  }
+}
+
+TEST_CASE("the IR in the docs is valid, and passes do to it what is shown") {
+  constexpr std::string_view kFence = "```mlir\n";
+  for (const std::string& file : sourceFiles("docs", ".md") + Strings{"README.md"}) {
+    INFO(file);
+    std::string page = readSource(file);
+    for (size_t at = page.find(kFence); at != std::string::npos; at = page.find(kFence, at)) {
+      at += kFence.size();
+      const std::string block = page.substr(at, page.find("```", at) - at);
+      CHECK_NOTHROW(transformed(block.substr(0, block.find(kMarker)), {}));
+      page.replace(at, block.size(), rerun(block));
+    }
+    compareOrRefresh(file, page);
+  }
+}
+
+TEST_CASE("each mistake is reported on the line that says so") {
+  constexpr std::string_view kExpectation = "// error: ";
+  for (const std::string& file : sourceFiles("tests/cases/errors", ".mlir")) {
+    for (const std::string& part : split(replaceAll("\n" + readSource(file), "\n// -----", "\f"), '\f')) {
+      INFO(file, part);
+      const size_t at = part.find(kExpectation);
+      REQUIRE(at != std::string::npos);
+      const std::string words = part.substr(at + kExpectation.size(), part.find('\n', at) - at - kExpectation.size());
+      const Pipeline passes = part.starts_with(" --") ? flagsIn(part.substr(0, part.find('\n'))) : Pipeline();
+      CHECK(failsWith([&] { emit("//" + part, {.passes = passes}); }, words,
+                      static_cast<int>(std::ranges::count(part.substr(0, at), '\n')) + 1));
+    }
+  }
+}
+
+TEST_CASE("the checked-in outputs are current") {
+  for (const std::string& file : sourceFiles("examples/generated", ".mlir")) {
+    INFO(file);
+    const std::string output = std::filesystem::path(file).replace_extension(".cpp");
+    compareOrRefresh(output, emit(readSource(file), {.target = "x86-64-v3", .fileName = file}).cpp);
+  }
+}
+
+}  // namespace
+}  // namespace weft::testing

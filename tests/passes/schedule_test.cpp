@@ -1,0 +1,159 @@
+// What the default pipeline makes of large programs.
+#include <cmath>
+
+#include "ir/text/text.h"
+#include "tests/support.h"
+
+namespace weft::testing {
+namespace {
+
+std::string lowered(const std::string& text) { return transformed(text, namedPipeline("default", "x86-64-v3")); }
+
+int occurrences(const std::string& text, const std::string& word) {
+  return static_cast<int>((text.size() - replaceAll(text, word, "").size()) / word.size());
+}
+
+// The bytes of the arena for one thread, where the extents are static.
+int64_t scratchBytes(const std::string& text) {
+  Context context;
+  const std::string oneThread = replaceAll(lowered(text), "weft.num_threads", "arith.constant 1 : index");
+  const std::vector<Op*> arenas = parse(context, transformed(oneThread, {"--canonicalize"}))->collect("weft.arena");
+  return arenas.empty() ? 0 : arenas[0]->operand(0).constantInt().value();
+}
+
+std::string matmul(const std::string& type, const Shape& a, const Shape& b) {
+  const auto tensor = [&](int64_t rows, int64_t columns) {
+    return replaceAll(str("tensor<{}x{}x{}>", rows, columns, type), str("{}", dynamic), "?");
+  };
+  return str("func.func @f(%a: {0}, %b: {1}) -> {2} {{\n%c = array.matmul %a, %b\nreturn %c : {2}\n}}",
+             tensor(a[0], a[1]), tensor(b[0], b[1]), tensor(a[0], b[1]));
+}
+
+template <class T>
+Array productOf(const Array& a, const Array& b) {
+  const auto [rows, depth, columns] = std::tuple(a.shape()[0], a.shape()[1], b.shape()[1]);
+  Array c(a.dtype(), {rows, columns});
+  const T* left = a.elements<T>().data();
+  const T* right = b.elements<T>().data();
+  T* out = c.elements<T>().data();
+  for (int64_t i = 0; i < rows; ++i) {
+    for (int64_t k = 0; k < depth; ++k) {
+      for (int64_t j = 0; j < columns; ++j) out[i * columns + j] += left[i * depth + k] * right[k * columns + j];
+    }
+  }
+  return c;
+}
+
+template <class T>
+void checkProducts() {
+  const std::string type(nameOf(dtypeOf<T>()));
+  const Kernel open = compile(matmul(type, {dynamic, dynamic}, {dynamic, dynamic}));
+  for (const Ints& sizes :
+       std::vector<Ints>{{1, 1, 1}, {7, 0, 5}, {5, 600, 301}, {67, 531, 277}, {1100, 19, 10}, {40, 70, 1030}}) {
+    INFO(type, " ", join(sizes));
+    const Kernel fixed = compile(matmul(type, {sizes[0], sizes[1]}, {sizes[1], sizes[2]}));
+    const Arrays inputs = randomArguments(fixed.parameters(), 0, 1, true);
+    const Array expected = productOf<T>(inputs[0], inputs[1]);
+    CHECK(matches(fixed(inputs[0], inputs[1]), expected));
+    CHECK(matches(open(inputs[0], inputs[1]), expected));
+  }
+}
+
+TEST_CASE("blocked, packed and ragged products are exact") {
+  checkProducts<float>();
+  checkProducts<double>();
+}
+
+TEST_CASE("a large product is threaded and kept in vector registers") {
+  const std::string ir = lowered(matmul("f32", {1024, 1024}, {1024, 1024}));
+  CHECK(occurrences(ir, "weft.threads") == 1);
+  CHECK(occurrences(ir, "arith.mulf") == 12);
+  CHECK(mentions(ir, "vector<8xf32>"));
+}
+
+TEST_CASE("an elementwise chain is one loop nest without a temporary") {
+  const std::string ir = lowered(readSource("examples/generated/invoice.mlir"));
+  CHECK(occurrences(ir, "weft.threads") == 1);
+  CHECK(occurrences(ir, "memref.store") == 1);
+  CHECK(!mentions(ir, "weft.arena"));
+}
+
+TEST_CASE("the classifier runs in one loop over tiles, and copies nothing into its concatenation") {
+  const std::string ir = lowered(readSource("examples/generated/classifier.mlir"));
+  CHECK(occurrences(ir, "weft.threads") == 1);
+  CHECK(occurrences(ir, "%features = memref.view") == 1);
+  CHECK(!mentions(ir, "features = features"));
+}
+
+TEST_CASE("nearest centre holds neither all differences nor all distances") {
+  CHECK(
+      scratchBytes(R"(func.func @f(%points: tensor<20000x1x32xf32>, %centres: tensor<64x32xf32>) -> tensor<20000xi64> {
+    %difference = array.sub %points, %centres
+    %square = array.mul %difference, %difference
+    %distance = array.reduce_sum %square {axes = [2]}
+    %nearest = array.argmin %distance {axis = 1}
+    return %nearest : tensor<20000xi64>
+  })") < 256 * 1024);
+}
+
+TEST_CASE("temporaries whose lives do not meet share memory") {
+  std::string text = "func.func @f(%v0: tensor<512x512xf32>) -> tensor<512x512xf32> {\n";
+  for (int at = 0; at < 8; ++at) text += str("%v{0} = array.matmul %v{1}, %v{1}\n", at + 1, at);
+  CHECK(scratchBytes(text + "return %v8 : tensor<512x512xf32> }") < 3 * 512 * 512 * 4);
+}
+
+TEST_CASE("a value that is shared is computed once") {
+  std::string text = "func.func @f(%v0: tensor<64xf64>) -> tensor<64xf64> {\n";
+  for (int at = 0; at < 40; ++at) text += str("%s{1} = array.sqrt %v{1}\n%v{0} = array.mul %s{1}, %s{1}\n", at + 1, at);
+  CHECK(occurrences(lowered(text + "return %v40 : tensor<64xf64> }"), "math.sqrt") == 40);
+}
+
+TEST_CASE("a result that is streamed past the caches is right at any alignment") {
+  const Kernel negate = compile(
+      "func.func @f(%x: tensor<2051x2053xf32>) -> tensor<2051x2053xf32> { %y = array.neg %x\n return %y : "
+      "tensor<2051x2053xf32> }");
+  const std::vector<float> ones(size_t{2051} * 2053, 1);
+  std::vector<float> memory(ones.size() + 2);
+  negate.callInto({std::span(memory).subspan(1, ones.size())}, {ones});
+  CHECK(std::ranges::count(memory, -1) == count(ones));
+  CHECK(memory.front() + memory.back() == 0);
+}
+
+TEST_CASE("SPMD callers together write each element exactly once") {
+  const Strings programs = {matmul("f32", {dynamic, dynamic}, {dynamic, dynamic}), matmul("f32", {70, 300}, {300, 500}),
+                            readSource("examples/generated/classifier.mlir"),
+                            readSource("examples/generated/softmax.mlir"),
+                            readSource("examples/generated/concat.mlir")};
+  for (const std::string& text : programs) {
+    const Kernel whole = compile(text);
+    const Kernel shared = compile(text, {.spmd = true});
+    const Arrays inputs = randomArguments(whole.parameters(), 150);
+    const Array expected = whole.call({inputs.begin(), inputs.end()})[0];
+    for (const int callers : {1, 2, 3, 200}) {
+      INFO(text, callers);
+      const Array assembled = expected.copy();
+      std::vector<int> writes(expected.size());
+      for (int id = 0; id < callers; id += 1) {
+        std::vector<float> share(expected.size(), NAN);
+        shared.callInto({share}, Arguments{id, callers} + Arguments(inputs.begin(), inputs.end()));
+        for (int64_t at = 0; at < expected.size(); ++at) {
+          if (std::isnan(share[at])) continue;
+          ++writes[at];
+          assembled.set(at, Scalar::ofFloat(share[at]));
+        }
+      }
+      CHECK(std::ranges::count(writes, 1) == expected.size());
+      CHECK(matches(assembled, expected, {1e-4, 1e-4}));
+    }
+  }
+}
+
+TEST_CASE("SPMD refuses what it cannot split, and ids that do not exist") {
+  CHECK(failsWith([] { emit("func.func @f(%x: f32) -> f32 { return %x : f32 }", {.spmd = true}); }, "has no tiles"));
+  const Kernel kernel = compile(matmul("f32", {2, 2}, {2, 2}), {.spmd = true});
+  const Array square(DType::F32, {2, 2});
+  CHECK(failsWith([&] { kernel(2, 2, square, square); }, "there is no processor 2 among 2"));
+}
+
+}  // namespace
+}  // namespace weft::testing

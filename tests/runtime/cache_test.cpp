@@ -1,0 +1,67 @@
+#include "runtime/library_cache.h"
+#include "tests/support.h"
+
+namespace weft::testing {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Cache {
+  bool finds(int answer, const std::string& flags = {}, int64_t limit = INT32_MAX) const {
+    const LoadedLibrary loaded = loadOrBuild(str("extern \"C\" int answer() {{ return {}; }}", answer),
+                                             HostCompiler({}, flags, "native"), folder, limit);
+    CHECK(reinterpret_cast<int (*)()>(loaded.library.find("answer"))() == answer);
+    return loaded.wasCached;
+  }
+
+  std::vector<fs::path> files() const { return {fs::directory_iterator(folder), fs::directory_iterator()}; }
+
+  Workspace workspace;
+  std::string folder = workspace.path("it's a cache");
+};
+
+TEST_CASE_FIXTURE(Cache, "the key covers the source and the flags, and the folder is private") {
+  CHECK(!finds(1));
+  CHECK(finds(1));
+  CHECK(!finds(2));
+  CHECK(!finds(1, "-g"));
+  CHECK(files().size() == 3);
+  CHECK(fs::status(folder).permissions() == fs::perms::owner_all);
+}
+
+TEST_CASE_FIXTURE(Cache, "a damaged entry is rebuilt") {
+  finds(1);
+  std::string bytes = readFile(files()[0]);
+  SUBCASE("cut short") { bytes.resize(bytes.size() / 2); }
+  SUBCASE("one byte changed") { ++bytes[bytes.size() / 2]; }
+  SUBCASE("empty") { bytes.clear(); }
+  writeFile(files()[0], bytes);
+  CHECK(!finds(1));
+  CHECK(finds(1));
+}
+
+TEST_CASE_FIXTURE(Cache, "a folder that others can write to is refused") {
+  finds(1);
+  fs::permissions(folder, fs::perms::all);
+  CHECK(failsWith([&] { finds(1); }, "others can write"));
+}
+
+TEST_CASE_FIXTURE(Cache, "the oldest entries go when it is full, and other files stay") {
+  finds(1);
+  const auto size = static_cast<int64_t>(fs::file_size(files()[0]));
+  fs::last_write_time(files()[0], fs::file_time_type::clock::now() - std::chrono::hours(1));
+  writeFile(folder + "/notes.txt", std::string(4 * size, 'x'));
+  finds(2, {}, size * 3 / 2);
+  CHECK(files().size() == 2);
+  CHECK(finds(2));
+}
+
+TEST_CASE_FIXTURE(Cache, "kernels are still built where no cache can be made") {
+  workspace.write("file", "");
+  folder = workspace.path("file/cache");
+  CHECK(!finds(1));
+  CHECK(!finds(1));
+}
+
+}  // namespace
+}  // namespace weft::testing
