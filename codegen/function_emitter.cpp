@@ -201,6 +201,8 @@ class FunctionEmitter {
                     carried);
     lines_.joinDeclarations(count(carried));
     if (!pragma.empty()) lines_.add(pragma);
+    if (pragma.empty() && op->attr(kUnroll))
+      lines_.add(str("#pragma GCC unroll {}", std::clamp<int64_t>(op->intAttr(kUnroll), 1, 64)));
 
     file_.names.scope([&] {
       const Value variable = loop.variable();
@@ -262,7 +264,8 @@ class FunctionEmitter {
     const Op* test = op->operand(0).definedBy("arith.cmpi");
     const bool isEquality = test && scalarOpOf(test)->name == "eq" && holds.precedence == Precedence::Comparison &&
                             holds.text.find('(') == std::string::npos;
-    block(str("if ({}) {{", isEquality ? replaceAll(holds.text, " == ", " != ") : expand("!$0", {{holds}}).text), [&] { lines_.add(str("return fail({});", join(arguments))); });
+    block(str("if ({}) {{", isEquality ? replaceAll(holds.text, " == ", " != ") : expand("!$0", {{holds}}).text),
+          [&] { lines_.add(str("return fail({});", join(arguments))); });
     lines_.add("}");
   }
 

@@ -277,6 +277,8 @@ void MemoryEmitter::emitStore(const Op* op) {
                                                      : str("{} = {}({});", element, cppType(stored), value));
 }
 
+void MemoryEmitter::emitPrefetch(const Op* op) { lines_.add(str("__builtin_prefetch(&{});", elementOf(op, 0))); }
+
 void MemoryEmitter::emitVectorAccess(const Op* op) {
   const bool isLoad = op->numResults() == 1;
   const bool isMasked = op->name().starts_with("vector.masked");
@@ -288,22 +290,36 @@ void MemoryEmitter::emitVectorAccess(const Op* op) {
   const int64_t lanes = type.shape()[0];
   const std::string address = "&" + elementOf(op, position);
   const Value origin = underlying(op->operand(position));
-  if (mask && (origin.definedBy("memref.alloca") || origin.definedBy("memref.get_global"))) file_.used.insert(kMasksSmallArray);
+  if (mask && (origin.definedBy("memref.alloca") || origin.definedBy("memref.get_global")))
+    file_.used.insert(kMasksSmallArray);
   const bool mayChange = !viewOf(op->operand(position)).isConst;
 
-  if (lanes == paddedLanes(type) && !type.element().isBool() && (!mask || mask.definedBy("vector.create_mask"))) {
+  const bool isPlain = lanes == paddedLanes(type) && !type.element().isBool();
+  if (isPlain && isLoad && mask && mask.definedBy("vector.broadcast")) {
+    const Expr loaded{str("load<{}>({})", cppType(type), address), Precedence::Primary, mayChange};
+    return values_.define(
+        op->result(),
+        expand("$0 ? $1 : $2", {{values_.stable(mask.definingOp()->operand(0)), loaded, values_.exprOf(data)}}));
+  }
+  if (isPlain && (!mask || mask.definedBy("vector.create_mask"))) {
+    const AffineExpr valid = mask ? values_.indexOf(mask.definingOp()->operand(0)) : lanes;
+    std::string function = isLoad ? "load" : "store";
     Strings arguments = {address};
-    if (mask) arguments.push_back(values_.print(values_.indexOf(mask.definingOp()->operand(0))).text);
+    if (!mask) {
+      function = isLoad                                         ? str("load<{}>", cppType(type))
+                 : op->attr(kNonTemporal).scalar().asInt() != 0 ? "stream"
+                                                                : "store";
+    } else if (valid.asConstant()) {
+      function += str("_some<{}>", std::clamp<int64_t>(valid.constant(), 0, lanes));
+    } else {
+      function += "_first";
+      arguments.push_back(values_.print(valid).text);
+    }
     if (data) arguments.push_back(values_.exprOf(data).text);
-    const bool streams = op->attr(kNonTemporal).scalar().asInt() != 0;
-    const std::string function = mask      ? (isLoad ? "load_first" : "store_first")
-                                 : isLoad  ? str("load<{}>", cppType(type))
-                                 : streams ? "stream"
-                                           : "store";
     const std::string call = str("{}({})", function, join(arguments));
-    return isLoad ? values_.define(op->result(),
-                                   {call, Precedence::Primary, mayChange || (data && values_.exprOf(data).readsMemory)})
-                  : lines_.add(call + ";");
+    if (!isLoad) return lines_.add(call + ";");
+    return values_.define(op->result(),
+                          {call, Precedence::Primary, mayChange || (data && values_.exprOf(data).readsMemory)});
   }
   const Expr values = data ? values_.stable(data) : Expr();
   const Expr flags = mask ? values_.stable(mask) : Expr();
@@ -347,6 +363,7 @@ bool MemoryEmitter::emit(const Op* op) {
                                   {"memref.collapse_shape", &Self::emitReshape},
                                   {"memref.get_global", &Self::emitGlobal},
                                   {"weft.arena", &Self::emitArena},
+                                  {"weft.prefetch", &Self::emitPrefetch},
                                   {"vector.load", &Self::emitVectorAccess},
                                   {"vector.store", &Self::emitVectorAccess},
                                   {"vector.maskedload", &Self::emitVectorAccess},

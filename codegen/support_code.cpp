@@ -141,7 +141,12 @@ class Heap {
   for (int lane = 0; lane < int(sizeof mask / sizeof mask[0]); ++lane) mask[lane] = lane < count ? -1 : 0;
   return mask;
 })"},
-    {"load_few", R"(template <class V, class T> [[gnu::noinline, gnu::pure]] V load_few(const T* from, int64_t count, V rest) {
+    {"load_some", R"(template <int count, class V, class T> V load_some(const T* from, V rest) {
+  __builtin_memcpy(&rest, from, count * sizeof(T));
+  return rest;
+})"},
+    {"store_some", "template <int count, class V, class T> void store_some(T* to, V v) { __builtin_memcpy(to, &v, count * sizeof(T)); }"},
+    {"load_few", R"(template <class V, class T> [[gnu::noinline, gnu::cold, gnu::pure]] V load_few(const T* from, int64_t count, V rest) {
   __builtin_memcpy(&rest, from, uint64_t(count) * sizeof(T));
   return rest;
 })"},
@@ -157,7 +162,7 @@ template <class V, class T> [[gnu::always_inline]] inline V load_first(const T* 
 #endif
   return count >= lanes ? load<V>(from) : count > 0 ? load_few(from, count, rest) : rest;
 })"},
-    {"store_few", R"(template <class V, class T> [[gnu::noinline]] void store_few(T* to, int64_t count, V values) {
+    {"store_few", R"(template <class V, class T> [[gnu::noinline, gnu::cold]] void store_few(T* to, int64_t count, V values) {
   if (count > 0) __builtin_memcpy(to, &values, uint64_t(count) * sizeof(T));
 })"},
     {"store_first", R"(// Stores the lanes below `count`.
@@ -175,11 +180,15 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
     {"stream", R"(// Stores past the caches, where the processor and the address allow it.
 template <class V> void stream(void* to, V values) {
 #ifdef __SSE2__
+  typedef float Piece __attribute__((vector_size(16)));
   if (sizeof(V) >= 16 && uintptr_t(to) % 16 == 0) {
-    typedef long long Piece __attribute__((vector_size(16)));
     #pragma GCC unroll 4
     for (unsigned at = 0; at != sizeof(V) / 16; ++at) {
-      asm("movntps %1, %0" : "=m"(static_cast<Piece*>(to)[at]) : "x"(load<Piece>(reinterpret_cast<Piece*>(&values) + at)));
+#ifdef __clang__
+      __builtin_nontemporal_store(load<Piece>(reinterpret_cast<Piece*>(&values) + at), static_cast<Piece*>(to) + at);
+#else
+      __builtin_ia32_movntps(static_cast<float*>(to) + 4 * at, load<Piece>(reinterpret_cast<Piece*>(&values) + at));
+#endif
     }
     return;
   }
@@ -191,11 +200,16 @@ template <class V> void stream(void* to, V values) {
   asm volatile("sfence" ::: "memory");
 #endif
 })"},
+    {"opaque", R"(// g++ uses the processor's min and max only with a bound that it cannot see.
+float opaque(float bound) {
+  asm("" : "+r"(bound));
+  return bound;
+})"},
     {"polynomial_exp", R"(// exp(x) = 2^n * exp(r), where r = x - n * ln 2 is small enough for a polynomial.
 template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
-  x = min(max(x, V{} - 104.0f), V{} + 89.0f);
-  const V shifted = x * 1.442695f + 12582912.0f;  // 1.5 * 2^23 leaves n in the low bits
-  const V n = shifted - 12582912.0f;
+  x = min(max(x, splat<V>(opaque(-104.0f))), splat<V>(opaque(89.0f)));
+  const V shifted = x * 1.442695f + 12583166.0f;  // 1.5 * 2^23 + 254 leaves n + 254 in the low bits
+  const V n = shifted - 12583166.0f;
   const V r = x - n * 0.693145751953125f - n * 1.4286068e-06f;
   const V y = 1.0f + r * (0.9999997f + r * (0.4999915f + r * (0.16667637f + r * (0.041897975f + r * 0.008290307f))));
 #ifdef __AVX512F__
@@ -203,8 +217,18 @@ template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
 #endif
   // 2^n as two factors reaches both the subnormal numbers and infinity.
   typedef uint32_t Bits __attribute__((vector_size(sizeof(V))));
-  const Bits sum = Bits(shifted) + 254;
-  return y * V((sum >> 1) << 23) * V((sum - (sum >> 1)) << 23);
+  const Bits half = Bits(shifted) >> 1;
+  return y * V(half << 23) * V((Bits(shifted) - half) << 23);
+})"},
+    {"polynomial_tanh", R"(// top / (top + gap^2) never passes 1, and the rounding of both polynomials fades as it gets near.
+template <class V> [[gnu::always_inline]] inline V polynomial_tanh(V x) {
+  typedef uint32_t Bits __attribute__((vector_size(sizeof(V))));
+  const Bits sign = Bits(x) & 0x80000000;
+  const V a = min(V(Bits(x) ^ sign), splat<V>(opaque(9.1f)));
+  const V bend = 0.156123176f + a * (0.143303737f + a * (0.0198276807f + a * (0.00442073261f + a * 0.000428861094f)));
+  const V top = a + a * a * bend;
+  const V gap = 1.0f + a * (-0.421938658f + a * (0.0712443069f + a * (-0.00567402737f + a * 0.000178397881f)));
+  return V(Bits(top / (top + gap * gap)) | sign);
 })"},
 };
 // clang-format on
@@ -247,7 +271,9 @@ std::string mathFunction(const std::string& call) {
   const bool isBinary = words[2] == "2";
   const std::string scalar = name + (type.bits == 32 ? "f" : "");
   const std::string head = str("{0} vector_{1}({0} x{2})", typeName, name, isBinary ? str(", {} y", typeName) : "");
-  if (scalar == "expf") return str("[[gnu::always_inline]] static inline {} {{ return polynomial_exp(x); }}\n", head);
+  if (type.bits == 32 && isSupportName("polynomial_" + name)) {
+    return str("[[gnu::always_inline]] static inline {} {{ return polynomial_{}(x); }}\n", head, name);
+  }
   const std::string portable =
       str("static {} {{\n  for (int lane = 0; lane < {}; ++lane) x[lane] = __builtin_{}(x[lane]{});\n  return x;\n}}\n",
           head, type.lanes, scalar, isBinary ? ", y[lane]" : "");
@@ -292,7 +318,8 @@ std::string supportCode(Identifiers used, const Identifiers& mathCalls) {
   if (used.contains(kMayCompareNeedlessly))
     code +=
         "#pragma GCC diagnostic ignored \"-Wtype-limits\"\n#pragma GCC diagnostic ignored \"-Wtautological-compare\"\n";
-  if (used.contains(kMasksSmallArray)) code += "#pragma GCC diagnostic ignored \"-Warray-bounds\"  // lanes past the end are masked\n";
+  if (used.contains(kMasksSmallArray))
+    code += "#pragma GCC diagnostic ignored \"-Warray-bounds\"  // lanes past the end are masked\n";
   if (!types.empty())
     code += "#pragma GCC diagnostic ignored \"-Wpsabi\"  // no vector crosses this file's interface\n\n" + types;
   if (!functions.empty()) code += "\nnamespace {\n\n" + functions + "\n}  // namespace\n";

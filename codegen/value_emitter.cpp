@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-constexpr size_t kLongestFolded = 72;
+constexpr size_t kLongestFolded = 96;
 constexpr int kLargestInlineIndex = 6;
 // How far ahead a load may be folded; beyond that it gets a constant without looking.
 constexpr int kLookAhead = 32;
@@ -90,7 +90,8 @@ Expr ValueEmitter::print(const AffineExpr& index) const {
   constexpr std::string_view kPatterns[] = {
       "", "", "$0 * $1", "floor_div($0, $1)", "ceil_div($0, $1)", "floor_mod($0, $1)"};
   // With a divisor that is a positive constant, much less can go wrong.
-  constexpr std::string_view kSimplerPatterns[] = {"", "", "$0 * $1", "div_down($0, $1)", "div_up($0, $1)", "modulo($0, $1)"};
+  constexpr std::string_view kSimplerPatterns[] = {
+      "", "", "$0 * $1", "div_down($0, $1)", "div_up($0, $1)", "modulo($0, $1)"};
   std::vector<AffineTerm> terms = index.terms();
   std::stable_partition(terms.begin(), terms.end(), [](const AffineTerm& term) { return term.coefficient > 0; });
   const bool leadsWithConstant = terms[0].coefficient < 0 && index.constant() > 0;

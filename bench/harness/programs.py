@@ -271,7 +271,7 @@ def digits(count: int) -> Program:
               "w1": weight(64, 128), "b1": weight(128), "w2": weight(192, 10), "b2": weight(10)}
     return Program(
         "digits", inputs, Tensor((count, 10), dynamic_axes=(0,)),
-        body=(ROOT / "examples/digits/classifier.mlir").read_text(),
+        body=(ROOT / "examples/generated/classifier.mlir").read_text(),
         formula=formula,
         onnx="""
             white = Constant<value_float = 16.0>()

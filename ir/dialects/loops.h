@@ -61,6 +61,8 @@ inline constexpr std::string_view kNote = "weft.note";
 inline constexpr std::string_view kThreads = "weft.threads";
 /// On `scf.parallel`: its iterations may share vector instructions.
 inline constexpr std::string_view kSimd = "weft.simd";
+/// On `scf.for`: how many trips the host compiler is asked to unroll.
+inline constexpr std::string_view kUnroll = "weft.unroll";
 /// On `weft.on_processors`: the processors take turns, since they do not work in place.
 inline constexpr std::string_view kSerial = "weft.serial";
 

@@ -124,6 +124,13 @@ Value loadLanes(Builder& builder, Value memref, const Indices& indices, int64_t 
   return builder.make("vector.maskedload", address + Values{maskOfFirst(builder, valid, lanes), rest}, type);
 }
 
+Value loadIf(Builder& builder, Value condition, Value memref, const Indices& indices, Value otherwise) {
+  const Values address = Values{memref} + materialize(builder, indices);
+  return builder.make("vector.maskedload",
+                      address + Values{broadcast(builder, condition, otherwise.type().shape()[0]), otherwise},
+                      otherwise.type());
+}
+
 Op* storeLanes(Builder& builder, Value vector, Value memref, const Indices& indices, const Index& valid) {
   const int64_t lanes = vector.type().shape()[0];
   if (valid.constant().value_or(1) <= 0) return nullptr;

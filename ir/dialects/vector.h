@@ -13,6 +13,8 @@ Value broadcast(Builder& builder, Value scalar, int64_t lanes);
 /// Loads the first `valid` lanes, and takes the rest from `rest`, or as 0 without it.
 Value loadLanes(Builder& builder, Value memref, const Indices& indices, int64_t lanes, const Index& valid,
                 Value rest = {});
+/// Loads all lanes if the condition holds, and else gives `otherwise`.
+Value loadIf(Builder& builder, Value condition, Value memref, const Indices& indices, Value otherwise);
 /// Stores the first `valid` lanes. Returns null where that is none.
 Op* storeLanes(Builder& builder, Value vector, Value memref, const Indices& indices, const Index& valid);
 Value maskOfFirst(Builder& builder, const Index& valid, int64_t lanes);

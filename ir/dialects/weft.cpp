@@ -137,6 +137,12 @@ void addWeftOps(Context& context) {
                       .effect = Effect::Checks,
                       .format = "% , $message ( %* ) {}",
                       .verify = verifyCheck});
+  // It counts as a write only so that it stays where it is.
+  context.registerOp({.name = "weft.prefetch",
+                      .operands = atLeast(1),
+                      .effect = Effect::Writes,
+                      .format = "% [ %* ] {} : t0",
+                      .verify = [](Op* op) { requireAccess(op, 0); }});
   context.registerOp({.name = "weft.arena",
                       .operands = 1,
                       .results = 1,

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "ir/dialects/weft.h"
+#include "passes/buffer/promote.h"
 #include "passes/builtin_passes.h"
 
 namespace weft {
@@ -275,6 +276,7 @@ void keepFailuresSerial(Op* module) {
 }  // namespace
 
 void planMemory(Op* module, const PassOptions& /*options*/) {
+  for (Op* allocation : module->collect("memref.alloc")) promoteToValues(allocation);
   for (Function function : functionsIn(module)) Planner(function).run();
   keepFailuresSerial(module);
 }

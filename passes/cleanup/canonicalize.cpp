@@ -75,13 +75,15 @@ Outcome removeSelfCopy(Op* op, Rewriter& rewriter) {
 // A mask whose length has become known may cover all lanes, or none.
 Outcome unmask(Op* op, Rewriter& rewriter) {
   const Op* mask = op->operand(op->numOperands() - 2).definedBy("vector.create_mask");
-  const auto valid = mask ? mask->operand(0).constantInt() : std::nullopt;
+  const Index valid = mask ? Index(mask->operand(0)) : 1;
   const Value data = op->operand(op->numOperands() - 1);
   const int64_t lanes = data.type().shape()[0];
-  if (!valid || (*valid > 0 && *valid < lanes)) return rewriter.skip("some lanes may be off and others on");
+  if (!mask || !valid.constant() || (valid.extent() > 0 && valid.extent() < lanes))
+    return rewriter.skip("some lanes may be off and others on");
   const Indices indices = toIndices(op->operands(1, op->numOperands() - 3));
-  if (op->numResults() == 1) return rewriter.replace(op, loadLanes(rewriter, op->operand(0), indices, lanes, *valid, data));
-  storeLanes(rewriter, data, op->operand(0), indices, *valid);
+  if (op->numResults() == 1)
+    return rewriter.replace(op, loadLanes(rewriter, op->operand(0), indices, lanes, valid, data));
+  storeLanes(rewriter, data, op->operand(0), indices, valid);
   return rewriter.erase(op);
 }
 

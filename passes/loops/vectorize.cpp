@@ -2,8 +2,10 @@
 // over the rest. One that needs no explicit vectors, or cannot have them, is marked for `omp simd`.
 #include "ir/dialects/vector.h"
 #include "passes/builtin_passes.h"
+#include "passes/loops/parallel_tiling.h"
 #include "passes/loops/widen.h"
 #include "passes/schedule/schedule.h"
+#include "passes/tile/buffers.h"
 
 namespace weft {
 namespace {
@@ -87,6 +89,9 @@ class Vectorizer {
   Outcome run() {
     const Range range = loop_.range();
     const Index trips = range.upper - range.lower;
+    if (schedule_.streams && combiners_.empty() && trips.constant().value_or(0) >= lanes_ &&
+        !trips.isMultipleOf(lanes_) && onlyStoresNewValues())
+      return runOverlapping();
     const int64_t stride = lanes_ * schedule_.accumulators;
     const bool hasRest = !trips.isMultipleOf(stride);
     const Index whole =
@@ -100,7 +105,9 @@ class Vectorizer {
 
     Values totals = neutrals_;
     if (!(whole == range.lower)) totals = buildWholeVectors({range.lower, whole, stride});
-    if (hasRest) {
+    if (hasRest && trips.constant().value_or(0) > 0 && combiners_.empty() && !callsLibrary(loop_.op())) {
+      buildNarrower({whole, range.upper});
+    } else if (hasRest) {
       totals = repeat({whole, range.upper, lanes_}, totals, [&](const Values& at, const Values& sums) {
         return buildStep(at[0], range.upper - at[0], sums);
       });
@@ -113,6 +120,60 @@ class Vectorizer {
   }
 
  private:
+  bool onlyStoresNewValues() const {
+    const std::vector<Op*> stores = loop_.op()->collect("memref.store");
+    return !stores.empty() && allOf(stores, [&](const Op* store) {
+      return allOf(loop_.op()->collect("memref.load"),
+                   [&](const Op* load) { return !mayAlias(load->operand(0), store->operand(1)); });
+    });
+  }
+
+  // How many elements the start of the loop's first store lies behind the start of its allocation.
+  Index offsetOfStores() {
+    const Op* store = loop_.op()->collect("memref.store")[0];
+    Index offset = 0;
+    const auto add = [&](Value memref, const Indices& indices) {
+      const Ints strides = memref.type().layout().strides;
+      for (int axis = 0; axis < count(indices); ++axis) {
+        const bool moves = anyOf(indices[axis].operands(), [&](Value value) { return loop_.op()->defines(value); });
+        if (!moves && strides[axis] != dynamic) offset = offset + indices[axis] * strides[axis];
+      }
+    };
+    add(store->operand(1), toIndices(store->operands(2)));
+    for (const Op* view = store->operand(1).definingOp(); view && view->has(kView);
+         view = view->operand(0).definingOp()) {
+      if (isSliceOp(view)) add(view->operand(0), Slice::of(view).offsets);
+    }
+    return offset;
+  }
+
+  // Streaming stores must be aligned, and rows of this length are not. So the vectors follow the memory's alignment,
+  // and the first and the last move inside the row, where they overlap their neighbours.
+  Outcome runOverlapping() {
+    const Range range = loop_.range();
+    const Index skew = named(rewriter_, offsetOfStores().mod(lanes_), "skew");
+    repeat({range.lower - skew, range.upper, lanes_}, {}, [&](const Values& at, const Values&) {
+      return buildStep(maxOf(rewriter_, {range.lower, minOf(rewriter_, {at[0], range.upper - lanes_})}, "inside"),
+                       lanes_, {});
+    });
+    return rewriter_.erase(loop_.op());
+  }
+
+  // A rest of known length needs no masks: it takes ever narrower vectors.
+  void buildNarrower(const Range& range) {
+    const Loop rest = buildParallel(rewriter_, {range}, {}, {}, [&](const Values& at, const Values&) {
+      return copyBodyAt(rewriter_, loop_, {at[0].namedAfter(loop_.variable())});
+    });
+    const auto lanes =
+        static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::min(range.trips().extent(), lanes_))));
+    const Variation variation(rest);
+    if (lanes < 2 || !variation.obstacle().empty()) return;
+    rewriter_.excursion([&] {
+      rewriter_.insertBefore(rest.op());
+      Vectorizer(rewriter_, rest, variation, {.lanes = lanes}).run();
+    });
+  }
+
   // An extent needs no clamping, which keeps the usual case short.
   static bool isNeverNegative(const Index& length) {
     const Values operands = length.operands();

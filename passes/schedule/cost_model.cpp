@@ -19,7 +19,7 @@ constexpr int64_t kMostVectors = 8;
 constexpr double kIssueWidth = 2;
 constexpr double kLatency = 4;
 // With fewer rows than this, packing costs more than it saves.
-constexpr int64_t kRowsWorthPacking = 32;
+constexpr int64_t kRowsWorthPacking = 9;
 constexpr int64_t kMostRowsInTile = 1024;
 
 int64_t orLarge(int64_t extent) { return extent == dynamic ? int64_t{1} << 14 : std::max<int64_t>(extent, 1); }
@@ -29,7 +29,7 @@ int64_t columnBytes(const Structured& op, const Contraction& loops) {
 
 // A block of the columns fills half of L2, while a few rows of the other operand stay in L1.
 std::pair<int64_t, int64_t> blockOfColumns(const Target& target, int64_t elementBytes) {
-  const int64_t depth = target.l2Bytes >= 1024 * 1024 ? 512 : 256;
+  const int64_t depth = target.l2Bytes / elementBytes >= 128 * 1024 ? 512 : 256;
   return {depth,
           std::clamp<int64_t>(
               static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(target.l2Bytes / 2 / depth / elementBytes))),
@@ -126,6 +126,9 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
   const bool isRagged = extents[loops.n] == dynamic || columns % (best.vectors * best.lanes) != 0;
   best.packsColumns = isBlocked ? rows >= kRowsWorthPacking : isRagged && rows > best.rows;
   best.packsRows = loops.m >= 0 && !runsAlongLastAxis(op, loops.a, loops.k) && columns > best.vectors * best.lanes;
+  best.prefetches = isBlocked && rows > best.rows && !best.packsRows;
+  // In a short loop over a low tile, g++ loads the columns again for every row.
+  if (best.rows > 1 && best.rows <= 4) best.unroll = 4;
   const bool readsInPlace = !best.packsColumns && runsAlongLastAxis(op, loops.b, loops.n);
   // Unpacked columns are as many streams as the block is deep, and the prefetcher follows only a few.
   const int64_t depth = isBlocked && readsInPlace ? 16 : blockOfColumns(target, columnBytes(op, loops)).first;

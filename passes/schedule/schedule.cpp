@@ -1,5 +1,7 @@
 #include "passes/schedule/schedule.h"
 
+#include "ir/scalar_op.h"
+
 namespace weft {
 namespace {
 
@@ -51,7 +53,7 @@ std::optional<TileSchedule> TileSchedule::of(const Op* op) {
   if (!op->attr(kAttr)) return std::nullopt;
   const Fields fields(op, kAttr);
   return TileSchedule{fields.numbers("sizes"), fields["distribution"].texts(), fields.numbers("granules"),
-                      fields.numbers("divided_by")};
+                      fields.numbers("divided_by"), fields.number("piece", 0, kLargestSize)};
 }
 
 void TileSchedule::writeOn(Op* op) const {
@@ -59,6 +61,7 @@ void TileSchedule::writeOn(Op* op) const {
         {{"sizes", ifAny(op, sizes)},
          {"granules", ifAny(op, granules)},
          {"divided_by", ifAny(op, dividedBy)},
+         {"piece", ifAbove(op, piece, 0)},
          {"distribution", distribution.empty() ? Attr() : Attr::strings(op->context(), distribution)}});
 }
 
@@ -87,7 +90,8 @@ std::optional<RegisterSchedule> RegisterSchedule::of(const Op* op) {
   const Fields fields(op, kAttr);
   return RegisterSchedule{fields.number("rows", 1, 32),  fields.number("vectors", 1, 32),
                           fields.number("lanes", 1, 64), fields.number("depth", 0, kLargestSize),
-                          !!fields["pack_columns"],      !!fields["pack_rows"]};
+                          !!fields["pack_columns"],      !!fields["pack_rows"],
+                          !!fields["prefetch"],          fields.number("unroll", 1, 64)};
 }
 
 void RegisterSchedule::writeOn(Op* op) const {
@@ -97,7 +101,9 @@ void RegisterSchedule::writeOn(Op* op) const {
          {"lanes", ifAbove(op, lanes, 0)},
          {"depth", ifAbove(op, depth, 0)},
          {"pack_columns", ifSet(op, packsColumns)},
-         {"pack_rows", ifSet(op, packsRows)}});
+         {"pack_rows", ifSet(op, packsRows)},
+         {"prefetch", ifSet(op, prefetches)},
+         {"unroll", ifAbove(op, unroll, 1)}});
 }
 
 std::optional<VectorSchedule> VectorSchedule::of(const Op* op) {
@@ -113,6 +119,11 @@ void VectorSchedule::writeOn(Op* op) const {
          {"accumulators", ifAbove(op, accumulators, 1)},
          {"block", ifAbove(op, block, 0)},
          {"stream", ifSet(op, streams)}});
+}
+
+bool callsLibrary(Op* loop) {
+  return anyOf(loop->collect(),
+               [](const Op* op) { return op->def().scalar && op->def().scalar->vectorCpp.starts_with("vector_"); });
 }
 
 std::string loopName(int64_t loop) {

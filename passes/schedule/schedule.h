@@ -10,6 +10,8 @@ namespace weft {
 inline constexpr std::string_view kFused = "weft.fused";
 /// On a structured op: its loops from the outermost in.
 inline constexpr std::string_view kOrder = "weft.order";
+/// On a reduction: how many results it computes side by side, so that they share what they read.
+inline constexpr std::string_view kAbreast = "weft.abreast";
 /// On the op that writes a result of an SPMD function: the callers share its tiles.
 inline constexpr std::string_view kShared = "weft.shared";
 
@@ -29,6 +31,8 @@ struct TileSchedule {
   Ints granules = {};
   /// Loops whose run-time extents divide the last size, so that a tile's work stays the same.
   Ints dividedBy = {};
+  /// Where not 0, a tile of a structured op is worked through in pieces of this size along its last tiled loop.
+  int64_t piece = 0;
 
   static std::optional<TileSchedule> of(const Op* op);
   void writeOn(Op* op) const;
@@ -48,6 +52,9 @@ struct RegisterSchedule {
   /// Whether the operand with the columns, and the one with the rows, is first copied into the order it is read in.
   bool packsColumns = false;
   bool packsRows = false;
+  /// Whether the next rows are asked for while the present ones are worked on.
+  bool prefetches = false;
+  int64_t unroll = 1;
 
   static std::optional<RegisterSchedule> of(const Op* op);
   void writeOn(Op* op) const;
@@ -68,6 +75,8 @@ struct VectorSchedule {
   void writeOn(Op* op) const;
 };
 
+/// Whether the loop has an op whose vector form is a math function.
+bool callsLibrary(Op* loop);
 /// "i", "j", "k", ...
 std::string loopName(int64_t loop);
 

@@ -83,15 +83,21 @@ void scheduleVectors(Loop loop, const Target& target) {
   const int64_t length = loop.range(loop.rank() - 1).trips().constantBound().value_or(INT64_MAX);
   const int64_t lanes = lanesFor(target, loop.op());
   const bool sums = anyOf(*combiners, [](const Combiner* combiner) { return combiner->name == "arith.addf"; });
-  const bool callsLibrary =
-      anyOf(ops, [](const Op* op) { return op->def().scalar && op->def().scalar->vectorCpp.starts_with("vector_"); });
-  if (length < (callsLibrary ? 2 : kShortestVectorLoop) && !(sums && loop.rank() > 1)) return;
+  const bool hasCall = callsLibrary(loop.op());
+  const bool isShortMove =
+      loop.range(loop.rank() - 1).trips().constant() && combiners->empty() && workOf(loop.body()) <= 3;
+  if (isShortMove && length > 1 && length < kShortestVectorLoop) {
+    return VectorSchedule{.lanes = std::min(lanes, static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(length))))}
+        .writeOn(loop.op());
+  }
+  if (length < (hasCall ? 2 : kShortestVectorLoop) && !(sums && loop.rank() > 1)) return;
 
   VectorSchedule vectors;
   const std::vector<Op*> stores = loop.op()->collect("memref.store");
   vectors.streams = !stores.empty() && length >= 64 * lanes && allOf(stores, isWrittenOnce);
-  if (callsLibrary || vectors.streams || (!combiners->empty() && length >= kShortestVectorLoop)) vectors.lanes = lanes;
-  if (!combiners->empty() && !callsLibrary && length >= 2 * kAccumulators * lanes) vectors.accumulators = kAccumulators;
+  if (hasCall || vectors.streams || (!combiners->empty() && length >= kShortestVectorLoop)) vectors.lanes = lanes;
+  if (!combiners->empty() && !hasCall && length >= 2 * kAccumulators * lanes)
+    vectors.accumulators = std::clamp<int64_t>(target.vectorRegisters / 2 / count(*combiners), 1, kAccumulators);
   if (sums) vectors.block = kTermsPerLane * lanes * vectors.accumulators;
   vectors.writeOn(loop.op());
   if (vectors.lanes == 0) return;

@@ -18,6 +18,11 @@ constexpr int64_t kRowGranule = 24;
 constexpr int64_t kTransposedTile = 64;
 constexpr int64_t kShortestRun = 256;
 constexpr int64_t kTilesForCallers = 8;
+// From this many bytes of temporaries on, one row keeps the processor busy by itself.
+constexpr double kLongRowBytes = 2048;
+// Parts of a concatenation that together fill no more than a few cache lines a row are best written row by row.
+constexpr int64_t kNarrowRow = 32;
+constexpr int64_t kResultsAbreast = 4;
 
 std::optional<Contraction> contractionOf(Op* op) {
   return op->has(kStructured) ? Contraction::of(Structured(op)) : std::nullopt;
@@ -105,6 +110,7 @@ class RootPlanner {
     return mapped(iota(count(member.follows)), [&](int64_t loop) {
       const int64_t tiled = member.follows[loop];
       if (tiled < 0) return member.space.extents[loop];
+      if (tiles_.piece > 0 && tiled == tiledLoops().back()) return tiles_.piece;
       const bool isRagged = space_.extents[tiled] == dynamic || space_.extents[tiled] % tiles_.sizes[tiled] != 0;
       return isRagged && loop == member.space.resultMap().dims().back() ? dynamic : tiles_.sizes[tiled];
     });
@@ -216,22 +222,40 @@ class RootPlanner {
       tiles_.sizes[loop] = tiles_.sizes[loops_.back()] = kTransposedTile;
       return;
     }
-    const bool isAlongRows = root_->has(kStructured) && anyOf(iota(count(space_.maps)), [&](int64_t operand) {
-                               return space_.maps[operand].usesDim(static_cast<int>(loop)) &&
-                                      space_.maps[operand].numResults() == count(space_.extents) &&
-                                      runsAlongLastAxis(Structured(root_), static_cast<int>(operand), loop);
-                             });
+    const bool isAlongRows =
+        root_->has(kStructured) && anyOf(iota(count(space_.maps)), [&](int64_t operand) {
+          return space_.maps[operand].usesDim(static_cast<int>(loop)) &&
+                 allOf(iota(count(space_.extents)),
+                       [&](int64_t other) {
+                         return space_.extents[other] == 1 || space_.maps[operand].usesDim(static_cast<int>(other));
+                       }) &&
+                 runsAlongLastAxis(Structured(root_), static_cast<int>(operand), loop);
+        });
     const bool isRowOfContraction = anyOf(group, [&](const Member& member) {
       const auto loops = contractionOf(member.op);
       return loops && loops->m >= 0 && member.follows[loops->m] == loop;
     });
     if (isRowOfContraction) size = std::max(size, 4.0 * kRowGranule);
+    const bool hasOpenRows = anyOf(iota(count(space_.extents)), [&](int64_t other) {
+      return space_.extents[other] == dynamic && !contains(tiled, other);
+    });
+    const bool isNarrow = !root_->has(kStructured) && !hasOpenRows &&
+                          product(subrange(space_.extents, static_cast<int>(loop) + 1)) <= kNarrowRow;
+    if (!load.hasContraction && !isAlongRows && !hasOpenRows && (isNarrow || load.temporaryBytes >= kLongRowBytes)) {
+      reason_ = "a tile is long enough to hide its overhead, and works a row at a time to stay in cache";
+      tiles_.piece = 1;
+      size = byWork;
+    }
     for (int other = 0; other < count(space_.extents) && !isAlongRows && !load.hasContraction; ++other) {
       if (space_.extents[other] != dynamic || contains(tiled, other)) continue;
       tiles_.dividedBy.push_back(other);
       size *= kAssumedExtent;
     }
-    const int64_t granule = isRowOfContraction ? kRowGranule : isAlongRows ? kShortestRun : size >= 64 ? 16 : 1;
+    const int64_t granule = isRowOfContraction        ? kRowGranule
+                            : isAlongRows             ? kShortestRun
+                            : size >= 64              ? 16
+                            : size >= kResultsAbreast ? kResultsAbreast
+                                                      : 1;
     const auto limit = static_cast<int64_t>(std::clamp(size, 1.0, 1e9));
     tiles_.sizes[loop] = balancedSize(tiles_.dividedBy.empty() ? space_.extents[loop] : dynamic, limit, granule);
   }
@@ -262,11 +286,25 @@ class RootPlanner {
   std::string reason_;
 };
 
+// Whether neighbouring results of a cheap reduction read some of the same elements, as the rows of a matvec do.
+bool sharesReads(const Structured& op, const Shape& extents) {
+  const Ints order = chooseOrder(op);
+  Ints outer = op.parallelLoops();
+  std::erase_if(outer, [&](int64_t loop) { return extents[loop] == 1; });
+  if (outer.empty() || op.isParallel()[order.back()] || workOf(op.body()) > 3) return false;
+  const auto isShared = [&](const AffineMap& map) {
+    return map.usesDim(static_cast<int>(order.back())) && !map.usesDim(static_cast<int>(outer.back()));
+  };
+  return assumed(extents[outer.back()]) >= kResultsAbreast && anyOf(op.maps(), isShared);
+}
+
 void scheduleBody(const Target& target, const Structured& op, const Shape& extents) {
   Op* raw = op.op();
   if (const Ints order = chooseOrder(op); order != iota(op.numLoops()) && !raw->attr(kOrder))
     raw->setAttr(kOrder, Attr::integers(raw->context(), order));
   const auto loops = Contraction::of(op);
+  if (!loops && !raw->attr(kAbreast) && sharesReads(op, extents))
+    raw->setAttr(kAbreast, Attr::integer(raw->context(), kResultsAbreast));
   if (!loops || raw->attr(RegisterSchedule::kAttr)) return;
   const RegisterSchedule registers = chooseRegisters(target, op, *loops, extents);
   registers.writeOn(raw);

@@ -1,5 +1,6 @@
 // A contraction on memrefs becomes loops around a block of vector accumulators, as `weft.registers` says. There is
-// one inner kernel for all edges: rows past the end repeat the last one, and columns past the end are masked.
+// one inner kernel for all edges: rows past the end repeat the last one, and columns past the end are left out when
+// the block's sums join the output.
 #include "ir/dialects/vector.h"
 #include "passes/builtin_passes.h"
 #include "passes/loops/widen.h"
@@ -22,6 +23,7 @@ class RegisterTiler {
         op_(op),
         loops_(loops),
         schedule_(schedule),
+        combiner_(*op.accumulation()->first),
         extents_(op.extents(rewriter)),
         point_(extents_.size()),
         rows_(loops.m < 0 ? 1 : schedule.rows),
@@ -29,7 +31,9 @@ class RegisterTiler {
 
   Outcome run() {
     Op* fill = fillBefore(op_);
-    if (fill) initial_ = fill->operand(0);
+    if (fill && fill->operand(0).constant() != Attr::splat(element(), combiner_.neutral(element().dtype())))
+      fill = nullptr;
+    startsEmpty_ = fill != nullptr;
     const Op* before = op_.op()->previous();
     buildBatches(0);
     for (Op* built = op_.op()->previous(); built != before; built = built->previous()) {
@@ -65,6 +69,7 @@ class RegisterTiler {
     rewriter_.create("memref.store", Values{value, memref} + materialize(rewriter_, indices));
   }
   Value operand(int position) const { return op_.op()->operand(position); }
+  Type element() const { return op_.output().type().element(); }
   Index numRows() const { return loops_.m < 0 ? 1 : extents_[loops_.m]; }
   Index numColumns() const { return extents_[loops_.n]; }
 
@@ -106,7 +111,8 @@ class RegisterTiler {
 
   // panels[j / width][k][j % width] = b[k][j]
   Value packColumns(const Index& first, const Index& depth) {
-    const Value panels = scratch({numColumns().ceilDiv(width_), depth, width_}, loops_.b, "panels");
+    // One more row keeps the panels from all starting in the same set of the cache.
+    const Value panels = scratch({numColumns().ceilDiv(width_), depth + 1, width_}, loops_.b, "panels");
     const Range allPanels{0, numColumns().ceilDiv(width_)};
     const auto copyVectors = [&](Value k, Value panel) {
       for (int64_t vector = 0; vector < schedule_.vectors; ++vector) {
@@ -148,16 +154,17 @@ class RegisterTiler {
   void buildBlock(const Index& first, const Index& depth) {
     const bool packs = schedule_.packsColumns || !hasUnitStrideAlong(op_, loops_.b, loops_.n);
     const Value panels = packs ? packColumns(first, depth) : Value();
+    const Value resumes = compare(rewriter_, "sgt", first.materialize(rewriter_), rewriter_.index(0)).named("resumes");
     repeat({0, numRows(), rows_}, "i", [&](Value top) {
       const int64_t sureRows = numRows().isMultipleOf(rows_) ? rows_
                                : numRows().constant()        ? floorMod(numRows().extent() - 1, rows_) + 1
                                                              : 1;
       const Indices rows = mapped(iota(rows_), [&](int64_t row) {
-        return row < sureRows ? Index(top) + row : minOf(rewriter_, {Index(top) + row, numRows() - 1}, str("row{}", row));
+        return Index(top) + (row < sureRows ? row : minOf(rewriter_, {row, numRows() - 1 - top}, str("row{}", row)));
       });
       const Value strip = schedule_.packsRows ? packRows(rows, first, depth) : Value();
       repeat({0, numColumns().ceilDiv(width_)}, "panel", [&](Value panel) {
-        buildKernel({rows, panel, first, depth, panels, strip});
+        buildKernel({rows, panel, first, depth, panels, strip, resumes});
       });
     });
   }
@@ -169,26 +176,8 @@ class RegisterTiler {
     Index depth;
     Value panels;
     Value strip;
+    Value resumes;  // whether an earlier block of the reduction has written the output
   };
-
-  Values loadAccumulators(const Block& block) {
-    const Value initial = initial_ ? broadcast(rewriter_, initial_, schedule_.lanes) : Value();
-    if (initial && block.first == 0) return Values(rows_ * schedule_.vectors, initial);
-    const Index column = block.panel * width_;
-    // The first block of the reduction loads no lane, and so starts from the fill.
-    const Indices valid = mapped(iota(schedule_.vectors), [&](int64_t vector) {
-      return initial ? minOf(rewriter_, {validLanes(column, vector), block.first * schedule_.lanes}, "started")
-                     : validLanes(column, vector);
-    });
-    Values sums;
-    for (const Index& row : block.rows) {
-      for (int64_t vector = 0; vector < schedule_.vectors; ++vector) {
-        sums.push_back(loadLanes(rewriter_, op_.output(), indicesOf(2, row, column + vector * schedule_.lanes, 0),
-                                 schedule_.lanes, valid[vector], initial));
-      }
-    }
-    return sums;
-  }
 
   Values buildStep(const Block& block, Value k, const Values& sums) {
     const Values columns = mapped(iota(schedule_.vectors), [&](int64_t vector) {
@@ -221,28 +210,111 @@ class RegisterTiler {
     return updated;
   }
 
-  void buildKernel(const Block& block) {
-    const Loop loop =
-        buildFor(rewriter_, {0, block.depth}, "k", loadAccumulators(block),
-                 [&](const Values& variables, const Values& sums) { return buildStep(block, variables[0], sums); });
-    const Index column = block.panel * width_;
-    for (Value sum : loop.op()->results()) {
-      const auto [row, vector] = std::pair(sum.position() / schedule_.vectors, sum.position() % schedule_.vectors);
-      loop.carried()[sum.position()].named(str("sum{}{}", row, vector));
-      storeLanes(rewriter_, sum, op_.output(), indicesOf(2, block.rows[row], column + vector * schedule_.lanes, 0),
-                 validLanes(column, vector));
+  // Each panel asks for its part of the next rows, so that they have arrived when the last panel is done.
+  void prefetchNextRows(const Block& block) {
+    constexpr int64_t kCacheLine = 64;
+    const int64_t perLine = kCacheLine / byteSize(operand(loops_.a).type().dtype());
+    const Index step = minOf(rewriter_, {block.panel * perLine, block.depth - 1}, "k_ahead");
+    repeat({block.rows[0] + rows_, minOf(rewriter_, {block.rows[0] + 2 * rows_, numRows()}, "next_end")}, "next",
+           [&](Value row) {
+             rewriter_.create(
+                 "weft.prefetch",
+                 Values{operand(loops_.a)} + materialize(rewriter_, indicesOf(loops_.a, row, 0, block.first + step)));
+           });
+  }
+
+  // The output from the block's first element on, which keeps the indices in the source short.
+  Value cornerOf(const Block& block) {
+    Slice slice = Slice::whole(extentsOf(rewriter_, op_.output()));
+    slice.offsets = indicesOf(2, block.rows[0], block.panel * width_, 0);
+    for (int axis = 0; axis < count(slice.sizes); ++axis) slice.sizes[axis] = slice.sizes[axis] - slice.offsets[axis];
+    return extractSlice(rewriter_, op_.output(), slice).named("corner");
+  }
+
+  Indices withinCorner(const Index& row, const Index& column) {
+    const Indices origin = indicesOf(2, 0, 0, 0);
+    const Indices place = indicesOf(2, row, column, 0);
+    return mapped(iota(count(place)), [&](int64_t axis) { return place[axis] - origin[axis]; });
+  }
+
+  // All loads come before any store, since repeated rows share their place.
+  void addVectors(const Block& block, Value corner, Values sums, FunctionRef<Index(int64_t)> lanesOf) {
+    const auto placeOf = [&](int64_t at) {
+      return withinCorner(block.rows[at / schedule_.vectors] - block.rows[0], at % schedule_.vectors * schedule_.lanes);
+    };
+    const Value neutral = combiner_.neutralValue(rewriter_, sums[0].type());
+    for (int at = 0; at < count(sums) && !(startsEmpty_ && block.first == 0); ++at) {
+      const Index valid = lanesOf(at % schedule_.vectors);
+      const Value earlier = !startsEmpty_ ? loadLanes(rewriter_, corner, placeOf(at), schedule_.lanes, valid)
+                            : valid == schedule_.lanes
+                                ? loadIf(rewriter_, block.resumes, corner, placeOf(at), neutral)
+                                : loadLanes(rewriter_, corner, placeOf(at), schedule_.lanes,
+                                            minOf(rewriter_, {valid, block.first * schedule_.lanes}), neutral);
+      sums[at] = rewriter_.make(combiner_.name, {sums[at], earlier})
+                     .named(str("total{}{}", at / schedule_.vectors, at % schedule_.vectors));
     }
+    for (int at = 0; at < count(sums); ++at)
+      storeLanes(rewriter_, sums[at], corner, placeOf(at), lanesOf(at % schedule_.vectors));
+  }
+
+  // Masks for each vector would cost every block more than the ragged one loses here.
+  void addElements(const Block& block, Value corner, const Values& sums) {
+    const Value edge = allocate(rewriter_, {rows_, width_}, element(), "memref.alloc").named("edge");
+    for (int at = 0; at < count(sums); ++at)
+      storeLanes(rewriter_, sums[at], edge, {at / schedule_.vectors, at % schedule_.vectors * schedule_.lanes},
+                 schedule_.lanes);
+    repeat({0, minOf(rewriter_, {rows_, numRows() - block.rows[0]}, "edge_rows")}, "row", [&](Value row) {
+      repeat({0, numColumns() - block.panel * width_}, "lane", [&](Value lane) {
+        const Indices place = withinCorner(row, lane);
+        const Value sum = load(edge, {row, lane}).named("sum");
+        const auto add = [&] { return Values{rewriter_.make(combiner_.name, {sum, load(corner, place)})}; };
+        store(startsEmpty_
+                  ? buildIf(rewriter_, block.resumes, add, [&] { return Values{sum}; })->result().named("total")
+                  : add()[0],
+              corner, place);
+      });
+    });
+  }
+
+  void buildKernel(const Block& block) {
+    if (schedule_.prefetches && loops_.m >= 0) prefetchNextRows(block);
+    const Values neutrals(rows_ * schedule_.vectors,
+                          combiner_.neutralValue(rewriter_, Type::vector(schedule_.lanes, element())));
+    const Loop loop =
+        buildFor(rewriter_, {0, block.depth}, "k", neutrals,
+                 [&](const Values& variables, const Values& sums) { return buildStep(block, variables[0], sums); });
+    if (schedule_.unroll > 1) loop.op()->setAttr(kUnroll, rewriter_.integerAttr(schedule_.unroll));
+    for (int at = 0; at < count(neutrals); ++at)
+      loop.carried()[at].named(str("sum{}{}", at / schedule_.vectors, at % schedule_.vectors));
+
+    const Values sums = loop.op()->results();
+    const Value corner = cornerOf(block);
+    const Index column = block.panel * width_;
+    if (numColumns().isMultipleOf(width_) || numColumns().constant().value_or(INT64_MAX) < width_) {
+      return addVectors(block, corner, sums, [&](int64_t vector) { return validLanes(0, vector); });
+    }
+    const Value isWhole =
+        compare(rewriter_, "sle", (column + width_).materialize(rewriter_), numColumns().materialize(rewriter_));
+    const auto whole = [&] {
+      addVectors(block, corner, sums, [&](int64_t) { return schedule_.lanes; });
+      return Values();
+    };
+    buildIf(rewriter_, isWhole, whole, [&] {
+      addElements(block, corner, sums);
+      return Values();
+    });
   }
 
   Rewriter& rewriter_;
   const Structured& op_;
   Contraction loops_;
   RegisterSchedule schedule_;
+  const Combiner& combiner_;
   Indices extents_;
   Indices point_;
   int64_t rows_;
   int64_t width_;
-  Value initial_;
+  bool startsEmpty_ = false;  // the output holds nothing yet, so the first block need not read it
 };
 
 Outcome tileForRegisters(const Structured& op, Rewriter& rewriter) {

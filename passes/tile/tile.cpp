@@ -39,7 +39,7 @@ class Tiler {
             sizes_[tiled] =
                 dividesEvenly ? step : minOf(rewriter_, {step, upper - variables[dim]}, loopName(tiled) + "_count");
           }
-          return buildTile(carried);
+          return schedule.piece > 0 ? buildPieces(schedule.piece, carried) : buildTile(carried);
         });
     loop.op()->setAttr(kNote, rewriter_.stringAttr(note));
     rewriter_.replace(root_.op, mapped(loop.op()->results(), [&](Value result) {
@@ -93,7 +93,8 @@ class Tiler {
   // Members that share an empty tensor share its tile, so that a part of a concatenation is computed in place.
   Value emptyTile(Value empty, const Slice& slice) {
     auto& [known, tile] = emptyTiles_[empty];
-    if (!tile || known != slice) tile = allocate(rewriter_, (known = slice).sizes, empty.type().element()).namedAfter(empty);
+    if (!tile || known != slice)
+      tile = allocate(rewriter_, (known = slice).sizes, empty.type().element()).namedAfter(empty);
     return tile;
   }
 
@@ -137,6 +138,17 @@ class Tiler {
     }
     return {operands.size() == 1 ? extractSlice(rewriter_, operands[0], slice)
                                  : insertSlice(rewriter_, operands[0], operands[1], slice)};
+  }
+
+  Values buildPieces(int64_t size, const Values& outs) {
+    const int64_t loop = tiledLoops_.back();
+    const Range range{offsets_[loop], offsets_[loop] + sizes_[loop], size};
+    const auto piece = [&](const Values& start, const Values& carried) {
+      offsets_[loop] = start[0].named(loopName(loop) + (size == 1 ? "" : "1"));
+      sizes_[loop] = size == 1 ? 1 : minOf(rewriter_, {size, range.upper - start[0]}, "piece_count");
+      return buildTile(carried);
+    };
+    return buildTiledLoop(rewriter_, {range}, outs, {root_.space.isParallel[loop]}, {"none"}, piece).op()->results();
   }
 
   Values buildTile(const Values& carried) {

@@ -43,6 +43,7 @@ class LoopBuilder {
     if (reduces_)
       std::stable_partition(order_.begin(), order_.end(), [&](int64_t loop) { return op_.isParallel()[loop]; });
     fill_ = reduces_ ? fillBefore(op_) : nullptr;
+    if (reduces_ && op_.op()->attr(kAbreast)) abreast_ = std::clamp<int64_t>(op_.op()->intAttr(kAbreast), 1, 16);
     build(0);
     if (outermost_) outermost_->setAttr(kNote, op_.op()->attr(kNote));
     if (fill_) rewriter_.erase(fill_);
@@ -104,16 +105,51 @@ class LoopBuilder {
     return mapped(loops, [&](int64_t loop) { return Range{0, extents_[loop]}; });
   }
 
-  void buildReduction(const Ints& loops) {
+  // One result, or with several positions along the loop `across` one for each.
+  void buildReduction(const Ints& loops, int64_t across = -1, const Indices& positions = {0}) {
     const auto accumulation = op_.accumulation().value();
-    const Value initial = fill_ ? fill_->operand(0) : rewriter_.make("memref.load", addressOf(op_.numInputs()));
-    Region* reducer = buildReducer(rewriter_, *accumulation.first, initial.type());
+    const auto forEachResult = [&](FunctionRef<Value(int64_t)> build) {
+      return mapped(iota(count(positions)), [&](int64_t at) {
+        if (across >= 0) point_[across] = positions[at];
+        return build(at);
+      });
+    };
+    const Values inits = forEachResult(
+        [&](int64_t) { return fill_ ? fill_->operand(0) : rewriter_.make("memref.load", addressOf(op_.numInputs())); });
+    const auto reducers =
+        mapped(inits, [&](Value init) { return buildReducer(rewriter_, *accumulation.first, init.type()); });
     const Loop loop =
-        buildParallel(rewriter_, rangesOf(loops), {initial}, {reducer}, [&](const Values& variables, const Values&) {
+        buildParallel(rewriter_, rangesOf(loops), inits, reducers, [&](const Values& variables, const Values&) {
           enter(loops, variables);
-          return Values{evaluate(op_.body().back()->operand(0).definingOp())(accumulation.second)};
+          return forEachResult(
+              [&](int64_t) { return evaluate(op_.body().back()->operand(0).definingOp())(accumulation.second); });
         });
-    rewriter_.create("memref.store", loop.op()->results() + addressOf(op_.numInputs()));
+    forEachResult([&](int64_t at) {
+      const Value total = loop.op()->result(static_cast<int>(at));
+      rewriter_.create("memref.store", Values{total} + addressOf(op_.numInputs()));
+      return total;
+    });
+  }
+
+  // Positions past the end repeat the last one, which stores the same result again.
+  void buildAbreast(int position) {
+    const int64_t across = order_[position];
+    const Index extent = extents_[across];
+    const auto body = [&](const Values& variables, const Values&) {
+      enter({across}, variables);
+      buildReduction(subrange(order_, position + 1), across, mapped(iota(abreast_), [&](int64_t at) {
+                       const Index wanted = Index(variables[0]) + at;
+                       return at == 0 || extent.isMultipleOf(abreast_)
+                                  ? wanted
+                                  : minOf(rewriter_, {wanted, extent - 1}, str("{}_{}", loopName(across), at));
+                     }));
+      return Values();
+    };
+    buildParallel(rewriter_, {{0, extent, abreast_}}, {}, {}, body);
+  }
+
+  bool isAbreast(int position) const {
+    return abreast_ > 1 && isParallel(order_[position]) && !op_.isParallel()[order_[position + 1]];
   }
 
   void buildBody() {
@@ -131,9 +167,10 @@ class LoopBuilder {
   void build(int position) {
     if (position == count(order_)) return buildBody();
     if (reduces_ && !op_.isParallel()[order_[position]]) return buildReduction(subrange(order_, position));
+    if (isAbreast(position)) return buildAbreast(position);
     Ints loops = {order_[position]};
     while (isParallel(loops[0]) && position + count(loops) < count(order_) &&
-           isParallel(order_[position + count(loops)])) {
+           isParallel(order_[position + count(loops)]) && !isAbreast(position + count(loops))) {
       loops.push_back(order_[position + count(loops)]);
     }
     const auto body = [&](const Values& variables, const Values&) {
@@ -152,6 +189,7 @@ class LoopBuilder {
   Indices point_;
   Ints order_;
   bool reduces_ = false;
+  int64_t abreast_ = 1;
   Op* fill_ = nullptr;
   Op* outermost_ = nullptr;
 };
@@ -160,6 +198,11 @@ class LoopBuilder {
 Outcome mergeShortRows(const Structured& op, Rewriter& rewriter) {
   const int rank = op.numLoops();
   if (op.isOnTensors() || op.overwrites() || rank < 2 || op.usesIndices() || mayOverlap(op)) return Outcome::Skipped;
+  const bool startsReduction = op.op()->is("linalg.fill") && !op.output().allUses([&](const Use& use) {
+    const auto user = Structured::match(use.user());
+    return !user || fillBefore(*user) != op.op() || user->numLoops() == 0 || user->isParallel().back();
+  });
+  if (startsReduction) return rewriter.skip("the reduction behind it starts from its value");
   const int64_t row = op.staticExtents().back();
   const Groups all = {iota(rank)};
   const auto isFlat = [&](const Use& use) {
@@ -167,7 +210,9 @@ Outcome mergeShortRows(const Structured& op, Rewriter& rewriter) {
     return map.numResults() == 0 || (map == AffineMap::identity(rank) && isCollapsible(use.value().type(), all));
   };
   const bool isOneKind = op.reductionLoops().empty() || op.parallelLoops().empty();
-  if (row == dynamic || row >= kShortRow || !isOneKind || !allOf(op.op()->uses(), isFlat)) return Outcome::Skipped;
+  const bool isOneRow = std::ranges::count(op.staticExtents(), 1) + 1 >= rank;
+  if (row == dynamic || row >= kShortRow || isOneRow || !isOneKind || !allOf(op.op()->uses(), isFlat))
+    return Outcome::Skipped;
   const Values operands = mapped(op.op()->operands(), [&](Value operand) {
     return operand.type().rank() == 0 ? operand : collapseShape(rewriter, operand, all);
   });

@@ -138,6 +138,7 @@ constexpr Meaning kMeanings[] = {
     {"weft.proc_id", runQuery},
     {"weft.num_procs", runQuery},
     {"weft.check", runCheck},
+    {"weft.prefetch", [](Machine& /*machine*/, Op* /*op*/) {}},
     {"weft.num_threads", [](Machine& machine, Op* op) { machine.giveIndex(op, kInterpretedThreads); }},
     {"linalg.index",
      [](Machine& machine, Op* op) { machine.giveIndex(op, (*machine.loopIndices.back())[op->intAttr("dim")]); }},
