@@ -277,7 +277,15 @@ void MemoryEmitter::emitStore(const Op* op) {
                                                      : str("{} = {}({});", element, cppType(stored), value));
 }
 
-void MemoryEmitter::emitPrefetch(const Op* op) { lines_.add(str("__builtin_prefetch(&{});", elementOf(op, 0))); }
+void MemoryEmitter::emitUntilAligned(const Op* op) {
+  values_.bindIndex(op->result(), values_.atom(str("until_aligned(&{})", elementOf(op, 0))));
+}
+
+void MemoryEmitter::emitPrefetch(const Op* op) {
+  const std::string element = elementOf(op, 0);
+  lines_.add(op->attr("bytes_ahead") ? str("prefetch(&{}, {});", element, op->intAttr("bytes_ahead"))
+                                     : str("__builtin_prefetch(&{});", element));
+}
 
 void MemoryEmitter::emitVectorAccess(const Op* op) {
   const bool isLoad = op->numResults() == 1;
@@ -364,6 +372,7 @@ bool MemoryEmitter::emit(const Op* op) {
                                   {"memref.get_global", &Self::emitGlobal},
                                   {"weft.arena", &Self::emitArena},
                                   {"weft.prefetch", &Self::emitPrefetch},
+                                  {"weft.until_aligned", &Self::emitUntilAligned},
                                   {"vector.load", &Self::emitVectorAccess},
                                   {"vector.store", &Self::emitVectorAccess},
                                   {"vector.maskedload", &Self::emitVectorAccess},

@@ -81,6 +81,7 @@ class MemoryEmitter {
   void emitDim(const Op* op);
   void emitLoad(const Op* op);
   void emitStore(const Op* op);
+  void emitUntilAligned(const Op* op);
   void emitPrefetch(const Op* op);
   void emitVectorAccess(const Op* op);
 

@@ -29,8 +29,8 @@ int64_t max_threads() { return 1; }
 #endif)"},
     {"min", "template <class T> T min(T a, T b) { return b < a ? b : a; }"},
     {"max", "template <class T> T max(T a, T b) { return a < b ? b : a; }"},
-    {"minimum", "template <class T> T minimum(T a, T b) { return b != b ? b : min(a, b); }  // passes NaN on"},
-    {"maximum", "template <class T> T maximum(T a, T b) { return b != b ? b : max(a, b); }  // passes NaN on"},
+    {"minimum", "template <class T> T minimum(T a, T b) { return min(a, b) + (b != b ? b : -T{}); }  // passes NaN on"},
+    {"maximum", "template <class T> T maximum(T a, T b) { return max(a, b) + (b != b ? b : -T{}); }  // passes NaN on"},
     {"min_number", "template <class T> T min_number(T a, T b) { return a != a ? b : min(a, b); }  // skips NaN"},
     {"max_number", "template <class T> T max_number(T a, T b) { return a != a ? b : max(a, b); }  // skips NaN"},
     {"is_nan", "template <class T> auto is_nan(T a) { return a != a; }"},
@@ -177,26 +177,27 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
 #endif
   count >= lanes ? store(to, values) : store_few(to, count, values);
 })"},
+    {"until_aligned", "template <class T> int64_t until_aligned(const T* at) { return int64_t(-uintptr_t(at) % 64 / sizeof(T)); }"},
     {"stream", R"(// Stores past the caches, where the processor and the address allow it.
-template <class V> void stream(void* to, V values) {
-#ifdef __SSE2__
-  typedef float Piece __attribute__((vector_size(16)));
-  if (sizeof(V) >= 16 && uintptr_t(to) % 16 == 0) {
-    #pragma GCC unroll 4
-    for (unsigned at = 0; at != sizeof(V) / 16; ++at) {
-#ifdef __clang__
-      __builtin_nontemporal_store(load<Piece>(reinterpret_cast<Piece*>(&values) + at), static_cast<Piece*>(to) + at);
-#else
-      __builtin_ia32_movntps(static_cast<float*>(to) + 4 * at, load<Piece>(reinterpret_cast<Piece*>(&values) + at));
-#endif
+template <class V> [[gnu::always_inline]] inline void stream(void* to, V values) {
+#ifdef __AVX__
+  if (sizeof(V) >= 32 && uintptr_t(to) % 32 == 0) {
+    typedef float Piece __attribute__((vector_size(32)));
+    #pragma GCC unroll 2
+    for (unsigned at = 0; at != sizeof(V) / 32; ++at) {
+      const Piece piece = load<Piece>(reinterpret_cast<char*>(&values) + 32 * at);
+      asm("vmovntps %1, %0" : "=m"(static_cast<Piece*>(to)[at]) : "x"(piece));
     }
     return;
   }
 #endif
   store(to, values);
 })"},
+    {"prefetch", R"(void prefetch(const void* from, uintptr_t bytes_ahead) {
+  __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(from) + bytes_ahead));
+})"},
     {"finish_streams", R"(void finish_streams() {
-#ifdef __SSE2__
+#ifdef __AVX__
   asm volatile("sfence" ::: "memory");
 #endif
 })"},

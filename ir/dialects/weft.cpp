@@ -143,6 +143,15 @@ void addWeftOps(Context& context) {
                       .effect = Effect::Writes,
                       .format = "% [ %* ] {} : t0",
                       .verify = [](Op* op) { requireAccess(op, 0); }});
+  context.registerOp({.name = "weft.until_aligned",
+                      .operands = atLeast(1),
+                      .results = 1,
+                      .format = "% [ %* ] {} : t0",
+                      .infer = inferIndex,
+                      .verify = [](Op* op) {
+                        requireAccess(op, 0);
+                        requireIndices(op, op->results());
+                      }});
   context.registerOp({.name = "weft.arena",
                       .operands = 1,
                       .results = 1,

@@ -5,7 +5,6 @@
 #include "passes/loops/parallel_tiling.h"
 #include "passes/loops/widen.h"
 #include "passes/schedule/schedule.h"
-#include "passes/tile/buffers.h"
 
 namespace weft {
 namespace {
@@ -89,9 +88,8 @@ class Vectorizer {
   Outcome run() {
     const Range range = loop_.range();
     const Index trips = range.upper - range.lower;
-    if (schedule_.streams && combiners_.empty() && trips.constant().value_or(0) >= lanes_ &&
-        !trips.isMultipleOf(lanes_) && onlyStoresNewValues())
-      return runOverlapping();
+    const std::vector<Op*> stores = loop_.op()->collect("memref.store");
+    if (schedule_.streams && combiners_.empty() && !stores.empty()) return runStreaming(stores[0]);
     const int64_t stride = lanes_ * schedule_.accumulators;
     const bool hasRest = !trips.isMultipleOf(stride);
     const Index whole =
@@ -120,50 +118,37 @@ class Vectorizer {
   }
 
  private:
-  bool onlyStoresNewValues() const {
-    const std::vector<Op*> stores = loop_.op()->collect("memref.store");
-    return !stores.empty() && allOf(stores, [&](const Op* store) {
-      return allOf(loop_.op()->collect("memref.load"),
-                   [&](const Op* load) { return !mayAlias(load->operand(0), store->operand(1)); });
+  Loop buildScalar(const Range& range) {
+    return buildParallel(rewriter_, {range}, {}, {}, [&](const Values& at, const Values&) {
+      return copyBodyAt(rewriter_, loop_, {at[0].namedAfter(loop_.variable())});
     });
   }
 
-  // How many elements the start of the loop's first store lies behind the start of its allocation.
-  Index offsetOfStores() {
-    const Op* store = loop_.op()->collect("memref.store")[0];
-    Index offset = 0;
-    const auto add = [&](Value memref, const Indices& indices) {
-      const Ints strides = memref.type().layout().strides;
-      for (int axis = 0; axis < count(indices); ++axis) {
-        const bool moves = anyOf(indices[axis].operands(), [&](Value value) { return loop_.op()->defines(value); });
-        if (!moves && strides[axis] != dynamic) offset = offset + indices[axis] * strides[axis];
-      }
-    };
-    add(store->operand(1), toIndices(store->operands(2)));
-    for (const Op* view = store->operand(1).definingOp(); view && view->has(kView);
-         view = view->operand(0).definingOp()) {
-      if (isSliceOp(view)) add(view->operand(0), Slice::of(view).offsets);
-    }
-    return offset;
-  }
-
-  // Streaming stores must be aligned, and rows of this length are not. So the vectors follow the memory's alignment,
-  // and the first and the last move inside the row, where they overlap their neighbours.
-  Outcome runOverlapping() {
+  // Streams are fast only where they fill whole cache lines, so single stores lead up to one and finish the row.
+  Outcome runStreaming(const Op* store) {
     const Range range = loop_.range();
-    const Index skew = named(rewriter_, offsetOfStores().mod(lanes_), "skew");
-    repeat({range.lower - skew, range.upper, lanes_}, {}, [&](const Values& at, const Values&) {
-      return buildStep(maxOf(rewriter_, {range.lower, minOf(rewriter_, {at[0], range.upper - lanes_})}, "inside"),
-                       lanes_, {});
-    });
+    Mapping atStart;
+    atStart.map(loop_.variable(), loop_.lower());
+    for (const Op* op : loop_.body()) {
+      const bool isReady = !anyOf(atStart(op->operands()), [&](Value value) { return loop_.op()->defines(value); });
+      if (isReady && op->numResults() == 1 && op->effect() == Effect::None) rewriter_.clone(op, atStart);
+    }
+    const Values address = atStart(store->operands(1));
+    const bool isKnownAhead = !anyOf(address, [&](Value value) { return loop_.op()->defines(value); });
+    const Index head = isKnownAhead ? Index(rewriter_.make("weft.until_aligned", address)) : 0;
+    const Index first = minOf(rewriter_, {range.lower + head, range.upper}, "aligned");
+    const int64_t stride = lanes_ * schedule_.accumulators;
+    const Index last = named(rewriter_, first + (range.upper - first).floorDiv(stride) * stride, "whole");
+    buildScalar({range.lower, first}).op()->setAttr(kNote, loop_.op()->attr(kNote));
+    loop_.op()->setAttr(kNote, {});
+    buildWholeVectors({first, last, stride});
+    buildScalar({last, range.upper});
     return rewriter_.erase(loop_.op());
   }
 
   // A rest of known length needs no masks: it takes ever narrower vectors.
   void buildNarrower(const Range& range) {
-    const Loop rest = buildParallel(rewriter_, {range}, {}, {}, [&](const Values& at, const Values&) {
-      return copyBodyAt(rewriter_, loop_, {at[0].namedAfter(loop_.variable())});
-    });
+    const Loop rest = buildScalar(range);
     const auto lanes =
         static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::min(range.trips().extent(), lanes_))));
     const Variation variation(rest);
@@ -238,7 +223,15 @@ class Vectorizer {
     return {extractSlice(rewriter_, memref, slice, iota(kept)), subrange(indices, 0, kept)};
   }
 
+  void prefetchFor(const Op* access, const Mapping& values) {
+    const auto [memref, indices] = addressOf(access, values);
+    rewriter_.create("weft.prefetch", Values{memref} + materialize(rewriter_, indices), {},
+                     {{"bytes_ahead", rewriter_.integerAttr(schedule_.prefetch)}});
+  }
+
   void widen(const Op* op, const Index& valid, Mapping& values) {
+    const bool isMovingAccess = op->is("memref.store") || (op->is("memref.load") && !variation_.slopeOf(op->result()));
+    if (isMovingAccess && schedule_.prefetch > 0 && valid == lanes_) prefetchFor(op, values);
     if (op->is("memref.store")) {
       const auto [memref, indices] = addressOf(op, values);
       Op* store =

@@ -105,6 +105,8 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
   while (best.lanes > 4 && best.lanes / 2 >= columns) best.lanes /= 2;
   // Each step needs a register for each vector of columns and for one row, and one for what the body computes.
   const int64_t spare = workOf(op.body()) > 2 ? 2 : 1;
+  const bool isBlocked = needsBlocking(target, op, loops);
+  const double latency = isBlocked ? kLatency + 1 : kLatency;  // loads from L2 need some slack
   double least = HUGE_VAL;
   for (int64_t height = 1; height <= std::min(rows, kMostRows); ++height) {
     for (int64_t vectors = 1; vectors <= kMostVectors; vectors *= 2) {
@@ -112,7 +114,7 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
       const auto [sums, loads] =
           std::pair(static_cast<double>(height * vectors), static_cast<double>(height + vectors));
       // Traffic from L2 and the loop's own steps weigh a little, which breaks ties in favour of tall, large tiles.
-      const double cycles = std::max({sums / kIssueWidth, loads / kIssueWidth, kLatency}) + 0.1 * loads +
+      const double cycles = std::max({sums / kIssueWidth, loads / kIssueWidth, latency}) + 0.1 * loads +
                             0.1 * static_cast<double>(vectors);
       const double total = cycles * static_cast<double>(ceilDiv(rows, height)) *
                            static_cast<double>(ceilDiv(columns, vectors * best.lanes));
@@ -122,7 +124,6 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
       best.vectors = vectors;
     }
   }
-  const bool isBlocked = needsBlocking(target, op, loops);
   const bool isRagged = extents[loops.n] == dynamic || columns % (best.vectors * best.lanes) != 0;
   best.packsColumns = isBlocked ? rows >= kRowsWorthPacking : isRagged && rows > best.rows;
   best.packsRows = loops.m >= 0 && !runsAlongLastAxis(op, loops.a, loops.k) && columns > best.vectors * best.lanes;
@@ -148,7 +149,7 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
     const int64_t size = isEven || extent == dynamic ? balancedSize(extent, limit, granule)
                                                      : roundUp(ceilDiv(extent, ceilDiv(extent, limit)), granule);
     tiles.sizes[loop] = extent != dynamic && size >= extent ? 0 : size;
-    tiles.granules[loop] = extent == dynamic ? granule : 0;
+    tiles.granules[loop] = extent == dynamic && isEven ? granule : 0;
   };
   const int64_t width = registers.vectors * registers.lanes;
   const int64_t blockWidth = blockOfColumns(target, columnBytes(op, loops)).second;
@@ -156,8 +157,11 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
   const bool sharesColumns = loops.m < 0 || orLarge(extents[loops.n]) >= 8 * width ||
                              orLarge(extents[loops.m]) < 2 * orLarge(extents[loops.n]);
   cut(loops.n, registers.packsColumns ? blockWidth : 4 * blockWidth, width, sharesColumns);
-  if (loops.m >= 0)
-    cut(loops.m, kMostRowsInTile, extents[loops.m] == dynamic ? 16 * registers.rows : registers.rows, !sharesColumns);
+  if (loops.m >= 0) cut(loops.m, kMostRowsInTile, registers.rows, !sharesColumns);
+  tiles.distribution = distributionFor(tiles.sizes, extents);
+  const bool rowsComeFirst =
+      loops.m >= 0 && tiles.distribution[loops.m] == kThreadName && tiles.distribution[loops.n] == kTeamName;
+  if (sharesColumns && rowsComeFirst) std::swap(tiles.distribution[loops.m], tiles.distribution[loops.n]);
   return tiles;
 }
 

@@ -28,7 +28,7 @@ bool needsBlocking(const Target& target, const Structured& op, const Contraction
 /// For a contraction whose tiles have these extents.
 RegisterSchedule chooseRegisters(const Target& target, const Structured& op, const Contraction& loops,
                                  const Shape& extents);
-/// The sizes and granules for the loops of a contraction that needs blocking.
+/// The sizes, granules and distribution for the loops of a contraction that needs blocking.
 TileSchedule chooseBlocks(const Target& target, const Structured& op, const Contraction& loops);
 
 void scheduleStructuredOps(Op* module, const Target& target);

@@ -110,7 +110,8 @@ std::optional<VectorSchedule> VectorSchedule::of(const Op* op) {
   if (!op->attr(kAttr)) return std::nullopt;
   const Fields fields(op, kAttr);
   return VectorSchedule{fields.number("lanes", 0, 64), fields.number("accumulators", 1, 16),
-                        fields.number("block", 0, kLargestSize), !!fields["stream"]};
+                        fields.number("block", 0, kLargestSize), !!fields["stream"],
+                        fields.number("prefetch", 0, 1 << 20)};
 }
 
 void VectorSchedule::writeOn(Op* op) const {
@@ -118,7 +119,8 @@ void VectorSchedule::writeOn(Op* op) const {
         {{"lanes", ifAbove(op, lanes, 0)},
          {"accumulators", ifAbove(op, accumulators, 1)},
          {"block", ifAbove(op, block, 0)},
-         {"stream", ifSet(op, streams)}});
+         {"stream", ifSet(op, streams)},
+         {"prefetch", ifAbove(op, prefetch, 0)}});
 }
 
 bool callsLibrary(Op* loop) {

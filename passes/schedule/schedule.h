@@ -15,6 +15,8 @@ inline constexpr std::string_view kAbreast = "weft.abreast";
 /// On the op that writes a result of an SPMD function: the callers share its tiles.
 inline constexpr std::string_view kShared = "weft.shared";
 
+inline constexpr int64_t kCacheLine = 64;
+
 /// The distribution names of the default pipeline: OpenMP's threads in up to two dimensions, and SPMD callers.
 inline constexpr const char* kThreadName = "thread";
 inline constexpr const char* kTeamName = "team";
@@ -70,6 +72,8 @@ struct VectorSchedule {
   /// How many terms of a float sum are added up before they join the total; 0 for all.
   int64_t block = 0;
   bool streams = false;
+  /// How many bytes ahead of its accesses the loop asks for memory; 0 for not at all.
+  int64_t prefetch = 0;
 
   static std::optional<VectorSchedule> of(const Op* op);
   void writeOn(Op* op) const;

@@ -7,6 +7,7 @@ namespace {
 
 // Non-temporal stores win from about here, where an output and its inputs no longer fit the last cache.
 constexpr int64_t kStreamedBytes = int64_t{8} << 20;
+constexpr int64_t kPrefetchedBytes = 4096;
 constexpr int64_t kAccumulators = 4;
 // How many terms one accumulator lane takes before its sum joins the total.
 constexpr int64_t kTermsPerLane = 128;
@@ -55,13 +56,15 @@ void nameFirstParallelLoop(Loop loop) {
   loop.op()->setAttr("distribution_types", Attr::strings(loop.op()->context(), distributionFor(sizes, trips)));
 }
 
+std::optional<int64_t> bytesOf(Value memory) {
+  const Type type = memory.type();
+  return type.isStatic() ? std::optional(type.numElements() * byteSize(type.dtype())) : std::nullopt;
+}
+
 // Whether the memory is a large result that this store writes and nothing else touches.
 bool isWrittenOnce(Op* store) {
   const Value memory = underlying(store->operand(1));
-  const int64_t elements = memory.type().numElements();
-  if (!memory.definedBy("memref.alloc") || elements == dynamic ||
-      elements * byteSize(memory.type().dtype()) < kStreamedBytes)
-    return false;
+  if (!memory.definedBy("memref.alloc") || bytesOf(memory).value_or(0) < kStreamedBytes) return false;
   bool isReturned = false;
   for (Values pending = {memory}; !pending.empty();) {
     const Value view = pending.back();
@@ -94,10 +97,19 @@ void scheduleVectors(Loop loop, const Target& target) {
 
   VectorSchedule vectors;
   const std::vector<Op*> stores = loop.op()->collect("memref.store");
-  vectors.streams = !stores.empty() && length >= 64 * lanes && allOf(stores, isWrittenOnce);
+  // A loop that is busy with math gains nothing by streaming, but leaves time in which to fetch what comes next.
+  const auto readsFromFar = [&](const Op* load) {
+    return bytesOf(underlying(load->operand(0))).value_or(INT64_MAX) > target.l2Bytes &&
+           !underlying(load->operand(0)).definingOp();
+  };
+  if (hasCall && length >= 64 * lanes && anyOf(loop.op()->collect("memref.load"), readsFromFar))
+    vectors.prefetch = kPrefetchedBytes;
+  vectors.streams =
+      target.hasStreams() && !hasCall && !stores.empty() && length >= 64 * lanes && allOf(stores, isWrittenOnce);
   if (hasCall || vectors.streams || (!combiners->empty() && length >= kShortestVectorLoop)) vectors.lanes = lanes;
-  if (!combiners->empty() && !hasCall && length >= 2 * kAccumulators * lanes)
+  if (!combiners->empty() && !hasCall && length >= 4 * kAccumulators * lanes)
     vectors.accumulators = std::clamp<int64_t>(target.vectorRegisters / 2 / count(*combiners), 1, kAccumulators);
+  if (vectors.streams) vectors.accumulators = std::max<int64_t>(1, kCacheLine / target.vectorBytes);
   if (sums) vectors.block = kTermsPerLane * lanes * vectors.accumulators;
   vectors.writeOn(loop.op());
   if (vectors.lanes == 0) return;

@@ -22,7 +22,7 @@ constexpr int64_t kTilesForCallers = 8;
 constexpr double kLongRowBytes = 2048;
 // Parts of a concatenation that together fill no more than a few cache lines a row are best written row by row.
 constexpr int64_t kNarrowRow = 32;
-constexpr int64_t kResultsAbreast = 4;
+constexpr int64_t kResultsAbreast = 8;
 
 std::optional<Contraction> contractionOf(Op* op) {
   return op->has(kStructured) ? Contraction::of(Structured(op)) : std::nullopt;
@@ -63,7 +63,7 @@ class RootPlanner {
     const bool isShared = !!root_->attr(kShared);
     if (isShared && loops_.empty()) loops_ = {0};
     if (loops_.empty() || (!planBlocks() && !planRows(isShared))) return {};
-    tiles_.distribution = distributionFor(tiles_.sizes, space_.extents);
+    if (!blocked_) tiles_.distribution = distributionFor(tiles_.sizes, space_.extents);
     if (isShared) shareAmongCallers();
     if (!anyOf(tiles_.granules, [](int64_t granule) { return granule > 0; })) tiles_.granules.clear();
     if (tiledLoops().empty()) return {};
@@ -127,10 +127,12 @@ class RootPlanner {
     const TileSchedule blocks = chooseBlocks(target_, Structured(member->op), loops);
     blocked_ = member->op;
     tiles_.granules = tiles_.sizes;
+    tiles_.distribution.assign(tiles_.sizes.size(), "none");
     for (int loop = 0; loop < count(member->follows); ++loop) {
       if (member->follows[loop] < 0) continue;
       tiles_.sizes[member->follows[loop]] = blocks.sizes[loop];
       tiles_.granules[member->follows[loop]] = blocks.granules[loop];
+      tiles_.distribution[member->follows[loop]] = blocks.distribution[loop];
     }
     reason_ = str("a block of the right-hand operand fills half of the {} KB L2 cache", target_.l2Bytes / 1024);
     return true;
@@ -304,7 +306,8 @@ void scheduleBody(const Target& target, const Structured& op, const Shape& exten
     raw->setAttr(kOrder, Attr::integers(raw->context(), order));
   const auto loops = Contraction::of(op);
   if (!loops && !raw->attr(kAbreast) && sharesReads(op, extents))
-    raw->setAttr(kAbreast, Attr::integer(raw->context(), kResultsAbreast));
+    raw->setAttr(kAbreast,
+                 Attr::integer(raw->context(), workOf(op.body()) > 2 ? kResultsAbreast / 2 : kResultsAbreast));
   if (!loops || raw->attr(RegisterSchedule::kAttr)) return;
   const RegisterSchedule registers = chooseRegisters(target, op, *loops, extents);
   registers.writeOn(raw);

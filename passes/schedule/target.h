@@ -15,6 +15,8 @@ struct Target {
   /// What tells the host compiler about it.
   std::string_view flags;
 
+  bool hasStreams() const { return vectorBytes >= 32; }
+
   /// `native` is this machine. Throws an Error for an unknown name.
   static Target named(std::string_view name);
 };

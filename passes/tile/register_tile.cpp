@@ -113,29 +113,29 @@ class RegisterTiler {
   Value packColumns(const Index& first, const Index& depth) {
     // One more row keeps the panels from all starting in the same set of the cache.
     const Value panels = scratch({numColumns().ceilDiv(width_), depth + 1, width_}, loops_.b, "panels");
-    const Range allPanels{0, numColumns().ceilDiv(width_)};
-    const auto copyVectors = [&](Value k, Value panel) {
+    const auto copyVectors = [&](const Index& k, const Index& panel) {
       for (int64_t vector = 0; vector < schedule_.vectors; ++vector) {
-        const Index column = Index(panel) * width_;
-        const Indices from = indicesOf(loops_.b, 0, column + vector * schedule_.lanes, first + k);
-        const Value lanes = loadLanes(rewriter_, operand(loops_.b), from, schedule_.lanes, validLanes(column, vector));
+        const Indices from = indicesOf(loops_.b, 0, panel * width_ + vector * schedule_.lanes, first + k);
+        const Value lanes = loadLanes(rewriter_, operand(loops_.b), from, schedule_.lanes, schedule_.lanes);
         storeLanes(rewriter_, lanes, panels, {panel, k, vector * schedule_.lanes}, schedule_.lanes);
       }
     };
-    const auto copyElements = [&](Value k, Value panel) {
+    const auto copyElements = [&](const Index& k, const Index& panel) {
       repeat({0, width_}, "lane", [&](Value lane) {
-        const Index wanted = Index(panel) * width_ + lane;
+        const Index wanted = panel * width_ + lane;
         const Index column =
             numColumns().isMultipleOf(width_) ? wanted : minOf(rewriter_, {wanted, numColumns() - 1}, "column");
         store(load(operand(loops_.b), indicesOf(loops_.b, 0, column, first + k)), panels, {panel, k, lane});
       });
     };
-    // Either way the source is read along its rows.
-    if (hasUnitStrideAlong(op_, loops_.b, loops_.n)) {
-      repeat({0, depth}, "k",
-             [&](Value k) { repeat(allPanels, "panel", [&](Value panel) { copyVectors(k, panel); }); });
-    } else {
-      repeat(allPanels, "panel", [&](Value panel) {
+    // Whole panels of adjacent columns move as vectors. Either way the source is read along its rows.
+    const Index numWhole = hasUnitStrideAlong(op_, loops_.b, loops_.n) ? numColumns().floorDiv(width_) : 0;
+    if (!(numWhole == 0))
+      repeat({0, depth}, "k", [&](Value k) {
+        repeat({0, numWhole}, "panel", [&](Value panel) { copyVectors(k, panel); });
+      });
+    if (numWhole == 0 || !numColumns().isMultipleOf(width_)) {
+      repeat({numWhole, numColumns().ceilDiv(width_)}, "panel", [&](Value panel) {
         repeat({0, depth}, "k", [&](Value k) { copyElements(k, panel); });
       });
     }
@@ -212,7 +212,6 @@ class RegisterTiler {
 
   // Each panel asks for its part of the next rows, so that they have arrived when the last panel is done.
   void prefetchNextRows(const Block& block) {
-    constexpr int64_t kCacheLine = 64;
     const int64_t perLine = kCacheLine / byteSize(operand(loops_.a).type().dtype());
     const Index step = minOf(rewriter_, {block.panel * perLine, block.depth - 1}, "k_ahead");
     repeat({block.rows[0] + rows_, minOf(rewriter_, {block.rows[0] + 2 * rows_, numRows()}, "next_end")}, "next",

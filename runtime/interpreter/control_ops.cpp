@@ -128,6 +128,8 @@ void runCheck(Machine& machine, Op* op) {
 
 // More than one, and odd, so that a checked run sees races and ragged shares.
 constexpr int64_t kInterpretedThreads = 3;
+// The interpreter has no addresses, and a program must be right for any.
+constexpr int64_t kInterpretedSkew = 3;
 
 constexpr Meaning kMeanings[] = {
     {"scf.for", runFor},
@@ -138,6 +140,7 @@ constexpr Meaning kMeanings[] = {
     {"weft.proc_id", runQuery},
     {"weft.num_procs", runQuery},
     {"weft.check", runCheck},
+    {"weft.until_aligned", [](Machine& machine, Op* op) { machine.giveIndex(op, kInterpretedSkew); }},
     {"weft.prefetch", [](Machine& /*machine*/, Op* /*op*/) {}},
     {"weft.num_threads", [](Machine& machine, Op* op) { machine.giveIndex(op, kInterpretedThreads); }},
     {"linalg.index",
