@@ -41,10 +41,10 @@ class Descriptor {
   int number_;
 };
 
-void writeAs(const std::string& path, int flags, mode_t mode, std::string_view bytes, const std::string& name) {
+void writeAs(const std::string& path, int flags, mode_t mode, Producer produce, const std::string& name) {
   Descriptor file(path, O_WRONLY | O_CREAT | flags, mode);
   if (file.number() < 0) failOn("write", name);
-  writeAll(file.number(), bytes, name);
+  produce([&](std::string_view bytes) { writeAll(file.number(), bytes, name); });
   if (!file.finish()) failOn("write", name);
 }
 
@@ -67,23 +67,32 @@ std::string readFile(const std::string& path, int64_t limit) {
   fail("'{}' is too large: the limit is {} bytes", path, limit);
 }
 
-void writeFile(const std::string& path, std::string_view bytes) { writeAs(path, O_TRUNC, 0666, bytes, path); }
+void writeFile(const std::string& path, std::string_view bytes) {
+  writeAs(
+      path, O_TRUNC, 0666, [&](Writer write) { write(bytes); }, path);
+}
 
 OutputFiles::~OutputFiles() {
   for (const auto& [draft, target] : staged_) unlink(draft.c_str());
 }
 
 void OutputFiles::add(const std::string& path, std::string_view bytes, bool isExecutable) {
-  if (path == "-") return writeAll(STDOUT_FILENO, bytes, "the standard output");
+  addPieces(
+      path, [&](Writer write) { write(bytes); }, isExecutable);
+}
+
+void OutputFiles::addPieces(const std::string& path, Producer produce, bool isExecutable) {
+  if (path == "-")
+    return produce([](std::string_view bytes) { writeAll(STDOUT_FILENO, bytes, "the standard output"); });
   struct stat existing {};
   const bool exists = stat(path.c_str(), &existing) == 0;
-  if (exists && !S_ISREG(existing.st_mode)) return writeFile(path, bytes);
+  if (exists && !S_ISREG(existing.st_mode)) return writeAs(path, O_TRUNC, 0666, produce, path);
   if (exists && access(path.c_str(), W_OK) != 0) failOn("write", path);
   std::error_code ignored;
   const fs::path target = exists ? fs::canonical(path, ignored) : fs::path(path);
   const fs::path draft = target.parent_path() / str(".weft-{:08x}.tmp", std::random_device()());
   staged_.emplace_back(draft, target);
-  writeAs(draft, O_EXCL, isExecutable ? 0777 : 0666, bytes, path);
+  writeAs(draft, O_EXCL, isExecutable ? 0777 : 0666, produce, path);
   if (exists) chmod(draft.c_str(), existing.st_mode);
 }
 

@@ -4,12 +4,17 @@
 #include <string>
 #include <vector>
 
+#include "ir/function_ref.h"
+
 namespace weft {
 
 /// `-` is the standard input. Throws an Error for a file that cannot be read or is larger than `limit`.
 std::string readFile(const std::string& path, int64_t limit = INT64_MAX);
 /// Throws an Error, with the system's reason, unless every byte is written.
 void writeFile(const std::string& path, std::string_view bytes);
+
+using Writer = FunctionRef<void(std::string_view)>;
+using Producer = FunctionRef<void(Writer)>;
 
 /// Files that replace existing ones only once all of them have been written in full.
 class OutputFiles {
@@ -21,6 +26,8 @@ class OutputFiles {
 
   /// `-` is the standard output.
   void add(const std::string& path, std::string_view bytes, bool isExecutable = false);
+  /// `produce` hands the content, piece by piece, to the function that it is given.
+  void addPieces(const std::string& path, Producer produce, bool isExecutable = false);
   void commit();
 
  private:

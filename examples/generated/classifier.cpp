@@ -32,7 +32,7 @@ int64_t max_threads() { return 1; }
 
 template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
-template <class T> T maximum(T a, T b) { return b != b ? b : max(a, b); }  // passes NaN on
+template <class T> T maximum(T a, T b) { return max(a, b) + (b != b ? b : -T{}); }  // passes NaN on
 int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }
 constexpr int64_t kTooLarge = int64_t(1) << 62;  // sizes stop here, where no allocation succeeds
 
@@ -59,6 +59,12 @@ class Arena {
   int64_t* block_;  // starts with its size
 };
 
+template <class V, class T> V splat(T value) {
+  auto element = V{}[0];
+  element = value;
+  return element - V{};
+}
+
 template <class V> V load(const void* from) {
   V lanes;
   __builtin_memcpy(&lanes, from, sizeof lanes);
@@ -66,52 +72,28 @@ template <class V> V load(const void* from) {
 }
 
 template <class V> void store(void* to, V lanes) { __builtin_memcpy(to, &lanes, sizeof lanes); }
+template <int count, class V, class T> void store_some(T* to, V v) { __builtin_memcpy(to, &v, count * sizeof(T)); }
 
-template <class V, class T> [[gnu::noinline, gnu::pure]] V load_few(const T* from, int64_t count, V rest) {
-  __builtin_memcpy(&rest, from, uint64_t(count) * sizeof(T));
-  return rest;
+// g++ uses the processor's min and max only with a bound that it cannot see.
+float opaque(float bound) {
+  asm("" : "+r"(bound));
+  return bound;
 }
 
-// Loads the lanes below `count`, and takes the others from `rest`.
-template <class V, class T> [[gnu::always_inline]] inline V load_first(const T* from, int64_t count, V rest) {
-  constexpr int64_t lanes = sizeof(V) / sizeof(T);
-#ifdef __AVX512F__
-  if constexpr (sizeof(V) == 64 && sizeof(T) >= 4) {
-    typedef float Words __attribute__((vector_size(sizeof(V))));
-    const unsigned mask = (1U << (max<int64_t>(0, min(count, lanes)) * (16 / lanes))) - 1;
-    return V(__builtin_ia32_loadups512_mask(reinterpret_cast<const float*>(from), Words(rest), mask));
-  }
-#endif
-  return count >= lanes ? load<V>(from) : count > 0 ? load_few(from, count, rest) : rest;
-}
-
-template <class V, class T> [[gnu::noinline]] void store_few(T* to, int64_t count, V values) {
-  if (count > 0) __builtin_memcpy(to, &values, uint64_t(count) * sizeof(T));
-}
-
-// Stores the lanes below `count`.
-template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to, int64_t count, V values) {
-  constexpr int64_t lanes = sizeof(V) / sizeof(T);
-#ifdef __AVX512F__
-  if constexpr (sizeof(V) == 64 && sizeof(T) >= 4) {
-    typedef float Words __attribute__((vector_size(sizeof(V))));
-    const unsigned mask = (1U << (max<int64_t>(0, min(count, lanes)) * (16 / lanes))) - 1;
-    return __builtin_ia32_storeups512_mask(reinterpret_cast<float*>(to), Words(values), mask);
-  }
-#endif
-  count >= lanes ? store(to, values) : store_few(to, count, values);
+// top / (top + gap^2) never passes 1, and the rounding of both polynomials fades as it gets near.
+template <class V> [[gnu::always_inline]] inline V polynomial_tanh(V x) {
+  typedef uint32_t Bits __attribute__((vector_size(sizeof(V))));
+  const Bits sign = Bits(x) & 0x80000000;
+  const V a = min(V(Bits(x) ^ sign), splat<V>(opaque(9.1f)));
+  const V bend = 0.156123176f + a * (0.143303737f + a * (0.0198276807f + a * (0.00442073261f + a * 0.000428861094f)));
+  const V top = a + a * a * bend;
+  const V gap = 1.0f + a * (-0.421938658f + a * (0.0712443069f + a * (-0.00567402737f + a * 0.000178397881f)));
+  return V(Bits(top / (top + gap * gap)) | sign);
 }
 
 }  // namespace
 
-#if defined(__AVX2__) && defined(__x86_64__) && __GLIBC_MINOR__ >= 35
-[[gnu::const]] f32x8 vector_tanh(f32x8 x) noexcept asm("_ZGVdN8v_tanhf");  // libmvec
-#else
-static f32x8 vector_tanh(f32x8 x) {
-  for (int lane = 0; lane < 8; ++lane) x[lane] = __builtin_tanhf(x[lane]);
-  return x;
-}
-#endif
+[[gnu::always_inline]] static inline f32x8 vector_tanh(f32x8 x) { return polynomial_tanh(x); }
 
 extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_dim0, const float* __restrict w1,
     const float* __restrict b1, const float* __restrict w2, const float* __restrict b2, float* __restrict scores)
@@ -140,11 +122,11 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
 
       // sums = sum(pixels * w1); 6 x 16 in registers; classifier.mlir:9
       for (int64_t i = 0; i < i_count; i += 6) {
-        const int64_t row1 = min<int64_t>(i + 1, i_count - 1);
-        const int64_t row2 = min<int64_t>(i + 2, i_count - 1);
-        const int64_t row3 = min<int64_t>(i + 3, i_count - 1);
-        const int64_t row4 = min<int64_t>(i + 4, i_count - 1);
-        const int64_t row5 = min<int64_t>(i + 5, i_count - 1);
+        const int64_t row1 = min<int64_t>(1, i_count - i - 1);
+        const int64_t row2 = min<int64_t>(2, i_count - i - 1);
+        const int64_t row3 = min<int64_t>(3, i_count - i - 1);
+        const int64_t row4 = min<int64_t>(4, i_count - i - 1);
+        const int64_t row5 = min<int64_t>(5, i_count - i - 1);
         for (int64_t panel = 0; panel < 8; ++panel) {
           f32x8 sum00{}, sum01{}, sum10{}, sum11{}, sum20{}, sum21{}, sum30{}, sum31{}, sum40{}, sum41{}, sum50{},
               sum51{};
@@ -154,34 +136,35 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
             const float left0 = pixels[i * 64 + k];
             sum00 += left0 * right0;
             sum01 += left0 * right1;
-            const float left1 = pixels[row1 * 64 + k];
+            const float left1 = pixels[(i + row1) * 64 + k];
             sum10 += left1 * right0;
             sum11 += left1 * right1;
-            const float left2 = pixels[row2 * 64 + k];
+            const float left2 = pixels[(i + row2) * 64 + k];
             sum20 += left2 * right0;
             sum21 += left2 * right1;
-            const float left3 = pixels[row3 * 64 + k];
+            const float left3 = pixels[(i + row3) * 64 + k];
             sum30 += left3 * right0;
             sum31 += left3 * right1;
-            const float left4 = pixels[row4 * 64 + k];
+            const float left4 = pixels[(i + row4) * 64 + k];
             sum40 += left4 * right0;
             sum41 += left4 * right1;
-            const float left5 = pixels[row5 * 64 + k];
+            const float left5 = pixels[(i + row5) * 64 + k];
             sum50 += left5 * right0;
             sum51 += left5 * right1;
           }
-          store(&features[i * 192 + panel * 16], sum00);
-          store(&features[i * 192 + panel * 16 + 8], sum01);
-          store(&features[row1 * 192 + panel * 16], sum10);
-          store(&features[row1 * 192 + panel * 16 + 8], sum11);
-          store(&features[row2 * 192 + panel * 16], sum20);
-          store(&features[row2 * 192 + panel * 16 + 8], sum21);
-          store(&features[row3 * 192 + panel * 16], sum30);
-          store(&features[row3 * 192 + panel * 16 + 8], sum31);
-          store(&features[row4 * 192 + panel * 16], sum40);
-          store(&features[row4 * 192 + panel * 16 + 8], sum41);
-          store(&features[row5 * 192 + panel * 16], sum50);
-          store(&features[row5 * 192 + panel * 16 + 8], sum51);
+          float* const corner = &features[i * 192 + panel * 16];
+          store(&corner[0], sum00);
+          store(&corner[8], sum01);
+          store(&corner[row1 * 192], sum10);
+          store(&corner[row1 * 192 + 8], sum11);
+          store(&corner[row2 * 192], sum20);
+          store(&corner[row2 * 192 + 8], sum21);
+          store(&corner[row3 * 192], sum30);
+          store(&corner[row3 * 192 + 8], sum31);
+          store(&corner[row4 * 192], sum40);
+          store(&corner[row4 * 192 + 8], sum41);
+          store(&corner[row5 * 192], sum50);
+          store(&corner[row5 * 192 + 8], sum51);
         }
       }
 
@@ -202,17 +185,19 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
       }
       float* const w2_panels = reinterpret_cast<float*>(&scratch[thread * 98304]);
       for (int64_t k = 0; k < 192; ++k) {
-        store(&w2_panels[k * 16], load<f32x8>(&w2[k * 10]));
-        store(&w2_panels[k * 16 + 8], load_first(&w2[k * 10 + 8], 2, f32x8{}));
+        for (int64_t lane = 0; lane < 16; ++lane) {
+          const int64_t column = min<int64_t>(lane, 9);
+          w2_panels[k * 16 + lane] = w2[k * 10 + column];
+        }
       }
 
       // votes = sum(features * w2); 6 x 16 in registers; classifier.mlir:15
       for (int64_t i = 0; i < i_count; i += 6) {
-        const int64_t row1 = min<int64_t>(i + 1, i_count - 1);
-        const int64_t row2 = min<int64_t>(i + 2, i_count - 1);
-        const int64_t row3 = min<int64_t>(i + 3, i_count - 1);
-        const int64_t row4 = min<int64_t>(i + 4, i_count - 1);
-        const int64_t row5 = min<int64_t>(i + 5, i_count - 1);
+        const int64_t row1 = min<int64_t>(1, i_count - i - 1);
+        const int64_t row2 = min<int64_t>(2, i_count - i - 1);
+        const int64_t row3 = min<int64_t>(3, i_count - i - 1);
+        const int64_t row4 = min<int64_t>(4, i_count - i - 1);
+        const int64_t row5 = min<int64_t>(5, i_count - i - 1);
         f32x8 sum00{}, sum01{}, sum10{}, sum11{}, sum20{}, sum21{}, sum30{}, sum31{}, sum40{}, sum41{}, sum50{},
             sum51{};
         for (int64_t k = 0; k < 192; ++k) {
@@ -221,34 +206,35 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
           const float left0 = features[i * 192 + k];
           sum00 += left0 * right0;
           sum01 += left0 * right1;
-          const float left1 = features[row1 * 192 + k];
+          const float left1 = features[(i + row1) * 192 + k];
           sum10 += left1 * right0;
           sum11 += left1 * right1;
-          const float left2 = features[row2 * 192 + k];
+          const float left2 = features[(i + row2) * 192 + k];
           sum20 += left2 * right0;
           sum21 += left2 * right1;
-          const float left3 = features[row3 * 192 + k];
+          const float left3 = features[(i + row3) * 192 + k];
           sum30 += left3 * right0;
           sum31 += left3 * right1;
-          const float left4 = features[row4 * 192 + k];
+          const float left4 = features[(i + row4) * 192 + k];
           sum40 += left4 * right0;
           sum41 += left4 * right1;
-          const float left5 = features[row5 * 192 + k];
+          const float left5 = features[(i + row5) * 192 + k];
           sum50 += left5 * right0;
           sum51 += left5 * right1;
         }
-        store(&scores[(i0 + i) * 10], sum00);
-        store_first(&scores[(i0 + i) * 10 + 8], 2, sum01);
-        store(&scores[(i0 + row1) * 10], sum10);
-        store_first(&scores[(i0 + row1) * 10 + 8], 2, sum11);
-        store(&scores[(i0 + row2) * 10], sum20);
-        store_first(&scores[(i0 + row2) * 10 + 8], 2, sum21);
-        store(&scores[(i0 + row3) * 10], sum30);
-        store_first(&scores[(i0 + row3) * 10 + 8], 2, sum31);
-        store(&scores[(i0 + row4) * 10], sum40);
-        store_first(&scores[(i0 + row4) * 10 + 8], 2, sum41);
-        store(&scores[(i0 + row5) * 10], sum50);
-        store_first(&scores[(i0 + row5) * 10 + 8], 2, sum51);
+        float* const corner = &scores[(i0 + i) * 10];
+        store(&corner[0], sum00);
+        store_some<2>(&corner[8], sum01);
+        store(&corner[row1 * 10], sum10);
+        store_some<2>(&corner[row1 * 10 + 8], sum11);
+        store(&corner[row2 * 10], sum20);
+        store_some<2>(&corner[row2 * 10 + 8], sum21);
+        store(&corner[row3 * 10], sum30);
+        store_some<2>(&corner[row3 * 10 + 8], sum31);
+        store(&corner[row4 * 10], sum40);
+        store_some<2>(&corner[row4 * 10 + 8], sum41);
+        store(&corner[row5 * 10], sum50);
+        store_some<2>(&corner[row5 * 10 + 8], sum51);
       }
 
       // scores = votes + b2; classifier.mlir:16

@@ -5,6 +5,10 @@
 #ifdef _OPENMP
 #include <omp.h>
 #endif
+#pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface
+
+typedef float f32x2 __attribute__((vector_size(8)));
+typedef float f32x4 __attribute__((vector_size(16)));
 
 namespace {
 
@@ -25,7 +29,16 @@ int64_t max_threads() { return 1; }
 
 template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
+template <class T> T magnitude(T a) { return max(a, -a); }
 int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }
+
+template <class V> V load(const void* from) {
+  V lanes;
+  __builtin_memcpy(&lanes, from, sizeof lanes);
+  return lanes;
+}
+
+template <class V> void store(void* to, V lanes) { __builtin_memcpy(to, &lanes, sizeof lanes); }
 
 }  // namespace
 
@@ -35,26 +48,18 @@ extern "C" int weft_join(const float* __restrict left, int64_t left_dim0, const 
     return fail(kBadExtents, "axis 0 of %%negated has the extent %lld, but axis 0 of %%sizes has %lld", left_dim0,
         right_dim0);
   }
-  const int64_t num_threads = min<int64_t>(max_threads(), max<int64_t>(1, div_up(left_dim0, 512)));
+  const int64_t num_threads = min<int64_t>(max_threads(), max<int64_t>(1, div_up(left_dim0, 10912)));
 
-  // both; tiles of 512, cyclic over threads; concat.mlir:2-4
+  // both; tiles of 10912, cyclic over threads; concat.mlir:2-4
   #pragma omp parallel for if (num_threads > 1)
   for (int64_t thread = 0; thread < num_threads; ++thread) {
-    for (int64_t i0 = thread * 512; i0 < left_dim0; i0 += num_threads * 512) {
-      const int64_t i_count = min<int64_t>(512, left_dim0 - i0);
-
-      // negated = -(left); concat.mlir:2
-      for (int64_t i = 0; i < i_count; ++i) {
-        for (int64_t j = 0; j < 3; ++j) {
-          both[(i0 + i) * 8 + j] = -left[(i0 + i) * 3 + j];
-        }
-      }
-
-      // sizes = abs(right); concat.mlir:3
-      for (int64_t i = 0; i < i_count; ++i) {
-        for (int64_t j = 0; j < 5; ++j) {
-          both[(i0 + i) * 8 + j + 3] = __builtin_fabsf(right[(i0 + i) * 5 + j]);
-        }
+    for (int64_t i0 = thread * 10912; i0 < left_dim0; i0 += num_threads * 10912) {
+      const int64_t i_count = min<int64_t>(10912, left_dim0 - i0);
+      for (int64_t i = i0; i < i0 + i_count; ++i) {
+        store(&both[i * 8], -load<f32x2>(&left[i * 3]));
+        both[i * 8 + 2] = -left[i * 3 + 2];
+        store(&both[i * 8 + 3], magnitude(load<f32x4>(&right[i * 5])));
+        both[i * 8 + 7] = __builtin_fabsf(right[i * 5 + 4]);
       }
     }
   }

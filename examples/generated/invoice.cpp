@@ -39,13 +39,13 @@ extern "C" int weft_invoice(const float* __restrict price, int64_t price_dim0, c
     return fail(kBadExtents, "axis 0 of %%gross has the extent %lld, but axis 0 of %%fee has %lld", price_dim0,
         fee_dim0);
   }
-  const int64_t num_threads = min<int64_t>(max_threads(), max<int64_t>(1, div_up(price_dim0, 256)));
+  const int64_t num_threads = min<int64_t>(max_threads(), max<int64_t>(1, div_up(price_dim0, 64)));
 
-  // owed = abs(price * rate - fee); tiles of 256, cyclic over threads; invoice.mlir:2-4
+  // owed = abs(price * rate - fee); tiles of 64, cyclic over threads; invoice.mlir:2-4
   #pragma omp parallel for if (num_threads > 1)
   for (int64_t thread = 0; thread < num_threads; ++thread) {
-    for (int64_t i0 = thread * 256; i0 < price_dim0; i0 += num_threads * 256) {
-      const int64_t i_count = min<int64_t>(256, price_dim0 - i0);
+    for (int64_t i0 = thread * 64; i0 < price_dim0; i0 += num_threads * 64) {
+      const int64_t i_count = min<int64_t>(64, price_dim0 - i0);
       for (int64_t i = 0; i < i_count; ++i) {
         #pragma omp simd
         for (int64_t j = 0; j < 512; ++j) {

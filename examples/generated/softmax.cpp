@@ -15,15 +15,6 @@ typedef float f32x8 __attribute__((vector_size(32)));
 
 namespace {
 
-constexpr int kNoMemory = 2;
-thread_local char last_error[256];
-
-template <class... Numbers>
-int fail(int code, const char* format, Numbers... numbers) {
-  __builtin_snprintf(last_error, sizeof last_error, format, static_cast<long long>(numbers)..., 0);
-  return code;
-}
-
 #ifdef _OPENMP
 int64_t max_threads() { return omp_get_max_threads(); }
 #else
@@ -32,32 +23,8 @@ int64_t max_threads() { return 1; }
 
 template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
-template <class T> T maximum(T a, T b) { return b != b ? b : max(a, b); }  // passes NaN on
+template <class T> T maximum(T a, T b) { return max(a, b) + (b != b ? b : -T{}); }  // passes NaN on
 int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }
-constexpr int64_t kTooLarge = int64_t(1) << 62;  // sizes stop here, where no allocation succeeds
-
-int64_t mul_sizes(int64_t a, int64_t b) {
-  return a < 0 || b < 0 || __builtin_mul_overflow(a, b, &a) ? kTooLarge : min(a, kTooLarge);
-}
-
-// A call's temporaries. One block is kept between calls, so that they touch no fresh pages.
-class Arena {
- public:
-  explicit Arena(int64_t bytes) : block_(__atomic_exchange_n(&spare_, nullptr, __ATOMIC_ACQ_REL)) {
-    if (block_ && *block_ >= bytes && bytes >= 0) return;
-    __builtin_free(block_);
-    block_ = bytes < 0 ? nullptr : static_cast<int64_t*>(__builtin_malloc(uint64_t(bytes) + 64));
-    if (block_) *block_ = bytes;
-  }
-  Arena(const Arena&) = delete;
-  ~Arena() { __builtin_free(__atomic_exchange_n(&spare_, block_, __ATOMIC_ACQ_REL)); }
-  int8_t* data() const { return block_ ? reinterpret_cast<int8_t*>(block_) + (64 - uintptr_t(block_) % 64) : nullptr; }
-
- private:
-  [[gnu::destructor, gnu::used]] static void unload() { __builtin_free(spare_); }
-  static inline int64_t* spare_ = nullptr;
-  int64_t* block_;  // starts with its size
-};
 
 template <class V, class T> V splat(T value) {
   auto element = V{}[0];
@@ -75,11 +42,21 @@ template <class V> void store(void* to, V lanes) { __builtin_memcpy(to, &lanes, 
 template <class Half, class V> Half low_half(V lanes) { return load<Half>(&lanes); }
 template <class Half, class V> Half high_half(V lanes) { return load<Half>(reinterpret_cast<Half*>(&lanes) + 1); }
 
+void prefetch(const void* from, uintptr_t bytes_ahead) {
+  __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(from) + bytes_ahead));
+}
+
+// g++ uses the processor's min and max only with a bound that it cannot see.
+float opaque(float bound) {
+  asm("" : "+r"(bound));
+  return bound;
+}
+
 // exp(x) = 2^n * exp(r), where r = x - n * ln 2 is small enough for a polynomial.
 template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
-  x = min(max(x, V{} - 104.0f), V{} + 89.0f);
-  const V shifted = x * 1.442695f + 12582912.0f;  // 1.5 * 2^23 leaves n in the low bits
-  const V n = shifted - 12582912.0f;
+  x = min(max(x, splat<V>(opaque(-104.0f))), splat<V>(opaque(89.0f)));
+  const V shifted = x * 1.442695f + 12583166.0f;  // 1.5 * 2^23 + 254 leaves n + 254 in the low bits
+  const V n = shifted - 12583166.0f;
   const V r = x - n * 0.693145751953125f - n * 1.4286068e-06f;
   const V y = 1.0f + r * (0.9999997f + r * (0.4999915f + r * (0.16667637f + r * (0.041897975f + r * 0.008290307f))));
 #ifdef __AVX512F__
@@ -87,8 +64,8 @@ template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
 #endif
   // 2^n as two factors reaches both the subnormal numbers and infinity.
   typedef uint32_t Bits __attribute__((vector_size(sizeof(V))));
-  const Bits sum = Bits(shifted) + 254;
-  return y * V((sum >> 1) << 23) * V((sum - (sum >> 1)) << 23);
+  const Bits half = Bits(shifted) >> 1;
+  return y * V(half << 23) * V((Bits(shifted) - half) << 23);
 }
 
 }  // namespace
@@ -96,75 +73,53 @@ template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
 [[gnu::always_inline]] static inline f32x8 vector_exp(f32x8 x) { return polynomial_exp(x); }
 
 extern "C" int weft_softmax(const float* __restrict logits, int64_t logits_dim0, float* __restrict chances) noexcept {
-  const int64_t num_threads = min<int64_t>(max_threads(), max<int64_t>(1, div_up(logits_dim0, 256)));
-  const int64_t scratch_bytes = mul_sizes(1024, num_threads);
-  const Arena arena(scratch_bytes);
-  int8_t* const scratch = arena.data();
-  if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
+  const int64_t num_threads = min<int64_t>(max_threads(), max<int64_t>(1, div_up(logits_dim0, 8)));
 
-  // chances; tiles of 256, cyclic over threads; softmax.mlir:2-6
+  // chances; tiles of 8, cyclic over threads; softmax.mlir:2-6
   #pragma omp parallel for if (num_threads > 1)
   for (int64_t thread = 0; thread < num_threads; ++thread) {
-    for (int64_t i0 = thread * 256; i0 < logits_dim0; i0 += num_threads * 256) {
-      const int64_t i_count = min<int64_t>(256, logits_dim0 - i0);
-      float* const peak = reinterpret_cast<float*>(&scratch[thread * 1024]);
-      #pragma omp simd
-      for (int64_t i = 0; i < i_count; ++i) {
-        peak[i] = -__builtin_inff();
-      }
-
-      // peak = max(logits); softmax.mlir:2
-      for (int64_t i = 0; i < i_count; ++i) {
-        const float tmp = peak[i];
+    for (int64_t i0 = thread * 8; i0 < logits_dim0; i0 += num_threads * 8) {
+      const int64_t i_count = min<int64_t>(8, logits_dim0 - i0);
+      for (int64_t i = i0; i < i0 + i_count; ++i) {
+        // peak = max(logits); softmax.mlir:2
         f32x8 partial0 = splat<f32x8>(-__builtin_inff());
         f32x8 partial1 = splat<f32x8>(-__builtin_inff());
         f32x8 partial2 = splat<f32x8>(-__builtin_inff());
         f32x8 partial3 = splat<f32x8>(-__builtin_inff());
         for (int64_t j = 0; j < 1024; j += 32) {
-          partial0 = maximum(partial0, load<f32x8>(&logits[(i0 + i) * 1024 + j]));
-          partial1 = maximum(partial1, load<f32x8>(&logits[(i0 + i) * 1024 + j + 8]));
-          partial2 = maximum(partial2, load<f32x8>(&logits[(i0 + i) * 1024 + j + 16]));
-          partial3 = maximum(partial3, load<f32x8>(&logits[(i0 + i) * 1024 + j + 24]));
+          partial0 = maximum(partial0, load<f32x8>(&logits[i * 1024 + j]));
+          partial1 = maximum(partial1, load<f32x8>(&logits[i * 1024 + j + 8]));
+          partial2 = maximum(partial2, load<f32x8>(&logits[i * 1024 + j + 16]));
+          partial3 = maximum(partial3, load<f32x8>(&logits[i * 1024 + j + 24]));
         }
         const f32x8 lanes = maximum(maximum(partial0, partial1), maximum(partial2, partial3));
         const f32x4 half = maximum(low_half<f32x4>(lanes), high_half<f32x4>(lanes));
-        const float tmp2 = maximum(tmp, maximum(maximum(half[0], half[1]), maximum(half[2], half[3])));
-        peak[i] = tmp2;
-      }
+        const float peak = maximum(maximum(half[0], half[1]), maximum(half[2], half[3]));
 
-      // odds = exp(logits - peak); softmax.mlir:3-4
-      for (int64_t i = 0; i < i_count; ++i) {
+        // odds = exp(logits - peak); softmax.mlir:3-4
         for (int64_t j = 0; j < 1024; j += 8) {
-          const float tmp = peak[i];
-          const f32x8 below = load<f32x8>(&logits[(i0 + i) * 1024 + j]) - tmp;
-          store(&chances[(i0 + i) * 1024 + j], vector_exp(below));
+          prefetch(&logits[i * 1024 + j], 4096);
+          const f32x8 below = load<f32x8>(&logits[i * 1024 + j]) - peak;
+          prefetch(&chances[i * 1024 + j], 4096);
+          store(&chances[i * 1024 + j], vector_exp(below));
         }
-      }
-      #pragma omp simd
-      for (int64_t i = 0; i < i_count; ++i) {
-        peak[i] = 0.0f;
-      }
 
-      // total = sum(odds); softmax.mlir:5
-      for (int64_t i = 0; i < i_count; ++i) {
-        const float tmp = peak[i];
-        f32x8 partial0{}, partial1{}, partial2{}, partial3{};
+        // total = sum(odds); softmax.mlir:5
+        f32x8 partial0_2{}, partial1_2{}, partial2_2{}, partial3_2{};
         for (int64_t j = 0; j < 1024; j += 32) {
-          partial0 += load<f32x8>(&chances[(i0 + i) * 1024 + j]);
-          partial1 += load<f32x8>(&chances[(i0 + i) * 1024 + j + 8]);
-          partial2 += load<f32x8>(&chances[(i0 + i) * 1024 + j + 16]);
-          partial3 += load<f32x8>(&chances[(i0 + i) * 1024 + j + 24]);
+          partial0_2 += load<f32x8>(&chances[i * 1024 + j]);
+          partial1_2 += load<f32x8>(&chances[i * 1024 + j + 8]);
+          partial2_2 += load<f32x8>(&chances[i * 1024 + j + 16]);
+          partial3_2 += load<f32x8>(&chances[i * 1024 + j + 24]);
         }
-        const f32x8 lanes = partial0 + partial1 + (partial2 + partial3);
-        const f32x4 half = low_half<f32x4>(lanes) + high_half<f32x4>(lanes);
-        peak[i] = tmp + (half[0] + half[1] + (half[2] + half[3]));
-      }
+        const f32x8 lanes2 = partial0_2 + partial1_2 + (partial2_2 + partial3_2);
+        const f32x4 half2 = low_half<f32x4>(lanes2) + high_half<f32x4>(lanes2);
+        const float total = half2[0] + half2[1] + (half2[2] + half2[3]);
 
-      // chances = odds / total; softmax.mlir:6
-      for (int64_t i = 0; i < i_count; ++i) {
+        // chances = odds / total; softmax.mlir:6
         #pragma omp simd
         for (int64_t j = 0; j < 1024; ++j) {
-          chances[(i0 + i) * 1024 + j] = chances[(i0 + i) * 1024 + j] / peak[i];
+          chances[i * 1024 + j] = chances[i * 1024 + j] / total;
         }
       }
     }
@@ -176,5 +131,3 @@ extern "C" int weft_softmax_extents(int64_t logits_dim0, int64_t* chances_dim0) 
   *chances_dim0 = logits_dim0;
   return 0;
 }
-
-extern "C" const char* weft_softmax_error() { return last_error; }

@@ -5,6 +5,8 @@
 namespace weft {
 namespace {
 
+constexpr size_t kSpilledBytes = 1 << 16;
+
 bool isValidName(std::string_view name) {
   return !name.empty() && (isDigit(name[0]) ? allOf(name, isDigit) : allOf(name, continuesName));
 }
@@ -24,6 +26,9 @@ OpPrinter& OpPrinter::operator<<(const Values& values) {
 void OpPrinter::endLine() {
   text_ += '\n';
   if (options_.sourceLines) options_.sourceLines->push_back(sourceLine_);
+  if (!options_.spill || text_.size() < kSpilledBytes) return;
+  options_.spill(text_);
+  text_.clear();
 }
 
 void OpPrinter::continueLine() {

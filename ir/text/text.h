@@ -1,6 +1,8 @@
 // IR to and from MLIR's text syntax.
 #pragma once
 
+#include <functional>
+
 #include "../context.h"
 
 namespace weft {
@@ -16,6 +18,8 @@ struct PrintOptions {
   bool renumber = false;
   /// If set, gains the source line of each printed line, or 0.
   std::vector<int>* sourceLines = nullptr;
+  /// If set, takes a long text in pieces as it grows. `print` then returns only the last piece.
+  std::function<void(std::string_view)> spill = {};
 };
 
 std::string print(Op* op, const PrintOptions& options = {});

@@ -5,8 +5,9 @@
 namespace weft {
 namespace {
 
-// Non-temporal stores win from about here, where an output and its inputs no longer fit the last cache.
+// Non-temporal stores win for a large result of a call whose arrays together do not fit the last cache.
 constexpr int64_t kStreamedBytes = int64_t{8} << 20;
+constexpr double kLastCacheBytes = 30 << 20;
 constexpr int64_t kPrefetchedBytes = 4096;
 constexpr int64_t kAccumulators = 4;
 // How many terms one accumulator lane takes before its sum joins the total.
@@ -65,6 +66,12 @@ std::optional<int64_t> bytesOf(Value memory) {
 bool isWrittenOnce(Op* store) {
   const Value memory = underlying(store->operand(1));
   if (!memory.definedBy("memref.alloc") || bytesOf(memory).value_or(0) < kStreamedBytes) return false;
+  const Op* function = store->enclosing("func.func");
+  double touched = 0;
+  for (Value array : function ? function->body().arguments() + function->body().back()->operands() : Values()) {
+    touched += array.type().isMemRef() ? static_cast<double>(bytesOf(array).value_or(0)) : 0;
+  }
+  if (touched < kLastCacheBytes) return false;
   bool isReturned = false;
   for (Values pending = {memory}; !pending.empty();) {
     const Value view = pending.back();

@@ -52,21 +52,22 @@ void forEachPart(const std::string& text, FunctionRef<void(std::string)> visit) 
 void optVerb(const Invocation& invocation) {
   const Options options = invocation.options();
   Tracer tracer(invocation);
-  Strings printed;
-  const auto transform = [&](std::string text) {
-    Context context;
-    PassRegistry registry;
-    context.setObserver(&tracer);
-    if (options.extend) options.extend(context, registry);
-    Op* module = parse(context, std::move(text), options.fileName);
-    registry.run(module, options.passes);
-    printed.push_back(print(module, {.generic = invocation.has("--generic")}));
-  };
-  invocation.has("--split-input-file") ? forEachPart(invocation.readInput(), transform)
-                                       : transform(invocation.readInput());
-
+  std::string input = invocation.readInput();
   OutputFiles files;
-  files.add(invocation.text("-o", "-"), join(printed, str("\n{}\n\n", kSeparator)));
+  files.addPieces(invocation.text("-o", "-"), [&](Writer write) {
+    int numParts = 0;
+    const auto transform = [&](std::string text) {
+      Context context;
+      PassRegistry registry;
+      context.setObserver(&tracer);
+      if (options.extend) options.extend(context, registry);
+      Op* module = parse(context, std::move(text), options.fileName);
+      registry.run(module, options.passes);
+      if (numParts++ > 0) write(str("\n{}\n\n", kSeparator));
+      write(print(module, {.generic = invocation.has("--generic"), .spill = write}));
+    };
+    invocation.has("--split-input-file") ? forEachPart(input, transform) : transform(std::move(input));
+  });
   files.commit();
 }
 
