@@ -139,6 +139,7 @@ void MemoryEmitter::emitAllocation(const Op* op) {
   const std::string element = cppType(type.dtype());
   views_[memref] = View::dense(name, type.dtype(), false, sizes);
   if (op->is("memref.alloca")) {
+    file_.used.insert(kHasFixedArray);
     require(type.isStatic() && type.numElements() * byteSize(type.dtype()) <= kLargestOnStack, op,
             "is too large for the stack; run --plan-memory");
     return lines_.declare(name, str("{}{} {}[{}] = {{}};", isOnlyWritten(memref) ? "[[maybe_unused]] " : "", element,
@@ -297,9 +298,7 @@ void MemoryEmitter::emitVectorAccess(const Op* op) {
   const Type type = isLoad ? op->type() : data.type();
   const int64_t lanes = type.shape()[0];
   const std::string address = "&" + elementOf(op, position);
-  const Value origin = underlying(op->operand(position));
-  if (mask && (origin.definedBy("memref.alloca") || origin.definedBy("memref.get_global")))
-    file_.used.insert(kMasksSmallArray);
+  if (mask && underlying(op->operand(position)).definedBy("memref.get_global")) file_.used.insert(kHasFixedArray);
   const bool mayChange = !viewOf(op->operand(position)).isConst;
 
   const bool isPlain = lanes == paddedLanes(type) && !type.element().isBool();

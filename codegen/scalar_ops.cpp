@@ -33,7 +33,8 @@ std::string patternOnBools(const ScalarOp& op, DType result) {
 std::string patternOnScalars(const ScalarOp& op, Type operand, Type result) {
   if (op.form == Form::Select) return op.cpp;
   if (operand.isBool()) return patternOnBools(op, result.dtype());
-  const bool castsNeedlessly = result.dtype() == DType::I64 && op.cpp.starts_with("$T(") && op.cpp.ends_with("($0, $1))");
+  const bool castsNeedlessly =
+      result.dtype() == DType::I64 && op.cpp.starts_with("$T(") && op.cpp.ends_with("($0, $1))");
   if (castsNeedlessly) return op.cpp.substr(3, op.cpp.size() - 4);
   if (!result.isBool() || op.form == Form::Test) return op.cpp;
   return op.name == "arith.fptosi" ? "$0 <= -1" : op.name == "arith.fptoui" ? "$0 >= 1" : "($0 & 1) != 0";
@@ -195,7 +196,8 @@ bool ValueEmitter::emit(const Op* op) {
     const bool hasConstant = anyOf(op->operands(), [](Value operand) { return !!operand.constant(); });
     if (op->is("arith.cmpi") && hasConstant && (!op->operand(0).type().isIndex() || scalar->name[0] == 'u'))
       file_.used.insert(kMayCompareNeedlessly);
-    if (type.isBool() && op->numOperands() == 2 && op->operand(0) == op->operand(1)) file_.used.insert(kMayCompareNeedlessly);
+    if (type.isBool() && op->numOperands() == 2 && op->operand(0) == op->operand(1))
+      file_.used.insert(kMayCompareNeedlessly);
     cppType(type);
     define(result, apply(*scalar, mapped(op->operands(), [this](Value operand) { return exprOf(operand); }),
                          typesOf(op->operands()), type));
@@ -212,7 +214,7 @@ bool ValueEmitter::emit(const Op* op) {
   } else if (op->is("builtin.unrealized_conversion_cast")) {
     emitConversion(op);
   } else if (op->is("weft.num_threads")) {
-    bindIndex(result, atom("max_threads()"));
+    bindIndex(result, atom("max_threads()", true));
   } else {
     return false;
   }

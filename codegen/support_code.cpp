@@ -235,7 +235,7 @@ template <class V> [[gnu::always_inline]] inline V polynomial_tanh(V x) {
 // clang-format on
 
 // Locals of the snippets above, or of the code that the emitter writes by itself, would hide a function of that name.
-constexpr std::string_view kOtherNames[] = {"heap", "status", kUsesSimdPragma, kMayCompareNeedlessly, kMasksSmallArray};
+constexpr std::string_view kOtherNames[] = {"heap", "status", kUsesSimdPragma, kMayCompareNeedlessly, kHasFixedArray};
 
 struct VectorType {
   char kind;
@@ -319,8 +319,8 @@ std::string supportCode(Identifiers used, const Identifiers& mathCalls) {
   if (used.contains(kMayCompareNeedlessly))
     code +=
         "#pragma GCC diagnostic ignored \"-Wtype-limits\"\n#pragma GCC diagnostic ignored \"-Wtautological-compare\"\n";
-  if (used.contains(kMasksSmallArray))
-    code += "#pragma GCC diagnostic ignored \"-Warray-bounds\"  // lanes past the end are masked\n";
+  if (used.contains(kHasFixedArray))
+    code += "#pragma GCC diagnostic ignored \"-Warray-bounds\"  // g++ cannot follow masks and tile bounds\n";
   if (!types.empty())
     code += "#pragma GCC diagnostic ignored \"-Wpsabi\"  // no vector crosses this file's interface\n\n" + types;
   if (!functions.empty()) code += "\nnamespace {\n\n" + functions + "\n}  // namespace\n";

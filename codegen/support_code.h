@@ -10,7 +10,7 @@ bool isSupportName(std::string_view name);
 /// Words that stand for no code, but ask for a warning to be turned off.
 inline constexpr const char* kUsesSimdPragma = "weft_uses_simd";
 inline constexpr const char* kMayCompareNeedlessly = "weft_may_compare_needlessly";
-inline constexpr const char* kMasksSmallArray = "weft_masks_small_array";
+inline constexpr const char* kHasFixedArray = "weft_has_fixed_array";
 
 /// The includes, types and functions behind the identifiers. `mathCalls` has `NAME TYPE ARITY` for each vector
 /// function.

@@ -66,7 +66,15 @@ void ValueEmitter::define(Value value, Expr expr) {
                   : declare(value.isNamed() ? value.name() : "tmp", value.type(), expr));
 }
 
-AffineExpr ValueEmitter::atom(const std::string& name) {
+bool ValueEmitter::isPositive(const AffineExpr& index) const {
+  const auto counts = [this](const AffineTerm& term) {
+    return term.isLeaf() && term.coefficient > 0 && positiveAtoms_.contains(term.position);
+  };
+  return allOf(index.terms(), counts) && index.constant() >= (index.terms().empty() ? 1 : 0);
+}
+
+AffineExpr ValueEmitter::atom(const std::string& name, bool isAlwaysPositive) {
+  if (isAlwaysPositive) positiveAtoms_.insert(count(atoms_));
   atoms_.push_back(name);
   return AffineExpr::symbol(count(atoms_) - 1);
 }
@@ -89,7 +97,7 @@ Expr ValueEmitter::print(const AffineExpr& index) const {
   if (index.asConstant()) return literal(Scalar::ofInt(index.constant()), DType::I64);
   constexpr std::string_view kPatterns[] = {
       "", "", "$0 * $1", "floor_div($0, $1)", "ceil_div($0, $1)", "floor_mod($0, $1)"};
-  // With a divisor that is a positive constant, much less can go wrong.
+  // With a divisor that is known to be positive, much less can go wrong.
   constexpr std::string_view kSimplerPatterns[] = {
       "", "", "$0 * $1", "div_down($0, $1)", "div_up($0, $1)", "modulo($0, $1)"};
   std::vector<AffineTerm> terms = index.terms();
@@ -102,7 +110,7 @@ Expr ValueEmitter::print(const AffineExpr& index) const {
   };
   const auto magnitude = [](int64_t number) { return number == INT64_MIN ? number : std::abs(number); };
   for (const AffineTerm& term : terms) {
-    const bool isSimpler = !term.isLeaf() && term.operands[1].asConstant().value_or(0) > 0;
+    const bool isSimpler = !term.isLeaf() && isPositive(term.operands[1]);
     const Expr factor = term.isLeaf() ? Expr{atoms_[term.position]}
                                       : expand((isSimpler ? kSimplerPatterns : kPatterns)[static_cast<int>(term.kind)],
                                                {{print(term.operands[0]), print(term.operands[1])}});
@@ -135,13 +143,14 @@ bool ValueEmitter::emitIndexOp(const Op* op) {
     for (const AffineExpr& next : subrange(results, 1))
       extreme =
           expand(op->is("affine.min") ? "min<int64_t>($0, $1)" : "max<int64_t>($0, $1)", {{extreme, print(next)}});
+    const auto positive = [this](const AffineExpr& result) { return isPositive(result); };
     const bool feedsAnother = op->result().hasOneUse() && isAffineArithmetic(op->result().uses()[0]->user()) &&
                               op->result().uses()[0]->user()->parent() == op->parent();
     const bool isInline = !op->result().isNamed() && feedsAnother && extreme.text.size() <= kLongestFolded;
-    bindIndex(
-        op->result(),
-        atom(isInline ? extreme.text
-                      : declare(op->result().isNamed() ? op->result().name() : "limit", op->type(), extreme).text));
+    bindIndex(op->result(),
+              atom(isInline ? extreme.text
+                            : declare(op->result().isNamed() ? op->result().name() : "limit", op->type(), extreme).text,
+                   op->is("affine.min") ? allOf(results, positive) : anyOf(results, positive)));
     return true;
   }
   // Sums of loop variables, extents and small constants cannot overflow, so they need not wrap.

@@ -41,12 +41,13 @@ class ValueEmitter {
 
   AffineExpr indexOf(Value value);
   /// Stands for a C++ variable of type int64_t in affine expressions.
-  AffineExpr atom(const std::string& name);
+  AffineExpr atom(const std::string& name, bool isAlwaysPositive = false);
   /// Binds a loop variable or an extent, which is far from overflowing.
   void bindIndex(Value value, const AffineExpr& index);
   Expr print(const AffineExpr& index) const;
 
  private:
+  bool isPositive(const AffineExpr& index) const;
   void defineIndex(Value value, const AffineExpr& index);
   bool emitIndexOp(const Op* op);
   void emitConstant(const Op* op);
@@ -64,6 +65,7 @@ class ValueEmitter {
   ValueMap<Expr> exprs_;
   ValueMap<AffineExpr> indices_;
   std::vector<std::string> atoms_;
+  std::set<int64_t> positiveAtoms_;
   ValueMap<AffineExpr> opaqueIndices_;
 };
 

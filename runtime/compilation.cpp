@@ -26,6 +26,11 @@ std::string describeSignature(Function function) {
   return str("{}({}){}{}", function.name(), join(arguments), results.empty() ? "" : " -> ", join(results));
 }
 
+// The user's passes may hide which extents must agree, so the checks go in before them.
+Pipeline passesInFront(const Options& options) {
+  return options.passes.empty() || options.pipeline == "none" ? Pipeline() : Pipeline{"--insert-checks"};
+}
+
 }  // namespace
 
 Signature Signature::of(Function function) {
@@ -79,17 +84,23 @@ Compilation::Compilation(Options options, FunctionRef<Op*(Context&)> load) : opt
 Compilation::Compilation(Options options, std::string text)
     : Compilation(options, [&](Context& context) { return parse(context, std::move(text), options.fileName); }) {}
 
-// The user's passes may hide which extents must agree, so the checks go in before them.
 Pipeline pipelineFor(const Options& options) {
-  const Pipeline first =
-      options.passes.empty() || options.pipeline == "none" ? Pipeline() : Pipeline{"--insert-checks"};
-  return first + options.passes + namedPipeline(options.pipeline, options.target, options.spmd);
+  return passesInFront(options) + options.passes + namedPipeline(options.pipeline, options.target, options.spmd);
 }
 
 void Compilation::lower(bool forInterpreter) {
-  const Pipeline passes = pipelineFor(options_);
-  const Pipeline first = options_.passes.empty() ? Pipeline() : Pipeline{"--insert-checks"} + options_.passes;
-  registry_.run(module_, forInterpreter ? first + Pipeline{"--import-onnx", "--import-daphne"} : passes);
+  const Pipeline rest = forInterpreter ? Pipeline{"--import-onnx", "--import-daphne"}
+                                       : namedPipeline(options_.pipeline, options_.target, options_.spmd);
+  registry_.run(module_, passesInFront(options_));
+  for (const std::string& pass : options_.passes) {
+    const uint64_t before = context_.numChanges();
+    registry_.run(module_, {pass});
+    if (context_.numChanges() != before || options_.pipeline == "none" || pass.find('=') == std::string::npos) continue;
+    const bool hasArrayOps = anyOf(module_->collect(), [](const Op* op) { return op->name().starts_with("array."); });
+    context_.observer().remark(
+        {}, str("{} changed nothing{}", pass, hasArrayOps ? "; array ops need --lower-array first" : ""));
+  }
+  registry_.run(module_, rest);
 }
 
 GeneratedCode Compilation::generate() const {

@@ -159,6 +159,11 @@ bool fuseOne(Rewriter& rewriter, Op*& op) {
     const auto producer = Structured::match(op->operand(input).definingOp());
     if (!producer || !obstacle(consumer, input, *producer).empty()) continue;
     if (!op->is("linalg.generic")) op = generalize(rewriter, consumer);
+    const Value fused = producer->op()->result();
+    if (fused.isNamed())
+      op->context().observer().decided(
+          producer->op()->location(), str("{} is fused, not stored", describe(fused)),
+          isFree(*producer) ? "it only changes the indexing" : "each element is read once");
     pull(rewriter, Structured(op), input, *producer);
     return true;
   }

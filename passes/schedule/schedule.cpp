@@ -73,7 +73,7 @@ Indices TileSchedule::sizesFor(Builder& builder, const Indices& trips, const Str
     chosen[last = loop] = sizes[loop];
     if (loop >= count(granules) || granules[loop] == 0) continue;
     // An even number of equal tiles keeps two, four or eight threads equally busy.
-    const Index tiles = trips[loop].ceilDiv(2 * sizes[loop]) * 2;
+    const Index tiles = maxOf(builder, {1, trips[loop].ceilDiv(2 * sizes[loop])}) * 2;
     const Index granulesEach =
         maxOf(builder, {1, trips[loop].ceilDiv(tiles * granules[loop])}, loopNames[loop] + "_granules");
     chosen[loop] = minOf(builder, {sizes[loop], granulesEach * granules[loop]}, loopNames[loop] + "_step");
@@ -81,7 +81,7 @@ Indices TileSchedule::sizesFor(Builder& builder, const Indices& trips, const Str
   if (last < 0 || dividedBy.empty()) return chosen;
   Index divisor = 1;
   for (int64_t loop : dividedBy) divisor = loop < count(trips) ? divisor * trips[loop] : divisor;
-  chosen[last] = maxOf(builder, {1, chosen[last].floorDiv(divisor)}, loopNames[last] + "_step");
+  chosen[last] = maxOf(builder, {1, chosen[last].floorDiv(maxOf(builder, {1, divisor}))}, loopNames[last] + "_step");
   return chosen;
 }
 

@@ -133,7 +133,7 @@ TEST_CASE("SPMD callers together write each element exactly once") {
       INFO(text, callers);
       const Array assembled = expected.copy();
       std::vector<int> writes(expected.size());
-      for (int id = 0; id < callers; id += 1) {
+      for (int id = 0; id < callers; ++id) {
         std::vector<float> share(expected.size(), NAN);
         shared.callInto({share}, Arguments{id, callers} + Arguments(inputs.begin(), inputs.end()));
         for (int64_t at = 0; at < expected.size(); ++at) {

@@ -90,7 +90,7 @@ function update(change) {
   for (const node of document.querySelectorAll("[data-line]")) {
     node.classList.toggle("chosen", state.line > 0 && node.dataset.line === String(state.line));
   }
-  if (!change.staysPut) byId(state.view).querySelector(".chosen")?.scrollIntoView({ block: "nearest", inline: "start" });
+  if (!change.staysPut) byId(state.view).querySelector(".chosen")?.scrollIntoView({ block: "center", inline: "start" });
   history.replaceState(null, "", `#view=${state.view}&stage=${state.stage}&line=${state.line}`);
 }
 
@@ -111,7 +111,10 @@ function figure({ line, caption, svg }) {
 function decisionsTable() {
   const row = (tag, cells) => element("tr", "", ...cells.map((cell) => element(tag, "", cell)));
   const table = element("table", "", row("th", ["Line", "Pass", "Choice", "Reason"]));
-  for (const { line, pass, choice, reason } of data.decisions) table.append(from(line, row("td", [line, pass, choice, reason])));
+  const distinct = [...new Map(data.decisions.map((decision) => [JSON.stringify(decision), decision])).values()];
+  for (const { line, pass, choice, reason } of distinct.sort((left, right) => left.line - right.line)) {
+    table.append(from(line, row("td", [line, pass, choice, reason])));
+  }
   return data.decisions.length ? table : element("p", "quiet", "The cost model had nothing to choose.");
 }
 
