@@ -36,6 +36,7 @@ if(WEFT_BUILD_FUZZERS)
     weft_add_test_program(weft_${fuzzer} fuzz/${fuzzer}.cpp)
     target_link_options(weft_${fuzzer} PRIVATE -fsanitize=fuzzer)
   endforeach()
+  target_sources(weft_text_fuzzer PRIVATE fuzz/token_mutator.cpp)
 endif()
 
 if(WEFT_INSTALL)
