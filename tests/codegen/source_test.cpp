@@ -22,10 +22,20 @@ TEST_CASE("the source is stable, 120 columns wide and free of warnings, with and
 TEST_CASE("the source for each x86-64 target builds") {
 #ifdef __x86_64__
   const Workspace workspace;
+  // The helpers for masks, streams and math each have code for one instruction set, which this machine may lack.
+  workspace.write("helpers.mlir", R"(func.func @f(%x: tensor<?xf32>, %y: tensor<?xf64>, %z: tensor<9999999xf32>)
+      -> (tensor<?xf32>, tensor<?xf64>, tensor<9999999xf32>) {
+    %a = array.exp %x
+    %b = array.sin %y
+    %c = array.neg %z
+    return %a, %b, %c : tensor<?xf32>, tensor<?xf64>, tensor<9999999xf32>
+  })");
+  workspace.write("classifier.mlir", readSource("examples/generated/classifier.mlir"));
+  workspace.write("softmax.mlir", readSource("examples/generated/softmax.mlir"));
   for (const char* target : {"x86-64", "x86-64-v3", "x86-64-v4"}) {
-    for (const char* name : {"classifier", "softmax"}) {
-      CHECK(workspace.expect(str("WEFT_CXXFLAGS='-Wall -Wextra -Werror' weft build '{}/{}.mlir' --target {} -o k.so",
-                                 sourcePath("examples/generated"), name, target)));
+    for (const char* name : {"helpers", "classifier", "softmax"}) {
+      CHECK(workspace.expect(
+          str("WEFT_CXXFLAGS='-Wall -Wextra -Werror' weft build {}.mlir --target {} -o k.so", name, target)));
     }
   }
 #endif

@@ -1,0 +1,232 @@
+#include "codegen/snippets.h"
+
+namespace weft {
+namespace {
+
+// clang-format off
+constexpr Snippet kSnippets[] = {
+    {"kBadExtents", "constexpr int kBadExtents = 1;"},
+    {"kNoMemory", "constexpr int kNoMemory = 2;"},
+    {"last_error", "thread_local char last_error[256];"},
+    {"fail", R"(template <class... Numbers>
+int fail(int code, const char* format, Numbers... numbers) {
+  __builtin_snprintf(last_error, sizeof last_error, format, static_cast<long long>(numbers)..., 0);
+  return code;
+})"},
+    {"max_threads", R"(#ifdef _OPENMP
+int64_t max_threads() { return omp_get_max_threads(); }
+#else
+int64_t max_threads() { return 1; }
+#endif)"},
+    {"min", "template <class T> T min(T a, T b) { return b < a ? b : a; }"},
+    {"max", "template <class T> T max(T a, T b) { return a < b ? b : a; }"},
+    {"minimum", "template <class T> T minimum(T a, T b) { return min(a, b) + (b != b ? b : -T{}); }  // passes NaN on"},
+    {"maximum", "template <class T> T maximum(T a, T b) { return max(a, b) + (b != b ? b : -T{}); }  // passes NaN on"},
+    {"min_number", "template <class T> T min_number(T a, T b) { return a != a ? b : min(a, b); }  // skips NaN"},
+    {"max_number", "template <class T> T max_number(T a, T b) { return a != a ? b : max(a, b); }  // skips NaN"},
+    {"is_nan", "template <class T> auto is_nan(T a) { return a != a; }"},
+    {"magnitude", "template <class T> T magnitude(T a) { return max(a, -a); }"},
+    {"wrap_add", "template <class T> T wrap_add(T a, T b) { return T(uint64_t(a) + uint64_t(b)); }"},
+    {"wrap_sub", "template <class T> T wrap_sub(T a, T b) { return T(uint64_t(a) - uint64_t(b)); }"},
+    {"wrap_mul", "template <class T> T wrap_mul(T a, T b) { return T(uint64_t(a) * uint64_t(b)); }"},
+    {"wrap_abs", "template <class T> T wrap_abs(T a) { return a < 0 ? wrap_sub<T>(0, a) : a; }"},
+    {"int_div", R"(// Dividing by 0 gives 0, and the one quotient that overflows wraps.
+template <class T> T int_div(T a, T b) { return b == 0 || (T(-1) < T(1) && b == T(-1)) ? wrap_mul(a, b) : T(a / b); })"},
+    {"int_rem", "template <class T> T int_rem(T a, T b) { return b == 0 || (T(-1) < T(1) && b == T(-1)) ? T(0) : T(a % b); }"},
+    {"floor_div", "int64_t floor_div(int64_t a, int64_t b) { return int_div(a, b) - (int_rem(a, b) != 0 && (a < 0) != (b < 0)); }"},
+    {"ceil_div", "int64_t ceil_div(int64_t a, int64_t b) { return int_div(a, b) + (int_rem(a, b) != 0 && (a < 0) == (b < 0)); }"},
+    {"floor_mod", "int64_t floor_mod(int64_t a, int64_t b) { return int_rem(a, b) + (int_rem(a, b) != 0 && (a < 0) != (b < 0) ? b : 0); }"},
+    {"div_down", "int64_t div_down(int64_t a, int64_t positive) { return a / positive - (a % positive < 0); }"},
+    {"div_up", "int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }"},
+    {"modulo", "int64_t modulo(int64_t a, int64_t positive) { return a % positive + (a % positive < 0 ? positive : 0); }"},
+    {"unsigned_ceil_div", "uint64_t unsigned_ceil_div(uint64_t a, uint64_t b) { return a == 0 || b == 0 ? 0 : (a - 1) / b + 1; }"},
+    {"int_pow", R"(template <class T> T int_pow(T base, T exponent) {
+  if (exponent < 0) return base == 1 || base == -1 ? (exponent % 2 != 0 ? base : T(1)) : T(0);
+  T result = 1;
+  for (; exponent != 0; exponent /= 2, base = wrap_mul(base, base)) {
+    if (exponent % 2 != 0) result = wrap_mul(result, base);
+  }
+  return result;
+})"},
+    {"float_pow", R"(// A large exponent loses its parity as a double, so the sign is settled apart.
+double float_pow(double base, int64_t exponent) {
+  const double size = __builtin_pow(__builtin_fabs(base), double(exponent));
+  return exponent % 2 != 0 ? __builtin_copysign(size, base) : size;
+})"},
+    {"to_signed", R"(// Truncates and saturates; NaN gives 0.
+template <class T, class Float> T to_signed(Float x) {
+  constexpr T highest = T(INT64_MAX >> (64 - 8 * sizeof(T)));
+  constexpr Float limit = -Float(-highest - 1);
+  return x >= limit ? highest : x > -limit ? T(x) : x < 0 ? T(-highest - 1) : T(0);
+})"},
+    {"to_unsigned", R"(// Truncates and saturates to the unsigned range; NaN gives 0.
+template <class T, class Float> T to_unsigned(Float x) {
+  constexpr Float limit = 2 * Float(uint64_t(1) << (8 * sizeof(T) - 1));
+  return x >= limit ? T(-1) : x > 0 ? T(uint64_t(x)) : T(0);
+})"},
+    {"kTooLarge", "constexpr int64_t kTooLarge = int64_t(1) << 62;  // sizes stop here, where no allocation succeeds"},
+    {"add_sizes", "int64_t add_sizes(int64_t a, int64_t b) { return a < 0 || b < 0 || a > kTooLarge - b ? kTooLarge : a + b; }"},
+    {"mul_sizes", R"(int64_t mul_sizes(int64_t a, int64_t b) {
+  return a < 0 || b < 0 || __builtin_mul_overflow(a, b, &a) ? kTooLarge : min(a, kTooLarge);
+})"},
+    {"Arena", R"(// A call's temporaries. One block is kept between calls, so that they touch no fresh pages.
+class Arena {
+ public:
+  explicit Arena(int64_t bytes) : block_(__atomic_exchange_n(&spare_, nullptr, __ATOMIC_ACQ_REL)) {
+    if (block_ && *block_ >= bytes && bytes >= 0) return;
+    __builtin_free(block_);
+    block_ = bytes < 0 ? nullptr : static_cast<int64_t*>(__builtin_malloc(uint64_t(bytes) + 64));
+    if (block_) *block_ = bytes;
+  }
+  Arena(const Arena&) = delete;
+  ~Arena() { __builtin_free(__atomic_exchange_n(&spare_, block_, __ATOMIC_ACQ_REL)); }
+  int8_t* data() const { return block_ ? reinterpret_cast<int8_t*>(block_) + (64 - uintptr_t(block_) % 64) : nullptr; }
+
+ private:
+  [[gnu::destructor, gnu::used]] static void unload() { __builtin_free(spare_); }
+  static inline int64_t* spare_ = nullptr;
+  int64_t* block_;  // starts with its size
+};)"},
+    {"Heap", R"(// Memory whose size or lifetime is not known on entry. What is left at the end of the call is freed then.
+class Heap {
+ public:
+  Heap() = default;
+  Heap(const Heap&) = delete;
+  ~Heap() {
+    while (newest_) release(newest_ + 1);
+  }
+  template <class T> T* allocate(int64_t bytes) {
+    auto* block = static_cast<Block*>(__builtin_malloc(uint64_t(bytes) + sizeof(Block)));
+    if (!block) return nullptr;
+    block->older = newest_;
+    newest_ = block;
+    return reinterpret_cast<T*>(block + 1);
+  }
+  void release(const void* data) {
+    Block** link = &newest_;
+    while (*link && *link + 1 != data) link = &(*link)->older;
+    Block* const block = *link;
+    if (block) *link = block->older;
+    __builtin_free(block);
+  }
+
+ private:
+  struct alignas(16) Block { Block* older; };
+  Block* newest_ = nullptr;
+};)"},
+    {"splat", R"(template <class V, class T> V splat(T value) {
+  auto element = V{}[0];
+  element = value;
+  return element - V{};
+})"},
+    {"load", R"(template <class V> V load(const void* from) {
+  V lanes;
+  __builtin_memcpy(&lanes, from, sizeof lanes);
+  return lanes;
+})"},
+    {"store", "template <class V> void store(void* to, V lanes) { __builtin_memcpy(to, &lanes, sizeof lanes); }"},
+    {"low_half", "template <class Half, class V> Half low_half(V lanes) { return load<Half>(&lanes); }"},
+    {"high_half", "template <class Half, class V> Half high_half(V lanes) { return load<Half>(reinterpret_cast<Half*>(&lanes) + 1); }"},
+    {"first_lanes", R"(template <class Mask> Mask first_lanes(int64_t count) {
+  Mask mask;
+  for (int lane = 0; lane < int(sizeof mask / sizeof mask[0]); ++lane) mask[lane] = lane < count ? -1 : 0;
+  return mask;
+})"},
+    {"load_some", R"(template <int count, class V, class T> V load_some(const T* from, V rest) {
+  __builtin_memcpy(&rest, from, count * sizeof(T));
+  return rest;
+})"},
+    {"store_some", "template <int count, class V, class T> void store_some(T* to, V v) { __builtin_memcpy(to, &v, count * sizeof(T)); }"},
+    {"load_few", R"(template <class V, class T> [[gnu::noinline, gnu::cold, gnu::pure]] V load_few(const T* from, int64_t count, V rest) {
+  __builtin_memcpy(&rest, from, uint64_t(count) * sizeof(T));
+  return rest;
+})"},
+    {"load_first", R"(// Loads the lanes below `count`, and takes the others from `rest`.
+template <class V, class T> [[gnu::always_inline]] inline V load_first(const T* from, int64_t count, V rest) {
+  constexpr int64_t lanes = sizeof(V) / sizeof(T);
+#ifdef __AVX512F__
+  if constexpr (sizeof(V) == 64 && sizeof(T) >= 4) {
+    typedef float Words __attribute__((vector_size(64)));
+    const unsigned mask = (1U << (max<int64_t>(0, min(count, lanes)) * (16 / lanes))) - 1;
+    return V(__builtin_ia32_loadups512_mask(reinterpret_cast<const float*>(from), Words(rest), mask));
+  }
+#endif
+  return count >= lanes ? load<V>(from) : count > 0 ? load_few(from, count, rest) : rest;
+})"},
+    {"store_few", R"(template <class V, class T> [[gnu::noinline, gnu::cold]] void store_few(T* to, int64_t count, V values) {
+  if (count > 0) __builtin_memcpy(to, &values, uint64_t(count) * sizeof(T));
+})"},
+    {"store_first", R"(// Stores the lanes below `count`.
+template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to, int64_t count, V values) {
+  constexpr int64_t lanes = sizeof(V) / sizeof(T);
+#ifdef __AVX512F__
+  if constexpr (sizeof(V) == 64 && sizeof(T) >= 4) {
+    typedef float Words __attribute__((vector_size(64)));
+    const unsigned mask = (1U << (max<int64_t>(0, min(count, lanes)) * (16 / lanes))) - 1;
+    return __builtin_ia32_storeups512_mask(reinterpret_cast<float*>(to), Words(values), mask);
+  }
+#endif
+  count >= lanes ? store(to, values) : store_few(to, count, values);
+})"},
+    {"until_aligned", "template <class T> int64_t until_aligned(const T* at) { return int64_t(-uintptr_t(at) % 64 / sizeof(T)); }"},
+    {"stream", R"(// Stores past the caches, where the processor and the address allow it.
+template <class V> [[gnu::always_inline]] inline void stream(void* to, V values) {
+#ifdef __AVX__
+  if (sizeof(V) >= 32 && uintptr_t(to) % 32 == 0) {
+    typedef float Piece __attribute__((vector_size(32)));
+    #pragma GCC unroll 2
+    for (unsigned at = 0; at != sizeof(V) / 32; ++at) {
+      const Piece piece = load<Piece>(reinterpret_cast<char*>(&values) + 32 * at);
+      asm("vmovntps %1, %0" : "=m"(static_cast<Piece*>(to)[at]) : "x"(piece));
+    }
+    return;
+  }
+#endif
+  store(to, values);
+})"},
+    {"prefetch", R"(void prefetch(const void* from, uintptr_t bytes_ahead) {
+  __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(from) + bytes_ahead));
+})"},
+    {"finish_streams", R"(void finish_streams() {
+#ifdef __AVX__
+  asm volatile("sfence" ::: "memory");
+#endif
+})"},
+    {"opaque", R"(// g++ uses the processor's min and max only with a bound that it cannot see.
+float opaque(float bound) {
+  asm("" : "+r"(bound));
+  return bound;
+})"},
+    {"polynomial_exp", R"(// exp(x) = 2^n * exp(r), where r = x - n * ln 2 is small enough for a polynomial.
+template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
+  x = min(max(x, splat<V>(opaque(-104.0f))), splat<V>(opaque(89.0f)));
+  const V shifted = x * 1.442695f + 12583166.0f;  // 1.5 * 2^23 + 254 leaves n + 254 in the low bits
+  const V n = shifted - 12583166.0f;
+  const V r = x - n * 0.693145751953125f - n * 1.4286068e-06f;
+  const V y = 1.0f + r * (0.9999997f + r * (0.4999915f + r * (0.16667637f + r * (0.041897975f + r * 0.008290307f))));
+#ifdef __AVX512F__
+  if constexpr (sizeof(V) == 64) return __builtin_ia32_scalefps512_mask(y, n, y, 0xFFFF, 4);
+#endif
+  // 2^n as two factors reaches both the subnormal numbers and infinity.
+  typedef uint32_t Bits __attribute__((vector_size(sizeof(V))));
+  const Bits half = Bits(shifted) >> 1;
+  return y * V(half << 23) * V((Bits(shifted) - half) << 23);
+})"},
+    {"polynomial_tanh", R"(// top / (top + gap^2) never passes 1, and the rounding of both polynomials fades as it gets near.
+template <class V> [[gnu::always_inline]] inline V polynomial_tanh(V x) {
+  typedef uint32_t Bits __attribute__((vector_size(sizeof(V))));
+  const Bits sign = Bits(x) & 0x80000000;
+  const V a = min(V(Bits(x) ^ sign), splat<V>(opaque(9.1f)));
+  const V bend = 0.156123176f + a * (0.143303737f + a * (0.0198276807f + a * (0.00442073261f + a * 0.000428861094f)));
+  const V top = a + a * a * bend;
+  const V gap = 1.0f + a * (-0.421938658f + a * (0.0712443069f + a * (-0.00567402737f + a * 0.000178397881f)));
+  return V(Bits(top / (top + gap * gap)) | sign);
+})"},
+};
+// clang-format on
+
+}  // namespace
+
+std::span<const Snippet> snippets() { return kSnippets; }
+
+}  // namespace weft
