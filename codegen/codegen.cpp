@@ -3,6 +3,7 @@
 
 #include "codegen/function_emitter.h"
 #include "codegen/support_code.h"
+#include "ir/dialects/weft.h"
 #include "ir/support.h"
 
 namespace weft {
@@ -42,7 +43,7 @@ class FileEmitter {
     CodeLines code;
     emitCallees(code);
     for (const Export& function : exports_) define(code, "extern \"C\" int " + function.name, function.code, true);
-    if (canFail()) {
+    if (hasErrors()) {
       code.separate();
       code.add(str("extern \"C\" const char* {}_error() {{ return last_error; }}", symbol_));
     }
@@ -61,14 +62,13 @@ class FileEmitter {
   }
 
  private:
-  bool canFail() const { return file_.used.contains("fail"); }
+  bool hasErrors() const { return file_.used.contains("fail"); }
 
   void findSymbols() {
     std::vector<Op*> pending = {entry_.op()};
     for (size_t at = 0; at < pending.size(); ++at) {
       for (Op* op : pending[at]->collect()) {
-        callsCanFail_ =
-            callsCanFail_ || (at > 0 && (op->is("weft.check") || op->is("memref.alloc") || op->is("weft.arena")));
+        callsCanFail_ = callsCanFail_ || (at > 0 && canFail(op));
         if (!op->is("func.call") && !op->is("memref.get_global")) continue;
         Op* target = symbols_.resolve(op);
         const std::string& name = target->attr("sym_name").text();
@@ -204,8 +204,8 @@ class FileEmitter {
     if (entry_.op()->attr(kSpmd))
       lines.comment(
           "Writes only the share of processor proc_id. Calls with every id below num_procs write each element once.");
-    lines.comment(canFail() ? "Returns WEFT_OK, WEFT_BAD_EXTENTS where a run-time check fails, or WEFT_NO_MEMORY."
-                            : "Always returns WEFT_OK.");
+    lines.comment(hasErrors() ? "Returns WEFT_OK, WEFT_BAD_EXTENTS where a run-time check fails, or WEFT_NO_MEMORY."
+                              : "Always returns WEFT_OK.");
     for (const Export& function : exports_) {
       if (&function != exports_.data())
         lines.comment("Gives the extents of the results, for the caller to allocate them. Returns the same codes.");
@@ -213,7 +213,7 @@ class FileEmitter {
                     function.code.parameters.empty() ? "void" : function.code.parameterList(false)));
       lines.add("");
     }
-    if (canFail()) {
+    if (hasErrors()) {
       lines.comment("Why this thread's last call failed.");
       lines.add(str("const char* {}_error(void);", symbol_));
       lines.add("");

@@ -5,6 +5,7 @@
 #include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/vector.h"
+#include "ir/dialects/weft.h"
 #include "ir/support.h"
 
 namespace weft {
@@ -116,9 +117,8 @@ class FunctionEmitter {
   }
 
   void emit(Op* op) {
-    const bool canFail =
-        op->is("weft.check") || op->is("memref.alloc") || (op->is("func.call") && linkage_.callsCanFail);
-    require(!canFail || pragmaDepth_ == 0, op, "can fail, which it may not within an OpenMP loop; run --plan-memory");
+    const bool mayReturn = canFail(op) || (op->is("func.call") && linkage_.callsCanFail);
+    require(!mayReturn || pragmaDepth_ == 0, op, "can fail, which it may not within an OpenMP loop; run --plan-memory");
     if (op->is("scf.for") || op->is("scf.parallel")) return emitLoop(Loop(op));
     if (op->is("scf.if")) return emitIf(op);
     if (op->is("weft.check")) return emitCheck(op);

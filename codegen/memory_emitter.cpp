@@ -1,6 +1,7 @@
 #include "codegen/memory_emitter.h"
 
 #include "codegen/support_code.h"
+#include "ir/dialects/array.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/vector.h"
 #include "ir/support.h"
@@ -57,8 +58,8 @@ Variables MemoryEmitter::bindVariables(Value value, std::string_view name, bool 
 }
 
 void MemoryEmitter::bindAlike(Value value, Value other) {
-  value.type().isMemRef() ? static_cast<void>(views_[value] = viewOf(other))
-                          : values_.bind(value, values_.exprOf(other));
+  if (!value.type().isMemRef()) return values_.bind(value, values_.exprOf(other));
+  views_[value] = viewOf(other);
 }
 
 Strings MemoryEmitter::flatten(Value value, bool isConst) {
@@ -230,11 +231,8 @@ void MemoryEmitter::emitReshape(const Op* op) {
 }
 
 void MemoryEmitter::emitCast(const Op* op) {
-  const auto [from, to] = std::pair(op->operand(0).type(), op->type());
-  const bool areAlike =
-      from.isMemRef() && from.element().isInteger() && to.element().isInteger() && from.withElement(to.element()) == to;
-  require(op->is("memref.cast") || (areAlike && bitWidth(from.dtype()) == bitWidth(to.dtype())), op,
-          "from {} to {} has no meaning that weft knows", from, to);
+  if (!op->is("memref.cast")) requireSignCast(op);
+  const Type to = op->type();
   View view = viewOf(op->operand(0));
   for (int dim = 0; dim < to.rank(); ++dim) {
     if (to.shape()[dim] != dynamic) view.dims[dim].size = to.shape()[dim];

@@ -1,6 +1,7 @@
 // Constants, and the scalar ops on numbers and on vectors.
 #include "codegen/support_code.h"
 #include "codegen/value_emitter.h"
+#include "ir/dialects/array.h"
 #include "ir/dialects/vector.h"
 #include "ir/support.h"
 
@@ -173,13 +174,9 @@ void ValueEmitter::emitReduction(const Op* op) {
   define(op->result(), terms.back());
 }
 
-// Between integers that differ only in their signedness.
 void ValueEmitter::emitConversion(const Op* op) {
   const auto [from, to] = std::pair(op->operand(0).type(), op->type());
-  const bool areAlike =
-      from.kind() == to.kind() && from.shape() == to.shape() && from.element().isInteger() && to.element().isInteger();
-  require(areAlike && bitWidth(from.dtype()) == bitWidth(to.dtype()), op,
-          "from {} to {} has no meaning that weft knows", from, to);
+  requireSignCast(op);
   const Expr source = exprOf(op->operand(0));
   Expr expr = from.dtype() == to.dtype() ? source : expand("$T($0)", {{source}, from, to});
   if (isUnsigned(from.dtype())) expr.asUnsigned = source.atLeast(Precedence::Primary);

@@ -75,6 +75,12 @@ Values Builder::cloneBody(const Region& region, Mapping& mapping) {
   return {};
 }
 
+Values Builder::cloneBody(const Region& region, const Values& arguments) {
+  Mapping mapping;
+  mapping.map(region.arguments(), arguments);
+  return cloneBody(region, mapping);
+}
+
 Region* Builder::region(const Types& argumentTypes, std::string_view terminator,
                         FunctionRef<Values(const Values&)> build) {
   Region* created = Region::create(*context_, argumentTypes);

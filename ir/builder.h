@@ -38,6 +38,8 @@ class Builder {
   Op* adopt(Op* op);
   /// Copies a region's ops but its terminator, and returns what stands for the terminator's operands.
   Values cloneBody(const Region& region, Mapping& mapping);
+  /// The same, with these values in place of the region's arguments.
+  Values cloneBody(const Region& region, const Values& arguments);
   /// A new region. `build` fills it, given its arguments, and returns the operands of its terminator.
   Region* region(const Types& argumentTypes, std::string_view terminator, FunctionRef<Values(const Values&)> build);
 

@@ -4,6 +4,7 @@
 
 #include <span>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "attribute.h"
 #include "error.h"
@@ -89,6 +90,7 @@ struct ValueHash {
 
 template <class Item>
 using ValueMap = std::unordered_map<Value, Item, ValueHash>;
+using ValueSet = std::unordered_set<Value, ValueHash>;
 
 /// What stands for each value in a copy. A value without an entry stands for itself.
 class Mapping {
@@ -248,10 +250,6 @@ class Region {
   Op* front() const { return first_; }
   /// The last op, which is the terminator where the region has one.
   Op* back() const { return last_; }
-  /// Moves all ops but the terminator in front of `before`, with `values` in place of the arguments.
-  /// Erases the terminator and returns its operands.
-  Values inlineBefore(Op* before, const Values& values);
-
   /// Stays valid when the op that it points to is erased or moved.
   class Iterator {
    public:

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <optional>
 #include <string>
@@ -70,6 +71,10 @@ int64_t floorDiv(int64_t left, int64_t right);
 int64_t ceilDiv(int64_t left, int64_t right);
 int64_t floorMod(int64_t left, int64_t right);
 inline int64_t roundUp(int64_t value, int64_t multiple) { return ceilDiv(value, multiple) * multiple; }
+
+inline int64_t floorPowerOfTwo(int64_t positive) {
+  return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(positive)));
+}
 
 /// 0, 1, ..., count - 1.
 Ints iota(int64_t count);

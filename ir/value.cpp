@@ -106,18 +106,4 @@ void Region::setArguments(const Values& arguments) {
   for (size_t at = 0; at < arguments_.size(); ++at) arguments_[at].storage_->position = at;
 }
 
-Values Region::inlineBefore(Op* before, const Values& values) {
-  for (int at = 0; at < numArguments(); ++at) arguments_[at].replaceUsesWith(values[at]);
-  Values yielded;
-  for (Op* op : *this) {
-    if (op->has(kTerminator)) {
-      yielded = op->operands();
-      op->erase();
-    } else {
-      op->moveBefore(before);
-    }
-  }
-  return yielded;
-}
-
 }  // namespace weft

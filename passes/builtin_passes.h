@@ -1,4 +1,4 @@
-// The built-in passes. pass_table.cpp names them, and pipeline.cpp orders them.
+// The built-in passes. pass_table.cpp names them and orders them.
 #pragma once
 
 #include "ir/dialects/func.h"

@@ -1,6 +1,5 @@
 // The conversion driver. Casts stand wherever a converted value meets an op that is not converted yet, so the IR is
 // consistent after every pattern and nothing needs undoing. The casts between two converted ops end up unused.
-#include <unordered_set>
 
 #include "ir/support.h"
 #include "rewrite/pattern_table.h"
@@ -85,7 +84,7 @@ class ConversionDriver final : public Rewriter {
   bool isFull_;
   std::vector<Op*> created_;
   std::vector<Op*> casts_;
-  std::unordered_set<Value, ValueHash> backCasts_;
+  ValueSet backCasts_;
 };
 
 }  // namespace

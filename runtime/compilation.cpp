@@ -1,5 +1,6 @@
 #include "runtime/compilation.h"
 
+#include "ir/dialects/array.h"
 #include "ir/dialects/shapes.h"
 #include "ir/limits.h"
 #include "ir/text/text.h"
@@ -96,7 +97,7 @@ void Compilation::lower(bool forInterpreter) {
     const uint64_t before = context_.numChanges();
     registry_.run(module_, {pass});
     if (context_.numChanges() != before || options_.pipeline == "none" || pass.find('=') == std::string::npos) continue;
-    const bool hasArrayOps = anyOf(module_->collect(), [](const Op* op) { return op->name().starts_with("array."); });
+    const bool hasArrayOps = anyOf(module_->collect(), isArrayOp);
     context_.observer().remark(
         {}, str("{} changed nothing{}", pass, hasArrayOps ? "; array ops need --lower-array first" : ""));
   }

@@ -76,8 +76,11 @@ Array parse(std::string_view bytes) {
   Array array(type, shape);
   char* data = static_cast<char*>(array.data());
   if (needed == 0) return array;
-  entry(header, "fortran_order").starts_with("True") ? copyFromColumnMajor(bytes.data(), array)
-                                                     : static_cast<void>(bytes.copy(data, needed));
+  if (entry(header, "fortran_order").starts_with("True")) {
+    copyFromColumnMajor(bytes.data(), array);
+  } else {
+    bytes.copy(data, needed);
+  }
   for (size_t at = 0; descriptor[0] == '>' && at < needed; at += byteSize(type))
     std::reverse(data + at, data + at + byteSize(type));
   if (type == DType::Bool) std::transform(data, data + needed, data, [](char truth) { return truth != 0; });

@@ -90,11 +90,11 @@ WEFT_BINARY(operator>, "gt") WEFT_BINARY(operator>=, "ge")
 #undef WEFT_2
 #undef WEFT_UNARY
 #undef WEFT_BINARY
-    // clang-format on
 
-    inline Tensor where(const Operand& condition, const Operand& a, const Operand& b) {
+inline Tensor where(const Operand& condition, const Operand& a, const Operand& b) {
   return elementwise("where", {condition, a, b});
 }
+// clang-format on
 inline Tensor fma(const Operand& a, const Operand& b, const Operand& c) { return elementwise("fma", {a, b, c}); }
 Tensor cast(const Operand& a, ElementType type);
 Tensor matmul(const Operand& a, const Operand& b);

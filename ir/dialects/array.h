@@ -25,6 +25,8 @@ Ints permutationOf(Attr attrs, int rank);
 /// `iN` in place of `siN` and `uiN`.
 Type signless(Type type);
 Value toSignless(Builder& builder, Value value);
+/// Throws an Error unless the `builtin.unrealized_conversion_cast` changes only signedness, the one that has a meaning.
+void requireSignCast(const Op* op);
 /// Builds what `array.NAME` does to signless scalars, whose types before that were `types`.
 Value buildElementwise(Builder& builder, std::string_view opName, const Values& scalars, const Types& types);
 /// Builds what `array.cast` does to a signless scalar.

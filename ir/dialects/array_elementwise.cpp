@@ -123,6 +123,12 @@ Value toSignless(Builder& builder, Value value) {
   return builder.make("builtin.unrealized_conversion_cast", {value}, signless(value.type()));
 }
 
+void requireSignCast(const Op* op) {
+  const auto [from, to] = std::pair(op->operand(0).type(), op->type());
+  require(from.element().isInteger() && signless(from) == signless(to), op,
+          "from {} to {} has no meaning that weft knows", from, to);
+}
+
 std::string scalarOpFor(Context& context, std::string_view opName, Type element) {
   const ElementwiseOp row = findElementwise(context, opName);
   return std::string(element.isFloat() ? row.onFloats : countsAsUnsigned(element) ? row.onUnsigned : row.onSigned);

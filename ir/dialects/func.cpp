@@ -208,6 +208,12 @@ std::vector<Function> functionsIn(Op* root) {
   return functions;
 }
 
+std::set<std::string> calledNames(Op* root) {
+  std::set<std::string> names;
+  for (const Op* call : root->collect("func.call")) names.insert(call->attr("callee").text());
+  return names;
+}
+
 Function findEntry(Op* root, std::string_view name) {
   const std::vector<Function> all = functionsIn(root);
   const Strings names = mapped(all, [](Function function) { return function.name(); });

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "ir/builder.h"
 
@@ -40,6 +41,8 @@ inline constexpr std::string_view kSpmd = "weft.spmd";
 
 /// The functions with bodies, in all modules under `root`.
 std::vector<Function> functionsIn(Op* root);
+/// The names that the calls under `root` refer to.
+std::set<std::string> calledNames(Op* root);
 /// The function of this name; without a name the only public one, or else the only one.
 Function findEntry(Op* root, std::string_view name = {});
 

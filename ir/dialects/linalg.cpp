@@ -198,8 +198,12 @@ std::pair<AffineMaps, std::vector<bool>> NamedOp::describe(int outputRank) const
     return {{name == "linalg.fill" ? AffineMap{outputRank} : identity, identity}, std::vector(outputRank, true)};
   }
   std::vector<Ints> dims(1);
-  for (char letter : axes)
-    letter == ',' ? static_cast<void>(dims.emplace_back()) : dims.back().push_back(indexOf(loops, letter));
+  for (char letter : axes) {
+    if (letter == ',')
+      dims.emplace_back();
+    else
+      dims.back().push_back(indexOf(loops, letter));
+  }
   return {mapped(dims, [&](const Ints& picked) { return AffineMap::projection(count(loops), picked); }),
           mapped(loops, [&](char letter) { return contains(dims.back(), indexOf(loops, letter)); })};
 }

@@ -70,6 +70,11 @@ std::string Loop::distribution(int dim) const {
   return names ? names.items()[dim].text() : "none";
 }
 
+Attr noteWith(const Op* op, std::string_view more, std::string_view separator) {
+  const std::string& note = op->attr(kNote).text();
+  return Attr::string(op->context(), str("{}{}{}", note, note.empty() ? "" : separator, more));
+}
+
 std::optional<Range> rangeOfInductionVariable(Value value) {
   Op* owner = value.definingOp() ? nullptr : value.region()->parentOp();
   if (!owner || !owner->has(kLoop) || owner->is("affine.for") || !value.type().isIndex()) return std::nullopt;

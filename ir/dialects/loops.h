@@ -57,6 +57,8 @@ class Loop {
 
 /// On a loop: one line on what it computes or how it is tiled, which becomes its comment in generated code.
 inline constexpr std::string_view kNote = "weft.note";
+/// The op's note, if it has one, and then more.
+Attr noteWith(const Op* op, std::string_view more, std::string_view separator = "; ");
 /// On `scf.parallel`: its iterations run on OpenMP threads.
 inline constexpr std::string_view kThreads = "weft.threads";
 /// On `scf.parallel`: its iterations may share vector instructions.

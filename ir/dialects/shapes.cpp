@@ -20,7 +20,8 @@ Value shapeSource(Value array, int axis) {
   if (op->is("tensor.concat") && op->intAttr("dim") != axis) return op->operand(0);
   if (!op->name().ends_with("cast") || !op->has(kView)) return {};
   const Type source = op->operand(0).type();
-  return source.kind() == array.type().kind() && compatible(source.shape(), array.type().shape()) ? op->operand(0) : Value();
+  return source.kind() == array.type().kind() && compatible(source.shape(), array.type().shape()) ? op->operand(0)
+                                                                                                  : Value();
 }
 
 // The position among an allocation's operands of its first size, or -1 for any other op.

@@ -103,10 +103,8 @@ Op* Structured::cloneWith(Builder& builder, const Values& operands) const {
   builder.excursion([&] {
     builder.setLocation(op_->location());
     state.regions = {builder.region(elementTypes(operands), "linalg.yield", [&](const Values& elements) {
-      Mapping mapping;
-      mapping.map(body().arguments(), elements);
-      for (Value argument : body().arguments()) mapping(argument).namedAfter(argument);
-      return builder.cloneBody(body(), mapping);
+      for (Value element : elements) element.namedAfter(body().argument(element.position()));
+      return builder.cloneBody(body(), elements);
     })};
   });
   Op* copy = builder.create(state);

@@ -90,6 +90,8 @@ void buildCheck(Builder& builder, Value condition, std::string_view message, con
   fail(builder.location(), "{}", fillMessage(std::string(message), known));
 }
 
+bool canFail(const Op* op) { return op->is("weft.check") || op->is("memref.alloc") || op->is("weft.arena"); }
+
 void checkEqual(Builder& builder, const Index& left, const Index& right, std::string_view message) {
   if (left == right) return;
   // One order for both ways of asking lets CSE merge them.

@@ -1,6 +1,5 @@
 // For a public function with a `?` in a result, adds a function that computes those extents from the scalar
 // arguments and the extents of the others. It is a copy of the function, cut down to what the extents depend on.
-#include <unordered_set>
 
 #include "ir/dialects/weft.h"
 #include "passes/builtin_passes.h"
@@ -10,8 +9,6 @@
 
 namespace weft {
 namespace {
-
-using ValueSet = std::unordered_set<Value, ValueHash>;
 
 bool carries(const Op* op) { return op->is("scf.for") || op->is("scf.if"); }
 

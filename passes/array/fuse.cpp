@@ -210,12 +210,9 @@ Outcome hoistReshape(Op* op, Rewriter& rewriter) {
   Indices extents = op->is("tensor.expand_shape") ? expandedExtents(op) : extentsOf(rewriter, op->result());
   const Value output = allocate(rewriter, extents, type.element());
   rewriter.setLocation(producer->op()->location());
-  const Op* moved = buildGeneric(rewriter, inputs, {output}, AffineMaps(inputs.size() + 1, AffineMap::identity(rank)),
-                                 std::vector(rank, true), [&](const Values& elements) {
-                                   Mapping mapping;
-                                   mapping.map(producer->body().arguments(), elements);
-                                   return rewriter.cloneBody(producer->body(), mapping);
-                                 });
+  const Op* moved = buildGeneric(
+      rewriter, inputs, {output}, AffineMaps(inputs.size() + 1, AffineMap::identity(rank)), std::vector(rank, true),
+      [&](const Values& elements) { return rewriter.cloneBody(producer->body(), elements); });
   return rewriter.replace(op, castTo(rewriter, moved->result().namedAfter(op->result()), op->type()));
 }
 

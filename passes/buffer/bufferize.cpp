@@ -1,5 +1,6 @@
 // Tensors become memrefs. Tensor arguments are never written, and each array that a function returns is an
 // allocation of its own at the top of the function, which the emitter places in the caller's memory.
+#include "ir/dialects/array.h"
 #include "passes/buffer/in_place.h"
 #include "passes/builtin_passes.h"
 #include "passes/cleanup/carried.h"
@@ -159,12 +160,9 @@ class Bufferizer {
   }
 
   Value reinterpret(const Op* op) {
+    requireSignCast(op);
     const Value source = memrefs_(op->operand(0));
-    const Type from = source.type();
-    require(isTensor(op->operand(0)) && isTensor(op->result()) && from.shape() == op->type().shape() &&
-                bitWidth(from.dtype()) == bitWidth(op->type().dtype()),
-            op, "from {} to {} has no meaning that weft knows", op->operand(0).type(), op->type());
-    return rewriter_.make(kCast, {source}, from.withElement(op->type().element()));
+    return rewriter_.make(kCast, {source}, source.type().withElement(op->type().element()));
   }
 
   // What stands for the only result of an op on tensors.
@@ -354,9 +352,8 @@ void convertDeclaration(Op* op) {
 
 void bufferize(Op* module, const PassOptions& options) {
   lowerConcat(module, options);
-  std::set<std::string> called;
+  const std::set<std::string> called = calledNames(module);
   for (Op* op : module->collect()) {
-    if (op->is("func.call")) called.insert(op->attr("callee").text());
     if (op->is("func.func") && op->body().empty()) convertDeclaration(op);
     if (op->is("linalg.tiled_loop") && anyOf(op->operands(), isTensor)) keepOnlyCarried(op);
     if (!op->has(kForeign) || !op->enclosing("func.func")) continue;

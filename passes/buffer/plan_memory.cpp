@@ -1,7 +1,6 @@
 // Places temporaries. Small ones go on the stack, and the others share one arena, in which each thread has a part of
 // its own. Only memory whose size or lifetime is not known on entry stays on the heap.
 #include <set>
-#include <unordered_set>
 
 #include "ir/dialects/weft.h"
 #include "passes/buffer/promote.h"
@@ -105,7 +104,10 @@ class Planner {
       rewriter.replace(op, memory);
       return memory;
     };
-    if (!users) return op->is("memref.alloca") ? static_cast<void>(remake("memref.alloc")) : void();
+    if (!users) {
+      if (op->is("memref.alloca")) remake("memref.alloc");
+      return;
+    }
     Op* lastUser = op;
     for (Op* user : *users) {
       if (user->is("memref.dealloc")) {
@@ -116,8 +118,10 @@ class Planner {
       if (lastUser->isBefore(user)) lastUser = user;
     }
     const int64_t bytes = op->type().isStatic() ? op->type().numElements() * byteSize(op->type().dtype()) : INT64_MAX;
-    if (bytes <= kLargestOnStack && (stackBytes_ += bytes) <= kStackBudget)
-      return static_cast<void>(remake("memref.alloca"));
+    if (bytes <= kLargestOnStack && (stackBytes_ += bytes) <= kStackBudget) {
+      remake("memref.alloca");
+      return;
+    }
     if (const auto bounds = mayUseArena ? boundsOnEntry(extentsOf(rewriter, op->result())) : std::nullopt) {
       return tenants.push_back({op, spans_[op].first, spans_[lastUser].second, *bounds});
     }
@@ -143,7 +147,7 @@ class Planner {
     }
   }
 
-  static void addOperands(const std::vector<Tenant>& tenants, std::unordered_set<Value, ValueHash>& needed) {
+  static void addOperands(const std::vector<Tenant>& tenants, ValueSet& needed) {
     for (const Tenant& tenant : tenants) {
       for (const Index& factor : tenant.factors) {
         for (Value value : factor.operands()) needed.insert(value);
@@ -154,7 +158,7 @@ class Planner {
 
   // The checks move to the entry as well, so that they come before any work and any allocation.
   void hoist(const std::vector<Tenant>& tenants) {
-    std::unordered_set<Value, ValueHash> needed;
+    ValueSet needed;
     addOperands(tenants, needed);
     std::vector<Op*> moved;
     for (Op* op = function_.body().back(); op; op = op->previous()) {
@@ -164,8 +168,10 @@ class Planner {
       moved.push_back(op);
     }
     Op* rest = function_.body().front();
-    for (auto op = moved.rbegin(); op != moved.rend(); ++op)
-      *op == rest ? static_cast<void>(rest = rest->next()) : (*op)->moveBefore(rest);
+    for (auto op = moved.rbegin(); op != moved.rend(); ++op) {
+      if (*op == rest) rest = rest->next();
+      (*op)->moveBefore(rest);
+    }
     builder_.insertBefore(rest);
   }
 
@@ -247,18 +253,15 @@ class Planner {
   Function function_;
   Builder builder_;
   std::unordered_map<const Op*, std::pair<int64_t, int64_t>> spans_;
-  std::unordered_set<Value, ValueHash> early_;
+  ValueSet early_;
   int64_t stackBytes_ = 0;
   Value arena_;
 };
 
-bool canFail(const Op* op) { return op->is("weft.check") || op->is("memref.alloc") || op->is("weft.arena"); }
-
 // A thread cannot return from the function, so a loop with an op that can fail runs on the calling thread.
 void keepFailuresSerial(Op* module) {
   const std::vector<Op*> ops = module->collect();
-  std::set<std::string> called;
-  for (const Op* call : module->collect("func.call")) called.insert(call->attr("callee").text());
+  const std::set<std::string> called = calledNames(module);
   const bool callsCanFail = anyOf(ops, [&](const Op* op) {
     return canFail(op) && op->enclosing("func.func") && called.contains(Function(op->enclosing("func.func")).name());
   });

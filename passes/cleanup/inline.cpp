@@ -47,9 +47,7 @@ class Inliner {
     require(allOf(ops, [&](const Op* op) { return depthOf(op) + added <= limits::kNesting; }), call,
             "would nest ops more than {} deep when inlined", limits::kNesting);
     Rewriter rewriter(call);
-    Mapping mapping;
-    mapping.map(callee->body().arguments(), call->operands());
-    rewriter.replace(call, rewriter.cloneBody(callee->body(), mapping));
+    rewriter.replace(call, rewriter.cloneBody(callee->body(), call->operands()));
   }
 
   SymbolTable symbols_;

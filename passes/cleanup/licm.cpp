@@ -16,7 +16,9 @@ Outcome hoistInvariants(Op* loop, Rewriter& rewriter) {
     if (op->effect() != Effect::None || op->has(kTerminator) || !isCheap || mayFail) continue;
     if (anyOf(op->operands(), [&](Value operand) { return loop->defines(operand); })) continue;
     // A condition reads best beside its check.
-    if (op->numResults() == 1 && op->result().hasOneUse() && op->result().uses()[0]->user()->is("weft.check") && op->type().isBool()) continue;
+    if (op->numResults() == 1 && op->result().hasOneUse() && op->result().uses()[0]->user()->is("weft.check") &&
+        op->type().isBool())
+      continue;
     rewriter.adopt(op);
     moved = true;
   }

@@ -100,8 +100,7 @@ void runImport(Op* module, std::string_view prefix, std::span<const ImportRule> 
                const std::function<Type(Type)>& convertType) {
   Conversion conversion;
   conversion.convertTypes(convertType);
-  std::set<std::string> called;
-  for (const Op* call : module->collect("func.call")) called.insert(call->attr("callee").text());
+  const std::set<std::string> called = calledNames(module);
   const auto finish = [&](Op* op, Rewriter& rewriter) {
     const bool isCalled = called.contains(op->parentOp()->attr("sym_name").text());
     return convertReturn(

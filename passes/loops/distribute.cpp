@@ -181,12 +181,11 @@ void distribute(Op* module, const PassOptions& options) {
     Rewriter rewriter(loop.op());
     const Strings names = mapped(entry.second, [&](int64_t dim) { return loop.distribution(static_cast<int>(dim)); });
     wrapInGrid(rewriter, loop, names, countsFor(rewriter, loop, entry.second, grid));
-    const std::string subject = loop.op()->attr(kNote) ? loop.op()->attr(kNote).text() + ", " : "";
     const bool reachesCallers =
         anyOf(names, [&](const std::string& name) { return grid.at(name).kind == Count::Callers; });
-    loop.op()->parentOp()->setAttr(
-        kNote, rewriter.stringAttr(str("{}{} over {}threads", subject, method == "block" ? "in blocks" : "cyclic",
-                                       reachesCallers ? "callers and " : "")));
+    const std::string how =
+        str("{} over {}threads", method == "block" ? "in blocks" : "cyclic", reachesCallers ? "callers and " : "");
+    loop.op()->parentOp()->setAttr(kNote, noteWith(loop.op(), how, ", "));
     loop.op()->setAttr(kNote, {});
   }
   applyOnce(module, {distributionPattern(settings)});

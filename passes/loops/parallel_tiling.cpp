@@ -128,18 +128,13 @@ void requireNoOverflow(Loop loop, const Ints& sizes) {
 
 std::vector<Region*> copyReducers(Builder& builder, Loop loop) {
   return mapped(loop.body().back()->regions(), [&](const Region* reducer) {
-    return builder.region(typesOf(reducer->arguments()), "scf.reduce.return", [&](const Values& pair) {
-      Mapping mapping;
-      mapping.map(reducer->arguments(), pair);
-      return builder.cloneBody(*reducer, mapping);
-    });
+    return builder.region(typesOf(reducer->arguments()), "scf.reduce.return",
+                          [&](const Values& pair) { return builder.cloneBody(*reducer, pair); });
   });
 }
 
 Values copyBodyAt(Builder& builder, Loop loop, const Indices& point) {
-  Mapping mapping;
-  mapping.map(loop.variables(), materialize(builder, point));
-  return builder.cloneBody(loop.body(), mapping);
+  return builder.cloneBody(loop.body(), materialize(builder, point));
 }
 
 bool isInnermostParallel(Op* loop) { return loop->collect("scf.parallel").size() == 1; }

@@ -73,8 +73,7 @@ Outcome convertScheduled(Op* op, Rewriter& rewriter) {
   inner->setAttr(VectorSchedule::kAttr, outer->attr(VectorSchedule::kAttr));
   outer->setAttr(VectorSchedule::kAttr, {});
   outer->setAttr(TileSchedule::kAttr, {});
-  const std::string subject = outer->attr(kNote) ? outer->attr(kNote).text() + "; " : "";
-  outer->setAttr(kNote, rewriter.stringAttr(str("{}tiles of {}", subject, join(described, " x "))));
+  outer->setAttr(kNote, noteWith(outer, "tiles of " + join(described, " x ")));
   convertLoop(Loop(outer), distribution, rewriter);
   return Outcome::Applied;
 }
@@ -82,13 +81,13 @@ Outcome convertScheduled(Op* op, Rewriter& rewriter) {
 }  // namespace
 
 void convertToTiledLoops(Op* module, const PassOptions& options) {
-  if (options.flag("scheduled"))
-    return static_cast<void>(applyOnce(module, {{"to-tiled-loop", "scf.parallel", convertScheduled}}, Order::Backward));
-  applyOnce(module, {{"to-tiled-loop", "scf.parallel", [&](Op* op, Rewriter& rewriter) {
-                        return op->enclosing("scf.parallel")
-                                   ? rewriter.skip("it is not outermost")
-                                   : convertLoop(Loop(op), options.list("distribution"), rewriter);
-                      }}});
+  const bool isScheduled = options.flag("scheduled");
+  const auto convert = [&](Op* op, Rewriter& rewriter) {
+    if (isScheduled) return convertScheduled(op, rewriter);
+    if (op->enclosing("scf.parallel")) return rewriter.skip("it is not outermost");
+    return convertLoop(Loop(op), options.list("distribution"), rewriter);
+  };
+  applyOnce(module, {{"to-tiled-loop", "scf.parallel", convert}}, Order::Backward);
 }
 
 }  // namespace weft

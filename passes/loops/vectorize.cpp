@@ -149,8 +149,7 @@ class Vectorizer {
   // A rest of known length needs no masks: it takes ever narrower vectors.
   void buildNarrower(const Range& range) {
     const Loop rest = buildScalar(range);
-    const auto lanes =
-        static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(std::min(range.trips().extent(), lanes_))));
+    const int64_t lanes = floorPowerOfTwo(std::min(range.trips().extent(), lanes_));
     const Variation variation(rest);
     if (lanes < 2 || !variation.obstacle().empty()) return;
     rewriter_.excursion([&] {

@@ -30,10 +30,7 @@ int64_t columnBytes(const Structured& op, const Contraction& loops) {
 // A block of the columns fills half of L2, while a few rows of the other operand stay in L1.
 std::pair<int64_t, int64_t> blockOfColumns(const Target& target, int64_t elementBytes) {
   const int64_t depth = target.l2Bytes / elementBytes >= 128 * 1024 ? 512 : 256;
-  return {depth,
-          std::clamp<int64_t>(
-              static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(target.l2Bytes / 2 / depth / elementBytes))),
-              64, 512)};
+  return {depth, std::clamp<int64_t>(floorPowerOfTwo(target.l2Bytes / 2 / depth / elementBytes), 64, 512)};
 }
 
 }  // namespace

@@ -97,8 +97,7 @@ void scheduleVectors(Loop loop, const Target& target) {
   const bool isShortMove =
       loop.range(loop.rank() - 1).trips().constant() && combiners->empty() && workOf(loop.body()) <= 3;
   if (isShortMove && length > 1 && length < kShortestVectorLoop) {
-    return VectorSchedule{.lanes = std::min(lanes, static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(length))))}
-        .writeOn(loop.op());
+    return VectorSchedule{.lanes = std::min(lanes, floorPowerOfTwo(length))}.writeOn(loop.op());
   }
   if (length < (hasCall ? 2 : kShortestVectorLoop) && !(sums && loop.rank() > 1)) return;
 

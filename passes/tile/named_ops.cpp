@@ -64,12 +64,8 @@ Op* generalize(Rewriter& rewriter, const Structured& op) {
   if (op.overwrites()) return generalize(rewriter, Structured(expandOverwrite(rewriter, op)));
   rewriter.insertBefore(op.op());
   rewriter.setLocation(op.op()->location());
-  Op* generic =
-      buildGeneric(rewriter, op.inputs(), op.outputs(), op.maps(), op.isParallel(), [&](const Values& elements) {
-        Mapping mapping;
-        mapping.map(op.body().arguments(), elements);
-        return rewriter.cloneBody(op.body(), mapping);
-      });
+  Op* generic = buildGeneric(rewriter, op.inputs(), op.outputs(), op.maps(), op.isParallel(),
+                             [&](const Values& elements) { return rewriter.cloneBody(op.body(), elements); });
   for (const NamedAttr& attr : op.op()->attrs().entries()) {
     if (attr.name != "cast") generic->setAttr(attr.name, attr.value);
   }

@@ -38,8 +38,7 @@ class RegisterTiler {
     buildBatches(0);
     for (Op* built = op_.op()->previous(); built != before; built = built->previous()) {
       if (!built->has(kLoop)) continue;
-      const std::string subject = op_.op()->attr(kNote) ? op_.op()->attr(kNote).text() + "; " : "";
-      built->setAttr(kNote, rewriter_.stringAttr(str("{}{} x {} in registers", subject, rows_, width_)));
+      built->setAttr(kNote, noteWith(op_.op(), str("{} x {} in registers", rows_, width_)));
       break;
     }
     if (fill) rewriter_.erase(fill);

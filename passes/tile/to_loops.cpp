@@ -219,11 +219,8 @@ Outcome mergeShortRows(const Structured& op, Rewriter& rewriter) {
   const AffineMaps maps =
       mapped(operands, [](Value operand) { return AffineMap::projection(1, Ints(operand.type().rank(), 0)); });
   Op* flat = buildGeneric(rewriter, subrange(operands, 0, op.numInputs()), subrange(operands, op.numInputs()), maps,
-                          {op.isParallel()[0]}, [&](const Values& elements) {
-                            Mapping mapping;
-                            mapping.map(op.body().arguments(), elements);
-                            return rewriter.cloneBody(op.body(), mapping);
-                          });
+                          {op.isParallel()[0]},
+                          [&](const Values& elements) { return rewriter.cloneBody(op.body(), elements); });
   flat->setAttr(kNote, op.op()->attr(kNote));
   return rewriter.erase(op.op());
 }

@@ -164,8 +164,10 @@ void runConcat(Machine& machine, Op* op, int64_t axis) {
   Shape shape = machine.view(op->operand(0)).shape;
   for (Value part : op->operands(1)) {
     const Shape& extents = machine.view(part).shape;
-    for (int at = 0; at < count(shape); ++at)
-      at == along ? static_cast<void>(shape[at] += extents[at]) : requireSameExtent(op, shape[at], extents[at]);
+    for (int at = 0; at < count(shape); ++at) {
+      if (at != along) requireSameExtent(op, shape[at], extents[at]);
+    }
+    shape[along] += extents[along];
   }
   requireShape(op, shape, op->type());
   const Strided result = machine.memory().allocate(op, op->type().dtype(), shape);

@@ -1,6 +1,7 @@
 // What the ops on numbers, memrefs, tensors and vectors mean.
 #include <array>
 
+#include "ir/dialects/array.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/vector.h"
 #include "runtime/interpreter/machine.h"
@@ -31,11 +32,8 @@ void runAffine(Machine& machine, Op* op) {
 }
 
 void runConversion(Machine& machine, Op* op) {
-  const auto [from, to] = std::pair(op->operand(0).type(), op->type());
-  const bool areAlike =
-      from.kind() == to.kind() && from.shape() == to.shape() && from.element().isInteger() && to.element().isInteger();
-  require(areAlike && bitWidth(from.dtype()) == bitWidth(to.dtype()), op,
-          "from {} to {} has no meaning that weft knows", from, to);
+  requireSignCast(op);
+  const Type to = op->type();
   const Datum source = machine[op->operand(0)];
   if (!source.view) return machine.give(op, Element{source.element.value.fitted(to.dtype()), source.element.unwritten});
   Strided view = *source.view;

@@ -6,7 +6,8 @@
 
 int main(int argc, char** argv) {
   using namespace weft::testing;
-  const std::map<std::string, Program (*)(uint64_t)> generators = {{"array", arrayProgram}, {"loop", loopProgram}, {"scalar", scalarProgram}};
+  const std::map<std::string, Program (*)(uint64_t)> generators = {
+      {"array", arrayProgram}, {"loop", loopProgram}, {"scalar", scalarProgram}};
   if (argc != 4 || !generators.contains(argv[1])) {
     fmt::print(stderr, "usage: weft_soak array|loop|scalar FIRST_SEED SECONDS\n");
     return 2;

@@ -29,7 +29,9 @@ int64_t sizeOf(const Dims& dims) {
 class ArrayGenerator {
  public:
   explicit ArrayGenerator(uint64_t seed)
-      : random_(seed), element_(random_.among<DType>({DType::F32, DType::F32, DType::F32, DType::F64, DType::I32, DType::I64, DType::U8, DType::I16})) {}
+      : random_(seed),
+        element_(random_.among<DType>(
+            {DType::F32, DType::F32, DType::F32, DType::F64, DType::I32, DType::I64, DType::U8, DType::I16})) {}
 
   Program run() {
     isLarge_ = random_.oneIn(3);
@@ -40,12 +42,14 @@ class ArrayGenerator {
     std::vector<Tensor> results = {values_.back()};
     while (random_.oneIn(3)) results.push_back(random_.among(values_));
     const std::string types = join(mapped(results, [&](const Tensor& result) { return typeOf(result.dims); }));
-    program_.text = str("func.func @f({}) -> ({}) {{\n{}  return {} : {}\n}}\n", join(parameters_), types, body_, join(namesOf(results)), types);
+    program_.text = str("func.func @f({}) -> ({}) {{\n{}  return {} : {}\n}}\n", join(parameters_), types, body_,
+                        join(namesOf(results)), types);
     program_.options.target = random_.among<std::string>({"native", "native", "x86-64"});
     if (random_.oneIn(8)) program_.options.pipeline = "plain";
     if (random_.oneIn(6)) {
       const Ints sizes = {random_.between(0, 9), random_.between(0, 9), random_.between(0, 9)};
-      program_.options.passes = {"--lower-array", random_.oneIn(2) ? "--fuse-elementwise" : "--lower-concat", "--linalg-tile=tile-sizes=" + join(sizes, ",")};
+      program_.options.passes = {"--lower-array", random_.oneIn(2) ? "--fuse-elementwise" : "--lower-concat",
+                                 "--linalg-tile=tile-sizes=" + join(sizes, ",")};
     }
     return program_;
   }
@@ -58,14 +62,17 @@ class ArrayGenerator {
   }
 
   std::string typeOf(const Dims& dims) const {
-    return str("tensor<{}{}>", join(mapped(dims, [](Dim dim) { return dim.isStatic ? str("{}x", dim.extent) : "?x"; }), ""), nameOf(element_));
+    return str("tensor<{}{}>",
+               join(mapped(dims, [](Dim dim) { return dim.isStatic ? str("{}x", dim.extent) : "?x"; }), ""),
+               nameOf(element_));
   }
 
   Tensor argument(const Dims& dims) {
     const Tensor tensor{str("%in{}", parameters_.size()), dims, 8};
     parameters_.push_back(str("{}: {}", tensor.name, typeOf(dims)));
     const Shape shape = mapped(dims, [](Dim dim) { return dim.extent; });
-    program_.arguments.push_back(randomArguments({{"", Parameter::Kind::Tensor, element_, shape}}, 0, random_.between(0, 999), true)[0]);
+    program_.arguments.push_back(
+        randomArguments({{"", Parameter::Kind::Tensor, element_, shape}}, 0, random_.between(0, 999), true)[0]);
     return tensor;
   }
 
@@ -75,7 +82,9 @@ class ArrayGenerator {
     return name;
   }
 
-  std::string constant(int64_t value) { return define(str("arith.constant {}{} : {}", value, isFloat(element_) ? ".0" : "", nameOf(element_))); }
+  std::string constant(int64_t value) {
+    return define(str("arith.constant {}{} : {}", value, isFloat(element_) ? ".0" : "", nameOf(element_)));
+  }
 
   Tensor small(const Tensor& tensor) {
     if (tensor.bound <= 8 || !isFloat(element_)) return tensor;
@@ -86,10 +95,14 @@ class ArrayGenerator {
     for (const Tensor& value : values_) {
       if (std::ranges::equal(value.dims, dims, {}, &Dim::extent, &Dim::extent) && random_.oneIn(2)) return value;
     }
-    return argument(mapped(dims, [&](Dim dim) { return Dim{dim.extent, random_.oneIn(4) ? !dim.isStatic : dim.isStatic}; }));
+    return argument(mapped(dims, [&](Dim dim) {
+      return Dim{dim.extent, random_.oneIn(4) ? !dim.isStatic : dim.isStatic};
+    }));
   }
 
-  Tensor unary(const Tensor& x) { return {define(str("array.{} {}", random_.among<std::string>({"neg", "abs", "sign"}), x.name)), x.dims, x.bound}; }
+  Tensor unary(const Tensor& x) {
+    return {define(str("array.{} {}", random_.among<std::string>({"neg", "abs", "sign"}), x.name)), x.dims, x.bound};
+  }
 
   Tensor binary(const Tensor& given) {
     const Tensor x = small(given);
@@ -105,18 +118,24 @@ class ArrayGenerator {
       if (!stretches) dim.isStatic = dim.extent == 1 && dim.isStatic ? other.isStatic : dim.isStatic || other.isStatic;
     }
     const std::string operands = random_.oneIn(2) ? x.name + ", " + y.name : y.name + ", " + x.name;
-    if (random_.oneIn(6)) return {define(str("array.where {}, {}", define("array.lt " + operands), operands)), result, 8};
-    return {define(str("array.{} {}", random_.among<std::string>({"add", "sub", "mul", "min", "max"}), operands)), result, 64};
+    if (random_.oneIn(6))
+      return {define(str("array.where {}, {}", define("array.lt " + operands), operands)), result, 8};
+    return {define(str("array.{} {}", random_.among<std::string>({"add", "sub", "mul", "min", "max"}), operands)),
+            result, 64};
   }
 
   Tensor transpose(const Tensor& x) {
     const Ints order = random_.permutation(x.rank());
-    return {define(str("array.transpose {} {{perm = [{}]}}", x.name, join(order))), mapped(order, [&](int64_t axis) { return x.dims[axis]; }), x.bound};
+    return {define(str("array.transpose {} {{perm = [{}]}}", x.name, join(order))),
+            mapped(order, [&](int64_t axis) { return x.dims[axis]; }), x.bound};
   }
 
   Tensor reshape(const Tensor& x) {
-    const Dims dims = x.rank() > 1 && random_.oneIn(2) ? Dims{{sizeOf(x.dims), allOf(x.dims, [](Dim dim) { return dim.isStatic; })}}
-                                                       : mapped(random_.permutation(x.rank()), [&](int64_t axis) { return Dim{x.dims[axis].extent, true}; });
+    const Dims dims = x.rank() > 1 && random_.oneIn(2)
+                          ? Dims{{sizeOf(x.dims), allOf(x.dims, [](Dim dim) { return dim.isStatic; })}}
+                          : mapped(random_.permutation(x.rank()), [&](int64_t axis) {
+                              return Dim{x.dims[axis].extent, true};
+                            });
     return {define(str("array.reshape {} : {}", x.name, typeOf(dims))), dims, x.bound};
   }
 
@@ -132,7 +151,8 @@ class ArrayGenerator {
       for (int at = 0; at < x.rank(); ++at) {
         const Dim mine = joined.dims[at];
         const Dim other = part.dims[at];
-        joined.dims[at] = at == axis ? Dim{mine.extent + other.extent, mine.isStatic && other.isStatic} : Dim{mine.extent, mine.isStatic || other.isStatic};
+        joined.dims[at] = at == axis ? Dim{mine.extent + other.extent, mine.isStatic && other.isStatic}
+                                     : Dim{mine.extent, mine.isStatic || other.isStatic};
       }
     } while (random_.oneIn(3));
     return {define(str("array.concat {} {{axis = {}}}", joined.name, axis)), joined.dims, joined.bound};
@@ -141,9 +161,14 @@ class ArrayGenerator {
   Tensor matmul(const Tensor& given) {
     const Tensor x = small(given);
     const Dim depth = x.dims.back();
-    const Dim columns = {random_.between(1, std::clamp<int64_t>(20 * kMostElements / (sizeOf(x.dims) + depth.extent + 1), 1, isLarge_ ? 300 : 40)), !random_.oneIn(3)};
+    const Dim columns = {
+        random_.between(
+            1, std::clamp<int64_t>(20 * kMostElements / (sizeOf(x.dims) + depth.extent + 1), 1, isLarge_ ? 300 : 40)),
+        !random_.oneIn(3)};
     const int64_t kind = random_.between(0, 4);
-    const Tensor y = kind == 0 ? small(withExtents({depth})) : kind == 1 ? argument({columns, depth}) : small(withExtents({depth, columns}));
+    const Tensor y = kind == 0   ? small(withExtents({depth}))
+                     : kind == 1 ? argument({columns, depth})
+                                 : small(withExtents({depth, columns}));
     const std::string right = kind == 1 ? define(str("array.transpose {} {{perm = [1, 0]}}", y.name)) : y.name;
     const Dims dims = subrange(x.dims, 0, x.rank() - 1) + (kind == 0 ? Dims() : Dims{y.dims[kind == 1 ? 0 : 1]});
     if (64 * static_cast<double>(depth.extent) > kExact) return x;
@@ -153,26 +178,35 @@ class ArrayGenerator {
   Tensor reduce(const Tensor& given) {
     const Tensor x = small(given);
     const int64_t axis = random_.between(0, x.rank() - 1);
-    const std::string op = x.dims[axis].extent == 0 ? "reduce_sum" : random_.among<std::string>({"reduce_sum", "reduce_sum", "reduce_max", "reduce_min", "argmax", "argmin"});
+    const std::string op =
+        x.dims[axis].extent == 0
+            ? "reduce_sum"
+            : random_.among<std::string>({"reduce_sum", "reduce_sum", "reduce_max", "reduce_min", "argmax", "argmin"});
     const bool keeps = random_.oneIn(2);
     Dims dims = x.dims;
     dims[axis] = {1, true};
     if (!keeps) dims.erase(dims.begin() + axis);
-    if (op.starts_with("reduce")) return {define(str("array.{} {} {{axes = [{}], keepdims = {}}}", op, x.name, axis, keeps)), dims, kExact};
+    if (op.starts_with("reduce"))
+      return {define(str("array.{} {} {{axes = [{}], keepdims = {}}}", op, x.name, axis, keeps)), dims, kExact};
     const std::string positions = define(str("array.{} {} {{axis = {}, keepdims = {}}}", op, x.name, axis, keeps));
     return {define(str("array.cast {} : {}", positions, typeOf(dims))), dims, kExact};
   }
 
   Tensor slice(const Tensor& x) {
-    const Ints offsets = mapped(x.dims, [&](Dim dim) { return random_.oneIn(2) ? 0 : random_.between(0, dim.extent / 2); });
+    const Ints offsets =
+        mapped(x.dims, [&](Dim dim) { return random_.oneIn(2) ? 0 : random_.between(0, dim.extent / 2); });
     const Ints strides = mapped(x.dims, [&](Dim) -> int64_t { return random_.oneIn(4) ? 2 : 1; });
-    const Ints sizes = mapped(iota(x.rank()), [&](int64_t axis) { return (x.dims[axis].extent - offsets[axis]) / strides[axis]; });
+    const Ints sizes =
+        mapped(iota(x.rank()), [&](int64_t axis) { return (x.dims[axis].extent - offsets[axis]) / strides[axis]; });
     if (contains(sizes, 0)) return x;
     const Dims dims = mapped(sizes, [](int64_t size) { return Dim{size, true}; });
     const std::string place = str("{}[{}] [{}] [{}]", x.name, join(offsets), join(sizes), join(strides));
-    const Tensor part{define(str("tensor.extract_slice {} : {} to {}", place, typeOf(x.dims), typeOf(dims))), dims, x.bound};
+    const Tensor part{define(str("tensor.extract_slice {} : {} to {}", place, typeOf(x.dims), typeOf(dims))), dims,
+                      x.bound};
     if (random_.oneIn(2)) return part;
-    return {define(str("tensor.insert_slice {} into {} : {} into {}", unary(part).name, place, typeOf(dims), typeOf(x.dims))), x.dims, x.bound};
+    return {define(str("tensor.insert_slice {} into {} : {} into {}", unary(part).name, place, typeOf(dims),
+                       typeOf(x.dims))),
+            x.dims, x.bound};
   }
 
   // Yields a new value in the type of `like`, and forgets what the region defined.
@@ -185,9 +219,11 @@ class ArrayGenerator {
   }
 
   Tensor loop(const Tensor& x) {
-    const Strings bounds = mapped(Ints{0, random_.between(0, 3), 1}, [&](int64_t number) { return define(str("arith.constant {} : index", number)); });
+    const Strings bounds = mapped(Ints{0, random_.between(0, 3), 1},
+                                  [&](int64_t number) { return define(str("arith.constant {} : index", number)); });
     const Tensor carried{str("%carried{}", next_), x.dims, x.bound};
-    const std::string name = define(str("scf.for %trip{} = {} to {} step {} iter_args({} = {}) -> ({}) {{", next_, bounds[0], bounds[1], bounds[2], carried.name, x.name, typeOf(x.dims)));
+    const std::string name = define(str("scf.for %trip{} = {} to {} step {} iter_args({} = {}) -> ({}) {{", next_,
+                                        bounds[0], bounds[1], bounds[2], carried.name, x.name, typeOf(x.dims)));
     finishRegion(carried, x);
     return {name, x.dims, std::max(x.bound, 64.0)};
   }
@@ -208,7 +244,8 @@ class ArrayGenerator {
     using Step = Tensor (Self::*)(const Tensor&);
     const Tensor x = random_.oneIn(3) ? random_.among(values_) : values_.back();
     const std::vector<Step> anyRank = {&Self::unary, &Self::binary, &Self::binary, &Self::binary};
-    const std::vector<Step> shaped = {&Self::transpose, &Self::reshape, &Self::concat, &Self::matmul, &Self::matmul, &Self::reduce, &Self::slice, &Self::loop, &Self::branch};
+    const std::vector<Step> shaped = {&Self::transpose, &Self::reshape, &Self::concat, &Self::matmul, &Self::matmul,
+                                      &Self::reduce,    &Self::slice,   &Self::loop,   &Self::branch};
     const Tensor result = (this->*random_.among(x.rank() == 0 ? anyRank : anyRank + shaped))(x);
     if (sizeOf(result.dims) <= kMostElements) values_.push_back(result);
   }

@@ -32,7 +32,8 @@ Verdict compilesFaithfully(const Program& program) {
   if (problem.empty()) return {};
   const Options& options = program.options;
   const Strings types = mapped(program.arguments, [](const Array& array) { return array.typeName(); });
-  return {str("{}\n// --target={} --pipeline={} {}\n// on {}\n{}", problem, options.target, options.pipeline, join(options.passes, " "), join(types), program.text)};
+  return {str("{}\n// --target={} --pipeline={} {}\n// on {}\n{}", problem, options.target, options.pipeline,
+              join(options.passes, " "), join(types), program.text)};
 }
 
 }  // namespace weft::testing

@@ -12,7 +12,8 @@ constexpr int64_t kLength = 43;
 
 // Results of these may differ by a rounding: library functions, and what fuses with an addition.
 bool isInexact(const ScalarOp& op) {
-  return op.vectorCpp.starts_with("vector_") || contains(Strings{"arith.mulf", "math.rsqrt", "math.fpowi"}, op.name) || op.name.starts_with("weft.");
+  return op.vectorCpp.starts_with("vector_") || contains(Strings{"arith.mulf", "math.rsqrt", "math.fpowi"}, op.name) ||
+         op.name.starts_with("weft.");
 }
 
 class ScalarGenerator {
@@ -22,19 +23,25 @@ class ScalarGenerator {
   Program run() {
     for (int64_t steps = random_.between(1, 10); steps > 0;) steps -= tryOp() ? 1 : 0;
     const int64_t lanes = random_.among<int64_t>({0, 0, 4});
-    program_.text = str("func.func @f({}) {{\n  %c0 = arith.constant 0 : index\n  %c1 = arith.constant 1 : index\n  %n = arith.constant {} : index\n"
-                        "  scf.parallel (%i) = (%c0) to (%n) step (%c1) {{\n{}  }}{}\n  return\n}}\n",
-                        join(parameters_), kLength, body_, lanes == 0 ? "" : str(" {{weft.vectors = {{lanes = {}}}}}", lanes));
+    program_.text =
+        str("func.func @f({}) {{\n  %c0 = arith.constant 0 : index\n  %c1 = arith.constant 1 : index\n  %n = "
+            "arith.constant {} : index\n"
+            "  scf.parallel (%i) = (%c0) to (%n) step (%c1) {{\n{}  }}{}\n  return\n}}\n",
+            join(parameters_), kLength, body_, lanes == 0 ? "" : str(" {{weft.vectors = {{lanes = {}}}}}", lanes));
     return program_;
   }
 
  private:
   DType drawType(Domain domain) {
-    return domain == Domain::Float ? random_.among<DType>({DType::F32, DType::F64}) : random_.among<DType>({DType::Bool, DType::I8, DType::I16, DType::I32, DType::I64});
+    return domain == Domain::Float ? random_.among<DType>({DType::F32, DType::F64})
+                                   : random_.among<DType>({DType::Bool, DType::I8, DType::I16, DType::I32, DType::I64});
   }
 
   Scalar drawNumber(DType type) {
-    if (isFloat(type)) return Scalar::ofFloat(random_.among<double>({0, 1, -1, 0.5, -2.5, 3.5, 127.5, -129, 7e9, -1e19, 3e38, HUGE_VAL, -HUGE_VAL, NAN})).fitted(type);
+    if (isFloat(type))
+      return Scalar::ofFloat(random_.among<double>(
+                                 {0, 1, -1, 0.5, -2.5, 3.5, 127.5, -129, 7e9, -1e19, 3e38, HUGE_VAL, -HUGE_VAL, NAN}))
+          .fitted(type);
     const auto lowest = static_cast<int64_t>(uint64_t{1} << (bitWidth(type) - 1));
     return Scalar::of(random_.among<int64_t>({0, 1, -1, 2, 3, -7, 64, 100, lowest, ~lowest}), type);
   }
@@ -70,10 +77,13 @@ class ScalarGenerator {
   bool tryOp() {
     const ScalarOp& op = scalarOps()[random_.between(0, count(scalarOps()) - 1)];
     const DType type = drawType(op.domain);
-    const auto operands = [&](int number) { return join(mapped(iota(number), [&](int64_t) { return operand(type); })); };
+    const auto operands = [&](int number) {
+      return join(mapped(iota(number), [&](int64_t) { return operand(type); }));
+    };
     if (random_.oneIn(8)) {
       const std::string& predicate = predicates(op.domain)[random_.between(0, count(predicates(op.domain)) - 1)].name;
-      return finish(str("arith.cmp{} {}, {} : {}", isFloat(type) ? 'f' : 'i', predicate, operands(2), nameOf(type)), DType::Bool);
+      return finish(str("arith.cmp{} {}, {} : {}", isFloat(type) ? 'f' : 'i', predicate, operands(2), nameOf(type)),
+                    DType::Bool);
     }
     if (isInexact(op)) return false;
     if (op.form == Form::Select || random_.oneIn(12)) {
@@ -85,9 +95,14 @@ class ScalarGenerator {
       const std::string first = operand(type);
       return finish(str("{} {}, {} : {}", op.name, first, define("memref.load " + element(type)), nameOf(type)), type);
     }
-    if (op.form <= Form::Test) return finish(str("{} {} : {}", op.name, operands(op.arity), nameOf(type)), op.form == Form::Test ? DType::Bool : type);
-    const DType to = drawType(op.form != Form::Convert ? op.domain : op.domain == Domain::Float ? Domain::Integer : Domain::Float);
-    const bool isValid = op.form == Form::Convert || (op.form == Form::Widen && bitWidth(to) > bitWidth(type)) || (op.form == Form::Narrow && bitWidth(to) < bitWidth(type));
+    if (op.form <= Form::Test)
+      return finish(str("{} {} : {}", op.name, operands(op.arity), nameOf(type)),
+                    op.form == Form::Test ? DType::Bool : type);
+    const DType to = drawType(op.form != Form::Convert     ? op.domain
+                              : op.domain == Domain::Float ? Domain::Integer
+                                                           : Domain::Float);
+    const bool isValid = op.form == Form::Convert || (op.form == Form::Widen && bitWidth(to) > bitWidth(type)) ||
+                         (op.form == Form::Narrow && bitWidth(to) < bitWidth(type));
     return isValid && finish(str("{} {} : {} to {}", op.name, operand(type), nameOf(type), nameOf(to)), to);
   }
 

@@ -37,13 +37,26 @@ TEST_CASE("shaping ops, reductions, constants and several results are available 
   CHECK(matches(results[3], Array::of<double>({2, 2}, {-1, -2, 3, 4})));
 }
 
+TEST_CASE("each reduction in C++ is the op of its name") {
+  const Kernel kernel = jit({f32({2, 2})}, [](auto x) {
+    return concat(
+        {reduceProd(x, {1}), reduceMean(x, {0}), reduceMin(x, {1}), reduceMax(x, {0}), cast(argmin(x, 1), f32)});
+  });
+  CHECK(matches(kernel(std::vector<float>{2, 1, 3, 4}), numbers(DType::F32, "2 12 2.5 2.5 1 3 3 4 1 0")));
+}
+
+TEST_CASE("a file compiles, and its mistakes name it") {
+  const std::vector<float> x = {1, 2};
+  CHECK(matches(compileFile(sourcePath("examples/ahead_of_time/twice.mlir"))(x), numbers(DType::F32, "2 4")));
+  CHECK(failsWith([] { compileFile("no such file.mlir"); }, "cannot read 'no such file.mlir'"));
+}
+
 TEST_CASE("mistakes carry the caller's line") {
   CHECK(failsWith([] { jit({f32({3}), f32({4})}, [](auto a, auto b) { return a + b; }); }, "tensor<4xf32>", __LINE__));
   const Kernel kernel = dense();
   const Array square(DType::F32, {2, 2});
   const Array row(DType::F32, {2});
-  CHECK(
-      failsWith([&] { kernel(square, square, square); }, "tensor<2xf32>, but the array for it is f32[2, 2]", __LINE__));
+  CHECK(failsWith([&] { kernel(square, square, square); }, "<2xf32>, but the array for it is f32[2, 2]", __LINE__));
   CHECK(failsWith([&] { kernel(Array(DType::F64, {2, 2}), square, row); }, "f64[2, 2]"));
   CHECK(failsWith([&] { kernel(square); }, "3 arguments"));
   CHECK(failsWith([&] { kernel.callInto({square}, {square, square, row}); }, "must not overlap"));

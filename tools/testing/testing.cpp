@@ -15,7 +15,9 @@ Options optionsFor(const Transformation& transformation) {
           .pipeline = "none",
           .extend = [transformation, pass](Context& context, PassRegistry& registry) {
             if (transformation.extend) transformation.extend(context, registry);
-            registry.add({pass, "", [patterns = transformation.patterns](Op* module, const PassOptions&) { applyGreedily(module, patterns); }});
+            registry.add({pass, "", [patterns = transformation.patterns](Op* module, const PassOptions&) {
+                            applyGreedily(module, patterns);
+                          }});
           }};
 }
 
@@ -45,11 +47,14 @@ Transformation Transformation::with(Extension extension) const {
   return extended;
 }
 
-std::string transformed(const std::string& input, const Transformation& transformation) { return printAfter(input, transformation, {}); }
+std::string transformed(const std::string& input, const Transformation& transformation) {
+  return printAfter(input, transformation, {});
+}
 
 Verdict transformsTo(const std::string& input, const Transformation& transformation, const std::string& expected) {
   return catching([&] {
-    return sameText(printAfter(input, transformation, {.renumber = true}), printAfter(expected, Transformation().with(transformation.extend), {.renumber = true}));
+    return sameText(printAfter(input, transformation, {.renumber = true}),
+                    printAfter(expected, Transformation().with(transformation.extend), {.renumber = true}));
   });
 }
 
@@ -63,7 +68,8 @@ Verdict keepsResults(const std::string& input, const Transformation& transformat
       return {str("there is nothing to compare with, since '{}' cannot be interpreted", op->name())};
     }
     const Parameters parameters = Signature::of(compilation.entry()).parameters;
-    const bool isOpen = anyOf(parameters, [](const Parameter& parameter) { return contains(parameter.shape, dynamic); });
+    const bool isOpen =
+        anyOf(parameters, [](const Parameter& parameter) { return contains(parameter.shape, dynamic); });
     for (int64_t extent : isOpen ? trials.extents : Ints{0}) {
       const Verdict verdict = catching([&] {
         check(input, randomArguments(parameters, extent, trials.seed), options);
@@ -75,7 +81,9 @@ Verdict keepsResults(const std::string& input, const Transformation& transformat
   });
 }
 
-Verdict matches(const Array& actual, const Array& expected, Tolerance tolerance) { return {firstDifference(actual, expected, tolerance)}; }
+Verdict matches(const Array& actual, const Array& expected, Tolerance tolerance) {
+  return {firstDifference(actual, expected, tolerance)};
+}
 
 Verdict sameText(const std::string& actual, const std::string& expected) {
   if (actual == expected) return {};
