@@ -38,15 +38,19 @@ class Worst:
 
 
 def erf(x: Array) -> Array:
-    values = x.copy()
+    values: Array = x.copy()
     in_place = load_cpp(BENCH / "harness/erf.cpp")["erf_float64" if x.dtype == np.float64 else "erf_longdouble"]
     in_place(ctypes.c_void_p(values.ctypes.data), ctypes.c_size_t(values.size))
     return values
 
 
+def rsqrt(x: Array) -> Array:
+    return np.asarray(1 / np.sqrt(x))
+
+
 FUNCTIONS = {
     "sqrt": Function(np.sqrt, [(0, 4)], bound=0.5),
-    "rsqrt": Function(lambda x: 1 / np.sqrt(x), [(0, 4)]),
+    "rsqrt": Function(rsqrt, [(0, 4)]),
     "exp": Function(np.exp, [(-750, 750)]),
     "expm1": Function(np.expm1, [(-2, 2)]),
     "log": Function(np.log, [(0, 4)]),
@@ -87,7 +91,8 @@ def operand_batches(function: Function, dtype: str, options: argparse.Namespace)
     yield [ulp.random_bit_patterns(random, dtype) for _ in range(arity)]
     if dtype == "float32":
         for swept in ulp.f32_sweep(options.stride):
-            yield [swept, *(random.uniform(low, high, swept.size).astype(dtype) for low, high in function.intervals[1:])]
+            others = [random.uniform(low, high, swept.size).astype(dtype) for low, high in function.intervals[1:]]
+            yield [swept, *others]
     else:
         # Few f64 bit patterns have a moderate exponent.
         yield [np.ldexp(random.uniform(-1, 1, ulp.CHUNK), random.integers(-60, 60, ulp.CHUNK)) for _ in range(arity)]

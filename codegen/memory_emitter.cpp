@@ -116,7 +116,7 @@ std::string MemoryEmitter::elementOf(const Op* op, int position) {
 
 // A pointer to the start of the source, under the memref's name if it needs one of its own.
 std::string MemoryEmitter::pointerFor(Value memref, const View& source) {
-  const std::string address = addressOf(source, AffineExprs(source.dims.size()));
+  std::string address = addressOf(source, AffineExprs(source.dims.size()));
   if (address == source.pointer) return address;
   std::string name = file_.names.claim(nameOr(memref, source.pointer + "_part"));
   lines_.declare(name, str("{} const {} = {};", pointerType(source.stored, source.isConst), name, address));

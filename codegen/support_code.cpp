@@ -48,7 +48,7 @@ std::string mathFunction(const std::string& call) {
   if (type.bits == 32 && isSupportName("polynomial_" + name)) {
     return str("[[gnu::always_inline]] static inline {} {{ return polynomial_{}(x); }}\n", head, name);
   }
-  const std::string portable =
+  std::string portable =
       str("static {} {{\n  for (int lane = 0; lane < {}; ++lane) x[lane] = __builtin_{}(x[lane]{});\n  return x;\n}}\n",
           head, type.lanes, scalar, isBinary ? ", y[lane]" : "");
   const auto* variant = std::ranges::find(kLibraryVariants, type.bytes(), &Variant::bytes);

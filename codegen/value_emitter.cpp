@@ -88,7 +88,7 @@ AffineExpr ValueEmitter::indexOf(Value value) {
   // A value that was folded has this one use, so its constant is in scope for all.
   const Expr expr = exprs_.at(value);
   const bool isVariable = expr.isSimple() && !parseInteger(expr.text);
-  const AffineExpr index = atom(isVariable ? expr.text : declare("index", value.type(), expr).text);
+  AffineExpr index = atom(isVariable ? expr.text : declare("index", value.type(), expr).text);
   if (isVariable) opaqueIndices_[value] = index;
   return index;
 }

@@ -40,7 +40,8 @@ class Measurement:
 
     @property
     def fastest_peer(self) -> str | None:
-        return min((name for name in self.rounds if name != WEFT), key=self.seconds, default=None)
+        peers = [name for name in self.rounds if name != WEFT]
+        return min(peers, key=self.seconds) if peers else None
 
     @property
     def ratio(self) -> float | None:

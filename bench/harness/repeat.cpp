@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "harness/call.h"
+#include "call.h"
 
 namespace {
 

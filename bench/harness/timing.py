@@ -34,7 +34,10 @@ def c_loop() -> ctypes.CDLL:
 
 
 def repeat_in_c(call: Call) -> Repeat:
-    return lambda times: c_loop().repeat(ctypes.byref(call), ctypes.c_int64(times))
+    def repeat(times: int) -> None:
+        c_loop().repeat(ctypes.byref(call), ctypes.c_int64(times))
+
+    return repeat
 
 
 def repeat_in_python(work: Callable[[], object]) -> Repeat:

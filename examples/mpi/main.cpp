@@ -11,7 +11,6 @@
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
 #include <numeric>
 #include <random>
 #include <vector>
@@ -35,13 +34,12 @@ struct Run {
 // and the number of ranks, never on the data.
 template <typename Compute>
 std::vector<Run> findShare(Matrix& result, Compute compute) {
-  const float unwritten = std::nanf("0x5eed");  // arithmetic makes no NaN with this payload
-  std::fill(result.begin(), result.end(), unwritten);
+  std::fill(result.begin(), result.end(), NAN);  // the product of finite inputs has none
   compute();
 
   std::vector<Run> runs;
   for (int i = 0; i < static_cast<int>(result.size()); ++i) {
-    if (std::memcmp(&result[i], &unwritten, sizeof(float)) == 0) continue;
+    if (std::isnan(result[i])) continue;
     if (runs.empty() || runs.back().first + runs.back().length != i) runs.push_back({i, 0});
     ++runs.back().length;
   }

@@ -128,8 +128,8 @@ class Tiler {
 
   Values tileMember(const Member& member) {
     rewriter_.setLocation(member.op->location());
-    const Values operands = mapped(iota(count(member.space.maps)),
-                                   [&](int64_t operand) { return tileOf(member, static_cast<int>(operand)); });
+    Values operands = mapped(iota(count(member.space.maps)),
+                             [&](int64_t operand) { return tileOf(member, static_cast<int>(operand)); });
     if (member.op->has(kStructured)) return tileStructured(member, operands);
     if (!isSliceOp(member.op)) return operands;
     Slice slice = Slice::of(member.op);

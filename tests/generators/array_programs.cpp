@@ -68,7 +68,7 @@ class ArrayGenerator {
   }
 
   Tensor argument(const Dims& dims) {
-    const Tensor tensor{str("%in{}", parameters_.size()), dims, 8};
+    Tensor tensor{str("%in{}", parameters_.size()), dims, 8};
     parameters_.push_back(str("{}: {}", tensor.name, typeOf(dims)));
     const Shape shape = mapped(dims, [](Dim dim) { return dim.extent; });
     program_.arguments.push_back(
@@ -159,7 +159,7 @@ class ArrayGenerator {
   }
 
   Tensor matmul(const Tensor& given) {
-    const Tensor x = small(given);
+    Tensor x = small(given);
     const Dim depth = x.dims.back();
     const Dim columns = {
         random_.between(
@@ -201,8 +201,7 @@ class ArrayGenerator {
     if (contains(sizes, 0)) return x;
     const Dims dims = mapped(sizes, [](int64_t size) { return Dim{size, true}; });
     const std::string place = str("{}[{}] [{}] [{}]", x.name, join(offsets), join(sizes), join(strides));
-    const Tensor part{define(str("tensor.extract_slice {} : {} to {}", place, typeOf(x.dims), typeOf(dims))), dims,
-                      x.bound};
+    Tensor part{define(str("tensor.extract_slice {} : {} to {}", place, typeOf(x.dims), typeOf(dims))), dims, x.bound};
     if (random_.oneIn(2)) return part;
     return {define(str("tensor.insert_slice {} into {} : {} into {}", unary(part).name, place, typeOf(dims),
                        typeOf(x.dims))),
