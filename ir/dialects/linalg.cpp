@@ -133,6 +133,8 @@ void verifyExtents(const Structured& structured) {
             loop);
   }
   const Shape extents = structured.staticExtents();
+  // A `?` counts as one trip.
+  const Ints last = mapped(extents, [](int64_t trips) { return trips == dynamic ? 0 : trips - 1; });
   for (const Use& use : op->uses()) {
     const Type type = use.value().type();
     for (int axis = 0; axis < type.rank(); ++axis) {
@@ -142,8 +144,8 @@ void verifyExtents(const Structured& structured) {
         require(compatible(extent, extents[loop]), op,
                 "has operands that disagree: axis {} of {} has the extent {}, but {} makes it {}", axis, type, extent,
                 op->operand(structured.extentSource(loop).first).type(), extents[loop]);
-      } else if (extent != dynamic && allOf(extents, [](int64_t trips) { return trips > 0; })) {
-        for (const Ints& corner : {Ints(extents.size(), 0), mapped(extents, [](int64_t trips) { return trips - 1; })}) {
+      } else if (extent != dynamic && !contains(extents, 0)) {
+        for (const Ints& corner : {Ints(extents.size(), 0), last}) {
           const int64_t reached = index.evaluate(corner.data(), nullptr);
           require(reached >= 0 && reached < extent, op, "is out of bounds: it reaches index {} on axis {} of {}",
                   reached, axis, type);

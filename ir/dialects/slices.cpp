@@ -67,6 +67,7 @@ void verifyInBounds(const Op* op, Type whole, int axis) {
       std::tuple(op->attr(kLists[0]).ints()[axis], op->attr(kLists[1]).ints()[axis], op->attr(kLists[2]).ints()[axis]);
   require(size == dynamic || size >= 0, op, "has the negative size {}", size);
   require(offset == dynamic || offset >= 0, op, "has the negative offset {}", offset);
+  require(stride != 0 || !op->is("tensor.insert_slice"), op, "would write an element twice with the stride 0");
   const int64_t extent = whole.shape()[axis];
   if (contains(Ints{offset, size, stride, extent}, dynamic) || size == 0) return;
   const int64_t last = checkedAdd(offset, checkedMultiply(size - 1, stride).value_or(INT64_MAX)).value_or(INT64_MAX);

@@ -11,6 +11,7 @@ bool isNumeric(Type type) { return (type.isTensor() || type.isScalar()) && type.
 
 Outcome importOp(const ImportRule& rule, const Conversion& conversion, Op* op, Rewriter& rewriter) {
   if (op->numResults() != 1 || !op->regions().empty()) return rewriter.skip("the op has another form than weft knows");
+  require(op->next() || !op->parentOp()->is("func.func"), op, "cannot end a function; a return is missing");
   const Type written = conversion.convert(op->type());
   Values operands = rewriter.converted(op->operands());
   std::erase_if(operands, [](Value operand) { return operand.type().str() == "none"; });

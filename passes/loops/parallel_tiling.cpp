@@ -140,6 +140,7 @@ Values copyBodyAt(Builder& builder, Loop loop, const Indices& point) {
 bool isInnermostParallel(Op* loop) { return loop->collect("scf.parallel").size() == 1; }
 
 TiledLoops tileParallel(Rewriter& rewriter, Loop loop, const Indices& sizes, RaggedTiles ragged) {
+  requireNoOverflow(loop, mapped(sizes, [](const Index& size) { return size.constantBound().value_or(1); }));
   return ParallelTiler(rewriter, loop, sizes, ragged).run();
 }
 
@@ -147,7 +148,6 @@ TiledLoops tileParallelLoop(Op* loop, const Ints& sizes, RaggedTiles ragged) {
   require(loop->is("scf.parallel"), loop, "is not an 'scf.parallel'");
   require(combinersOf(Loop(loop)).has_value(), loop, "has a reduction that may not be regrouped");
   requirePositive(sizes, loop->location());
-  requireNoOverflow(Loop(loop), sizes);
   Indices all(sizes.begin(), sizes.end());
   all.resize(Loop(loop).rank(), 1);
   Rewriter rewriter(loop);

@@ -13,6 +13,8 @@ constexpr int64_t kAccumulators = 4;
 // How many terms one accumulator lane takes before its sum joins the total.
 constexpr int64_t kTermsPerLane = 128;
 constexpr int64_t kShortestVectorLoop = 8;
+// A longer step could overflow once tiles and threads multiply it.
+constexpr int64_t kLongestThreadedStep = int64_t{1} << 32;
 
 Shape tripsOf(Loop loop) {
   return mapped(loop.ranges(), [](const Range& range) {
@@ -21,6 +23,7 @@ Shape tripsOf(Loop loop) {
 }
 
 void scheduleThreads(Loop loop) {
+  if (anyOf(loop.ranges(), [](const Range& range) { return range.step.extent() > kLongestThreadedStep; })) return;
   const Shape trips = tripsOf(loop);
   const auto workWithin = [&](int dim) {
     double work = std::max(1.0, workOf(loop.body()));

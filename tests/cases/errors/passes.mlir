@@ -23,3 +23,16 @@ func.func @f(%a: tensor<0xf32>) -> tensor<f32> {
   %b = array.reduce_max %a {axes = [0]} // error: empty
   return %b : tensor<f32>
 }
+// -----
+func.func @f(%a: tensor<2xf32>) {
+  %b = "onnx.Abs"(%a) : (tensor<2xf32>) -> tensor<2xf32> // error: a return is missing
+}
+// -----
+func.func @f(%n: index, %m: memref<index>) {
+  %c0 = arith.constant 0 : index
+  %huge = arith.constant 4611686018427387904 : index
+  scf.parallel (%i) = (%c0) to (%n) step (%huge) { // error: would overflow
+    memref.store %i, %m[] : memref<index>
+  } {weft.tiles = {sizes = [4]}}
+  return
+}

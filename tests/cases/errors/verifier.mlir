@@ -63,3 +63,17 @@ func.func @f(%a: tensor<4xf32>) {
   %b = tensor.extract_slice %a[2] [3] [1] : tensor<4xf32> to tensor<3xf32> // error: 4
   return
 }
+// -----
+func.func @f(%a: memref<?x1xf32>, %b: memref<?xf32>) {
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i, 1)>, affine_map<(i) -> (i)>], // error: reaches index 1
+      iterator_types = ["parallel"]} ins(%a : memref<?x1xf32>) outs(%b : memref<?xf32>) {
+  ^bb0(%x: f32, %y: f32):
+    linalg.yield %x : f32
+  }
+  return
+}
+// -----
+func.func @f(%a: tensor<2xf32>, %b: tensor<4xf32>) {
+  %c = tensor.insert_slice %a into %b[1] [2] [0] : tensor<2xf32> into tensor<4xf32> // error: stride 0
+  return
+}
