@@ -20,8 +20,8 @@ from harness.timing import Effort
 from harness.weft import Weft, add_target_option, add_weft_option
 from harness.workloads import Workload, workload_groups
 
-FULL = Effort(rounds=7, seconds_per_turn=0.03)
-QUICK = Effort(rounds=3, seconds_per_turn=0.01)
+FULL = Effort(fewest_rounds=7, most_rounds=21, seconds_per_race=3, seconds_per_turn=0.03)
+QUICK = Effort(fewest_rounds=3, most_rounds=7, seconds_per_race=0.5, seconds_per_turn=0.01)
 
 
 def thread_counts(text: str) -> list[int]:
@@ -78,8 +78,9 @@ def main() -> int:
     selected = select(options.words, options.seed)
     effort = QUICK if options.quick else FULL
     print(f"{processor_name()}, target {options.target}, seed {options.seed}.")
-    print(f"A time is the median, over {effort.rounds} interleaved rounds, of the best time in each round.")
-    print("A ratio is the fastest peer's time divided by weft's.")
+    print(f"A time is the median, over {effort.fewest_rounds} to {effort.most_rounds} interleaved rounds, "
+          "of the best time in each round.")
+    print("A ratio is the median of a peer's time over weft's in the same round, for the peer where that is least.")
     if options.target in INSTRUCTION_SET_LIMITS:
         print("Peers are held to the target too, but for ONNX Runtime and memcpy, which have no switch for it.")
 

@@ -38,15 +38,19 @@ class Measurement:
     def seconds(self, contender: str) -> float:
         return statistics.median(self.rounds[contender])
 
+    def ratio_to(self, peer: str) -> float:
+        """Comparing within each round cancels the slow spells of a shared machine."""
+        return statistics.median(theirs / ours for theirs, ours in zip(self.rounds[peer], self.rounds[WEFT]))
+
     @property
     def fastest_peer(self) -> str | None:
         peers = [name for name in self.rounds if name != WEFT]
-        return min(peers, key=self.seconds) if peers else None
+        return min(peers, key=self.ratio_to if WEFT in self.rounds else self.seconds) if peers else None
 
     @property
     def ratio(self) -> float | None:
         peer = self.fastest_peer
-        return self.seconds(peer) / self.seconds(WEFT) if peer and WEFT in self.rounds else None
+        return self.ratio_to(peer) if peer and WEFT in self.rounds else None
 
     @property
     def meets_target(self) -> bool:

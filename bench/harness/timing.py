@@ -24,7 +24,10 @@ class Call(ctypes.Structure):
 
 @dataclass(frozen=True)
 class Effort:
-    rounds: int
+    """Rounds go on past the fewest, up to the most, while they fit the time for a race."""
+    fewest_rounds: int
+    most_rounds: int
+    seconds_per_race: float
     seconds_per_turn: float
 
 
@@ -77,7 +80,10 @@ def race(contenders: Mapping[str, Repeat], effort: Effort) -> dict[str, list[flo
     """Each contender's best time in each round. They take turns, so a slow spell of the machine falls on all."""
     names = list(contenders)
     times: dict[str, list[float]] = {name: [] for name in names}
-    for _ in range(effort.rounds):
+    deadline = time.perf_counter() + effort.seconds_per_race
+    for done in range(effort.most_rounds):
+        if done >= effort.fewest_rounds and time.perf_counter() > deadline:
+            break
         for name in names:
             let_workers_settle()
             times[name].append(best_of_turn(contenders[name], effort.seconds_per_turn))
