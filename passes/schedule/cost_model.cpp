@@ -18,8 +18,10 @@ constexpr int64_t kMostVectors = 8;
 // Two multiply-adds and two loads start in a cycle, and a multiply-add takes four.
 constexpr double kIssueWidth = 2;
 constexpr double kLatency = 4;
-// With fewer rows than this, packing costs more than it saves.
-constexpr int64_t kRowsWorthPacking = 9;
+// Packing pays once this many register tiles read the same columns.
+constexpr int64_t kReadersWorthPacking = 3;
+// A sum of up to this many multiply-adds is spelled out, which turns its addresses into constants.
+constexpr int64_t kMostUnrolled = 256;
 constexpr int64_t kMostRowsInTile = 1024;
 
 int64_t orLarge(int64_t extent) { return extent == dynamic ? int64_t{1} << 14 : std::max<int64_t>(extent, 1); }
@@ -29,7 +31,7 @@ int64_t columnBytes(const Structured& op, const Contraction& loops) {
 
 // A block of the columns fills half of L2, while a few rows of the other operand stay in L1.
 std::pair<int64_t, int64_t> blockOfColumns(const Target& target, int64_t elementBytes) {
-  const int64_t depth = target.l2Bytes / elementBytes >= 128 * 1024 ? 512 : 256;
+  const int64_t depth = (target.l2Bytes >= 512 * 1024 ? 2048 : 1024) / std::max<int64_t>(elementBytes, 4);
   return {depth, std::clamp<int64_t>(floorPowerOfTwo(target.l2Bytes / 2 / depth / elementBytes), 64, 512)};
 }
 
@@ -122,15 +124,16 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
     }
   }
   const bool isRagged = extents[loops.n] == dynamic || columns % (best.vectors * best.lanes) != 0;
-  best.packsColumns = isBlocked ? rows >= kRowsWorthPacking : isRagged && rows > best.rows;
+  best.packsColumns = isBlocked ? ceilDiv(rows, best.rows) >= kReadersWorthPacking : isRagged && rows > best.rows;
   best.packsRows = loops.m >= 0 && !runsAlongLastAxis(op, loops.a, loops.k) && columns > best.vectors * best.lanes;
-  best.prefetches = isBlocked && rows > best.rows && !best.packsRows;
+  best.prefetches = isBlocked && best.packsColumns && !best.packsRows;
   // In a short loop over a low tile, g++ loads the columns again for every row.
   if (best.rows > 1 && best.rows <= 4) best.unroll = 4;
   const bool readsInPlace = !best.packsColumns && runsAlongLastAxis(op, loops.b, loops.n);
   // Unpacked columns are as many streams as the block is deep, and the prefetcher follows only a few.
   const int64_t depth = isBlocked && readsInPlace ? 16 : blockOfColumns(target, columnBytes(op, loops)).first;
   const int64_t total = extents[loops.k];
+  if (total > 1 && total <= std::min<int64_t>(64, kMostUnrolled / (best.rows * best.vectors))) best.unroll = total;
   best.depth = total == dynamic ? depth : total <= depth ? 0 : ceilDiv(total, ceilDiv(total, depth));
   return best;
 }
