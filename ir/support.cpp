@@ -28,6 +28,14 @@ void throwError(Location location, fmt::string_view format, fmt::format_args arg
   throw Error(std::move(message), location);
 }
 
+void checkValues(FunctionRef<void()> checks) {
+  try {
+    checks();
+  } catch (const Error& error) {
+    throw ValueFault(error);
+  }
+}
+
 void withLocation(Location location, FunctionRef<void()> work) {
   try {
     work();

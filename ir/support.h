@@ -47,6 +47,15 @@ void require(bool condition, const Op* op, fmt::format_string<const Arguments&..
     fail(op->location(), "'{}' {}", op->name(), fmt::vformat(format, fmt::make_format_args(arguments...)));
 }
 
+/// A fault that depends on values, such as an index out of bounds. A pass that finds the values brings it to light,
+/// but is not to blame.
+class ValueFault : public Error {
+ public:
+  explicit ValueFault(const Error& error) : Error(error) {}
+};
+/// Runs the checks, and makes an Error of theirs a ValueFault.
+void checkValues(FunctionRef<void()> checks);
+
 /// Runs `work`, and gives an error that has no place of its own this one.
 void withLocation(Location location, FunctionRef<void()> work);
 

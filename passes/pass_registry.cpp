@@ -33,6 +33,8 @@ void runPass(Op* module, const PassDef& pass, const PassOptions& options) {
   }
   try {
     if (module->context().numChanges() != before) verify(module);
+  } catch (const ValueFault&) {
+    throw;
   } catch (const Error& error) {
     throw InternalError(str("the pass '{}' left IR that is not valid:\n{}", pass.name, error.what()));
   }

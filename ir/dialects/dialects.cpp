@@ -10,9 +10,10 @@ void verifyDim(Op* op) {
   requireArray(op, type);
   requireIndices(op, {op->operand(1), op->result()});
   require(type.rank() > 0, op, "needs an axis, but {} has none", type);
-  const auto axis = op->operand(1).constantInt();
-  require(!axis || (*axis >= 0 && *axis < type.rank()), op, "asks for axis {}, but {} has rank {}", axis.value_or(0),
-          type, type.rank());
+  const int64_t axis = op->operand(1).constantInt().value_or(0);
+  checkValues([&] {
+    require(axis >= 0 && axis < type.rank(), op, "asks for axis {}, but {} has rank {}", axis, type, type.rank());
+  });
 }
 
 Folded foldDim(Op* op) {

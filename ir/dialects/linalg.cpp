@@ -128,10 +128,6 @@ void verifyDescription(Op* op) {
 
 void verifyExtents(const Structured& structured) {
   const Op* op = structured.op();
-  for (int loop = 0; loop < structured.numLoops(); ++loop) {
-    require(structured.extentSource(loop).first >= 0, op, "has no operand whose axis gives the extent of loop {}",
-            loop);
-  }
   const Shape extents = structured.staticExtents();
   // A `?` counts as one trip.
   const Ints last = mapped(extents, [](int64_t trips) { return trips == dynamic ? 0 : trips - 1; });
@@ -176,7 +172,10 @@ void verifyStructured(Op* op) {
   }
   requireTypes(op, "its results", typesOf(op->results()), tensorTypes(structured.outputs()));
   requireRegion(op, op->body(), elementTypes(op->operands()), elementTypes(structured.outputs()));
-  verifyExtents(structured);
+  for (int loop = 0; loop < structured.numLoops(); ++loop)
+    require(structured.extentSource(loop).first >= 0, op, "has no operand whose axis gives the extent of loop {}",
+            loop);
+  checkValues([&] { verifyExtents(structured); });
 }
 
 void verifyIndex(Op* op) {

@@ -32,7 +32,7 @@ void requirePositiveSteps(Op* op) {
   const Loop loop(op);
   for (int dim = 0; dim < loop.rank(); ++dim) {
     const int64_t step = loop.step(dim).constantInt().value_or(1);
-    require(step > 0, op, "needs a positive step, not {}", step);
+    checkValues([&] { require(step > 0, op, "needs a positive step, not {}", step); });
   }
 }
 

@@ -88,7 +88,7 @@ void verifySlice(Op* op) {
   const Ints segments = sliceSegments(op);
   require(op->numOperands() == std::reduce(segments.begin(), segments.end()), op, "has the wrong number of operands");
   requireIndices(op, op->operands(numArrays(op)));
-  for (int axis = 0; axis < whole.rank(); ++axis) verifyInBounds(op, whole, axis);
+  for (int axis = 0; axis < whole.rank(); ++axis) checkValues([&] { verifyInBounds(op, whole, axis); });
 
   const Ints& sizes = op->attr(kLists[1]).ints();
   const Ints kept = keptAxes(op);

@@ -175,10 +175,6 @@ Patterns canonicalPatterns() {
 void canonicalize(Op* module, const PassOptions& /*options*/) {
   applyGreedily(module, canonicalPatterns());
   for (Function function : functionsIn(module)) gatherConstants(function);
-  // Folding can bring a fault of the input to light, such as a step of 0 or an axis that does not exist.
-  module->walk([](Op* op) {
-    if (op->def().verify && (op->has(kLoop) || op->name().ends_with(".dim"))) op->def().verify(op);
-  });
 }
 
 }  // namespace weft

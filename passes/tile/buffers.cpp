@@ -49,6 +49,7 @@ bool mayAlias(Value left, Value right) {
 bool mayOverlap(const Structured& op) {
   const Values operands = op.op()->operands();
   for (int output = op.numInputs(); output < count(operands); ++output) {
+    if (contains(operands[output].type().layout().strides, 0)) return true;
     for (int other = 0; other < output; ++other) {
       const bool isInPlace =
           operands[other] == operands[output] && op.maps()[other] == op.maps()[output] && op.isElementwise();

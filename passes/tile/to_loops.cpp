@@ -2,6 +2,7 @@
 #include "passes/builtin_passes.h"
 #include "passes/schedule/schedule.h"
 #include "passes/tile/buffers.h"
+#include "passes/tile/named_ops.h"
 
 namespace weft {
 namespace {
@@ -244,6 +245,11 @@ Outcome lowerCopy(Op* op, Rewriter& rewriter) {
 
 // Last to first, so that a reduction sees the fill in front of it.
 void convertAll(Op* module, Style style) {
+  // An output that is also read as an input is zero from the start, not only from each element's first step.
+  applyOnce(module, {structuredPattern("expand-overwrite", [](const Structured& op, Rewriter& rewriter) {
+              return op.overwrites() && mayOverlap(op) && expandOverwrite(rewriter, op) ? Outcome::Applied
+                                                                                        : Outcome::Skipped;
+            })});
   applyOnce(module,
             {structuredPattern("to-loops",
                                [style](const Structured& op, Rewriter& rewriter) {

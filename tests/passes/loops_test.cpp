@@ -137,6 +137,20 @@ TEST_CASE("a loop is distributed at most once") {
                      transformed(kRows, {"--distribute=procs=node:2"})));
 }
 
+TEST_CASE("an output that overlaps an input, or itself, is updated in order") {
+  CHECK(keepsResults(R"(func.func @f(%a: memref<5x5xi32>, %b: memref<5x5xi32>) {
+    weft.matmul ins(%a, %b : memref<5x5xi32>, memref<5x5xi32>) outs(%a : memref<5x5xi32>)
+    return
+  })",
+                     {"--convert-linalg-to-parallel-loops"}));
+  CHECK(keepsResults(R"(func.func @f(%a: memref<9x5xi32>, %x: memref<5xi32>, %y: memref<1xi32>) {
+    %same = memref.subview %y[0] [9] [0] : memref<1xi32> to memref<9xi32, strided<[0]>>
+    linalg.matvec ins(%a, %x : memref<9x5xi32>, memref<5xi32>) outs(%same : memref<9xi32, strided<[0]>>)
+    return
+  })",
+                     {}, {.compiles = true}));
+}
+
 TEST_CASE("bad pass options are errors") {
   CHECK(failsWith(kRows, {"--distribute=procs=node:0"}, "the count of 'node'"));
   CHECK(failsWith(kRows, {"--distribute=procs=node:2 method=round"}, "'round'"));

@@ -36,3 +36,16 @@ func.func @f(%n: index, %m: memref<index>) {
   } {weft.tiles = {sizes = [4]}}
   return
 }
+// -----
+func.func @f(%a: tensor<8xf32>) -> tensor<4xf32> {
+  %c6 = arith.constant 6 : index
+  %b = tensor.extract_slice %a[%c6] [4] [1] : tensor<8xf32> to tensor<4xf32> // error: reaches index 9
+  return %b : tensor<4xf32>
+}
+// ----- --lower-loops
+func.func @f(%n: index) {
+  %none = affine.apply affine_map<()[s0] -> (s0 * 0)>()[%n]
+  scf.parallel (%i) = (%none) to (%n) step (%none) { // error: positive step
+  }
+  return
+}
