@@ -44,7 +44,7 @@ class FunctionEmitter {
   EmittedFunction run() {
     withLocation(function_.op()->location(), [&] {
       for (const Op* op : function_.op()->collect())
-        require(!op->has(kForeign), op, "is not an op that weft knows, so no code can be generated for it");
+        require(!op->has(kForeign), op, "is not an op that weft knows or imports");
       bindArguments();
       bindResults();
     });
@@ -250,7 +250,7 @@ class FunctionEmitter {
     lines_.add("}");
   }
 
-  void emitCheck(const Op* op) {
+  void emitCheck(Op* op) {
     std::string format = replaceAll(op->attr("message").text(), "%", "%%");
     Strings arguments = {"kBadExtents", ""};
     for (Value number : op->operands(1)) {
@@ -259,6 +259,7 @@ class FunctionEmitter {
       format.replace(hole, 2, "%lld");
       arguments.push_back(values_.exprOf(number).text);
     }
+    if (op->location()) format += str(" ({})", replaceAll(linesOf(op), "%", "%%"));
     arguments[1] = stringLiteral(format);
     const Expr holds = values_.exprOf(op->operand(0));
     const Op* test = op->operand(0).definedBy("arith.cmpi");

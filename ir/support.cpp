@@ -52,7 +52,8 @@ std::string suggest(std::string_view word, const Strings& candidates) {
   int bestDistance = std::max(1, count(word) / 3) + 1;
   for (const std::string& candidate : candidates) {
     if (std::abs(count(candidate) - count(word)) >= bestDistance) continue;
-    const int distance = editDistance(word, candidate);
+    // Swapped letters count as one slip.
+    const int distance = editDistance(word, candidate) - (std::ranges::is_permutation(word, candidate) ? 1 : 0);
     if (distance >= bestDistance) continue;
     best = &candidate;
     bestDistance = distance;

@@ -94,7 +94,7 @@ void check(std::string text, const Arrays& arguments, const Options& options) {
   if (!checker.hasRun()) Interpreter(compilation->entry()).run(arguments);
   if (options.interpret) return;
   const Arrays inputs = copiesOf(arguments);
-  checker.compare(makeKernel(std::move(compilation)).call({inputs.begin(), inputs.end()}) + inputs,
+  checker.compare(makeKernel(std::move(compilation)).call({inputs.begin(), inputs.end()}, kNoCallSite) + inputs,
                   "the compiled kernel differs from the interpreter in");
 }
 

@@ -10,6 +10,9 @@ namespace weft {
 
 using Parameters = std::vector<Parameter>;
 
+/// For weft's own calls of a kernel, whose lines would tell a user nothing.
+inline const CallSite kNoCallSite("", 0);
+
 struct Signature {
   Parameters parameters;
   Parameters results;

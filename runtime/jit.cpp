@@ -1,5 +1,6 @@
 // C++ expressions become array ops, each located at the line that wrote it.
 #include "codegen/names.h"
+#include "ir/dialects/shapes.h"
 #include "ir/support.h"
 #include "runtime/compilation.h"
 #include "runtime/weft.h"
@@ -44,6 +45,8 @@ struct Tensor::Trace {
           Attr::dense(Type::tensor(array.shape(), builder.type(array.dtype())),
                       {static_cast<const char*>(array.data()), static_cast<size_t>(array.numBytes())}));
     }
+    if (array.dtype() == DType::I64 && array.at(0).asInt() == dynamic)
+      fail(builder.location(), "this extent is known only at run time; use weft::dim(tensor, axis) for it");
     const DType type = beside.value_or(array.dtype());
     const std::string text = array.at(0).str(array.dtype());
     const auto number =
@@ -65,16 +68,20 @@ struct Tensor::Trace {
     for (const Operand& operand : subrange(operands, name == "where" ? 1 : 0)) {
       if (!operand.isNumber_) beside = operand.tensor_ ? operand.tensor_->dtype() : operand.constant_.dtype();
     }
-    if (!beside && isFloat(operands.back().constant_.dtype())) beside = operands.back().constant_.dtype();
+    for (const Operand& operand : operands) {
+      if (!beside && operand.isNumber_ && isFloat(operand.constant_.dtype())) beside = operand.constant_.dtype();
+    }
     OpState state{def, trace.builder.location()};
     state.operands = mapped(operands, [&](const Operand& operand) {
       return operand.tensor_ ? valueOf(*operand.tensor_) : trace.constantFor(operand, beside);
     });
-    withLocation(state.location, [&] {
+    try {
       if (attrs) state.attrs = attrs(context);
       if (resultType) state.resultTypes = {resultType(state.operands[0].type())};
       state.resultTypes = {def->infer(state)};
-    });
+    } catch (const Error& error) {
+      throw Error(replaceAll(error.message(), "with array.cast", "with weft::cast"), state.location);
+    }
     return trace.add(trace.builder.create(state)->result());
   }
 };
@@ -109,6 +116,16 @@ Tensor Tensor::named(std::string_view name) const {
 }
 
 Tensor elementwise(std::string_view name, const std::vector<Operand>& operands) { return Trace::apply(name, operands); }
+Tensor dim(Tensor a, int64_t axis, CallSite site) {
+  Trace& trace = Trace::of({Operand(a, site)});
+  Builder& builder = trace.builder;
+  const Value array = Trace::valueOf(a);
+  int along = 0;
+  withLocation(builder.location(), [&] { along = normalizeAxis(axis, array.type().rank()); });
+  const Value extent = builder.make("tensor.dim", {array, builder.index(along)});
+  return trace.add(builder.make("arith.index_cast", {extent}, builder.type(DType::I64)));
+}
+
 Tensor matmul(const Operand& a, const Operand& b) { return Trace::apply("matmul", {a, b}); }
 
 Tensor cast(const Operand& a, ElementType type) {

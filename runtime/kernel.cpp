@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "passes/schedule/target.h"
 #include "runtime/compilation.h"
 #include "runtime/interpreter/interpreter.h"
 #include "runtime/library_cache.h"
@@ -58,7 +59,10 @@ Array adapt(const Array& array, const Parameter& parameter) {
   const int open = indexOf(shape, dynamic);
   if (open >= 0) shape[open] = 1;
   if (open >= 0 && !contains(shape, dynamic)) shape[open] = floorDiv(array.size(), product(shape));
-  return product(shape) == array.size() && !contains(shape, dynamic) ? array.reshaped(std::move(shape)) : array;
+  if (contains(shape, dynamic))
+    fail("%{} is {}, so the elements alone do not tell its shape; use Array::view", parameter.name,
+         typeName(parameter));
+  return product(shape) == array.size() ? array.reshaped(std::move(shape)) : array;
 }
 
 bool overlap(const Array& left, const Array& right) {
@@ -132,9 +136,9 @@ Arrays Kernel::resolve(const Arguments& given, const Parameters& parameters, boo
   return arrays;
 }
 
-Arrays Kernel::call(const Arguments& arguments) const {
+Arrays Kernel::call(const Arguments& arguments, CallSite site) const {
   Arrays outputs;
-  atCallSite(arguments.empty() ? CallSite("", 0) : arguments[0].site_, [&] {
+  atCallSite(site, [&] {
     const Arrays inputs = resolve(arguments, parameters(), false);
     if (state_->interpreter) {
       outputs = state_->interpreter->run(inputs);
@@ -147,8 +151,8 @@ Arrays Kernel::call(const Arguments& arguments) const {
   return outputs;
 }
 
-void Kernel::callInto(const Arguments& results, const Arguments& arguments) const {
-  atCallSite(results.empty() ? CallSite("", 0) : results[0].site_, [&] {
+void Kernel::callInto(const Arguments& results, const Arguments& arguments, CallSite site) const {
+  atCallSite(site, [&] {
     const Arrays inputs = resolve(arguments, parameters(), false);
     const Arrays interpreted = state_->interpreter ? state_->interpreter->run(inputs) : Arrays();
     Parameters exact = this->results();
@@ -187,6 +191,8 @@ Kernel makeKernel(std::unique_ptr<Compilation> compilation) {
     state->compilation = std::move(compilation);
     return Kernel(state);
   }
+  if (!Target::named(options.target).runsHere())
+    fail("this machine cannot run code for the target {}; it can only be emitted or built", options.target);
   const GeneratedCode& code = state->code = compilation->generate();
   state->signature = Signature::of(compilation->entry());
   const bool hasOpenExtent =

@@ -53,7 +53,7 @@ struct Parameter {
   Shape shape;
 };
 
-/// A line of the caller's C++, for messages.
+/// A line of the caller's C++, for messages. Line 0 stands for none.
 struct CallSite {
   CallSite(const char* inFile = __builtin_FILE(), int atLine = __builtin_LINE()) : file(inFile), line(atLine) {}
 
@@ -95,13 +95,13 @@ class Kernel {
   /// Calls a kernel with one result.
   template <class... Rest>
   Array operator()(Argument first, Rest&&... rest) const {
-    return only(call({first, Argument(std::forward<Rest>(rest), first.site_)...}));
+    return only(call({first, Argument(std::forward<Rest>(rest), first.site_)...}, first.site_));
   }
 
   /// Allocates and returns the results.
-  Arrays call(const Arguments& arguments) const;
+  Arrays call(const Arguments& arguments, CallSite site = {}) const;
   /// Writes the results to the caller's memory, which must overlap no argument.
-  void callInto(const Arguments& results, const Arguments& arguments) const;
+  void callInto(const Arguments& results, const Arguments& arguments, CallSite site = {}) const;
 
   const std::vector<Parameter>& parameters() const;
   const std::vector<Parameter>& results() const;

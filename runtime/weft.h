@@ -97,6 +97,8 @@ inline Tensor where(const Operand& condition, const Operand& a, const Operand& b
 // clang-format on
 inline Tensor fma(const Operand& a, const Operand& b, const Operand& c) { return elementwise("fma", {a, b, c}); }
 Tensor cast(const Operand& a, ElementType type);
+/// The extent of an axis as a scalar of i64, even where it is `dynamic`.
+Tensor dim(Tensor a, int64_t axis, CallSite site = {});
 Tensor matmul(const Operand& a, const Operand& b);
 Tensor concat(const std::vector<Operand>& parts, int64_t axis = 0);
 /// Without a permutation the axes are reversed.

@@ -45,8 +45,8 @@ template <class V> void store(void* to, V lanes) { __builtin_memcpy(to, &lanes, 
 extern "C" int weft_join(const float* __restrict left, int64_t left_dim0, const float* __restrict right,
     int64_t right_dim0, float* __restrict both) noexcept {
   if (left_dim0 != right_dim0) {
-    return fail(kBadExtents, "axis 0 of %%negated has the extent %lld, but axis 0 of %%sizes has %lld", left_dim0,
-        right_dim0);
+    return fail(kBadExtents, "axis 0 of %%negated has the extent %lld, but axis 0 of %%sizes has %lld (concat.mlir:4)",
+        left_dim0, right_dim0);
   }
   const int64_t num_threads = min<int64_t>(max_threads(), max<int64_t>(1, div_up(left_dim0, 10912)));
 
@@ -68,8 +68,8 @@ extern "C" int weft_join(const float* __restrict left, int64_t left_dim0, const 
 
 extern "C" int weft_join_extents(int64_t left_dim0, int64_t right_dim0, int64_t* both_dim0) noexcept {
   if (left_dim0 != right_dim0) {
-    return fail(kBadExtents, "axis 0 of %%negated has the extent %lld, but axis 0 of %%sizes has %lld", left_dim0,
-        right_dim0);
+    return fail(kBadExtents, "axis 0 of %%negated has the extent %lld, but axis 0 of %%sizes has %lld (concat.mlir:4)",
+        left_dim0, right_dim0);
   }
   *both_dim0 = left_dim0;
   return 0;

@@ -36,8 +36,8 @@ int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positiv
 extern "C" int weft_invoice(const float* __restrict price, int64_t price_dim0, const float* __restrict rate,
     const float* __restrict fee, int64_t fee_dim0, float* __restrict owed) noexcept {
   if (price_dim0 != fee_dim0) {
-    return fail(kBadExtents, "axis 0 of %%gross has the extent %lld, but axis 0 of %%fee has %lld", price_dim0,
-        fee_dim0);
+    return fail(kBadExtents, "axis 0 of %%gross has the extent %lld, but axis 0 of %%fee has %lld (invoice.mlir:3)",
+        price_dim0, fee_dim0);
   }
   const int64_t num_threads = min<int64_t>(max_threads(), max<int64_t>(1, div_up(price_dim0, 64)));
 
@@ -61,8 +61,8 @@ extern "C" int weft_invoice(const float* __restrict price, int64_t price_dim0, c
 
 extern "C" int weft_invoice_extents(int64_t price_dim0, int64_t fee_dim0, int64_t* owed_dim0) noexcept {
   if (price_dim0 != fee_dim0) {
-    return fail(kBadExtents, "axis 0 of %%gross has the extent %lld, but axis 0 of %%fee has %lld", price_dim0,
-        fee_dim0);
+    return fail(kBadExtents, "axis 0 of %%gross has the extent %lld, but axis 0 of %%fee has %lld (invoice.mlir:3)",
+        price_dim0, fee_dim0);
   }
   *owed_dim0 = price_dim0;
   return 0;

@@ -163,14 +163,15 @@ constexpr ShapingOp kShapingOps[] = {
     {"array.argmax", 1, inferReduction, "axis keepdims"},
 };
 
-// A misspelt attribute would silently give another result.
+// A misspelt attribute would silently give another result. Those of a dialect, with a dot, are kept.
 void requireKnownAttrs(const OpState& state) {
   const ShapingOp* row = findNamed(kShapingOps, state.def->name);
   const Strings known = split(row ? row->attrs : "", ' ');
   for (const NamedAttr& attr : state.attrs) {
-    const std::string hint = suggest(attr.name, known);
-    if (!contains(known, attr.name) && !hint.empty())
-      fail("'{}' has no attribute '{}'{}", state.def->name, attr.name, hint);
+    const bool couldBeMeant = attr.value.isInteger() || attr.value.holdsInts() || attr.value.is(AttrKind::Unit);
+    if (known.empty() || contains(known, attr.name) || contains(attr.name, '.') || !couldBeMeant) continue;
+    fail("'{}' has no attribute '{}' (it takes {}){}", state.def->name, attr.name, join(known),
+         suggest(attr.name, known));
   }
 }
 

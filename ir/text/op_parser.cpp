@@ -50,6 +50,20 @@ constexpr ForeignSyntax kForeignSyntax[] = {{"onnx.Constant", parseForeignConsta
 
 std::string_view dialectOf(std::string_view opName) { return opName.substr(0, opName.find('.')); }
 
+// Within a dialect only the rest of the name counts, and `reduce_sum` is nearer to `sum` than `sub` is.
+std::string suggestOp(std::string_view name, const Strings& known) {
+  const std::string prefix = str("{}.", dialectOf(name));
+  const std::string_view wanted = name.substr(std::min(prefix.size(), name.size()));
+  Strings siblings;
+  for (const std::string& other : known) {
+    if (!other.starts_with(prefix)) continue;
+    if (contains(split(siblings.emplace_back(other.substr(prefix.size())), '_'), wanted))
+      return suggest(other, {other});
+  }
+  if (siblings.empty()) return suggest(name, known + Strings{"return", "module", "call"});
+  return replaceAll(suggest(wanted, siblings), "mean '", "mean '" + prefix);
+}
+
 }  // namespace
 
 Op* OpParser::file() {
@@ -107,7 +121,7 @@ const OpDef& OpParser::definition(Location start, std::string_view name, bool is
     return context().foreignOp(name);
   }
   const Strings known = mapped(context().registeredOps(), [](const OpDef* other) { return other->name; });
-  const std::string hint = suggest(name, known + Strings{"return", "module", "call"});
+  const std::string hint = suggestOp(name, known);
   const bool isOurs = anyOf(known, [&](const std::string& other) { return dialectOf(other) == dialectOf(name); });
   if (isOurs || !hint.empty() || name.find('.') == std::string_view::npos) {
     fail(start, "the op '{:.80}' is unknown or not supported{}", name, hint);
@@ -197,6 +211,8 @@ void OpParser::define(const Argument& name, Value value) {
 
 Value OpParser::operand() {
   const Location start = location();
+  if (isDigit(peek()) || peek() == '-')
+    fail(start, "expected a value; a number needs a line such as %c = arith.constant 2.0 : f32");
   const std::string_view name = nameAfter('%');
   const Value* found = lookUp(name);
   if (!found) {

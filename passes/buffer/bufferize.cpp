@@ -177,8 +177,8 @@ class Bufferizer {
     if (op->is("tensor.insert_slice")) return insert(op);
     if (op->is("tensor.extract_slice")) return extractSlice(rewriter_, operands[0], Slice::of(op), keptAxes(op));
     if (op->is("tensor.expand_shape")) return expandShape(rewriter_, operands[0], groupsOf(op), expandedExtents(op));
-    require(op->is("tensor.collapse_shape"), op, "on tensors cannot be bufferized{}",
-            op->has(kForeign) ? ": weft does not know this op" : "; lower it first");
+    require(!op->has(kForeign), op, "is not an op that weft knows or imports");
+    require(op->is("tensor.collapse_shape"), op, "on tensors cannot be bufferized; lower it first");
     return collapseShape(rewriter_,
                          isCollapsible(operands[0].type(), groupsOf(op)) ? operands[0] : contiguous(operands[0]),
                          groupsOf(op));
@@ -358,7 +358,7 @@ void bufferize(Op* module, const PassOptions& options) {
     if (op->is("linalg.tiled_loop") && anyOf(op->operands(), isTensor)) keepOnlyCarried(op);
     if (!op->has(kForeign) || !op->enclosing("func.func")) continue;
     for (const Region* region : op->regions())
-      require(!anyOf(region->arguments(), isTensor), op, "on tensors cannot be bufferized");
+      require(!anyOf(region->arguments(), isTensor), op, "is not an op that weft knows or imports");
   }
   SymbolNamer names;
   for (Function function : functionsIn(module)) Bufferizer(function, names, called.contains(function.name())).run();

@@ -64,6 +64,17 @@ Outcome bypassCasts(const Structured& op, Rewriter& rewriter) {
   return Outcome::Skipped;
 }
 
+// A few multiplications are far quicker than a call of pow, and stay within its error.
+Outcome multiplyOutPower(Op* op, Rewriter& rewriter) {
+  const Attr constant = op->operand(1).constant();
+  const double exponent = constant.isSplat() ? constant.scalar().toDouble(constant.type().dtype()) : 0;
+  if (!contains(std::array{1.0, 2.0, 3.0, 4.0}, exponent)) return rewriter.skip("the exponent is not 1, 2, 3 or 4");
+  const std::string_view multiply = op->type().element().isFloat() ? "arith.mulf" : "arith.muli";
+  Value power = op->operand(0);
+  for (int factors = 1; factors < exponent; ++factors) power = rewriter.make(multiply, {power, op->operand(0)});
+  return rewriter.replace(op, power);
+}
+
 Outcome removePassingCheck(Op* op, Rewriter& rewriter) {
   return op->operand(0).constantInt() == 1 ? rewriter.erase(op) : rewriter.skip("the condition may be false");
 }
@@ -160,6 +171,9 @@ Patterns canonicalPatterns() {
       {"resolve-dim", "memref.dim", resolveDim},
       {"merge-casts", "tensor.cast", mergeCasts},
       structuredPattern("bypass-casts", bypassCasts),
+      {"multiply-out-power", "math.powf", multiplyOutPower},
+      {"multiply-out-power", "math.fpowi", multiplyOutPower},
+      {"multiply-out-power", "math.ipowi", multiplyOutPower},
       {"remove-passing-check", "weft.check", removePassingCheck},
       {"remove-self-copy", "memref.copy", removeSelfCopy},
       {"unmask", "vector.maskedload", unmask},

@@ -36,7 +36,9 @@ Ints chooseOrder(const Structured& op) {
     double sum = extents[loop] == 1 ? -HUGE_VAL : extents[loop] != dynamic && extents[loop] < 4 ? -1.25 : 0;
     for (int operand = 0; operand < count(op.maps()); ++operand) {
       const double weight = operand < op.numInputs() ? 1 : op.isElementwise() ? 1.5 : 0.5;
-      if (op.maps()[operand].usesDim(static_cast<int>(loop)))
+      // The window of a convolution is short beside what it slides over.
+      const bool isWindow = !op.isParallel()[loop] && !contains(op.maps()[operand].dims(), loop);
+      if (op.maps()[operand].usesDim(static_cast<int>(loop)) && !isWindow)
         sum += runsAlongLastAxis(op, operand, loop) ? weight : -weight;
     }
     return sum;

@@ -17,6 +17,12 @@ constexpr Target kTargets[] = {
     {"aarch64", 16, 32, 64 * kKiB, 512 * kKiB, "-march=armv8-a"},
 };
 
+#ifdef __x86_64__
+constexpr std::string_view kArchitecture = "x86-64";
+#else
+constexpr std::string_view kArchitecture = "aarch64";
+#endif
+
 Target thisMachine() {
 #ifdef __x86_64__
   const bool isWide = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
@@ -33,6 +39,10 @@ Target thisMachine() {
 }
 
 }  // namespace
+
+bool Target::runsHere() const {
+  return name == "native" || (name.starts_with(kArchitecture) && vectorBytes <= thisMachine().vectorBytes);
+}
 
 Target Target::named(std::string_view name) {
   if (name == "native") return thisMachine();

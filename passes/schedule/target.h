@@ -17,6 +17,8 @@ struct Target {
 
   bool hasStreams() const { return vectorBytes >= 32; }
 
+  /// Whether this machine has its instructions.
+  bool runsHere() const;
   /// `native` is this machine. Throws an Error for an unknown name.
   static Target named(std::string_view name);
 };

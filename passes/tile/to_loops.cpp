@@ -3,6 +3,7 @@
 #include "passes/schedule/schedule.h"
 #include "passes/tile/buffers.h"
 #include "passes/tile/named_ops.h"
+#include "passes/tile/prepare_loops.h"
 
 namespace weft {
 namespace {
@@ -12,9 +13,6 @@ enum class Style : uint8_t {
   Parallel,   ///< parallel loops are `scf.parallel`
   Scheduled,  ///< also follows `weft.order`, and innermost reductions are `scf.parallel` too
 };
-
-// Below this a row is too short for whole vectors to make up most of it.
-constexpr int64_t kShortRow = 256;
 
 class LoopBuilder {
  public:
@@ -195,37 +193,6 @@ class LoopBuilder {
   Op* outermost_ = nullptr;
 };
 
-// Short rows that follow each other in memory become one long row.
-Outcome mergeShortRows(const Structured& op, Rewriter& rewriter) {
-  const int rank = op.numLoops();
-  if (op.isOnTensors() || op.overwrites() || rank < 2 || op.usesIndices() || mayOverlap(op)) return Outcome::Skipped;
-  const bool startsReduction = op.op()->is("linalg.fill") && !op.output().allUses([&](const Use& use) {
-    const auto user = Structured::match(use.user());
-    return !user || fillBefore(*user) != op.op() || user->numLoops() == 0 || user->isParallel().back();
-  });
-  if (startsReduction) return rewriter.skip("the reduction behind it starts from its value");
-  const int64_t row = op.staticExtents().back();
-  const Groups all = {iota(rank)};
-  const auto isFlat = [&](const Use& use) {
-    const AffineMap& map = op.maps()[use.position()];
-    return map.numResults() == 0 || (map == AffineMap::identity(rank) && isCollapsible(use.value().type(), all));
-  };
-  const bool isOneKind = op.reductionLoops().empty() || op.parallelLoops().empty();
-  const bool isOneRow = std::ranges::count(op.staticExtents(), 1) + 1 >= rank;
-  if (row == dynamic || row >= kShortRow || isOneRow || !isOneKind || !allOf(op.op()->uses(), isFlat))
-    return Outcome::Skipped;
-  const Values operands = mapped(op.op()->operands(), [&](Value operand) {
-    return operand.type().rank() == 0 ? operand : collapseShape(rewriter, operand, all);
-  });
-  const AffineMaps maps =
-      mapped(operands, [](Value operand) { return AffineMap::projection(1, Ints(operand.type().rank(), 0)); });
-  Op* flat = buildGeneric(rewriter, subrange(operands, 0, op.numInputs()), subrange(operands, op.numInputs()), maps,
-                          {op.isParallel()[0]},
-                          [&](const Values& elements) { return rewriter.cloneBody(op.body(), elements); });
-  flat->setAttr(kNote, op.op()->attr(kNote));
-  return rewriter.erase(op.op());
-}
-
 // Views that may overlap are copied through a temporary, as memmove would.
 Outcome lowerCopy(Op* op, Rewriter& rewriter) {
   Value source = op->operand(0);
@@ -268,7 +235,7 @@ void lowerCopies(Op* module, const PassOptions& /*options*/) {
 void convertToLoops(Op* module, const PassOptions& /*options*/) { convertAll(module, Style::Serial); }
 
 void convertToParallelLoops(Op* module, const PassOptions& options) {
-  if (options.flag("scheduled")) applyOnce(module, {structuredPattern("merge-short-rows", mergeShortRows)});
+  if (options.flag("scheduled")) applyOnce(module, loopPreparations());
   convertAll(module, options.flag("scheduled") ? Style::Scheduled : Style::Parallel);
 }
 

@@ -1,3 +1,4 @@
+#include "passes/schedule/target.h"
 #include "tests/generators/generators.h"
 
 namespace weft::testing {
@@ -44,7 +45,7 @@ class ArrayGenerator {
     const std::string types = join(mapped(results, [&](const Tensor& result) { return typeOf(result.dims); }));
     program_.text = str("func.func @f({}) -> ({}) {{\n{}  return {} : {}\n}}\n", join(parameters_), types, body_,
                         join(namesOf(results)), types);
-    program_.options.target = random_.among<std::string>({"native", "native", "x86-64"});
+    program_.options.target = random_.between(0, 2) == 2 && Target::named("x86-64").runsHere() ? "x86-64" : "native";
     if (random_.oneIn(8)) program_.options.pipeline = "plain";
     if (random_.oneIn(6)) {
       const Ints sizes = {random_.between(0, 9), random_.between(0, 9), random_.between(0, 9)};

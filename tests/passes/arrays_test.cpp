@@ -139,14 +139,35 @@ TEST_CASE("a long sum stays accurate, and is the same on any number of threads")
   CHECK(matches(compile(text, {.threads = 3})(tenths), total));
 }
 
+TEST_CASE("a long sum across rows stays accurate too") {
+  const Kernel sum = compile(R"(func.func @f(%x: tensor<?x8xf32>) -> tensor<8xf32> {
+    %s = array.reduce_sum %x {axes = [0]}
+    return %s : tensor<8xf32>
+  })");
+  const std::vector<float> tenths(8'000'000, 0.1F);
+  const std::vector<float> expected(8, 100'000);
+  CHECK(matches(sum(tenths), Array::view(expected.data(), {8}), {2e-6}));
+}
+
+TEST_CASE("a small constant power is multiplied out") {
+  const std::string text = R"(func.func @f(%x: tensor<4xf32>) -> tensor<4xf32> {
+    %three = arith.constant 3.0 : f32
+    %y = array.pow %x, %three
+    return %y : tensor<4xf32>
+  })";
+  CHECK(gives(text, {numbers(F32, "-2 0.5 -inf nan")}, {numbers(F32, "-8 0.125 -inf nan")}));
+  CHECK(!mentions(emit(text).cpp, "powf"));
+}
+
 TEST_CASE("extents that must agree are checked at run time") {
   for (const bool interprets : {true, false}) {
     const Kernel add = compile(
         "func.func @f(%a: tensor<?xf32>, %b: tensor<?xf32>) -> tensor<?xf32> { %c = array.add %a, %b\n return %c : "
         "tensor<?xf32> }",
         {.interpret = interprets});
-    CHECK(failsWith([&] { add(Array(F32, {3}), Array(F32, {1})); },
-                    interprets ? "extents 3 and 1" : "axis 0 of %a has the extent 3, but axis 0 of %b has 1"));
+    CHECK(
+        failsWith([&] { add(Array(F32, {3}), Array(F32, {1})); },
+                  interprets ? "extents 3 and 1" : "axis 0 of %a has the extent 3, but axis 0 of %b has 1 (<text>:1)"));
   }
 }
 

@@ -78,6 +78,16 @@ TEST_CASE("an elementwise chain is one loop nest without a temporary") {
   CHECK(!mentions(ir, "weft.arena"));
 }
 
+TEST_CASE("rows of unknown length that follow each other are one loop") {
+  const std::string text = R"(func.func @f(%x: tensor<?x?x?xf32>) -> (tensor<?x?x?xf32>, tensor<f32>) {
+    %y = array.exp %x
+    %most = array.reduce_max %x
+    return %y, %most : tensor<?x?x?xf32>, tensor<f32>
+  })";
+  CHECK(occurrences(lowered(text), "memref.collapse_shape") == 3);
+  CHECK(keepsResults(text, {}, {.extents = {1, 3, 7}, .compiles = true}));
+}
+
 TEST_CASE("the classifier runs in one loop over tiles, and copies nothing into its concatenation") {
   const std::string ir = lowered(readSource("examples/generated/classifier.mlir"));
   CHECK(occurrences(ir, "weft.threads") == 1);

@@ -1,5 +1,6 @@
 #include <thread>
 
+#include "passes/schedule/target.h"
 #include "runtime/weft.h"
 #include "tests/support.h"
 
@@ -45,6 +46,19 @@ TEST_CASE("each reduction in C++ is the op of its name") {
   CHECK(matches(kernel(std::vector<float>{2, 1, 3, 4}), numbers(DType::F32, "2 12 2.5 2.5 1 3 3 4 1 0")));
 }
 
+TEST_CASE("a dynamic extent is a value, and never a number") {
+  const Kernel mean = jit({f32({dynamic})}, [](auto x) {
+    return reduceSum(where(x > 0, x, 0) * where(x > 0, 1.0F, 0)) / cast(dim(x, -1), f32);
+  });
+  CHECK(mean(std::vector<float>{1, 2, 3, -6}).at(0).asFloat() == 1.5);
+  CHECK(failsWith([] { jit({f32({dynamic})}, [](auto x) { return x / x.shape()[0]; }); }, "use weft::dim"));
+}
+
+TEST_CASE("code for another processor is not run") {
+  const char* other = Target::named("aarch64").runsHere() ? "x86-64" : "aarch64";
+  CHECK(failsWith([&] { dense({.target = other}); }, "this machine cannot run"));
+}
+
 TEST_CASE("a file compiles, and its mistakes name it") {
   const std::vector<float> x = {1, 2};
   CHECK(matches(compileFile(sourcePath("examples/ahead_of_time/twice.mlir"))(x), numbers(DType::F32, "2 4")));
@@ -59,6 +73,8 @@ TEST_CASE("mistakes carry the caller's line") {
   CHECK(failsWith([&] { kernel(square, square, square); }, "<2xf32>, but the array for it is f32[2, 2]", __LINE__));
   CHECK(failsWith([&] { kernel(Array(DType::F64, {2, 2}), square, row); }, "f64[2, 2]"));
   CHECK(failsWith([&] { kernel(square); }, "3 arguments"));
+  const Arrays few = {square};
+  CHECK(failsWith([&] { kernel.call({few.begin(), few.end()}); }, "3 arguments", __LINE__));
   CHECK(failsWith([&] { kernel.callInto({square}, {square, square, row}); }, "must not overlap"));
   CHECK(failsWith([&] { kernel.callInto({Array(DType::F32, {3, 2})}, {square, square, row}); }, "f32[3, 2]"));
 }

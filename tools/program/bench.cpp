@@ -64,7 +64,7 @@ void benchVerb(const Invocation& invocation) {
   const Arrays inputs = argumentsFor(invocation, kernel->parameters());
   const Arguments arguments(inputs.begin(), inputs.end());
   reportCrashesOfKernel();
-  const Arrays outputs = kernel->call(arguments);
+  const Arrays outputs = kernel->call(arguments, kNoCallSite);
   const Arguments results(outputs.begin(), outputs.end());
 
   int64_t repeats = 1;

@@ -80,7 +80,9 @@ Invocation::Invocation(std::string verb, const Strings& words, Extension extend)
     const std::string name = word == "-h" ? "--help" : word.substr(0, word.find('='));
     const Flag* flag = findNamed(flags, name);
     if (word == "-" || !word.starts_with('-')) {
-      if (file_) throw UsageError(str("'weft {}' takes one file, but is given '{}' and '{}'", verb_, *file_, word));
+      const std::string_view hint = findNamed(flags, "-i") ? "; each input needs a -i" : "";
+      if (file_)
+        throw UsageError(str("'weft {}' takes one file, but is given '{}' and '{}'{}", verb_, *file_, word, hint));
       file_ = word;
     } else if (flag) {
       const bool isJoined = name.size() < word.size() && word != "-h";

@@ -94,7 +94,7 @@ void runVerb(const Invocation& invocation) {
     check(text, arguments, options);
     printDiagnostic("note: every pass keeps the results");
   }
-  const Arrays results = kernel.call({arguments.begin(), arguments.end()});
+  const Arrays results = kernel.call({arguments.begin(), arguments.end()}, kNoCallSite);
 
   OutputFiles files;
   for (size_t at = 0; at < paths.size(); ++at) files.add(paths[at], toNpy(results[at]));

@@ -43,9 +43,10 @@ func.func @f(%a: tensor<8xf32>) -> tensor<4xf32> {
   return %b : tensor<4xf32>
 }
 // ----- --lower-loops
-func.func @f(%n: index) {
+func.func @f(%n: index, %m: memref<index>) {
   %none = affine.apply affine_map<()[s0] -> (s0 * 0)>()[%n]
   scf.parallel (%i) = (%none) to (%n) step (%none) { // error: positive step
+    memref.store %i, %m[] : memref<index>
   }
   return
 }

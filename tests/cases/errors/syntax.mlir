@@ -41,3 +41,18 @@ func.func @f(%a: i32) {
   "other.thing"(%a) : (i32) -> () // error: other.thing
   return
 }
+// -----
+func.func @f(%a: tensor<2xf32>) {
+  %b = array.sum %a // error: did you mean 'array.reduce_sum'
+  return
+}
+// -----
+func.func @f(%a: tensor<2xf32>) {
+  %b = array.mul %a, 2.0 // error: arith.constant
+  return
+}
+// -----
+func.func @f(%a: tensor<2x2x2xf32>) {
+  %b = array.transpose %a {axes = [0, 2, 1]} // error: no attribute 'axes' (it takes perm)
+  return
+}
