@@ -89,18 +89,25 @@ Pipeline pipelineFor(const Options& options) {
   return passesInFront(options) + options.passes + namedPipeline(options.pipeline, options.target, options.spmd);
 }
 
+void runRequested(const PassRegistry& registry, Op* module, const Pipeline& passes) {
+  Context& context = module->context();
+  for (const std::string& pass : passes) {
+    const uint64_t before = context.numChanges();
+    registry.run(module, {pass});
+    if (context.numChanges() != before) continue;
+    const bool needsLowering = pass.find("linalg") != std::string::npos && anyOf(module->collect(), isArrayOp);
+    context.observer().remark(
+        {}, str("{} matched nothing{}", pass, needsLowering ? "; array ops need --lower-array first" : ""));
+  }
+}
+
 void Compilation::lower(bool forInterpreter) {
   const Pipeline rest = forInterpreter ? Pipeline{"--import-onnx", "--import-daphne"}
                                        : namedPipeline(options_.pipeline, options_.target, options_.spmd);
   registry_.run(module_, passesInFront(options_));
-  for (const std::string& pass : options_.passes) {
-    const uint64_t before = context_.numChanges();
-    registry_.run(module_, {pass});
-    if (context_.numChanges() != before || options_.pipeline == "none" || pass.find('=') == std::string::npos) continue;
-    const bool hasArrayOps = anyOf(module_->collect(), isArrayOp);
-    context_.observer().remark(
-        {}, str("{} changed nothing{}", pass, hasArrayOps ? "; array ops need --lower-array first" : ""));
-  }
+  // Without a pipeline the passes are a whole one, of which some always find nothing to do.
+  options_.pipeline == "none" ? registry_.run(module_, options_.passes)
+                              : runRequested(registry_, module_, options_.passes);
   registry_.run(module_, rest);
 }
 

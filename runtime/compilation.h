@@ -52,6 +52,8 @@ class Compilation {
   std::string signature_;
 };
 
+/// Runs passes that a user named, with a remark for each that changes nothing.
+void runRequested(const PassRegistry& registry, Op* module, const Pipeline& passes);
 /// What `Compilation::lower` runs for compiled code.
 Pipeline pipelineFor(const Options& options);
 /// For a compilation that is lowered already.

@@ -1,4 +1,6 @@
 #include <cstring>
+#include <forward_list>
+#include <memory_resource>
 
 #include "passes/schedule/target.h"
 #include "runtime/compilation.h"
@@ -23,26 +25,9 @@ struct Kernel::State {
   int threads = 0;
   int (*getThreads)() = nullptr;
   void (*setThreads)(int) = nullptr;
-
-  std::vector<Shape> resultShapes(const Arrays& arguments) const;
-  void invoke(const Arrays& arguments, const Arrays& results) const;
 };
 
 namespace {
-
-using Slots = std::vector<void*>;
-
-Slots slotsFor(const Arrays& arguments, const Parameters& parameters, bool withData) {
-  Slots slots;
-  slots.reserve(4 * arguments.size());
-  for (size_t at = 0; at < arguments.size(); ++at) {
-    if (withData || parameters[at].kind == Parameter::Kind::Scalar) slots.push_back(arguments[at].data());
-    for (size_t axis = 0; axis < parameters[at].shape.size(); ++axis) {
-      if (parameters[at].shape[axis] == dynamic) slots.push_back(const_cast<int64_t*>(&arguments[at].shape()[axis]));
-    }
-  }
-  return slots;
-}
 
 // A number takes the parameter's type if that keeps its value, or if both are floats.
 Array adapt(const Array& array, const Parameter& parameter) {
@@ -71,14 +56,6 @@ bool overlap(const Array& left, const Array& right) {
   return left.size() > 0 && right.size() > 0 && first < second + right.numBytes() && second < first + left.numBytes();
 }
 
-void requireApart(const Array& written, const std::string& name, const Arrays& others, const Parameters& parameters) {
-  if (written.isReadOnly()) fail("%{} is written, but the array for it is constant", name);
-  for (size_t at = 0; at < others.size(); ++at) {
-    if (&others[at] != &written && overlap(written, others[at]))
-      fail("%{} is written, so its memory must not overlap that of %{}", name, parameters[at].name);
-  }
-}
-
 template <class Function>
 void lookUp(Function& function, const SharedLibrary& library, const std::string& symbol) {
   function = reinterpret_cast<Function>(library.find(symbol));
@@ -96,77 +73,137 @@ void atCallSite(CallSite site, FunctionRef<void()> work) {
 
 }  // namespace
 
-std::vector<Shape> Kernel::State::resultShapes(const Arrays& arguments) const {
-  std::vector<Shape> shapes = mapped(signature.results, [](const Parameter& result) { return result.shape; });
-  if (!extents) return shapes;
-  Slots slots = slotsFor(arguments, signature.parameters, false);
-  for (Shape& shape : shapes) {
-    for (int64_t& extent : shape) {
-      if (extent == dynamic) slots.push_back(&extent);
+/// One call. Its lists lie on the stack, since a few allocations would take longer than a small kernel.
+class Kernel::Call {
+ public:
+  Call(const State& state, const Arguments& arguments) : state_(state) {
+    requireCount(count(arguments), state.signature.parameters, "argument");
+    bound_.reserve(arguments.size() + state.signature.results.size());
+    for (const Argument& argument : arguments) bind(argument, state.signature.parameters[bound_.size()], "argument");
+    for (const Bound& input : bound_) {
+      if (input.parameter->kind == Parameter::Kind::MemRef) requireApart(input);
+    }
+    state.interpreter ? interpret() : findOpenExtents();
+  }
+
+  Arrays intoNewArrays() {
+    if (state_.interpreter) return interpreted_;
+    Arrays results = mapped(state_.signature.results,
+                            [this](const Parameter& result) { return Array(result.dtype, shapeOf(result)); });
+    for (size_t at = 0; at < results.size(); ++at) bound_.push_back({&results[at], &state_.signature.results[at]});
+    invoke();
+    return results;
+  }
+
+  void into(const Arguments& results) {
+    const Parameters& parameters = state_.signature.results;
+    requireCount(count(results), parameters, "result");
+    for (size_t at = 0; at < results.size(); ++at) {
+      const Parameter& result = parameters[at];
+      const bool isOpen = contains(result.shape, dynamic);
+      bind(results[at],
+           isOpen ? exact_.emplace_front(Parameter{result.name, result.kind, result.dtype, shapeOf(result)}) : result,
+           "result");
+      requireApart(bound_.back());
+    }
+    if (!state_.interpreter) return invoke();
+    for (size_t at = 0; at < results.size(); ++at) {
+      if (interpreted_[at].size() > 0)
+        std::memcpy(bound_[bound_.size() - results.size() + at].array->data(), interpreted_[at].data(),
+                    interpreted_[at].numBytes());
     }
   }
-  if (extents(slots.data()) != 0) fail("{}", error());
-  return shapes;
-}
 
-void Kernel::State::invoke(const Arrays& arguments, const Arrays& results) const {
-  Slots slots = slotsFor(arguments, signature.parameters, true);
-  for (const Array& result : results) slots.push_back(result.data());
-  const int usualThreads = threads > 0 && setThreads ? getThreads() : 0;
-  if (usualThreads > 0) setThreads(threads);
-  const int status = function(slots.data());
-  if (usualThreads > 0) setThreads(usualThreads);
-  if (status != 0) fail("{}", error());
-}
+ private:
+  struct Bound {
+    const Array* array;
+    const Parameter* parameter;
+  };
 
-Arrays Kernel::resolve(const Arguments& given, const Parameters& parameters, bool areResults) {
-  const std::string_view role = areResults ? "result" : "argument";
-  requireCount(count(given), parameters, role);
-  Arrays arrays;
-  arrays.reserve(given.size());
-  for (const Argument& argument : given) {
-    const Parameter& parameter = parameters[arrays.size()];
-    requireFit(arrays.emplace_back(argument.isLoose_ ? adapt(argument.array_, parameter) : argument.array_), parameter,
-               role);
+  void bind(const Argument& argument, const Parameter& parameter, std::string_view role) {
+    const Array* array = &argument.array_;
+    if (array->dtype() != parameter.dtype || !compatible(array->shape(), parameter.shape)) {
+      if (argument.isLoose_) array = &adapted_.emplace_front(adapt(*array, parameter));
+      requireFit(*array, parameter, role);
+    }
+    bound_.push_back({array, &parameter});
   }
-  for (size_t at = 0; at < arrays.size(); ++at) {
-    if (areResults || parameters[at].kind == Parameter::Kind::MemRef)
-      requireApart(arrays[at], parameters[at].name, arrays, parameters);
+
+  void requireApart(const Bound& written) const {
+    const std::string& name = written.parameter->name;
+    if (written.array->isReadOnly()) fail("%{} is written, but the array for it is constant", name);
+    for (const Bound& other : bound_) {
+      if (&other != &written && overlap(*written.array, *other.array))
+        fail("%{} is written, so its memory must not overlap that of %{}", name, other.parameter->name);
+    }
   }
-  return arrays;
-}
+
+  void interpret() {
+    interpreted_ = state_.interpreter->run(mapped(bound_, [](const Bound& input) { return *input.array; }));
+    for (size_t at = 0; at < interpreted_.size(); ++at) {
+      const Shape& declared = state_.signature.results[at].shape;
+      for (size_t axis = 0; axis < declared.size(); ++axis) {
+        if (declared[axis] == dynamic) openExtents_.push_back(interpreted_[at].shape()[axis]);
+      }
+    }
+  }
+
+  void findOpenExtents() {
+    if (!state_.extents) return;
+    for (const Parameter& result : state_.signature.results)
+      openExtents_.resize(openExtents_.size() + std::ranges::count(result.shape, dynamic));
+    fillSlots(false);
+    for (int64_t& extent : openExtents_) slots_.push_back(&extent);
+    if (state_.extents(slots_.data()) != 0) fail("{}", state_.error());
+  }
+
+  // For each result in turn.
+  Shape shapeOf(const Parameter& result) {
+    return mapped(result.shape,
+                  [this](int64_t extent) { return extent == dynamic ? openExtents_[nextOpen_++] : extent; });
+  }
+
+  void fillSlots(bool withData) {
+    slots_.clear();
+    slots_.reserve(4 * bound_.size());
+    for (size_t at = 0; at < bound_.size(); ++at) {
+      const auto& [array, parameter] = bound_[at];
+      if (withData || parameter->kind == Parameter::Kind::Scalar) slots_.push_back(array->data());
+      for (size_t axis = 0; at < state_.signature.parameters.size() && axis < parameter->shape.size(); ++axis) {
+        if (parameter->shape[axis] == dynamic) slots_.push_back(const_cast<int64_t*>(&array->shape()[axis]));
+      }
+    }
+  }
+
+  void invoke() {
+    fillSlots(true);
+    const int usualThreads = state_.threads > 0 && state_.setThreads ? state_.getThreads() : 0;
+    if (usualThreads > 0) state_.setThreads(state_.threads);
+    const int status = state_.function(slots_.data());
+    if (usualThreads > 0) state_.setThreads(usualThreads);
+    if (status != 0) fail("{}", state_.error());
+  }
+
+  const State& state_;
+  std::array<std::byte, 2048> stack_;
+  std::pmr::monotonic_buffer_resource memory_{stack_.data(), stack_.size()};
+  std::pmr::vector<Bound> bound_{&memory_};  // the arguments, and then the results
+  std::pmr::vector<void*> slots_{&memory_};
+  std::pmr::vector<int64_t> openExtents_{&memory_};
+  std::pmr::forward_list<Array> adapted_{&memory_};
+  std::pmr::forward_list<Parameter> exact_{&memory_};
+  size_t nextOpen_ = 0;
+  Arrays interpreted_;
+};
 
 Arrays Kernel::call(const Arguments& arguments, CallSite site) const {
-  Arrays outputs;
-  atCallSite(site, [&] {
-    const Arrays inputs = resolve(arguments, parameters(), false);
-    if (state_->interpreter) {
-      outputs = state_->interpreter->run(inputs);
-      return;
-    }
-    for (Shape& shape : state_->resultShapes(inputs))
-      outputs.emplace_back(results()[outputs.size()].dtype, std::move(shape));
-    state_->invoke(inputs, outputs);
-  });
-  return outputs;
+  Arrays results;
+  atCallSite(site, [&] { results = Call(*state_, arguments).intoNewArrays(); });
+  return results;
 }
 
 void Kernel::callInto(const Arguments& results, const Arguments& arguments, CallSite site) const {
-  atCallSite(site, [&] {
-    const Arrays inputs = resolve(arguments, parameters(), false);
-    const Arrays interpreted = state_->interpreter ? state_->interpreter->run(inputs) : Arrays();
-    Parameters exact = this->results();
-    std::vector<Shape> shapes = state_->interpreter
-                                    ? mapped(interpreted, [](const Array& array) { return array.shape(); })
-                                    : state_->resultShapes(inputs);
-    for (size_t at = 0; at < exact.size(); ++at) exact[at].shape = std::move(shapes[at]);
-    const Arrays outputs = resolve(results, exact, true);
-    for (size_t at = 0; at < outputs.size(); ++at) requireApart(outputs[at], exact[at].name, inputs, parameters());
-    if (!state_->interpreter) return state_->invoke(inputs, outputs);
-    for (size_t at = 0; at < outputs.size(); ++at) {
-      if (outputs[at].size() > 0) std::memcpy(outputs[at].data(), interpreted[at].data(), outputs[at].numBytes());
-    }
-  });
+  atCallSite(site, [&] { Call(*state_, arguments).into(results); });
 }
 
 Array Kernel::only(Arrays results) {

@@ -112,8 +112,8 @@ class Kernel {
   bool wasCached() const;
 
  private:
+  class Call;
   static Array only(Arrays results);
-  static Arrays resolve(const Arguments& given, const std::vector<Parameter>& parameters, bool areResults);
 
   std::shared_ptr<const State> state_;
 };

@@ -26,6 +26,7 @@ TEST_CASE_FIXTURE(Program, "help, versions and mistakes in the command") {
   CHECK(expect("weft build scale.mlir", 2, "needs -o"));
   CHECK(expect("weft run scale.mlir --threads 0", 1, "--threads needs"));
   CHECK(expect("weft emit scale.mlir --linalg-tile=tile-sizes=4", 0, "array ops need --lower-array first"));
+  CHECK(expect("weft opt scale.mlir --linalg-finer-grain", 0, "--linalg-finer-grain matched nothing"));
   CHECK(expect("weft opt missing.mlir", 1, "cannot read 'missing.mlir'"));
 }
 

@@ -1,4 +1,5 @@
 #include "ir/text/text.h"
+#include "runtime/compilation.h"
 #include "runtime/files.h"
 #include "runtime/forwarding_observer.h"
 #include "tools/program/verbs.h"
@@ -62,7 +63,7 @@ void optVerb(const Invocation& invocation) {
       context.setObserver(&tracer);
       if (options.extend) options.extend(context, registry);
       Op* module = parse(context, std::move(text), options.fileName);
-      registry.run(module, options.passes);
+      runRequested(registry, module, options.passes);
       if (numParts++ > 0) write(str("\n{}\n\n", kSeparator));
       write(print(module, {.generic = invocation.has("--generic"), .spill = write}));
     };
