@@ -15,7 +15,7 @@ from harness.weft import add_weft_option
 
 EXAMPLE = ROOT / "examples/mpi"
 SPEEDUP_TARGET = 1.7
-ROUNDS = 5
+ROUNDS = 9
 SHARED_MEMORY_ONLY = ["--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
 
 
@@ -47,10 +47,12 @@ def main() -> None:
         program = build_example(options.weft, Path(scratch))
         rounds = [[seconds_on(ranks, program, options.size) for ranks in (1, 2)] for _ in range(ROUNDS)]
     one, two = (statistics.median(column) for column in zip(*rounds))
-    print(f"A time is the median, over {ROUNDS} interleaved runs, of the best time in each run.\n")
+    ratio = statistics.median(alone / together for alone, together in rounds)
+    print(f"A time is the median, over {ROUNDS} interleaved runs, of the best time in each run.")
+    print("The ratio is the median of those of each pair of runs.\n")
     print(table(["Workload", "1 rank", "2 ranks", "Ratio", "Target", "Met"],
-                [[f"f32 matmul {options.size}", duration(one), duration(two), f"{one / two:.2f}",
-                  f"{SPEEDUP_TARGET:.2f}", verdict(one / two >= SPEEDUP_TARGET)]]))
+                [[f"f32 matmul {options.size}", duration(one), duration(two), f"{ratio:.2f}",
+                  f"{SPEEDUP_TARGET:.2f}", verdict(ratio >= SPEEDUP_TARGET)]]))
 
 
 if __name__ == "__main__":

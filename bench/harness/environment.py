@@ -41,6 +41,8 @@ def inherited_settings(threads: int, target: str) -> Iterator[None]:
     os.environ.update(INSTRUCTION_SET_LIMITS.get(target, {}))
     os.environ.update(OMP_NUM_THREADS=str(threads), OPENBLAS_NUM_THREADS=str(threads), JAX_PLATFORMS="cpu")
     os.environ.update(NUMPY_MADVISE_HUGEPAGE="0")  # XLA allocates its own buffers, which would not get huge pages
+    # libxsmm turns this on where it is unset, and every thread pool made afterwards would inherit one processor.
+    os.environ.update(OMP_PROC_BIND="false")
     os.sched_setaffinity(0, processors[:threads])  # XLA sizes its thread pool by this
     try:
         yield

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
+from harness.placement import busiest_threads, spread
 from harness.toolchain import BENCH, load_cpp
 
 Repeat = Callable[[int], None]  # does the work that many times
@@ -80,12 +81,17 @@ def race(contenders: Mapping[str, Repeat], effort: Effort) -> dict[str, list[flo
     """Each contender's best time in each round. They take turns, so a slow spell of the machine falls on all."""
     names = list(contenders)
     times: dict[str, list[float]] = {name: [] for name in names}
+    threads = {}
+    for name in names:
+        let_workers_settle()
+        threads[name] = busiest_threads(functools.partial(best_of_turn, contenders[name], effort.seconds_per_turn))
     deadline = time.perf_counter() + effort.seconds_per_race
     for done in range(effort.most_rounds):
         if done >= effort.fewest_rounds and time.perf_counter() > deadline:
             break
         for name in names:
             let_workers_settle()
-            times[name].append(best_of_turn(contenders[name], effort.seconds_per_turn))
+            with spread(threads[name]):
+                times[name].append(best_of_turn(contenders[name], effort.seconds_per_turn))
         names.append(names.pop(0))
     return times
