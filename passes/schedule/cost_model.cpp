@@ -133,7 +133,10 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
   // Unpacked columns are as many streams as the block is deep, and the prefetcher follows only a few.
   const int64_t depth = isBlocked && readsInPlace ? 16 : blockOfColumns(target, columnBytes(op, loops)).first;
   const int64_t total = extents[loops.k];
-  if (total > 1 && total <= std::min<int64_t>(64, kMostUnrolled / (best.rows * best.vectors))) best.unroll = total;
+  // Across several panels, g++ would hoist the rows of an unrolled sum and spill them.
+  const bool isOnePanel = columns <= best.vectors * best.lanes;
+  if (isOnePanel && total > 1 && total <= std::min<int64_t>(64, kMostUnrolled / (best.rows * best.vectors)))
+    best.unroll = total;
   best.depth = total == dynamic ? depth : total <= depth ? 0 : ceilDiv(total, ceilDiv(total, depth));
   return best;
 }
