@@ -10,7 +10,7 @@ from pathlib import Path
 # These would hold OpenBLAS to another processor's kernels and block sizes.
 CLEARED = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
-# ONNX Runtime and the C library's memcpy have no such switch.
+# ONNX Runtime and the C library's memcpy have no such switch, and XLA's matrix products ignore theirs.
 INSTRUCTION_SET_LIMITS = {
     "x86-64-v3": {
         "OPENBLAS_CORETYPE": "Haswell",
