@@ -326,6 +326,12 @@ void MemoryEmitter::emitVectorAccess(const Op* op) {
     return values_.define(op->result(),
                           {call, Precedence::Primary, mayChange || (data && values_.exprOf(data).readsMemory)});
   }
+  emitLaneByLane(op, address, mask, data);
+}
+
+void MemoryEmitter::emitLaneByLane(const Op* op, const std::string& address, Value mask, Value data) {
+  const bool isLoad = op->numResults() == 1;
+  const Type type = isLoad ? op->type() : data.type();
   const Expr values = data ? values_.stable(data) : Expr();
   const Expr flags = mask ? values_.stable(mask) : Expr();
   const auto element = [&](const std::string& lane) { return Expr{str("({})[{}]", address, lane)}; };
@@ -340,7 +346,7 @@ void MemoryEmitter::emitVectorAccess(const Op* op) {
   }
   file_.names.scope([&] {
     const std::string lane = file_.names.claim("lane");
-    lines_.add(str("for (int {0} = 0; {0} < {1}; ++{0}) {{", lane, lanes));
+    lines_.add(str("for (int {0} = 0; {0} < {1}; ++{0}) {{", lane, type.shape()[0]));
     lines_.indented([&] {
       lines_.add(str("{}{} = {};", mask ? str("if ({}) ", isSet(lane).text) : "", element(lane).text,
                      ValueEmitter::laneOf(values, type, lane).text));

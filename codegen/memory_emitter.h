@@ -84,6 +84,8 @@ class MemoryEmitter {
   void emitUntilAligned(const Op* op);
   void emitPrefetch(const Op* op);
   void emitVectorAccess(const Op* op);
+  /// For the masks and vector types that have no helper.
+  void emitLaneByLane(const Op* op, const std::string& address, Value mask, Value data);
 
   FileState& file_;
   CodeLines& lines_;
