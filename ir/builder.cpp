@@ -51,6 +51,10 @@ Op* Builder::create(std::string_view name, const Values& operands, const Types& 
 
 Value Builder::make(std::string_view name, const Values& operands, Type type, const NamedAttrs& attrs) {
   OpState state{&definitionOf(name), location_, operands, {type}, attrs};
+  const Arity arity = state.def->operands;
+  if (count(operands) < arity.least || count(operands) > arity.most || contains(operands, Value()))
+    fail(location_, "'{}' cannot have {}", name,
+         contains(operands, Value()) ? "a null operand" : counted(count(operands), "operand"));
   if (!type && !state.def->infer) throw InternalError(str("'{}' cannot infer its result type", name));
   if (!type) withLocation(location_, [&] { state.resultTypes[0] = state.def->infer(state); });
   Op* op = Op::create(state);

@@ -14,6 +14,10 @@ constexpr size_t kHeaderAlignment = 64;
 // In the order of DType.
 constexpr std::string_view kCodes[] = {"b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"};
 
+constexpr std::string_view kLetters[] = {"?", "b", "h", "i", "q", "B", "H", "I", "Q", "f", "d"};
+constexpr std::string_view kNames[] = {"bool",   "int8",   "int16",  "int32",   "int64",  "uint8",
+                                       "uint16", "uint32", "uint64", "float32", "float64"};
+
 // What follows `'key':` in the header.
 std::string_view entry(std::string_view header, std::string_view key) {
   const size_t found = header.find(key);
@@ -65,7 +69,8 @@ Array parse(std::string_view bytes) {
 
   std::string_view descriptor = entry(header, "descr");
   descriptor = descriptor.substr(0, descriptor.find_first_of("'\""));
-  const int code = contains(std::string_view("<>|="), descriptor[0]) ? indexOf(kCodes, descriptor.substr(1)) : -1;
+  const std::string_view name = descriptor.substr(std::min(descriptor.find_first_not_of("<>|="), descriptor.size()));
+  const int code = std::max({indexOf(kCodes, name), indexOf(kLetters, name), indexOf(kNames, name)});
   if (code < 0)
     fail("its elements are of the type '{:.20}', and weft reads bool, integers, float32 and float64", descriptor);
   const auto type = static_cast<DType>(code);
@@ -81,7 +86,7 @@ Array parse(std::string_view bytes) {
   } else {
     bytes.copy(data, needed);
   }
-  for (size_t at = 0; descriptor[0] == '>' && at < needed; at += byteSize(type))
+  for (size_t at = 0; descriptor.starts_with('>') && at < needed; at += byteSize(type))
     std::reverse(data + at, data + at + byteSize(type));
   if (type == DType::Bool) std::transform(data, data + needed, data, [](char truth) { return truth != 0; });
   return array;

@@ -209,13 +209,21 @@ std::pair<AffineMaps, std::vector<bool>> NamedOp::describe(int outputRank) const
           mapped(loops, [&](char letter) { return contains(dims.back(), indexOf(loops, letter)); })};
 }
 
+// As MLIR's named ops convert: a true i1 is -1, and a number becomes its lowest bit.
+Value NamedOp::castSigned(Builder& builder, Value element, Type to) {
+  const Type from = element.type();
+  if (from == to || (!from.isBool() && !to.isBool()))
+    return convertNumber(builder, toSignless(builder, element), from, to);
+  const Type wide = builder.type(DType::I64);
+  if (from.isBool()) return convertNumber(builder, builder.make("arith.extsi", {element}, wide), wide, to);
+  return builder.make("arith.trunci", {castSigned(builder, element, wide)}, to);
+}
+
 Region* NamedOp::buildBody(Builder& builder, const Values& operands) {
   return builder.region(elementTypes(operands), "linalg.yield", [&](const Values& elements) -> Values {
     const Type type = elements.back().type();
     if (elements.size() == 2 && elements[0].type() == type) return {elements[0]};
-    const Values terms = mapped(elements, [&](Value element) {
-      return convertNumber(builder, toSignless(builder, element), element.type(), type);
-    });
+    const Values terms = mapped(elements, [&](Value element) { return castSigned(builder, element, type); });
     Value result = terms[0];
     if (terms.size() == 3) {
       const auto [multiply, add] = type.isFloat()  ? std::pair("arith.mulf", "arith.addf")

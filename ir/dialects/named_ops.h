@@ -17,6 +17,7 @@ struct NamedOp {
 
   /// The maps, and which loops are parallel.
   std::pair<AffineMaps, std::vector<bool>> describe(int outputRank) const;
+  static Value castSigned(Builder& builder, Value element, Type to);
   /// `out = in` for one input, and `out += in0 * in1` for two.
   static Region* buildBody(Builder& builder, const Values& operands);
 };

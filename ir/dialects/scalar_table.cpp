@@ -35,6 +35,13 @@ Number fusedMultiplyAdd(Args a) {
   return double{std::fmaf(static_cast<float>(a.f(0)), static_cast<float>(a.f(1)), static_cast<float>(a.f(2)))};
 }
 
+// NaN wins, and -0 is below 0.
+Number extreme(Args a, bool wantsLeast) {
+  if (std::isnan(a.f(0)) || std::isnan(a.f(1))) return double{NAN};
+  const bool isFirstLess = a.f(0) < a.f(1) || (a.f(0) == a.f(1) && std::signbit(a.f(0)));
+  return a.f(isFirstLess == wantsLeast ? 0 : 1);
+}
+
 template <class Whole>
 Number toFloat(Whole value, DType type) {
   return type == DType::F32 ? double{static_cast<float>(value)} : static_cast<double>(value);
@@ -132,8 +139,8 @@ std::vector<ScalarOp> makeOps() {
     {"arith.divf", 2, Float, IS(a.f(0) / a.f(1)), "$0 / $1", "=", Same, 3},
     {"arith.remf", 2, Float, IS(std::fmod(a.f(0), a.f(1))), "__builtin_fmod$f($0, $1)", "", Same, kLibraryCallCost},
     {"arith.negf", 1, Float, IS(-a.f(0)), "-$0", "="},
-    {"arith.minimumf", 2, Float, IS(a.f(0) < a.f(1) || std::isnan(a.f(0)) ? a.f(0) : a.f(1)), "minimum($0, $1)", "="},
-    {"arith.maximumf", 2, Float, IS(a.f(0) > a.f(1) || std::isnan(a.f(0)) ? a.f(0) : a.f(1)), "maximum($0, $1)", "="},
+    {"arith.minimumf", 2, Float, IS(extreme(a, true)), "minimum($0, $1)", "="},
+    {"arith.maximumf", 2, Float, IS(extreme(a, false)), "maximum($0, $1)", "="},
     {"arith.minnumf", 2, Float, IS(std::fmin(a.f(0), a.f(1))), "min_number($0, $1)", "="},
     {"arith.maxnumf", 2, Float, IS(std::fmax(a.f(0), a.f(1))), "max_number($0, $1)", "="},
     {"math.absf", 1, Float, IS(std::fabs(a.f(0))), "__builtin_fabs$f($0)", "magnitude($0)"},

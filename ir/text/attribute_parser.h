@@ -37,7 +37,8 @@ class AttributeParser : public Scanner {
  private:
   Type builtinType(Location start, std::string_view name);
   Type shapedType(Location start, std::string_view name);
-  std::optional<Layout> layout();
+  std::optional<Layout> layout(const Shape& shape);
+  Layout stridedLayout();
   int64_t integerOrDynamic();
 
   Attr keywordAttribute();

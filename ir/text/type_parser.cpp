@@ -75,7 +75,7 @@ Type AttributeParser::shapedType(Location start, std::string_view name) {
     expect(">");
     return Type::foreign(context_, std::string(textSince(start)));
   }
-  const std::optional<Layout> strided = name == "memref" ? layout() : std::nullopt;
+  const std::optional<Layout> strided = name == "memref" ? layout(shape) : std::nullopt;
   expect(">");
   if (name == "memref") return Type::memref(shape, element, strided);
   if (name == "tensor") return isUnranked ? Type::unrankedTensor(element) : Type::tensor(shape, element);
@@ -83,9 +83,24 @@ Type AttributeParser::shapedType(Location start, std::string_view name) {
   return Type::vector(shape[0], element);
 }
 
-std::optional<Layout> AttributeParser::layout() {
-  if (!accept(",")) return std::nullopt;
-  if (!accept("strided")) fail(location(), "memory spaces, and layouts other than strided<>, are not supported");
+// The identity map and the memory space 0 spell out what a plain memref has.
+std::optional<Layout> AttributeParser::layout(const Shape& shape) {
+  std::optional<Layout> strided;
+  while (accept(",")) {
+    const Location start = location();
+    if (!strided && accept("strided")) {
+      strided = stridedLayout();
+      continue;
+    }
+    const Attr given = attribute();
+    const bool isPlain = given.is(AttrKind::Map) ? given.map() == AffineMap::identity(count(shape))
+                                                 : given.isInteger() && given.scalar().asInt() == 0;
+    if (!isPlain) fail(start, "memory spaces, and layouts other than strided<>, are not supported");
+  }
+  return strided;
+}
+
+Layout AttributeParser::stridedLayout() {
   Layout result;
   expect("<");
   list("[", "]", [&] { result.strides.push_back(integerOrDynamic()); });
@@ -95,7 +110,6 @@ std::optional<Layout> AttributeParser::layout() {
     result.offset = integerOrDynamic();
   }
   expect(">");
-  if (isNext(",")) fail(location(), "memory spaces are not supported");
   return result;
 }
 
