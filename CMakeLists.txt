@@ -59,7 +59,7 @@ if(WEFT_INSTALL)
 endif()
 
 if(WEFT_BUILD_TESTS)
-  weft_require(doctest 2.4.9 https://github.com/doctest/doctest.git v2.4.11)
+  weft_require(doctest 2.4.9 https://github.com/doctest/doctest.git v2.4.12)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(examples)

@@ -43,11 +43,16 @@ function(weft_add_kernel target file)
       DEPENDS "${input}" ${WEFT_PROGRAM}
       COMMENT "Generating ${arg_NAME}.cpp from ${file}"
       VERBATIM)
+  # A command is known only to the targets of its own directory, and the target may be of another.
+  string(MAKE_C_IDENTIFIER "${target}_${arg_NAME}_kernel" generator)
+  add_custom_target(${generator} DEPENDS "${source}" "${header}")
+  add_dependencies(${target} ${generator})
   target_sources(${target} PRIVATE "${source}" "${header}")
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${folder}>")
 
-  # The flags that the top of the generated file gives.
-  set(options -std=c++17 -O2 -ffp-contract=fast -fno-math-errno -fno-trapping-math -fno-strict-aliasing)
+  # The flags that the top of the generated file gives, which follow the project's own and so win over them.
+  set(options -std=c++17 -O2 -fno-fast-math -ffp-contract=fast -fno-math-errno -fno-trapping-math -fno-exceptions
+              -fno-strict-aliasing)
   if(NOT arg_TARGET STREQUAL "aarch64")
     list(APPEND options -march=${arg_TARGET})
   endif()
@@ -65,5 +70,12 @@ function(weft_add_kernel target file)
     set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${OpenMP_CXX_LIBRARIES})
     set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES ${OpenMP_CXX_LIBRARIES})
   endif()
-  set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS "${options}" SKIP_PRECOMPILE_HEADERS ON)
+  # Unloading a library would pull OpenMP's code from under its idle threads.
+  get_target_property(kind ${target} TYPE)
+  if(NOT arg_NO_OPENMP AND kind MATCHES "SHARED|MODULE")
+    target_link_options(${target} PRIVATE LINKER:-z,nodelete)
+  endif()
+  set_source_files_properties("${source}" "${header}" TARGET_DIRECTORY ${target} PROPERTIES GENERATED ON)
+  set_source_files_properties("${source}" TARGET_DIRECTORY ${target}
+      PROPERTIES COMPILE_OPTIONS "${options}" SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
