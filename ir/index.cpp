@@ -129,6 +129,21 @@ bool Index::isMultipleOf(int64_t factor, int reach) const {
          });
 }
 
+bool Index::isNeverNegative(int reach) const {
+  return expr_.constant() >= 0 && allOf(expr_.terms(), [&](const AffineTerm& term) {
+           const auto holds = [&](const Index& index) { return index.isNeverNegative(reach - 1); };
+           if (term.coefficient < 0 || reach == 0) return false;
+           if (!term.isLeaf())
+             return (term.kind == AffineKind::Mod || holds(with(term.operands[0]))) && holds(with(term.operands[1]));
+           const Value value = valueOf(term.position);
+           if (const auto range = rangeOfInductionVariable(value)) return holds(range->lower);
+           const Op* op = value.definingOp();
+           if (op && isAffineArithmetic(op))
+             return op->is("affine.max") ? anyOf(resultsOf(op), holds) : allOf(resultsOf(op), holds);
+           return op && (op->has(kGivesExtent) || op->is("linalg.index"));
+         });
+}
+
 // Products and quotients are bounded as those of sizes are, which are never negative.
 std::optional<Index> Index::boundFactor(const AffineTerm& term, FunctionRef<bool(Value)> known, int reach) const {
   if (!term.isLeaf()) {

@@ -34,6 +34,8 @@ class Index {
   std::optional<int64_t> slopeIn(Value value) const;
   /// Whether the index is a multiple of `factor` for all that loop steps and `affine.min`s allow.
   bool isMultipleOf(int64_t factor) const;
+  /// Whether the index is at least 0, given that extents are.
+  bool isNeverNegative() const { return isNeverNegative(kReach); }
   /// An index that is never less and uses only `known` values, if the `affine.min`s behind this one give one.
   std::optional<Index> boundAbove(FunctionRef<bool(Value)> known) const { return boundAbove(known, kReach); }
   std::optional<int64_t> constantBound() const;
@@ -52,6 +54,7 @@ class Index {
   Index with(AffineExpr expr) const { return {std::move(expr), *this, {}}; }
   Value valueOf(int64_t id) const;
   bool isMultipleOf(int64_t factor, int reach) const;
+  bool isNeverNegative(int reach) const;
   std::optional<Index> boundAbove(FunctionRef<bool(Value)> known, int reach) const;
   std::optional<Index> boundFactor(const AffineTerm& term, FunctionRef<bool(Value)> known, int reach) const;
 

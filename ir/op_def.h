@@ -32,6 +32,8 @@ enum Trait : unsigned {
   kStructured = 1U << 5,     ///< has iterators, indexing maps and a scalar body
   kLoop = 1U << 6,           ///< may run its region many times
   kRefinesShapes = 1U << 7,  ///< its result may be used as a type that differs in where it says `?`
+  kAllocates = 1U << 8,      ///< gives a new array with unset elements; its operands are the `?` extents
+  kGivesExtent = 1U << 9,    ///< gives an extent of its first operand, and reads no element
 };
 
 struct Arity {

@@ -1,6 +1,7 @@
 // What holds for every op: its counts match its definition, its operands dominate it, and its regions end as they
 // must. Then each op's own `verify` runs, after those of the ops that it holds.
 #include "ir/context.h"
+#include "ir/dialects/weft_attrs.h"
 #include "ir/support.h"
 
 namespace weft {
@@ -50,6 +51,7 @@ void verify(Op* op) {
     for (Op* inner : *region) verify(inner);
   }
   verifyTerminators(op);
+  if (op->attrs()) verifyWeftAttrs(op, op->attrs());
   if (op->def().verify) withLocation(op->location(), [op] { op->def().verify(op); });
 }
 

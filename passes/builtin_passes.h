@@ -19,6 +19,7 @@ void inlineCalls(Op* module, const PassOptions& options);
 
 void importOnnx(Op* module, const PassOptions& options);
 void importDaphne(Op* module, const PassOptions& options);
+void refuseUnknownOps(Op* module, const PassOptions& options);
 
 void lowerArray(Op* module, const PassOptions& options);
 void lowerConcat(Op* module, const PassOptions& options);
@@ -47,6 +48,7 @@ void tileParallelLoops(Op* module, const PassOptions& options);
 void convertToTiledLoops(Op* module, const PassOptions& options);
 void distribute(Op* module, const PassOptions& options);
 void makeSpmd(Op* module, const PassOptions& options);
+void contractProducts(Op* module, const PassOptions& options);
 void splitInnermost(Op* module, const PassOptions& options);
 void vectorize(Op* module, const PassOptions& options);
 void lowerLoops(Op* module, const PassOptions& options);

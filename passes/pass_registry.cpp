@@ -44,7 +44,7 @@ void runPass(Op* module, const PassDef& pass, const PassOptions& options) {
 
 PassOptions::PassOptions(std::string_view text, std::string_view known) {
   const Strings names = split(replaceAll(std::string(known), "=", ""), ' ');
-  for (const std::string& word : split(text, ' ')) {
+  for (const std::string& word : split(replaceAll(std::string(text), ", ", ","), ' ')) {
     const auto [name, value] = splitAtEquals(word);
     if (!contains(names, name)) {
       fail("there is no option '{}' ({}){}", name, names.empty() ? "it takes none" : "it takes " + join(names),
@@ -65,7 +65,10 @@ std::string PassOptions::text(const std::string& name, const std::string& otherw
   return found == values_.end() ? otherwise : found->second;
 }
 
-Strings PassOptions::list(const std::string& name) const { return split(text(name), ','); }
+Strings PassOptions::list(const std::string& name) const {
+  const std::string items = text(name);
+  return split(items.starts_with('{') && items.ends_with('}') ? items.substr(1, items.size() - 2) : items, ',');
+}
 
 Ints PassOptions::ints(const std::string& name) const {
   return mapped(list(name), [&](const std::string& word) {

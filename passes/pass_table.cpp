@@ -10,6 +10,7 @@ std::vector<PassDef> builtinPasses() {
   return {
     {"import-onnx", "Turns ONNX ops into array ops", importOnnx},
     {"import-daphne", "Turns DAPHNE's elementwise ops into array ops", importDaphne},
+    {"refuse-unknown-ops", "Names all the ops that weft lacks in one error", refuseUnknownOps},
     {"inline", "Inlines calls that are not recursive", inlineCalls},
     {"lower-affine", "Turns affine ops into scf, memref and arith ops", lowerAffine, "keep-arithmetic"},
     {"lower-array", "Turns array ops into linalg, tensor, arith and math ops", lowerArray},
@@ -31,6 +32,7 @@ std::vector<PassDef> builtinPasses() {
     {"register-tile", "Turns scheduled contractions into loops over vector accumulators", tileRegisters},
     {"convert-linalg-to-parallel-loops", "Turns structured ops into scf.parallel and scf.for",
      convertToParallelLoops, "scheduled"},
+    {"contract-products", "Lets the steps of a sum of products use fused multiply-adds", contractProducts},
     {"scf-parallel-to-tiled-loop", "Turns outermost parallel loops into tiled loops", convertToTiledLoops,
      "distribution= scheduled"},
     {"distribute", "Spreads tiled loops over processors", distribute, "procs= method="},
@@ -59,6 +61,7 @@ Pipeline namedPipeline(std::string_view name, std::string_view target, bool spmd
   const Pipeline front =
       Pipeline{"--import-onnx",
                "--import-daphne",
+               "--refuse-unknown-ops",
                "--inline",
                "--lower-affine=keep-arithmetic",
                "--lower-array",
@@ -69,7 +72,8 @@ Pipeline namedPipeline(std::string_view name, std::string_view target, bool spmd
   const Pipeline back = clean + Pipeline{"--loop-invariant-code-motion", "--cse", "--plan-memory"} + clean;
   if (name == "plain")
     return front +
-           Pipeline{"--bufferize", "--lower-copies", "--convert-linalg-to-parallel-loops", "--lower-loops=threads"} +
+           Pipeline{"--bufferize", "--lower-copies", "--convert-linalg-to-parallel-loops", "--contract-products",
+                    "--lower-loops=threads"} +
            back;
 
   const Pipeline middle =
@@ -79,6 +83,7 @@ Pipeline namedPipeline(std::string_view name, std::string_view target, bool spmd
           "--register-tile",
           "--convert-linalg-to-parallel-loops=scheduled",
           "--canonicalize",
+          "--contract-products",
           str("--choose-schedule=target={} loops", target),
           "--scf-parallel-to-tiled-loop=scheduled",
           str("--distribute=procs={}:auto,{}:auto{}", kThreadName, kTeamName, spmd ? str(",{}:spmd", kCallerName) : ""),

@@ -30,13 +30,33 @@ void verifyConstant(Op* op) {
   requireType(op, "its result", op->type(), value.type());
 }
 
-// Reads `fastmath<...>`, `overflow<...>` and `exact`, which only permit liberties that weft never takes.
-void skipFlags(OpParser& parser) {
-  while (parser.accept("fastmath") || parser.accept("overflow")) {
+constexpr std::string_view kFastMath = "fastmath";
+constexpr std::string_view kFastMathPrefix = "#arith.fastmath";
+constexpr std::string_view kRoundingModes[] = {"to_nearest_even", "downward", "upward", "toward_zero",
+                                               "to_nearest_away"};
+
+// `overflow<...>` and `exact` only permit liberties that weft never takes.
+void parseFlags(OpParser& parser, OpState& state) {
+  for (int mode = 0; mode < count(kRoundingModes); ++mode) {
+    if (parser.accept(kRoundingModes[mode]))
+      state.setAttr("roundingmode", Attr::number(Type::of(parser.context(), DType::I32), Scalar::ofInt(mode)));
+  }
+  while (parser.isNext(kFastMath) || parser.isNext("overflow")) {
+    const bool isKept = parser.word() == kFastMath;
     if (!parser.isNext("<")) parser.failExpecting("'<'");
-    parser.bracketed();
+    const std::string_view flags = parser.bracketed();
+    if (isKept) state.setAttr(kFastMath, Attr::foreign(parser.context(), str("{}{}", kFastMathPrefix, flags)));
   }
   parser.accept("exact");
+}
+
+Strings fastMathFlags(const Op* op) {
+  const std::string& text = op->attr(kFastMath).text();
+  if (!text.starts_with(str("{}<", kFastMathPrefix))) return {};
+  Strings flags = split(
+      replaceAll(text.substr(kFastMathPrefix.size() + 1, text.size() - kFastMathPrefix.size() - 2), " ", ""), ',');
+  std::erase(flags, "none");
+  return flags;
 }
 
 bool isCast(Form form) { return form >= Form::Convert && form <= Form::Bitcast; }
@@ -62,7 +82,7 @@ void parseScalarOp(OpParser& parser, OpState& state) {
     if (at > 0) parser.expect(",");
     state.operands.push_back(parser.operand());
   }
-  skipFlags(parser);
+  parseFlags(parser, state);
   parser.attributes(state);
   parser.expect(":");
 
@@ -85,7 +105,10 @@ void printScalarOp(OpPrinter& printer, Op* op) {
   const Form form = op->def().scalar->form;
   if (isComparison(op->def())) printer << " " << scalarOpOf(op)->name << ",";
   for (const Use& use : op->uses()) printer << (use.position() == 0 ? " " : ", ") << use.value();
-  if (op->attrs()) printer.attributes(op, {isComparison(op->def()) ? "predicate" : ""});
+  if (op->attrs()) {
+    if (const Strings flags = fastMathFlags(op); !flags.empty()) printer << " fastmath<" << join(flags, ",") << ">";
+    printer.attributes(op, {isComparison(op->def()) ? "predicate" : "", kFastMath, "roundingmode"});
+  }
   const Type first = op->operand(0).type();
   printer << " : " << (form == Form::Select && first.isScalar() ? op->type() : first);
   if (form == Form::IntegerExponent || (form == Form::Select && !first.isScalar()))
@@ -102,6 +125,8 @@ void requireDomain(const Op* op, Type type, Domain domain) {
 Domain domainOf(Type type) { return type.element().isFloat() ? Domain::Float : Domain::Integer; }
 
 void verifyScalarCast(const Op* op, const ScalarOp& scalar) {
+  require(!op->attr("roundingmode") || op->intAttr("roundingmode") == 0, op,
+          "with another rounding mode than to_nearest_even is not supported");
   const Type from = op->operand(0).type();
   const Type to = op->type();
   const Domain other = scalar.domain == Domain::Float ? Domain::Integer : Domain::Float;
@@ -175,8 +200,10 @@ Folded foldIdentity(Op* op, const ScalarOp& scalar) {
     return splat(Scalar::ofInt(scalar.name == "true" ? 1 : 0));
   if (!first.constant() && !second.constant()) return {};
   if (const Combiner* combiner = findCombiner(op->name())) {
-    if (isSplatOf(second, combiner->neutral(dtype))) return first;
-    if (isSplatOf(first, combiner->neutral(dtype))) return second;
+    // Adding 0 turns -0 into 0; only -0 leaves every number as it is.
+    const Scalar neutral = isFloat(dtype) && combiner->kind == "add" ? Scalar::ofFloat(-0.0) : combiner->neutral(dtype);
+    if (isSplatOf(second, neutral)) return first;
+    if (isSplatOf(first, neutral)) return second;
   }
   if (op->is("arith.muli") && (isSplatOf(first, {}) || isSplatOf(second, {}))) return splat({});
   if (op->name().starts_with("arith.sub") && isSplatOf(second, {})) return first;
@@ -213,6 +240,17 @@ const ScalarOp* scalarOpOf(const Op* op) {
   const ScalarOp* scalar = op->def().scalar;
   if (!scalar || !isComparison(op->def())) return scalar;
   return &predicates(scalar->domain)[op->attr("predicate").scalar().asInt()];
+}
+
+bool allows(const Op* op, std::string_view flag) {
+  const Strings flags = fastMathFlags(op);
+  return contains(flags, flag) || contains(flags, "fast");
+}
+
+void allow(Op* op, std::string_view flag) {
+  if (allows(op, flag)) return;
+  const Strings flags = fastMathFlags(op) + Strings{std::string(flag)};
+  op->setAttr(kFastMath, Attr::foreign(op->context(), str("{}<{}>", kFastMathPrefix, join(flags, ","))));
 }
 
 void registerScalarOp(Context& context, const ScalarOp& op) {

@@ -15,6 +15,10 @@ std::span<const ScalarOp> predicates(Domain domain);
 /// What the op computes, or null if it is not a scalar op.
 const ScalarOp* scalarOpOf(const Op* op);
 
+/// Whether the op's `fastmath` flags include this one, such as `contract`.
+bool allows(const Op* op, std::string_view flag);
+void allow(Op* op, std::string_view flag);
+
 /// `arith.cmpi` or `arith.cmpf`, by the operands' type.
 Value compare(Builder& builder, std::string_view predicate, Value left, Value right);
 

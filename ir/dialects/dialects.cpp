@@ -95,6 +95,7 @@ OpDef dimOp(std::string name) {
   return {.name = std::move(name),
           .operands = 2,
           .results = 1,
+          .traits = kGivesExtent,
           .format = "{} % , % : t0",
           .infer = inferIndex,
           .verify = verifyDim,
@@ -116,6 +117,7 @@ OpDef allocationOp(std::string name) {
             .operands = atLeast(0),
             .results = 1,
             .effect = Effect::Pinned,
+            .traits = kAllocates,
             .format = "( %* ) {} : r",
             .verify = verifyAllocation};
   if (def.name.starts_with("memref.")) def.segments = [](Op* op) { return Ints{op->numOperands(), 0}; };

@@ -112,6 +112,7 @@ void verifyListedAttrs(const Op* op, std::string_view name, size_t length) {
   const bool areDictionaries = allOf(list, [](Attr item) { return item.is(AttrKind::Dictionary); });
   require(!op->attr(name) || (list.size() == length && areDictionaries), op, "needs {} dictionaries in '{}'", length,
           name);
+  for (Attr attrs : list) verifyWeftAttrs(op, attrs);
 }
 
 void verifyFunction(Op* op) {

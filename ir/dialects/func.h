@@ -5,6 +5,7 @@
 #include <set>
 
 #include "ir/builder.h"
+#include "ir/dialects/weft_attrs.h"
 
 namespace weft {
 
@@ -31,13 +32,6 @@ class Function {
  private:
   Op* op_;
 };
-
-/// On an argument: the function never writes this memref.
-inline constexpr std::string_view kReadOnly = "weft.readonly";
-/// On a function: the private function that gives the `?` extents of its results.
-inline constexpr std::string_view kExtents = "weft.extents";
-/// On a function: its first two arguments are a processor's id and the number of processors.
-inline constexpr std::string_view kSpmd = "weft.spmd";
 
 /// The functions with bodies, in all modules under `root`.
 std::vector<Function> functionsIn(Op* root);

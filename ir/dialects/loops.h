@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/dialects/arith.h"
+#include "ir/dialects/weft_attrs.h"
 #include "ir/index.h"
 
 namespace weft {
@@ -55,18 +56,8 @@ class Loop {
   Op* op_;
 };
 
-/// On a loop: one line on what it computes or how it is tiled, which becomes its comment in generated code.
-inline constexpr std::string_view kNote = "weft.note";
 /// The op's note, if it has one, and then more.
 Attr noteWith(const Op* op, std::string_view more, std::string_view separator = "; ");
-/// On `scf.parallel`: its iterations run on OpenMP threads.
-inline constexpr std::string_view kThreads = "weft.threads";
-/// On `scf.parallel`: its iterations may share vector instructions.
-inline constexpr std::string_view kSimd = "weft.simd";
-/// On `scf.for`: how many trips the host compiler is asked to unroll.
-inline constexpr std::string_view kUnroll = "weft.unroll";
-/// On `weft.on_processors`: the processors take turns, since they do not work in place.
-inline constexpr std::string_view kSerial = "weft.serial";
 
 /// The range of the loop whose variable this is, if it is one.
 std::optional<Range> rangeOfInductionVariable(Value value);

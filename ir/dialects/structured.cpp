@@ -51,6 +51,12 @@ bool Structured::isElementwise() const {
          !contains(dims, -1);
 }
 
+Value Structured::fillValue() const {
+  const bool copiesScalar = numInputs() == 1 && op_->operand(0).type().isScalar() && isElementwise() &&
+                            body().back()->operand(0) == body().argument(0) && body().front() == body().back();
+  return copiesScalar ? op_->operand(0) : Value();
+}
+
 bool Structured::usesIndices() const { return !op_->collect("linalg.index").empty(); }
 
 bool Structured::isPure() const {

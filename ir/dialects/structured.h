@@ -37,6 +37,8 @@ class Structured {
   bool reads(int operand) const;
   /// Whether the op is all parallel and sets each element of its one output once.
   bool isElementwise() const;
+  /// The one number that the op sets all of its output to, or null.
+  Value fillValue() const;
   /// Whether the body reads a loop's index.
   bool usesIndices() const;
   /// Whether the body touches no memory, so that it may run at another time, or for only some elements.

@@ -1,6 +1,7 @@
 #include "ir/text/op_parser.h"
 
 #include "ir/builder.h"
+#include "ir/dialects/weft_attrs.h"
 #include "ir/limits.h"
 #include "ir/text/syntax.h"
 #include "ir/text/text.h"
@@ -10,9 +11,8 @@ namespace {
 
 // MLIR writes these on ops that weft knows. Operand groups follow from the rest of the op, and the flags only
 // permit liberties that weft never takes.
-constexpr std::string_view kIgnoredAttrs[] = {
-    "operandSegmentSizes",          "operand_segment_sizes", "fastmath", "overflowFlags", "isExact",
-    "linalg.memoized_indexing_maps"};
+constexpr std::string_view kIgnoredAttrs[] = {"operandSegmentSizes", "operand_segment_sizes", "overflowFlags",
+                                              "isExact", "linalg.memoized_indexing_maps"};
 
 void refuseOtherEncodings(const SourceFile& file) {
   const std::string_view text = file.text();
@@ -104,8 +104,11 @@ void OpParser::operation() {
   });
   skipLocation();
   if ((state.def->traits & kForeign) == 0) {
-    std::erase_if(state.attrs, [](const NamedAttr& attr) { return contains(kIgnoredAttrs, attr.name); });
+    std::erase_if(state.attrs, [](const NamedAttr& attr) {
+      return contains(kIgnoredAttrs, attr.name) || (attr.name == "fastmath" && attr.value.text().ends_with("<none>"));
+    });
   }
+  upgradeWeftAttrs(state);
   Op* op = Op::create(state);
   op->moveTo(*region_);
   nameResults(op, groups);

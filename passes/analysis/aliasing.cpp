@@ -1,4 +1,4 @@
-#include "passes/tile/buffers.h"
+#include "passes/analysis/aliasing.h"
 
 #include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"
@@ -37,6 +37,34 @@ bool areApart(Value left, Value right) {
 }
 
 }  // namespace
+
+std::vector<const Use*> usesThroughViews(Value memref) {
+  std::vector<const Use*> uses;
+  for (Values pending = {memref}; !pending.empty();) {
+    const Value view = pending.back();
+    pending.pop_back();
+    for (const Use* use : view.uses())
+      use->user()->has(kView) ? pending.push_back(use->user()->result()) : uses.push_back(use);
+  }
+  return uses;
+}
+
+bool escapes(const Use& use) {
+  return use.user()->has(kTerminator) ||
+         anyOf(use.user()->results(), [](Value result) { return result.type().isMemRef(); });
+}
+
+bool mayWrite(const Use& use) {
+  Op* user = use.user();
+  if (user->has(kStructured)) return use.position() >= Structured(user).numInputs();
+  if (user->is("memref.copy")) return use.position() == 1;
+  if (user->has(kTerminator)) return !user->parentOp()->has(kIsolated);
+  return !user->is("weft.prefetch") && (user->def().effect > Effect::Checks || !user->regions().empty());
+}
+
+bool mayBeWritten(Value memref) {
+  return anyOf(usesThroughViews(memref), [](const Use* use) { return mayWrite(*use); });
+}
 
 bool mayAlias(Value left, Value right) {
   if (!left.type().isMemRef() || !right.type().isMemRef() || areApart(left, right)) return false;

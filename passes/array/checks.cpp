@@ -9,6 +9,30 @@ namespace {
 
 using Axis = std::pair<Value, int>;
 
+// The least and greatest value of an index over loops with these trips, taking its terms one by one.
+std::pair<Index, Index> reachOf(Builder& builder, const AffineExpr& index, const Indices& trips) {
+  Index least = index.constant();
+  Index greatest = least;
+  for (const AffineTerm& term : index.terms()) {
+    auto [low, high] = term.isLeaf() ? std::pair<Index, Index>(0, trips[term.position] - 1)
+                                     : reachOf(builder, term.operands[0], trips);
+    if (!term.isLeaf()) {
+      const Index right = reachOf(builder, term.operands[1], trips).second;
+      const auto bounded = [&](const Index& left) {
+        return Index::apply({2, 0, {AffineExpr::binary(term.kind, AffineExpr::dim(0), AffineExpr::dim(1))}},
+                            {left, right})[0];
+      };
+      // A remainder rises from its first value until it wraps around.
+      std::tie(low, high) = term.kind == AffineKind::Mod
+                                ? std::pair(Index(0), minOf(builder, {right - 1, low.mod(right) + high - low}))
+                                : std::pair(bounded(low), bounded(high));
+    }
+    least = least + (term.coefficient > 0 ? low : high) * term.coefficient;
+    greatest = greatest + (term.coefficient > 0 ? high : low) * term.coefficient;
+  }
+  return {least, greatest};
+}
+
 void checkAxes(Builder& builder, Axis left, Axis right) {
   const Index first = extentOf(builder, left.first, left.second);
   const Index second = extentOf(builder, right.first, right.second);
@@ -18,14 +42,14 @@ void checkAxes(Builder& builder, Axis left, Axis right) {
                  right.second, describe(right.first)));
 }
 
-// An index such as `i + k` stays within its axis if it does at both ends of the loops, unless there are no trips.
+// An index stays within its axis if its least and greatest values do, unless there are no trips.
 void checkReach(Builder& builder, const Structured& op, int operand, int axis) {
   const Value array = op.op()->operand(operand);
   const Indices extents = op.extents(builder);
   const Index extent = extentOf(builder, array, axis);
-  const Indices last = mapped(extents, [](const Index& trips) { return trips - 1; });
-  for (const Indices& corner : {Indices(extents.size(), 0), last}) {
-    const Index reached = Index::apply(op.maps()[operand], corner)[axis];
+  const auto [least, greatest] = reachOf(builder, op.maps()[operand].results[axis], extents);
+  for (const Index& reached : {least, greatest}) {
+    if (reached.isNeverNegative() && (extent - reached).constant().value_or(0) > 0) continue;
     Value holds = compare(builder, "ult", reached.materialize(builder), extent.materialize(builder));
     for (const Index& trips : holds.constantInt() == 1 ? Indices() : extents) {
       holds = builder.make("arith.ori", {holds, compare(builder, "eq", trips.materialize(builder), builder.index(0))});
@@ -100,6 +124,40 @@ void checkExpand(Builder& builder, Op* op) {
   }
 }
 
+// Negative numbers keep their sign through `or`, so one test serves them all.
+void checkNotNegative(Builder& builder, const Values& extents, const std::string& message) {
+  if (extents.empty()) return;
+  Value all = extents[0];
+  for (Value extent : subrange(extents, 1)) all = builder.make("arith.ori", {all, extent});
+  buildCheck(builder, compare(builder, "sge", all, builder.index(0)), message, toIndices(extents));
+}
+
+void checkArguments(Function function) {
+  Builder builder(function.body().front());
+  builder.setLocation(function.op()->location());
+  Values extents;
+  for (Value argument : function.body().arguments()) {
+    for (int axis = 0; argument.type().isArray() && axis < argument.type().rank(); ++axis) {
+      if (argument.type().shape()[axis] == dynamic)
+        extents.push_back(extentOf(builder, argument, axis).materialize(builder));
+    }
+  }
+  for (Value extent : extents) {
+    if (!builder.insertionPoint() || !extent.definingOp()->isBefore(builder.insertionPoint()))
+      builder.insertAfter(extent.definingOp());
+  }
+  checkNotNegative(builder, extents, "an extent is negative: " + join(Strings(extents.size(), "{}")));
+}
+
+// Within loops a check would cost the threads, and a negative size there already fails as too large.
+void checkSizes(Builder& builder, Op* op) {
+  Values sizes = op->parentOp()->is("func.func") ? op->operands() : Values();
+  std::erase_if(sizes, [](Value size) { return Index(size).isNeverNegative(); });
+  checkNotNegative(
+      builder, sizes,
+      str("{} cannot have a negative extent: {}", describe(op->result()), join(Strings(sizes.size(), "{}"))));
+}
+
 struct Checked {
   std::string_view name;
   void (*check)(Builder&, Op*);
@@ -126,7 +184,10 @@ void insertChecks(Op* module, const PassOptions& /*options*/) {
   for (Op* op : module->collect()) {
     if (!op->parent()) continue;
     Builder builder(op);
-    checkExtents(builder, op);
+    op->has(kAllocates) ? checkSizes(builder, op) : checkExtents(builder, op);
+  }
+  for (Function function : functionsIn(module)) {
+    if (function.isPublic()) checkArguments(function);
   }
 }
 

@@ -201,10 +201,10 @@ class Bufferizer {
   }
 
   // Copying a whole tensor back is no longer one processor's share of it.
-  void makeSerial(Op* loop, Value home) {
+  void makeSerial(Op* loop, Value origin) {
     for (Op* op = loop; op; op = op->parentOp()) {
       if (!op->is("linalg.tiled_loop") && !op->is("weft.on_processors")) continue;
-      if (!anyOf(carriedBy(op), [&](Value carried) { return analysis_.homeOf(carried) == home; })) continue;
+      if (!anyOf(carriedBy(op), [&](Value carried) { return analysis_.originOf(carried) == origin; })) continue;
       if (op->is("weft.on_processors")) op->setAttr(kSerial, Attr::unit(op->context()));
       if (op->is("linalg.tiled_loop"))
         op->setAttr("iterator_types", Attr::strings(op->context(), Strings(Loop(op).rank(), "reduction")));
@@ -239,12 +239,12 @@ class Bufferizer {
       if (analysis_.changesShape(loop->result(use.position()))) {
         operands_.emplace_back(&use, copyOf(rewriter_, memrefs_(use.value())));
         owned_.push_back(memrefs_(target));
-      } else if (analysis_.homeOf(use.value()) != analysis_.homeOf(target)) {
+      } else if (analysis_.originOf(use.value()) != analysis_.originOf(target)) {
         const bool isAtRisk =
             anyOf(carried, [&](Value other) { return isTensor(other) && analysis_.shareMemory(other, use.value()); });
         copies.emplace_back(isAtRisk ? copyOf(rewriter_, memrefs_(use.value())) : memrefs_(use.value()),
                             memrefs_(target));
-        makeSerial(loop, analysis_.homeOf(target));
+        makeSerial(loop, analysis_.originOf(target));
       }
     }
     for (const auto& [source, target] : copies) rewriter_.create("memref.copy", {source, target});
@@ -253,8 +253,8 @@ class Bufferizer {
   void convertIf(Op* op) {
     for (Value result : op->results()) {
       if (!isTensor(result)) continue;
-      if (analysis_.homeOf(result) != result) {
-        define(result, memrefs_(analysis_.homeOf(result)));
+      if (analysis_.originOf(result) != result) {
+        define(result, memrefs_(analysis_.originOf(result)));
       } else if (result.type().isStatic()) {
         define(result, rewriter_.create("memref.alloc", {}, {memrefFor(result.type())})->result());
       } else {
@@ -267,7 +267,7 @@ class Bufferizer {
   void finishBranch(Op* yield) {
     for (Use& use : yield->uses()) {
       const Value result = yield->parentOp()->result(use.position());
-      if (!isTensor(result) || analysis_.homeOf(result) != result) continue;
+      if (!isTensor(result) || analysis_.originOf(result) != result) continue;
       if (result.type().isStatic()) rewriter_.create("memref.copy", {memrefs_(use.value()), memrefs_(result)});
       if (!result.type().isStatic()) operands_.emplace_back(&use, copyOf(rewriter_, memrefs_(use.value())));
     }

@@ -61,7 +61,7 @@ InPlaceAnalysis::InPlaceAnalysis(Function function) {
 
 void InPlaceAnalysis::place(Value tensor, Place where) {
   places_[tensor] = where;
-  where.buffer->tenants.push_back(tensor);
+  where.buffer->aliases.push_back(tensor);
 }
 
 void InPlaceAnalysis::placeFresh(Value tensor, bool isWritable) {
@@ -69,8 +69,8 @@ void InPlaceAnalysis::placeFresh(Value tensor, bool isWritable) {
 }
 
 bool InPlaceAnalysis::isDone(const Op* insert) const {
-  const Op* extract = homeOf(insert->operand(0)).definedBy("tensor.extract_slice");
-  return extract && homeOf(extract->operand(0)) == homeOf(insert->operand(1)) &&
+  const Op* extract = originOf(insert->operand(0)).definedBy("tensor.extract_slice");
+  return extract && originOf(extract->operand(0)) == originOf(insert->operand(1)) &&
          Slice::of(extract) == Slice::of(insert);
 }
 
@@ -79,9 +79,9 @@ bool InPlaceAnalysis::isHarmless(const Use& use, const Use& destination) const {
   if (user->is("tensor.dim")) return true;
   // An insert_slice keeps only what lies outside its slice, and the write stays inside.
   if (user->is("tensor.insert_slice") && use.position() == 1 && user != destination.user()) {
-    for (const Op* view = homeOf(destination.value()).definingOp(); isReshapeOrSlice(view);
-         view = homeOf(view->operand(0)).definingOp()) {
-      if (isSliceOp(view) && homeOf(view->operand(0)) == homeOf(use.value()) && Slice::of(view) == Slice::of(user))
+    for (const Op* view = originOf(destination.value()).definingOp(); isReshapeOrSlice(view);
+         view = originOf(view->operand(0)).definingOp()) {
+      if (isSliceOp(view) && originOf(view->operand(0)) == originOf(use.value()) && Slice::of(view) == Slice::of(user))
         return true;
     }
   }
@@ -93,14 +93,15 @@ void InPlaceAnalysis::write(const Use& destination, Value result) {
   const Place target = places_.at(destination.value());
   const auto structured = Structured::match(op);
   const auto readsAlongside = [&](const Use& use) {
-    return &use == &destination || (structured && structured->isElementwise() && homeOf(use.value()) == target.home &&
-                                    structured->maps()[use.position()] == structured->outputMap());
+    return &use == &destination ||
+           (structured && structured->isElementwise() && originOf(use.value()) == target.origin &&
+            structured->maps()[use.position()] == structured->outputMap());
   };
   bool isSafe = target.buffer->isWritable;
-  std::erase_if(target.buffer->tenants, [&](Value tenant) {
+  std::erase_if(target.buffer->aliases, [&](Value alias) {
     bool isOver = true;
-    isSafe = isSafe && tenant.allUses([&](const Use& use) {
-      const When when = timeOf(use.user(), op, tenant.region());
+    isSafe = isSafe && alias.allUses([&](const Use& use) {
+      const When when = timeOf(use.user(), op, alias.region());
       isOver = isOver && when == When::Before;
       return when <= When::Never || (when == When::During && readsAlongside(use)) || isHarmless(use, destination);
     });
@@ -128,7 +129,7 @@ void InPlaceAnalysis::visitIf(Op* op) {
   for (Value result : op->results()) {
     if (!result.type().isTensor()) continue;
     const Value first = op->body(0).back()->operand(result.position());
-    const bool isOnePlace = homeOf(first) == homeOf(op->body(1).back()->operand(result.position()));
+    const bool isOnePlace = originOf(first) == originOf(op->body(1).back()->operand(result.position()));
     isOnePlace ? place(result, places_.at(first)) : placeFresh(result);
   }
 }
@@ -147,7 +148,7 @@ void InPlaceAnalysis::visit(Op* op) {
     isDone(op) ? place(op->result(), places_.at(op->operand(1))) : write(op->uses()[1], op->result());
   } else if (isReshapeOrSlice(op)) {
     const Place source = places_.at(op->operand(0));
-    place(op->result(), {source.buffer, op->is("tensor.cast") ? source.home : op->result()});
+    place(op->result(), {source.buffer, op->is("tensor.cast") ? source.origin : op->result()});
   } else {
     for (Value result : op->results()) placeFresh(result, !op->has(kConstant) || op->attr("value").isSplat());
   }

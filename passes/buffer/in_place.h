@@ -18,9 +18,9 @@ class InPlaceAnalysis {
 
   bool needsCopy(const Use& destination) const { return copied_.contains(&destination); }
   /// Whether the loop's body may give this result other extents, so that each trip needs new memory for it.
-  bool changesShape(Value result) const { return homeOf(result) == result; }
+  bool changesShape(Value result) const { return originOf(result) == result; }
   /// The first tensor that stands for exactly the same memory.
-  Value homeOf(Value tensor) const { return places_.at(tensor).home; }
+  Value originOf(Value tensor) const { return places_.at(tensor).origin; }
   bool shareMemory(Value left, Value right) const { return places_.at(left).buffer == places_.at(right).buffer; }
   /// Whether an insert_slice finds its source in its slice already.
   bool isDone(const Op* insert) const;
@@ -29,12 +29,12 @@ class InPlaceAnalysis {
   struct Buffer {
     bool isWritable;
     /// The tensors in this memory that may still be read.
-    Values tenants = {};
+    Values aliases = {};
   };
 
   struct Place {
     Buffer* buffer;
-    Value home;
+    Value origin;
   };
 
   void visit(const Region& region);

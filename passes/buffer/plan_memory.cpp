@@ -3,6 +3,7 @@
 #include <set>
 
 #include "ir/dialects/weft.h"
+#include "passes/analysis/aliasing.h"
 #include "passes/buffer/promote.h"
 #include "passes/builtin_passes.h"
 
@@ -14,32 +15,22 @@ constexpr int64_t kStackBudget = 32 * kLargestOnStack;
 constexpr int64_t kAlignment = 64;
 
 /// An allocation, or a threaded loop with the allocations within it.
-struct Tenant {
+struct Buffer {
   Op* op;
   int64_t first;
   int64_t last;
   /// Bounds on its extents, or on the number of threads.
   Indices factors;
-  std::vector<Tenant> inner = {};
+  std::vector<Buffer> inner = {};
   Value offset = {};
   Value bytesEach = {};
 };
 
 // The users of the memory through any views, or nothing if it is passed on to where it cannot be followed.
 std::optional<std::vector<Op*>> usersOf(Value memref) {
-  std::vector<Op*> users;
-  for (Values pending = {memref}; !pending.empty();) {
-    const Value value = pending.back();
-    pending.pop_back();
-    for (const Use* use : value.uses()) {
-      Op* user = use->user();
-      if (user->has(kView)) pending.push_back(user->result());
-      const bool givesMemory = anyOf(user->results(), [](Value result) { return result.type().isMemRef(); });
-      if (!user->has(kView) && (user->has(kTerminator) || givesMemory)) return std::nullopt;
-      users.push_back(user);
-    }
-  }
-  return users;
+  const std::vector<const Use*> uses = usesThroughViews(memref);
+  if (anyOf(uses, [](const Use* use) { return escapes(*use); })) return std::nullopt;
+  return mapped(uses, [](const Use* use) { return use->user(); });
 }
 
 bool isThreaded(Op* op) { return op->is("scf.parallel") && Loop(op).rank() == 1 && op->attr(kThreads); }
@@ -52,14 +43,14 @@ class Planner {
     int64_t time = 0;
     number(function_.op(), time);
     findEarlyValues();
-    std::vector<Tenant> tenants;
-    collect(function_.body(), tenants, true);
-    hoist(tenants);
-    if (tenants.empty()) return;
+    std::vector<Buffer> buffers;
+    collect(function_.body(), buffers, true);
+    hoist(buffers);
+    if (buffers.empty()) return;
     builder_.setLocation(function_.op()->location());
-    const Value bytes = layOut(tenants);
+    const Value bytes = layOut(buffers);
     arena_ = builder_.make("weft.arena", {bytes.constant() ? bytes : bytes.named("scratch_bytes")}).named("scratch");
-    place(tenants, 0);
+    place(buffers, 0);
   }
 
  private:
@@ -96,7 +87,7 @@ class Planner {
     return bounds;
   }
 
-  void visitAllocation(Op* op, std::vector<Tenant>& tenants, bool mayUseArena) {
+  void visitAllocation(Op* op, std::vector<Buffer>& buffers, bool mayUseArena) {
     Rewriter rewriter(op);
     const auto users = usersOf(op->result());
     const auto remake = [&](std::string_view name) {
@@ -123,43 +114,43 @@ class Planner {
       return;
     }
     if (const auto bounds = mayUseArena ? boundsOnEntry(extentsOf(rewriter, op->result())) : std::nullopt) {
-      return tenants.push_back({op, spans_[op].first, spans_[lastUser].second, *bounds});
+      return buffers.push_back({op, spans_[op].first, spans_[lastUser].second, *bounds});
     }
     Builder end(lastUser->next());
     end.create("memref.dealloc", {remake("memref.alloc")});
   }
 
-  void collect(const Region& region, std::vector<Tenant>& tenants, bool mayUseArena) {
+  void collect(const Region& region, std::vector<Buffer>& buffers, bool mayUseArena) {
     std::vector<Op*> ops;
     for (Op* op : region) ops.push_back(op);
     for (Op* op : ops) {
-      if (op->is("memref.alloc") || op->is("memref.alloca")) visitAllocation(op, tenants, mayUseArena);
+      if (op->is("memref.alloc") || op->is("memref.alloca")) visitAllocation(op, buffers, mayUseArena);
       if (!isThreaded(op)) {
         // Iterations of any other parallel loop would have to share the memory.
         const bool isSerial = op->is("scf.for") || op->is("scf.if");
-        for (const Region* inner : op->regions()) collect(*inner, tenants, mayUseArena && isSerial);
+        for (const Region* inner : op->regions()) collect(*inner, buffers, mayUseArena && isSerial);
         continue;
       }
       const auto threads = boundsOnEntry({Loop(op).range().trips()});
-      Tenant team{op, spans_[op].first, spans_[op].second, threads.value_or(Indices())};
+      Buffer team{op, spans_[op].first, spans_[op].second, threads.value_or(Indices())};
       collect(op->body(), team.inner, mayUseArena && threads);
-      if (!team.inner.empty()) tenants.push_back(std::move(team));
+      if (!team.inner.empty()) buffers.push_back(std::move(team));
     }
   }
 
-  static void addOperands(const std::vector<Tenant>& tenants, ValueSet& needed) {
-    for (const Tenant& tenant : tenants) {
-      for (const Index& factor : tenant.factors) {
+  static void addOperands(const std::vector<Buffer>& buffers, ValueSet& needed) {
+    for (const Buffer& buffer : buffers) {
+      for (const Index& factor : buffer.factors) {
         for (Value value : factor.operands()) needed.insert(value);
       }
-      addOperands(tenant.inner, needed);
+      addOperands(buffer.inner, needed);
     }
   }
 
   // The checks move to the entry as well, so that they come before any work and any allocation.
-  void hoist(const std::vector<Tenant>& tenants) {
+  void hoist(const std::vector<Buffer>& buffers) {
     ValueSet needed;
-    addOperands(tenants, needed);
+    addOperands(buffers, needed);
     std::vector<Op*> moved;
     for (Op* op = function_.body().back(); op; op = op->previous()) {
       if (!canRunEarly(op) || (op->numResults() == 1 && !op->has(kConstant) && !needed.contains(op->result())))
@@ -182,71 +173,85 @@ class Planner {
                                             : builder_.make(name, {left, right});
   }
 
-  Value bytesOf(Tenant& tenant) {
-    if (!tenant.inner.empty()) {
-      tenant.bytesEach = layOut(tenant.inner);
-      const Index threads = tenant.op->operand(0).constantInt() == 0 && tenant.factors[0].operands().size() == 1
-                                ? tenant.factors[0]
-                                : maxOf(builder_, {0, tenant.factors[0]});
-      return combine("weft.mul_sizes", tenant.bytesEach, threads.materialize(builder_));
+  Value bytesOf(Buffer& buffer) {
+    if (!buffer.inner.empty()) {
+      buffer.bytesEach = layOut(buffer.inner);
+      const Index threads = buffer.op->operand(0).constantInt() == 0 && buffer.factors[0].operands().size() == 1
+                                ? buffer.factors[0]
+                                : maxOf(builder_, {0, buffer.factors[0]});
+      return combine("weft.mul_sizes", buffer.bytesEach, threads.materialize(builder_));
     }
-    Indices factors = tenant.factors;
+    Indices factors = buffer.factors;
     std::stable_partition(factors.begin(), factors.end(), [](const Index& factor) { return factor.constant(); });
-    Value bytes = builder_.index(byteSize(tenant.op->type().dtype()));
+    Value bytes = builder_.index(byteSize(buffer.op->type().dtype()));
     bool isAligned = false;
     for (const Index& factor : factors) {
       bytes = combine("weft.mul_sizes", bytes, factor.materialize(builder_));
       isAligned = bytes.constant() ? *bytes.constantInt() % kAlignment == 0 : isAligned;
     }
     if (!isAligned) bytes = (Index(bytes).ceilDiv(kAlignment) * kAlignment).materialize(builder_);
-    if (!bytes.constant() && !bytes.isNamed() && tenant.op->result().isNamed())
-      bytes.named(str("{}_bytes", tenant.op->result().name()));
+    if (!bytes.constant() && !bytes.isNamed() && buffer.op->result().isNamed())
+      bytes.named(str("{}_bytes", buffer.op->result().name()));
     const std::string size = bytes.constant() ? str("{} bytes", *bytes.constantInt()) : "a size known on entry";
-    builder_.context().observer().decided(tenant.op->location(),
-                                          str("{} takes {} of the arena", describe(tenant.op->result()), size),
+    builder_.context().observer().decided(buffer.op->location(),
+                                          str("{} takes {} of the arena", describe(buffer.op->result()), size),
                                           "it is a temporary that is too large for the stack, or of no constant size");
     return bytes;
   }
 
-  // Tenants whose lifetimes do not meet share a slot, which is as large as the largest of them.
-  Value layOut(std::vector<Tenant>& tenants) {
+  static Types elementsOf(const Buffer& buffer) {
+    Types elements = buffer.inner.empty() ? Types{buffer.op->type().element()} : Types();
+    for (const Buffer& inner : buffer.inner) {
+      for (Type element : elementsOf(inner)) {
+        if (!contains(elements, element)) elements.push_back(element);
+      }
+    }
+    return elements;
+  }
+
+  // Buffers whose lifetimes do not meet share a slot, which is as large as the largest of them. Under strict aliasing
+  // a compiler may reorder accesses of two types, so a slot keeps to one.
+  Value layOut(std::vector<Buffer>& buffers) {
     struct Slot {
       int64_t freeAfter;
+      Types elements;
       Indices sizes;
-      std::vector<Tenant*> tenants;
+      std::vector<Buffer*> buffers;
     };
     std::vector<Slot> slots;
-    for (Tenant& tenant : tenants) {
-      const Index bytes = bytesOf(tenant);
+    for (Buffer& buffer : buffers) {
+      const Index bytes = bytesOf(buffer);
+      const Types elements = elementsOf(buffer);
       const auto waste = [&](const Slot& slot) {
-        if (slot.freeAfter >= tenant.first) return INT64_MAX;
+        if (slot.freeAfter >= buffer.first || elements.size() > 1 || slot.elements != elements) return INT64_MAX;
         return contains(slot.sizes, bytes) ? 0 : std::abs((slot.sizes[0] - bytes).constant().value_or(INT64_MAX - 1));
       };
       auto slot = std::ranges::min_element(slots, {}, waste);
       if (slot == slots.end() || waste(*slot) == INT64_MAX) slot = slots.emplace(slots.end());
-      slot->freeAfter = tenant.last;
+      slot->freeAfter = buffer.last;
+      slot->elements = elements;
       slot->sizes = pruneExtremes(slot->sizes + Indices{bytes}, -1);
-      slot->tenants.push_back(&tenant);
+      slot->buffers.push_back(&buffer);
     }
     Value total = builder_.index(0);
     for (const Slot& slot : slots) {
-      for (Tenant* tenant : slot.tenants) tenant->offset = total;
+      for (Buffer* buffer : slot.buffers) buffer->offset = total;
       total = combine("weft.add_sizes", total, maxOf(builder_, slot.sizes).materialize(builder_));
     }
     return total;
   }
 
-  void place(const std::vector<Tenant>& tenants, const Index& base) {
-    for (const Tenant& tenant : tenants) {
-      if (!tenant.inner.empty()) {
-        const Loop loop(tenant.op);
-        place(tenant.inner,
-              base + tenant.offset + (Index(loop.variable()) - loop.lower()).floorDiv(loop.step()) * tenant.bytesEach);
+  void place(const std::vector<Buffer>& buffers, const Index& base) {
+    for (const Buffer& buffer : buffers) {
+      if (!buffer.inner.empty()) {
+        const Loop loop(buffer.op);
+        place(buffer.inner,
+              base + buffer.offset + (Index(loop.variable()) - loop.lower()).floorDiv(loop.step()) * buffer.bytesEach);
         continue;
       }
-      Rewriter rewriter(tenant.op);
-      const Values operands = Values{arena_, (base + tenant.offset).materialize(rewriter)} + tenant.op->operands();
-      rewriter.replace(tenant.op, rewriter.make("memref.view", operands, tenant.op->type()));
+      Rewriter rewriter(buffer.op);
+      const Values operands = Values{arena_, (base + buffer.offset).materialize(rewriter)} + buffer.op->operands();
+      rewriter.replace(buffer.op, rewriter.make("memref.view", operands, buffer.op->type()));
     }
   }
 

@@ -1,6 +1,7 @@
 // Gives each public function a processor id and count as its first arguments. Each result is written by a copy that
 // is marked as shared: the schedule deals its tiles to the callers, and whatever fuses into them is split as well.
 #include "ir/dialects/weft.h"
+#include "passes/analysis/aliasing.h"
 #include "passes/builtin_passes.h"
 #include "passes/schedule/schedule.h"
 
@@ -8,16 +9,6 @@ namespace weft {
 namespace {
 
 constexpr int64_t kMostCallers = INT32_MAX;
-
-bool writesThrough(Value memref) {
-  return !memref.allUses([](const Use& use) {
-    Op* user = use.user();
-    if (user->has(kView)) return !writesThrough(user->result());
-    if (user->has(kStructured)) return use.position() < Structured(user).numInputs();
-    return (user->is("memref.copy") && use.position() == 0) ||
-           (user->def().effect <= Effect::Reads && user->regions().empty() && !user->has(kTerminator));
-  });
-}
 
 void requireSplittable(Function function) {
   const auto refuse = [&](std::string_view reason) {
@@ -29,7 +20,7 @@ void requireSplittable(Function function) {
       refuse(str("its result of type {} has no tiles", result.type()));
   }
   for (Value argument : function.body().arguments()) {
-    if (argument.type().isMemRef() && writesThrough(argument))
+    if (argument.type().isMemRef() && mayBeWritten(argument))
       refuse(str("each of them would write all of {}", describe(argument)));
   }
   if (!function.op()->collect("func.call").empty()) refuse("it is recursive");

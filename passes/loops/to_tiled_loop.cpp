@@ -70,9 +70,9 @@ Outcome convertScheduled(Op* op, Rewriter& rewriter) {
   }
   if (distribution.empty()) return rewriter.skip("no dimension has a tile size");
   const auto [outer, inner] = tileParallel(rewriter, loop, sizes, RaggedTiles::Min);
-  inner->setAttr(VectorSchedule::kAttr, outer->attr(VectorSchedule::kAttr));
-  outer->setAttr(VectorSchedule::kAttr, {});
-  outer->setAttr(TileSchedule::kAttr, {});
+  inner->setAttr(kVectors, outer->attr(kVectors));
+  outer->setAttr(kVectors, {});
+  outer->setAttr(kTiles, {});
   outer->setAttr(kNote, noteWith(outer, "tiles of " + join(described, " x ")));
   convertLoop(Loop(outer), distribution, rewriter);
   return Outcome::Applied;

@@ -295,7 +295,7 @@ Outcome vectorizeLoop(Op* op, Rewriter& rewriter) {
   }
   if (op->numResults() > 0 || !suitsSimd(op)) return rewriter.skip("its body does not suit vectors");
   return rewriter.update(op, [&] {
-    op->setAttr(VectorSchedule::kAttr, {});
+    op->setAttr(kVectors, {});
     op->setAttr(kSimd, Attr::unit(op->context()));
   });
 }

@@ -58,9 +58,9 @@ double workPerTile(std::optional<double> total) {
   return total ? std::clamp(*total / kTilesWanted, kWorkWorthThreads / 2, 2 * kUsualTileWork) : kUsualTileWork;
 }
 
-int64_t balancedSize(int64_t extent, int64_t limit, int64_t granule) {
-  limit = std::max(granule, limit / granule * granule);
-  return extent == dynamic || extent == 0 ? limit : roundUp(ceilDiv(extent, 2 * ceilDiv(extent, 2 * limit)), granule);
+int64_t balancedSize(int64_t extent, int64_t limit, int64_t multiple) {
+  limit = std::max(multiple, limit / multiple * multiple);
+  return extent == dynamic || extent == 0 ? limit : roundUp(ceilDiv(extent, 2 * ceilDiv(extent, 2 * limit)), multiple);
 }
 
 Strings distributionFor(const Ints& sizes, const Shape& extents) {
@@ -146,13 +146,13 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
   const RegisterSchedule registers = chooseRegisters(target, op, loops, extents);
   TileSchedule tiles{mapped(extents, [](int64_t extent) -> int64_t { return extent == 1 ? 0 : 1; })};
   tiles.sizes[loops.k] = 0;
-  tiles.granules = Ints(extents.size(), 0);
-  const auto cut = [&](int loop, int64_t limit, int64_t granule, bool isEven) {
+  tiles.multiples = Ints(extents.size(), 0);
+  const auto cut = [&](int loop, int64_t limit, int64_t multiple, bool isEven) {
     const int64_t extent = extents[loop];
-    const int64_t size = isEven || extent == dynamic ? balancedSize(extent, limit, granule)
-                                                     : roundUp(ceilDiv(extent, ceilDiv(extent, limit)), granule);
+    const int64_t size = isEven || extent == dynamic ? balancedSize(extent, limit, multiple)
+                                                     : roundUp(ceilDiv(extent, ceilDiv(extent, limit)), multiple);
     tiles.sizes[loop] = extent != dynamic && size >= extent ? 0 : size;
-    tiles.granules[loop] = extent == dynamic && isEven ? granule : 0;
+    tiles.multiples[loop] = extent == dynamic && isEven ? multiple : 0;
   };
   const int64_t width = registers.vectors * registers.lanes;
   const int64_t blockWidth = blockOfColumns(target, columnBytes(op, loops)).second;

@@ -16,8 +16,9 @@ inline constexpr int64_t kAssumedExtent = 64;
 double workOf(const Region& body);
 /// The work of a tile, for a loop nest with this much in all, or with an unknown amount.
 double workPerTile(std::optional<double> total);
-/// A tile size up to `limit` that cuts the extent into an even number of nearly equal tiles, at multiples of `granule`.
-int64_t balancedSize(int64_t extent, int64_t limit, int64_t granule);
+/// A tile size up to `limit` that cuts the extent into an even number of nearly equal tiles, at multiples of
+/// `multiple`.
+int64_t balancedSize(int64_t extent, int64_t limit, int64_t multiple);
 /// Gives the threads to the one or two tiled loops with the most trips.
 Strings distributionFor(const Ints& sizes, const Shape& extents);
 /// How many elements of the widest type in the region fit a vector.
@@ -28,7 +29,7 @@ bool needsBlocking(const Target& target, const Structured& op, const Contraction
 /// For a contraction whose tiles have these extents.
 RegisterSchedule chooseRegisters(const Target& target, const Structured& op, const Contraction& loops,
                                  const Shape& extents);
-/// The sizes, granules and distribution for the loops of a contraction that needs blocking.
+/// The sizes, multiples and distribution for the loops of a contraction that needs blocking.
 TileSchedule chooseBlocks(const Target& target, const Structured& op, const Contraction& loops);
 
 void scheduleStructuredOps(Op* module, const Target& target);

@@ -5,35 +5,9 @@
 namespace weft {
 namespace {
 
-constexpr int64_t kLargestSize = int64_t{1} << 40;
-
-class Fields {
- public:
-  Fields(const Op* op, std::string_view name) : op_(op), name_(name), entries_(op->attr(name, AttrKind::Dictionary)) {}
-
-  int64_t number(std::string_view key, int64_t least, int64_t most) const {
-    const Attr value = entries_.get(key);
-    if (!value) return least;
-    require(value.isInteger() && value.scalar().asInt() >= least && value.scalar().asInt() <= most, op_,
-            "needs '{}' in '{}' to be an integer from {} to {}", key, name_, least, most);
-    return value.scalar().asInt();
-  }
-
-  Ints numbers(std::string_view key) const {
-    const Attr value = entries_.get(key);
-    require(!value || (value.holdsInts() &&
-                       allOf(value.ints(), [](int64_t size) { return size >= 0 && size <= kLargestSize; })),
-            op_, "needs '{}' in '{}' to be a list of integers from 0 to {}", key, name_, kLargestSize);
-    return value.ints();
-  }
-
-  Attr operator[](std::string_view key) const { return entries_.get(key); }
-
- private:
-  const Op* op_;
-  std::string_view name_;
-  Attr entries_;
-};
+int64_t numberIn(Attr fields, std::string_view key, int64_t otherwise) {
+  return fields.get(key) ? fields.get(key).scalar().asInt() : otherwise;
+}
 
 // Entries that say nothing are left out.
 void write(Op* op, std::string_view name, NamedAttrs entries) {
@@ -50,18 +24,18 @@ Attr ifSet(Op* op, bool flag) { return flag ? Attr::unit(op->context()) : Attr()
 }  // namespace
 
 std::optional<TileSchedule> TileSchedule::of(const Op* op) {
-  if (!op->attr(kAttr)) return std::nullopt;
-  const Fields fields(op, kAttr);
-  return TileSchedule{fields.numbers("sizes"), fields["distribution"].texts(), fields.numbers("granules"),
-                      fields.numbers("divided_by"), fields.number("piece", 0, kLargestSize)};
+  const Attr fields = op->attr(kTiles);
+  if (!fields) return std::nullopt;
+  return TileSchedule{fields.get("sizes").ints(), fields.get("distribution").texts(), fields.get("multiples").ints(),
+                      fields.get("divided_by").ints(), numberIn(fields, "inner_tile", 0)};
 }
 
 void TileSchedule::writeOn(Op* op) const {
-  write(op, kAttr,
+  write(op, kTiles,
         {{"sizes", ifAny(op, sizes)},
-         {"granules", ifAny(op, granules)},
+         {"multiples", ifAny(op, multiples)},
          {"divided_by", ifAny(op, dividedBy)},
-         {"piece", ifAbove(op, piece, 0)},
+         {"inner_tile", ifAbove(op, innerTile, 0)},
          {"distribution", distribution.empty() ? Attr() : Attr::strings(op->context(), distribution)}});
 }
 
@@ -71,12 +45,12 @@ Indices TileSchedule::sizesFor(Builder& builder, const Indices& trips, const Str
   for (int loop = 0; loop < std::min(count(sizes), count(trips)); ++loop) {
     if (sizes[loop] == 0) continue;
     chosen[last = loop] = sizes[loop];
-    if (loop >= count(granules) || granules[loop] == 0) continue;
+    if (loop >= count(multiples) || multiples[loop] == 0) continue;
     // An even number of equal tiles keeps two, four or eight threads equally busy.
     const Index tiles = maxOf(builder, {1, trips[loop].ceilDiv(2 * sizes[loop])}) * 2;
-    const Index granulesEach =
-        maxOf(builder, {1, trips[loop].ceilDiv(tiles * granules[loop])}, loopNames[loop] + "_granules");
-    chosen[loop] = minOf(builder, {sizes[loop], granulesEach * granules[loop]}, loopNames[loop] + "_step");
+    const Index multiplesEach =
+        maxOf(builder, {1, trips[loop].ceilDiv(tiles * multiples[loop])}, loopNames[loop] + "_multiples");
+    chosen[loop] = minOf(builder, {sizes[loop], multiplesEach * multiples[loop]}, loopNames[loop] + "_step");
   }
   if (last < 0 || dividedBy.empty()) return chosen;
   Index divisor = 1;
@@ -86,16 +60,15 @@ Indices TileSchedule::sizesFor(Builder& builder, const Indices& trips, const Str
 }
 
 std::optional<RegisterSchedule> RegisterSchedule::of(const Op* op) {
-  if (!op->attr(kAttr)) return std::nullopt;
-  const Fields fields(op, kAttr);
-  return RegisterSchedule{fields.number("rows", 1, 32),  fields.number("vectors", 1, 32),
-                          fields.number("lanes", 1, 64), fields.number("depth", 0, kLargestSize),
-                          !!fields["pack_columns"],      !!fields["pack_rows"],
-                          !!fields["prefetch"],          fields.number("unroll", 1, 64)};
+  const Attr fields = op->attr(kRegisters);
+  if (!fields) return std::nullopt;
+  return RegisterSchedule{numberIn(fields, "rows", 1),  numberIn(fields, "vectors", 1), numberIn(fields, "lanes", 1),
+                          numberIn(fields, "depth", 0), !!fields.get("pack_columns"),   !!fields.get("pack_rows"),
+                          !!fields.get("prefetch"),     numberIn(fields, "unroll", 1)};
 }
 
 void RegisterSchedule::writeOn(Op* op) const {
-  write(op, kAttr,
+  write(op, kRegisters,
         {{"rows", ifAbove(op, rows, 0)},
          {"vectors", ifAbove(op, vectors, 0)},
          {"lanes", ifAbove(op, lanes, 0)},
@@ -107,15 +80,14 @@ void RegisterSchedule::writeOn(Op* op) const {
 }
 
 std::optional<VectorSchedule> VectorSchedule::of(const Op* op) {
-  if (!op->attr(kAttr)) return std::nullopt;
-  const Fields fields(op, kAttr);
-  return VectorSchedule{fields.number("lanes", 0, 64), fields.number("accumulators", 1, 16),
-                        fields.number("block", 0, kLargestSize), !!fields["stream"],
-                        fields.number("prefetch", 0, 1 << 20)};
+  const Attr fields = op->attr(kVectors);
+  if (!fields) return std::nullopt;
+  return VectorSchedule{numberIn(fields, "lanes", 0), numberIn(fields, "accumulators", 1), numberIn(fields, "block", 0),
+                        !!fields.get("stream"), numberIn(fields, "prefetch", 0)};
 }
 
 void VectorSchedule::writeOn(Op* op) const {
-  write(op, kAttr,
+  write(op, kVectors,
         {{"lanes", ifAbove(op, lanes, 0)},
          {"accumulators", ifAbove(op, accumulators, 1)},
          {"block", ifAbove(op, block, 0)},

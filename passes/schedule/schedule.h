@@ -1,19 +1,11 @@
-// The attributes that `choose-schedule` writes and later passes apply. Users may edit them, so reading one checks it.
+// The attributes that `choose-schedule` writes and later passes apply. Users may edit them; the verifier checks them.
 #pragma once
 
+#include "ir/dialects/weft_attrs.h"
 #include "ir/index.h"
 #include "ir/support.h"
 
 namespace weft {
-
-/// On an op that `linalg-tile=scheduled` computes within the tiles of its consumer.
-inline constexpr std::string_view kFused = "weft.fused";
-/// On a structured op: its loops from the outermost in.
-inline constexpr std::string_view kOrder = "weft.order";
-/// On a reduction: how many results it computes side by side, so that they share what they read.
-inline constexpr std::string_view kAbreast = "weft.abreast";
-/// On the op that writes a result of an SPMD function: the callers share its tiles.
-inline constexpr std::string_view kShared = "weft.shared";
 
 inline constexpr int64_t kCacheLine = 64;
 
@@ -24,17 +16,15 @@ inline constexpr const char* kCallerName = "proc";
 
 /// On a structured op, an insert_slice or an `scf.parallel`.
 struct TileSchedule {
-  static constexpr std::string_view kAttr = "weft.tiles";
-
   /// For each loop; 0 leaves it whole.
   Ints sizes;
   Strings distribution = {};
   /// Where not 0, the size is a limit: at run time the loop is cut evenly, at multiples of this.
-  Ints granules = {};
+  Ints multiples = {};
   /// Loops whose run-time extents divide the last size, so that a tile's work stays the same.
   Ints dividedBy = {};
-  /// Where not 0, a tile of a structured op is worked through in pieces of this size along its last tiled loop.
-  int64_t piece = 0;
+  /// Where not 0, a tile of a structured op is worked through in inner tiles of this size along its last tiled loop.
+  int64_t innerTile = 0;
 
   static std::optional<TileSchedule> of(const Op* op);
   void writeOn(Op* op) const;
@@ -44,8 +34,6 @@ struct TileSchedule {
 
 /// On a contraction.
 struct RegisterSchedule {
-  static constexpr std::string_view kAttr = "weft.registers";
-
   int64_t rows = 1;
   int64_t vectors = 1;
   int64_t lanes = 1;
@@ -64,8 +52,6 @@ struct RegisterSchedule {
 
 /// On an innermost `scf.parallel`.
 struct VectorSchedule {
-  static constexpr std::string_view kAttr = "weft.vectors";
-
   /// 0 leaves the choice to the host compiler, through `omp simd`.
   int64_t lanes = 0;
   int64_t accumulators = 1;

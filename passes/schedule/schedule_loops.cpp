@@ -1,4 +1,5 @@
 // Chooses threads for outermost parallel loops, and vectors for innermost ones.
+#include "passes/analysis/aliasing.h"
 #include "passes/builtin_passes.h"
 #include "passes/schedule/cost_model.h"
 
@@ -75,18 +76,10 @@ bool isWrittenOnce(Op* store) {
     touched += array.type().isMemRef() ? static_cast<double>(bytesOf(array).value_or(0)) : 0;
   }
   if (touched < kLastCacheBytes) return false;
-  bool isReturned = false;
-  for (Values pending = {memory}; !pending.empty();) {
-    const Value view = pending.back();
-    pending.pop_back();
-    for (const Use* use : view.uses()) {
-      const Op* user = use->user();
-      isReturned = isReturned || user->is("func.return");
-      if (user->has(kView)) pending.push_back(user->result());
-      if (!user->has(kView) && !user->is("memref.store") && !user->is("func.return")) return false;
-    }
-  }
-  return isReturned;
+  const std::vector<const Use*> uses = usesThroughViews(memory);
+  const auto isReturn = [&](const Use* use) { return use->user() == function->body().back(); };
+  return anyOf(uses, isReturn) &&
+         allOf(uses, [&](const Use* use) { return isReturn(use) || use->user()->is("memref.store"); });
 }
 
 void scheduleVectors(Loop loop, const Target& target) {
@@ -140,9 +133,8 @@ void scheduleLoops(Op* module, const Target& target) {
     const bool mayThread = !isWithinParallelLoop(op) && !holdsThreads;
     if (op->is("linalg.tiled_loop") && mayThread && op->numResults() == 0) nameFirstParallelLoop(Loop(op));
     if (!op->is("scf.parallel")) continue;
-    if (mayThread && !op->attr(TileSchedule::kAttr) && !op->attr(kThreads) && combinersOf(Loop(op)))
-      scheduleThreads(Loop(op));
-    if (!op->attr(VectorSchedule::kAttr) && !op->attr(kThreads)) scheduleVectors(Loop(op), target);
+    if (mayThread && !op->attr(kTiles) && !op->attr(kThreads) && combinersOf(Loop(op))) scheduleThreads(Loop(op));
+    if (!op->attr(kVectors) && !op->attr(kThreads)) scheduleVectors(Loop(op), target);
   }
 }
 

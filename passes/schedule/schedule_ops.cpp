@@ -13,7 +13,7 @@ namespace {
 // A multiply-add in registers, beside an elementwise step that goes through memory.
 constexpr double kContractionWork = 0.25;
 // Any register tile's height divides this.
-constexpr int64_t kRowGranule = 24;
+constexpr int64_t kRowMultiple = 24;
 // A tile of a transposed operand, and the least run of adjacent elements that a tile is given.
 constexpr int64_t kTransposedTile = 64;
 constexpr int64_t kShortestRun = 256;
@@ -22,7 +22,7 @@ constexpr int64_t kTilesForCallers = 8;
 constexpr double kLongRowBytes = 2048;
 // Parts of a concatenation that together fill no more than a few cache lines a row are best written row by row.
 constexpr int64_t kNarrowRow = 32;
-constexpr int64_t kResultsAbreast = 8;
+constexpr int64_t kJammedResults = 8;
 
 std::optional<Contraction> contractionOf(Op* op) {
   return op->has(kStructured) ? Contraction::of(Structured(op)) : std::nullopt;
@@ -67,7 +67,7 @@ class RootPlanner {
     if (loops_.empty() || (!planBlocks() && !planRows(isShared))) return {};
     if (!blocked_) tiles_.distribution = distributionFor(tiles_.sizes, space_.extents);
     if (isShared) shareAmongCallers();
-    if (!anyOf(tiles_.granules, [](int64_t granule) { return granule > 0; })) tiles_.granules.clear();
+    if (!anyOf(tiles_.multiples, [](int64_t multiple) { return multiple > 0; })) tiles_.multiples.clear();
     if (tiledLoops().empty()) return {};
     tiles_.writeOn(root_);
     const Group group = groupFor(tiledLoops());
@@ -97,7 +97,7 @@ class RootPlanner {
   // A blocked contraction joins only tiles that were made for it, and only what it adds to joins with it.
   Group groupFor(const Ints& tiled) const {
     return collectGroup(root_, tiled, [&](Op* op) {
-      if (op->attr(TileSchedule::kAttr) || (op != blocked_ && isBlocked(op))) return false;
+      if (op->attr(kTiles) || (op != blocked_ && isBlocked(op))) return false;
       return !blocked_ || !contains(Structured(blocked_).inputs(), op->result());
     });
   }
@@ -112,7 +112,7 @@ class RootPlanner {
     return mapped(iota(count(member.follows)), [&](int64_t loop) {
       const int64_t tiled = member.follows[loop];
       if (tiled < 0) return member.space.extents[loop];
-      if (tiles_.piece > 0 && tiled == tiledLoops().back()) return tiles_.piece;
+      if (tiles_.innerTile > 0 && tiled == tiledLoops().back()) return tiles_.innerTile;
       const bool isRagged = space_.extents[tiled] == dynamic || space_.extents[tiled] % tiles_.sizes[tiled] != 0;
       return isRagged && loop == member.space.resultMap().dims().back() ? dynamic : tiles_.sizes[tiled];
     });
@@ -120,7 +120,7 @@ class RootPlanner {
 
   // A large contraction at the root, or behind its epilogue, decides the tiles.
   bool planBlocks() {
-    const Group group = collectGroup(root_, loops_, [](Op* op) { return !op->attr(TileSchedule::kAttr); });
+    const Group group = collectGroup(root_, loops_, [](Op* op) { return !op->attr(kTiles); });
     const auto member =
         std::find_if(group.rbegin(), group.rend(), [&](const Member& candidate) { return isBlocked(candidate.op); });
     if (member == group.rend()) return false;
@@ -128,12 +128,12 @@ class RootPlanner {
     if (member->follows[loops.n] < 0) return false;
     const TileSchedule blocks = chooseBlocks(target_, Structured(member->op), loops);
     blocked_ = member->op;
-    tiles_.granules = tiles_.sizes;
+    tiles_.multiples = tiles_.sizes;
     tiles_.distribution.assign(tiles_.sizes.size(), "none");
     for (int loop = 0; loop < count(member->follows); ++loop) {
       if (member->follows[loop] < 0) continue;
       tiles_.sizes[member->follows[loop]] = blocks.sizes[loop];
-      tiles_.granules[member->follows[loop]] = blocks.granules[loop];
+      tiles_.multiples[member->follows[loop]] = blocks.multiples[loop];
       tiles_.distribution[member->follows[loop]] = blocks.distribution[loop];
     }
     reason_ = str("a block of the right-hand operand fills half of the {} KB L2 cache", target_.l2Bytes / 1024);
@@ -239,7 +239,7 @@ class RootPlanner {
       const auto loops = contractionOf(member.op);
       return loops && loops->m >= 0 && member.follows[loops->m] == loop;
     });
-    if (isRowOfContraction) size = std::max(size, 4.0 * kRowGranule);
+    if (isRowOfContraction) size = std::max(size, 4.0 * kRowMultiple);
     const bool hasOpenRows = anyOf(iota(count(space_.extents)), [&](int64_t other) {
       return space_.extents[other] == dynamic && !contains(tiled, other);
     });
@@ -247,7 +247,7 @@ class RootPlanner {
                           product(subrange(space_.extents, static_cast<int>(loop) + 1)) <= kNarrowRow;
     if (!load.hasContraction && !isAlongRows && !hasOpenRows && (isNarrow || load.temporaryBytes >= kLongRowBytes)) {
       reason_ = "a tile is long enough to hide its overhead, and works a row at a time to stay in cache";
-      tiles_.piece = 1;
+      tiles_.innerTile = 1;
       size = byWork;
     }
     for (int other = 0; other < count(space_.extents) && !isAlongRows && !load.hasContraction; ++other) {
@@ -255,13 +255,13 @@ class RootPlanner {
       tiles_.dividedBy.push_back(other);
       size *= kAssumedExtent;
     }
-    const int64_t granule = isRowOfContraction        ? kRowGranule
-                            : isAlongRows             ? kShortestRun
-                            : size >= 64              ? 16
-                            : size >= kResultsAbreast ? kResultsAbreast
+    const int64_t multiple = isRowOfContraction       ? kRowMultiple
+                             : isAlongRows            ? kShortestRun
+                             : size >= 64             ? 16
+                             : size >= kJammedResults ? kJammedResults
                                                       : 1;
     const auto limit = static_cast<int64_t>(std::clamp(size, 1.0, 1e9));
-    tiles_.sizes[loop] = balancedSize(tiles_.dividedBy.empty() ? space_.extents[loop] : dynamic, limit, granule);
+    tiles_.sizes[loop] = balancedSize(tiles_.dividedBy.empty() ? space_.extents[loop] : dynamic, limit, multiple);
   }
 
   // Callers share the first tiled loop, cut finely enough for several of them.
@@ -273,8 +273,8 @@ class RootPlanner {
       size = std::max<int64_t>(1, std::min(size == 0 ? extent : size, ceilDiv(extent, kTilesForCallers)));
     if (extent == dynamic) size = std::clamp<int64_t>(size, 1, tiles_.dividedBy.empty() && !blocked_ ? size : 256);
     if (extent == dynamic && !blocked_) {
-      tiles_.granules.resize(tiles_.sizes.size());
-      tiles_.granules[loop] = 1;
+      tiles_.multiples.resize(tiles_.sizes.size());
+      tiles_.multiples[loop] = 1;
     }
     if (extent != dynamic || loop == tiledLoops().back()) tiles_.dividedBy.clear();
     tiles_.distribution = Strings(tiles_.sizes.size(), "none");
@@ -299,7 +299,7 @@ bool sharesReads(const Structured& op, const Shape& extents) {
   const auto isShared = [&](const AffineMap& map) {
     return map.usesDim(static_cast<int>(order.back())) && !map.usesDim(static_cast<int>(outer.back()));
   };
-  return assumed(extents[outer.back()]) >= kResultsAbreast && anyOf(op.maps(), isShared);
+  return assumed(extents[outer.back()]) >= kJammedResults && anyOf(op.maps(), isShared);
 }
 
 void scheduleBody(const Target& target, const Structured& op, const Shape& extents) {
@@ -307,10 +307,10 @@ void scheduleBody(const Target& target, const Structured& op, const Shape& exten
   if (const Ints order = chooseOrder(op); order != iota(op.numLoops()) && !raw->attr(kOrder))
     raw->setAttr(kOrder, Attr::integers(raw->context(), order));
   const auto loops = Contraction::of(op);
-  if (!loops && !raw->attr(kAbreast) && sharesReads(op, extents))
-    raw->setAttr(kAbreast,
-                 Attr::integer(raw->context(), workOf(op.body()) > 2 ? kResultsAbreast / 2 : kResultsAbreast));
-  if (!loops || raw->attr(RegisterSchedule::kAttr)) return;
+  if (!loops && !raw->attr(kUnrollAndJam) && sharesReads(op, extents))
+    raw->setAttr(kUnrollAndJam,
+                 Attr::integer(raw->context(), workOf(op.body()) > 2 ? kJammedResults / 2 : kJammedResults));
+  if (!loops || raw->attr(kRegisters)) return;
   const RegisterSchedule registers = chooseRegisters(target, op, *loops, extents);
   registers.writeOn(raw);
   Observer& observer = raw->context().observer();
@@ -332,7 +332,7 @@ void scheduleStructuredOps(Op* module, const Target& target) {
   std::vector<Op*> ops = module->collect();
   for (auto next = ops.rbegin(); next != ops.rend(); ++next) {
     Op* op = *next;
-    const bool isDecided = op->attr(kFused) || op->attr(TileSchedule::kAttr) || isWithinParallelLoop(op);
+    const bool isDecided = op->attr(kFused) || op->attr(kTiles) || isWithinParallelLoop(op);
     const auto space = isDecided ? std::nullopt : LoopSpace::of(op);
     if (space && space->firstOutput >= 0) {
       for (auto& [member, extents] : RootPlanner(target, op, *space).run()) extentsInTiles[member] = std::move(extents);

@@ -23,18 +23,32 @@ constexpr std::string_view kArchitecture = "x86-64";
 constexpr std::string_view kArchitecture = "aarch64";
 #endif
 
-Target thisMachine() {
+// The position in kTargets of the best one that this processor has every instruction of.
+int bestTarget() {
 #ifdef __x86_64__
-  const bool isWide = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl");
-  Target target = Target::named(isWide ? "x86-64-v4" : __builtin_cpu_supports("avx2") ? "x86-64-v3" : "x86-64");
-  target.flags = isWide ? "-march=native -mprefer-vector-width=512" : "-march=native";
+  const bool hasV3 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi") &&
+                     __builtin_cpu_supports("bmi2");
+  const bool hasV4 = hasV3 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512cd") &&
+                     __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+  return hasV4 ? 2 : hasV3 ? 1 : 0;
 #else
-  Target target = Target::named("aarch64");
+  return 3;
+#endif
+}
+
+Target thisMachine() {
+  Target target = kTargets[bestTarget()];
+#ifdef __x86_64__
+  target.flags = target.vectorBytes == 64 ? "-march=native -mprefer-vector-width=512" : "-march=native";
+#else
   target.flags = "";
 #endif
   target.name = "native";
+  // musl has no such queries, and glibc gives 0 where it cannot tell. The table's sizes then stand.
+#ifdef _SC_LEVEL1_DCACHE_SIZE
   if (const int64_t size = sysconf(_SC_LEVEL1_DCACHE_SIZE); size > 0) target.l1Bytes = size;
   if (const int64_t size = sysconf(_SC_LEVEL2_CACHE_SIZE); size > 0) target.l2Bytes = size;
+#endif
   return target;
 }
 

@@ -5,9 +5,9 @@
 #include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"
 #include "ir/support.h"
+#include "passes/analysis/aliasing.h"
 #include "passes/builtin_passes.h"
 #include "passes/schedule/schedule.h"
-#include "passes/tile/buffers.h"
 
 namespace weft {
 namespace {

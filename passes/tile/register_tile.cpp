@@ -2,10 +2,10 @@
 // one inner kernel for all edges: rows past the end repeat the last one, and columns past the end are left out when
 // the block's sums join the output.
 #include "ir/dialects/vector.h"
+#include "passes/analysis/aliasing.h"
 #include "passes/builtin_passes.h"
 #include "passes/loops/widen.h"
 #include "passes/schedule/schedule.h"
-#include "passes/tile/buffers.h"
 #include "passes/tile/contraction.h"
 
 namespace weft {

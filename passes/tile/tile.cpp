@@ -1,9 +1,9 @@
 // A structured op becomes a `linalg.tiled_loop` over slices of its operands. Under a schedule, the producers marked
 // `weft.fused` are computed within each tile.
 #include "ir/limits.h"
+#include "passes/analysis/aliasing.h"
 #include "passes/builtin_passes.h"
 #include "passes/schedule/schedule.h"
-#include "passes/tile/buffers.h"
 #include "passes/tile/group.h"
 #include "passes/tile/named_ops.h"
 
@@ -39,7 +39,7 @@ class Tiler {
             sizes_[tiled] =
                 dividesEvenly ? step : minOf(rewriter_, {step, upper - variables[dim]}, loopName(tiled) + "_count");
           }
-          return schedule.piece > 0 ? buildPieces(schedule.piece, carried) : buildTile(carried);
+          return schedule.innerTile > 0 ? buildInnerTiles(schedule.innerTile, carried) : buildTile(carried);
         });
     loop.op()->setAttr(kNote, rewriter_.stringAttr(note));
     rewriter_.replace(root_.op, mapped(loop.op()->results(), [&](Value result) {
@@ -80,8 +80,10 @@ class Tiler {
     const AffineMap& map = member.space.maps[operand];
     const Indices starts =
         Index::apply(map, mapped(member.follows, [&](int64_t loop) { return loop < 0 ? Index(0) : offsets_[loop]; }));
+    const Ints origin = map.evaluate(Ints(map.numDims, 0));
     for (int axis = 0; axis < map.numResults(); ++axis) {
-      slice.offsets[axis] = starts[axis] - map.results[axis].constant();
+      // The tile keeps its map, so the slice moves by as much as the index has since the first tile.
+      slice.offsets[axis] = starts[axis] - origin[axis];
       if (slice.offsets[axis] == 0) continue;
       const int loop = map.results[axis].asDim();
       slice.sizes[axis] =
@@ -114,7 +116,7 @@ class Tiler {
 
   Values tileStructured(const Member& member, const Values& operands) {
     Op* copy = Structured(member.op).cloneWith(rewriter_, operands);
-    copy->setAttr(TileSchedule::kAttr, {});
+    copy->setAttr(kTiles, {});
     copy->setAttr(kFused, {});
     copy->setAttr(kShared, {});
     for (Op* index : copy->body()) {
@@ -140,15 +142,17 @@ class Tiler {
                                  : insertSlice(rewriter_, operands[0], operands[1], slice)};
   }
 
-  Values buildPieces(int64_t size, const Values& outs) {
+  Values buildInnerTiles(int64_t size, const Values& outs) {
     const int64_t loop = tiledLoops_.back();
     const Range range{offsets_[loop], offsets_[loop] + sizes_[loop], size};
-    const auto piece = [&](const Values& start, const Values& carried) {
+    const auto innerTile = [&](const Values& start, const Values& carried) {
       offsets_[loop] = start[0].named(loopName(loop) + (size == 1 ? "" : "1"));
-      sizes_[loop] = size == 1 ? 1 : minOf(rewriter_, {size, range.upper - start[0]}, "piece_count");
+      sizes_[loop] = size == 1 ? 1 : minOf(rewriter_, {size, range.upper - start[0]}, "inner_count");
       return buildTile(carried);
     };
-    return buildTiledLoop(rewriter_, {range}, outs, {root_.space.isParallel[loop]}, {"none"}, piece).op()->results();
+    return buildTiledLoop(rewriter_, {range}, outs, {root_.space.isParallel[loop]}, {"none"}, innerTile)
+        .op()
+        ->results();
   }
 
   Values buildTile(const Values& carried) {

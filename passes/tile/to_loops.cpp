@@ -1,7 +1,7 @@
 // Structured ops on memrefs become loops around their scalar bodies.
+#include "passes/analysis/aliasing.h"
 #include "passes/builtin_passes.h"
 #include "passes/schedule/schedule.h"
-#include "passes/tile/buffers.h"
 #include "passes/tile/named_ops.h"
 #include "passes/tile/prepare_loops.h"
 
@@ -42,14 +42,22 @@ class LoopBuilder {
     if (reduces_)
       std::stable_partition(order_.begin(), order_.end(), [&](int64_t loop) { return op_.isParallel()[loop]; });
     fill_ = reduces_ ? fillBefore(op_) : nullptr;
-    if (reduces_ && op_.op()->attr(kAbreast)) abreast_ = std::clamp<int64_t>(op_.op()->intAttr(kAbreast), 1, 16);
+    if (reduces_ && op_.op()->attr(kUnrollAndJam))
+      jammed_ = std::clamp<int64_t>(op_.op()->intAttr(kUnrollAndJam), 1, 16);
     build(0);
-    if (outermost_) outermost_->setAttr(kNote, op_.op()->attr(kNote));
+    if (outermost_) outermost_->setAttr(kNote, note());
     if (fill_) rewriter_.erase(fill_);
     return rewriter_.erase(op_.op());
   }
 
  private:
+  // A fill has no note of its own, since most become the start of a sum.
+  Attr note() const {
+    if (op_.op()->attr(kNote) || !op_.fillValue()) return op_.op()->attr(kNote);
+    const Value target = underlying(op_.output());
+    return rewriter_.stringAttr(str("the initial value of {}", target.isNamed() ? target.name() : "a temporary"));
+  }
+
   Values addressOf(int operand) {
     return Values{op_.op()->operand(operand)} + materialize(rewriter_, Index::apply(op_.maps()[operand], point_));
   }
@@ -131,24 +139,24 @@ class LoopBuilder {
   }
 
   // Positions past the end repeat the last one, which stores the same result again.
-  void buildAbreast(int position) {
+  void buildJammed(int position) {
     const int64_t across = order_[position];
     const Index extent = extents_[across];
     const auto body = [&](const Values& variables, const Values&) {
       enter({across}, variables);
-      buildReduction(subrange(order_, position + 1), across, mapped(iota(abreast_), [&](int64_t at) {
+      buildReduction(subrange(order_, position + 1), across, mapped(iota(jammed_), [&](int64_t at) {
                        const Index wanted = Index(variables[0]) + at;
-                       return at == 0 || extent.isMultipleOf(abreast_)
+                       return at == 0 || extent.isMultipleOf(jammed_)
                                   ? wanted
                                   : minOf(rewriter_, {wanted, extent - 1}, str("{}_{}", loopName(across), at));
                      }));
       return Values();
     };
-    buildParallel(rewriter_, {{0, extent, abreast_}}, {}, {}, body);
+    buildParallel(rewriter_, {{0, extent, jammed_}}, {}, {}, body);
   }
 
-  bool isAbreast(int position) const {
-    return abreast_ > 1 && isParallel(order_[position]) && !op_.isParallel()[order_[position + 1]];
+  bool isJammed(int position) const {
+    return jammed_ > 1 && isParallel(order_[position]) && !op_.isParallel()[order_[position + 1]];
   }
 
   void buildBody() {
@@ -166,10 +174,10 @@ class LoopBuilder {
   void build(int position) {
     if (position == count(order_)) return buildBody();
     if (reduces_ && !op_.isParallel()[order_[position]]) return buildReduction(subrange(order_, position));
-    if (isAbreast(position)) return buildAbreast(position);
+    if (isJammed(position)) return buildJammed(position);
     Ints loops = {order_[position]};
     while (isParallel(loops[0]) && position + count(loops) < count(order_) &&
-           isParallel(order_[position + count(loops)]) && !isAbreast(position + count(loops))) {
+           isParallel(order_[position + count(loops)]) && !isJammed(position + count(loops))) {
       loops.push_back(order_[position + count(loops)]);
     }
     const auto body = [&](const Values& variables, const Values&) {
@@ -188,7 +196,7 @@ class LoopBuilder {
   Indices point_;
   Ints order_;
   bool reduces_ = false;
-  int64_t abreast_ = 1;
+  int64_t jammed_ = 1;
   Op* fill_ = nullptr;
   Op* outermost_ = nullptr;
 };

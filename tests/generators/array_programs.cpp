@@ -51,6 +51,9 @@ class ArrayGenerator {
       const Ints sizes = {random_.between(0, 9), random_.between(0, 9), random_.between(0, 9)};
       program_.options.passes = {"--lower-array", random_.oneIn(2) ? "--fuse-elementwise" : "--lower-concat",
                                  "--linalg-tile=tile-sizes=" + join(sizes, ",")};
+      // A range of a loop that runs backwards or wraps around is no slice, and the pass says so.
+      if (failsWith(program_.text, program_.options.passes, "cannot be tiled along"))
+        program_.options.passes.pop_back();
     }
     return program_;
   }
@@ -209,6 +212,33 @@ class ArrayGenerator {
             x.dims, x.bound};
   }
 
+  // A `linalg.generic` that reads through a map which rolls, repeats, reverses or shifts each axis.
+  Tensor remap(const Tensor& x) {
+    if (sizeOf(x.dims) == 0) return x;
+    AffineMap map{x.rank()};
+    Dims dims;
+    for (int axis = 0; axis < x.rank(); ++axis) {
+      const AffineExpr i = AffineExpr::dim(axis);
+      const int64_t extent = x.dims[axis].extent;
+      const int64_t shift = random_.between(0, extent - 1);
+      const auto [index, length] = random_.among<std::pair<AffineExpr, int64_t>>(
+          {{i, extent},
+           {AffineExpr::binary(AffineKind::Mod, i + shift, extent), extent},
+           {AffineExpr::binary(AffineKind::FloorDiv, i + shift, 2), std::min(extent + 1, 2 * extent - shift)},
+           {AffineExpr(extent - 1) - i, extent},
+           {i + shift, extent - shift}});
+      map.results.push_back(index);
+      dims.push_back({index.asDim() < 0 ? length : extent, true});
+    }
+    const std::string empty = define("tensor.empty() : " + typeOf(dims));
+    return {define(str(
+                "linalg.generic {{indexing_maps = [{0}, {1}], iterator_types = [{2}]}} ins({3} : {4}) outs({5} : {6}) "
+                "{{ ^bb0(%in: {7}, %out: {7}): linalg.yield %in : {7} }} -> {6}",
+                map.str(), AffineMap::identity(x.rank()).str(), join(Strings(x.rank(), "\"parallel\"")), x.name,
+                typeOf(x.dims), empty, typeOf(dims), nameOf(element_))),
+            dims, x.bound};
+  }
+
   // Yields a new value in the type of `like`, and forgets what the region defined.
   void finishRegion(const Tensor& from, const Tensor& like) {
     const size_t outside = values_.size();
@@ -245,7 +275,7 @@ class ArrayGenerator {
     const Tensor x = random_.oneIn(3) ? random_.among(values_) : values_.back();
     const std::vector<Step> anyRank = {&Self::unary, &Self::binary, &Self::binary, &Self::binary};
     const std::vector<Step> shaped = {&Self::transpose, &Self::reshape, &Self::concat, &Self::matmul, &Self::matmul,
-                                      &Self::reduce,    &Self::slice,   &Self::loop,   &Self::branch};
+                                      &Self::reduce,    &Self::slice,   &Self::loop,   &Self::branch, &Self::remap};
     const Tensor result = (this->*random_.among(x.rank() == 0 ? anyRank : anyRank + shaped))(x);
     if (sizeOf(result.dims) <= kMostElements) values_.push_back(result);
   }

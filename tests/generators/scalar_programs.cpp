@@ -10,9 +10,9 @@ using Form = ScalarOp::Form;
 
 constexpr int64_t kLength = 43;
 
-// Results of these may differ by a rounding: library functions, and what fuses with an addition.
+// Results of library functions may differ by a rounding.
 bool isInexact(const ScalarOp& op) {
-  return op.vectorCpp.starts_with("vector_") || contains(Strings{"arith.mulf", "math.rsqrt", "math.fpowi"}, op.name) ||
+  return op.vectorCpp.starts_with("vector_") || contains(Strings{"math.rsqrt", "math.fpowi"}, op.name) ||
          op.name.starts_with("weft.");
 }
 
@@ -22,7 +22,7 @@ class ScalarGenerator {
 
   Program run() {
     for (int64_t steps = random_.between(1, 10); steps > 0;) steps -= tryOp() ? 1 : 0;
-    const int64_t lanes = random_.among<int64_t>({0, 0, 4});
+    const int64_t lanes = random_.among<int64_t>({0, 0, 2, 4, 8});
     program_.text =
         str("func.func @f({}) {{\n  %c0 = arith.constant 0 : index\n  %c1 = arith.constant 1 : index\n  %n = "
             "arith.constant {} : index\n"

@@ -1,0 +1,47 @@
+// The attributes whose names start with `weft.`. weft_attrs.cpp declares what each holds, and the verifier checks that.
+#pragma once
+
+#include "ir/op.h"
+
+namespace weft {
+
+/// On an argument: the function never writes this memref.
+inline constexpr std::string_view kReadOnly = "weft.readonly";
+/// On a function: the private function that gives the `?` extents of its results.
+inline constexpr std::string_view kExtents = "weft.extents";
+/// On a function: its first two arguments are a processor's id and the number of processors.
+inline constexpr std::string_view kSpmd = "weft.spmd";
+
+/// On a loop or structured op: one line on what it computes or how it is tiled, its comment in generated code.
+inline constexpr std::string_view kNote = "weft.note";
+/// On `scf.parallel`: its iterations run on OpenMP threads.
+inline constexpr std::string_view kThreads = "weft.threads";
+/// On `scf.parallel`: its iterations may share vector instructions.
+inline constexpr std::string_view kSimd = "weft.simd";
+/// On `scf.for`: how many trips the host compiler is asked to unroll.
+inline constexpr std::string_view kUnroll = "weft.unroll";
+/// On `weft.on_processors`: the processors take turns, since they do not work in place.
+inline constexpr std::string_view kSerial = "weft.serial";
+
+/// On a structured op: each result takes its terms in the order of the loops.
+inline constexpr std::string_view kOrdered = "weft.ordered";
+/// On an op that `linalg-tile=scheduled` computes within the tiles of its consumer.
+inline constexpr std::string_view kFused = "weft.fused";
+/// On a structured op: its loops from the outermost in.
+inline constexpr std::string_view kOrder = "weft.order";
+/// On a reduction: how many results it computes side by side, so that they share what they read.
+inline constexpr std::string_view kUnrollAndJam = "weft.unroll_and_jam";
+/// On the op that writes a result of an SPMD function: the callers share its tiles.
+inline constexpr std::string_view kShared = "weft.shared";
+
+/// The dictionaries of a schedule.
+inline constexpr std::string_view kTiles = "weft.tiles";
+inline constexpr std::string_view kRegisters = "weft.registers";
+inline constexpr std::string_view kVectors = "weft.vectors";
+
+/// Throws an Error at the op for a `weft.` attribute or field that is not declared, or holds something else.
+void verifyWeftAttrs(const Op* op, Attr attrs);
+/// Respells the attributes that earlier releases printed.
+void upgradeWeftAttrs(OpState& state);
+
+}  // namespace weft

@@ -1,0 +1,23 @@
+// Which memrefs share memory, and who reaches it.
+#pragma once
+
+#include "ir/dialects/structured.h"
+
+namespace weft {
+
+/// The uses of the memory, through any number of views. Those that only make a view are left out.
+std::vector<const Use*> usesThroughViews(Value memref);
+/// Whether the memory is passed on to where its uses cannot be followed.
+bool escapes(const Use& use);
+/// Whether the use may change an element.
+bool mayWrite(const Use& use);
+bool mayBeWritten(Value memref);
+
+/// Whether two memrefs can share elements. Arguments that are written overlap no others, by the contract.
+bool mayAlias(Value left, Value right);
+/// Whether the op may write an element that it also reaches in another way, so that its order of iterations matters.
+bool mayOverlap(const Structured& op);
+/// The fill that sets all of the op's one output just before it, or null.
+Op* fillBefore(const Structured& op);
+
+}  // namespace weft

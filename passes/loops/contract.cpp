@@ -1,0 +1,56 @@
+// Allows a multiplication to fuse with its addition where the two are a step of a sum of products. Any other product
+// is rounded first, so that it has one value wherever it is used.
+#include "passes/builtin_passes.h"
+
+namespace weft {
+namespace {
+
+Op* onlyUser(Value value) { return value.hasOneUse() ? value.uses()[0]->user() : nullptr; }
+bool addsFloats(const Op* op) { return op && (op->is("arith.addf") || op->is("arith.subf")); }
+
+// Whether a loop around the store comes back to the same element.
+bool isRevisited(const Op* store) {
+  for (Op* loop = store->parentOp(); loop; loop = loop->parentOp()) {
+    const auto stays = [&](const Index& index) {
+      return !anyOf(index.operands(), [&](Value value) { return loop->defines(value); });
+    };
+    if (loop->has(kLoop) && !loop->defines(store->operand(1)) && allOf(toIndices(store->operands(2)), stays))
+      return true;
+  }
+  return false;
+}
+
+// Whether the addition gives the next value of what `total` held: a value that a loop carries, or an element in memory.
+bool continuesSum(const Op* add, Value total) {
+  Value next = add->result();
+  while (addsFloats(onlyUser(next))) next = onlyUser(next)->result();
+  const Op* load = total.definedBy("memref.load");
+  return !next.allUses([&](const Use& use) {
+    const Op* user = use.user();
+    if (user->has(kTerminator))
+      return total.definingOp() || total.region() != user->parent() || !user->parentOp()->has(kLoop);
+    return !(load && user->is("memref.store") && user->operand(1) == load->operand(0) &&
+             toIndices(user->operands(2)) == toIndices(load->operands(1)) && isRevisited(user));
+  });
+}
+
+bool isTermOfSum(Value product) {
+  if (!product.hasOneUse()) return false;
+  const Use& use = *product.uses()[0];
+  const Op* add = use.user();
+  if (add->has(kTerminator) && !add->regions().empty()) return addsFloats(add->body(use.position()).front());
+  if (!addsFloats(add)) return false;
+  Value total = add->operand(1 - use.position());
+  while (addsFloats(total.definingOp()) && total.hasOneUse()) total = total.definingOp()->operand(0);
+  return continuesSum(add, total);
+}
+
+}  // namespace
+
+void contractProducts(Op* module, const PassOptions& /*options*/) {
+  for (Op* product : module->collect("arith.mulf")) {
+    if (isTermOfSum(product->result())) allow(product, "contract");
+  }
+}
+
+}  // namespace weft
