@@ -53,6 +53,7 @@ class FileEmitter {
     for (const Op* global : globalOps_) emitGlobal(global, early, late);
     GeneratedCode generated{
         symbol_, banner().str() + supportCode(file_.used, file_.mathCalls) + "\n", header(), trampolines(), {}};
+    generated.hasState = anyOf(globalOps_, [](const Op* global) { return !global->attr("constant"); });
     generated.sourceLines.resize(std::ranges::count(generated.source, '\n'));
     early.separate();
     early.append(code);
@@ -112,7 +113,7 @@ class FileEmitter {
   static void define(CodeLines& code, const std::string& head, const EmittedFunction& function, bool isExported) {
     code.separate();
     const std::string parameters = function.parameterList(true);
-    code.add(str("{}({}) noexcept {{", head, isExported ? parameters : replaceAll(parameters, "__restrict ", "")));
+    code.add(str("{}({}) {{", head, isExported ? parameters : replaceAll(parameters, "__restrict ", "")));
     code.indented([&] { code.append(function.body); });
     code.add("}");
   }
@@ -122,8 +123,7 @@ class FileEmitter {
       return std::pair("static int " + callees_.at(Function(op).name()),
                        emitFunction(file_, Function(op), {globals_, callees_, callsCanFail_, false}));
     });
-    for (const auto& [head, function] : functions)
-      code.add(str("{}({}) noexcept;", head, function.parameterList(false)));
+    for (const auto& [head, function] : functions) code.add(str("{}({});", head, function.parameterList(false)));
     for (const auto& [head, function] : functions) define(code, head, function, false);
   }
 
@@ -148,7 +148,8 @@ class FileEmitter {
         (value.isSplat() && (isLong || value.scalar() == Scalar()))) {
       early.add(str("static {};", array));
       if (!value.isSplat() || value.scalar() == Scalar()) return;
-      early.add(str("[[gnu::constructor]] static void {}() {{", file_.names.claim("fill_" + name)));
+      // The priority puts it in front of the static initializers that may call the kernel.
+      early.add(str("[[gnu::constructor(101)]] static void {}() {{", file_.names.claim("fill_" + name)));
       early.indented([&] {
         early.add(str("for (auto& {0} : {1}) {0} = {2};", file_.names.claim("element"), name,
                       literal(value.scalar(), type.dtype()).text));

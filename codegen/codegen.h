@@ -15,14 +15,16 @@ struct EmitOptions {
 };
 
 struct GeneratedCode {
-  std::string symbol;
-  std::string source;
-  std::string header;
+  std::string symbol = {};
+  std::string source = {};
+  std::string header = {};
   /// Defines `SYMBOL_call` and, with `?` results, `SYMBOL_call_extents`. Each takes an array with the address of
   /// every scalar argument and the value of every pointer, so that any kernel can be called through one C type.
-  std::string trampolines;
+  std::string trampolines = {};
   /// For each line of the source, the line of the input that it comes from, or 0.
-  std::vector<int> sourceLines;
+  std::vector<int> sourceLines = {};
+  /// Whether a call may leave something in a global for the next.
+  bool hasState = false;
 };
 
 /// Throws an Error at the first op or type that has no C++ form.

@@ -66,8 +66,13 @@ class FunctionEmitter {
   void requireExportable(Type type) const {
     if (!linkage_.isExported) return;
     if (!type.isScalar() && !type.isMemRef()) fail("a C function cannot take or give a value of type {}", type);
+    // A constant stride over `?` extents would be dense for only one of their values.
     const Layout layout = type.layout();
-    if (!compatible(layout.strides, Layout::rowMajor(type.shape()).strides) || !compatible(layout.offset, 0)) {
+    const Ints dense = Layout::rowMajor(type.shape()).strides;
+    const auto isDense = [&](int64_t axis) {
+      return layout.strides[axis] == dense[axis] || layout.strides[axis] == dynamic;
+    };
+    if (!allOf(iota(type.rank()), isDense) || !compatible(layout.offset, 0)) {
       fail("the arguments of a C function are dense and row-major, which {} is not; take a memref.subview inside",
            type);
     }
@@ -173,6 +178,7 @@ class FunctionEmitter {
     if (op->is("scf.for")) return "";
     require(loop.rank() == 1 && op->numResults() == 0, op, "has no C++ form; run --lower-loops");
     if (op->attr(kThreads)) {
+      file_.used.insert(kUsesThreads);
       const bool mayBeAlone = !loop.upper().constant() && loop.lower().constantInt() == 0;
       return mayBeAlone ? str("#pragma omp parallel for if ({})", expand("$0 > 1", {{upper}}).text)
                         : "#pragma omp parallel for";
@@ -186,6 +192,7 @@ class FunctionEmitter {
     if (op->attr(kNote) || loopDepth_ == 0) {
       lines_.separate();
       Strings parts = {op->attr(kNote).text(), linesOf(op)};
+      if (parts[0].empty() && !parts[1].empty()) parts = {"the loop at " + parts[1]};
       std::erase(parts, "");
       if (!parts.empty() && (op->attr(kNote) || !op->previous() || !op->previous()->has(kLoop) ||
                              op->previous()->location().offset != op->location().offset))
@@ -265,9 +272,8 @@ class FunctionEmitter {
     const Op* test = op->operand(0).definedBy("arith.cmpi");
     const bool isEquality = test && scalarOpOf(test)->name == "eq" && holds.precedence == Precedence::Comparison &&
                             holds.text.find('(') == std::string::npos;
-    block(str("if ({}) {{", isEquality ? replaceAll(holds.text, " == ", " != ") : expand("!$0", {{holds}}).text),
+    block(str("if ({})", isEquality ? replaceAll(holds.text, " == ", " != ") : expand("!$0", {{holds}}).text),
           [&] { lines_.add(str("return fail({});", join(arguments))); });
-    lines_.add("}");
   }
 
   void emitCall(const Op* op) {

@@ -2,6 +2,7 @@
 #include "codegen/support_code.h"
 #include "codegen/value_emitter.h"
 #include "ir/dialects/array.h"
+#include "ir/dialects/shapes.h"
 #include "ir/dialects/vector.h"
 #include "ir/support.h"
 
@@ -49,6 +50,18 @@ bool repeats(std::string_view pattern, int operand) {
   return uses > 1;
 }
 
+// Whether a host compiler could bring the product together with an addition: it sees through all but memory that
+// outlives the call, and ops that round.
+bool mayMeetAddition(Value product) {
+  return !product.allUses([](const Use& use) {
+    const Op* user = use.user();
+    if (user->def().effect == Effect::Writes && user->numOperands() > 1 && user->operand(1).type().isMemRef())
+      return !underlying(user->operand(1)).definedBy("memref.alloca");
+    const ScalarOp* scalar = scalarOpOf(user);
+    return scalar && (scalar->form == Form::Test || scalar->form == Form::Convert || scalar->cost > 1);
+  });
+}
+
 Expr splatOf(const Expr& scalar, Type type) {
   if (type.element().isBool()) return expand("splat<$T>($0 ? -1 : 0)", {{scalar}, type, type});
   Expr vector = scalar.text == "0" || scalar.text == "0.0f" || scalar.text == "0.0"
@@ -76,9 +89,17 @@ Expr ValueEmitter::laneOf(const Expr& vector, Type type, const std::string& lane
 
 Expr ValueEmitter::buildLanes(Type type, FunctionRef<Expr(const std::string&)> element) {
   const std::string vector = file_.names.claim("lanes");
-  lines_.declare(vector, str("{} {}{{}};", cppType(type), vector), false);
+  // g++ 12's SLP vectorizer turns lanes of 0 or 1 into 0 or -1 where it builds a vector from them, so integers go
+  // through an array, in a loop that stays one.
+  const bool isArray = !type.element().isFloat();
+  const std::string lanes = type.element().isBool() ? "int32_t" : cppType(type.dtype());
+  lines_.declare(
+      vector,
+      isArray ? str("{} {}[{}]{{}};", lanes, vector, paddedLanes(type)) : str("{} {}{{}};", cppType(type), vector),
+      false);
   file_.names.scope([&] {
     const std::string lane = file_.names.claim("lane");
+    if (isArray) lines_.add("#pragma GCC unroll 1");
     lines_.add(str("for (int {0} = 0; {0} < {1}; ++{0}) {{", lane, type.shape()[0]));
     lines_.indented([&] {
       lines_.add(str("{}[{}] = {};", vector, lane,
@@ -86,7 +107,7 @@ Expr ValueEmitter::buildLanes(Type type, FunctionRef<Expr(const std::string&)> e
     });
     lines_.add("}");
   });
-  return {vector};
+  return isArray ? declare("tmp", type, {str("load<{}>({})", cppType(type), vector)}) : Expr{vector};
 }
 
 Expr ValueEmitter::applyToScalars(const ScalarOp& op, Exprs operands, const Types& types, Type result) {
@@ -196,8 +217,12 @@ bool ValueEmitter::emit(const Op* op) {
     if (type.isBool() && op->numOperands() == 2 && op->operand(0) == op->operand(1))
       file_.used.insert(kMayCompareNeedlessly);
     cppType(type);
-    define(result, apply(*scalar, mapped(op->operands(), [this](Value operand) { return exprOf(operand); }),
-                         typesOf(op->operands()), type));
+    if (anyOf(op->operands(), [](Value operand) { return operand.type().element().isFloat(); }))
+      file_.used.insert(kComputesFloats);
+    const Expr expr = apply(*scalar, mapped(op->operands(), [this](Value operand) { return exprOf(operand); }),
+                            typesOf(op->operands()), type);
+    const bool mustRound = op->is("arith.mulf") && !allows(op, "contract") && mayMeetAddition(result);
+    define(result, mustRound ? expand("rounded($0)", {{expr}}) : expr);
   } else if (op->has(kConstant)) {
     emitConstant(op);
   } else if (op->is("vector.broadcast")) {
@@ -211,7 +236,11 @@ bool ValueEmitter::emit(const Op* op) {
   } else if (op->is("builtin.unrealized_conversion_cast")) {
     emitConversion(op);
   } else if (op->is("weft.num_threads")) {
-    bindIndex(result, atom("max_threads()", true));
+    // Within a parallel region OpenMP would give the count for the next level.
+    const Op* user = result.hasOneUse() ? result.uses()[0]->user() : nullptr;
+    const bool isAskedOnce = user && user->parent() == op->parent() && user->is("affine.min");
+    bindIndex(result,
+              atom(isAskedOnce ? "max_threads()" : declare("thread_count", type, {"max_threads()"}).text, true));
   } else {
     return false;
   }

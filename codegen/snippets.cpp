@@ -7,25 +7,31 @@ namespace {
 constexpr Snippet kSnippets[] = {
     {"kBadExtents", "constexpr int kBadExtents = 1;"},
     {"kNoMemory", "constexpr int kNoMemory = 2;"},
+    {"kBadIndex", "constexpr int kBadIndex = 3;"},
     {"last_error", "thread_local char last_error[256];"},
-    {"fail", R"(template <class... Numbers>
-int fail(int code, const char* format, Numbers... numbers) {
+    {"fail", R"(template <class... Numbers> int fail(int code, const char* format, Numbers... numbers) {
   __builtin_snprintf(last_error, sizeof last_error, format, static_cast<long long>(numbers)..., 0);
   return code;
 })"},
-    {"max_threads", R"(#ifdef _OPENMP
-int64_t max_threads() { return omp_get_max_threads(); }
-#else
-int64_t max_threads() { return 1; }
-#endif)"},
+    {"minus_zero", "[[gnu::used]] float minus_zero = -0.0f;  // adding it changes no number, which the compiler cannot know"},
+    {"rounded", "template <class T> T rounded(T product) { return product + minus_zero; }  // fuses with no other addition"},
     {"min", "template <class T> T min(T a, T b) { return b < a ? b : a; }"},
     {"max", "template <class T> T max(T a, T b) { return a < b ? b : a; }"},
-    {"minimum", "template <class T> T minimum(T a, T b) { return min(a, b) + (b != b ? b : -T{}); }  // passes NaN on"},
-    {"maximum", "template <class T> T maximum(T a, T b) { return max(a, b) + (b != b ? b : -T{}); }  // passes NaN on"},
+    {"minimum", R"(// The two orders differ for NaN and for zeros, where joining their bits gives NaN and -0.
+template <class T> T minimum(T a, T b) {
+  auto bits = [](T x) {
+    if constexpr (sizeof(T) == 4) return __builtin_bit_cast(int32_t, x);
+    else if constexpr (sizeof(T) == 8) return __builtin_bit_cast(int64_t, x);
+    else return decltype(x < x)(x);
+  };
+  return __builtin_bit_cast(T, bits(min(a, b)) | bits(min(b, a)));
+})"},
+    {"maximum", R"(// The addition passes NaN on, and puts 0 above -0.
+template <class T> T maximum(T a, T b) { return max(a, b) + (max(b, -b) > 0 ? -T{} : b); })"},
     {"min_number", "template <class T> T min_number(T a, T b) { return a != a ? b : min(a, b); }  // skips NaN"},
     {"max_number", "template <class T> T max_number(T a, T b) { return a != a ? b : max(a, b); }  // skips NaN"},
     {"is_nan", "template <class T> auto is_nan(T a) { return a != a; }"},
-    {"magnitude", "template <class T> T magnitude(T a) { return max(a, -a); }"},
+    {"magnitude", "template <class T> T magnitude(T a) { return max(a, -a) + T{}; }  // the addition turns -0 into 0"},
     {"wrap_add", "template <class T> T wrap_add(T a, T b) { return T(uint64_t(a) + uint64_t(b)); }"},
     {"wrap_sub", "template <class T> T wrap_sub(T a, T b) { return T(uint64_t(a) - uint64_t(b)); }"},
     {"wrap_mul", "template <class T> T wrap_mul(T a, T b) { return T(uint64_t(a) * uint64_t(b)); }"},
@@ -69,17 +75,19 @@ template <class T, class Float> T to_unsigned(Float x) {
     {"mul_sizes", R"(int64_t mul_sizes(int64_t a, int64_t b) {
   return a < 0 || b < 0 || __builtin_mul_overflow(a, b, &a) ? kTooLarge : min(a, kTooLarge);
 })"},
-    {"Arena", R"(// A call's temporaries. One block is kept between calls, so that they touch no fresh pages.
+    {"Arena", R"(// A call's temporaries. A block of up to 256 MB is kept between calls, so that they touch no fresh pages.
 class Arena {
  public:
   explicit Arena(int64_t bytes) : block_(__atomic_exchange_n(&spare_, nullptr, __ATOMIC_ACQ_REL)) {
-    if (block_ && *block_ >= bytes && bytes >= 0) return;
+    if (block_ && *block_ >= bytes && bytes >= 0 && (*block_ <= 16 << 20 || *block_ / 4 <= bytes)) return;
     __builtin_free(block_);
     block_ = bytes < 0 ? nullptr : static_cast<int64_t*>(__builtin_malloc(uint64_t(bytes) + 64));
     if (block_) *block_ = bytes;
   }
   Arena(const Arena&) = delete;
-  ~Arena() { __builtin_free(__atomic_exchange_n(&spare_, block_, __ATOMIC_ACQ_REL)); }
+  ~Arena() {
+    __builtin_free(block_ && *block_ > 256 << 20 ? block_ : __atomic_exchange_n(&spare_, block_, __ATOMIC_ACQ_REL));
+  }
   int8_t* data() const { return block_ ? reinterpret_cast<int8_t*>(block_) + (64 - uintptr_t(block_) % 64) : nullptr; }
 
  private:
@@ -173,7 +181,7 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
 template <class V> [[gnu::always_inline]] inline void stream(void* to, V values) {
 #ifdef __AVX__
   if (sizeof(V) >= 32 && uintptr_t(to) % 32 == 0) {
-    typedef float Piece __attribute__((vector_size(32)));
+    typedef float Piece __attribute__((vector_size(32), may_alias));
     #pragma GCC unroll 2
     for (unsigned at = 0; at != sizeof(V) / 32; ++at) {
       const Piece piece = load<Piece>(reinterpret_cast<char*>(&values) + 32 * at);

@@ -8,7 +8,45 @@ namespace weft {
 namespace {
 
 // Locals of the snippets, or of the code that the emitter writes by itself, would hide a function of that name.
-constexpr std::string_view kOtherNames[] = {"heap", "status", kUsesSimdPragma, kMayCompareNeedlessly, kHasFixedArray};
+constexpr std::string_view kOtherNames[] = {"heap",          "status",        "max_threads", "at_fork",
+                                            "stop_threads",  kUsesSimdPragma, kUsesThreads,  kMayCompareNeedlessly,
+                                            kComputesFloats, kHasFixedArray};
+
+// g++'s OpenMP would wait in the child for threads that only the parent has. Stopped ones start again on demand.
+constexpr std::string_view kForkGuard =
+    R"(int at_fork(void (*)(), void (*)(), void (*)()) asm("pthread_atfork");  // a fork copies no threads: stop them first
+[[gnu::constructor]] static void stop_threads() { at_fork([] { omp_pause_resource_all(omp_pause_soft); }, 0, 0); }
+)";
+
+constexpr std::string_view kThreadCount = R"(static int64_t max_threads() { return omp_get_max_threads(); }
+#else
+static int64_t max_threads() { return 1; }
+)";
+
+std::string threadSupport(const Identifiers& used) {
+  const std::string code =
+      str("{}{}", used.contains(kUsesThreads) ? kForkGuard : "", used.contains("max_threads") ? kThreadCount : "");
+  return code.empty() ? code : "#ifdef _OPENMP\n#include <omp.h>\n" + code + "#endif\n";
+}
+
+std::string compilerSettings(const Identifiers& used) {
+  std::string code;
+  if (used.contains(kUsesSimdPragma))
+    code += "#pragma clang diagnostic ignored \"-Wpass-failed\"  // `omp simd` is a wish\n";
+  if (used.contains(kComputesFloats)) {
+    code += R"(#pragma float_control(precise, on)  // like the next pragma, this undoes -ffast-math
+#elif __GCC_IEC_559 == 0
+#pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
+)";
+  }
+  if (!code.empty()) code = "#ifdef __clang__\n" + code + "#endif\n";
+  if (used.contains(kMayCompareNeedlessly))
+    code +=
+        "#pragma GCC diagnostic ignored \"-Wtype-limits\"\n#pragma GCC diagnostic ignored \"-Wtautological-compare\"\n";
+  if (used.contains(kHasFixedArray))
+    code += "#pragma GCC diagnostic ignored \"-Warray-bounds\"  // g++ cannot follow masks and tile bounds\n";
+  return code;
+}
 
 struct VectorType {
   char kind;
@@ -85,15 +123,7 @@ std::string supportCode(Identifiers used, const Identifiers& mathCalls) {
       types += str("typedef {} {} __attribute__((vector_size({})));\n", type->element(), name, type->bytes());
   }
 
-  std::string code = "#include <stdint.h>\n";
-  if (used.contains("max_threads")) code += "#ifdef _OPENMP\n#include <omp.h>\n#endif\n";
-  if (used.contains(kUsesSimdPragma))
-    code += "#ifdef __clang__\n#pragma clang diagnostic ignored \"-Wpass-failed\"  // `omp simd` is a wish\n#endif\n";
-  if (used.contains(kMayCompareNeedlessly))
-    code +=
-        "#pragma GCC diagnostic ignored \"-Wtype-limits\"\n#pragma GCC diagnostic ignored \"-Wtautological-compare\"\n";
-  if (used.contains(kHasFixedArray))
-    code += "#pragma GCC diagnostic ignored \"-Warray-bounds\"  // g++ cannot follow masks and tile bounds\n";
+  std::string code = "#include <stdint.h>\n" + compilerSettings(used) + threadSupport(used);
   if (!types.empty())
     code += "#pragma GCC diagnostic ignored \"-Wpsabi\"  // no vector crosses this file's interface\n\n" + types;
   if (!functions.empty()) code += "\nnamespace {\n\n" + functions + "\n}  // namespace\n";

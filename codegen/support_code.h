@@ -11,6 +11,9 @@ bool isSupportName(std::string_view name);
 inline constexpr const char* kUsesSimdPragma = "weft_uses_simd";
 inline constexpr const char* kMayCompareNeedlessly = "weft_may_compare_needlessly";
 inline constexpr const char* kHasFixedArray = "weft_has_fixed_array";
+/// Words that ask for IEEE 754 arithmetic under any flags, and for threads that survive a fork.
+inline constexpr const char* kComputesFloats = "weft_computes_floats";
+inline constexpr const char* kUsesThreads = "weft_uses_threads";
 
 /// The includes, types and functions behind the identifiers. `mathCalls` has `NAME TYPE ARITY` for each vector
 /// function.

@@ -146,7 +146,8 @@ bool ValueEmitter::emitIndexOp(const Op* op) {
     const auto positive = [this](const AffineExpr& result) { return isPositive(result); };
     const bool feedsAnother = op->result().hasOneUse() && isAffineArithmetic(op->result().uses()[0]->user()) &&
                               op->result().uses()[0]->user()->parent() == op->parent();
-    const bool isInline = !op->result().isNamed() && feedsAnother && extreme.text.size() <= kLongestFolded;
+    const bool isInline = !op->result().isNamed() && feedsAnother && extreme.text.size() <= kLongestFolded &&
+                          extreme.text.find("max_threads()") == std::string::npos;
     bindIndex(op->result(),
               atom(isInline ? extreme.text
                             : declare(op->result().isNamed() ? op->result().name() : "limit", op->type(), extreme).text,

@@ -76,7 +76,7 @@ TEST_CASE_FIXTURE(Program, "the printed pipeline can be pasted back") {
   CHECK(expect(R"sh(weft emit scale.mlir -o usual.cpp
                   eval "weft emit scale.mlir -o pasted.cpp $(weft emit scale.mlir --print-pipeline)"
                   cmp usual.cpp pasted.cpp)sh"));
-  CHECK(expect("weft emit scale.mlir --pipeline plain | grep -c thread", 1));
+  CHECK(expect("weft emit scale.mlir --pipeline plain | grep -c num_threads", 1));
 }
 
 TEST_CASE_FIXTURE(Program, "bench reports rates and whether it compiled") {

@@ -1,0 +1,107 @@
+// Numbers that the host compiler could change, whatever its flags.
+#include "tests/support.h"
+
+namespace weft::testing {
+namespace {
+
+using enum DType;
+
+Array repeated(DType type, std::string_view text, int times) {
+  return numbers(type, join(Strings(times, std::string(text)), " "));
+}
+
+TEST_CASE("a product has one value, and exp and NaN stay right, under any flags") {
+  const std::string text = R"(func.func @f(%a: tensor<?xf32>, %m: tensor<?xf32>)
+      -> (tensor<?xf32>, tensor<?xf32>, tensor<?xi1>) {
+    %aa = array.mul %a, %a
+    %mm = array.mul %m, %m
+    %d = array.sub %aa, %mm
+    %e = array.exp %a
+    %q = array.div %d, %d
+    %n = array.isnan %q
+    return %d, %e, %n : tensor<?xf32>, tensor<?xf32>, tensor<?xi1>
+  })";
+  for (const char* flags : {"-O2", "-O3 -ffp-contract=fast", "-ffast-math", "-ffinite-math-only"}) {
+    CAPTURE(flags);
+    // Linking with -ffast-math would switch the whole test process to flushing subnormal numbers.
+    const Workspace workspace;
+    workspace.write("kernel.cpp", emit(text).cpp);
+    workspace.write("main.cpp", R"(#include <math.h>
+      #include <stdint.h>
+      extern "C" int weft_f(const float*, int64_t, const float*, int64_t, float*, float*, bool*);
+      int main() {
+        float a[69], d[69], e[69];
+        bool n[69];
+        for (int i = 0; i < 69; ++i) a[i] = 0.37f * i - 9.1f;
+        if (weft_f(a, 69, a, 69, d, e, n)) return 1;
+        for (int i = 0; i < 69; ++i) if (d[i] != 0 || !(fabs(e[i] / exp(a[i]) - 1) < 1e-6) || !n[i]) return 2;
+      })");
+    CHECK(workspace.expect(
+        str("$CXX -O2 -march=native -fopenmp {} -c kernel.cpp && $CXX -fopenmp main.cpp kernel.o && ./a.out", flags)));
+  }
+}
+
+TEST_CASE("only sums of products, and products marked so, may fuse") {
+  const auto rounds = [](std::string_view body) {
+    return mentions(
+        emit(str("func.func @f(%a: tensor<64x64xf32>) -> tensor<64x64xf32> {{\n{}\nreturn %r : tensor<64x64xf32> }}",
+                 body))
+            .cpp,
+        "rounded(");
+  };
+  CHECK(rounds("%p = array.mul %a, %a\n%r = array.add %p, %a"));
+  CHECK_FALSE(rounds("%r = array.matmul %a, %a"));
+  CHECK_FALSE(rounds("%p = array.mul %a, %a\n%s = array.reduce_sum %p {axes = [1]}\n%r = array.max %s, %a"));
+  CHECK_FALSE(rounds("%p = arith.mulf %a, %a fastmath<contract> : tensor<64x64xf32>\n%r = array.add %p, %a"));
+}
+
+TEST_CASE("zeros keep the signs that MLIR gives them") {
+  const std::string text = R"(!t = tensor<?xf32>
+    func.func @f(%a: !t, %b: !t) -> (!t, !t, !t, !t) {
+      %one = arith.constant 1.0 : f32
+      %zero = arith.constant 0.0 : f32
+      %low = arith.minimumf %a, %b : !t
+      %high = arith.maximumf %a, %b : !t
+      %size = math.absf %a : !t
+      %sum = array.add %a, %zero
+      %0 = array.div %one, %low
+      %1 = array.div %one, %high
+      %2 = array.div %one, %size
+      %3 = array.div %one, %sum
+      return %0, %1, %2, %3 : !t, !t, !t, !t
+    })";
+  const Array plus = repeated(F32, "inf inf inf inf", 9);
+  CHECK(gives(text, {repeated(F32, "0 -0.0 0 -0.0", 9), repeated(F32, "-0.0 0 0 -0.0", 9)},
+              {repeated(F32, "-inf -inf inf -inf", 9), repeated(F32, "inf inf inf -inf", 9), plus, plus}));
+}
+
+TEST_CASE("lanes that are 0 or 1 stay so") {
+  for (const DType type : {I8, I16, I32}) {
+    for (const int lanes : {2, 4, 8}) {
+      const std::string text = str(R"(func.func @f(%x: memref<{0}x{1}>) -> memref<{0}x{1}> {{
+        %c0 = arith.constant 0 : index
+        %v = vector.load %x[%c0] : memref<{0}x{1}>, vector<{0}x{1}>
+        %q = arith.divui %v, %v : vector<{0}x{1}>
+        %r = memref.alloc() : memref<{0}x{1}>
+        vector.store %q, %r[%c0] : memref<{0}x{1}>, vector<{0}x{1}>
+        return %r : memref<{0}x{1}>
+      }})",
+                                   lanes, nameOf(type));
+      CHECK(gives(text, {repeated(type, "3 0", lanes / 2)}, {repeated(type, "1 0", lanes / 2)}));
+    }
+  }
+}
+
+TEST_CASE("named ops convert i1 as a signed number") {
+  const std::string text =
+      R"(func.func @f(%bits: tensor<2xi1>, %whole: tensor<2xi32>) -> (tensor<2xi32>, tensor<2xi1>) {
+    %wide = linalg.copy ins(%bits : tensor<2xi1>) outs(%whole : tensor<2xi32>) -> tensor<2xi32>
+    %low = linalg.copy ins(%whole : tensor<2xi32>) outs(%bits : tensor<2xi1>) -> tensor<2xi1>
+    return %wide, %low : tensor<2xi32>, tensor<2xi1>
+  })";
+  CHECK(gives(text, {numbers(Bool, "true false"), numbers(I32, "2 3")},
+              {numbers(I32, "-1 0"), numbers(Bool, "false true")}));
+}
+
+}  // namespace
+}  // namespace weft::testing
