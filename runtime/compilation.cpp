@@ -4,6 +4,7 @@
 #include "ir/dialects/shapes.h"
 #include "ir/limits.h"
 #include "ir/text/text.h"
+#include "passes/analysis/aliasing.h"
 #include "passes/cleanup/symbols.h"
 #include "runtime/host_compiler.h"
 
@@ -42,6 +43,7 @@ Signature Signature::of(Function function) {
           argument.name().empty() ? str("arg{}", argument.position()) : std::string(argument.name());
       signature.parameters.push_back(
           parameterFor(argument.type(), name, !!function.argumentAttr(argument.position(), kReadOnly)));
+      signature.parameters.back().isWritten = argument.type().isMemRef() && mayBeWritten(argument);
     }
     for (Value result : function.returned()) {
       const Value named = result.isNamed() ? result : underlying(result);
@@ -102,7 +104,7 @@ void runRequested(const PassRegistry& registry, Op* module, const Pipeline& pass
 }
 
 void Compilation::lower(bool forInterpreter) {
-  const Pipeline rest = forInterpreter ? Pipeline{"--import-onnx", "--import-daphne"}
+  const Pipeline rest = forInterpreter ? Pipeline{"--import-onnx", "--import-daphne", "--refuse-unknown-ops"}
                                        : namedPipeline(options_.pipeline, options_.target, options_.spmd);
   registry_.run(module_, passesInFront(options_));
   // Without a pipeline the passes are a whole one, of which some always find nothing to do.

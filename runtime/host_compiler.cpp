@@ -11,6 +11,10 @@
 #include <cpuid.h>
 #endif
 
+#include <atomic>
+#include <csignal>
+#include <cstring>
+
 #include "passes/schedule/target.h"
 
 namespace weft {
@@ -52,7 +56,19 @@ std::string processorStamp() {
   return join(words, " ");
 }
 
-// The exit status, or -1 with errno set where the program did not start.
+// The compiler's driver does not pass signals on to the programs that it starts, so they get a process group.
+std::atomic<bool> stopsOnSignals = false;
+std::atomic<bool> isBuilding = false;
+std::atomic<pid_t> compilerGroup = 0;
+std::atomic<int> deferredSignal = 0;
+
+void onSignal(int number) {
+  deferredSignal = number;
+  if (compilerGroup != 0) kill(-compilerGroup, SIGTERM);
+  if (!isBuilding) raiseDeferredSignal();
+}
+
+// The status as `waitpid` gives it, or -1 with errno set where the program did not start.
 int runProgram(Strings words, const std::string& logPath) {
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
@@ -62,34 +78,64 @@ int runProgram(Strings words, const std::string& logPath) {
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, logPath.c_str(), O_WRONLY | O_CREAT, 0600);
   posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  if (stopsOnSignals) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+  isBuilding = true;
   pid_t child = 0;
-  errno = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  const int error = posix_spawnp(&child, arguments[0], &actions, &attributes, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
-  if (errno != 0) return -1;
+  posix_spawnattr_destroy(&attributes);
+  if (stopsOnSignals && error == 0) compilerGroup = child;
+  if (deferredSignal != 0) onSignal(deferredSignal);
   // A host program that ignores SIGCHLD leaves no status to wait for. The library is then missing if the build failed.
   int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  while (error == 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  compilerGroup = 0;
+  isBuilding = false;
+  errno = error;
+  return error == 0 ? status : -1;
+}
+
+// The signal that ended the compiler, or by the driver's own report a program that it started; empty for none.
+std::string killerOf(int status, const std::string& output) {
+  if (WIFSIGNALED(status)) return str("signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
+  const bool wasKilled =
+      output.find("Killed signal") != std::string::npos || output.find("command: Killed") != std::string::npos;
+  return wasKilled ? str("signal {} ({})", SIGKILL, strsignal(SIGKILL)) : "";
 }
 
 }  // namespace
 
+void stopCompilersOnSignals() {
+  stopsOnSignals = true;
+  for (int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) {
+    if (std::signal(number, onSignal) == SIG_IGN) std::signal(number, SIG_IGN);
+  }
+}
+
+void raiseDeferredSignal() {
+  if (deferredSignal == 0) return;
+  std::signal(deferredSignal, SIG_DFL);
+  std::raise(deferredSignal);
+}
+
 std::string compileFlags(std::string_view target) {
-  return join(
-      split(str("-std=c++17 -O2 {} -fopenmp -ffp-contract=fast -fno-math-errno -fno-trapping-math -fno-strict-aliasing",
-                Target::named(target).flags),
-            ' '),
-      " ");
+  constexpr std::string_view kOthers =
+      "-fopenmp -ffp-contract=fast -fno-math-errno -fno-trapping-math -fno-strict-aliasing -fno-exceptions";
+  return join(split(str("-std=c++17 -O2 {} {}", Target::named(target).flags, kOthers), ' '), " ");
 }
 
 HostCompiler::HostCompiler(const std::string& command, const std::string& flags, std::string_view target) {
   const std::string chosen = firstSet({command, environment("WEFT_CXX"), environment("CXX"), "c++"});
   command_ = access(chosen.c_str(), X_OK) == 0 || split(chosen, ' ').empty() ? Strings{chosen} : split(chosen, ' ');
-  flags_ = split(str("{} -fno-exceptions -fPIC -shared -pipe -Wl,--as-needed {}", compileFlags(target),
+  flags_ = split(str("{} -fPIC -shared -pipe -Wl,--as-needed {}", compileFlags(target),
                      flags.empty() ? environment("WEFT_CXXFLAGS") : flags),
                  ' ');
 }
+
+void HostCompiler::keepLoaded() { flags_.emplace_back("-Wl,-z,nodelete"); }
 
 std::string HostCompiler::identity() const {
   return str("{}\n{}\n{}\n", join(mapped(command_, stampOf)), join(flags_, " "), processorStamp());
@@ -101,10 +147,16 @@ std::string HostCompiler::build(std::string_view source, const ScratchFolder& fo
   const Strings words = command_ + flags_ + Strings{folder.file("kernel.cpp"), "-o", library, "-lm"};
   const int status = runProgram(words, folder.file("output"));
   if (status < 0)
-    fail("cannot start the host compiler '{}': {}; {}", command_[0], std::generic_category().message(errno), kHint);
-  if (status == 0 && access(library.c_str(), R_OK) == 0) return readFile(library);
-  fail("the host compiler failed with status {}; {}\n$ {}\n{}", status, kHint, join(words, " "),
-       readFile(folder.file("output")).substr(0, kLongestOutput));
+    throw CompilerError(
+        str("cannot start the host compiler '{}': {}; {}", command_[0], std::generic_category().message(errno), kHint),
+        "");
+  if (status == 0 && deferredSignal == 0 && access(library.c_str(), R_OK) == 0) return readFile(library);
+  const std::string output = readFile(folder.file("output"));
+  const std::string killer = killerOf(status, output);
+  const std::string cause = killer.empty() ? str("failed with status {}; {}", WEXITSTATUS(status), kHint)
+                                           : str("was ended by {}, as happens when memory runs out", killer);
+  throw CompilerError(str("the host compiler {}\n$ {}\n{}", cause, join(words, " "), output.substr(0, kLongestOutput)),
+                      output);
 }
 
 }  // namespace weft

@@ -2,11 +2,17 @@
 
 #include "ir/support.h"
 #include "runtime/files.h"
+#include "runtime/kernel.h"
 
 namespace weft {
 
 /// The flags that generated code needs for a target, apart from those that make a shared library.
 std::string compileFlags(std::string_view target);
+
+/// For a program of its own: a signal that ends it first ends the host compiler, whose build then fails.
+void stopCompilersOnSignals();
+/// Ends the program by such a signal, if one came. Called once the failed build has cleaned up.
+void raiseDeferredSignal();
 
 /// The C++ compiler that builds generated code. It is started directly, never through a shell.
 class HostCompiler {
@@ -14,9 +20,11 @@ class HostCompiler {
   /// An empty command or flags come from the environment.
   HostCompiler(const std::string& command, const std::string& flags, std::string_view target);
 
+  /// The library then ignores `dlclose`, which would pull OpenMP's code from under its idle threads.
+  void keepLoaded();
   /// All that decides what `build` gives besides the source. Finding it out starts no program.
   std::string identity() const;
-  /// The bytes of a shared library. Throws an Error with the command and its output.
+  /// The bytes of a shared library. Throws a CompilerError with the command and its output.
   std::string build(std::string_view source, const ScratchFolder& folder) const;
 
  private:

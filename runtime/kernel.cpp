@@ -81,7 +81,7 @@ class Kernel::Call {
     bound_.reserve(arguments.size() + state.signature.results.size());
     for (const Argument& argument : arguments) bind(argument, state.signature.parameters[bound_.size()], "argument");
     for (const Bound& input : bound_) {
-      if (input.parameter->kind == Parameter::Kind::MemRef) requireApart(input);
+      if (input.parameter->kind == Parameter::Kind::MemRef && input.parameter->isWritten) requireApart(input);
     }
     state.interpreter ? interpret() : findOpenExtents();
   }
@@ -126,6 +126,8 @@ class Kernel::Call {
       if (argument.isLoose_) array = &adapted_.emplace_front(adapt(*array, parameter));
       requireFit(*array, parameter, role);
     }
+    if (argument.isCopy_ && role == "result")
+      fail("the result %{} would go to a copy of the number; pass Array::view(&number, {{}})", parameter.name);
     bound_.push_back({array, &parameter});
   }
 
@@ -237,8 +239,7 @@ Kernel makeKernel(std::unique_ptr<Compilation> compilation) {
   if (hasOpenExtent && !compilation->entry().op()->attr(kExtents))
     fail("a result has a '?', so the pipeline needs --add-extents-function");
   const HostCompiler compiler(options.compiler, options.compilerFlags, options.target);
-  const SharedLibrary& library =
-      state->loaded.emplace(loadOrBuild(code.source + code.trampolines, compiler, options.cacheDir)).library;
+  const SharedLibrary& library = state->loaded.emplace(loadOrBuild(code, compiler, options.cacheDir)).library;
   lookUp(state->function, library, code.symbol + "_call");
   lookUp(state->extents, library, code.symbol + "_call_extents");
   lookUp(state->error, library, code.symbol + "_error");

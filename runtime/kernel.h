@@ -42,6 +42,18 @@ struct Options {
   Observer* observer = nullptr;
 };
 
+/// The host compiler could not be started, or failed. The program itself may well be right.
+class CompilerError : public Error {
+ public:
+  CompilerError(std::string message, std::string output) : Error(std::move(message)), output_(std::move(output)) {}
+
+  /// All that the compiler printed.
+  const std::string& output() const { return output_; }
+
+ private:
+  std::string output_;
+};
+
 /// An argument or a result of a kernel.
 struct Parameter {
   enum class Kind : uint8_t { Scalar, Tensor, MemRef };
@@ -51,6 +63,8 @@ struct Parameter {
   DType dtype;
   /// `dynamic` stands for `?`.
   Shape shape;
+  /// False for a memref that the function only reads, which may then be constant and overlap others.
+  bool isWritten = true;
 };
 
 /// A line of the caller's C++, for messages. Line 0 stands for none.
@@ -69,7 +83,7 @@ class Argument {
 
   template <class Number>
   Argument(Number number, CallSite site = {}) requires std::is_arithmetic_v<Number>
-      : array_(Array::view(&number, {}).copy()), site_(site), isLoose_(true) {}
+      : array_(Array::view(&number, {}).copy()), site_(site), isLoose_(true), isCopy_(true) {}
 
   template <class Range>
   Argument(Range&& range,
@@ -81,6 +95,7 @@ class Argument {
   Array array_;
   CallSite site_;
   bool isLoose_ = false;  // its shape, or a number's type, follows the parameter
+  bool isCopy_ = false;   // of a number, which would not see what the kernel writes
 };
 
 using Arguments = std::vector<Argument>;

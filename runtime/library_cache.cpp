@@ -18,9 +18,10 @@ constexpr auto kAbandonedAfter = std::chrono::hours(6);
 std::string checksumOf(std::string_view bytes) { return str("{:016x}", std::hash<std::string_view>()(bytes)); }
 
 fs::path chooseFolder(const std::string& given) {
+  const std::string cacheHome = environment("XDG_CACHE_HOME");
   const std::pair<std::string, const char*> choices[] = {{given, ""},
                                                          {environment("WEFT_CACHE_DIR"), ""},
-                                                         {environment("XDG_CACHE_HOME"), "weft"},
+                                                         {cacheHome.starts_with('/') ? cacheHome : "", "weft"},
                                                          {environment("HOME"), ".cache/weft"}};
   for (const auto& [base, below] : choices) {
     if (!base.empty()) return (fs::absolute(base) / below / "").parent_path();
@@ -47,7 +48,7 @@ bool prepare(const fs::path& folder) {
   return true;
 }
 
-std::optional<SharedLibrary> tryEntry(const fs::path& path, std::string_view key) {
+std::optional<SharedLibrary> tryEntry(const fs::path& path, std::string_view key, bool hasState) {
   struct stat facts {};
   if (stat(path.c_str(), &facts) != 0 || !isPrivate(facts)) return std::nullopt;
   try {
@@ -56,7 +57,7 @@ std::optional<SharedLibrary> tryEntry(const fs::path& path, std::string_view key
         std::string_view(entry).substr(0, entry.size() - std::min(entry.size(), kChecksumLength));
     if (!content.ends_with(key) || !entry.ends_with(checksumOf(content))) return std::nullopt;
     utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
-    return SharedLibrary(path);
+    return hasState ? SharedLibrary::privateCopy(path) : SharedLibrary(path);
   } catch (const Error&) {
     return std::nullopt;  // another process has just removed it
   }
@@ -95,15 +96,24 @@ SharedLibrary::SharedLibrary(const std::string& path) {
   }
 }
 
+// The loader shares a file that is loaded twice.
+SharedLibrary SharedLibrary::privateCopy(const std::string& path) {
+  const fs::path folder = fs::path(path).parent_path();
+  const ScratchFolder scratch(access(folder.c_str(), W_OK) == 0 ? folder : fs::path());
+  writeFile(scratch.file("kernel.so"), readFile(path));
+  return SharedLibrary(scratch.file("kernel.so"));
+}
+
 void* SharedLibrary::find(const std::string& symbol) const { return dlsym(handle_.get(), symbol.c_str()); }
 
-LoadedLibrary loadOrBuild(const std::string& source, const HostCompiler& compiler, const std::string& folder,
+LoadedLibrary loadOrBuild(const GeneratedCode& code, const HostCompiler& compiler, const std::string& folder,
                           int64_t limit) {
+  const std::string source = code.source + code.trampolines;
   const fs::path cache = chooseFolder(folder);
   const std::string key = "\nweft cache 1\n" + compiler.identity() + source;
   const fs::path path = cache / str("{}{}.so", kEntryPrefix, checksumOf(key));
   const bool exists = !cache.empty() && prepare(cache);
-  if (const auto library = exists ? tryEntry(path, key) : std::nullopt) return {*library, true};
+  if (const auto library = exists ? tryEntry(path, key, code.hasState) : std::nullopt) return {*library, true};
 
   const bool keeps = exists && access(cache.c_str(), W_OK) == 0;
   const ScratchFolder scratch(keeps ? cache : fs::path());

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "codegen/codegen.h"
 #include "runtime/host_compiler.h"
 
 namespace weft {
@@ -11,6 +12,9 @@ namespace weft {
 class SharedLibrary {
  public:
   explicit SharedLibrary(const std::string& path);
+
+  /// The library loaded once more, with globals of its own.
+  static SharedLibrary privateCopy(const std::string& path);
 
   /// Null where neither the library nor what it links to has the symbol.
   void* find(const std::string& symbol) const;
@@ -28,7 +32,7 @@ inline constexpr int64_t kCacheBytes = int64_t{256} << 20;
 
 /// An empty folder is taken from the environment. One that cannot be written is only read; one that others can write
 /// to is an Error. The least recently used entries go when all take more than `limit`.
-LoadedLibrary loadOrBuild(const std::string& source, const HostCompiler& compiler, const std::string& folder,
+LoadedLibrary loadOrBuild(const GeneratedCode& code, const HostCompiler& compiler, const std::string& folder,
                           int64_t limit = kCacheBytes);
 
 }  // namespace weft

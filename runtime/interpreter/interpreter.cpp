@@ -44,6 +44,10 @@ void Interpreter::prepare(Op* op, SymbolTable& symbols, std::vector<Op*>& functi
     Op* target = symbols_[op] = symbols.resolve(op);
     isSupported = isSupported && (op->is("func.call") ? !target->body().empty() : !!target->attr("initial_value"));
     if (op->is("func.call") && !contains(functions, target)) functions.push_back(target);
+    if (isSupported && op->is("memref.get_global") && !globals_.contains(target)) {
+      const Attr value = target->attr("initial_value");
+      globals_[target] = value.is(AttrKind::Dense) ? arrayOf(value) : Array(op->type().dtype(), op->type().shape());
+    }
   }
   if (!isSupported && !unsupported_) unsupported_ = op;
   if (!isElementwiseArrayOp(op)) return;
@@ -110,11 +114,8 @@ Data Machine::call(const Op* user, const Data& arguments) {
 
 const Strided& Machine::global(const Op* user) {
   const Op* definition = program_.symbols_.at(user);
-  const Attr value = definition->attr("initial_value");
   const auto [entry, isNew] = globals_.try_emplace(definition);
-  if (isNew)
-    entry->second =
-        memory_.wrap(value.is(AttrKind::Dense) ? arrayOf(value) : Array(user->type().dtype(), user->type().shape()));
+  if (isNew) entry->second = memory_.wrap(program_.globals_.at(definition));
   return entry->second;
 }
 

@@ -8,7 +8,7 @@ namespace fs = std::filesystem;
 
 struct Cache {
   bool finds(int answer, const std::string& flags = {}, int64_t limit = INT32_MAX) const {
-    const LoadedLibrary loaded = loadOrBuild(str("extern \"C\" int answer() {{ return {}; }}", answer),
+    const LoadedLibrary loaded = loadOrBuild({.source = str("extern \"C\" int answer() {{ return {}; }}", answer)},
                                              HostCompiler({}, flags, "native"), folder, limit);
     CHECK(reinterpret_cast<int (*)()>(loaded.library.find("answer"))() == answer);
     return loaded.wasCached;

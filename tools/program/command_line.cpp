@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "runtime/compilation.h"
+#include "runtime/host_compiler.h"
 #include "tools/program/verbs.h"
 
 namespace weft {
@@ -75,6 +76,7 @@ void dispatch(const Strings& words, const Extension& extend) {
 int runCommandLine(int argc, const char* const* argv, const Extension& extend) {
   // A closed pipe or a file size limit is then a failed write, with a message.
   for (int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
+  stopCompilersOnSignals();
   try {
     dispatch({argv + std::min(argc, 1), argv + argc}, extend);
     return 0;
@@ -82,6 +84,7 @@ int runCommandLine(int argc, const char* const* argv, const Extension& extend) {
     printDiagnostic(error.what());
     return 2;
   } catch (const Error& error) {
+    raiseDeferredSignal();
     printDiagnostic(error.what());
   } catch (const std::bad_alloc&) {
     printDiagnostic("error: out of memory");

@@ -24,7 +24,9 @@ void buildVerb(const Invocation& invocation) {
   const std::string path = invocation.required("-o");
   const Options options = invocation.options();
   const Source source = emit(invocation.readInput(), options);
-  save(invocation, path, HostCompiler({}, {}, options.target).build(source.cpp, ScratchFolder()), true, source);
+  HostCompiler compiler({}, {}, options.target);
+  compiler.keepLoaded();
+  save(invocation, path, compiler.build(source.cpp, ScratchFolder()), true, source);
 }
 
 }  // namespace weft

@@ -50,6 +50,15 @@ std::vector<Flag> flagsOf(std::string_view verb) {
   return flags;
 }
 
+bool isSameFile(const std::string& left, const std::string& right) {
+  std::error_code missing;
+  const auto resolved = [&](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, missing), missing);
+  };
+  return std::filesystem::equivalent(left, right, missing) ||
+         (!resolved(left).empty() && resolved(left) == resolved(right));
+}
+
 class RemarkPrinter final : public Observer {
  public:
   void remark(Location location, std::string_view message) override {
@@ -102,6 +111,21 @@ Invocation::Invocation(std::string verb, const Strings& words, Extension extend)
   }
 }
 
+void Invocation::requireSeparateFiles() const {
+  const Strings saved =
+      mapped(all("--save-arg"), [](const std::string& request) { return request.substr(request.find('=') + 1); });
+  Strings written;
+  for (const std::string& path : all("-o") + all("--header") + saved) {
+    std::error_code missing;
+    if (path == "-" || std::filesystem::is_character_file(path, missing)) continue;
+    if (verb_ != "opt" && file_ && isSameFile(path, *file_))
+      fail("'weft {}' would write over its input '{}'", verb_, *file_);
+    if (anyOf(written, [&](const std::string& other) { return isSameFile(path, other); }))
+      fail("two outputs would go to '{}'", path);
+    written.push_back(path);
+  }
+}
+
 Strings Invocation::all(const std::string& flag) const { return has(flag) ? values_.at(flag) : Strings(); }
 
 std::string Invocation::text(const std::string& flag, const std::string& otherwise) const {
@@ -140,6 +164,7 @@ Options Invocation::options() const {
 
 std::string Invocation::readInput() const {
   if (!file_) throw UsageError(str("'weft {}' needs a file, or - for the standard input", verb_));
+  requireSeparateFiles();
   return readFile(*file_, limits::kFileBytes);
 }
 

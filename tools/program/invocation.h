@@ -32,6 +32,8 @@ class Invocation {
   std::string readInput() const;
 
  private:
+  void requireSeparateFiles() const;
+
   std::string verb_;
   Extension extend_;
   PassRegistry registry_;
