@@ -7,7 +7,9 @@
 
 namespace weft {
 
+class Builder;
 class Op;
+class Value;
 class OpParser;
 class OpPrinter;
 struct Folded;
@@ -34,6 +36,13 @@ enum Trait : unsigned {
   kRefinesShapes = 1U << 7,  ///< its result may be used as a type that differs in where it says `?`
   kAllocates = 1U << 8,      ///< gives a new array with unset elements; its operands are the `?` extents
   kGivesExtent = 1U << 9,    ///< gives an extent of its first operand, and reads no element
+  kCast = 1U << 10,          ///< a view with the same extents and elements, under another type
+  kSlices = 1U << 11,        ///< picks a part of an array by offsets, sizes and strides
+  kReshapes = 1U << 12,      ///< a view that splits or joins axes
+  kSequential = 1U << 13,    ///< a loop whose trips run in order, each with what the last one yielded
+  kSharesOuts = 1U << 14,    ///< a loop whose trips update parts of its last operands, and may run at once
+  kBranches = 1U << 15,      ///< runs one of its regions, and gives what that yields
+  kMayFail = 1U << 16,       ///< can end a call with an error
 };
 
 struct Arity {
@@ -46,6 +55,12 @@ struct Arity {
 };
 
 constexpr Arity atLeast(int count) { return {count, Arity::kMany}; }
+
+/// What a structured op loops over, and which element of each operand a point of the loops reaches.
+struct Iteration {
+  std::vector<AffineMap> maps;
+  std::vector<bool> isParallel;
+};
 
 struct OpDef {
   std::string name;
@@ -77,6 +92,17 @@ struct OpDef {
   /// For a scalar op, what it computes; for an array function, the scalar op that it applies.
   const ScalarOp* scalar = nullptr;
   const ScalarOp* elementwise = nullptr;
+
+  /// For an op that loads or stores elements: the position of the array among its operands. The indices follow it.
+  int accessed = -1;
+  /// For an op that gives one of its operands with some elements changed: the position of that operand.
+  int updated = -1;
+  /// For an op that refers to a function or a global: the attribute with its name.
+  std::string_view symbol = {};
+  /// For a structured op, whose body ends in `linalg.yield`. Without it, `indexing_maps` and `iterator_types` say this.
+  Iteration (*iterate)(const Op*) = nullptr;
+  /// For a composite: builds its result from other ops. `lower-array` and the interpreter both follow it.
+  Value (*expand)(Builder&, const OpState&) = nullptr;
 
   // Set by the context.
   Context* context = nullptr;

@@ -49,6 +49,14 @@ struct ScalarOp {
   /// About how many additions take as long.
   int cost = 1;
 
+  /// What `x op x` is for every x.
+  enum class OnEqual : uint8_t { Unknown, Operand, Constant };
+  OnEqual onEqual = OnEqual::Unknown;
+  /// The number n for which `x op n` is x.
+  std::optional<int64_t> rightIdentity = {};
+  /// The function of the math library that it calls, for which generated code needs a vector form.
+  std::string libraryFunction = {};
+
   Scalar operator()(Operands operands) const { return evaluate(operands).scalar.fitted(operands.resultType); }
 };
 

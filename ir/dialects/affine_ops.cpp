@@ -193,7 +193,7 @@ void addAffineOps(Context& context) {
   context.registerOp({.name = "affine.for",
                       .operands = atLeast(0),
                       .results = atLeast(0),
-                      .traits = kLoop,
+                      .traits = kLoop | kSequential,
                       .verify = verifyFor,
                       .regions = 1,
                       .terminator = "affine.yield",
@@ -208,13 +208,15 @@ void addAffineOps(Context& context) {
                       .infer = inferElement,
                       .verify = verifyAccess,
                       .parse = parseAccess,
-                      .print = printAccess});
+                      .print = printAccess,
+                      .accessed = 0});
   context.registerOp({.name = "affine.store",
                       .operands = atLeast(2),
                       .effect = Effect::Writes,
                       .verify = verifyAccess,
                       .parse = parseAccess,
-                      .print = printAccess});
+                      .print = printAccess,
+                      .accessed = 1});
 }
 
 }  // namespace weft

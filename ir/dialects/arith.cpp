@@ -188,13 +188,11 @@ Folded foldIdentity(Op* op, const ScalarOp& scalar) {
   const DType dtype = first.type().dtype();
   const auto splat = [&](Scalar number) { return Attr::splat(op->type(), number); };
   if (first == second) {
-    if (op->is("arith.cmpi") || op->is("arith.subi") || op->is("arith.xori")) {
+    if (scalar.onEqual == ScalarOp::OnEqual::Constant) {
       const Scalar zeros[2];
       return splat(scalar({zeros, dtype, op->type().dtype()}));
     }
-    const bool isIdempotent = op->name().starts_with("arith.m") ? !op->name().starts_with("arith.mul")
-                                                                : op->is("arith.andi") || op->is("arith.ori");
-    if (isIdempotent) return first;
+    if (scalar.onEqual == ScalarOp::OnEqual::Operand) return first;
   }
   if (op->is("arith.cmpf") && (scalar.name == "true" || scalar.name == "false"))
     return splat(Scalar::ofInt(scalar.name == "true" ? 1 : 0));
@@ -206,9 +204,10 @@ Folded foldIdentity(Op* op, const ScalarOp& scalar) {
     if (isSplatOf(first, neutral)) return second;
   }
   if (op->is("arith.muli") && (isSplatOf(first, {}) || isSplatOf(second, {}))) return splat({});
-  if (op->name().starts_with("arith.sub") && isSplatOf(second, {})) return first;
-  if (op->name().starts_with("arith.div") && isSplatOf(second, Scalar::of(1, dtype))) return first;
-  return {};
+  if (op->is("arith.ori") && dtype == DType::Bool &&
+      (isSplatOf(first, Scalar::ofInt(1)) || isSplatOf(second, Scalar::ofInt(1))))
+    return splat(Scalar::ofInt(1));
+  return scalar.rightIdentity && isSplatOf(second, Scalar::of(*scalar.rightIdentity, dtype)) ? first : Value();
 }
 
 Folded foldScalarOp(Op* op) {

@@ -29,6 +29,8 @@ struct Combiner {
   std::string_view kind;
   Scalar (*neutral)(DType);
 
+  /// Whether regrouping changes how its results are rounded, and a long sum needs care.
+  bool isFloatSum() const { return name == "arith.addf"; }
   Value neutralValue(Builder& builder, Type type) const {
     return builder.constant(Attr::splat(type, neutral(type.dtype())));
   }

@@ -45,7 +45,7 @@ void verifyModule(Op* module) {
     if (name && symbols.find(module, name.text()) != op) fail(op->location(), "@{} is defined twice", name.text());
     if (op->is("builtin.module")) continue;
     op->walk([&](Op* user) {
-      if (user->is("func.call") || user->is("memref.get_global")) verifyReference(user, module, symbols);
+      if (!user->def().symbol.empty()) verifyReference(user, module, symbols);
     });
   }
 }
@@ -72,7 +72,7 @@ void addBuiltinOps(Context& context) {
   context.registerOp({.name = "builtin.unrealized_conversion_cast",
                       .operands = 1,
                       .results = 1,
-                      .traits = kView,
+                      .traits = kView | kCast,
                       .format = "% : t0 to r {}",
                       .fold = foldConversionCast});
 }

@@ -106,7 +106,7 @@ OpDef castOp(std::string name) {
   return {.name = std::move(name),
           .operands = 1,
           .results = 1,
-          .traits = kView,
+          .traits = kView | kCast,
           .format = "% {} : t0 to r",
           .verify = verifyCast,
           .fold = foldCast};

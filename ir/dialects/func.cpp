@@ -168,13 +168,18 @@ void addFuncOps(Context& context) {
                       .results = atLeast(0),
                       .effect = Effect::Writes,
                       .format = "$callee ( %* ) {} : f",
-                      .verify = [](Op* op) { op->attr("callee", AttrKind::Symbol); }});
+                      .verify = [](Op* op) { op->attr("callee", AttrKind::Symbol); },
+                      .symbol = "callee"});
 }
 
 Function Function::create(Builder& builder, std::string_view name, const Types& argumentTypes) {
   const NamedAttrs attrs = {{"sym_name", builder.stringAttr(name)},
                             {"function_type", Attr::of(Type::function(builder.context(), argumentTypes, {}))}};
   return Function(builder.create("func.func", {}, {}, attrs, {Region::create(builder.context(), argumentTypes)}));
+}
+
+std::optional<Function> Function::match(Op* op) {
+  return op && op->is("func.func") ? std::optional(Function(op)) : std::nullopt;
 }
 
 bool Function::isPublic() const {
@@ -239,7 +244,7 @@ Op* SymbolTable::find(Op* module, const std::string& name) {
 }
 
 Op* SymbolTable::resolve(const Op* user) {
-  return find(user->enclosing("builtin.module"), user->attr(user->is("func.call") ? "callee" : "name").text());
+  return find(user->enclosing("builtin.module"), user->attr(user->def().symbol).text());
 }
 
 }  // namespace weft

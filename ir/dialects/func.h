@@ -13,6 +13,7 @@ namespace weft {
 class Function {
  public:
   explicit Function(Op* op) : op_(op) {}
+  static std::optional<Function> match(Op* op);
   /// An empty function. Its result types are set by `updateType` once it has a `func.return`.
   static Function create(Builder& builder, std::string_view name, const Types& argumentTypes);
 
@@ -22,6 +23,8 @@ class Function {
   Type type() const { return op_->attr("function_type").type(); }
   bool isPublic() const;
   bool isDeclaration() const { return body().empty(); }
+  /// False while another dialect's return still ends it.
+  bool hasReturn() const { return !isDeclaration() && body().back()->has(kTerminator); }
   Values returned() const { return body().back()->operands(); }
   /// Makes the signature follow the body's arguments and returned values.
   void updateType() const;
@@ -32,6 +35,13 @@ class Function {
  private:
   Op* op_;
 };
+
+/// Whether the op ends a function, and gives its results.
+inline bool isReturn(const Op* op) { return op->has(kTerminator) && op->parentOp() && op->parentOp()->has(kIsolated); }
+/// Whether the op runs the function that it names.
+inline bool isCall(const Op* op) { return !op->def().symbol.empty() && op->def().effect == Effect::Writes; }
+/// Whether the op gives the memory of the global that it names.
+inline bool isGlobalReference(const Op* op) { return op && !op->def().symbol.empty() && !isCall(op); }
 
 /// The functions with bodies, in all modules under `root`.
 std::vector<Function> functionsIn(Op* root);

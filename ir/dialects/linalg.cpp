@@ -98,7 +98,7 @@ void parseNamed(OpParser& parser, OpState& state) {
 
 void printNamed(OpPrinter& printer, Op* op) {
   const Structured named(op);
-  if (named.maps() != findNamedOp(op->name())->describe(named.output().type().rank()).first) {
+  if (named.maps() != findNamedOp(op->name())->describe(named.output().type().rank()).maps) {
     printer << " indexing_maps = " << op->attr("indexing_maps").str();
   }
   printer.attributes(op, {"indexing_maps"});
@@ -180,7 +180,8 @@ void verifyStructured(Op* op) {
 
 void verifyIndex(Op* op) {
   Op* owner = op->parentOp();
-  require(owner && owner->is("linalg.generic"), op, "must stand directly in the body of linalg.generic");
+  require(owner && owner->has(kStructured) && !owner->def().iterate, op,
+          "must stand directly in the body of linalg.generic");
   const int loops = count(owner->attr("iterator_types").items());
   require(op->intAttr("dim") >= 0 && op->intAttr("dim") < loops, op, "asks for loop {}, but there are {}",
           op->intAttr("dim"), loops);
@@ -193,7 +194,13 @@ Ints structuredSegments(Op* op) { return {Structured(op).numInputs(), Structured
 
 const NamedOp* findNamedOp(std::string_view name) { return findNamed(kNamedOps, name); }
 
-std::pair<AffineMaps, std::vector<bool>> NamedOp::describe(int outputRank) const {
+std::string_view namedContraction(const AffineMaps& maps) {
+  const auto* found = std::ranges::find_if(
+      kNamedOps, [&](const NamedOp& op) { return !op.loops.empty() && op.describe(0).maps == maps; });
+  return found == std::end(kNamedOps) ? "" : found->name;
+}
+
+Iteration NamedOp::describe(int outputRank) const {
   if (loops.empty()) {
     const AffineMap identity = AffineMap::identity(outputRank);
     return {{name == "linalg.fill" ? AffineMap{outputRank} : identity, identity}, std::vector(outputRank, true)};
@@ -262,6 +269,9 @@ void addStructuredOps(Context& context) {
     def.operands = named.numInputs + 1;
     def.parse = parseNamed;
     def.print = printNamed;
+    def.iterate = [](const Op* op) {
+      return findNamedOp(op->name())->describe(op->operand(op->numOperands() - 1).type().rank());
+    };
     context.registerOp(def);
   }
   context.registerOp(terminatorOp("linalg.yield"));

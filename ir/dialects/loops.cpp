@@ -32,7 +32,7 @@ Loop buildLoop(Builder& builder, std::string_view name, const Ranges& ranges, co
 
 int Loop::rank() const {
   if (op_->is("scf.parallel")) return body().numArguments();
-  return op_->is("scf.for") ? 1 : count(op_->attr("iterator_types").items());
+  return op_->has(kSequential) ? 1 : count(op_->attr("iterator_types").items());
 }
 
 Values Loop::variables() const { return subrange(body().arguments(), 0, rank()); }
@@ -65,9 +65,26 @@ Values Loop::carried() const {
   return mapped(initUses(), [&](const Use* use) { return body().argument(use->position() + shift); });
 }
 
+void Loop::makeSerial() const {
+  rank() == 0 ? op_->setAttr(kSerial, Attr::unit(op_->context()))
+              : op_->setAttr("iterator_types", Attr::strings(op_->context(), Strings(rank(), "reduction")));
+}
+
 std::string Loop::distribution(int dim) const {
   const Attr names = op_->attr("distribution_types");
   return names ? names.items()[dim].text() : "none";
+}
+
+Use* destinationOf(Value value) {
+  Op* op = value.definingOp() ? value.definingOp() : value.region()->parentOp();
+  if (!op) return nullptr;
+  if (!value.definingOp()) {
+    const bool isCarried = (op->has(kSequential) || op->has(kSharesOuts)) && value.position() >= Loop(op).rank();
+    return isCarried ? &op->uses()[op->numOperands() - op->body().numArguments() + value.position()] : nullptr;
+  }
+  if (op->has(kSequential) || op->has(kSharesOuts)) return Loop(op).initUses()[value.position()];
+  if (op->has(kStructured)) return &op->uses()[op->numOperands() - op->numResults() + value.position()];
+  return op->def().updated >= 0 ? &op->uses()[op->def().updated] : nullptr;
 }
 
 Attr noteWith(const Op* op, std::string_view more, std::string_view separator) {
@@ -77,12 +94,16 @@ Attr noteWith(const Op* op, std::string_view more, std::string_view separator) {
 
 std::optional<Range> rangeOfInductionVariable(Value value) {
   Op* owner = value.definingOp() ? nullptr : value.region()->parentOp();
-  if (!owner || !owner->has(kLoop) || owner->is("affine.for") || !value.type().isIndex()) return std::nullopt;
+  if (!owner || !owner->has(kLoop) || !Loop(owner).hasRanges() || !value.type().isIndex()) return std::nullopt;
   if (value.position() >= Loop(owner).rank()) return std::nullopt;
   return Loop(owner).range(value.position());
 }
 
 bool isAffineArithmetic(const Op* op) { return op->is("affine.apply") || op->is("affine.min") || op->is("affine.max"); }
+
+int signOfSum(const Op* op) {
+  return op->numResults() != 1 || !op->type().isIndex() ? 0 : op->is("arith.addi") ? 1 : op->is("arith.subi") ? -1 : 0;
+}
 
 std::optional<std::vector<const Combiner*>> combinersOf(Loop parallel) {
   std::vector<const Combiner*> combiners;

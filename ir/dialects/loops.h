@@ -18,7 +18,7 @@ struct Range {
 
 using Ranges = std::vector<Range>;
 
-/// A view of `scf.for`, `scf.parallel`, `linalg.tiled_loop` or `weft.on_processors`. The last has rank 0.
+/// A view of an op with the trait `kLoop`. `weft.on_processors` has rank 0, and `affine.for` no operands for its range.
 class Loop {
  public:
   explicit Loop(Op* op) : op_(op) {}
@@ -31,6 +31,8 @@ class Loop {
   Value lower(int dim = 0) const { return op_->operand(dim); }
   Value upper(int dim = 0) const { return op_->operand(rank() + dim); }
   Value step(int dim = 0) const { return op_->operand(2 * rank() + dim); }
+  /// Whether `lower`, `upper` and `step` are operands, as they are unless affine maps give them.
+  bool hasRanges() const { return !op_->attr("lowerBoundMap"); }
   /// For a loop over indices.
   Range range(int dim = 0) const { return {lower(dim), upper(dim), step(dim)}; }
   Ranges ranges() const;
@@ -47,6 +49,8 @@ class Loop {
     return op_->operand(op_->numOperands() - body().numArguments() + argument.position());
   }
 
+  /// For a loop that shares its outs: its trips take turns from now on.
+  void makeSerial() const;
   /// For `linalg.tiled_loop`.
   bool isParallel(int dim) const { return op_->attr("iterator_types").items()[dim].text() == "parallel"; }
   /// The name of the processors that a dimension may be spread over, or "none".
@@ -56,6 +60,12 @@ class Loop {
   Op* op_;
 };
 
+/// The operand that the value starts as, with the same extents or for a sequential loop with those of the first trip:
+/// for a result that updates an operand, or an argument that a loop carries. Null for any other value.
+Use* destinationOf(Value value);
+/// Whether the op is a loop whose trips may run at once.
+inline bool isConcurrentLoop(const Op* op) { return op->has(kLoop) && !op->has(kSequential); }
+
 /// The op's note, if it has one, and then more.
 Attr noteWith(const Op* op, std::string_view more, std::string_view separator = "; ");
 
@@ -63,6 +73,8 @@ Attr noteWith(const Op* op, std::string_view more, std::string_view separator = 
 std::optional<Range> rangeOfInductionVariable(Value value);
 /// Whether the op is `affine.apply`, `affine.min` or `affine.max`.
 bool isAffineArithmetic(const Op* op);
+/// 1 for an op that adds two indices, -1 for one that subtracts them, and 0 for any other.
+int signOfSum(const Op* op);
 /// The combiner of each reduction of an `scf.parallel`, if each is one op that may be regrouped.
 std::optional<std::vector<const Combiner*>> combinersOf(Loop parallel);
 

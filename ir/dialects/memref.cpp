@@ -71,7 +71,9 @@ void verifyGlobal(Op* op) {
 }  // namespace
 
 void addMemRefOps(Context& context) {
-  context.registerOp(allocationOp("memref.alloc"));
+  OpDef onHeap = allocationOp("memref.alloc");
+  onHeap.traits |= kMayFail;
+  context.registerOp(onHeap);
   context.registerOp(allocationOp("memref.alloca"));
   context.registerOp(dimOp("memref.dim"));
   context.registerOp(castOp("memref.cast"));
@@ -85,12 +87,14 @@ void addMemRefOps(Context& context) {
                       .effect = Effect::Reads,
                       .format = "% [ %* ] {} : t0",
                       .infer = inferElement,
-                      .verify = verifyLoad});
+                      .verify = verifyLoad,
+                      .accessed = 0});
   context.registerOp({.name = "memref.store",
                       .operands = atLeast(2),
                       .effect = Effect::Writes,
                       .format = "% , % [ %* ] {} : t1",
-                      .verify = verifyStore});
+                      .verify = verifyStore,
+                      .accessed = 1});
   context.registerOp({.name = "memref.copy",
                       .operands = 2,
                       .effect = Effect::Writes,
@@ -107,9 +111,11 @@ void addMemRefOps(Context& context) {
                       .verify = verifyGlobal,
                       .parse = parseGlobal,
                       .print = printGlobal});
-  context.registerOp({.name = "memref.get_global", .results = 1, .format = "$name : r {}", .verify = [](Op* op) {
-                        op->attr("name", AttrKind::Symbol);
-                      }});
+  context.registerOp({.name = "memref.get_global",
+                      .results = 1,
+                      .format = "$name : r {}",
+                      .verify = [](Op* op) { op->attr("name", AttrKind::Symbol); },
+                      .symbol = "name"});
 }
 
 }  // namespace weft

@@ -1,4 +1,4 @@
-// What the structured ops with names mean. Only ir/dialects/ needs this; passes use Structured.
+// What the structured ops with names mean. Passes use Structured instead.
 #pragma once
 
 #include "ir/dialects/structured.h"
@@ -15,14 +15,15 @@ struct NamedOp {
   std::string_view loops = {};
   std::string_view axes = {};
 
-  /// The maps, and which loops are parallel.
-  std::pair<AffineMaps, std::vector<bool>> describe(int outputRank) const;
+  Iteration describe(int outputRank) const;
   static Value castSigned(Builder& builder, Value element, Type to);
   /// `out = in` for one input, and `out += in0 * in1` for two.
   static Region* buildBody(Builder& builder, const Values& operands);
 };
 
 const NamedOp* findNamedOp(std::string_view name);
+/// The `linalg` contraction that has these maps, or nothing.
+std::string_view namedContraction(const AffineMaps& maps);
 
 Types elementTypes(const Values& operands);
 /// The types of those values that are tensors.

@@ -5,7 +5,7 @@
 namespace weft {
 namespace {
 
-bool expands(std::string_view opName) { return opName.ends_with(".expand_shape"); }
+bool splitsAxes(std::string_view opName) { return opName.ends_with(".expand_shape"); }
 
 Shape pick(const Shape& shape, const Ints& axes) {
   return mapped(axes, [&](int64_t axis) { return shape[axis]; });
@@ -47,7 +47,7 @@ Type expandedType(Type type, const Groups& groups, const Shape& shape) {
 void parseReshape(OpParser& parser, OpState& state) {
   state.operands = {parser.operand()};
   state.setAttr("reassociation", parser.attribute());
-  if (expands(state.def->name)) {
+  if (splitsAxes(state.def->name)) {
     parser.expect("output_shape");
     state.setAttr("static_output_shape",
                   Attr::intArray(Type::of(parser.context(), DType::I64), parser.mixedList(state)));
@@ -61,7 +61,7 @@ void parseReshape(OpParser& parser, OpState& state) {
 
 void printReshape(OpPrinter& printer, Op* op) {
   printer << " " << op->operand(0) << " " << op->attr("reassociation").str();
-  if (expands(op->name())) {
+  if (expands(op)) {
     int next = 1;
     printer << " output_shape ";
     printer.mixedList(op->attr("static_output_shape").ints(), op, next);
@@ -75,7 +75,7 @@ void verifyReshape(Op* op) {
   const Type result = op->type();
   requireArray(op, source);
   requireArray(op, result);
-  const auto [expanded, collapsed] = expands(op->name()) ? std::pair(result, source) : std::pair(source, result);
+  const auto [expanded, collapsed] = expands(op) ? std::pair(result, source) : std::pair(source, result);
   op->attr("reassociation", AttrKind::Array);
   const Groups groups = groupsOf(op);
   Ints axes;
@@ -85,21 +85,20 @@ void verifyReshape(Op* op) {
   require(coversAxes, op, "needs groups that list the axes of {} in order", expanded);
   require(collapsedShape(expanded.shape(), groups) == collapsed.shape() && source.element() == result.element(), op,
           "cannot turn {} into {} with these groups", source, result);
-  if (expands(op->name())) {
+  if (expands(op)) {
     const Ints& extents = op->intsAttr("static_output_shape");
     require(extents == result.shape(), op, "has the output_shape [{}], but gives {}", join(extents), result);
     require(op->numOperands() - 1 == result.numDynamic(), op, "needs a size for each '?' of {}", result);
     requireIndices(op, op->operands(1));
   }
   if (!source.isMemRef()) return;
-  const Type actual =
-      expands(op->name()) ? expandedType(source, groups, result.shape()) : collapsedType(source, groups);
+  const Type actual = expands(op) ? expandedType(source, groups, result.shape()) : collapsedType(source, groups);
   require(compatible(actual.layout().strides, result.layout().strides) &&
               compatible(actual.layout().offset, result.layout().offset),
           op, "gives {}, not {}", actual, result);
   const bool isDecidable = source.isStatic() && !contains(source.layout().strides, dynamic);
-  require(expands(op->name()) || !isDecidable || isCollapsible(source, groups), op,
-          "needs contiguous axes, which {} lacks", source);
+  require(expands(op) || !isDecidable || isCollapsible(source, groups), op, "needs contiguous axes, which {} lacks",
+          source);
 }
 
 Folded foldReshape(Op* op) { return op->operand(0).type() == op->type() ? op->operand(0) : Value(); }
@@ -118,6 +117,8 @@ Indices expandedExtents(const Op* expand) {
   int next = 1;
   return mixedIndices(expand, "static_output_shape", next);
 }
+
+bool expands(const Op* reshape) { return splitsAxes(reshape->name()); }
 
 bool isCollapsible(Type type, const Groups& groups) {
   if (!type.hasLayout()) return true;
@@ -156,9 +157,9 @@ void addReshapeOps(Context& context) {
   for (const char* name :
        {"tensor.expand_shape", "tensor.collapse_shape", "memref.expand_shape", "memref.collapse_shape"}) {
     context.registerOp({.name = name,
-                        .operands = expands(name) ? atLeast(1) : 1,
+                        .operands = splitsAxes(name) ? atLeast(1) : 1,
                         .results = 1,
-                        .traits = kView,
+                        .traits = kView | kReshapes,
                         .verify = verifyReshape,
                         .fold = foldReshape,
                         .parse = parseReshape,

@@ -83,6 +83,7 @@ ScalarOp libm(std::string_view name) {
   ScalarOp op = rounding<function>(name, name);
   op.vectorCpp = str("vector_{}($0)", name);
   op.cost = kLibraryCallCost;
+  op.libraryFunction = name;
   return op;
 }
 
@@ -95,7 +96,25 @@ ScalarOp libm2(std::string_view opName, std::string_view name) {
           str("__builtin_{}$f($0, $1)", name),
           str("vector_{}($0, $1)", name),
           Same,
-          2 * kLibraryCallCost};
+          2 * kLibraryCallCost,
+          {},
+          {},
+          std::string(name)};
+}
+
+ScalarOp idempotent(ScalarOp op) {
+  op.onEqual = ScalarOp::OnEqual::Operand;
+  return op;
+}
+
+ScalarOp cancelling(ScalarOp op) {
+  op.onEqual = ScalarOp::OnEqual::Constant;
+  return op;
+}
+
+ScalarOp withIdentity(int64_t number, ScalarOp op) {
+  op.rightIdentity = number;
+  return op;
 }
 
 constexpr const char* kConvert = "__builtin_convertvector($0, $T)";
@@ -107,10 +126,12 @@ constexpr const char* kConvertUnsigned = "__builtin_convertvector($u0, $T)";
 std::vector<ScalarOp> makeOps() {
   return {
     {"arith.addi", 2, Integer, IS(a.u(0) + a.u(1)), "wrap_add<$T>($0, $1)", "$T($u0 + $u1)"},
-    {"arith.subi", 2, Integer, IS(a.u(0) - a.u(1)), "wrap_sub<$T>($0, $1)", "$T($u0 - $u1)"},
+    withIdentity(0, cancelling({"arith.subi", 2, Integer, IS(a.u(0) - a.u(1)),
+                     "wrap_sub<$T>($0, $1)", "$T($u0 - $u1)"})),
     {"arith.muli", 2, Integer, IS(a.u(0) * a.u(1)), "wrap_mul<$T>($0, $1)", "$T($u0 * $u1)"},
-    {"arith.divsi", 2, Integer, IS(truncatingDiv(a.s(0), a.s(1))), "int_div<$T>($0, $1)", "", Same, 8},
-    {"arith.divui", 2, Integer, IS(a.u(1) == 0 ? 0 : a.u(0) / a.u(1)), "$T(int_div<$U>($u0, $u1))", "", Same, 8},
+    withIdentity(1, {"arith.divsi", 2, Integer, IS(truncatingDiv(a.s(0), a.s(1))), "int_div<$T>($0, $1)", "", Same, 8}),
+    withIdentity(1, {"arith.divui", 2, Integer, IS(a.u(1) == 0 ? 0 : a.u(0) / a.u(1)),
+                     "$T(int_div<$U>($u0, $u1))", "", Same, 8}),
     {"arith.remsi", 2, Integer, IS(a.s(1) == 0 || a.s(1) == -1 ? 0 : a.s(0) % a.s(1)),
      "int_rem<$T>($0, $1)", "", Same, 8},
     {"arith.remui", 2, Integer, IS(a.u(1) == 0 ? 0 : a.u(0) % a.u(1)), "$T(int_rem<$U>($u0, $u1))", "", Same, 8},
@@ -118,13 +139,13 @@ std::vector<ScalarOp> makeOps() {
     {"arith.ceildivsi", 2, Integer, IS(ceilDiv(a.s(0), a.s(1))), "$T(ceil_div($0, $1))", "", Same, 8},
     {"arith.ceildivui", 2, Integer, IS(a.u(0) == 0 || a.u(1) == 0 ? 0 : (a.u(0) - 1) / a.u(1) + 1),
      "$T(unsigned_ceil_div($u0, $u1))", "", Same, 8},
-    {"arith.minsi", 2, Integer, IS(std::min(a.s(0), a.s(1))), "min<$T>($0, $1)", "="},
-    {"arith.maxsi", 2, Integer, IS(std::max(a.s(0), a.s(1))), "max<$T>($0, $1)", "="},
-    {"arith.minui", 2, Integer, IS(std::min(a.u(0), a.u(1))), "$T(min<$U>($u0, $u1))", "="},
-    {"arith.maxui", 2, Integer, IS(std::max(a.u(0), a.u(1))), "$T(max<$U>($u0, $u1))", "="},
-    {"arith.andi", 2, Integer, IS(a.u(0) & a.u(1)), "$0 & $1", "="},
-    {"arith.ori", 2, Integer, IS(a.u(0) | a.u(1)), "$0 | $1", "="},
-    {"arith.xori", 2, Integer, IS(a.u(0) ^ a.u(1)), "$0 ^ $1", "="},
+    idempotent({"arith.minsi", 2, Integer, IS(std::min(a.s(0), a.s(1))), "min<$T>($0, $1)", "="}),
+    idempotent({"arith.maxsi", 2, Integer, IS(std::max(a.s(0), a.s(1))), "max<$T>($0, $1)", "="}),
+    idempotent({"arith.minui", 2, Integer, IS(std::min(a.u(0), a.u(1))), "$T(min<$U>($u0, $u1))", "="}),
+    idempotent({"arith.maxui", 2, Integer, IS(std::max(a.u(0), a.u(1))), "$T(max<$U>($u0, $u1))", "="}),
+    idempotent({"arith.andi", 2, Integer, IS(a.u(0) & a.u(1)), "$0 & $1", "="}),
+    idempotent({"arith.ori", 2, Integer, IS(a.u(0) | a.u(1)), "$0 | $1", "="}),
+    cancelling({"arith.xori", 2, Integer, IS(a.u(0) ^ a.u(1)), "$0 ^ $1", "="}),
     {"arith.shli", 2, Integer, IS(a.u(0) << (a.u(1) & 63)), "$T(uint64_t($0) << ($u1 & 63))"},
     {"arith.shrsi", 2, Integer, IS(a.s(0) >> (a.u(1) & 63)), "$T(int64_t($0) >> ($u1 & 63))"},
     {"arith.shrui", 2, Integer, IS(a.u(0) >> (a.u(1) & 63)), "$T(uint64_t($u0) >> ($u1 & 63))"},
@@ -134,15 +155,15 @@ std::vector<ScalarOp> makeOps() {
     {"weft.mul_sizes", 2, Integer, IS(saturatedSize(a, checkedMultiply(a.s(0), a.s(1)))), "$T(mul_sizes($0, $1))"},
 
     {"arith.addf", 2, Float, IS(a.f(0) + a.f(1)), "$0 + $1", "="},
-    {"arith.subf", 2, Float, IS(a.f(0) - a.f(1)), "$0 - $1", "="},
+    withIdentity(0, {"arith.subf", 2, Float, IS(a.f(0) - a.f(1)), "$0 - $1", "="}),
     {"arith.mulf", 2, Float, IS(a.f(0) * a.f(1)), "$0 * $1", "="},
-    {"arith.divf", 2, Float, IS(a.f(0) / a.f(1)), "$0 / $1", "=", Same, 3},
+    withIdentity(1, {"arith.divf", 2, Float, IS(a.f(0) / a.f(1)), "$0 / $1", "=", Same, 3}),
     {"arith.remf", 2, Float, IS(std::fmod(a.f(0), a.f(1))), "__builtin_fmod$f($0, $1)", "", Same, kLibraryCallCost},
     {"arith.negf", 1, Float, IS(-a.f(0)), "-$0", "="},
-    {"arith.minimumf", 2, Float, IS(extreme(a, true)), "minimum($0, $1)", "="},
-    {"arith.maximumf", 2, Float, IS(extreme(a, false)), "maximum($0, $1)", "="},
-    {"arith.minnumf", 2, Float, IS(std::fmin(a.f(0), a.f(1))), "min_number($0, $1)", "="},
-    {"arith.maxnumf", 2, Float, IS(std::fmax(a.f(0), a.f(1))), "max_number($0, $1)", "="},
+    idempotent({"arith.minimumf", 2, Float, IS(extreme(a, true)), "minimum($0, $1)", "="}),
+    idempotent({"arith.maximumf", 2, Float, IS(extreme(a, false)), "maximum($0, $1)", "="}),
+    idempotent({"arith.minnumf", 2, Float, IS(std::fmin(a.f(0), a.f(1))), "min_number($0, $1)", "="}),
+    idempotent({"arith.maxnumf", 2, Float, IS(std::fmax(a.f(0), a.f(1))), "max_number($0, $1)", "="}),
     {"math.absf", 1, Float, IS(std::fabs(a.f(0))), "__builtin_fabs$f($0)", "magnitude($0)"},
     {"math.copysign", 2, Float, IS(std::copysign(a.f(0), a.f(1))), "__builtin_copysign$f($0, $1)"},
     {"math.fma", 3, Float, fusedMultiplyAdd, "__builtin_fma$f($0, $1, $2)"},
@@ -255,7 +276,7 @@ std::span<const ScalarOp> scalarOps() {
 }
 
 std::span<const ScalarOp> predicates(Domain domain) {
-  static const std::vector<ScalarOp> kOnIntegers = makeIntegerPredicates();
+  static const std::vector<ScalarOp> kOnIntegers = mapped(makeIntegerPredicates(), cancelling);
   static const std::vector<ScalarOp> kOnFloats = makeFloatPredicates();
   return domain == Float ? kOnFloats : kOnIntegers;
 }

@@ -7,79 +7,136 @@
 namespace weft {
 namespace {
 
+// Which loop results keep their extents. One query remembers them, since each loop's answer may rest on the last one's.
+using KnownLoops = ValueMap<bool>;
+bool keepsExtents(Value loopResult, KnownLoops& known);
+
 // The value that this one has the extent of the axis from, or null.
-Value shapeSource(Value array, int axis) {
-  Op* op = array.definingOp() ? array.definingOp() : array.region()->parentOp();
-  if (!op) return {};
-  if (op->is("linalg.tiled_loop") || op->is("weft.on_processors")) {
-    return array.definingOp() ? Loop(op).inits()[array.position()] : Loop(op).initOf(array);
+Value shapeSource(Value array, int axis, KnownLoops& known) {
+  const Op* op = array.definingOp();
+  if (const Use* destination = destinationOf(array)) {
+    const bool mayChange = destination->user()->has(kSequential) && !(op && keepsExtents(array, known));
+    return mayChange ? Value() : destination->value();
   }
-  if (!array.definingOp()) return {};
-  if (op->has(kStructured)) return Structured(op).outputs()[array.position()];
-  if (op->is("tensor.insert_slice")) return op->operand(1);
-  if (op->is("tensor.concat") && op->intAttr("dim") != axis) return op->operand(0);
-  if (!op->name().ends_with("cast") || !op->has(kView)) return {};
+  if (op && op->is("tensor.concat") && op->intAttr("dim") != axis) return op->operand(0);
+  if (!op || !op->has(kCast)) return {};
   const Type source = op->operand(0).type();
   return source.kind() == array.type().kind() && compatible(source.shape(), array.type().shape()) ? op->operand(0)
                                                                                                   : Value();
 }
 
 // The position among an allocation's operands of its first size, or -1 for any other op.
-int firstSizeOperand(const Op* op) {
-  if (op->is("tensor.empty") || op->is("memref.alloc") || op->is("memref.alloca") || op->is("weft.arena")) return 0;
-  return op->is("memref.view") ? 2 : -1;
+int firstSizeOperand(const Op* op) { return op->has(kAllocates) ? 0 : op->is("memref.view") ? 2 : -1; }
+
+bool computesExtents(const Op* op) {
+  return op && (firstSizeOperand(op) >= 0 || op->has(kSlices) || op->has(kReshapes) || op->is("tensor.concat"));
 }
 
 // Dim ops stand right behind the definition of their array, where all later queries find and share them.
-Value sharedDim(Builder& builder, Value array, int axis) {
-  const std::string_view name = array.type().isTensor() ? "tensor.dim" : "memref.dim";
+std::optional<Index> sharedDim(Builder* builder, Value array, int axis) {
   Op* first = array.definingOp() ? array.definingOp()->next() : array.region()->front();
-  for (Op* op = first; op && op != builder.insertionPoint() && (op->has(kConstant) || op->name().ends_with(".dim"));
-       op = op->next()) {
-    if (op->is(name) && op->operand(0) == array && op->operand(1).constantInt() == axis) return op->result();
+  const Op* end = builder ? builder->insertionPoint() : nullptr;
+  for (Op* op = first; op && op != end && (op->has(kConstant) || op->has(kGivesExtent)); op = op->next()) {
+    if (op->has(kGivesExtent) && op->operand(0) == array && op->operand(1).constantInt() == axis) return op->result();
+  }
+  if (!builder) {
+    for (const Use* use : array.uses()) {
+      if (use->user()->has(kGivesExtent) && use->user()->operand(1).constantInt() == axis) return use->user()->result();
+    }
+    return std::nullopt;
   }
   Value extent;
-  builder.excursion([&] {
-    first ? builder.insertBefore(first) : builder.insertAtEnd(*array.region());
-    extent = builder.make(name, {array, builder.index(axis)});
+  builder->excursion([&] {
+    first ? builder->insertBefore(first) : builder->insertAtEnd(*array.region());
+    extent = builder->make(array.type().isTensor() ? "tensor.dim" : "memref.dim", {array, builder->index(axis)});
   });
   return extent;
+}
+
+// Without a builder it creates nothing, and may then give nothing.
+std::optional<Index> traceExtent(Builder* builder, Value array, int axis, KnownLoops& known) {
+  while (array.type().shape()[axis] == dynamic) {
+    const Value source = shapeSource(array, axis, known);
+    if (!source) break;
+    array = source;
+  }
+  const Shape& shape = array.type().shape();
+  if (shape[axis] != dynamic) return shape[axis];
+  if (!computesExtents(array.definingOp())) return sharedDim(builder, array, axis);
+
+  const Op* op = array.definingOp();
+  if (op->has(kSlices)) return Slice::of(op).sizes[keptAxes(op)[axis]];
+  if (op->has(kReshapes) && expands(op)) return expandedExtents(op)[axis];
+  if (const int first = firstSizeOperand(op); first >= 0)
+    return op->operand(first + static_cast<int>(std::count(shape.begin(), shape.begin() + axis, dynamic)));
+  std::optional<Index> total = op->has(kReshapes) ? 1 : 0;
+  for (int64_t part : op->has(kReshapes) ? Ints(groupsOf(op)[axis]) : Ints()) {
+    const auto extent = traceExtent(builder, op->operand(0), static_cast<int>(part), known);
+    total = total && extent ? std::optional(*total * *extent) : std::nullopt;
+  }
+  for (Value part : op->has(kReshapes) ? Values() : op->operands()) {
+    // A part that is a concatenation itself is left to a dim op, so that long chains cause no recursion.
+    const auto extent =
+        part.definedBy("tensor.concat") ? sharedDim(builder, part, axis) : traceExtent(builder, part, axis, known);
+    total = total && extent ? std::optional(*total + *extent) : std::nullopt;
+  }
+  return total;
+}
+
+// Whether a check in the region has both indices equal.
+bool areCheckedEqual(const Region& region, const Index& left, const Index& right) {
+  for (const Op* op : region) {
+    const Op* test = op->def().effect == Effect::Checks ? op->operand(0).definedBy("arith.cmpi") : nullptr;
+    if (test && scalarOpOf(test)->name == "eq" &&
+        std::ranges::is_permutation(toIndices(test->operands()), Indices{left, right}))
+      return true;
+  }
+  return false;
+}
+
+bool keepsExtent(Loop loop, int position, int axis, KnownLoops& known) {
+  const Value carried = loop.carried()[position];
+  const Value yielded = loop.yielded()[position];
+  Value source = yielded;
+  while (source && source != carried && carried.type().shape()[axis] == dynamic)
+    source = shapeSource(source, axis, known);
+  if (source) return true;
+  const auto next = traceExtent(nullptr, yielded, axis, known);
+  return next && anyOf(Values{carried, loop.initOf(carried)}, [&](Value start) {
+           const auto present = traceExtent(nullptr, start, axis, known);
+           return present && (*next == *present || areCheckedEqual(loop.body(), *next, *present));
+         });
+}
+
+bool keepsExtents(Value loopResult, KnownLoops& known) {
+  if (const auto found = known.find(loopResult); found != known.end()) return found->second;
+  const bool keeps = allOf(iota(loopResult.type().rank()), [&](int64_t axis) {
+    return keepsExtent(Loop(loopResult.definingOp()), loopResult.position(), static_cast<int>(axis), known);
+  });
+  return known[loopResult] = keeps;
 }
 
 }  // namespace
 
 bool isExtentKnownEarlier(Value array, int axis) {
-  const Op* op = array.definingOp();
-  if (array.type().shape()[axis] != dynamic || shapeSource(array, axis)) return true;
-  return op && (firstSizeOperand(op) >= 0 || isSliceOp(op) || op->is("tensor.concat") ||
-                (op->has(kView) && op->name().ends_with("_shape")));
+  KnownLoops known;
+  return array.type().shape()[axis] != dynamic || shapeSource(array, axis, known) ||
+         computesExtents(array.definingOp());
 }
 
 Index extentOf(Builder& builder, Value array, int axis) {
-  while (array.type().shape()[axis] == dynamic && shapeSource(array, axis)) array = shapeSource(array, axis);
-  const Shape& shape = array.type().shape();
-  if (shape[axis] != dynamic) return shape[axis];
-  if (!isExtentKnownEarlier(array, axis)) return sharedDim(builder, array, axis);
+  KnownLoops known;
+  return traceExtent(&builder, array, axis, known).value();
+}
 
-  const Op* op = array.definingOp();
-  if (isSliceOp(op)) return Slice::of(op).sizes[keptAxes(op)[axis]];
-  if (op->is("tensor.concat")) {
-    // A part that is a concatenation itself is left to a dim op, so that long chains cause no recursion.
-    Index total = 0;
-    for (Value part : op->operands()) {
-      total =
-          total + (part.definedBy("tensor.concat") ? sharedDim(builder, part, axis) : extentOf(builder, part, axis));
-    }
-    return total;
-  }
-  if (op->name().ends_with(".expand_shape")) return expandedExtents(op)[axis];
-  if (op->name().ends_with(".collapse_shape")) {
-    const Groups groups = groupsOf(op);
-    Index total = 1;
-    for (int64_t part : groups[axis]) total = total * extentOf(builder, op->operand(0), static_cast<int>(part));
-    return total;
-  }
-  return op->operand(firstSizeOperand(op) + static_cast<int>(std::count(shape.begin(), shape.begin() + axis, dynamic)));
+std::optional<Index> findExtent(Value array, int axis) {
+  KnownLoops known;
+  return traceExtent(nullptr, array, axis, known);
+}
+
+bool keepsExtents(Value loopResult) {
+  KnownLoops known;
+  return keepsExtents(loopResult, known);
 }
 
 Indices extentsOf(Builder& builder, Value array) {

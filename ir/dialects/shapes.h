@@ -8,12 +8,18 @@ namespace weft {
 /// The extent of an axis, traced back to where it was decided.
 Index extentOf(Builder& builder, Value array, int axis);
 Indices extentsOf(Builder& builder, Value array);
+/// The same without creating an op: nothing where no op gives the extent yet.
+std::optional<Index> findExtent(Value array, int axis);
+/// Whether each trip of the loop yields this result with the extents that it came in with.
+bool keepsExtents(Value loopResult);
 /// Whether `extentOf` would do better than a dim op on the array itself.
 bool isExtentKnownEarlier(Value array, int axis);
 /// `tensor.empty`, or with another op name an allocation of a memref.
 Value allocate(Builder& builder, const Indices& extents, Type element, std::string_view opName = "tensor.empty");
 /// The array as a compatible type, by `tensor.cast` or `memref.cast` if need be.
 Value castTo(Builder& builder, Value array, Type type);
+/// Whether the value is a new array whose elements are not set.
+inline bool isUninitialized(Value value) { return value.definingOp() && value.definingOp()->has(kAllocates); }
 /// What the value is a view of, through any number of views.
 Value underlying(Value value);
 
@@ -33,7 +39,9 @@ struct Slice {
   bool operator==(const Slice&) const = default;
 };
 
-bool isSliceOp(const Op* op);
+/// Whether the op gives its array with a part replaced, rather than the part.
+inline bool insertsSlice(const Op* op) { return op && op->has(kSlices) && !op->has(kView); }
+inline bool extractsSlice(const Op* op) { return op && op->has(kSlices) && op->has(kView); }
 /// The array that a slice op picks a part of.
 Value slicedArray(const Op* op);
 /// For each axis of the part, the axis of the whole that it runs along. Axes of size 1 may be left out.
@@ -46,6 +54,8 @@ Value insertSlice(Builder& builder, Value part, Value array, const Slice& slice)
 using Groups = std::vector<Ints>;
 
 Groups groupsOf(const Op* reshape);
+/// Whether the reshape splits axes, rather than joins them.
+bool expands(const Op* reshape);
 /// The extents that an `expand_shape` gives.
 Indices expandedExtents(const Op* expand);
 /// Whether the type proves that each group of axes can be walked with one stride.

@@ -132,7 +132,6 @@ Slice Slice::of(const Op* op) {
 
 Slice Slice::whole(const Indices& extents) { return {Indices(extents.size(), 0), extents, Indices(extents.size(), 1)}; }
 
-bool isSliceOp(const Op* op) { return op->def().parse == parseSlice; }
 Value slicedArray(const Op* op) { return op->operand(numArrays(op) - 1); }
 
 Ints keptAxes(const Op* op) {
@@ -173,12 +172,13 @@ void addSliceOps(Context& context) {
     context.registerOp({.name = std::string(name),
                         .operands = atLeast(inserts ? 2 : 1),
                         .results = 1,
-                        .traits = inserts ? 0U : kView,
+                        .traits = kSlices | (inserts ? 0U : kView),
                         .verify = verifySlice,
                         .fold = foldSlice,
                         .parse = parseSlice,
                         .print = printSlice,
-                        .segments = sliceSegments});
+                        .segments = sliceSegments,
+                        .updated = inserts ? 1 : -1});
   }
 }
 

@@ -1,5 +1,6 @@
 #include "ir/dialects/structured.h"
 
+#include "ir/dialects/access.h"
 #include "ir/dialects/named_ops.h"
 #include "ir/dialects/shapes.h"
 #include "ir/support.h"
@@ -7,8 +8,10 @@
 namespace weft {
 
 Structured::Structured(Op* op) : op_(op) {
-  if (const NamedOp* named = findNamedOp(op->name())) {
-    std::tie(maps_, isParallel_) = named->describe(op->operand(op->numOperands() - 1).type().rank());
+  if (op->def().iterate) {
+    Iteration iteration = op->def().iterate(op);
+    maps_ = std::move(iteration.maps);
+    isParallel_ = std::move(iteration.isParallel);
   } else {
     for (Attr kind : op->attr("iterator_types").items()) isParallel_.push_back(kind.text() == kParallelIterator);
   }
@@ -60,8 +63,9 @@ Value Structured::fillValue() const {
 bool Structured::usesIndices() const { return !op_->collect("linalg.index").empty(); }
 
 bool Structured::isPure() const {
-  return allOf(op_->collect(),
-               [](const Op* op) { return op->def().effect <= Effect::Pinned || op->is("tensor.extract"); });
+  return allOf(op_->collect(), [](const Op* op) {
+    return op->def().effect <= Effect::Pinned || (isScalarLoad(op) && Access(op).array().type().isTensor());
+  });
 }
 
 std::optional<std::pair<const Combiner*, Value>> Structured::accumulation() const {
@@ -139,6 +143,19 @@ Op* buildGeneric(Builder& builder, const Values& inputs, const Values& outputs, 
 Op* buildNamed(Builder& builder, std::string_view name, const Values& inputs, Value output) {
   const Values operands = inputs + Values{output};
   return builder.create(name, operands, tensorTypes({output}), {}, {NamedOp::buildBody(builder, operands)});
+}
+
+int indexedLoop(const Op* op) { return op && op->is("linalg.index") ? static_cast<int>(op->intAttr("dim")) : -1; }
+
+void cloneBodyAt(Builder& builder, const Structured& op, FunctionRef<Index(int)> point, Mapping& values,
+                 const Op* omitted) {
+  for (const Op* inner : op.body()) {
+    if (indexedLoop(inner) >= 0) {
+      values.map(inner->result(), point(indexedLoop(inner)).materialize(builder));
+    } else if (inner != omitted && !inner->has(kTerminator)) {
+      builder.clone(inner, values);
+    }
+  }
 }
 
 Value loopIndex(Builder& builder, int64_t loop) {

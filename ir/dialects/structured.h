@@ -3,13 +3,14 @@
 #pragma once
 
 #include "ir/dialects/arith.h"
+#include "ir/dialects/weft_attrs.h"
 #include "ir/index.h"
 
 namespace weft {
 
 using AffineMaps = std::vector<AffineMap>;
 
-/// A view of `linalg.generic`, `fill`, `copy`, or a contraction of `linalg` or `weft`.
+/// A view of any op with the trait `kStructured`: `linalg.generic`, the named ops, or an embedder's own.
 class Structured {
  public:
   explicit Structured(Op* op);
@@ -33,6 +34,10 @@ class Structured {
 
   /// Whether the outputs count as zero before the first reduction step, as those of `weft` contractions do.
   bool overwrites() const { return op_->name().starts_with("weft."); }
+  /// Whether its maps and body may be edited, which those of a named op follow from its name.
+  bool isGeneric() const { return op_->is("linalg.generic"); }
+  /// Whether each result must take its terms in the order of the loops.
+  bool isOrdered() const { return !!op_->attr(kOrdered); }
   /// Whether the result depends on what the operand held before.
   bool reads(int operand) const;
   /// Whether the op is all parallel and sets each element of its one output once.
@@ -45,6 +50,9 @@ class Structured {
   bool isPure() const;
   /// For one output that the body updates as `out = combiner(out, term)`: the combiner and the term.
   std::optional<std::pair<const Combiner*, Value>> accumulation() const;
+
+  /// Whether that is so, and the terms may also be regrouped.
+  bool isRegroupable() const { return !isOrdered() && accumulation(); }
 
   /// The operand and axis that give the loop's extent: a static one if there is one, and else an output's.
   std::pair<int, int> extentSource(int loop) const;
@@ -69,5 +77,10 @@ Op* buildGeneric(Builder& builder, const Values& inputs, const Values& outputs, 
 Op* buildNamed(Builder& builder, std::string_view name, const Values& inputs, Value output);
 Attr mapsAttr(Context& context, const AffineMaps& maps);
 Value loopIndex(Builder& builder, int64_t loop);
+/// The loop whose index the op gives within the body of a structured op, or -1.
+int indexedLoop(const Op* op);
+/// Copies the body but for its terminator and `omitted`. `point` gives the indices of the op's loops.
+void cloneBodyAt(Builder& builder, const Structured& op, FunctionRef<Index(int)> point, Mapping& values,
+                 const Op* omitted = nullptr);
 
 }  // namespace weft

@@ -12,7 +12,14 @@ void verifyExtract(Op* op) {
 
 Folded foldExtract(Op* op) {
   const Attr elements = op->operand(0).constant();
-  return elements.isSplat() ? Attr::number(op->type(), elements.scalar()) : Attr();
+  if (!elements || elements.isSplat()) return elements ? Attr::number(op->type(), elements.scalar()) : Attr();
+  int64_t position = 0;
+  for (int axis = 0; axis < elements.type().rank(); ++axis) {
+    const int64_t index = op->operand(axis + 1).constantInt().value_or(-1);
+    if (index < 0 || index >= elements.type().shape()[axis]) return {};
+    position = position * elements.type().shape()[axis] + index;
+  }
+  return Attr::number(op->type(), elements.element(position));
 }
 
 void verifyConcat(Op* op) {
@@ -35,7 +42,8 @@ void addTensorOps(Context& context) {
                       .format = "% [ %* ] {} : t0",
                       .infer = inferElement,
                       .verify = verifyExtract,
-                      .fold = foldExtract});
+                      .fold = foldExtract,
+                      .accessed = 0});
   context.registerOp({.name = "tensor.concat",
                       .operands = atLeast(1),
                       .results = 1,

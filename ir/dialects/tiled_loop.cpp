@@ -77,7 +77,7 @@ void addTiledLoopOp(Context& context) {
   context.registerOp({.name = "linalg.tiled_loop",
                       .operands = atLeast(3),
                       .results = atLeast(0),
-                      .traits = kLoop,
+                      .traits = kLoop | kSharesOuts,
                       .verify = verifyTiledLoop,
                       .regions = 1,
                       .terminator = "linalg.yield",

@@ -81,16 +81,15 @@ std::string fillMessage(std::string message, const Strings& numbers) {
 
 std::string describe(Value value) { return value.name().empty() ? "an operand" : str("%{:.40}", value.name()); }
 
-void buildCheck(Builder& builder, Value condition, std::string_view message, const Indices& numbers) {
+void buildCheck(Builder& builder, Value condition, std::string_view message, const Indices& numbers, bool isOfIndex) {
   if (condition.constantInt() == 1) return;
-  const Op* check = builder.create("weft.check", Values{condition} + materialize(builder, numbers), {},
-                                   {{"message", builder.stringAttr(message)}});
-  if (!condition.constant() || !check->parentOp() || !check->parentOp()->is("func.func")) return;
+  Op* check = builder.create("weft.check", Values{condition} + materialize(builder, numbers), {},
+                             {{"message", builder.stringAttr(message)}});
+  if (isOfIndex) check->setAttr(kChecksIndex, Attr::unit(builder.context()));
+  if (!condition.constant() || (check->parentOp() && !check->parentOp()->has(kIsolated))) return;
   const Strings known = mapped(extentsOf(numbers), [](int64_t number) { return join(Ints{number}); });
   fail(builder.location(), "{}", fillMessage(std::string(message), known));
 }
-
-bool canFail(const Op* op) { return op->is("weft.check") || op->is("memref.alloc") || op->is("weft.arena"); }
 
 void checkEqual(Builder& builder, const Index& left, const Index& right, std::string_view message) {
   if (left == right) return;
@@ -115,7 +114,7 @@ void addWeftOps(Context& context) {
   context.registerOp({.name = "weft.on_processors",
                       .operands = atLeast(1),
                       .results = atLeast(0),
-                      .traits = kLoop,
+                      .traits = kLoop | kSharesOuts,
                       .verify = verifyOnProcessors,
                       .regions = 1,
                       .terminator = "weft.yield",
@@ -137,6 +136,7 @@ void addWeftOps(Context& context) {
   context.registerOp({.name = "weft.check",
                       .operands = atLeast(1),
                       .effect = Effect::Checks,
+                      .traits = kMayFail,
                       .format = "% , $message ( %* ) {}",
                       .verify = verifyCheck});
   // It counts as a write only so that it stays where it is.
@@ -158,6 +158,7 @@ void addWeftOps(Context& context) {
                       .operands = 1,
                       .results = 1,
                       .effect = Effect::Pinned,
+                      .traits = kAllocates | kMayFail,
                       .format = "% {}",
                       .infer = inferArena,
                       .verify = verifyArena});

@@ -7,9 +7,10 @@ namespace weft {
 
 /// Stops the call unless the condition holds. Each `{}` in the message stands for one of the numbers.
 /// A condition that is known to fail outside any loop or branch is an Error right away.
-void buildCheck(Builder& builder, Value condition, std::string_view message, const Indices& numbers);
-/// Whether the op by itself can end a call with an error.
-bool canFail(const Op* op);
+void buildCheck(Builder& builder, Value condition, std::string_view message, const Indices& numbers,
+                bool isOfIndex = false);
+/// On a check: it is about an index, not about extents, and fails with another status.
+inline constexpr std::string_view kChecksIndex = "index";
 /// Checks that two indices are equal, unless they are known to be. The message gets both.
 void checkEqual(Builder& builder, const Index& left, const Index& right, std::string_view message);
 /// The message with the numbers in place of its `{}`s.
