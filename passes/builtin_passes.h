@@ -1,6 +1,7 @@
 // The built-in passes. pass_table.cpp names them and orders them.
 #pragma once
 
+#include "ir/dialects/access.h"
 #include "ir/dialects/func.h"
 #include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"

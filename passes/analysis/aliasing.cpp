@@ -1,5 +1,6 @@
 #include "passes/analysis/aliasing.h"
 
+#include "ir/dialects/func.h"
 #include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"
 #include "ir/support.h"
@@ -8,7 +9,7 @@ namespace weft {
 namespace {
 
 Value originOf(Value memref) {
-  for (memref = underlying(memref); !memref.definingOp() && memref.region()->parentOp()->is("linalg.tiled_loop");) {
+  for (memref = underlying(memref); !memref.definingOp() && memref.region()->parentOp()->has(kSharesOuts);) {
     memref = underlying(Loop(memref.region()->parentOp()).initOf(memref));
   }
   return memref;
@@ -17,16 +18,15 @@ Value originOf(Value memref) {
 // Whether the value is memory of its own, rather than one of several that the program picks at run time.
 bool isDistinct(Value origin) {
   const Op* op = origin.definingOp();
-  if (op) return op->regions().empty() && !op->is("func.call");
+  if (op) return op->regions().empty() && !isCall(op);
   const Op* owner = origin.region()->parentOp();
-  return owner->is("func.func") && !owner->attr("sym_visibility");
+  return owner->has(kIsolated) && !owner->attr("sym_visibility");
 }
 
 // Two slices of one array that end and start apart on some axis.
 bool areApart(Value left, Value right) {
-  const Op* first = left.definedBy("memref.subview");
-  const Op* second = right.definedBy("memref.subview");
-  if (!first || !second || first->operand(0) != second->operand(0)) return false;
+  const auto [first, second] = std::pair(left.definingOp(), right.definingOp());
+  if (!extractsSlice(first) || !extractsSlice(second) || first->operand(0) != second->operand(0)) return false;
   const auto endsBefore = [](const Slice& low, const Slice& high) {
     return anyOf(iota(count(low.sizes)), [&](int64_t axis) {
       const auto gap = (high.offsets[axis] - low.offsets[axis] - low.sizes[axis]).constant();
@@ -58,7 +58,7 @@ bool mayWrite(const Use& use) {
   Op* user = use.user();
   if (user->has(kStructured)) return use.position() >= Structured(user).numInputs();
   if (user->is("memref.copy")) return use.position() == 1;
-  if (user->has(kTerminator)) return !user->parentOp()->has(kIsolated);
+  if (user->has(kTerminator)) return !isReturn(user);
   return !user->is("weft.prefetch") && (user->def().effect > Effect::Checks || !user->regions().empty());
 }
 
@@ -69,7 +69,7 @@ bool mayBeWritten(Value memref) {
 bool mayAlias(Value left, Value right) {
   if (!left.type().isMemRef() || !right.type().isMemRef() || areApart(left, right)) return false;
   const auto [first, second] = std::pair(originOf(left), originOf(right));
-  if (first.definedBy("memref.get_global") && second.definedBy("memref.get_global"))
+  if (isGlobalReference(first.definingOp()) && isGlobalReference(second.definingOp()))
     return first.definingOp()->attrs() == second.definingOp()->attrs();
   return first == second || !isDistinct(first) || !isDistinct(second);
 }
@@ -90,8 +90,8 @@ bool mayOverlap(const Structured& op) {
 Op* fillBefore(const Structured& op) {
   Op* before = op.op()->previous();
   while (before && before->effect() <= Effect::Pinned) before = before->previous();
-  if (!before || !before->is("linalg.fill") || op.numOutputs() != 1 || before->operand(1) != op.output() ||
-      mayOverlap(op) || !op.isPure())
+  if (!before || !before->has(kStructured) || !Structured(before).fillValue() || op.numOutputs() != 1 ||
+      before->operand(1) != op.output() || mayOverlap(op) || !op.isPure())
     return nullptr;
   const Ints dims = op.outputMap().dims();
   const bool coversOutput =

@@ -1,4 +1,4 @@
-#include "passes/tile/contraction.h"
+#include "passes/analysis/contraction.h"
 
 #include "ir/support.h"
 

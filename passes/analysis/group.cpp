@@ -1,4 +1,4 @@
-#include "passes/tile/group.h"
+#include "passes/analysis/group.h"
 
 #include <map>
 #include <set>
@@ -62,19 +62,19 @@ std::optional<Member> join(Op* op, const std::map<const Op*, Member>& members, c
 
 std::optional<LoopSpace> LoopSpace::of(Op* op) {
   if (op->has(kStructured)) return spaceOf(Structured(op));
-  const bool inserts = op->is("tensor.insert_slice");
-  if (!inserts && !op->is("tensor.extract_slice") && !op->is("tensor.cast")) return std::nullopt;
+  const bool inserts = insertsSlice(op);
+  if (!op->has(kSlices) && (!op->has(kCast) || op->type().element() != op->operand(0).type().element()))
+    return std::nullopt;
   if (!op->type().isTensor() || !op->operand(0).type().isTensor() || op->operand(0).type().rank() != op->type().rank())
     return std::nullopt;
   const int rank = op->type().rank();
   LoopSpace space{AffineMaps(inserts ? 2 : 1, AffineMap::identity(rank)), inserts ? 1 : -1, std::vector(rank, true),
                   std::vector(rank, true), op->type().shape()};
-  if (!isSliceOp(op)) return space;
+  if (!op->has(kSlices)) return space;
   const Slice slice = Slice::of(op);
-  Builder builder(op);
   for (int axis = 0; axis < rank; ++axis) {
-    space.isSplittable[axis] = slice.offsets[axis] == 0 && slice.strides[axis] == 1 &&
-                               slice.sizes[axis] == extentOf(builder, slicedArray(op), axis);
+    space.isSplittable[axis] =
+        slice.offsets[axis] == 0 && slice.strides[axis] == 1 && findExtent(slicedArray(op), axis) == slice.sizes[axis];
   }
   return space;
 }
@@ -114,7 +114,7 @@ Group collectGroup(Op* root, const Ints& tiledLoops, FunctionRef<bool(Op*)> mayJ
        mapped(iota(count(space.extents)), [&](int64_t loop) { return contains(tiledLoops, loop) ? loop : -1; })});
   while (!candidates.empty()) {
     Op* op = candidates.extract(candidates.begin()).value();
-    if (op->is("tensor.extract_slice") && contains(destinations, op->result())) continue;
+    if (extractsSlice(op) && contains(destinations, op->result())) continue;
     if (const auto member = mayJoin(op) ? join(op, members, tiledLoops) : std::nullopt) add(*member);
   }
   std::reverse(group.begin(), group.end());

@@ -1,6 +1,7 @@
 // One walk in program order. A write stays in place unless a tensor that lives in the same buffer is read later.
-#include "passes/buffer/in_place.h"
+#include "passes/analysis/in_place.h"
 
+#include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/structured.h"
 #include "ir/support.h"
@@ -24,7 +25,7 @@ When timeOf(Op* user, Op* write, const Region* scope) {
     if (reader != writer) return reader->isBefore(writer) ? When::Before : When::Later;
     if (writer == write) return user == write ? When::During : When::Later;
     // A loop around the write reads the tensor again on its next trip.
-    if (!writer->is("scf.if")) return user == writer ? When::Before : When::Later;
+    if (!writer->has(kBranches)) return user == writer ? When::Before : When::Later;
     if (user == writer) return When::Before;
     scope = *std::ranges::find_if(writer->regions(), [&](const Region* region) { return ancestorIn(region, write); });
     if (!ancestorIn(scope, user)) return When::Never;
@@ -35,24 +36,7 @@ bool isReshapeOrSlice(const Op* op) {
   return op && op->has(kView) && op->operand(0).type().isTensor() && op->type().isTensor();
 }
 
-bool mayChangeShape(const Op* loop, int result) {
-  if (loop->result(result).type().isStatic() || !(loop->is("scf.for") || loop->is("affine.for"))) return false;
-  Value value = loop->body().back()->operand(result);
-  while (Op* op = value.definingOp()) {
-    const bool keepsShape = op->has(kStructured) || (op->has(kLoop) && !mayChangeShape(op, value.position()));
-    if (!keepsShape && !op->is("tensor.insert_slice") && !op->is("tensor.cast")) break;
-    value = keepsShape ? initUsesOf(op)[value.position()].value() : op->operand(op->is("tensor.cast") ? 0 : 1);
-  }
-  return value != carriedBy(loop)[result];
-}
-
 }  // namespace
-
-std::span<Use> initUsesOf(const Op* loop) { return loop->uses().last(loop->numResults()); }
-
-Values carriedBy(const Op* loop) {
-  return subrange(loop->body().arguments(), loop->body().numArguments() - loop->numResults());
-}
 
 InPlaceAnalysis::InPlaceAnalysis(Function function) {
   for (Value argument : function.body().arguments()) placeFresh(argument, false);
@@ -69,19 +53,20 @@ void InPlaceAnalysis::placeFresh(Value tensor, bool isWritable) {
 }
 
 bool InPlaceAnalysis::isDone(const Op* insert) const {
-  const Op* extract = originOf(insert->operand(0)).definedBy("tensor.extract_slice");
-  return extract && originOf(extract->operand(0)) == originOf(insert->operand(1)) &&
+  const Op* extract = originOf(insert->operand(0)).definingOp();
+  return extractsSlice(extract) && originOf(extract->operand(0)) == originOf(insert->operand(1)) &&
          Slice::of(extract) == Slice::of(insert);
 }
 
 bool InPlaceAnalysis::isHarmless(const Use& use, const Use& destination) const {
   Op* user = use.user();
-  if (user->is("tensor.dim")) return true;
+  if (user->has(kGivesExtent)) return true;
   // An insert_slice keeps only what lies outside its slice, and the write stays inside.
-  if (user->is("tensor.insert_slice") && use.position() == 1 && user != destination.user()) {
+  if (insertsSlice(user) && use.position() == 1 && user != destination.user()) {
     for (const Op* view = originOf(destination.value()).definingOp(); isReshapeOrSlice(view);
          view = originOf(view->operand(0)).definingOp()) {
-      if (isSliceOp(view) && originOf(view->operand(0)) == originOf(use.value()) && Slice::of(view) == Slice::of(user))
+      if (view->has(kSlices) && originOf(view->operand(0)) == originOf(use.value()) &&
+          Slice::of(view) == Slice::of(user))
         return true;
     }
   }
@@ -112,15 +97,17 @@ void InPlaceAnalysis::write(const Use& destination, Value result) {
 }
 
 void InPlaceAnalysis::visitLoop(Op* loop) {
-  const Values carried = carriedBy(loop);
-  for (int at = 0; at < loop->numResults(); ++at) {
+  const Values carried = Loop(loop).carried();
+  const auto keepsMemory =
+      mapped(loop->results(), [&](Value result) { return !loop->has(kSequential) || keepsExtents(result); });
+  for (int at = 0; at < count(carried); ++at) {
     if (carried[at].type().isTensor())
-      mayChangeShape(loop, at) ? placeFresh(carried[at]) : write(initUsesOf(loop)[at], carried[at]);
+      keepsMemory[at] ? write(*destinationOf(carried[at]), carried[at]) : placeFresh(carried[at]);
   }
   visit(loop->body());
-  for (int at = 0; at < loop->numResults(); ++at) {
+  for (int at = 0; at < count(carried); ++at) {
     if (carried[at].type().isTensor())
-      mayChangeShape(loop, at) ? placeFresh(loop->result(at)) : place(loop->result(at), places_.at(carried[at]));
+      keepsMemory[at] ? place(loop->result(at), places_.at(carried[at])) : placeFresh(loop->result(at));
   }
 }
 
@@ -139,16 +126,18 @@ void InPlaceAnalysis::visit(const Region& region) {
 }
 
 void InPlaceAnalysis::visit(Op* op) {
-  if (op->is("scf.if")) return visitIf(op);
-  if (op->has(kLoop) && !op->is("scf.parallel")) return visitLoop(op);
+  if (op->has(kBranches)) return visitIf(op);
+  if (op->has(kSequential) || op->has(kSharesOuts)) return visitLoop(op);
   for (const Region* region : op->regions()) visit(*region);
-  if (op->has(kStructured)) {
-    for (Value result : op->results()) write(initUsesOf(op)[result.position()], result);
-  } else if (op->is("tensor.insert_slice")) {
-    isDone(op) ? place(op->result(), places_.at(op->operand(1))) : write(op->uses()[1], op->result());
+  if (insertsSlice(op) && isDone(op)) {
+    place(op->result(), places_.at(op->operand(1)));
+  } else if (op->has(kStructured) || op->def().updated >= 0) {
+    for (Value result : op->results()) write(*destinationOf(result), result);
   } else if (isReshapeOrSlice(op)) {
     const Place source = places_.at(op->operand(0));
-    place(op->result(), {source.buffer, op->is("tensor.cast") ? source.origin : op->result()});
+    place(op->result(),
+          {source.buffer,
+           op->has(kCast) && op->type().element() == op->operand(0).type().element() ? source.origin : op->result()});
   } else {
     for (Value result : op->results()) placeFresh(result, !op->has(kConstant) || op->attr("value").isSplat());
   }

@@ -8,10 +8,6 @@
 
 namespace weft {
 
-/// The operands that a loop's results start from, and the arguments that carry them: the last ones of each list.
-std::span<Use> initUsesOf(const Op* loop);
-Values carriedBy(const Op* loop);
-
 class InPlaceAnalysis {
  public:
   explicit InPlaceAnalysis(Function function);

@@ -151,7 +151,7 @@ void checkArguments(Function function) {
 
 // Within loops a check would cost the threads, and a negative size there already fails as too large.
 void checkSizes(Builder& builder, Op* op) {
-  Values sizes = op->parentOp()->is("func.func") ? op->operands() : Values();
+  Values sizes = op->parentOp()->has(kIsolated) ? op->operands() : Values();
   std::erase_if(sizes, [](Value size) { return Index(size).isNeverNegative(); });
   checkNotNegative(
       builder, sizes,

@@ -79,7 +79,7 @@ std::string formulaOf(const Structured& op) {
 }
 
 Outcome describeOp(const Structured& op, Rewriter& rewriter) {
-  if (op.op()->attr(kNote) || (op.op()->is("linalg.fill") && op.isOnTensors() && !op.op()->result().isNamed()))
+  if (op.op()->attr(kNote) || (op.fillValue() && op.isOnTensors() && !op.op()->result().isNamed()))
     return Outcome::Skipped;
   const std::string target = nameOf(op.isOnTensors() ? op.op()->result() : op.output(), "");
   const std::string formula = formulaOf(op);

@@ -10,7 +10,7 @@
 namespace weft {
 namespace {
 
-bool carries(const Op* op) { return op->is("scf.for") || op->is("scf.if"); }
+bool carries(Op* op) { return (op->has(kSequential) && Loop(op).hasRanges()) || op->has(kBranches); }
 
 // The op whose result or carried argument the value is, and the position of that result.
 std::pair<Op*, int> carrierOf(Value value) {
@@ -52,7 +52,7 @@ Outcome readCarriedExtent(Op* dim, Rewriter& rewriter) {
 std::optional<Values> sourcesOf(Value value) {
   const auto [op, position] = carrierOf(value);
   if (value.type().isArray()) return std::nullopt;
-  if (op->is("func.func")) return Values();
+  if (op->has(kIsolated)) return Values();
   if (!carries(op))
     return op->regions().empty() && op->def().effect <= Effect::Pinned ? std::optional(op->operands()) : std::nullopt;
   Values sources = op->operands(0, op->has(kLoop) ? 3 : 1);
@@ -82,7 +82,7 @@ void copyNeeded(Builder& builder, const Region& region, const ValueSet& needed, 
   for (Op* op : region) {
     Values results = op->results();
     std::erase_if(results, [&](Value result) { return !needed.contains(result); });
-    const bool isCheck = op->is("weft.check") && region.parentOp()->is("func.func") &&
+    const bool isCheck = op->def().effect == Effect::Checks && region.parentOp()->has(kIsolated) &&
                          allOf(op->operands(), [&](Value operand) { return needed.contains(operand); });
     if (results.empty() && !isCheck) continue;
     if (!carries(op)) {
@@ -153,7 +153,7 @@ void addFor(Function function, SymbolNamer& names) {
          "the extent of a result depends on the contents of an array, so the caller could not provide its memory");
   }
   for (const Op* op : copy.body()) {
-    if (op->is("weft.check")) markNeeded(op->operands(), needed);
+    if (op->def().effect == Effect::Checks) markNeeded(op->operands(), needed);
   }
   Builder builder(copy.op());
   const Function extents = Function::create(builder, copy.name(), typesOf(copy.body().arguments()));
@@ -174,8 +174,7 @@ void addExtentsFunction(Op* module, const PassOptions& /*options*/) {
   SymbolNamer names;
   for (Function function : functionsIn(module)) {
     const bool hasOpenExtent = anyOf(function.type().results(), [](Type type) { return !type.isStatic(); });
-    if (function.isPublic() && hasOpenExtent && !function.op()->attr(kExtents) &&
-        function.body().back()->is("func.return"))
+    if (function.isPublic() && hasOpenExtent && !function.op()->attr(kExtents) && function.hasReturn())
       addFor(function, names);
   }
 }

@@ -8,14 +8,14 @@ bool isLastReader(const Structured& op, Value input) {
   return input.allUses([&](const Use& use) {
     Op* user = use.user();
     if (user == op.op()) return op.maps()[use.position()] == op.outputMap();
-    if (user->is("tensor.dim")) return true;
+    if (user->has(kGivesExtent)) return true;
     return user->has(kStructured) && user->parent() == op.op()->parent() && user->isBefore(op.op()) &&
            use.position() < Structured(user).numInputs();
   });
 }
 
 Outcome reuseInput(const Structured& op, Rewriter& rewriter) {
-  if (!op.isElementwise() || !op.output().definedBy("tensor.empty")) return Outcome::Skipped;
+  if (!op.isElementwise() || !isUninitialized(op.output())) return Outcome::Skipped;
   for (Value input : op.inputs()) {
     const Op* producer = input.definingOp();
     if (!producer || !producer->has(kStructured) || producer->parent() != op.op()->parent()) continue;

@@ -1,7 +1,7 @@
 // Tensors become memrefs. Tensor arguments are never written, and each array that a function returns is an
 // allocation of its own at the top of the function, which the emitter places in the caller's memory.
 #include "ir/dialects/array.h"
-#include "passes/buffer/in_place.h"
+#include "passes/analysis/in_place.h"
 #include "passes/builtin_passes.h"
 #include "passes/cleanup/carried.h"
 #include "passes/cleanup/symbols.h"
@@ -9,7 +9,7 @@
 namespace weft {
 namespace {
 
-constexpr std::string_view kCast = "builtin.unrealized_conversion_cast";
+constexpr std::string_view kConversionCast = "builtin.unrealized_conversion_cast";
 
 bool isTensor(Value value) { return value.type().isTensor(); }
 Type memrefFor(Type type) { return type.isArray() ? Type::memref(type.shape(), type.element()) : type; }
@@ -38,10 +38,8 @@ Value reshaped(Builder& builder, Value memref, Type like) {
 
 // The allocation that the value is all of, in the same order.
 Value wholeAllocation(Value memref) {
-  while (memref.definingOp() && memref.definingOp()->has(kView) && !isSliceOp(memref.definingOp()) &&
-         !memref.definedBy("memref.view")) {
+  while (memref.definingOp() && (memref.definingOp()->has(kCast) || memref.definingOp()->has(kReshapes)))
     memref = memref.definingOp()->operand(0);
-  }
   return memref.definedBy("memref.alloc") ? memref : Value();
 }
 
@@ -109,9 +107,10 @@ class Bufferizer {
   Value retypeLater(Value tensor) {
     rewriter_.excursion([&] {
       tensor.definingOp() ? rewriter_.insertAfter(tensor.definingOp()) : rewriter_.insertAtStart(*tensor.region());
-      memrefs_.map(tensor, placeholders_.emplace_back(rewriter_.create(kCast, {tensor}, {memrefFor(tensor.type())}))
-                               ->result()
-                               .namedAfter(tensor));
+      memrefs_.map(tensor,
+                   placeholders_.emplace_back(rewriter_.create(kConversionCast, {tensor}, {memrefFor(tensor.type())}))
+                       ->result()
+                       .namedAfter(tensor));
     });
     return memrefs_(tensor);
   }
@@ -125,8 +124,8 @@ class Bufferizer {
   Value destination(const Use& use, bool isRead = true) {
     const Value memref = memrefs_(use.value());
     if (!analysis_.needsCopy(use)) return memref;
-    return isRead && !underlying(use.value()).definedBy("tensor.empty") ? copyOf(rewriter_, memref)
-                                                                        : allocateLike(rewriter_, memref);
+    return isRead && !isUninitialized(underlying(use.value())) ? copyOf(rewriter_, memref)
+                                                               : allocateLike(rewriter_, memref);
   }
 
   Value contiguous(Value memref) { return memref.type().hasLayout() ? copyOf(rewriter_, memref) : memref; }
@@ -162,23 +161,23 @@ class Bufferizer {
   Value reinterpret(const Op* op) {
     requireSignCast(op);
     const Value source = memrefs_(op->operand(0));
-    return rewriter_.make(kCast, {source}, source.type().withElement(op->type().element()));
+    return rewriter_.make(kConversionCast, {source}, source.type().withElement(op->type().element()));
   }
 
   // What stands for the only result of an op on tensors.
   Value convertPlain(const Op* op) {
     const Values operands = memrefs_(op->operands());
     if (op->has(kConstant)) return constantFor(op);
-    if (op->is(kCast)) return reinterpret(op);
-    if (op->is("tensor.empty")) return rewriter_.make("memref.alloc", operands, memrefFor(op->type()));
-    if (op->is("tensor.dim")) return rewriter_.make("memref.dim", operands);
-    if (op->is("tensor.extract")) return rewriter_.make("memref.load", operands);
-    if (op->is("tensor.cast")) return operands[0];
-    if (op->is("tensor.insert_slice")) return insert(op);
-    if (op->is("tensor.extract_slice")) return extractSlice(rewriter_, operands[0], Slice::of(op), keptAxes(op));
-    if (op->is("tensor.expand_shape")) return expandShape(rewriter_, operands[0], groupsOf(op), expandedExtents(op));
+    if (op->has(kCast)) return op->type().element() == op->operand(0).type().element() ? operands[0] : reinterpret(op);
+    if (op->has(kAllocates)) return rewriter_.make("memref.alloc", operands, memrefFor(op->type()));
+    if (op->has(kGivesExtent)) return rewriter_.make("memref.dim", operands);
+    if (isScalarLoad(op)) return rewriter_.make("memref.load", operands);
+    if (insertsSlice(op)) return insert(op);
+    if (extractsSlice(op)) return extractSlice(rewriter_, operands[0], Slice::of(op), keptAxes(op));
+    if (op->has(kReshapes) && expands(op))
+      return expandShape(rewriter_, operands[0], groupsOf(op), expandedExtents(op));
     require(!op->has(kForeign), op, "is not an op that weft knows or imports");
-    require(op->is("tensor.collapse_shape"), op, "on tensors cannot be bufferized; lower it first");
+    require(op->has(kReshapes), op, "on tensors cannot be bufferized; lower it first");
     return collapseShape(rewriter_,
                          isCollapsible(operands[0].type(), groupsOf(op)) ? operands[0] : contiguous(operands[0]),
                          groupsOf(op));
@@ -186,7 +185,8 @@ class Bufferizer {
 
   void convertStructured(const Structured& op) {
     Values operands = memrefs_(op.inputs());
-    for (const Use& use : initUsesOf(op.op())) operands.push_back(destination(use, op.reads(use.position())));
+    for (const Use& use : op.op()->uses().last(op.op()->numResults()))
+      operands.push_back(destination(use, op.reads(use.position())));
     for (Value result : op.op()->results()) define(result, operands[op.numInputs() + result.position()]);
     // The body may read tensors too, so it moves to the new op and is converted there.
     OpState state = op.op()->state();
@@ -203,18 +203,16 @@ class Bufferizer {
   // Copying a whole tensor back is no longer one processor's share of it.
   void makeSerial(Op* loop, Value origin) {
     for (Op* op = loop; op; op = op->parentOp()) {
-      if (!op->is("linalg.tiled_loop") && !op->is("weft.on_processors")) continue;
-      if (!anyOf(carriedBy(op), [&](Value carried) { return analysis_.originOf(carried) == origin; })) continue;
-      if (op->is("weft.on_processors")) op->setAttr(kSerial, Attr::unit(op->context()));
-      if (op->is("linalg.tiled_loop"))
-        op->setAttr("iterator_types", Attr::strings(op->context(), Strings(Loop(op).rank(), "reduction")));
+      if (!op->has(kSharesOuts)) continue;
+      if (anyOf(Loop(op).carried(), [&](Value carried) { return analysis_.originOf(carried) == origin; }))
+        Loop(op).makeSerial();
     }
   }
 
   void convertLoop(Op* loop) {
-    const Values carried = carriedBy(loop);
+    const Values carried = Loop(loop).carried();
     for (int at = 0; at < count(carried); ++at) {
-      Use& init = initUsesOf(loop)[at];
+      Use& init = *destinationOf(carried[at]);
       if (!isTensor(carried[at])) continue;
       if (analysis_.changesShape(loop->result(at))) {
         operands_.emplace_back(&init, copyOf(rewriter_, memrefs_(init.value())));
@@ -231,7 +229,7 @@ class Bufferizer {
   // All new values are secured before any carried memory is overwritten or freed.
   void finishTrip(Op* yield) {
     Op* loop = yield->parentOp();
-    const Values carried = carriedBy(loop);
+    const Values carried = Loop(loop).carried();
     std::vector<std::pair<Value, Value>> copies;
     for (Use& use : yield->uses()) {
       const Value target = carried[use.position()];
@@ -302,14 +300,14 @@ class Bufferizer {
     for (Type type : typesOf(op->operands()) + typesOf(op->results())) {
       require(type.kind() != TypeKind::UnrankedTensor, op, "needs a tensor whose rank is known, not {}", type);
     }
-    if (op->is("func.return")) return finishFunction(op);
+    if (isReturn(op)) return finishFunction(op);
     if (!anyOf(op->operands() + op->results(), isTensor)) {
       for (Region* region : op->regions()) convert(*region);
       return;
     }
-    if (op->is("func.call")) return convertCall(op);
+    if (isCall(op)) return convertCall(op);
     if (op->has(kTerminator)) return op->parentOp()->has(kLoop) ? finishTrip(op) : finishBranch(op);
-    if (op->has(kLoop) || op->is("scf.if")) {
+    if (op->has(kLoop) || op->has(kBranches)) {
       carriers_.push_back(op);
       return op->has(kLoop) ? convertLoop(op) : convertIf(op);
     }
@@ -323,7 +321,7 @@ class Bufferizer {
   void convert(Region& region) {
     const size_t outer = owned_.size();
     for (Op* op : region) {
-      if (!op->is(kCast) || !isTensor(op->operand(0)) || memrefs_(op->operand(0)) != op->result()) convert(op);
+      if (!op->has(kCast) || !isTensor(op->operand(0)) || memrefs_(op->operand(0)) != op->result()) convert(op);
     }
     for (; owned_.size() > outer; owned_.pop_back()) Builder(region.back()).create("memref.dealloc", {owned_.back()});
   }
@@ -354,8 +352,8 @@ void bufferize(Op* module, const PassOptions& options) {
   lowerConcat(module, options);
   const std::set<std::string> called = calledNames(module);
   for (Op* op : module->collect()) {
-    if (op->is("func.func") && op->body().empty()) convertDeclaration(op);
-    if (op->is("linalg.tiled_loop") && anyOf(op->operands(), isTensor)) keepOnlyCarried(op);
+    if (Function::match(op) && op->body().empty()) convertDeclaration(op);
+    if (op->has(kSharesOuts) && Loop(op).rank() > 0 && anyOf(op->operands(), isTensor)) keepOnlyCarried(op);
     if (!op->has(kForeign) || !op->enclosing("func.func")) continue;
     for (const Region* region : op->regions())
       require(!anyOf(region->arguments(), isTensor), op, "is not an op that weft knows or imports");

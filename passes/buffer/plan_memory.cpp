@@ -33,7 +33,7 @@ std::optional<std::vector<Op*>> usersOf(Value memref) {
   return mapped(uses, [](const Use* use) { return use->user(); });
 }
 
-bool isThreaded(Op* op) { return op->is("scf.parallel") && Loop(op).rank() == 1 && op->attr(kThreads); }
+bool isThreaded(Op* op) { return isConcurrentLoop(op) && Loop(op).rank() == 1 && op->attr(kThreads); }
 
 class Planner {
  public:
@@ -66,7 +66,7 @@ class Planner {
   bool canRunEarly(const Op* op) const {
     const bool isScalar = op->regions().empty() && op->effect() == Effect::None && !op->has(kTerminator) &&
                           op->numResults() == 1 && op->type().isScalar();
-    return (isScalar || op->is("weft.check")) &&
+    return (isScalar || op->def().effect == Effect::Checks) &&
            allOf(op->operands(), [this](Value operand) { return isEarly(operand); });
   }
 
@@ -96,7 +96,7 @@ class Planner {
       return memory;
     };
     if (!users) {
-      if (op->is("memref.alloca")) remake("memref.alloc");
+      if (!op->has(kMayFail)) remake("memref.alloc");
       return;
     }
     Op* lastUser = op;
@@ -124,10 +124,11 @@ class Planner {
     std::vector<Op*> ops;
     for (Op* op : region) ops.push_back(op);
     for (Op* op : ops) {
-      if (op->is("memref.alloc") || op->is("memref.alloca")) visitAllocation(op, buffers, mayUseArena);
+      if (op->has(kAllocates) && op->type().isMemRef() && !op->is("weft.arena"))
+        visitAllocation(op, buffers, mayUseArena);
       if (!isThreaded(op)) {
         // Iterations of any other parallel loop would have to share the memory.
-        const bool isSerial = op->is("scf.for") || op->is("scf.if");
+        const bool isSerial = op->has(kSequential) || op->has(kBranches);
         for (const Region* inner : op->regions()) collect(*inner, buffers, mayUseArena && isSerial);
         continue;
       }
@@ -268,10 +269,11 @@ void keepFailuresSerial(Op* module) {
   const std::vector<Op*> ops = module->collect();
   const std::set<std::string> called = calledNames(module);
   const bool callsCanFail = anyOf(ops, [&](const Op* op) {
-    return canFail(op) && op->enclosing("func.func") && called.contains(Function(op->enclosing("func.func")).name());
+    return op->has(kMayFail) && op->enclosing("func.func") &&
+           called.contains(Function(op->enclosing("func.func")).name());
   });
   for (Op* op : ops) {
-    if (!canFail(op) && !(op->is("func.call") && callsCanFail)) continue;
+    if (!op->has(kMayFail) && !(isCall(op) && callsCanFail)) continue;
     for (Op* loop = op->enclosing("scf.parallel"); loop; loop = loop->enclosing("scf.parallel")) {
       if (loop->attr(kThreads))
         module->context().observer().remark(

@@ -25,8 +25,13 @@ Outcome composeAffine(Op* op, Rewriter& rewriter) {
 }
 
 Outcome resolveDim(Op* op, Rewriter& rewriter) {
-  const Value array = op->operand(0);
+  Value array = op->operand(0);
   const int64_t axis = op->operand(1).constantInt().value_or(-1);
+  const Use* init = array.definingOp() ? nullptr : destinationOf(array);
+  if (init && init->user()->has(kSequential) && axis >= 0 && axis < array.type().rank() &&
+      keepsExtents(init->user()->result(array.position() - 1))) {
+    return rewriter.replace(op, extentOf(rewriter, init->value(), static_cast<int>(axis)).materialize(rewriter));
+  }
   if (axis < 0 || axis >= array.type().rank() || !isExtentKnownEarlier(array, static_cast<int>(axis))) {
     return rewriter.skip("the extent is decided here");
   }
@@ -75,6 +80,13 @@ Outcome multiplyOutPower(Op* op, Rewriter& rewriter) {
   return rewriter.replace(op, power);
 }
 
+// An index that went through an integer of 64 bits is itself again.
+Outcome undoIndexCast(Op* op, Rewriter& rewriter) {
+  const Op* inner = op->operand(0).definedBy(op->name());
+  const bool undoes = inner && inner->operand(0).type() == op->type() && inner->type().dtype() == DType::I64;
+  return undoes ? rewriter.replace(op, inner->operand(0)) : rewriter.skip("it does not undo a cast");
+}
+
 Outcome removePassingCheck(Op* op, Rewriter& rewriter) {
   return op->operand(0).constantInt() == 1 ? rewriter.erase(op) : rewriter.skip("the condition may be false");
 }
@@ -85,13 +97,14 @@ Outcome removeSelfCopy(Op* op, Rewriter& rewriter) {
 
 // A mask whose length has become known may cover all lanes, or none.
 Outcome unmask(Op* op, Rewriter& rewriter) {
-  const Op* mask = op->operand(op->numOperands() - 2).definedBy("vector.create_mask");
+  const Access access(op);
+  const Op* mask = access.mask().definedBy("vector.create_mask");
   const Index valid = mask ? Index(mask->operand(0)) : 1;
-  const Value data = op->operand(op->numOperands() - 1);
+  const Value data = access.isStore() ? access.data() : access.rest();
   const int64_t lanes = data.type().shape()[0];
   if (!mask || !valid.constant() || (valid.extent() > 0 && valid.extent() < lanes))
     return rewriter.skip("some lanes may be off and others on");
-  const Indices indices = toIndices(op->operands(1, op->numOperands() - 3));
+  const Indices indices = access.indices();
   if (op->numResults() == 1)
     return rewriter.replace(op, loadLanes(rewriter, op->operand(0), indices, lanes, valid, data));
   storeLanes(rewriter, data, op->operand(0), indices, valid);
@@ -116,7 +129,7 @@ Outcome removeShortLoop(Op* op, Rewriter& rewriter) {
   const Loop loop(op);
   const auto trips = mapped(iota(loop.rank()), [&](int64_t dim) { return classifyTrips(loop, static_cast<int>(dim)); });
   if (contains(trips, 0)) return rewriter.replace(op, loop.inits());
-  if (contains(trips, 2) || (op->is("scf.parallel") && op->numResults() > 0))
+  if (contains(trips, 2) || (isConcurrentLoop(op) && op->numResults() > 0))
     return rewriter.skip("the loop may run more than once");
   // The first loop within inherits the comment of one that goes.
   for (Op* inner = op->attr(kNote) ? loop.body().front() : nullptr; inner; inner = inner->next()) {
@@ -130,7 +143,7 @@ Outcome removeShortLoop(Op* op, Rewriter& rewriter) {
 Outcome removeUnusedResults(Op* op, Rewriter& rewriter) {
   std::vector<bool> keep;
   for (int at = 0; at < op->numResults(); ++at) {
-    if (op->is("scf.for")) {
+    if (op->has(kLoop)) {
       const Value carried = op->body().argument(at + 1);
       const Value init = Loop(op).initOf(carried);
       if (contains(Values{carried, init}, op->body().back()->operand(at))) {
@@ -138,7 +151,7 @@ Outcome removeUnusedResults(Op* op, Rewriter& rewriter) {
         rewriter.replaceUses(op->result(at), init);
       }
     }
-    keep.push_back(op->result(at).isUsed() || (op->is("scf.for") && op->body().argument(at + 1).isUsed()));
+    keep.push_back(op->result(at).isUsed() || (op->has(kLoop) && op->body().argument(at + 1).isUsed()));
   }
   if (!contains(keep, false)) return rewriter.skip("every result is used");
   dropResults(rewriter, op, keep);
@@ -174,6 +187,7 @@ Patterns canonicalPatterns() {
       {"multiply-out-power", "math.powf", multiplyOutPower},
       {"multiply-out-power", "math.fpowi", multiplyOutPower},
       {"multiply-out-power", "math.ipowi", multiplyOutPower},
+      {"undo-index-cast", "arith.index_cast", undoIndexCast},
       {"remove-passing-check", "weft.check", removePassingCheck},
       {"remove-self-copy", "memref.copy", removeSelfCopy},
       {"unmask", "vector.maskedload", unmask},

@@ -15,7 +15,7 @@ Values filtered(const Values& values, const std::vector<bool>& keep) {
   return kept;
 }
 
-// A copy of the op that takes over the contents of its regions.
+}  // namespace
 Op* rebuild(Rewriter& rewriter, Op* op, const Values& operands, const Types& types,
             FunctionRef<Values(const Region&)> keptArguments) {
   OpState state = op->state();
@@ -30,8 +30,6 @@ Op* rebuild(Rewriter& rewriter, Op* op, const Values& operands, const Types& typ
   rewriter.insertBefore(op);
   return rewriter.create(state);
 }
-
-}  // namespace
 
 Op* dropResults(Rewriter& rewriter, Op* op, const std::vector<bool>& keep) {
   const bool isLoop = op->has(kLoop);

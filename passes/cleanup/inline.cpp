@@ -32,7 +32,7 @@ class Inliner {
         open(callee);
         continue;
       }
-      if (leaves_.contains(callee) && callee->body().back()->is("func.return")) inlineCall(calls.back(), callee);
+      if (leaves_.contains(callee) && Function(callee).hasReturn()) inlineCall(calls.back(), callee);
       calls.pop_back();
     }
   }

@@ -12,12 +12,12 @@ Outcome hoistInvariants(Op* loop, Rewriter& rewriter) {
   for (Op* op : loop->body()) {
     const bool isCheap =
         op->regions().empty() && allOf(op->results(), [](Value result) { return !result.type().isArray(); });
-    const bool mayFail = op->name().ends_with(".dim") && !op->operand(1).constant();
+    const bool mayFail = op->has(kGivesExtent) && !op->operand(1).constant();
     if (op->effect() != Effect::None || op->has(kTerminator) || !isCheap || mayFail) continue;
     if (anyOf(op->operands(), [&](Value operand) { return loop->defines(operand); })) continue;
     // A condition reads best beside its check.
-    if (op->numResults() == 1 && op->result().hasOneUse() && op->result().uses()[0]->user()->is("weft.check") &&
-        op->type().isBool())
+    if (op->numResults() == 1 && op->result().hasOneUse() &&
+        op->result().uses()[0]->user()->def().effect == Effect::Checks && op->type().isBool())
       continue;
     rewriter.adopt(op);
     moved = true;

@@ -9,8 +9,11 @@ namespace {
 
 void sweep(Op* module, const std::set<Op*>& reached) {
   for (Op* op : module->body()) {
-    if (op->is("builtin.module")) sweep(op, reached);
-    if ((op->is("func.func") || op->is("memref.global")) && !reached.contains(op)) op->erase();
+    if (op->is("builtin.module")) {
+      sweep(op, reached);
+    } else if (op->attr("sym_name") && !op->has(kForeign) && !reached.contains(op)) {
+      op->erase();
+    }
   }
 }
 
@@ -27,7 +30,7 @@ void keepReachable(Op* module, std::vector<Op*> roots) {
     };
     if (const Attr extents = function->attr(kExtents)) reach(symbols.find(function->parentOp(), extents.text()));
     function->walk([&](Op* op) {
-      if (op->is("func.call") || op->is("memref.get_global")) reach(symbols.resolve(op));
+      if (!op->def().symbol.empty()) reach(symbols.resolve(op));
     });
   }
   sweep(module, reached);

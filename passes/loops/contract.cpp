@@ -14,8 +14,7 @@ bool isRevisited(const Op* store) {
     const auto stays = [&](const Index& index) {
       return !anyOf(index.operands(), [&](Value value) { return loop->defines(value); });
     };
-    if (loop->has(kLoop) && !loop->defines(store->operand(1)) && allOf(toIndices(store->operands(2)), stays))
-      return true;
+    if (loop->has(kLoop) && !loop->defines(Access(store).array()) && allOf(Access(store).indices(), stays)) return true;
   }
   return false;
 }
@@ -24,13 +23,13 @@ bool isRevisited(const Op* store) {
 bool continuesSum(const Op* add, Value total) {
   Value next = add->result();
   while (addsFloats(onlyUser(next))) next = onlyUser(next)->result();
-  const Op* load = total.definedBy("memref.load");
+  const auto load = Access::match(total.definingOp());
   return !next.allUses([&](const Use& use) {
     const Op* user = use.user();
     if (user->has(kTerminator))
       return total.definingOp() || total.region() != user->parent() || !user->parentOp()->has(kLoop);
-    return !(load && user->is("memref.store") && user->operand(1) == load->operand(0) &&
-             toIndices(user->operands(2)) == toIndices(load->operands(1)) && isRevisited(user));
+    return !(load && isScalarStore(user) && Access(user).array() == load->array() &&
+             Access(user).indices() == load->indices() && isRevisited(user));
   });
 }
 

@@ -23,10 +23,11 @@ Outcome lowerFor(Op* op, Rewriter& rewriter) {
 }
 
 Outcome lowerAccess(Op* op, Rewriter& rewriter) {
-  const int leading = op->is("affine.store") ? 2 : 1;
-  const Values operands = op->operands(0, leading) + materialize(rewriter, Index::resultsOf(op, leading));
-  return rewriter.replace(
-      op, rewriter.create(leading == 2 ? "memref.store" : "memref.load", operands, typesOf(op->results()))->results());
+  const Access access(op);
+  const Values address = Values{access.array()} + materialize(rewriter, access.indices());
+  if (!access.isStore()) return rewriter.replace(op, rewriter.make("memref.load", address));
+  rewriter.create("memref.store", Values{access.data()} + address);
+  return rewriter.erase(op);
 }
 
 Value expand(Builder& builder, const AffineExpr& expr, const Op* op);

@@ -27,7 +27,7 @@ Outcome splitLoop(Op* op, Rewriter& rewriter) {
   std::vector<Region*> reducers;
   for (Value result : op->results()) {
     const Combiner& combiner = *(*combiners)[result.position()];
-    const Type wide = combiner.name == "arith.addf" ? rewriter.type(DType::F64) : result.type();
+    const Type wide = combiner.isFloatSum() ? rewriter.type(DType::F64) : result.type();
     neutrals.push_back(combiner.neutralValue(rewriter, result.type()));
     inits.push_back(resize(rewriter, loop.inits()[result.position()], wide));
     reducers.push_back(buildReducer(rewriter, combiner, wide));

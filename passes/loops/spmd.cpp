@@ -41,7 +41,7 @@ void addArguments(Function function) {
 // The copy goes below the casts and reshapes, where the producer can fuse into it.
 Value share(Builder& builder, Value result) {
   const Op* view = result.definingOp();
-  if (view && view->has(kView) && !isSliceOp(view) && view->operand(0).type().rank() > 0) {
+  if (view && view->has(kView) && !view->has(kSlices) && view->operand(0).type().rank() > 0) {
     Mapping mapping;
     mapping.map(view->operand(0), share(builder, view->operand(0)));
     return builder.clone(view, mapping)->result();
@@ -58,7 +58,7 @@ Value share(Builder& builder, Value result) {
 void makeSpmd(Op* module, const PassOptions& /*options*/) {
   SymbolTable symbols;
   for (Function function : functionsIn(module)) {
-    if (!function.isPublic() || function.op()->attr(kSpmd) || !function.body().back()->is("func.return")) continue;
+    if (!function.isPublic() || function.op()->attr(kSpmd) || !function.hasReturn()) continue;
     requireSplittable(function);
     addArguments(function);
     if (const Attr extents = function.op()->attr(kExtents))

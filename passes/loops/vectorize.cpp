@@ -28,10 +28,9 @@ class Variation {
   }
 
   /// The axis along which a load or store moves by one element, or -1.
-  int movingAxis(const Op* access) const {
-    const int memref = access->is("memref.store") ? 1 : 0;
-    const Type type = access->operand(memref).type();
-    const auto slopes = mapped(access->operands(memref + 1), [this](Value index) { return slopeOf(index); });
+  int movingAxis(const Access& access) const {
+    const Type type = access.array().type();
+    const auto slopes = mapped(access.indexOperands(), [this](Value index) { return slopeOf(index); });
     const int axis = indexOf(slopes, 1);
     const bool isAdjacent =
         axis >= 0 && std::ranges::count(slopes, 0) == type.rank() - 1 && type.layout().strides[axis] == 1;
@@ -42,8 +41,7 @@ class Variation {
   std::optional<int64_t> slopeOfIndex(const Op* op) const {
     const auto slopes = mapped(op->operands(), [this](Value operand) { return slopeOf(operand); });
     if (op->numResults() != 1 || !op->type().isIndex() || contains(slopes, std::nullopt)) return std::nullopt;
-    if (op->is("arith.addi") || op->is("arith.subi"))
-      return wrappingAdd(*slopes[0], wrappingMultiply(*slopes[1], op->is("arith.addi") ? 1 : -1));
+    if (const int sign = signOfSum(op)) return wrappingAdd(*slopes[0], wrappingMultiply(*slopes[1], sign));
     if (!op->is("affine.apply")) return std::nullopt;
     const Index index = Index::resultsOf(op)[0];
     int64_t slope = 0;
@@ -57,16 +55,15 @@ class Variation {
 
   void visit(const Op* op) {
     const bool stays = allOf(op->operands(), [this](Value operand) { return slopeOf(operand) == 0; });
-    if (stays && op->regions().empty() &&
-        (op->effect() == Effect::None || op->effect() == Effect::Reads || op->is("weft.proc_id")))
-      return;
+    if (stays && op->regions().empty() && op->effect() <= Effect::Reads && !op->has(kAllocates)) return;
     if (const auto slope = slopeOfIndex(op)) {
       slopes_[op->result()] = slope;
       return;
     }
-    const bool isAccess = op->is("memref.load") || op->is("memref.store");
-    const bool isLanewise = (op->def().scalar || op->is("builtin.unrealized_conversion_cast")) && op->type().isScalar();
-    if (isAccess ? movingAxis(op) < 0 : !isLanewise)
+    const bool isAccess =
+        (isScalarLoad(op) || isScalarStore(op)) && Access(op).array().type().isMemRef() && !op->attr("map");
+    const bool isLanewise = (op->def().scalar || op->has(kCast)) && op->type().isScalar();
+    if (isAccess ? movingAxis(Access(op)) < 0 : !isLanewise)
       obstacle_ = str("'{}' {}", op->name(), isAccess ? "does not move along adjacent numbers" : "has no vector form");
     for (Value result : op->results()) slopes_[result] = std::nullopt;
   }
@@ -95,7 +92,7 @@ class Vectorizer {
     const Index whole =
         hasRest ? named(rewriter_,
                         range.lower +
-                            (isNeverNegative(trips) ? trips : maxOf(rewriter_, {0, trips})).floorDiv(stride) * stride,
+                            (trips.isNeverNegative() ? trips : maxOf(rewriter_, {0, trips})).floorDiv(stride) * stride,
                         "whole")
                 : range.upper;
     for (Value result : loop_.op()->results())
@@ -158,12 +155,6 @@ class Vectorizer {
     });
   }
 
-  // An extent needs no clamping, which keeps the usual case short.
-  static bool isNeverNegative(const Index& length) {
-    const Values operands = length.operands();
-    return operands.size() == 1 && length == operands[0] && operands[0].definedBy("memref.dim");
-  }
-
   Values repeat(const Range& range, const Values& inits, LoopBody body) {
     const Loop built = buildFor(rewriter_, range, "", inits, body);
     built.variable().namedAfter(loop_.variable());
@@ -210,10 +201,10 @@ class Vectorizer {
   }
 
   // A vector runs along the last axis, so the axes behind the moving one are sliced away.
-  std::pair<Value, Indices> addressOf(const Op* access, const Mapping& values) {
-    const int position = access->is("memref.store") ? 1 : 0;
-    const Value memref = values(access->operand(position));
-    const Indices indices = toIndices(values(access->operands(position + 1)));
+  std::pair<Value, Indices> addressOf(const Op* op, const Mapping& values) {
+    const Access access(op);
+    const Value memref = values(access.array());
+    const Indices indices = toIndices(values(access.indexOperands()));
     const int kept = variation_.movingAxis(access) + 1;
     if (kept == count(indices)) return {memref, indices};
     Slice slice = Slice::whole(extentsOf(rewriter_, memref));
@@ -229,17 +220,17 @@ class Vectorizer {
   }
 
   void widen(const Op* op, const Index& valid, Mapping& values) {
-    const bool isMovingAccess = op->is("memref.store") || (op->is("memref.load") && !variation_.slopeOf(op->result()));
+    const bool isMovingAccess = isScalarStore(op) || (isScalarLoad(op) && !variation_.slopeOf(op->result()));
     if (isMovingAccess && schedule_.prefetch > 0 && valid == lanes_) prefetchFor(op, values);
-    if (op->is("memref.store")) {
+    if (isScalarStore(op)) {
       const auto [memref, indices] = addressOf(op, values);
       Op* store =
           storeLanes(rewriter_, widened(rewriter_, dataOf(op->operand(0), values), lanes_), memref, indices, valid);
-      if (schedule_.streams && store->is("vector.store"))
+      if (schedule_.streams && !Access(store).mask())
         store->setAttr(kNonTemporal, Attr::boolean(rewriter_.context(), true));
     } else if (op->numResults() == 0 || variation_.slopeOf(op->result())) {
       rewriter_.clone(op, values);
-    } else if (op->is("memref.load")) {
+    } else if (isScalarLoad(op)) {
       const auto [memref, indices] = addressOf(op, values);
       values.map(op->result(), loadLanes(rewriter_, memref, indices, lanes_, valid).namedAfter(op->result()));
     } else if (op->is("arith.index_cast") && variation_.slopeOf(op->operand(0))) {
@@ -278,7 +269,7 @@ class Vectorizer {
 
 bool suitsSimd(Op* loop) {
   return allOf(loop->collect(), [&](const Op* op) {
-    if (op == loop || op->is("scf.if") || op->is("memref.store")) return true;
+    if (op == loop || op->has(kBranches) || isScalarStore(op)) return true;
     return op->regions().empty() && (op->effect() == Effect::None || op->effect() == Effect::Reads);
   });
 }

@@ -11,7 +11,8 @@ Value widened(Builder& builder, Value value, int64_t lanes) {
 
 Value applyToLanes(Builder& builder, const Op* op, Values operands, int64_t lanes) {
   const bool isWide = anyOf(operands, [](Value operand) { return operand.type().isVector(); });
-  for (int at = op->is("arith.select") ? 1 : 0; isWide && at < count(operands); ++at)
+  for (int at = op->def().scalar && op->def().scalar->form == ScalarOp::Form::Select ? 1 : 0;
+       isWide && at < count(operands); ++at)
     operands[at] = widened(builder, operands[at], lanes);
   Value result;
   builder.excursion([&] {

@@ -41,7 +41,7 @@ double workOf(const Region& body) {
   double work = 0;
   for (Op* op : body) {
     double trips = 1;
-    if (op->has(kLoop) && !op->is("affine.for")) {
+    if (op->has(kLoop) && Loop(op).hasRanges()) {
       for (const Range& range : Loop(op).ranges())
         trips *= static_cast<double>(std::max<int64_t>(0, range.trips().constantBound().value_or(kAssumedExtent)));
     }
@@ -170,8 +170,7 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
 
 bool isWithinParallelLoop(const Op* op) {
   for (op = op->parentOp(); op; op = op->parentOp()) {
-    if (op->is("scf.parallel") || op->is("linalg.tiled_loop") || op->is("weft.on_processors") || op->has(kStructured))
-      return true;
+    if (isConcurrentLoop(op) || op->has(kStructured)) return true;
   }
   return false;
 }

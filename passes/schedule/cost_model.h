@@ -1,9 +1,9 @@
 // The cost model. Work is counted in units of about one addition or one memory access on one element.
 #pragma once
 
+#include "passes/analysis/contraction.h"
 #include "passes/schedule/schedule.h"
 #include "passes/schedule/target.h"
-#include "passes/tile/contraction.h"
 
 namespace weft {
 

@@ -97,7 +97,7 @@ void VectorSchedule::writeOn(Op* op) const {
 
 bool callsLibrary(Op* loop) {
   return anyOf(loop->collect(),
-               [](const Op* op) { return op->def().scalar && op->def().scalar->vectorCpp.starts_with("vector_"); });
+               [](const Op* op) { return op->def().scalar && !op->def().scalar->libraryFunction.empty(); });
 }
 
 std::string loopName(int64_t loop) {

@@ -69,7 +69,7 @@ std::optional<int64_t> bytesOf(Value memory) {
 // Whether the memory is a large result that this store writes and nothing else touches.
 bool isWrittenOnce(Op* store) {
   const Value memory = underlying(store->operand(1));
-  if (!memory.definedBy("memref.alloc") || bytesOf(memory).value_or(0) < kStreamedBytes) return false;
+  if (!isUninitialized(memory) || bytesOf(memory).value_or(0) < kStreamedBytes) return false;
   const Op* function = store->enclosing("func.func");
   double touched = 0;
   for (Value array : function ? function->body().arguments() + function->body().back()->operands() : Values()) {
@@ -79,7 +79,7 @@ bool isWrittenOnce(Op* store) {
   const std::vector<const Use*> uses = usesThroughViews(memory);
   const auto isReturn = [&](const Use* use) { return use->user() == function->body().back(); };
   return anyOf(uses, isReturn) &&
-         allOf(uses, [&](const Use* use) { return isReturn(use) || use->user()->is("memref.store"); });
+         allOf(uses, [&](const Use* use) { return isReturn(use) || isScalarStore(use->user()); });
 }
 
 void scheduleVectors(Loop loop, const Target& target) {
@@ -88,7 +88,7 @@ void scheduleVectors(Loop loop, const Target& target) {
   if (!combiners || std::ranges::count_if(ops, [](const Op* op) { return op->has(kLoop); }) > 1) return;
   const int64_t length = loop.range(loop.rank() - 1).trips().constantBound().value_or(INT64_MAX);
   const int64_t lanes = lanesFor(target, loop.op());
-  const bool sums = anyOf(*combiners, [](const Combiner* combiner) { return combiner->name == "arith.addf"; });
+  const bool sums = anyOf(*combiners, [](const Combiner* combiner) { return combiner->isFloatSum(); });
   const bool hasCall = callsLibrary(loop.op());
   const bool isShortMove =
       loop.range(loop.rank() - 1).trips().constant() && combiners->empty() && workOf(loop.body()) <= 3;
@@ -131,7 +131,8 @@ void scheduleLoops(Op* module, const Target& target) {
         !op->collect("weft.on_processors").empty() ||
         anyOf(op->collect("linalg.tiled_loop"), [](const Op* loop) { return !!loop->attr("distribution_types"); });
     const bool mayThread = !isWithinParallelLoop(op) && !holdsThreads;
-    if (op->is("linalg.tiled_loop") && mayThread && op->numResults() == 0) nameFirstParallelLoop(Loop(op));
+    if (op->has(kSharesOuts) && Loop(op).rank() > 0 && mayThread && op->numResults() == 0)
+      nameFirstParallelLoop(Loop(op));
     if (!op->is("scf.parallel")) continue;
     if (mayThread && !op->attr(kTiles) && !op->attr(kThreads) && combinersOf(Loop(op))) scheduleThreads(Loop(op));
     if (!op->attr(kVectors) && !op->attr(kThreads)) scheduleVectors(Loop(op), target);

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "ir/dialects/weft.h"
+#include "passes/analysis/group.h"
 #include "passes/builtin_passes.h"
 #include "passes/schedule/cost_model.h"
-#include "passes/tile/group.h"
 
 namespace weft {
 namespace {

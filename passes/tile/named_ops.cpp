@@ -82,7 +82,7 @@ void expandOverwrites(Op* module, const PassOptions& /*options*/) {
 void generalizeNamedOps(Op* module, const PassOptions& options) {
   expandOverwrites(module, options);
   applyOnce(module, {structuredPattern("generalize", [](const Structured& op, Rewriter& rewriter) {
-              return !op.op()->is("linalg.generic") && generalize(rewriter, op) ? Outcome::Applied : Outcome::Skipped;
+              return !op.isGeneric() && generalize(rewriter, op) ? Outcome::Applied : Outcome::Skipped;
             })});
 }
 

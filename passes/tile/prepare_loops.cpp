@@ -20,8 +20,8 @@ constexpr int64_t kShortSum = 1024;
 // Also sees that whole rows of a dense array follow each other, which a type with `?` strides cannot say.
 bool isContiguous(Builder& builder, Value memref) {
   if (isCollapsible(memref.type(), {iota(memref.type().rank())})) return true;
-  const Op* view = memref.definedBy("memref.subview");
-  if (!view || !isContiguous(builder, view->operand(0))) return false;
+  const Op* view = memref.definingOp();
+  if (!extractsSlice(view) || !isContiguous(builder, view->operand(0))) return false;
   const Slice slice = Slice::of(view);
   const Indices whole = extentsOf(builder, view->operand(0));
   bool isWithinRun = false;
@@ -36,7 +36,7 @@ bool isContiguous(Builder& builder, Value memref) {
 Outcome mergeShortRows(const Structured& op, Rewriter& rewriter) {
   const int rank = op.numLoops();
   if (op.isOnTensors() || op.overwrites() || rank < 2 || op.usesIndices() || mayOverlap(op)) return Outcome::Skipped;
-  const bool startsReduction = op.op()->is("linalg.fill") && !op.output().allUses([&](const Use& use) {
+  const bool startsReduction = op.fillValue() && !op.output().allUses([&](const Use& use) {
     const auto user = Structured::match(use.user());
     return !user || fillBefore(*user) != op.op() || user->numLoops() == 0 || user->isParallel().back();
   });
@@ -65,8 +65,8 @@ Outcome mergeShortRows(const Structured& op, Rewriter& rewriter) {
 // A long f32 sum across rows adds each term straight to its total, so the totals are held in f64.
 Outcome widenTotals(const Structured& op, Rewriter& rewriter) {
   const auto sum = op.accumulation();
-  if (op.isOnTensors() || !sum || sum->first->name != "arith.addf" || op.output().type().dtype() != DType::F32 ||
-      op.overwrites())
+  if (op.isOnTensors() || !sum || op.isOrdered() || !sum->first->isFloatSum() ||
+      op.output().type().dtype() != DType::F32 || op.overwrites())
     return Outcome::Skipped;
   const Shape extents = op.staticExtents();
   Ints order = op.op()->attr(kOrder) ? op.op()->intsAttr(kOrder) : iota(op.numLoops());
@@ -87,9 +87,9 @@ Outcome widenTotals(const Structured& op, Rewriter& rewriter) {
   Op* wide = buildGeneric(rewriter, op.inputs(), {totals}, op.maps(), op.isParallel(), [&](const Values& elements) {
     Mapping values;
     values.map(op.body().arguments(), elements);
-    for (const Op* inner : op.body()) {
-      if (!inner->has(kTerminator) && inner != op.body().back()->operand(0).definingOp()) rewriter.clone(inner, values);
-    }
+    cloneBodyAt(
+        rewriter, op, [&](int loop) { return Index(loopIndex(rewriter, loop)); }, values,
+        op.body().back()->operand(0).definingOp());
     const Value term = rewriter.make("arith.extf", {values(sum->second)}, elements.back().type());
     return Values{rewriter.make("arith.addf", {elements.back(), term})};
   });

@@ -3,10 +3,10 @@
 // the block's sums join the output.
 #include "ir/dialects/vector.h"
 #include "passes/analysis/aliasing.h"
+#include "passes/analysis/contraction.h"
 #include "passes/builtin_passes.h"
 #include "passes/loops/widen.h"
 #include "passes/schedule/schedule.h"
-#include "passes/tile/contraction.h"
 
 namespace weft {
 namespace {

@@ -2,9 +2,9 @@
 // `weft.fused` are computed within each tile.
 #include "ir/limits.h"
 #include "passes/analysis/aliasing.h"
+#include "passes/analysis/group.h"
 #include "passes/builtin_passes.h"
 #include "passes/schedule/schedule.h"
-#include "passes/tile/group.h"
 #include "passes/tile/named_ops.h"
 
 namespace weft {
@@ -25,7 +25,7 @@ class Tiler {
       return loop < count(schedule.distribution) ? schedule.distribution[loop] : "none";
     });
     splitsReduction_ = contains(isParallel, false);
-    for (int at = 0; at < root_.op->numResults(); ++at) destinations_.push_back(destinationOf(at));
+    for (int at = 0; at < root_.op->numResults(); ++at) destinations_.push_back(startOf(at));
     const std::string note = describeTiles(steps);
 
     offsets_ = sizes_ = Indices(extents.size());
@@ -51,7 +51,7 @@ class Tiler {
 
  private:
   // Members that compute one in the place of the other all work in the tile of what the first of them starts from.
-  Value destinationOf(int result) const {
+  Value startOf(int result) const {
     Value value = root_.op->operand(root_.space.firstOutput + result);
     for (auto member = group_.rbegin(); member != group_.rend(); ++member) {
       if (member->op == value.definingOp()) value = member->op->operand(std::max(member->space.firstOutput, 0));
@@ -110,7 +110,7 @@ class Tiler {
     const Slice slice = sliceOf(member, operand);
     const int shared = indexOf(destinations_, value);
     if (shared >= 0 && !splitsReduction_ && slice == outputSlices_[shared]) return outputTiles_[shared];
-    if (value.definedBy("tensor.empty")) return emptyTile(value, slice);
+    if (isUninitialized(value) && value.type().isTensor()) return emptyTile(value, slice);
     return slice == Slice::whole(extentsOf(rewriter_, value)) ? value : extractSlice(rewriter_, value, slice);
   }
 
@@ -120,10 +120,10 @@ class Tiler {
     copy->setAttr(kFused, {});
     copy->setAttr(kShared, {});
     for (Op* index : copy->body()) {
-      if (!index->is("linalg.index") || member.follows[index->intAttr("dim")] < 0) continue;
+      const int loop = indexedLoop(index);
+      if (loop < 0 || member.follows[loop] < 0) continue;
       Rewriter inner(index);
-      const Index within = loopIndex(inner, index->intAttr("dim"));
-      inner.replace(index, (offsets_[member.follows[index->intAttr("dim")]] + within).materialize(inner));
+      inner.replace(index, (offsets_[member.follows[loop]] + loopIndex(inner, loop)).materialize(inner));
     }
     return copy->results();
   }
@@ -133,7 +133,7 @@ class Tiler {
     Values operands = mapped(iota(count(member.space.maps)),
                              [&](int64_t operand) { return tileOf(member, static_cast<int>(operand)); });
     if (member.op->has(kStructured)) return tileStructured(member, operands);
-    if (!isSliceOp(member.op)) return operands;
+    if (!member.op->has(kSlices)) return operands;
     Slice slice = Slice::of(member.op);
     for (int axis = 0; axis < count(member.follows); ++axis) {
       if (member.follows[axis] >= 0) slice.sizes[axis] = sizes_[member.follows[axis]];

@@ -36,7 +36,7 @@ class LoopBuilder {
     if (op_.overwrites()) zeroEmptySum();
     const bool endsInReduction = !order_.empty() && !op_.isParallel()[order_.back()];
     const bool isRegroupable =
-        op_.accumulation() && op_.isPure() && !op_.overwrites() && op_.outputMap().isProjection() &&
+        op_.isRegroupable() && op_.isPure() && !op_.overwrites() && op_.outputMap().isProjection() &&
         allOf(op_.reductionLoops(), [&](int64_t loop) { return !op_.outputMap().usesDim(static_cast<int>(loop)); });
     reduces_ = style_ == Style::Scheduled && endsInReduction && isRegroupable;
     if (reduces_)
@@ -93,13 +93,8 @@ class LoopBuilder {
       }
       values.map(argument, element);
     }
-    for (const Op* inner : op_.body()) {
-      if (inner->is("linalg.index")) {
-        values.map(inner->result(), point_[inner->intAttr("dim")].materialize(rewriter_));
-      } else if (inner != omitted && !inner->has(kTerminator)) {
-        rewriter_.clone(inner, values);
-      }
-    }
+    cloneBodyAt(
+        rewriter_, op_, [this](int loop) { return point_[loop]; }, values, omitted);
     return values;
   }
 
