@@ -74,6 +74,10 @@ bool Expr::isSimple() const {
   return !readsMemory && (!asScalar.empty() || text.find_first_of(" ([") == std::string::npos);
 }
 
+Expr Expr::negated() const {
+  return opposite.empty() ? expand("!$0", {{*this}}) : Expr{opposite, precedence, readsMemory};
+}
+
 std::string cppType(DType type) {
   if (isFloat(type)) return type == DType::F32 ? "float" : "double";
   return type == DType::Bool ? "bool" : str("{}int{}_t", isUnsigned(type) ? "u" : "", bitWidth(type));
@@ -116,6 +120,7 @@ Expr literal(Scalar value, DType type) {
 Expr expand(std::string_view pattern, const Substitutions& with) {
   if (pattern.size() == 2 && pattern[0] == '$') return with.operands.at(pattern[1] - '0');
   Expr result{"", precedenceOf(pattern)};
+  if (result.precedence == Bitwise) result.chain = pattern;
   for (size_t at = 0; at < pattern.size(); ++at) {
     if (pattern[at] != '$') {
       result.text += pattern[at];
@@ -132,7 +137,9 @@ Expr expand(std::string_view pattern, const Substitutions& with) {
     } else {
       const Expr& operand = with.operands.at(pattern.at(word == 'u' ? ++at : at) - '0');
       result.readsMemory = result.readsMemory || operand.readsMemory;
-      result.text += word != 'u' ? operand.atLeast(neededBetween(pattern.substr(0, start), pattern.substr(at + 1)))
+      const bool continuesChain = start == 0 && operand.chain == pattern;
+      result.text += continuesChain ? operand.text
+                     : word != 'u'  ? operand.atLeast(neededBetween(pattern.substr(0, start), pattern.substr(at + 1)))
                      : operand.asUnsigned.empty() ? str("{}({})", unsignedType(with.operandType), operand.text)
                                                   : operand.asUnsigned;
     }

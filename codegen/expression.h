@@ -16,11 +16,15 @@ struct Expr {
   /// Another spelling where there is a shorter one: as unsigned, and for a vector of equal lanes as a scalar.
   std::string asUnsigned = {};
   std::string asScalar = {};
+  /// For a comparison, the text of its opposite; for a run of one bitwise operator, that pattern.
+  std::string opposite = {};
+  std::string chain = {};
   /// For a vector of i1, the width of the lanes that hold it as 0 or -1.
   int maskBits = 32;
 
   /// The text, in parentheses unless it binds at least this tightly.
   std::string atLeast(Precedence needed) const { return precedence < needed ? "(" + text + ")" : text; }
+  Expr negated() const;
   /// Whether repeating it costs nothing and gives the same value.
   bool isSimple() const;
 };

@@ -116,19 +116,19 @@ class FunctionEmitter {
   void emitOps(const Region& region) {
     for (Op* op : region) {
       lines_.setOrigin(op->location());
-      if (op->has(kTerminator) && !op->is("func.return")) return;
+      if (op->has(kTerminator) && !isReturn(op)) return;
       withLocation(op->location(), [&] { emit(op); });
     }
   }
 
   void emit(Op* op) {
-    const bool mayReturn = canFail(op) || (op->is("func.call") && linkage_.callsCanFail);
+    const bool mayReturn = op->has(kMayFail) || (isCall(op) && linkage_.callsCanFail);
     require(!mayReturn || pragmaDepth_ == 0, op, "can fail, which it may not within an OpenMP loop; run --plan-memory");
-    if (op->is("scf.for") || op->is("scf.parallel")) return emitLoop(Loop(op));
-    if (op->is("scf.if")) return emitIf(op);
-    if (op->is("weft.check")) return emitCheck(op);
-    if (op->is("func.call")) return emitCall(op);
-    if (op->is("func.return")) return emitReturn(op);
+    if (op->has(kLoop) && !op->has(kSharesOuts) && Loop(op).hasRanges()) return emitLoop(Loop(op));
+    if (op->has(kBranches)) return emitIf(op);
+    if (op->def().effect == Effect::Checks) return emitCheck(op);
+    if (isCall(op)) return emitCall(op);
+    if (isReturn(op)) return emitReturn(op);
     if (op->attr(kNonTemporal)) hasStreams_ = true;
     require(values_.emit(op) || memory_.emit(op), op, "has no C++ form; a pass has to lower it first");
   }
@@ -175,7 +175,7 @@ class FunctionEmitter {
 
   std::string pragmaFor(Loop loop, const Expr& upper) {
     Op* op = loop.op();
-    if (op->is("scf.for")) return "";
+    if (op->has(kSequential)) return "";
     require(loop.rank() == 1 && op->numResults() == 0, op, "has no C++ form; run --lower-loops");
     if (op->attr(kThreads)) {
       file_.used.insert(kUsesThreads);
@@ -259,7 +259,7 @@ class FunctionEmitter {
 
   void emitCheck(Op* op) {
     std::string format = replaceAll(op->attr("message").text(), "%", "%%");
-    Strings arguments = {"kBadExtents", ""};
+    Strings arguments = {op->attr(kChecksIndex) ? "kBadIndex" : "kBadExtents", ""};
     for (Value number : op->operands(1)) {
       const size_t hole = format.find("{}");
       if (hole == std::string::npos) break;
@@ -268,11 +268,7 @@ class FunctionEmitter {
     }
     if (op->location()) format += str(" ({})", replaceAll(linesOf(op), "%", "%%"));
     arguments[1] = stringLiteral(format);
-    const Expr holds = values_.exprOf(op->operand(0));
-    const Op* test = op->operand(0).definedBy("arith.cmpi");
-    const bool isEquality = test && scalarOpOf(test)->name == "eq" && holds.precedence == Precedence::Comparison &&
-                            holds.text.find('(') == std::string::npos;
-    block(str("if ({})", isEquality ? replaceAll(holds.text, " == ", " != ") : expand("!$0", {{holds}}).text),
+    block(str("if ({})", values_.exprOf(op->operand(0)).negated().text),
           [&] { lines_.add(str("return fail({});", join(arguments))); });
   }
 

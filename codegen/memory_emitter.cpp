@@ -1,6 +1,7 @@
 #include "codegen/memory_emitter.h"
 
 #include "codegen/support_code.h"
+#include "ir/dialects/access.h"
 #include "ir/dialects/array.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/vector.h"
@@ -18,7 +19,7 @@ std::string pointerType(DType element, bool isConst) { return str("{}{}*", isCon
 
 bool isOnlyWritten(Value memref) {
   return memref.allUses([](const Use& use) {
-    return use.user()->has(kView) ? isOnlyWritten(use.user()->result()) : use.user()->is("memref.store");
+    return use.user()->has(kView) ? isOnlyWritten(use.user()->result()) : isScalarStore(use.user());
   });
 }
 
@@ -139,7 +140,7 @@ void MemoryEmitter::emitAllocation(const Op* op) {
   const std::string name = file_.names.claim(nameOr(memref, "temporary"));
   const std::string element = cppType(type.dtype());
   views_[memref] = View::dense(name, type.dtype(), false, sizes);
-  if (op->is("memref.alloca")) {
+  if (!op->has(kMayFail)) {
     file_.used.insert(kHasFixedArray);
     require(type.isStatic() && type.numElements() * byteSize(type.dtype()) <= kLargestOnStack, op,
             "is too large for the stack; run --plan-memory");
@@ -155,7 +156,7 @@ void MemoryEmitter::emitAllocation(const Op* op) {
 void MemoryEmitter::emitDealloc(const Op* op) {
   const Value origin = underlying(op->operand(0));
   const Op* source = origin.definingOp() ? origin.definingOp() : origin.region()->parentOp();
-  if ((source->is("memref.alloc") && !provided_.contains(origin)) || source->name().starts_with("scf."))
+  if ((source->is("memref.alloc") && !provided_.contains(origin)) || source->has(kSequential) || source->has(kBranches))
     lines_.add(str("heap.release({});", viewOf(origin).pointer));
 }
 
@@ -212,16 +213,16 @@ void MemoryEmitter::emitSubview(const Op* op) {
 void MemoryEmitter::emitReshape(const Op* op) {
   const View source = viewOf(op->operand(0));
   const Groups groups = groupsOf(op);
-  const bool expands = op->is("memref.expand_shape");
+  const bool splits = expands(op);
   View view = View::dense(pointerFor(op->result(), source), source.stored, source.isConst,
-                          expands ? sizesOf(op->type(), op->operands(1)) : AffineExprs(groups.size(), 1));
+                          splits ? sizesOf(op->type(), op->operands(1)) : AffineExprs(groups.size(), 1));
   for (int group = 0; group < count(groups); ++group) {
-    AffineExpr stride = expands ? source.stride(group) : 1;
-    for (auto axis = groups[group].rbegin(); expands && axis != groups[group].rend(); ++axis) {
+    AffineExpr stride = splits ? source.stride(group) : 1;
+    for (auto axis = groups[group].rbegin(); splits && axis != groups[group].rend(); ++axis) {
       view.axes[*axis].stride = stride;
       stride = stride * view.dims[*axis].size;
     }
-    for (int64_t axis : expands ? Ints() : groups[group]) {
+    for (int64_t axis : splits ? Ints() : groups[group]) {
       view.dims[group].size = view.dims[group].size * source.dims[axis].size;
       if (op->operand(0).type().shape()[axis] != 1 || axis == groups[group][0])
         view.axes[group].stride = source.stride(static_cast<int>(axis));
@@ -231,7 +232,7 @@ void MemoryEmitter::emitReshape(const Op* op) {
 }
 
 void MemoryEmitter::emitCast(const Op* op) {
-  if (!op->is("memref.cast")) requireSignCast(op);
+  if (!compatible(op->operand(0).type(), op->type())) requireSignCast(op);
   const Type to = op->type();
   View view = viewOf(op->operand(0));
   for (int dim = 0; dim < to.rank(); ++dim) {
@@ -287,16 +288,16 @@ void MemoryEmitter::emitPrefetch(const Op* op) {
 }
 
 void MemoryEmitter::emitVectorAccess(const Op* op) {
-  const bool isLoad = op->numResults() == 1;
-  const bool isMasked = op->name().starts_with("vector.masked");
-  const int position = op->is("vector.store") ? 1 : 0;
+  const Access access(op);
+  const bool isLoad = !access.isStore();
+  const int position = op->def().accessed;
   if (!isLoad) requireWritable(op, position);
-  const Value data = isMasked ? op->operand(op->numOperands() - 1) : isLoad ? Value() : op->operand(0);
-  const Value mask = isMasked ? op->operand(op->numOperands() - 2) : Value();
-  const Type type = isLoad ? op->type() : data.type();
+  const Value data = isLoad ? access.rest() : access.data();
+  const Value mask = access.mask();
+  const Type type = access.data().type();
   const int64_t lanes = type.shape()[0];
   const std::string address = "&" + elementOf(op, position);
-  if (mask && underlying(op->operand(position)).definedBy("memref.get_global")) file_.used.insert(kHasFixedArray);
+  if (mask && isGlobalReference(underlying(access.array()).definingOp())) file_.used.insert(kHasFixedArray);
   const bool mayChange = !viewOf(op->operand(position)).isConst;
 
   const bool isPlain = lanes == paddedLanes(type) && !type.element().isBool();

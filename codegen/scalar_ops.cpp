@@ -1,7 +1,9 @@
 // Constants, and the scalar ops on numbers and on vectors.
 #include "codegen/support_code.h"
 #include "codegen/value_emitter.h"
+#include "ir/dialects/access.h"
 #include "ir/dialects/array.h"
+#include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/vector.h"
 #include "ir/support.h"
@@ -42,6 +44,20 @@ std::string patternOnScalars(const ScalarOp& op, Type operand, Type result) {
   return op.name == "arith.fptosi" ? "$0 <= -1" : op.name == "arith.fptoui" ? "$0 >= 1" : "($0 & 1) != 0";
 }
 
+// The comparison of integers that holds wherever this one does not.
+const ScalarOp* oppositeOf(const ScalarOp& test) {
+  if (test.form != Form::Test || test.domain != Domain::Integer) return nullptr;
+  const auto differs = [&](const ScalarOp& other) {
+    return allOf(Ints{-1, 0, 1, 2}, [&](int64_t number) {
+      const Scalar values[] = {Scalar::ofInt(number), Scalar::ofInt(1)};
+      return test({values, DType::I64, DType::Bool}) != other({values, DType::I64, DType::Bool});
+    });
+  };
+  const auto all = predicates(Domain::Integer);
+  const auto found = std::ranges::find_if(all, differs);
+  return found == all.end() ? nullptr : &*found;
+}
+
 bool repeats(std::string_view pattern, int operand) {
   int uses = 0;
   for (const std::string& word : {str("${}", operand), str("$u{}", operand)}) {
@@ -55,8 +71,7 @@ bool repeats(std::string_view pattern, int operand) {
 bool mayMeetAddition(Value product) {
   return !product.allUses([](const Use& use) {
     const Op* user = use.user();
-    if (user->def().effect == Effect::Writes && user->numOperands() > 1 && user->operand(1).type().isMemRef())
-      return !underlying(user->operand(1)).definedBy("memref.alloca");
+    if (const auto store = Access::match(user)) return !underlying(store->array()).definedBy("memref.alloca");
     const ScalarOp* scalar = scalarOpOf(user);
     return scalar && (scalar->form == Form::Test || scalar->form == Form::Convert || scalar->cost > 1);
   });
@@ -118,7 +133,10 @@ Expr ValueEmitter::applyToScalars(const ScalarOp& op, Exprs operands, const Type
     if (repeats(pattern, at) || (isLazy && at > 0 && operands[at].readsMemory))
       operands[at] = simple(operands[at], types[at]);
   }
-  return expand(pattern, {operands, types[0], result});
+  Expr expr = expand(pattern, {operands, types[0], result});
+  if (const ScalarOp* opposite = types[0].isBool() ? nullptr : oppositeOf(op))
+    expr.opposite = expand(opposite->cpp, {operands, types[0], result}).text;
+  return expr;
 }
 
 Expr ValueEmitter::applyToVectors(const ScalarOp& op, Exprs operands, const Types& types, Type result) {
@@ -142,13 +160,14 @@ Expr ValueEmitter::applyToVectors(const ScalarOp& op, Exprs operands, const Type
     if (repeats(pattern, at)) operands[at] = simple(operands[at], types[at]);
   }
   // Arithmetic spreads a scalar over the lanes by itself.
-  if (result.element().isFloat() && op.arity == 2 && pattern.size() == 7 &&
+  if (result.element().isFloat() && op.arity == 2 &&
+      expand(pattern, {operands, types[0], result}).precedence < Precedence::Unary &&
       operands[0].asScalar.empty() != operands[1].asScalar.empty()) {
     Expr& uniform = operands[operands[0].asScalar.empty() ? 1 : 0];
     uniform = {uniform.asScalar, Precedence::Unary};
   }
-  if (pattern.starts_with("vector_"))
-    file_.mathCalls.insert(str("{} {} {}", pattern.substr(7, pattern.find('(') - 7), cppType(result), op.arity));
+  if (!op.libraryFunction.empty())
+    file_.mathCalls.insert(str("{} {} {}", op.libraryFunction, cppType(result), op.arity));
   Expr expr = expand(pattern, {operands, types[0], result});
   expr.maskBits = maskBits;
   return expr;
@@ -205,46 +224,63 @@ void ValueEmitter::emitConversion(const Op* op) {
                                                                     : define(op->result(), expr);
 }
 
-bool ValueEmitter::emit(const Op* op) {
-  if (op->numResults() != 1 || op->type().isMemRef()) return false;
-  const Value result = op->result();
+void ValueEmitter::emitScalarOp(const Op* op) {
+  const ScalarOp& scalar = *scalarOpOf(op);
+  const Type operand = op->operand(0).type();
+  const bool hasConstant = anyOf(op->operands(), [](Value value) { return !!value.constant(); });
+  const bool comparesIntegers = scalar.form == Form::Test && scalar.domain == Domain::Integer;
+  if (comparesIntegers && hasConstant && (!operand.isIndex() || scalar.name[0] == 'u'))
+    file_.used.insert(kMayCompareNeedlessly);
+  if (op->type().isBool() && op->numOperands() == 2 && op->operand(0) == op->operand(1))
+    file_.used.insert(kMayCompareNeedlessly);
+  if (operand.element().isFloat()) file_.used.insert(kComputesFloats);
+  cppType(op->type());
+  const Expr expr = apply(scalar, mapped(op->operands(), [this](Value value) { return exprOf(value); }),
+                          typesOf(op->operands()), op->type());
+  const bool mustRound = op->is("arith.mulf") && !allows(op, "contract") && mayMeetAddition(op->result());
+  define(op->result(), mustRound ? expand("rounded($0)", {{expr}}) : expr);
+}
+
+void ValueEmitter::emitBroadcast(const Op* op) { bind(op->result(), splatOf(stable(op->operand(0)), op->type())); }
+
+void ValueEmitter::emitStep(const Op* op) {
+  define(op->result(), {str("{}{{{}}}", cppType(op->type()), join(iota(op->type().shape()[0])))});
+}
+
+void ValueEmitter::emitMask(const Op* op) {
   const Type type = op->type();
+  bind(op->result(),
+       declare("mask", type, expand("first_lanes<$T>($0)", {{print(indexOf(op->operand(0)))}, type, type})));
+}
+
+// Within a parallel region OpenMP would give the count for the next level, so it is asked for right here.
+void ValueEmitter::emitThreadCount(const Op* op) {
+  const Op* user = op->result().hasOneUse() ? op->result().uses()[0]->user() : nullptr;
+  const bool isAskedOnce =
+      user && user->parent() == op->parent() && isAffineArithmetic(user) && user->result().isNamed();
+  bindIndex(op->result(),
+            atom(isAskedOnce ? "max_threads()" : declare("thread_count", op->type(), {"max_threads()"}).text, true));
+}
+
+bool ValueEmitter::emit(const Op* op) {
+  struct Row {
+    std::string_view name;
+    void (ValueEmitter::*emit)(const Op*);
+  };
+  using Self = ValueEmitter;
+  static constexpr Row kRows[] = {{"arith.constant", &Self::emitConstant},
+                                  {"vector.broadcast", &Self::emitBroadcast},
+                                  {"vector.step", &Self::emitStep},
+                                  {"vector.create_mask", &Self::emitMask},
+                                  {"vector.reduction", &Self::emitReduction},
+                                  {"builtin.unrealized_conversion_cast", &Self::emitConversion},
+                                  {"weft.num_threads", &Self::emitThreadCount}};
+  if (op->numResults() != 1 || op->type().isMemRef()) return false;
   if (emitIndexOp(op)) return true;
-  if (const ScalarOp* scalar = scalarOpOf(op)) {
-    const bool hasConstant = anyOf(op->operands(), [](Value operand) { return !!operand.constant(); });
-    if (op->is("arith.cmpi") && hasConstant && (!op->operand(0).type().isIndex() || scalar->name[0] == 'u'))
-      file_.used.insert(kMayCompareNeedlessly);
-    if (type.isBool() && op->numOperands() == 2 && op->operand(0) == op->operand(1))
-      file_.used.insert(kMayCompareNeedlessly);
-    cppType(type);
-    if (anyOf(op->operands(), [](Value operand) { return operand.type().element().isFloat(); }))
-      file_.used.insert(kComputesFloats);
-    const Expr expr = apply(*scalar, mapped(op->operands(), [this](Value operand) { return exprOf(operand); }),
-                            typesOf(op->operands()), type);
-    const bool mustRound = op->is("arith.mulf") && !allows(op, "contract") && mayMeetAddition(result);
-    define(result, mustRound ? expand("rounded($0)", {{expr}}) : expr);
-  } else if (op->has(kConstant)) {
-    emitConstant(op);
-  } else if (op->is("vector.broadcast")) {
-    bind(result, splatOf(stable(op->operand(0)), type));
-  } else if (op->is("vector.step")) {
-    define(result, {str("{}{{{}}}", cppType(type), join(iota(type.shape()[0])))});
-  } else if (op->is("vector.create_mask")) {
-    bind(result, declare("mask", type, expand("first_lanes<$T>($0)", {{print(indexOf(op->operand(0)))}, type, type})));
-  } else if (op->is("vector.reduction")) {
-    emitReduction(op);
-  } else if (op->is("builtin.unrealized_conversion_cast")) {
-    emitConversion(op);
-  } else if (op->is("weft.num_threads")) {
-    // Within a parallel region OpenMP would give the count for the next level.
-    const Op* user = result.hasOneUse() ? result.uses()[0]->user() : nullptr;
-    const bool isAskedOnce = user && user->parent() == op->parent() && user->is("affine.min");
-    bindIndex(result,
-              atom(isAskedOnce ? "max_threads()" : declare("thread_count", type, {"max_threads()"}).text, true));
-  } else {
-    return false;
-  }
-  return true;
+  const Row* row = findNamed(kRows, op->name());
+  if (op->def().scalar) emitScalarOp(op);
+  if (row) (this->*row->emit)(op);
+  return op->def().scalar || row;
 }
 
 }  // namespace weft

@@ -1,6 +1,7 @@
 // Binding values to expressions, and index arithmetic. scalar_ops.cpp has the rest of ValueEmitter.
 #include "codegen/value_emitter.h"
 
+#include "ir/dialects/func.h"
 #include "ir/dialects/loops.h"
 #include "ir/support.h"
 
@@ -42,7 +43,7 @@ Expr ValueEmitter::stable(Value value) {
 bool ValueEmitter::updatesInPlace(Value value, const Expr& expr) {
   const Use* use = value.uses()[0];
   Op* loop = use->user()->parentOp();
-  if (!use->user()->is("scf.yield") || !loop->is("scf.for") || value.type().element().isBool()) return false;
+  if (!use->user()->has(kTerminator) || !loop->has(kSequential) || value.type().element().isBool()) return false;
   const Value carried = loop->body().argument(use->position() + 1);
   if (!carried.hasOneUse() || carried.uses()[0]->user() != value.definingOp()) return false;
   const std::string variable = exprs_.at(carried).text;
@@ -58,7 +59,7 @@ void ValueEmitter::define(Value value, Expr expr) {
   const bool isNear = user && user->parent() == value.region();
   if (isNear && updatesInPlace(value, expr)) return;
   // A returned value gives its name to the result.
-  const bool needsName = value.isNamed() && !(isNear && user->is("func.return"));
+  const bool needsName = value.isNamed() && !(isNear && isReturn(user));
   const bool folds = isNear && expr.text.size() <= kLongestFolded &&
                      (!expr.readsMemory || reachesWithoutWrite(value.definingOp(), user));
   bind(value, !needsName && (folds || expr.isSimple())
@@ -139,29 +140,28 @@ bool ValueEmitter::emitIndexOp(const Op* op) {
       defineIndex(op->result(), results[0]);
       return true;
     }
+    const bool takesLeast = op->is("affine.min");
     Expr extreme = print(results[0]);
     for (const AffineExpr& next : subrange(results, 1))
-      extreme =
-          expand(op->is("affine.min") ? "min<int64_t>($0, $1)" : "max<int64_t>($0, $1)", {{extreme, print(next)}});
+      extreme = expand(takesLeast ? "min<int64_t>($0, $1)" : "max<int64_t>($0, $1)", {{extreme, print(next)}});
     const auto positive = [this](const AffineExpr& result) { return isPositive(result); };
     const bool feedsAnother = op->result().hasOneUse() && isAffineArithmetic(op->result().uses()[0]->user()) &&
                               op->result().uses()[0]->user()->parent() == op->parent();
-    const bool isInline = !op->result().isNamed() && feedsAnother && extreme.text.size() <= kLongestFolded &&
-                          extreme.text.find("max_threads()") == std::string::npos;
+    const bool isInline = !op->result().isNamed() && feedsAnother && extreme.text.size() <= kLongestFolded;
     bindIndex(op->result(),
               atom(isInline ? extreme.text
                             : declare(op->result().isNamed() ? op->result().name() : "limit", op->type(), extreme).text,
-                   op->is("affine.min") ? allOf(results, positive) : anyOf(results, positive)));
+                   takesLeast ? allOf(results, positive) : anyOf(results, positive)));
     return true;
   }
   // Sums of loop variables, extents and small constants cannot overflow, so they need not wrap.
   const auto isSmall = [this](Value value) {
     return indices_.contains(value) || (value.constantInt() && std::abs(*value.constantInt() / 2) < kSmallConstant);
   };
-  if ((!op->is("arith.addi") && !op->is("arith.subi")) || !op->type().isIndex() || !allOf(op->operands(), isSmall))
-    return false;
+  const int sign = signOfSum(op);
+  if (sign == 0 || !allOf(op->operands(), isSmall)) return false;
   const auto [left, right] = std::pair(indexOf(op->operand(0)), indexOf(op->operand(1)));
-  defineIndex(op->result(), op->is("arith.addi") ? left + right : left - right);
+  defineIndex(op->result(), left + right * sign);
   return true;
 }
 

@@ -50,7 +50,12 @@ class ValueEmitter {
   bool isPositive(const AffineExpr& index) const;
   void defineIndex(Value value, const AffineExpr& index);
   bool emitIndexOp(const Op* op);
+  void emitScalarOp(const Op* op);
   void emitConstant(const Op* op);
+  void emitBroadcast(const Op* op);
+  void emitStep(const Op* op);
+  void emitMask(const Op* op);
+  void emitThreadCount(const Op* op);
   void emitReduction(const Op* op);
   void emitConversion(const Op* op);
   Expr apply(const ScalarOp& op, Exprs operands, const Types& types, Type result);

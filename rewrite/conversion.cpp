@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-constexpr std::string_view kCast = "builtin.unrealized_conversion_cast";
+constexpr std::string_view kConversionCast = "builtin.unrealized_conversion_cast";
 // How many times a pattern may turn an op into others that need converting too.
 constexpr int kLongestChain = 32;
 
@@ -20,7 +20,7 @@ class ConversionDriver final : public Rewriter {
         isFull_(isFull) {}
 
   void legalize(Op* op, int depth) {
-    if (op->isErased() || op->is(kCast)) return;
+    if (op->isErased() || op->is(kConversionCast)) return;
     const Legality legality = conversion_.legalityOf(op);
     if (legality == Legality::Legal) return;
     if (depth > kLongestChain) throw InternalError(str("the conversion of '{}' does not end", op->name()));
@@ -75,7 +75,7 @@ class ConversionDriver final : public Rewriter {
   }
 
   Value cast(Value value, Type type) {
-    return casts_.emplace_back(create(kCast, {value}, {type}))->result().namedAfter(value);
+    return casts_.emplace_back(create(kConversionCast, {value}, {type}))->result().namedAfter(value);
   }
 
   const Conversion& conversion_;

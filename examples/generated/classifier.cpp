@@ -104,7 +104,7 @@ template <class V> [[gnu::always_inline]] inline V polynomial_tanh(V x) {
 
 extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_dim0, const float* __restrict w1,
     const float* __restrict b1, const float* __restrict w2, const float* __restrict b2, float* __restrict scores) {
-  if (!(images_dim0 >= 0))
+  if (images_dim0 < 0)
     return fail(kBadExtents, "an extent is negative: %lld (classifier.mlir:2)", images_dim0);
   const int64_t num_threads = min<int64_t>(max_threads(), max<int64_t>(1, div_up(images_dim0, 96)));
   const int64_t scratch_bytes = mul_sizes(98304, num_threads);
@@ -258,7 +258,7 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
 }
 
 extern "C" int weft_classify_extents(int64_t images_dim0, int64_t* scores_dim0) {
-  if (!(images_dim0 >= 0))
+  if (images_dim0 < 0)
     return fail(kBadExtents, "an extent is negative: %lld (classifier.mlir:2)", images_dim0);
   *scores_dim0 = images_dim0;
   return 0;

@@ -47,7 +47,7 @@ template <class V> void store(void* to, V lanes) { __builtin_memcpy(to, &lanes, 
 
 extern "C" int weft_join(const float* __restrict left, int64_t left_dim0, const float* __restrict right,
     int64_t right_dim0, float* __restrict both) {
-  if (!((left_dim0 | right_dim0) >= 0))
+  if ((left_dim0 | right_dim0) < 0)
     return fail(kBadExtents, "an extent is negative: %lld, %lld (concat.mlir:1)", left_dim0, right_dim0);
   if (left_dim0 != right_dim0)
     return fail(kBadExtents, "axis 0 of %%negated has the extent %lld, but axis 0 of %%sizes has %lld (concat.mlir:4)",
@@ -71,7 +71,7 @@ extern "C" int weft_join(const float* __restrict left, int64_t left_dim0, const 
 }
 
 extern "C" int weft_join_extents(int64_t left_dim0, int64_t right_dim0, int64_t* both_dim0) {
-  if (!((left_dim0 | right_dim0) >= 0))
+  if ((left_dim0 | right_dim0) < 0)
     return fail(kBadExtents, "an extent is negative: %lld, %lld (concat.mlir:1)", left_dim0, right_dim0);
   if (left_dim0 != right_dim0)
     return fail(kBadExtents, "axis 0 of %%negated has the extent %lld, but axis 0 of %%sizes has %lld (concat.mlir:4)",

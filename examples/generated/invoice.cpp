@@ -38,7 +38,7 @@ int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positiv
 
 extern "C" int weft_invoice(const float* __restrict price, int64_t price_dim0, const float* __restrict rate,
     const float* __restrict fee, int64_t fee_dim0, float* __restrict owed) {
-  if (!((price_dim0 | fee_dim0) >= 0))
+  if ((price_dim0 | fee_dim0) < 0)
     return fail(kBadExtents, "an extent is negative: %lld, %lld (invoice.mlir:1)", price_dim0, fee_dim0);
   if (price_dim0 != fee_dim0)
     return fail(kBadExtents, "axis 0 of %%gross has the extent %lld, but axis 0 of %%fee has %lld (invoice.mlir:3)",
@@ -64,7 +64,7 @@ extern "C" int weft_invoice(const float* __restrict price, int64_t price_dim0, c
 }
 
 extern "C" int weft_invoice_extents(int64_t price_dim0, int64_t fee_dim0, int64_t* owed_dim0) {
-  if (!((price_dim0 | fee_dim0) >= 0))
+  if ((price_dim0 | fee_dim0) < 0)
     return fail(kBadExtents, "an extent is negative: %lld, %lld (invoice.mlir:1)", price_dim0, fee_dim0);
   if (price_dim0 != fee_dim0)
     return fail(kBadExtents, "axis 0 of %%gross has the extent %lld, but axis 0 of %%fee has %lld (invoice.mlir:3)",

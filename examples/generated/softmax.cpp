@@ -86,7 +86,7 @@ template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
 [[gnu::always_inline]] static inline f32x8 vector_exp(f32x8 x) { return polynomial_exp(x); }
 
 extern "C" int weft_softmax(const float* __restrict logits, int64_t logits_dim0, float* __restrict chances) {
-  if (!(logits_dim0 >= 0))
+  if (logits_dim0 < 0)
     return fail(kBadExtents, "an extent is negative: %lld (softmax.mlir:1)", logits_dim0);
   const int64_t num_threads = min<int64_t>(max_threads(), max<int64_t>(1, div_up(logits_dim0, 8)));
 
@@ -143,7 +143,7 @@ extern "C" int weft_softmax(const float* __restrict logits, int64_t logits_dim0,
 }
 
 extern "C" int weft_softmax_extents(int64_t logits_dim0, int64_t* chances_dim0) {
-  if (!(logits_dim0 >= 0))
+  if (logits_dim0 < 0)
     return fail(kBadExtents, "an extent is negative: %lld (softmax.mlir:1)", logits_dim0);
   *chances_dim0 = logits_dim0;
   return 0;

@@ -1,6 +1,7 @@
 // What the ops on numbers, memrefs, tensors and vectors mean.
 #include <array>
 
+#include "ir/dialects/access.h"
 #include "ir/dialects/array.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/vector.h"
@@ -68,18 +69,17 @@ void runCast(Machine& machine, Op* op) {
   machine.give(op, machine[op->operand(0)]);
 }
 
-Ints indexAt(Machine& machine, const Op* op, int position) {
-  const Attr map = op->name().starts_with("affine.") ? op->attr("map") : Attr();
-  return map ? map.map().evaluate(machine.integers(op->operands(position + 1)))
-             : machine.integers(op->operands(position + 1, op->operand(position).type().rank()));
+Ints addressOf(Machine& machine, const Op* access) {
+  const Ints operands = machine.integers(Access(access).indexOperands());
+  return access->attr("map") ? access->attr("map").map().evaluate(operands) : operands;
 }
 
 void runLoad(Machine& machine, Op* op) {
-  machine.give(op, machine.elementOf(op, op->operand(0), indexAt(machine, op, 0)));
+  machine.give(op, machine.elementOf(op, op->operand(0), addressOf(machine, op)));
 }
 
 void runStore(Machine& machine, Op* op) {
-  machine.memory().store(op, machine.view(op->operand(1)), indexAt(machine, op, 1), machine[op->operand(0)].element);
+  machine.memory().store(op, machine.view(op->operand(1)), addressOf(machine, op), machine[op->operand(0)].element);
 }
 
 void runBytesView(Machine& machine, Op* op) {
@@ -91,7 +91,7 @@ void runBytesView(Machine& machine, Op* op) {
 }
 
 Strided sliceOf(Machine& machine, const Op* op, const Strided& whole) {
-  int next = op->is("tensor.insert_slice") ? 2 : 1;
+  int next = insertsSlice(op) ? 2 : 1;
   const Ints offsets = machine.mixed(op, "static_offsets", next);
   const Ints sizes = machine.mixed(op, "static_sizes", next);
   const Ints steps = machine.mixed(op, "static_strides", next);
@@ -163,14 +163,13 @@ void giveLanes(Machine& machine, const Op* op, FunctionRef<Element(int64_t)> lan
 }
 
 void runVectorAccess(Machine& machine, Op* op) {
-  const bool isMasked = op->name().starts_with("vector.masked");
-  const int position = op->is("vector.store") ? 1 : 0;
-  const Value data = op->operand(isMasked ? op->numOperands() - 1 : 0);
-  Ints index = indexAt(machine, op, position);
+  const Access access(op);
+  const Value data = access.isStore() ? access.data() : access.rest();
+  Ints index = addressOf(machine, op);
   const int64_t first = index.back();
   const auto reaches = [&](int64_t lane) {
     index.back() = wrappingAdd(first, lane);
-    return !isMasked || requireWritten(machine.elementOf(op, op->operand(op->numOperands() - 2), {lane})).asInt() != 0;
+    return !access.mask() || requireWritten(machine.elementOf(op, access.mask(), {lane})).asInt() != 0;
   };
   if (op->numResults() == 1) {
     return giveLanes(machine, op, [&](int64_t lane) {
@@ -179,7 +178,7 @@ void runVectorAccess(Machine& machine, Op* op) {
   }
   for (int64_t lane = 0; lane < data.type().shape()[0]; ++lane) {
     if (reaches(lane))
-      machine.memory().store(op, machine.view(op->operand(position)), index, machine.elementOf(op, data, {lane}));
+      machine.memory().store(op, machine.view(access.array()), index, machine.elementOf(op, data, {lane}));
   }
 }
 

@@ -40,11 +40,11 @@ void Interpreter::prepare(Op* op, SymbolTable& symbols, std::vector<Op*>& functi
   bool isSupported = (handlers_[index] || op->has(kTerminator)) && allOf(typesOf(op->results()), [](Type type) {
                        return type.kind() <= TypeKind::Vector && type.element().isScalar();
                      });
-  if (op->is("func.call") || op->is("memref.get_global")) {
+  if (!op->def().symbol.empty()) {
     Op* target = symbols_[op] = symbols.resolve(op);
-    isSupported = isSupported && (op->is("func.call") ? !target->body().empty() : !!target->attr("initial_value"));
-    if (op->is("func.call") && !contains(functions, target)) functions.push_back(target);
-    if (isSupported && op->is("memref.get_global") && !globals_.contains(target)) {
+    isSupported = isSupported && (isCall(op) ? !target->body().empty() : !!target->attr("initial_value"));
+    if (isCall(op) && !contains(functions, target)) functions.push_back(target);
+    if (isSupported && isGlobalReference(op) && !globals_.contains(target)) {
       const Attr value = target->attr("initial_value");
       globals_[target] = value.is(AttrKind::Dense) ? arrayOf(value) : Array(op->type().dtype(), op->type().shape());
     }
