@@ -19,8 +19,8 @@ Shape broadcastShape(const Types& types);
 /// The axes that a reduction, `argmin` or `argmax` works along, sorted.
 Ints reducedAxes(Attr attrs, int rank);
 bool keepsDims(Attr attrs);
-/// The `perm` of a transpose, which reverses the axes where it has none.
-Ints permutationOf(Attr attrs, int rank);
+/// What a composite builds, as a region of its own that takes the operands.
+Region* expansionOf(const OpState& state);
 
 /// `iN` in place of `siN` and `uiN`.
 Type signless(Type type);

@@ -1,5 +1,5 @@
 // What each elementwise array op does to one element. The lowering and the interpreter both run these.
-#include "ir/dialects/array_elementwise.h"
+#include "ir/dialects/array/elementwise.h"
 
 #include "ir/dialects/arith.h"
 #include "ir/support.h"
@@ -67,6 +67,20 @@ Value powerByInteger(Builder& builder, const Values& x, Type exponentType) {
   return builder.make("math.fpowi", {x[0], exponent});
 }
 
+// A count outside the width shifts everything out, which leaves 0 or the sign.
+Value shift(Builder& builder, const Values& x, std::string_view opName) {
+  const Value last = number(builder, x[1], bitWidth(x[1].type().dtype()) - 1);
+  const Value shifted = builder.make(opName, {x[0], builder.make("arith.minui", {x[1], last})});
+  return opName == "arith.shrsi"
+             ? shifted
+             : select(builder, compare(builder, "ule", x[1], last), shifted, number(builder, x[0], 0));
+}
+
+Value shiftLeft(Builder& builder, const Values& x, Type /*type*/) { return shift(builder, x, "arith.shli"); }
+Value shiftRight(Builder& builder, const Values& x, Type type) {
+  return shift(builder, x, countsAsUnsigned(type) ? "arith.shrui" : "arith.shrsi");
+}
+
 // Functions of floats, such as exp and sin, need no row: they follow from the table of scalar ops.
 constexpr ElementwiseOp kOps[] = {
     {"array.neg", 1, Numbers, "arith.negf", "", "", negate},
@@ -98,6 +112,8 @@ constexpr ElementwiseOp kOps[] = {
     {"array.or", 2, Bits, "", "arith.ori", "arith.ori"},
     {"array.xor", 2, Bits, "", "arith.xori", "arith.xori"},
     {"array.not", 1, Bits, "", "", "", invert},
+    {"array.shl", 2, Integers, "", "", "", shiftLeft},
+    {"array.shr", 2, Integers, "", "", "", shiftRight},
     {"array.where", 3, Anything, "arith.select", "arith.select", "arith.select"},
 };
 

@@ -5,7 +5,7 @@
 
 namespace weft {
 
-enum class Accepts : uint8_t { Numbers, Floats, Bits, Anything };
+enum class Accepts : uint8_t { Numbers, Floats, Bits, Integers, Anything };
 
 struct ElementwiseOp {
   /// Builds the op for signless scalars of this type, where no single scalar op does.
