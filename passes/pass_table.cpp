@@ -64,8 +64,8 @@ Pipeline namedPipeline(std::string_view name, std::string_view target, bool spmd
                "--refuse-unknown-ops",
                "--inline",
                "--lower-affine=keep-arithmetic",
-               "--lower-array",
                "--insert-checks",
+               "--lower-array",
                "--add-extents-function",
                "--expand-overwrites"} +
       clean + Pipeline{"--fuse-elementwise", "--describe-ops", "--reuse-destinations", "--lower-concat"} + clean;

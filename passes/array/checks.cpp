@@ -125,7 +125,7 @@ void checkExpand(Builder& builder, Op* op) {
 }
 
 // Negative numbers keep their sign through `or`, so one test serves them all.
-void checkNotNegative(Builder& builder, const Values& extents, const std::string& message) {
+void checkSigns(Builder& builder, const Values& extents, const std::string& message) {
   if (extents.empty()) return;
   Value all = extents[0];
   for (Value extent : subrange(extents, 1)) all = builder.make("arith.ori", {all, extent});
@@ -146,16 +146,7 @@ void checkArguments(Function function) {
     if (!builder.insertionPoint() || !extent.definingOp()->isBefore(builder.insertionPoint()))
       builder.insertAfter(extent.definingOp());
   }
-  checkNotNegative(builder, extents, "an extent is negative: " + join(Strings(extents.size(), "{}")));
-}
-
-// Within loops a check would cost the threads, and a negative size there already fails as too large.
-void checkSizes(Builder& builder, Op* op) {
-  Values sizes = op->parentOp()->has(kIsolated) ? op->operands() : Values();
-  std::erase_if(sizes, [](Value size) { return Index(size).isNeverNegative(); });
-  checkNotNegative(
-      builder, sizes,
-      str("{} cannot have a negative extent: {}", describe(op->result()), join(Strings(sizes.size(), "{}"))));
+  checkSigns(builder, extents, "an extent is negative: " + join(Strings(extents.size(), "{}")));
 }
 
 struct Checked {
@@ -168,6 +159,13 @@ constexpr Checked kChecked[] = {{"tensor.cast", checkCast},           {"memref.c
                                 {"tensor.insert_slice", checkInsert}, {"tensor.expand_shape", checkExpand}};
 
 }  // namespace
+
+// Within loops a check would cost the threads, and a negative size there already fails as too large.
+void checkNotNegative(Builder& builder, Values sizes, std::string_view subject) {
+  std::erase_if(sizes, [](Value size) { return Index(size).isNeverNegative(); });
+  if (!builder.insertionPoint()->parentOp()->has(kIsolated)) return;
+  checkSigns(builder, sizes, str("{} cannot have a negative extent: {}", subject, join(Strings(sizes.size(), "{}"))));
+}
 
 void checkExtents(Builder& builder, Op* op) {
   const Checked* row = findNamed(kChecked, op->name());
@@ -184,7 +182,7 @@ void insertChecks(Op* module, const PassOptions& /*options*/) {
   for (Op* op : module->collect()) {
     if (!op->parent()) continue;
     Builder builder(op);
-    op->has(kAllocates) ? checkSizes(builder, op) : checkExtents(builder, op);
+    op->has(kAllocates) ? checkNotNegative(builder, op->operands(), describe(op->result())) : checkExtents(builder, op);
   }
   for (Function function : functionsIn(module)) {
     if (function.isPublic()) checkArguments(function);

@@ -1,4 +1,4 @@
-// What the array ops mean, written apart from their lowering so that each can check the other.
+// What the primitive array ops mean, written apart from their lowering so that each can check the other.
 #include <cmath>
 
 #include "ir/dialects/array.h"
@@ -8,151 +8,208 @@
 namespace weft {
 namespace {
 
-/// The first `rank` axes of an operand, aligned with the end of a longer shape. Only a static 1 stretches.
-struct Stretched {
-  Value value;
-  int rank;
-
-  void widen(Machine& machine, const Op* op, Shape& shape) const {
+// Operands are aligned with the end of the joint shape. Only a static 1 stretches.
+Shape jointShape(Machine& machine, const Op* op, const Values& operands) {
+  Shape shape;
+  for (Value operand : operands) {
+    const int rank = operand.type().rank();
     if (rank > count(shape)) shape.insert(shape.begin(), rank - shape.size(), dynamic);
     for (int axis = 0; axis < rank; ++axis) {
-      if (value.type().shape()[axis] == 1) continue;
+      if (operand.type().shape()[axis] == 1) continue;
       int64_t& joint = shape[shape.size() - rank + axis];
-      if (joint != dynamic) requireSameExtent(op, joint, machine.view(value).shape[axis]);
-      joint = machine.view(value).shape[axis];
+      if (joint != dynamic) requireSameExtent(op, joint, machine.view(operand).shape[axis]);
+      joint = machine.view(operand).shape[axis];
     }
   }
-
-  Ints indexFor(const Ints& point, int numAxes) const {
-    return mapped(iota(rank),
-                  [&](int64_t axis) { return value.type().shape()[axis] == 1 ? 0 : point[numAxes - rank + axis]; });
-  }
-};
-
-Shape jointShape(Machine& machine, const Op* op, const std::vector<Stretched>& operands) {
-  Shape shape;
-  for (const Stretched& operand : operands) operand.widen(machine, op, shape);
   std::ranges::replace(shape, dynamic, 1);
   return shape;
 }
 
-/// Adds or multiplies in double or in wrapping integers.
-struct Total {
-  DType type;
-  Element sum;
+Element broadcastElement(Machine& machine, const Op* op, Value operand, const Ints& point) {
+  const Shape& shape = operand.type().shape();
+  return machine.elementOf(op, operand, mapped(iota(count(shape)), [&](int64_t axis) {
+                             return shape[axis] == 1 ? 0 : point[count(point) - count(shape) + axis];
+                           }));
+}
 
-  void combine(Element term, bool multiplies) {
-    const auto [a, b] = std::pair(sum.value, term.value);
-    sum.value = isFloat(type) ? Scalar::ofFloat(multiplies ? a.asFloat() * b.asFloat() : a.asFloat() + b.asFloat())
-                              : Scalar::ofInt((multiplies ? wrappingMultiply : wrappingAdd)(a.asInt(), b.asInt()));
-    if (term.unwritten) sum.unwritten = term.unwritten;
+bool isLess(Scalar left, Scalar right, DType type) {
+  if (isFloat(type)) return left.asFloat() < right.asFloat();
+  return isUnsigned(type) ? static_cast<uint64_t>(left.asInt()) < static_cast<uint64_t>(right.asInt())
+                          : left.asInt() < right.asInt();
+}
+
+/// Combines terms in double or in wrapping integers.
+class Total {
+ public:
+  Total(std::string_view combine, DType type) : combine_(combine), type_(type) {}
+
+  void add(Element term) {
+    total_ = isEmpty_ ? term
+                      : Element{combined(total_.value, term.value), term.unwritten ? term.unwritten : total_.unwritten};
+    isEmpty_ = false;
   }
+
+  Element result() const { return isEmpty_ ? Element{neutral()} : total_; }
+
+ private:
+  Scalar combined(Scalar a, Scalar b) const {
+    if (combine_ == "add")
+      return isFloat(type_) ? Scalar::ofFloat(a.asFloat() + b.asFloat())
+                            : Scalar::ofInt(wrappingAdd(a.asInt(), b.asInt()));
+    if (combine_ == "mul")
+      return isFloat(type_) ? Scalar::ofFloat(a.asFloat() * b.asFloat())
+                            : Scalar::ofInt(wrappingMultiply(a.asInt(), b.asInt()));
+    if (combine_ == "and" || combine_ == "or")
+      return Scalar::ofInt(combine_ == "and" ? a.asInt() & b.asInt() : a.asInt() | b.asInt());
+    const bool takesNext = combine_ == "set" || (isFloat(type_) && std::isnan(b.asFloat())) ||
+                           (combine_ == "min" ? isLess(b, a, type_) : isLess(a, b, type_));
+    return takesNext ? b : a;
+  }
+
+  Scalar neutral() const {
+    if (combine_ != "min" && combine_ != "max")
+      return Scalar::of(combine_ == "mul" ? 1 : combine_ == "and" ? -1 : 0, type_);
+    if (isFloat(type_)) return Scalar::ofFloat(combine_ == "min" ? HUGE_VAL : -HUGE_VAL);
+    const int64_t least =
+        isUnsigned(type_) || type_ == DType::Bool ? 0 : static_cast<int64_t>(uint64_t{1} << (bitWidth(type_) - 1));
+    return Scalar::of(combine_ == "min" ? ~least : least, type_);
+  }
+
+  std::string_view combine_;
+  DType type_;
+  Element total_;
+  bool isEmpty_ = true;
 };
 
-void runMatmul(Machine& machine, Op* op) {
-  const Stretched left{op->operand(0), std::max(0, op->operand(0).type().rank() - 2)};
-  const Stretched right{op->operand(1), std::max(0, op->operand(1).type().rank() - 2)};
-  const Shape& rows = machine.view(left.value).shape;
-  const Shape& columns = machine.view(right.value).shape;
-  requireSameExtent(op, rows.back(), columns[right.rank]);
-  Shape shape = jointShape(machine, op, {left, right});
-  const int numBatchAxes = count(shape);
-  if (rows.size() > 1) shape.push_back(rows[left.rank]);
-  if (columns.size() > 1) shape.push_back(columns.back());
-  machine.give(op, machine.tabulate(op, shape, [&](const Ints& point) {
-    Ints a = left.indexFor(point, numBatchAxes) + (rows.size() > 1 ? Ints{point[numBatchAxes], 0} : Ints{0});
-    Ints b = right.indexFor(point, numBatchAxes) + (columns.size() > 1 ? Ints{0, point.back()} : Ints{0});
-    Total total{op->type().dtype(), {}};
-    for (int64_t k = 0; k < rows.back(); ++k) {
-      a.back() = b[right.rank] = k;
-      Total term{total.type, machine.elementOf(op, left.value, a)};
-      term.combine(machine.elementOf(op, right.value, b), true);
-      total.combine(term.sum, false);
-    }
-    return total.sum;
+Total totalFor(const Op* op) { return {op->attr("combine").text(), op->type().dtype()}; }
+int axisOf(const Op* op) { return normalizeAxis(op->attr("axis").scalar().asInt(), op->type().rank()); }
+
+void runIota(Machine& machine, Op* op) {
+  machine.give(op, machine.tabulate(op, machine.shapeFor(op, 0), [&](const Ints& point) {
+    const int64_t index = point[axisOf(op)];
+    return Element{Scalar::of(op->type().element().isBool() ? std::min<int64_t>(index, 1) : index, op->type().dtype())};
   }));
 }
 
-bool isBetter(Scalar candidate, Scalar best, DType type, bool wantsLeast) {
-  if (isFloat(type) && (std::isnan(candidate.asFloat()) || std::isnan(best.asFloat())))
-    return !std::isnan(best.asFloat());
-  const auto [low, high] = wantsLeast ? std::pair(candidate, best) : std::pair(best, candidate);
-  if (isFloat(type)) return low.asFloat() < high.asFloat();
-  return isUnsigned(type) ? static_cast<uint64_t>(low.asInt()) < static_cast<uint64_t>(high.asInt())
-                          : low.asInt() < high.asInt();
-}
-
-Element reduceTerms(const Op* op, const std::vector<Element>& terms) {
-  const DType type = op->operand(0).type().dtype();
-  if (op->name().ends_with("min") || op->name().ends_with("max")) {
-    size_t best = 0;
-    for (size_t at = 0; at < terms.size(); ++at) {
-      if (isBetter(requireWritten(terms[at]), terms[best].value, type, op->name().ends_with("min"))) best = at;
+// A view, so that windows and broadcasts take no memory.
+void runReindex(Machine& machine, Op* op) {
+  const Shape shape = machine.shapeFor(op, 1);
+  const Datum& operand = machine[op->operand(0)];
+  Strided view = operand.view ? *operand.view : machine.memory().allocate(op, op->type().dtype(), {});
+  if (!operand.view) machine.memory().store(op, view, {}, operand.element);
+  Ints strides(shape.size(), 0);
+  for (int axis = 0; axis < view.rank(); ++axis) {
+    const AffineExpr& index = op->attr("map").map().results[axis];
+    auto [least, greatest] = std::pair(index.constant(), index.constant());
+    for (const AffineTerm& term : index.terms()) {
+      strides[term.position] =
+          wrappingAdd(strides[term.position], wrappingMultiply(term.coefficient, view.strides[axis]));
+      int64_t& end = term.coefficient < 0 ? least : greatest;
+      end = wrappingAdd(end, wrappingMultiply(term.coefficient, shape[term.position] - 1));
     }
-    return op->name().starts_with("array.arg") ? Element{Scalar::ofInt(static_cast<int64_t>(best))} : terms[best];
+    require(product(shape) == 0 || (least >= 0 && greatest < view.shape[axis]), op, "is out of bounds on axis {}",
+            axis);
+    view.offset =
+        wrappingAdd(view.offset, wrappingMultiply(index.constant(), view.strides[axis] * byteSize(view.type)));
   }
-  const bool multiplies = op->is("array.reduce_prod");
-  Total total{type, {Scalar::of(multiplies ? 1 : 0, type)}};
-  for (Element term : terms) total.combine(term, multiplies);
-  if (op->is("array.reduce_mean"))
-    total.sum.value = Scalar::ofFloat(total.sum.value.fitted(type).asFloat() / static_cast<double>(terms.size()));
-  return total.sum;
+  machine.give(op, Strided{view.buffer, view.type, view.offset, shape, strides});
 }
 
-void runReduction(Machine& machine, Op* op) {
+void runGather(Machine& machine, Op* op) {
+  const Values at = op->operands(1);
+  const bool givesZeros = op->attr("or_zero") && contains(machine.view(op->operand(0)).shape, 0);
+  machine.give(op, machine.tabulate(op, jointShape(machine, op, at), [&](const Ints& point) {
+    const Ints index = mapped(
+        at, [&](Value operand) { return requireWritten(broadcastElement(machine, op, operand, point)).asInt(); });
+    return givesZeros ? Element() : machine.elementOf(op, op->operand(0), index);
+  }));
+}
+
+void runScatter(Machine& machine, Op* op) {
+  Memory& memory = machine.memory();
+  const Strided result = memory.copyOf(op, machine.view(op->operand(0)));
+  const int axis = axisOf(op);
+  const int rank = op->operand(1).type().rank();
+  forEachIndex(machine.view(op->operand(2)).shape, [&](const Ints& point) {
+    const int64_t at = requireWritten(machine.elementOf(op, op->operand(1), subrange(point, axis, rank))).asInt();
+    const Ints target = subrange(point, 0, axis) + Ints{at} + subrange(point, axis + rank);
+    Total total = totalFor(op);
+    if (op->attr("combine").text() != "set") total.add(memory.load(op, result, target));
+    total.add(machine.elementOf(op, op->operand(2), point));
+    memory.store(op, result, target, total.result());
+  });
+  machine.give(op, result);
+}
+
+void runContract(Machine& machine, Op* op) {
+  const Ints loops[] = {op->attr("left").ints(), op->attr("right").ints()};
+  Shape extents(std::ranges::max(loops[0] + loops[1] + Ints{-1}) + 1, dynamic);
+  for (int factor = 0; factor < 2; ++factor) {
+    for (int axis = 0; axis < count(loops[factor]); ++axis) {
+      if (loops[factor][axis] < 0) continue;
+      int64_t& extent = extents[loops[factor][axis]];
+      if (extent != dynamic) requireSameExtent(op, extent, machine.view(op->operand(factor)).shape[axis]);
+      extent = machine.view(op->operand(factor)).shape[axis];
+    }
+  }
+  const int rank = op->type().rank();
+  machine.give(op, machine.tabulate(op, subrange(extents, 0, rank), [&](const Ints& outer) {
+    Total sum("add", op->type().dtype());
+    forEachIndex(subrange(extents, rank), [&](const Ints& inner) {
+      Total term("mul", op->type().dtype());
+      for (int factor = 0; factor < 2; ++factor) {
+        const Ints index = mapped(loops[factor], [&](int64_t loop) {
+          return loop < 0 ? 0 : loop < rank ? outer[loop] : inner[loop - rank];
+        });
+        term.add(machine.elementOf(op, op->operand(factor), index));
+      }
+      sum.add(term.result());
+    });
+    return sum.result();
+  }));
+}
+
+void runReduce(Machine& machine, Op* op) {
   const Shape& whole = machine.view(op->operand(0)).shape;
   const Ints axes = reducedAxes(op->attrs(), count(whole));
   Ints kept = iota(count(whole));
   std::erase_if(kept, [&](int64_t axis) { return contains(axes, axis) && !keepsDims(op->attrs()); });
   const Shape reduced = mapped(axes, [&](int64_t axis) { return whole[axis]; });
-  require(!contains(reduced, 0) || !(op->name().ends_with("min") || op->name().ends_with("max")), op,
-          "needs an element to pick, but an axis is empty");
-  machine.give(op,
-               machine.tabulate(op, mapped(kept, [&](int64_t axis) { return contains(axes, axis) ? 1 : whole[axis]; }),
-                                [&](const Ints& point) {
-                                  Ints index(whole.size());
-                                  for (int at = 0; at < count(kept); ++at) index[kept[at]] = point[at];
-                                  std::vector<Element> terms;
-                                  forEachIndex(reduced, [&](const Ints& within) {
-                                    for (int at = 0; at < count(axes); ++at) index[axes[at]] = within[at];
-                                    terms.push_back(machine.elementOf(op, op->operand(0), index));
-                                  });
-                                  return reduceTerms(op, terms);
-                                }));
+  const Shape shape = mapped(kept, [&](int64_t axis) { return contains(axes, axis) ? 1 : whole[axis]; });
+  machine.give(op, machine.tabulate(op, shape, [&](const Ints& point) {
+    Ints index(whole.size());
+    for (int at = 0; at < count(kept); ++at) index[kept[at]] = point[at];
+    Total total = totalFor(op);
+    forEachIndex(reduced, [&](const Ints& within) {
+      for (int at = 0; at < count(axes); ++at) index[axes[at]] = within[at];
+      total.add(machine.elementOf(op, op->operand(0), index));
+    });
+    return total.result();
+  }));
 }
 
-void runTranspose(Machine& machine, Op* op) {
-  const Strided& source = machine.view(op->operand(0));
-  const Ints permutation = permutationOf(op->attrs(), source.rank());
-  const auto permuted = [&](const Ints& list) { return mapped(permutation, [&](int64_t axis) { return list[axis]; }); };
-  requireShape(op, permuted(source.shape), op->type());
-  machine.give(op,
-               Strided{source.buffer, source.type, source.offset, permuted(source.shape), permuted(source.strides)});
-}
-
-void runReshape(Machine& machine, Op* op) {
-  Strided result = machine.memory().copyOf(op, machine.view(op->operand(0)));
-  const int64_t total = product(result.shape);
-  result.shape = op->type().shape();
-  const int64_t known = product(mapped(result.shape, [](int64_t extent) { return extent == dynamic ? 1 : extent; }));
-  std::ranges::replace(result.shape, dynamic, floorDiv(total, known));
-  if (product(result.shape) != total) fail("cannot reshape {} to {}", counted(total, "element"), op->type());
-  result.strides = Layout::rowMajor(result.shape).strides;
+void runScan(Machine& machine, Op* op) {
+  Memory& memory = machine.memory();
+  const Strided result = memory.copyOf(op, machine.view(op->operand(0)));
+  forEachIndex(result.shape, [&](const Ints& point) {
+    Ints previous = point;
+    Total total = totalFor(op);
+    if (previous[axisOf(op)]-- > 0) total.add(memory.load(op, result, previous));
+    total.add(memory.load(op, result, point));
+    memory.store(op, result, point, total.result());
+  });
   machine.give(op, result);
 }
 
 constexpr Meaning kMeanings[] = {
-    {"array.matmul", runMatmul},
-    {"array.transpose", runTranspose},
-    {"array.reshape", runReshape},
-    {"array.reduce_sum", runReduction},
-    {"array.reduce_prod", runReduction},
-    {"array.reduce_mean", runReduction},
-    {"array.reduce_min", runReduction},
-    {"array.reduce_max", runReduction},
-    {"array.argmin", runReduction},
-    {"array.argmax", runReduction},
-    {"array.concat", [](Machine& machine, Op* op) { runConcat(machine, op, op->attr("axis").scalar().asInt()); }},
+    {"array.iota", runIota},
+    {"array.reindex", runReindex},
+    {"array.gather", runGather},
+    {"array.scatter_at", runScatter},
+    {"array.contract", runContract},
+    {"array.reduce", runReduce},
+    {"array.scan", runScan},
+    {"array.concat", [](Machine& machine, Op* op) { runConcat(machine, op, axisOf(op)); }},
 };
 
 }  // namespace
@@ -180,21 +237,25 @@ void runConcat(Machine& machine, Op* op, int64_t axis) {
   machine.give(op, result);
 }
 
+void runComposite(Machine& machine, Op* op) {
+  const Datum result = machine.run(machine.definitionOf(op), machine.get(op->operands()))[0];
+  if (result.view) requireShape(op, result.view->shape, op->type());
+  machine.give(op, result);
+}
+
 void runElementwiseArrayOp(Machine& machine, Op* op) {
-  const Region& scalarForm = machine.scalarFormOf(op);
-  const auto operands = mapped(op->operands(), [](Value operand) { return Stretched{operand, operand.type().rank()}; });
-  Data elements(operands.size());
+  const Region& scalarForm = machine.definitionOf(op);
+  Data elements(op->numOperands());
   const auto compute = [&](const Ints& point) {
-    for (int at = 0; at < count(operands); ++at) {
-      Element& element = elements[at].element =
-          machine.elementOf(op, operands[at].value, operands[at].indexFor(point, count(point)));
+    for (int at = 0; at < count(elements); ++at) {
+      Element& element = elements[at].element = broadcastElement(machine, op, op->operand(at), point);
       element.value = element.value.fitted(scalarForm.argument(at).type().dtype());
     }
     const Element result = machine.run(scalarForm, elements)[0].element;
     return Element{result.value.fitted(op->type().dtype()), result.unwritten};
   };
   machine.give(op, op->type().isScalar() ? Datum(compute({}))
-                                         : machine.tabulate(op, jointShape(machine, op, operands), compute));
+                                         : machine.tabulate(op, jointShape(machine, op, op->operands()), compute));
 }
 
 }  // namespace weft

@@ -42,13 +42,8 @@ void runConversion(Machine& machine, Op* op) {
   machine.give(op, view);
 }
 
-Shape shapeFor(Machine& machine, const Op* op, int firstSize) {
-  return mapped(op->type().shape(),
-                [&](int64_t extent) { return extent == dynamic ? machine.integer(op->operand(firstSize++)) : extent; });
-}
-
 void runAllocation(Machine& machine, Op* op) {
-  machine.give(op, machine.memory().allocate(op, op->type().dtype(), shapeFor(machine, op, 0)));
+  machine.give(op, machine.memory().allocate(op, op->type().dtype(), machine.shapeFor(op, 0)));
 }
 
 void runDealloc(Machine& machine, Op* op) {
@@ -84,8 +79,7 @@ void runStore(Machine& machine, Op* op) {
 
 void runBytesView(Machine& machine, Op* op) {
   const Strided& bytes = machine.view(op->operand(0));
-  const Shape shape = shapeFor(machine, op, 2);
-  require(allOf(shape, [](int64_t extent) { return extent >= 0; }), op, "has a negative extent");
+  const Shape shape = machine.shapeFor(op, 2);
   machine.give(op, Strided{bytes.buffer, op->type().dtype(), wrappingAdd(bytes.offset, machine.integer(op->operand(1))),
                            shape, Layout::rowMajor(shape).strides});
 }
@@ -143,8 +137,7 @@ void runCollapse(Machine& machine, Op* op) {
 
 void runExpand(Machine& machine, Op* op) {
   const Strided& source = machine.view(op->operand(0));
-  const Shape shape = shapeFor(machine, op, 1);
-  require(allOf(shape, [](int64_t extent) { return extent >= 0; }), op, "has a negative extent");
+  const Shape shape = machine.shapeFor(op, 1);
   Strided result{source.buffer, source.type, source.offset, shape, Ints(shape.size(), 1)};
   const Groups groups = groupsOf(op);
   for (int at = 0; at < count(groups); ++at) {

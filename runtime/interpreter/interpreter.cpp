@@ -10,6 +10,7 @@ void (*meaningOf(const Op* op))(Machine&, Op*) {
     if (const Meaning* meaning = findNamed(table, op->name())) return meaning->run;
   }
   return op->def().scalar           ? runScalarOp
+         : op->def().expand         ? runComposite
          : op->has(kStructured)     ? runStructured
          : isElementwiseArrayOp(op) ? runElementwiseArrayOp
                                     : nullptr;
@@ -50,8 +51,9 @@ void Interpreter::prepare(Op* op, SymbolTable& symbols, std::vector<Op*>& functi
     }
   }
   if (!isSupported && !unsupported_) unsupported_ = op;
-  if (!isElementwiseArrayOp(op)) return;
-  for (Op* inner : *(scalarForms_[op] = buildScalarRegion(op))) prepare(inner, symbols, functions);
+  if (!op->def().expand && !isElementwiseArrayOp(op)) return;
+  for (Op* inner : *(definitions_[op] = op->def().expand ? expansionOf(op->state()) : buildScalarRegion(op)))
+    inner->walk([&](Op* nested) { prepare(nested, symbols, functions); });
 }
 
 Arrays Interpreter::run(const Arrays& arguments, bool isChecked) const {
@@ -81,6 +83,14 @@ void Machine::set(const Values& values, const Data& data) {
 
 Ints Machine::integers(const Values& values) {
   return mapped(values, [this](Value value) { return integer(value); });
+}
+
+Shape Machine::shapeFor(const Op* op, int firstSize) {
+  return mapped(op->type().shape(), [&](int64_t given) {
+    const int64_t extent = given == dynamic ? integer(op->operand(firstSize++)) : given;
+    require(extent >= 0, op, "cannot have a negative extent: {}", extent);
+    return extent;
+  });
 }
 
 Ints Machine::mixed(const Op* op, std::string_view attr, int& next) {

@@ -29,8 +29,8 @@ class Interpreter {
   const Op* unsupported_ = nullptr;
   std::vector<Handler> handlers_;
   std::unordered_map<const Op*, Op*> symbols_;
-  /// For each elementwise array op, what it does to one element.
-  std::unordered_map<const Op*, const Region*> scalarForms_;
+  /// What a composite builds, and what an elementwise array op does to one element.
+  std::unordered_map<const Op*, const Region*> definitions_;
   /// What the globals hold. As in compiled code, it lasts from one call to the next.
   std::unordered_map<const Op*, Array> globals_;
   uint32_t numValues_ = 0;

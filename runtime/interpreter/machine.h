@@ -40,7 +40,9 @@ class Machine {
   Data run(const Region& region, const Data& arguments);
   Data call(const Op* user, const Data& arguments);
   const Strided& global(const Op* user);
-  const Region& scalarFormOf(const Op* op) const { return *program_.scalarForms_.at(op); }
+  const Region& definitionOf(const Op* op) const { return *program_.definitions_.at(op); }
+  /// The extents of the op's result, with its operands from `firstSize` on for the `?`s.
+  Shape shapeFor(const Op* op, int firstSize);
 
   /// A new tensor or vector for the op's result, with these elements.
   Strided tabulate(const Op* op, const Shape& shape, FunctionRef<Element(const Ints&)> element);
@@ -76,6 +78,7 @@ std::span<const Meaning> arrayMeanings();
 void runScalarOp(Machine& machine, Op* op);
 void runStructured(Machine& machine, Op* op);
 void runElementwiseArrayOp(Machine& machine, Op* op);
+void runComposite(Machine& machine, Op* op);
 void runConcat(Machine& machine, Op* op, int64_t axis);
 
 /// Throws an Error at the op unless the extents are those that the type promises.
