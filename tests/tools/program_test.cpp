@@ -68,8 +68,7 @@ TEST_CASE_FIXTURE(Program, "opt shows parts, steps and patterns") {
                "2"));
   CHECK(expect("(cat scale.mlir; echo '// -----'; echo oops) | weft opt - --split-input-file", 1, "<stdin>:6:1"));
   CHECK(expect("weft opt scale.mlir --lower-array --print-ir-after-all", 0, "// ----- after lower-array"));
-  CHECK(
-      expect("weft opt scale.mlir --lower-array --trace-patterns", 0, "lower array.mul on array.mul at line 2 fired"));
+  CHECK(expect("weft opt scale.mlir --lower-array --trace-patterns", 0, "lower-array on array.mul at line 2 fired"));
 }
 
 TEST_CASE_FIXTURE(Program, "the printed pipeline can be pasted back") {

@@ -8,7 +8,7 @@ func.func @main_graph(%x: tensor<?x3xf32>, %w: tensor<3x2xf32>) -> tensor<*xf32>
 }
 // ----- --import-onnx
 func.func @main_graph(%x: tensor<?x3xf32>, %w: tensor<3x2xf32>) -> tensor<?x2xf32> {
-  %product = array.matmul %x, %w : tensor<?x2xf32>
+  %product = array.contract %x, %w {left = [0, 2], rank = 2, right = [2, 1]} : tensor<?x2xf32>
   %0 = arith.constant 0.0 : f32
   %positive = array.max %product, %0 : tensor<?x2xf32>
   %positive_1 = builtin.unrealized_conversion_cast %positive : tensor<?x2xf32> to tensor<*xf32>
