@@ -24,15 +24,23 @@ std::string keyOf(const Attr::Storage& storage) {
     appendBytes(key, entry.name.size());
     key += entry.name;
   }
-  return key + storage.text;
+  if (storage.kind != AttrKind::Dense) return key + storage.text;
+  // The elements may be large, so they are hashed here once and never copied.
+  appendBytes(key, std::hash<std::string>()(storage.text));
+  return key;
 }
 
 }  // namespace
 
 Attr Attr::intern(Context& context, Storage storage) {
-  const std::string key = keyOf(storage);
+  auto& attributes = context.tables().attributes;
+  std::string key = keyOf(storage);
+  for (auto known = attributes.end(); storage.kind == AttrKind::Dense &&
+                                      (known = attributes.find(key)) != attributes.end() &&
+                                      known->second.text != storage.text;)
+    key += '+';
   Attr attr;
-  attr.storage_ = &context.tables().attributes.try_emplace(key, std::move(storage)).first->second;
+  attr.storage_ = &attributes.try_emplace(std::move(key), std::move(storage)).first->second;
   return attr;
 }
 

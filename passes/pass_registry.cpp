@@ -78,8 +78,6 @@ Ints PassOptions::ints(const std::string& name) const {
   });
 }
 
-PassRegistry::PassRegistry() : passes_(builtinPasses()) {}
-
 void PassRegistry::add(PassDef pass) {
   if (find(pass.name)) fail("the pass '{}' is registered already", pass.name);
   passes_.push_back(std::move(pass));

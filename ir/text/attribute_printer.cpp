@@ -5,6 +5,9 @@
 namespace weft {
 namespace {
 
+// More elements than this print as their bytes.
+constexpr int64_t kMostDecimals = 256;
+
 std::string literalText(Scalar value, DType type) {
   if (!isFloat(type) || std::isfinite(value.asFloat())) return value.str(type);
   uint64_t bits = 0;
@@ -57,7 +60,12 @@ std::string dictionaryText(const NamedAttrs& entries) {
 std::string denseText(Attr elements) {
   std::string text = "dense<";
   int64_t position = 0;
-  if (elements.type().numElements() > 0) {
+  if (!elements.isSplat() && elements.type().numElements() > kMostDecimals && elements.type().dtype() != DType::Bool) {
+    text += "\"0x";
+    for (const unsigned char byte : elements.text())
+      text.append({"0123456789ABCDEF"[byte >> 4], "0123456789ABCDEF"[byte & 15]});
+    text += '"';
+  } else if (elements.type().numElements() > 0) {
     appendElements(text, elements, elements.isSplat() ? elements.type().rank() : 0, position);
   }
   return text + '>';

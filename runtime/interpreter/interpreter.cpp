@@ -32,9 +32,11 @@ Interpreter::Interpreter(Function entry) : entry_(entry) {
     for (Op* op : Function(functions[at]).body()) op->walk([&](Op* inner) { prepare(inner, symbols, functions); });
   }
   numValues_ = entry.op()->context().numValues();
+  firstValue_ = std::min(firstValue_, numValues_);
 }
 
 void Interpreter::prepare(Op* op, SymbolTable& symbols, std::vector<Op*>& functions) {
+  for (Value value : op->parent()->arguments() + op->results()) firstValue_ = std::min(firstValue_, value.id());
   const auto index = static_cast<size_t>(op->def().index);
   handlers_.resize(std::max(handlers_.size(), index + 1));
   if (!handlers_[index]) handlers_[index] = meaningOf(op);

@@ -33,6 +33,8 @@ class Interpreter {
   std::unordered_map<const Op*, const Region*> definitions_;
   /// What the globals hold. As in compiled code, it lasts from one call to the next.
   std::unordered_map<const Op*, Array> globals_;
+  /// The ids of all values lie between these.
+  uint32_t firstValue_ = UINT32_MAX;
   uint32_t numValues_ = 0;
 };
 

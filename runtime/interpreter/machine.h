@@ -22,9 +22,9 @@ using Data = std::vector<Datum>;
 class Machine {
  public:
   Machine(const Interpreter& program, bool isChecked)
-      : program_(program), memory_(isChecked), slots_(program.numValues_) {}
+      : program_(program), memory_(isChecked), slots_(program.numValues_ - program.firstValue_) {}
 
-  Datum& operator[](Value value) { return slots_[value.id()]; }
+  Datum& operator[](Value value) { return slots_[value.id() - program_.firstValue_]; }
   Data get(const Values& values);
   void set(const Values& values, const Data& data);
   void give(const Op* op, Datum result) { (*this)[op->result()] = std::move(result); }

@@ -1,0 +1,19 @@
+// Computing at compile time what depends on constants alone.
+#pragma once
+
+#include "ir/op.h"
+
+namespace weft {
+
+/// The reference interpreter, which `runtime/` hands in. It runs the ops, which use no values but their own, and gives
+/// the value as a constant, or nothing if that fails.
+using Evaluator = Attr (*)(const std::vector<Op*>& ops, Value value);
+
+/// The values from outside that the op, or one within it, uses.
+Values inputsOf(Op* op);
+/// Whether the op gives the same results wherever and however often it runs.
+bool isFoldable(Op* op);
+/// The value as a constant, or nothing if it depends on more than constants.
+Attr evaluateConstant(Value value, Evaluator evaluate);
+
+}  // namespace weft
