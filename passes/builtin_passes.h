@@ -7,18 +7,19 @@
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/structured.h"
 #include "ir/support.h"
+#include "passes/analysis/constants.h"
 #include "passes/passes.h"
 
 namespace weft {
 
-std::vector<PassDef> builtinPasses();
+std::vector<PassDef> builtinPasses(Evaluator evaluate);
 
 void canonicalize(Op* module, const PassOptions& options = {});
 void eliminateCommonSubexpressions(Op* module, const PassOptions& options = {});
 void hoistLoopInvariants(Op* module, const PassOptions& options);
 void inlineCalls(Op* module, const PassOptions& options);
 
-void importOnnx(Op* module, const PassOptions& options);
+void importOnnx(Op* module, Evaluator evaluate);
 void importDaphne(Op* module, const PassOptions& options);
 void refuseUnknownOps(Op* module, const PassOptions& options);
 

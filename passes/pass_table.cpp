@@ -5,10 +5,13 @@
 
 namespace weft {
 
-std::vector<PassDef> builtinPasses() {
+std::vector<PassDef> builtinPasses(Evaluator evaluate) {
+  const auto withInterpreter = [evaluate](void (*pass)(Op*, Evaluator)) {
+    return [=](Op* module, const PassOptions&) { pass(module, evaluate); };
+  };
   // clang-format off
   return {
-    {"import-onnx", "Turns ONNX ops into array ops", importOnnx},
+    {"import-onnx", "Turns ONNX ops into array ops", withInterpreter(importOnnx)},
     {"import-daphne", "Turns DAPHNE's elementwise ops into array ops", importDaphne},
     {"refuse-unknown-ops", "Names all the ops that weft lacks in one error", refuseUnknownOps},
     {"inline", "Inlines calls that are not recursive", inlineCalls},

@@ -7,33 +7,38 @@ namespace {
 
 using Name = std::string_view;
 
-Values operandsAs(const Imported& op, Type type) {
-  return mapped(op.operands, [&](Value operand) { return op.cast(op.cast(operand, op.element), type); });
+using nd::Expr;
+using nd::Exprs;
+
+Exprs as(Type type, const Exprs& operands) {
+  return mapped(operands, [&](Expr operand) { return cast(operand, type); });
 }
 
-Type floatFor(const Imported& op) { return op.element.isFloat() ? op.element : op.rewriter.type(DType::F64); }
+Expr direct(Name name, const Exprs& operands) { return nd::apply(name, {operands.begin(), operands.end()}); }
 
-Value direct(const Imported& op, Name name) { return op.cast(op.apply(name, operandsAs(op, op.element)), op.element); }
-Value real(const Imported& op, Name name) { return op.cast(op.apply(name, operandsAs(op, floatFor(op))), op.element); }
-
-Value logical(const Imported& op, Name name) {
-  return op.cast(op.apply(name, operandsAs(op, op.rewriter.type(DType::Bool))), op.element);
+Exprs asFloats(const Exprs& operands) {
+  return operands[0].element().isFloat() ? operands : as(operands[0].builder().type(DType::F64), operands);
 }
 
-Value logarithm(const Imported& op, Name name) {
-  const Values logs = mapped(operandsAs(op, floatFor(op)), [&](Value operand) { return op.apply(name, {operand}); });
-  return op.cast(op.apply("div", logs), op.element);
+Expr real(Name name, const Exprs& operands) { return direct(name, asFloats(operands)); }
+Expr logical(Name name, const Exprs& operands) {
+  return direct(name, as(operands[0].builder().type(DType::Bool), operands));
 }
+Expr logarithm(Name name, const Exprs& operands) { return real(name, {operands[0]}) / real(name, {operands[1]}); }
 
-Value constant(const Imported& op, Name /*name*/) {
-  const Attr value = op.attr("value");
-  return value.is(AttrKind::Number) && op.op->type().isScalar() ? op.cast(op.rewriter.constant(value), op.element)
-                                                                : Value();
-}
+// As std::min and std::max, which give the first operand where either is NaN.
+Expr extreme(Name name, const Exprs& x) { return where(name == "min" ? x[1] < x[0] : x[0] < x[1], x[1], x[0]); }
+
+struct Rule {
+  Name name;
+  int arity;
+  /// Gets `arrayOp`, and the operands in the result's element type.
+  Expr (*build)(Name, const Exprs&);
+  Name arrayOp;
+};
 
 // clang-format off
-constexpr ImportRule kRules[] = {
-    {"constant", 0, constant},
+constexpr Rule kRules[] = {
     {"ewAbs", 1, direct, "abs"},      {"ewMinus", 1, direct, "neg"},  {"ewSign", 1, direct, "sign"},
     {"ewFloor", 1, direct, "floor"},  {"ewCeil", 1, direct, "ceil"},  {"ewRound", 1, direct, "round"},
     {"ewIsnan", 1, direct, "isnan"},  {"ewSqrt", 1, real, "sqrt"},    {"ewExp", 1, real, "exp"},
@@ -42,7 +47,7 @@ constexpr ImportRule kRules[] = {
     {"ewAtan", 1, real, "atan"},      {"ewSinh", 1, real, "sinh"},    {"ewCosh", 1, real, "cosh"},
     {"ewTanh", 1, real, "tanh"},      {"ewAdd", 2, direct, "add"},    {"ewSub", 2, direct, "sub"},
     {"ewMul", 2, direct, "mul"},      {"ewDiv", 2, direct, "div"},    {"ewPow", 2, direct, "pow"},
-    {"ewMod", 2, direct, "rem"},      {"ewMin", 2, direct, "min"},    {"ewMax", 2, direct, "max"},
+    {"ewMod", 2, direct, "rem"},      {"ewMin", 2, extreme, "min"},    {"ewMax", 2, extreme, "max"},
     {"ewEq", 2, direct, "eq"},        {"ewNeq", 2, direct, "ne"},     {"ewLt", 2, direct, "lt"},
     {"ewLe", 2, direct, "le"},        {"ewGt", 2, direct, "gt"},      {"ewGe", 2, direct, "ge"},
     {"ewAnd", 2, logical, "and"},     {"ewOr", 2, logical, "or"},     {"ewLog", 2, logarithm, "log"},
@@ -64,14 +69,33 @@ Type denseTensorFor(Type type) {
   }
 }
 
+class DaphneImporter final : public Importer {
+ public:
+  DaphneImporter()
+      : Importer("daphne.", "daphne.return", [this](Type type) {
+          Type& known = converted_[type.identity()];
+          return known ? known : known = denseTensorFor(type);
+        }) {}
+
+ private:
+  std::optional<Exprs> build(Op* op, const Exprs& operands, nd::Scope& scope) override {
+    const Name name = op->name().substr(op->name().find('.') + 1);
+    const Type element = convert(op->type()).element();
+    if (op->numResults() != 1 || !op->regions().empty() || !element.isScalar()) return std::nullopt;
+    if (const Attr value = attrOf(op, "value");
+        name == "constant" && value.is(AttrKind::Number) && op->type().isScalar())
+      return Exprs{cast(scope.wrap(scope.builder().constant(value)), element)};
+    const Rule* rule = findNamed(kRules, name);
+    if (!rule || anyOf(operands, [](Expr operand) { return !operand; })) return std::nullopt;
+    require(count(operands) == rule->arity, op, "cannot have {}", counted(count(operands), "operand"));
+    return Exprs{cast(rule->build(rule->arrayOp, stretchOnes(as(element, operands))), element)};
+  }
+
+  std::unordered_map<const void*, Type> converted_;
+};
+
 }  // namespace
 
-void importDaphne(Op* module, const PassOptions& /*options*/) {
-  std::unordered_map<const void*, Type> converted;
-  runImport(module, "daphne.", kRules, "daphne.return", [&](Type type) {
-    Type& known = converted[type.identity()];
-    return known ? known : known = denseTensorFor(type);
-  });
-}
+void importDaphne(Op* module, const PassOptions& /*options*/) { DaphneImporter().run(module); }
 
 }  // namespace weft

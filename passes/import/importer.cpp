@@ -9,26 +9,8 @@ namespace {
 
 bool isNumeric(Type type) { return (type.isTensor() || type.isScalar()) && type.element().isScalar(); }
 
-Outcome importOp(const ImportRule& rule, const Conversion& conversion, Op* op, Rewriter& rewriter) {
-  if (op->numResults() != 1 || !op->regions().empty()) return rewriter.skip("the op has another form than weft knows");
-  require(op->next() || !op->parentOp()->is("func.func"), op, "cannot end a function; a return is missing");
-  const Type written = conversion.convert(op->type());
-  Values operands = rewriter.converted(op->operands());
-  std::erase_if(operands, [](Value operand) { return operand.type().str() == "none"; });
-  if (!allOf(typesOf(operands), isNumeric) || !written.element().isScalar())
-    return rewriter.skip("a type has no dense, ranked form");
-  require(count(operands) >= rule.operands.least && count(operands) <= rule.operands.most, op, "cannot have {}",
-          counted(count(operands), "operand"));
-
-  const Value result = rule.build({rewriter, op, operands, written.element()}, rule.arrayOp);
-  if (!result) return rewriter.skip("its attributes have no counterpart");
-  const bool isUnranked = written.kind() == TypeKind::UnrankedTensor;
-  require(isUnranked ? result.type().isTensor() && result.type().element() == written.element()
-                     : compatible(result.type(), written),
-          op, "gives {}, not {}", result.type(), op->type());
-  if (result.definingOp() && !result.isNamed()) result.namedAfter(op->result());
-  return rewriter.replace(op, isUnranked ? result : castTo(rewriter, result, written));
-}
+// Whether the type leaves the extents, or everything, to be inferred.
+bool isOpen(Type type) { return type.kind() == TypeKind::UnrankedTensor || type.str() == "!onnx.any"; }
 
 Types convertAll(const Conversion& conversion, const Types& types) {
   return mapped(types, [&](Type type) { return conversion.convert(type); });
@@ -62,17 +44,19 @@ Outcome convertCall(const Conversion& conversion, Op* op, Rewriter& rewriter) {
 }
 
 Outcome convertReturn(const Values& returned, Op* op, Rewriter& rewriter) {
-  if (!op->parentOp()->is("func.func") || op->next() || op->numResults() > 0)
+  if (!Function::match(op->parentOp()) || op->next() || op->numResults() > 0)
     return rewriter.skip("it does not end a function");
-  if (op->is("func.return") && returned == op->operands()) return rewriter.skip("no type changes");
+  if (isReturn(op) && returned == op->operands()) return rewriter.skip("no type changes");
   const Function function(op->parentOp());
   const Types& declared = function.type().results();
   const auto fits = [&](int64_t at) {
-    return declared[at] == returned[at].type() || declared[at].kind() == TypeKind::UnrankedTensor;
+    return declared[at] == returned[at].type() || compatible(declared[at], returned[at].type()) || isOpen(declared[at]);
   };
   require(declared.size() == returned.size() && allOf(iota(count(declared)), fits), op,
           "returns ({}), but the function gives ({})", join(typesOf(returned)), join(declared));
-  rewriter.create("func.return", returned);
+  rewriter.create("func.return", mapped(iota(count(declared)), [&](int64_t at) {
+                    return isOpen(declared[at]) ? returned[at] : castTo(rewriter, returned[at], declared[at]);
+                  }));
   rewriter.erase(op);
   function.updateType();
   return Outcome::Applied;
@@ -80,45 +64,94 @@ Outcome convertReturn(const Values& returned, Op* op, Rewriter& rewriter) {
 
 }  // namespace
 
-Attr Imported::attr(std::string_view name) const {
+NamedAttrs attrsOf(const Op* op) {
+  NamedAttrs attrs = op->attrs().entries() + op->attr(kProperties).entries();
+  std::erase_if(attrs, [](const NamedAttr& attr) { return attr.name == kProperties; });
+  return attrs;
+}
+
+Attr attrOf(const Op* op, std::string_view name) {
   return op->attr(name) ? op->attr(name) : op->attr(kProperties).get(name);
 }
 
-int64_t Imported::integer(std::string_view name, int64_t otherwise) const {
-  require(!attr(name) || attr(name).isInteger(), op, "needs the attribute '{}' to be an integer", name);
-  return attr(name) ? attr(name).scalar().asInt() : otherwise;
+Importer::Importer(std::string_view prefix, std::string_view returnOp, std::function<Type(Type)> convertType)
+    : prefix_(prefix), returnOp_(returnOp) {
+  conversion_.convertTypes(std::move(convertType));
 }
 
-Value Imported::apply(std::string_view name, const Values& values, const NamedAttrs& attrs) const {
-  return rewriter.make(str("array.{}", name), values, {}, attrs);
+nd::Scope& Importer::scopeFor(Op* op) {
+  const auto [entry, isNew] = scopes_.try_emplace(op->parent(), *rewriter_);
+  if (const auto function = isNew ? Function::match(op->parentOp()) : std::nullopt) enter(*function, entry->second);
+  return entry->second;
 }
 
-Value Imported::cast(Value value, Type to) const {
-  return value.type().element() == to ? value : rewriter.make("array.cast", {value}, value.type().withElement(to));
+std::optional<nd::Expr> Importer::operandFor(Value value, nd::Scope& scope) const {
+  if (value.type().str() == "none") return nd::Expr();
+  value = rewriter_->converted(value);
+  // A cast that only forgets extents would hide them from the rules for broadcasting.
+  while (const Op* cast = value.definedBy("tensor.cast")) {
+    const Type source = cast->operand(0).type();
+    if (!source.isTensor() || (value.type().isTensor() && source.numDynamic() >= value.type().numDynamic())) break;
+    value = cast->operand(0);
+  }
+  return isNumeric(value.type()) ? std::optional(scope.wrap(value)) : std::nullopt;
 }
 
-void runImport(Op* module, std::string_view prefix, std::span<const ImportRule> rules, std::string_view returnOp,
-               const std::function<Type(Type)>& convertType) {
-  Conversion conversion;
-  conversion.convertTypes(convertType);
+Value Importer::asWritten(Op* op, int position, nd::Expr result) const {
+  const Value replaced = op->result(position);
+  const Type written = convert(replaced.type());
+  require(result || !replaced.isUsed(), op, "with {} is not supported", counted(position + 1, "result"));
+  if (!result || written.str() == "none") return {};
+  if (result.type().isScalar() && !written.isScalar()) result = nd::reindex(result, {}, {});
+  const bool fits = isOpen(written) ? written.kind() == TypeKind::Foreign || written.element() == result.element()
+                                    : compatible(result.type(), written);
+  require(fits, op, "gives {}, not {}", result.type(), replaced.type());
+  const bool isNew = result.value().definingOp() && result.value().id() > replaced.id() &&
+                     !contains(rewriter_->converted(op->operands()), result.value());
+  if (isNew) result.value().namedAfter(replaced);
+  return isOpen(written) ? result.value() : castTo(*rewriter_, result.value(), written);
+}
+
+Outcome Importer::import(Op* op, nd::Scope& scope) {
+  rewriter_->insertBefore(op);
+  rewriter_->setLocation(op->location());
+  nd::Exprs operands;
+  for (Value value : op->operands()) {
+    const auto operand = operandFor(value, scope);
+    if (!operand) return rewriter_->skip("a type has no dense, ranked form");
+    operands.push_back(*operand);
+  }
+  std::optional<nd::Exprs> results;
+  withLocation(op->location(), [&] { results = build(op, operands, scope); });
+  if (!results) return rewriter_->skip("weft has no counterpart for it");
+  require(op->next() || !Function::match(op->parentOp()), op, "cannot end a function; a return is missing");
+  results->resize(op->numResults());
+  return rewriter_->replace(op, mapped(iota(op->numResults()), [&](int64_t at) {
+                              return asWritten(op, static_cast<int>(at), (*results)[at]);
+                            }));
+}
+
+void Importer::run(Op* module) {
   const std::set<std::string> called = calledNames(module);
   const auto finish = [&](Op* op, Rewriter& rewriter) {
     const bool isCalled = called.contains(op->parentOp()->attr("sym_name").text());
     return convertReturn(
-        isCalled ? asDeclared(conversion, rewriter, op->operands()) : rewriter.converted(op->operands()), op, rewriter);
+        isCalled ? asDeclared(conversion_, rewriter, op->operands()) : rewriter.converted(op->operands()), op,
+        rewriter);
   };
-  Patterns patterns = {
-      {"convert-signature", "func.func",
-       [&](Op* op, Rewriter& rewriter) { return convertSignature(conversion, op, rewriter); }},
-      {"convert-call", "func.call", [&](Op* op, Rewriter& rewriter) { return convertCall(conversion, op, rewriter); }},
-      {"convert-return", "func.return", finish},
-      {"convert-return", std::string(returnOp), finish}};
-  for (const ImportRule& rule : rules) {
-    const std::string name = str("{}{}", prefix, rule.name);
-    patterns.push_back(
-        {"import " + name, name, [&](Op* op, Rewriter& rewriter) { return importOp(rule, conversion, op, rewriter); }});
-  }
-  conversion.applyPartially(module, patterns);
+  const auto importOwn = [&](Op* op, Rewriter& rewriter) {
+    rewriter_ = &rewriter;
+    const bool isOwn = op->has(kForeign) && op->name().starts_with(prefix_) && op->numResults() > 0;
+    return isOwn ? import(op, scopeFor(op)) : Outcome::Skipped;
+  };
+  conversion_.applyPartially(module,
+                             {{"convert-signature", "func.func",
+                               [&](Op* op, Rewriter& rewriter) { return convertSignature(conversion_, op, rewriter); }},
+                              {"convert-call", "func.call",
+                               [&](Op* op, Rewriter& rewriter) { return convertCall(conversion_, op, rewriter); }},
+                              {"convert-return", "func.return", finish},
+                              {"convert-return", std::string(returnOp_), finish},
+                              {"import", "", importOwn}});
 }
 
 }  // namespace weft

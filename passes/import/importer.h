@@ -1,38 +1,44 @@
-// What the importers share: a partial conversion, driven by a table, that also converts function signatures.
+// What the importers share: a partial conversion of one dialect that also converts function signatures.
 #pragma once
 
+#include "ir/dialects/array/nd.h"
 #include "passes/builtin_passes.h"
 
 namespace weft {
 
-/// One foreign op on its way to `array` ops.
-struct Imported {
-  Rewriter& rewriter;
-  const Op* op;
-  /// Converted already. Operands of type `none` are left out.
-  Values operands;
-  /// The element type of the result.
-  Type element;
+/// All attributes of a foreign op, whether they stood in `{}` or in `<{}>`.
+NamedAttrs attrsOf(const Op* op);
+Attr attrOf(const Op* op, std::string_view name);
 
-  /// The attribute, whether it stood in `{}` or in `<{}>`.
-  Attr attr(std::string_view name) const;
-  int64_t integer(std::string_view name, int64_t otherwise) const;
-  /// `array.NAME`.
-  Value apply(std::string_view name, const Values& values, const NamedAttrs& attrs = {}) const;
-  Value cast(Value value, Type to) const;
-  Value number(int64_t value) const { return rewriter.constant(element, value); }
+class Importer {
+ public:
+  /// `returnOp` is the dialect's own way to end a function.
+  Importer(std::string_view prefix, std::string_view returnOp, std::function<Type(Type)> convertType = {});
+  virtual ~Importer() = default;
+
+  void run(Op* module);
+
+ protected:
+  /// Builds the op's results, or gives nothing to leave it as it is. An absent operand or result is a null Expr.
+  virtual std::optional<nd::Exprs> build(Op* op, const nd::Exprs& operands, nd::Scope& scope) = 0;
+  /// Called before the first op of a function is built.
+  virtual void enter(Function /*function*/, nd::Scope& /*scope*/) {}
+
+  /// Imports an op where it stands.
+  Outcome import(Op* op, nd::Scope& scope);
+  /// The imported value, or nothing where its type has no dense, ranked form.
+  std::optional<nd::Expr> operandFor(Value value, nd::Scope& scope) const;
+  Type convert(Type type) const { return conversion_.convert(type); }
+
+ private:
+  nd::Scope& scopeFor(Op* op);
+  Value asWritten(Op* op, int position, nd::Expr result) const;
+
+  std::string_view prefix_;
+  std::string_view returnOp_;
+  Conversion conversion_;
+  Rewriter* rewriter_ = nullptr;
+  std::map<const Region*, nd::Scope> scopes_;
 };
-
-struct ImportRule {
-  /// Without the dialect's prefix.
-  std::string_view name;
-  Arity operands;
-  /// Gets `arrayOp`, and gives the result, or nothing to leave the op as it is.
-  Value (*build)(const Imported&, std::string_view arrayOp);
-  std::string_view arrayOp = {};
-};
-
-void runImport(Op* module, std::string_view prefix, std::span<const ImportRule> rules, std::string_view returnOp,
-               const std::function<Type(Type)>& convertType);
 
 }  // namespace weft

@@ -1,19 +1,39 @@
-// Names every op that weft lacks in one error, before a later pass trips over the first of them.
+// Names all that a program needs and weft lacks in one error, before a later pass trips over the first of them.
 #include "passes/builtin_passes.h"
+#include "passes/import/importer.h"
+#include "passes/import/onnx/import.h"
 
 namespace weft {
+namespace {
+
+// An ONNX op that stays only because one of its inputs does is not at fault.
+Strings lacksFor(const Op* op) {
+  return op->name().starts_with("onnx.") ? onnx::obstaclesOf(op) : Strings{str("'{}'", op->name())};
+}
+
+std::string placeOf(const Op* op) {
+  const Attr node = attrOf(op, onnx::kNodeName);
+  return node ? str("in the node '{:.80}'", node.text()) : str("on line {}", op->location().line());
+}
+
+}  // namespace
 
 void refuseUnknownOps(Op* module, const PassOptions& /*options*/) {
-  std::vector<Op*> unknown = module->collect();
-  std::erase_if(unknown, [](const Op* op) { return !op->has(kForeign) || !op->enclosing("func.func"); });
-  if (unknown.empty()) return;
-  std::map<std::string_view, std::vector<const Op*>> byName;
-  for (const Op* op : unknown) byName[op->name()].push_back(op);
-  require(byName.size() > 1, unknown[0], "is not an op that weft knows or imports");
+  std::vector<Op*> foreign = module->collect();
+  std::erase_if(foreign, [](const Op* op) { return !op->has(kForeign) || !op->enclosing("func.func"); });
+  std::map<std::string, std::vector<const Op*>> users;
+  const Op* first = nullptr;
+  for (const Op* op : foreign) {
+    for (const std::string& lack : lacksFor(op)) users[lack].push_back(op);
+    if (!first && !users.empty()) first = op;
+  }
+  if (!first && !foreign.empty())
+    require(false, foreign[0], "is not supported on ({})", join(typesOf(foreign[0]->operands())));
+  if (!first) return;
   std::string list;
-  for (const auto& [name, ops] : byName)
-    list += str("\n  '{}': {}, the first on line {}", name, counted(count(ops), "use"), ops[0]->location().line());
-  fail(unknown[0]->location(), "weft does not know or import these ops:{}", list);
+  for (const auto& [lack, ops] : users)
+    list += str("\n  {}: {}, the first {}", lack, counted(count(ops), "use"), placeOf(ops[0]));
+  fail(first->location(), "this needs what weft does not know or import:{}", list);
 }
 
 }  // namespace weft

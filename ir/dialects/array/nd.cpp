@@ -85,6 +85,12 @@ void Scope::checkAtMost(const Index& left, const Index& right, std::string_view 
   if (!(right - left).isNeverNegative()) buildCheck(*builder_, compare("sle", left, right), message, numbers);
 }
 
+void Scope::nested(FunctionRef<void()> build) {
+  const size_t outside = extremes_.size();
+  build();
+  extremes_.erase(extremes_.begin() + static_cast<int64_t>(outside), extremes_.end());
+}
+
 int Expr::axis(int64_t given) const { return normalizeAxis(given, rank()); }
 
 Indices Expr::extents() const {

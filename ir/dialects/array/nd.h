@@ -32,6 +32,9 @@ class Scope {
   /// Fails the call unless `left <= right`. Each `{}` in the message stands for one of the numbers.
   void checkAtMost(const Index& left, const Index& right, std::string_view message, const Indices& numbers);
 
+  /// Runs `build` within a region, and then forgets the indices that it made there.
+  void nested(FunctionRef<void()> build);
+
  private:
   struct Extreme {
     Index left;
@@ -156,6 +159,8 @@ struct Subscript {
   std::optional<Index> stop = {};
   int64_t step = 1;
   bool isIndex = false;
+  /// The index is known to lie within its axis.
+  bool isInRange = false;
 };
 
 using Subscripts = std::vector<Subscript>;
@@ -196,6 +201,13 @@ Expr mean(Expr x, const Ints& axes, bool keepDims = false);
 /// The first position of the least or greatest element; `combine` is min or max.
 Expr argExtreme(Expr x, std::string_view combine, int64_t axis, bool keepDims);
 Expr softmax(Expr x, const Ints& axes);
+
+// control.cpp
+
+/// Runs `body` for each index below `trips`, on what the last trip gave. The results keep the types of the `inits`.
+Exprs loop(Scope& scope, const Index& trips, const Exprs& inits, FunctionRef<Exprs(const Index&, const Exprs&)> body);
+/// Runs one of two functions, whose results must agree in rank and element type.
+Exprs branch(Expr condition, FunctionRef<Exprs()> then, FunctionRef<Exprs()> otherwise);
 
 // activations.cpp
 

@@ -62,7 +62,8 @@ Part partOf(Expr x, const Subscripts& subscripts) {
     const Subscript subscript = axis < count(subscripts) ? subscripts[axis] : Subscript();
     if (subscript.step == 0) fail("the step of a slice cannot be 0");
     if (subscript.isIndex) {
-      part.slice.offsets[axis] = checkedIndex(x, axis, subscript.start.value_or(0));
+      part.slice.offsets[axis] =
+          subscript.isInRange ? subscript.start.value_or(0) : checkedIndex(x, axis, subscript.start.value_or(0));
       part.slice.sizes[axis] = 1;
       continue;
     }

@@ -1,0 +1,77 @@
+// Loops and branches that carry arrays.
+#include "ir/dialects/array/nd.h"
+#include "ir/dialects/loops.h"
+#include "ir/dialects/shapes.h"
+#include "ir/dialects/weft.h"
+
+namespace weft::nd {
+namespace {
+
+Value fitted(Expr value, Expr init) {
+  if (!compatible(value.type(), init.type()))
+    fail("a loop carries {}, but its body gives {}", init.type(), value.type());
+  for (int axis = 0; axis < init.rank(); ++axis) {
+    checkEqual(value.builder(), value.extent(axis), init.extent(axis),
+               str("the body of a loop gives the extent {{}} on axis {}, but the loop carries {{}}", axis));
+  }
+  return castTo(value.builder(), value.value(), init.type());
+}
+
+Type commonType(Type left, Type right) {
+  if (left.kind() != right.kind() || left.rank() != right.rank() || left.element() != right.element())
+    fail("one branch gives {}, and the other {}", left, right);
+  const Shape shape = mapped(weft::iota(left.rank()), [&](int64_t axis) {
+    return left.shape()[axis] == right.shape()[axis] ? left.shape()[axis] : dynamic;
+  });
+  return left.isTensor() ? Type::tensor(shape, left.element()) : left;
+}
+
+}  // namespace
+
+Exprs loop(Scope& scope, const Index& trips, const Exprs& inits, FunctionRef<Exprs(const Index&, const Exprs&)> body) {
+  const auto extents = mapped(inits, [](Expr init) { return init.extents(); });
+  const auto likeInits = [&](const Values& values) {
+    return mapped(weft::iota(count(values)), [&](int64_t at) { return scope.wrap(values[at], extents[at]); });
+  };
+  const Values starts = mapped(inits, [](Expr init) { return init.value(); });
+  const Loop built =
+      buildFor(scope.builder(), {0, trips}, "step", starts, [&](const Values& trip, const Values& carried) {
+        Values yielded;
+        scope.nested([&] {
+          const Exprs next = body(trip[0], likeInits(carried));
+          if (next.size() != inits.size())
+            fail("a loop carries {}, but its body gives {}", counted(count(inits), "value"), next.size());
+          yielded = mapped(weft::iota(count(next)), [&](int64_t at) { return fitted(next[at], inits[at]); });
+        });
+        return yielded;
+      });
+  return likeInits(built.op()->results());
+}
+
+Exprs branch(Expr condition, FunctionRef<Exprs()> then, FunctionRef<Exprs()> otherwise) {
+  Scope& scope = condition.scope();
+  Builder& builder = condition.builder();
+  if (!condition.element().isBool()) fail("a condition must be i1, not {}", condition.element());
+  const Value test = item(condition).value();
+  const auto regions = mapped(std::array{then, otherwise}, [&](FunctionRef<Exprs()> build) {
+    return builder.region({}, "scf.yield", [&](const Values&) {
+      Values results;
+      scope.nested([&] { results = mapped(build(), [](Expr result) { return result.value(); }); });
+      return results;
+    });
+  });
+  const auto [first, second] = std::pair(regions[0]->back(), regions[1]->back());
+  if (first->numOperands() != second->numOperands())
+    fail("one branch gives {}, and the other {}", counted(first->numOperands(), "value"), second->numOperands());
+  for (int at = 0; at < first->numOperands(); ++at) {
+    const Type type = commonType(first->operand(at).type(), second->operand(at).type());
+    for (Op* yield : {first, second}) {
+      Builder end(yield);
+      yield->setOperand(at, castTo(end, yield->operand(at), type));
+    }
+  }
+  return mapped(builder.create("scf.if", {test}, typesOf(first->operands()), {}, regions)->results(),
+                [&](Value result) { return scope.wrap(result); });
+}
+
+}  // namespace weft::nd

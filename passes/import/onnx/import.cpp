@@ -1,0 +1,182 @@
+// ONNX ops, from a file or as onnx-mlir prints them, become array ops.
+#include "passes/import/onnx/import.h"
+
+#include "ir/dialects/weft.h"
+#include "passes/import/importer.h"
+#include "passes/import/onnx/node.h"
+
+namespace weft::onnx {
+namespace {
+
+constexpr Name kPrefix = "onnx.";
+constexpr Rule kIf = {"If", 1, "region_names", nullptr};
+
+const std::map<Name, const Rule*>& allRules() {
+  static const std::map<Name, const Rule*> kRules = [] {
+    std::map<Name, const Rule*> rules = {{kIf.name, &kIf}};
+    for (const auto& table : {mathRules(), shapeRules(), indexRules(), reductionRules(), windowRules(),
+                              normalizationRules(), productRules(), resizeRules(), recurrentRules()}) {
+      for (const Rule& rule : table) rules[rule.name] = &rule;
+    }
+    return rules;
+  }();
+  return kRules;
+}
+
+// onnx-mlir spells an earlier version of an op as `SoftmaxV11`.
+std::pair<const Rule*, int64_t> ruleAndOpset(const Op* op) {
+  Name name = op->name().substr(kPrefix.size());
+  const Op* function = op->enclosing("func.func");
+  int64_t opset = function && function->attr(kOpset) ? function->attr(kOpset).scalar().asInt() : kLastOpset;
+  if (const size_t mark = name.rfind('V'); mark != Name::npos && parseInteger(name.substr(mark + 1))) {
+    opset = std::max(kFirstOpset, parseInteger(name.substr(mark + 1)).value_or(0));
+    name = name.substr(0, mark);
+  }
+  const auto found = allRules().find(name);
+  return {found == allRules().end() ? nullptr : found->second, opset};
+}
+
+// Empty if the rule honours the attribute with this value.
+std::string obstacleIn(const Rule& rule, const NamedAttr& attr) {
+  if (attr.name == kNodeName || contains(attr.name, '.')) return "";
+  for (const std::string& declared : split(rule.attrs, ' ')) {
+    const Strings parts = split(declared, '=');
+    if (parts[0] != attr.name) continue;
+    const int64_t number = attr.value.scalar().asInt();
+    if (parts.size() > 1 && parts[1] == "TYPE")
+      return !attr.value.isInteger() || number == 0 || elementTypeFor(attr.value.type().context(), number)
+                 ? ""
+                 : "the type " + elementTypeName(number);
+    const std::string value = attr.value.isInteger() ? std::to_string(number) : attr.value.text();
+    return parts.size() == 1 || contains(split(parts[1], '|'), value)
+               ? ""
+               : str("'onnx.{}' with {} = {:.40}", rule.name, attr.name, value);
+  }
+  return str("'onnx.{}' with the attribute '{:.40}'", rule.name, attr.name);
+}
+
+class OnnxImporter final : public Importer {
+ public:
+  explicit OnnxImporter(Evaluator evaluate) : Importer(kPrefix, "onnx.Return"), evaluate_(evaluate) {}
+
+ private:
+  // Extents that share a symbol are checked once, and are one index from then on.
+  void enter(Function function, Scope& scope) override {
+    std::map<std::string, std::pair<Index, std::string>> symbols;
+    for (Value argument : function.body().arguments()) {
+      const Strings entries = split(function.argumentAttr(argument.position(), kSymbols).text(), ',');
+      if (entries.empty() || !argument.type().isTensor()) continue;
+      const std::string input = inputName(function, argument.position());
+      Indices extents = scope.wrap(argument).extents();
+      for (const std::string& entry : entries) {
+        const int64_t axis = parseInteger(entry.substr(0, entry.find(':'))).value_or(-1);
+        if (axis < 0 || axis >= count(extents)) continue;
+        const std::string symbol = entry.substr(entry.find(':') + 1);
+        const auto& [extent, owner] = symbols.try_emplace(symbol, extents[axis], input).first->second;
+        checkEqual(scope.builder(), extent, extents[axis],
+                   str("the extent '{:.40}' is {{}} in '{:.40}', but {{}} in '{:.40}'", symbol, owner, input));
+        if (!extents[axis].constant()) extents[axis] = extent;
+      }
+      scope.wrap(argument, extents);
+    }
+  }
+
+  std::optional<Exprs> build(Op* op, const Exprs& operands, Scope& scope) override {
+    const auto [rule, opset] = ruleAndOpset(op);
+    const auto isKnown = [](const Op* inner) {
+      return !inner->name().starts_with(kPrefix) ? !inner->has(kForeign) : obstaclesOf(inner).empty();
+    };
+    if (!rule || !allOf(op->collect(), isKnown)) return std::nullopt;
+    require(count(operands) >= rule->inputs.least && count(operands) <= rule->inputs.most, op, "cannot have {}",
+            counted(count(operands), "operand"));
+    require(count(op->regions()) == (rule == &kIf ? 2 : 0), op, "cannot have {}",
+            counted(count(op->regions()), "region"));
+    const Node node(op, operands, scope, opset, evaluate_);
+    return rule == &kIf ? buildIf(node) : rule->build(node, rule->argument);
+  }
+
+  // Moves the branch's ops to the insertion point, and imports them there.
+  Exprs importBranch(Region& region, Scope& scope) {
+    Builder& builder = scope.builder();
+    if (region.empty() || region.numArguments() > 0 || region.back()->numResults() > 0)
+      fail("a branch of 'onnx.If' takes nothing, and ends with 'onnx.Yield'");
+    for (Op* op : region) {
+      if (op == region.back()) break;
+      builder.adopt(op);
+      if (!op->has(kForeign) || op->is("onnx.NoValue")) continue;
+      builder.excursion(
+          [&] { require(import(op, scope) == Outcome::Applied, op, "has an operand whose type weft lacks"); });
+    }
+    return mapped(region.back()->operands(), [&](Value value) {
+      const Expr result = operandFor(value, scope).value_or(Expr());
+      require(!!result, region.back(), "has an operand whose type weft lacks");
+      return result;
+    });
+  }
+
+  // A condition that is known leaves the other branch unread, which exporters rely on: it need not even be valid.
+  Exprs buildIf(const Node& node) {
+    const auto known = node.knownElements(node[0]);
+    const auto branchOf = [&](int position) { return importBranch(node.op()->body(position), node.scope()); };
+    if (known && known->size() == 1 && known->front().constant())
+      return branchOf(known->front().constantInt() != 0 ? 0 : 1);
+    const Expr condition = known && known->size() == 1 ? node.scope().wrap(known->front()) : node[0];
+    return branch(
+        condition, [&] { return branchOf(0); }, [&] { return branchOf(1); });
+  }
+
+  Evaluator evaluate_;
+};
+
+Outcome removeNoValue(Op* op, Rewriter& rewriter) {
+  const bool isUsed = anyOf(op->results(), [](Value result) { return result.isUsed(); });
+  return isUsed ? rewriter.skip("an op that stays uses it") : rewriter.erase(op);
+}
+
+}  // namespace
+
+std::string inputName(Function function, int position) {
+  const Attr name = function.argumentAttr(position, kGraphName);
+  return name ? name.text() : std::string(function.body().argument(position).name());
+}
+
+Strings obstaclesOf(const Op* op) {
+  Strings obstacles;
+  for (Type type : typesOf(op->operands() + op->results())) {
+    if (type.kind() != TypeKind::Foreign || type.str() == kAnyType || type.str() == "none") continue;
+    const std::string obstacle = "the type " + replaceAll(type.str(), "!onnx.", "");
+    if (!contains(obstacles, obstacle)) obstacles.push_back(obstacle);
+  }
+  const auto [rule, opset] = ruleAndOpset(op);
+  if (op->is("onnx.Custom"))
+    return obstacles + Strings{str("'{:.60}' of the domain '{:.60}'", attrOf(op, "function_name").text(),
+                                   attrOf(op, "domain_name").text())};
+  if (!rule)
+    return contains(Strings{"onnx.NoValue", "onnx.Return", "onnx.Yield"}, op->name())
+               ? obstacles
+               : obstacles + Strings{str("'{:.60}'", op->name())};
+  if (opset < kFirstOpset || opset > kLastOpset)
+    obstacles.push_back(str("opset {} (it reads {} to {})", opset, kFirstOpset, kLastOpset));
+  for (const NamedAttr& attr : attrsOf(op)) {
+    if (const std::string obstacle = obstacleIn(*rule, attr); !obstacle.empty()) obstacles.push_back(obstacle);
+  }
+  return obstacles;
+}
+
+Strings supportedOps() {
+  return mapped(allRules(), [](const auto& entry) { return std::string(entry.first); });
+}
+
+}  // namespace weft::onnx
+
+namespace weft {
+
+void importOnnx(Op* module, Evaluator evaluate) {
+  const uint64_t before = module->context().numChanges();
+  onnx::OnnxImporter(evaluate).run(module);
+  applyOnce(module, {{"remove-no-value", "onnx.NoValue", onnx::removeNoValue}});
+  // What only decided shapes is dead by now.
+  if (module->context().numChanges() != before) applyGreedily(module, {});
+}
+
+}  // namespace weft

@@ -1,0 +1,106 @@
+// One ONNX node on its way to array ops, and the rows that say how.
+#pragma once
+
+#include "ir/dialects/array/nd.h"
+#include "passes/analysis/constants.h"
+
+namespace weft::onnx {
+
+using namespace nd;
+using nd::operator+;
+using Name = std::string_view;
+using Reals = std::vector<double>;
+
+inline constexpr int64_t kFirstOpset = 7;
+inline constexpr int64_t kLastOpset = 26;
+
+/// The accessors throw an Error for what is missing or of another kind.
+class Node {
+ public:
+  Node(const Op* op, Exprs inputs, Scope& scope, int64_t opset, Evaluator evaluate)
+      : op_(op), inputs_(std::move(inputs)), scope_(scope), opset_(opset), evaluate_(evaluate) {}
+
+  const Op* op() const { return op_; }
+  Scope& scope() const { return scope_; }
+  Type type(DType type) const { return scope_.builder().type(type); }
+  int64_t opset() const { return opset_; }
+
+  bool has(int slot) const { return slot < count(inputs_) && inputs_[slot]; }
+  Expr operator[](int slot) const;
+  Expr inputOr(int slot, Expr otherwise) const { return has(slot) ? inputs_[slot] : otherwise; }
+  Exprs inputs() const;
+
+  Attr attr(Name name) const;
+  int64_t integer(Name name, std::optional<int64_t> otherwise = {}) const;
+  bool flag(Name name, bool otherwise = false) const { return integer(name, otherwise ? 1 : 0) != 0; }
+  double real(Name name, double otherwise) const;
+  std::string text(Name name, Name otherwise = {}) const;
+  Ints integers(Name name, Ints otherwise = {}) const;
+  Reals reals(Name name) const;
+  /// An element type, given by ONNX's number for it or as a type.
+  Type element(Name name, Type otherwise = {}) const;
+
+  // What later opsets take as an input and earlier ones as an attribute. It decides a shape, so it may depend on the
+  // extents of the model's inputs but not on their values. Each is empty where neither is given.
+  Indices indices(int slot, Name name = {}) const;
+  Ints constants(int slot, Name name = {}) const;
+  Reals realConstants(int slot, Name name = {}) const;
+  /// The elements of a small array as scalars, unless they depend on the values of an input.
+  std::optional<Values> knownElements(Expr x) const;
+
+ private:
+  Values elementsOf(int slot) const;
+
+  const Op* op_;
+  Exprs inputs_;
+  Scope& scope_;
+  int64_t opset_;
+  Evaluator evaluate_;
+};
+
+/// The scalar as index arithmetic, seen through the integer ops that it came from.
+Index asIndex(Builder& builder, Value scalar);
+/// The element type that ONNX gives this number, or null if weft lacks it.
+Type elementTypeFor(Context& context, int64_t code);
+/// ONNX's name for it.
+std::string elementTypeName(int64_t code);
+
+struct Results : Exprs {
+  Results(Expr only) : Exprs{only} {}
+  Results(Exprs all) : Exprs(std::move(all)) {}
+};
+
+struct Rule {
+  Name name;
+  Arity inputs;
+  /// The attributes that it honours, between spaces. `name=a|b` honours only those values.
+  Name attrs;
+  Results (*build)(const Node&, Name argument);
+  Name argument = {};
+};
+
+std::span<const Rule> mathRules();
+std::span<const Rule> shapeRules();
+std::span<const Rule> indexRules();
+std::span<const Rule> reductionRules();
+std::span<const Rule> windowRules();
+std::span<const Rule> normalizationRules();
+std::span<const Rule> productRules();
+std::span<const Rule> resizeRules();
+std::span<const Rule> recurrentRules();
+
+/// `array.NAME` with ONNX's broadcasting, under which a `?` may be 1.
+Expr broadcasting(Name name, const Exprs& operands);
+/// Pads where an amount is positive, and cuts where it is negative.
+Expr padOrCrop(Expr x, const Indices& low, const Indices& high, Name mode = "constant", Expr value = {});
+/// A parameter for each index of the axis, or one for all, ready to broadcast with `x`.
+Expr perAxis(Expr parameter, Expr x, int64_t axis);
+/// ONNX's Conv without its bias.
+Expr convolve(const Node& node, Expr x, Expr w);
+/// One of the activation functions, by its name as an op. Without parameters it has the op's defaults.
+Expr activate(Name name, Expr x, FunctionRef<double(Name, double)> parameter);
+/// `first`, ..., `end - 1`.
+Ints axesFrom(int64_t first, int64_t end);
+Index productOf(const Indices& extents);
+
+}  // namespace weft::onnx

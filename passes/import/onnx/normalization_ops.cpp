@@ -1,0 +1,107 @@
+// The normalizations.
+#include "passes/import/onnx/node.h"
+
+namespace weft::onnx {
+namespace {
+
+double epsilonOf(const Node& node) { return node.real("epsilon", 1e-5); }
+
+struct Standardized {
+  Expr values;
+  Expr average;
+  Expr inverseDeviation;
+};
+
+Standardized standardize(const Node& node, Expr x, const Ints& axes) {
+  const Expr average = mean(x, axes, true).named("mean");
+  const Expr centred = (x - average).named("centred");
+  const Expr scale =
+      apply("rsqrt", {mean(centred * centred, axes, true).named("variance") + epsilonOf(node)}).named("scale");
+  return {centred * scale, average, scale};
+}
+
+// One factor and one offset for each channel, which fold to constants.
+Results batchNorm(const Node& node, Name /*name*/) {
+  const auto parameter = [&](int slot) { return cast(node[slot], node[0].element()); };
+  const Expr factor = (parameter(1) / sqrt(parameter(4) + epsilonOf(node))).named("gain");
+  const Expr offset = (parameter(2) - parameter(3) * factor).named("offset");
+  const int first = std::min(1, node[0].rank() - 1);
+  return node[0] * alignAt(factor, first, node[0].rank()) + alignAt(offset, first, node[0].rank());
+}
+
+Results instanceNorm(const Node& node, Name /*name*/) {
+  return standardize(node, node[0], axesFrom(2, node[0].rank())).values * perAxis(node[1], node[0], 1) +
+         perAxis(node[2], node[0], 1);
+}
+
+// The scale and bias are for each group before opset 21, and for each channel since.
+Results groupNorm(const Node& node, Name /*name*/) {
+  const Expr x = node[0];
+  const int64_t groups = node.integer("num_groups");
+  require(groups >= 1, node.op(), "needs at least one group");
+  const Indices channels = {groups, x.extent(1).floorDiv(groups)};
+  const Expr grouped = reshape(x, Indices{x.extent(0)} + channels + subrange(x.extents(), 2));
+  const auto parameter = [&](int slot) {
+    return alignAt(node.opset() < 21 ? node[slot] : reshape(node[slot], channels), 1, grouped.rank());
+  };
+  return reshape(standardize(node, grouped, axesFrom(2, grouped.rank())).values * parameter(1) + parameter(2),
+                 x.extents());
+}
+
+Ints trailingAxes(const Node& node) { return axesFrom(node[0].axis(node.integer("axis", -1)), node[0].rank()); }
+
+Results layerNorm(const Node& node, Name /*name*/) {
+  const auto [values, average, inverseDeviation] = standardize(node, node[0], trailingAxes(node));
+  const Expr scaled = broadcasting("mul", {values, node[1]});
+  const Type stash = node.element("stash_type", node.type(DType::F32));
+  return Exprs{node.has(2) ? broadcasting("add", {scaled, node[2]}) : scaled, cast(average, stash),
+               cast(inverseDeviation, stash)};
+}
+
+Results rootMeanSquareNorm(const Node& node, Name /*name*/) {
+  const Expr x = node[0];
+  const Expr scale = apply("rsqrt", {mean(x * x, trailingAxes(node), true) + epsilonOf(node)}).named("scale");
+  return broadcasting("mul", {cast(x * scale, node[1].element()), node[1]});
+}
+
+Results unitNorm(const Node& node, Name /*name*/) {
+  const Expr x = node[0];
+  const Ints axis = {node.integer("axis", -1)};
+  const Expr norm =
+      node.integer("p", 2) == 1 ? reduce(abs(x), "add", axis, true) : sqrt(reduce(x * x, "add", axis, true));
+  return where(equal(norm, 0.0), 0.0, x / norm);
+}
+
+Results localResponseNorm(const Node& node, Name /*name*/) {
+  const Expr x = node[0];
+  const int64_t size = node.integer("size");
+  require(size >= 1, node.op(), "needs a positive size");
+  Indices low(x.rank(), 0);
+  Indices high = low;
+  low[x.axis(1)] = (size - 1) / 2;
+  high[x.axis(1)] = size / 2;
+  const Expr squares = reduce(windows(pad(x * x, low, high, "constant"), {1}, {size}, {1}, {1}), "add", {-1});
+  return x / apply("pow", {squares * (node.real("alpha", 1e-4) / static_cast<double>(size)) + node.real("bias", 1),
+                           node.real("beta", 0.75)});
+}
+
+constexpr Rule kRules[] = {
+    {"BatchNormalization", 5, "epsilon momentum spatial training_mode=0", batchNorm},
+    {"GroupNormalization", 3, "epsilon num_groups stash_type=1", groupNorm},
+    {"InstanceNormalization", 3, "epsilon", instanceNorm},
+    {"LayerNormalization", {2, 3}, "axis epsilon stash_type=1", layerNorm},
+    {"LpNormalization", 1, "axis p=1|2", unitNorm},
+    {"LRN", 1, "alpha beta bias size", localResponseNorm},
+    {"RMSNormalization", 2, "axis epsilon stash_type=1", rootMeanSquareNorm},
+};
+
+}  // namespace
+
+std::span<const Rule> normalizationRules() { return kRules; }
+
+Expr perAxis(Expr parameter, Expr x, int64_t axis) {
+  return parameter.type().numElements() == 1 ? reshape(parameter, Indices())
+                                             : alignAt(parameter, x.axis(axis), x.rank());
+}
+
+}  // namespace weft::onnx

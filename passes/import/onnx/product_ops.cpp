@@ -1,0 +1,111 @@
+// Matrix products, and the quantized ops.
+#include "passes/import/onnx/node.h"
+
+namespace weft::onnx {
+namespace {
+
+Expr multiply(Expr a, Expr b) {
+  const Exprs factors = stretchOnes({a, b}, 2);
+  return matmul(factors[0], factors[1]);
+}
+
+Results matrixProduct(const Node& node, Name /*name*/) { return multiply(node[0], node[1]); }
+Results einsteinSum(const Node& node, Name /*name*/) { return einsum(node.text("equation"), node.inputs()); }
+
+// Integers with a factor other than 1 are scaled and added as doubles, and rounded once.
+Results gemm(const Node& node, Name /*name*/) {
+  const auto factor = [&](int slot, Name flag) {
+    return transpose(node[slot], node.flag(flag) ? Ints{1, 0} : Ints{0, 1});
+  };
+  const auto [alpha, beta] = std::pair(node.real("alpha", 1), node.has(2) ? node.real("beta", 1) : 0);
+  const Expr product = matmul(factor(0, "transA"), factor(1, "transB"));
+  const bool isExact = product.element().isFloat() || (alpha == 1 && (beta == 0 || beta == 1));
+  const auto scaled = [&](Expr term, double by) {
+    term = isExact ? term : cast(term, node.type(DType::F64));
+    return by == 1 ? term : term * by;
+  };
+  return cast(beta == 0 ? scaled(product, alpha) : broadcasting("add", {scaled(product, alpha), scaled(node[2], beta)}),
+              product.element());
+}
+
+// The input in `slot` as i32, less its zero point for each index of the axis.
+Expr centred(const Node& node, int slot, int zeroSlot, int64_t axis) {
+  const Type wide = node.type(DType::I32);
+  const Expr x = cast(node[slot], wide);
+  if (!node.has(zeroSlot)) return x;
+  return x - (node[zeroSlot].rank() > 1 ? cast(node[zeroSlot], wide) : perAxis(cast(node[zeroSlot], wide), x, axis));
+}
+
+// The cast saturates.
+Expr quantized(Expr steps, Expr zero) {
+  return cast(apply("roundeven", {steps}) + cast(zero, steps.element()), zero.element());
+}
+
+Results quantize(const Node& node, Name /*name*/) {
+  const int64_t axis = node.integer("axis", 1);
+  const Expr zero = node.inputOr(2, node.scope().number(0, node.element("output_dtype", node.type(DType::U8))));
+  const Type real = node[1].element().isFloat() ? node[1].element() : node.type(DType::F32);
+  return quantized(cast(node[0], real) / perAxis(cast(node[1], real), node[0], axis), perAxis(zero, node[0], axis));
+}
+
+Results dequantize(const Node& node, Name /*name*/) {
+  const int64_t axis = node.integer("axis", 1);
+  const Expr real = cast(centred(node, 0, 2, axis), node[1].element()) * perAxis(node[1], node[0], axis);
+  return cast(real, node.element("output_dtype", real.element()));
+}
+
+Results quantizeDynamically(const Node& node, Name /*name*/) {
+  const Expr x = node[0];
+  const Expr least = min(reduce(x, "min", weft::iota(x.rank())), 0.0);
+  const Expr range = max(reduce(x, "max", weft::iota(x.rank())), 0.0) - least;
+  const Expr scale = where(equal(range, 0.0), 1.0, range / 255.0);
+  const Expr zero = quantized(-least / scale, node.scope().number(0, node.type(DType::U8)));
+  return Exprs{quantized(x / scale, zero), scale, zero};
+}
+
+Results integerProduct(const Node& node, Name /*name*/) {
+  return multiply(centred(node, 0, 2, -2), centred(node, 1, 3, -1));
+}
+Results integerConvolution(const Node& node, Name /*name*/) {
+  return convolve(node, centred(node, 0, 2, 1), centred(node, 1, 3, 0));
+}
+
+// The inputs are two factors and the result, each but the last followed by its scale and its zero point.
+Expr requantized(const Node& node, Expr sums, int64_t leftAxis, int64_t rightAxis) {
+  const auto parameter = [&](int slot, int64_t axis) {
+    return node[slot].rank() > 1 ? node[slot] : perAxis(node[slot], sums, axis);
+  };
+  const Expr scale = parameter(1, leftAxis) * parameter(4, rightAxis) / parameter(6, leftAxis);
+  return quantized(cast(sums, scale.element()) * scale, parameter(7, leftAxis));
+}
+
+Results quantizedProduct(const Node& node, Name /*name*/) {
+  return requantized(node, multiply(centred(node, 0, 2, -2), centred(node, 3, 5, -1)), -2, -1);
+}
+
+Results quantizedConvolution(const Node& node, Name /*name*/) {
+  const Expr sums = convolve(node, centred(node, 0, 2, 1), centred(node, 3, 5, 0));
+  return requantized(node, node.has(8) ? sums + perAxis(node[8], sums, 1) : sums, 1, 1);
+}
+
+constexpr Name kConvolutionAttrs =
+    "auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER dilations group kernel_shape pads strides";
+
+constexpr Rule kRules[] = {
+    {"ConvInteger", {2, 4}, kConvolutionAttrs, integerConvolution},
+    {"DequantizeLinear", {2, 3}, "axis block_size=0 output_dtype=TYPE", dequantize},
+    {"DynamicQuantizeLinear", 1, "", quantizeDynamically},
+    {"Einsum", atLeast(1), "equation", einsteinSum},
+    {"Gemm", {2, 3}, "alpha beta transA transB", gemm},
+    {"MatMul", 2, "", matrixProduct},
+    {"MatMulInteger", {2, 4}, "", integerProduct},
+    {"QLinearConv", {8, 9}, kConvolutionAttrs, quantizedConvolution},
+    {"QLinearMatMul", 8, "", quantizedProduct},
+    {"QuantizeLinear", {2, 3}, "axis block_size=0 output_dtype=TYPE precision=0|1 saturate", quantize},
+};
+
+}  // namespace
+
+std::span<const Rule> productRules() { return kRules; }
+
+}  // namespace weft::onnx

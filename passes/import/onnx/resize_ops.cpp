@@ -1,0 +1,142 @@
+// Resize and Upsample: a gather by coordinates that are computed once for each axis.
+#include <cmath>
+
+#include "ir/limits.h"
+#include "passes/import/onnx/node.h"
+
+namespace weft::onnx {
+namespace {
+
+struct ResizedAxis {
+  int axis;
+  Index from;
+  Index to;
+  /// Nothing where it is just `to / from`.
+  std::optional<double> scale;
+};
+
+Index scaledExtent(const Node& node, const Index& extent, double scale) {
+  require(scale > 0 && scale < INT32_MAX, node.op(), "cannot scale by {}", scale);
+  if (scale == std::floor(scale)) return extent * static_cast<int64_t>(scale);
+  if (extent.constant())
+    return static_cast<int64_t>(std::min(static_cast<float>(extent.extent()) * static_cast<float>(scale), 0x1p60F));
+  return toIndex(
+      cast(cast(node.scope().index(extent), node.type(DType::F32)) * scale, node.scope().builder().indexType()));
+}
+
+// The sizes are only bounds, and all axes take one scale.
+void keepAspectRatio(const Node& node, std::vector<ResizedAxis>& axes, bool mayExceed) {
+  const Reals ratios = mapped(axes, [&](const ResizedAxis& resized) {
+    require(resized.from.extent() > 0 && resized.to.constant(), node.op(),
+            "keeps an aspect ratio only for fixed extents");
+    return static_cast<double>(resized.to.extent()) / static_cast<double>(resized.from.extent());
+  });
+  for (ResizedAxis& resized : axes) {
+    resized.scale = mayExceed ? std::ranges::max(ratios) : std::ranges::min(ratios);
+    resized.to = std::llround(*resized.scale * static_cast<double>(resized.from.extent()));
+  }
+}
+
+std::vector<ResizedAxis> resizedAxes(const Node& node, bool isUpsample) {
+  const Expr x = node[0];
+  const Ints axes = node.integers("axes", weft::iota(x.rank()));
+  const Indices sizes = node.indices(3);
+  const Reals scales = sizes.empty() ? node.realConstants(isUpsample ? 1 : 2, "scales") : Reals();
+  require(std::max(sizes.size(), scales.size()) == axes.size(), node.op(),
+          "needs a scale or a size for each of {} axes", axes.size());
+  auto resized = mapped(weft::iota(count(axes)), [&](int64_t at) {
+    const Index from = x.extent(axes[at]);
+    const Index to = sizes.empty() ? scaledExtent(node, from, scales[at]) : sizes[at];
+    if (!sizes.empty()) node.scope().checkAtMost(0, to, "cannot resize to the extent {}", {to});
+    return ResizedAxis{x.axis(axes[at]), from, to, sizes.empty() ? std::optional(scales[at]) : std::nullopt};
+  });
+  const std::string policy = node.text("keep_aspect_ratio_policy", "stretch");
+  if (policy != "stretch" && !sizes.empty()) keepAspectRatio(node, resized, policy == "not_smaller");
+  std::erase_if(resized, [](const ResizedAxis& axis) { return axis.from == axis.to && axis.scale.value_or(1) == 1; });
+  return resized;
+}
+
+// Where in the input each output lies. A given scale is an f32, and is applied as one; a ratio of extents is exact.
+Expr coordinates(const Node& node, const ResizedAxis& resized, Name mode) {
+  Scope& scope = node.scope();
+  const Type type = node.type(resized.scale ? DType::F32 : DType::F64);
+  const Expr at = cast(positions(scope, resized.to, resized.axis, node[0].rank()), type);
+  const auto [from, to] = std::pair(cast(scope.index(resized.from), type), cast(scope.index(resized.to), type));
+  const Expr exact = resized.scale ? from * *resized.scale : to;
+  const auto unscaled = [&, from = from, to = to](Expr place) {
+    return resized.scale ? place / *resized.scale : place * from / to;
+  };
+  if (mode == "asymmetric") return unscaled(at);
+  if (mode == "align_corners") return where(to > 1.0, at * (from - 1.0) / (exact - 1.0), 0.0);
+  if (mode == "tf_half_pixel_for_nn") return unscaled(at + 0.5);
+  const Expr centre = unscaled(at + 0.5) - 0.5;
+  if (mode == "half_pixel_symmetric") return centre + from * 0.5 * (1.0 - to / exact);
+  return mode == "pytorch_half_pixel" ? where(to > 1.0, centre, 0.0) : centre;
+}
+
+Expr clampedIndex(Expr whole, const ResizedAxis& resized) {
+  Scope& scope = whole.scope();
+  return min(max(cast(whole, scope.builder().indexType()), 0.0), scope.index(resized.from - 1)).named("source");
+}
+
+Expr nearest(Expr place, Name rounding) {
+  if (rounding == "round_prefer_floor") return apply("ceil", {place - 0.5});
+  return rounding == "round_prefer_ceil" ? apply("floor", {place + 0.5}) : apply(rounding, {place});
+}
+
+Exprs ownPositions(Expr x) {
+  return mapped(weft::iota(x.rank()),
+                [&](int64_t axis) { return positions(x.scope(), x.extent(axis), static_cast<int>(axis), x.rank()); });
+}
+
+Expr interpolate(Expr x, Expr place, const ResizedAxis& resized) {
+  const Expr below = apply("floor", {place});
+  const auto neighbour = [&](Expr whole) {
+    Exprs at = ownPositions(x);
+    at[resized.axis] = clampedIndex(whole, resized);
+    return gather(x, at);
+  };
+  const Expr weight = cast(place - below, x.element()).named("weight");
+  const Expr first = neighbour(below) * (1.0 - weight);
+  return first + neighbour(below + 1.0) * weight;
+}
+
+// Opset 10's Resize is Upsample under another name.
+Results resize(const Node& node, Name name) {
+  const bool isUpsample = name == "Upsample" || node.opset() < 11;
+  const std::string mode = isUpsample ? "asymmetric" : node.text("coordinate_transformation_mode", "half_pixel");
+  const bool isLinear = node.text("mode", "nearest") != "nearest";
+  Expr x = isLinear && !node[0].element().isFloat() ? cast(node[0], node.type(DType::F32)) : node[0];
+  Exprs at = ownPositions(x);
+  const std::vector<ResizedAxis> axes = resizedAxes(node, isUpsample);
+  for (const ResizedAxis& resized : axes) {
+    if (!resized.scale)
+      node.scope().checkAtMost(node.scope().min(resized.to, 1), resized.from, "cannot resize an empty axis to {}",
+                               {resized.to});
+    const Expr place = coordinates(node, resized, mode);
+    const std::string rounding = !isUpsample         ? node.text("nearest_mode", "round_prefer_floor")
+                                 : resized.scale < 1 ? "ceil"
+                                                     : "floor";
+    isLinear ? x = interpolate(x, place, resized) : at[resized.axis] = clampedIndex(nearest(place, rounding), resized);
+  }
+  return isLinear || axes.empty() ? cast(x, node[0].element()) : gather(x, at);
+}
+
+// The last three attributes of Resize matter only in the modes that it refuses.
+constexpr Rule kRules[] = {
+    {"Resize",
+     {2, 4},
+     "antialias=0 axes keep_aspect_ratio_policy=stretch|not_larger|not_smaller mode=nearest|linear "
+     "coordinate_transformation_mode=half_pixel|half_pixel_symmetric|pytorch_half_pixel|align_corners|asymmetric|"
+     "tf_half_pixel_for_nn nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil "
+     "cubic_coeff_a exclude_outside extrapolation_value",
+     resize,
+     "Resize"},
+    {"Upsample", {1, 2}, "mode=nearest|linear|bilinear scales", resize, "Upsample"},
+};
+
+}  // namespace
+
+std::span<const Rule> resizeRules() { return kRules; }
+
+}  // namespace weft::onnx

@@ -1,0 +1,171 @@
+// Convolution, its transpose, and pooling.
+#include <cmath>
+
+#include "ir/dialects/arith.h"
+#include "ir/dialects/array.h"
+#include "passes/import/onnx/node.h"
+
+namespace weft::onnx {
+namespace {
+
+/// A window that slides along all axes but the first two.
+struct Window : Sliding {
+  Indices sizes;
+
+  int numAxes() const { return count(sizes); }
+  Index span(int axis) const { return (sizes[axis] - 1) * dilations[axis] + 1; }
+};
+
+Ints listOf(const Node& node, Name name, int length, int64_t otherwise) {
+  Ints list = node.integers(name, Ints(length, otherwise));
+  require(
+      count(list) == length && allOf(list, [&](int64_t number) { return number >= otherwise && number <= INT32_MAX; }),
+      node.op(), "needs '{}' to list {} from {} on", name, counted(length, "number"), otherwise);
+  return list;
+}
+
+// Splits the padding of an axis in two. The odd one goes to the end only under SAME_UPPER.
+void spread(const Node& node, Window& window, int axis, const Index& total) {
+  window.low[axis] = node.text("auto_pad") == "SAME_UPPER" ? total.floorDiv(2) : total - total.floorDiv(2);
+  window.high[axis] = total - window.low[axis];
+}
+
+Window windowOf(const Node& node, Expr x, const Indices& sizes) {
+  const int numAxes = count(sizes);
+  require(numAxes >= 1 && x.rank() == numAxes + 2, node.op(),
+          "needs an input with two more axes than its window, not {}", x.type());
+  const Ints stated = node.integers("kernel_shape", extentsOf(sizes));
+  require(compatible(stated, extentsOf(sizes)), node.op(), "has a kernel_shape that its weights do not");
+  const Ints pads = node.text("auto_pad") == "VALID" ? Ints(2 * sizes.size(), 0) : listOf(node, "pads", 2 * numAxes, 0);
+  return {{listOf(node, "strides", numAxes, 1),
+           listOf(node, "dilations", numAxes, 1),
+           {pads.begin(), pads.begin() + numAxes},
+           {pads.begin() + numAxes, pads.end()}},
+          sizes};
+}
+
+// With the padding that `auto_pad` asks for.
+Window paddedWindow(const Node& node, Expr x, const Indices& sizes) {
+  Window window = windowOf(node, x, sizes);
+  for (int axis = 0; axis < window.numAxes() && node.text("auto_pad").starts_with("SAME"); ++axis) {
+    const Index extent = x.extent(axis + 2);
+    spread(node, window, axis,
+           node.scope().max(
+               0, (extent.ceilDiv(window.strides[axis]) - 1) * window.strides[axis] + window.span(axis) - extent));
+  }
+  return window;
+}
+
+Indices tapsOf(Expr w) { return subrange(w.extents(), std::min(2, w.rank())); }
+Expr withBias(const Node& node, Expr y) { return node.has(2) ? y + perAxis(node[2], y, 1) : y; }
+Results convolution(const Node& node, Name /*name*/) { return withBias(node, convolve(node, node[0], node[1])); }
+
+// Puts `stride - 1` zeros behind each element.
+Expr spreadOut(Expr x, const Ints& strides) {
+  Indices apart = subrange(x.extents(), 0, 2);
+  Indices together = apart;
+  Indices gaps = {0, 0};
+  for (int axis = 0; axis < count(strides); ++axis) {
+    append(apart, {x.extent(axis + 2), 1});
+    append(gaps, {0, strides[axis] - 1});
+    together.push_back(x.extent(axis + 2) * strides[axis]);
+  }
+  return reshape(pad(reshape(x, apart), Indices(gaps.size(), 0), gaps, "constant"), together);
+}
+
+// A convolution of the spread-out input with the mirrored filters.
+Results transposedConvolution(const Node& node, Name /*name*/) {
+  const auto [x, w] = std::pair(node[0], node[1]);
+  Window window = windowOf(node, x, tapsOf(w));
+  const int numAxes = window.numAxes();
+  const Ints extra = listOf(node, "output_padding", numAxes, 0);
+  const Ints wanted = node.integers("output_shape");
+  const int64_t groups = node.integer("group", 1);
+  require(groups >= 1 && (wanted.empty() || count(wanted) >= numAxes), node.op(),
+          "needs a group, and an output extent for each axis");
+  Indices low = {0, 0};
+  Indices high = low;
+  for (int axis = 0; axis < numAxes; ++axis) {
+    const int64_t stride = window.strides[axis];
+    const Index full = (x.extent(axis + 2) - 1) * stride + extra[axis] + window.span(axis);
+    if (!wanted.empty() || node.text("auto_pad").starts_with("SAME"))
+      spread(node, window, axis, full - (wanted.empty() ? x.extent(axis + 2) * stride : wanted.end()[axis - numAxes]));
+    low.push_back(window.span(axis) - 1 - window.low[axis]);
+    high.push_back(window.span(axis) - stride - window.high[axis] + extra[axis]);
+  }
+  const Index channels = w.extent(0).floorDiv(groups);
+  const Expr grouped = reshape(slice(w, Subscripts(2) + Subscripts(numAxes, {.step = -1})),
+                               Indices{groups, channels} + subrange(w.extents(), 1));
+  const Expr filters = reshape(transpose(grouped, Ints{0, 2, 1} + axesFrom(3, numAxes + 3)),
+                               Indices{w.extent(1) * groups, channels} + window.sizes);
+  return withBias(
+      node, conv(padOrCrop(spreadOut(x, window.strides), low, high), filters, {.dilations = window.dilations}, groups));
+}
+
+// What `ceil_mode` adds behind the padding, so that a last window fits if it starts within the input.
+Indices overhangOf(const Node& node, const Window& window) {
+  Scope& scope = node.scope();
+  return mapped(weft::iota(window.numAxes()), [&](int64_t axis) -> Index {
+    if (!node.flag("ceil_mode") || node.text("auto_pad", "NOTSET") != "NOTSET") return 0;
+    const Index start = node[0].extent(axis + 2) + window.low[axis];
+    const Index room = start + window.high[axis] - window.span(static_cast<int>(axis));
+    return scope.max(0, scope.min(room.ceilDiv(window.strides[axis]), (start - 1).floorDiv(window.strides[axis])) *
+                                window.strides[axis] -
+                            room);
+  });
+}
+
+Results pool(const Node& node, Name combine) {
+  const Expr x = node[0];
+  const Ints sizes = listOf(node, "kernel_shape", std::max(x.rank() - 2, 0), 1);
+  const Window window = paddedWindow(node, x, {sizes.begin(), sizes.end()});
+  const Indices none(x.rank(), 0);
+  const auto [low, high, overhang] =
+      std::tuple(Indices(2, 0) + window.low, Indices(2, 0) + window.high, Indices(2, 0) + overhangOf(node, window));
+  const Indices beyond = mapped(weft::iota(x.rank()), [&, high = high, overhang = overhang](int64_t axis) {
+    return high[axis] + overhang[axis];
+  });
+  const auto pooled = [&](Expr padded) {
+    return reduce(windows(padded, axesFrom(2, x.rank()), window.sizes, window.strides, window.dilations), combine,
+                  axesFrom(x.rank(), 2 * x.rank() - 2));
+  };
+  const DType type = x.element().dtype();
+  const Scalar lowest =
+      isUnsigned(type) ? Scalar() : findCombiner(isFloat(type) ? "arith.maximumf" : "arith.maxsi")->neutral(type);
+  const Expr total =
+      pooled(pad(x, low, beyond, "constant", node.scope().number(combine == "max" ? lowest : Scalar(), x.element()))
+                 .named("padded"));
+  if (combine == "max") return total;
+  const bool countsPadding = node.flag("count_include_pad");
+  if (overhang == none && (countsPadding || (low == none && high == none)))
+    return total / static_cast<double>(product(sizes));
+  const Expr ones = broadcast(node.scope().number(1, x.element()), Indices(2, 1) + subrange(x.extents(), 2));
+  const Expr counted = pad(ones, low, high, "constant", node.scope().number(countsPadding ? 1 : 0, x.element()));
+  return total / pooled(pad(counted, none, overhang, "constant")).named("counts");
+}
+
+Results globalPool(const Node& node, Name combine) {
+  const Ints axes = axesFrom(2, node[0].rank());
+  return combine == "max" ? reduce(node[0], combine, axes, true) : mean(node[0], axes, true);
+}
+
+#define WINDOW "auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER dilations kernel_shape pads strides "
+constexpr Rule kRules[] = {
+    {"AveragePool", 1, WINDOW "ceil_mode count_include_pad", pool, "add"},
+    {"Conv", {2, 3}, WINDOW "group", convolution},
+    {"ConvTranspose", {2, 3}, WINDOW "group output_padding output_shape", transposedConvolution},
+    {"GlobalAveragePool", 1, "", globalPool, "add"},
+    {"GlobalMaxPool", 1, "", globalPool, "max"},
+    {"MaxPool", 1, WINDOW "ceil_mode storage_order", pool, "max"},
+};
+#undef WINDOW
+
+}  // namespace
+
+std::span<const Rule> windowRules() { return kRules; }
+
+Expr convolve(const Node& node, Expr x, Expr w) {
+  return conv(x, w, paddedWindow(node, x, tapsOf(w)), node.integer("group", 1));
+}
+
+}  // namespace weft::onnx
