@@ -7,6 +7,8 @@
 #include "passes/analysis/aliasing.h"
 #include "passes/cleanup/symbols.h"
 #include "runtime/host_compiler.h"
+#include "runtime/onnx/model.h"
+#include "runtime/specialize.h"
 
 namespace weft {
 namespace {
@@ -85,7 +87,17 @@ Compilation::Compilation(Options options, FunctionRef<Op*(Context&)> load) : opt
 }
 
 Compilation::Compilation(Options options, std::string text)
-    : Compilation(options, [&](Context& context) { return parse(context, std::move(text), options.fileName); }) {}
+    : Compilation(options, [&](Context& context) { return readProgram(context, std::move(text), options); }) {}
+
+Op* readProgram(Context& context, std::string bytes, const Options& options) {
+  const bool isModel = onnx::isModel(bytes, options.fileName);
+  Op* module =
+      isModel ? onnx::readModel(context, bytes, options.fileName) : parse(context, std::move(bytes), options.fileName);
+  if (options.shapes.empty() && options.constants.empty()) return module;
+  specialize(findEntry(module, options.entry), options);
+  verify(module);
+  return module;
+}
 
 Pipeline pipelineFor(const Options& options) {
   return passesInFront(options) + options.passes + namedPipeline(options.pipeline, options.target, options.spmd);

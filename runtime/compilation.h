@@ -52,6 +52,8 @@ class Compilation {
   std::string signature_;
 };
 
+/// Reads IR text or an ONNX model, with the shapes and constants that the options fix.
+Op* readProgram(Context& context, std::string bytes, const Options& options);
 /// Runs passes that a user named, with a remark for each that changes nothing.
 void runRequested(const PassRegistry& registry, Op* module, const Pipeline& passes);
 /// What `Compilation::lower` runs for compiled code.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "array.h"
 
@@ -40,6 +41,12 @@ struct Options {
   std::string fileName = "<text>";
   Extension extend = {};
   Observer* observer = nullptr;
+  /// Fixes the extents of the inputs with these names; `dynamic` leaves one open.
+  std::map<std::string, Shape> shapes = {};
+  /// Fixes their values, which removes them from the arguments.
+  std::map<std::string, Array> constants = {};
+  /// For `emit`: large constants go to `Source::weights`, and the source takes them in from the file of this name.
+  std::string weightsFile = {};
 };
 
 /// The host compiler could not be started, or failed. The program itself may well be right.
@@ -133,12 +140,14 @@ class Kernel {
   std::shared_ptr<const State> state_;
 };
 
+/// Here and below, the text may also be the bytes of an ONNX model.
 Kernel compile(std::string text, const Options& options = {});
 Kernel compileFile(const std::string& path, Options options = {});
 
 struct Source {
   std::string cpp;
   std::string header;
+  std::string weights = {};
 };
 
 /// Generates the code and builds nothing.

@@ -36,6 +36,9 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"--symbol", "NAME", "emit build explain", "The C name, in place of weft_ and the function's name"},
     {"--spmd", "", "emit build explain", "The function takes proc_id and num_procs, and writes only its share"},
     {"--line-directives", "", "emit build run bench", "Adds #line, so that debuggers and profilers show the input"},
+    {"--weights", "FILE", "emit", "Writes the large constants there, and the source takes them in from it"},
+    {"--shape", "NAME=1x?x8...", kAllVerbs, "Fixes the extents of an input; ? leaves one open"},
+    {"--constant", "NAME=FILE.npy...", kAllVerbs, "Fixes the value of an input, and removes the argument"},
     {"--entry", "NAME", kCompiling, "The function, where the file has several"},
     {"--target", "NAME", kCompiling, "native (the default), x86-64, x86-64-v3, x86-64-v4 or aarch64"},
     {"--pipeline", "NAME", kCompiling, "What runs after PASSES: default, plain or none"},
@@ -57,6 +60,27 @@ bool isSameFile(const std::string& left, const std::string& right) {
   };
   return std::filesystem::equivalent(left, right, missing) ||
          (!resolved(left).empty() && resolved(left) == resolved(right));
+}
+
+Shape parseShape(const std::string& text) {
+  return mapped(split(replaceAll(text, ",", "x"), 'x'), [&](const std::string& word) {
+    const int64_t extent = parseInteger(word).value_or(-1);
+    if (word != "?" && extent < 0) fail("a shape is written as 1x3x?x?, not as '{}'", text);
+    return word == "?" ? dynamic : extent;
+  });
+}
+
+// What `NAME=VALUE` gives for each input.
+template <class Item>
+std::map<std::string, Item> byInput(const Strings& requests, std::string_view flag, Item (*read)(const std::string&)) {
+  std::map<std::string, Item> items;
+  for (const std::string& request : requests) {
+    const size_t equals = request.find('=');
+    if (equals == std::string::npos) fail("{} needs NAME=VALUE, not '{}'", flag, request);
+    if (!items.emplace(request.substr(0, equals), read(request.substr(equals + 1))).second)
+      fail("{} is given twice for '{}'", flag, request.substr(0, equals));
+  }
+  return items;
 }
 
 class RemarkPrinter final : public Observer {
@@ -115,7 +139,7 @@ void Invocation::requireSeparateFiles() const {
   const Strings saved =
       mapped(all("--save-arg"), [](const std::string& request) { return request.substr(request.find('=') + 1); });
   Strings written;
-  for (const std::string& path : all("-o") + all("--header") + saved) {
+  for (const std::string& path : all("-o") + all("--header") + all("--weights") + saved) {
     std::error_code missing;
     if (path == "-" || std::filesystem::is_character_file(path, missing)) continue;
     if (verb_ != "opt" && file_ && isSameFile(path, *file_))
@@ -159,7 +183,10 @@ Options Invocation::options() const {
           .threads = static_cast<int>(number("--threads", 0, 1, limits::kThreads)),
           .fileName = file_.value_or("-") == "-" ? "<stdin>" : *file_,
           .extend = extend_,
-          .observer = &remarks};
+          .observer = &remarks,
+          .shapes = byInput(all("--shape"), "--shape", parseShape),
+          .constants = byInput(all("--constant"), "--constant", loadNpy),
+          .weightsFile = text("--weights")};
 }
 
 std::string Invocation::readInput() const {

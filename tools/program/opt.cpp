@@ -62,7 +62,7 @@ void optVerb(const Invocation& invocation) {
       PassRegistry registry;
       context.setObserver(&tracer);
       if (options.extend) options.extend(context, registry);
-      Op* module = parse(context, std::move(text), options.fileName);
+      Op* module = readProgram(context, std::move(text), options);
       runRequested(registry, module, options.passes);
       if (numParts++ > 0) write(str("\n{}\n\n", kSeparator));
       write(print(module, {.generic = invocation.has("--generic"), .spill = write}));

@@ -144,7 +144,8 @@ void explainVerb(const Invocation& invocation) {
   const GeneratedCode code = compilation.generate();
 
   const std::string data = str(R"({{"file":{},"input":{},"cpp":{},{}}})", jsonString(options.fileName),
-                               jsonString(text), listing(code.source, code.sourceLines), recorder.json());
+                               jsonString(compilation.module()->location().file->text()),
+                               listing(code.source, code.sourceLines), recorder.json());
   const std::string page =
       replaceAll(replaceAll(std::string(kPageHtml), "/*STYLE*/", kPageStyle), "/*SCRIPT*/", kPageScript);
   OutputFiles files;

@@ -1,0 +1,257 @@
+#include "runtime/onnx/model.h"
+
+#include <map>
+
+#include "codegen/names.h"
+#include "ir/dialects/func.h"
+#include "ir/support.h"
+#include "passes/import/onnx/import.h"
+#include "runtime/onnx/tensors.h"
+
+namespace weft::onnx {
+namespace {
+
+using Name = std::string_view;
+
+// The field numbers of onnx.proto.
+enum ModelField : uint8_t { kGraph = 7, kOpsetImport = 8 };
+enum GraphField : uint8_t { kNodes = 1, kInitializers = 5, kInputs = 11, kOutputs = 12, kSparseInitializers = 15 };
+enum NodeField : uint8_t { kNodeInputs = 1, kNodeOutputs = 2, kLabel = 3, kOpType = 4, kAttributes = 5, kDomain = 7 };
+enum AttributeField : uint8_t {
+  kFloat = 2,
+  kInt = 3,
+  kString = 4,
+  kTensor = 5,
+  kSubgraph = 6,
+  kFloats = 7,
+  kInts = 8,
+  kStrings = 9,
+  kKind = 20
+};
+constexpr int kTensorName = 8;
+
+constexpr size_t kLongestName = 30;
+constexpr size_t kLongestListed = 200;
+
+bool isDefaultDomain(Name domain) { return domain.empty() || domain == "ai.onnx"; }
+
+// Exporters name a value by its path through the model, whose end says the most.
+std::string valueName(Name name) {
+  if (name.ends_with("_output_0")) name.remove_suffix(Name("_output_0").size());
+  std::string text = join(split(identifierCharacters(name), '_'), "_");
+  while (text.size() > kLongestName && contains(text, '_')) text.erase(0, text.find('_') + 1);
+  return text.empty() || std::isdigit(static_cast<unsigned char>(text[0])) != 0 ? "v" + text : text;
+}
+
+std::string listed(const std::vector<Name>& names) {
+  return commentText(join(Strings(names.begin(), names.end()))).substr(0, kLongestListed);
+}
+
+// The branches of an If come in that order, whatever order the file has.
+std::vector<Message> subgraphsOf(const Message& node) {
+  std::vector<Message> graphs;
+  for (const Message& attribute : node.messages(kAttributes)) {
+    if (attribute.has(kSubgraph))
+      graphs.insert(attribute.bytes(1) == "then_branch" ? graphs.begin() : graphs.end(), attribute.message(kSubgraph));
+  }
+  return graphs;
+}
+
+void listNodes(const Message& graph, const std::string& indent, std::string& text, std::vector<uint32_t>& starts) {
+  for (const Message& node : graph.messages(kNodes)) {
+    starts.push_back(static_cast<uint32_t>(text.size() + indent.size()));
+    text += str("{}{} = {}({})", indent, listed(node.strings(kNodeOutputs)), listed({node.bytes(kOpType)}),
+                listed(node.strings(kNodeInputs)));
+    text += node.bytes(kLabel).empty() ? "\n" : str("  # {}\n", listed({node.bytes(kLabel)}));
+    for (const Message& inner : subgraphsOf(node)) listNodes(inner, indent + "  ", text, starts);
+  }
+}
+
+class Reader {
+ public:
+  Reader(Context& context, const Message& graph, const std::string& fileName)
+      : context_(context), graph_(graph), path_(fileName), builder_(context, *Region::create(context), {}) {
+    std::string text = "graph\n";
+    listNodes(graph, "  ", text, starts_);
+    file_ = &context.addSource(fileName, std::move(text));
+    builder_.setLocation({file_, 0});
+  }
+
+  Op* run(int64_t opset) {
+    Op* module = builder_.create("builtin.module", {}, {}, {}, {Region::create(context_)});
+    builder_.insertAtEnd(module->body());
+    const Function function = Function::create(
+        builder_, path_.extension().empty() ? "model" : identifierCharacters(path_.stem().string()), {});
+    function.op()->setAttr(kOpset, builder_.integerAttr(opset));
+    readGraph(graph_, function.body(), "onnx.Return");
+    Types results;
+    Attrs resultAttrs;
+    for (const Message& output : graph_.messages(kOutputs)) {
+      // The extents of an output are only hints.
+      const Type declared = declaredType(context_, output.message(2)).type;
+      results.push_back(declared.isTensor() ? Type::unrankedTensor(declared.element()) : any());
+      resultAttrs.push_back(
+          Attr::dictionary(context_, {{std::string(kGraphName), builder_.stringAttr(output.bytes(1))}}));
+    }
+    function.op()->setAttr("function_type",
+                           Attr::of(Type::function(context_, typesOf(function.body().arguments()), results)));
+    if (!argumentAttrs_.empty()) function.op()->setAttr("arg_attrs", Attr::array(context_, argumentAttrs_));
+    if (!resultAttrs.empty()) function.op()->setAttr("res_attrs", Attr::array(context_, resultAttrs));
+    return module;
+  }
+
+ private:
+  /// The names of one graph. An initializer is read when it is first used.
+  struct Names {
+    Region* region;
+    std::map<Name, Value> values = {};
+    std::map<Name, Message> initializers = {};
+  };
+
+  Type any() const { return Type::foreign(context_, std::string(kAnyType)); }
+
+  Op* create(const std::string& name, const Values& operands, const Types& types, const NamedAttrs& attrs = {},
+             const std::vector<Region*>& regions = {}) {
+    return builder_.create({&context_.foreignOp(name), builder_.location(), operands, types, attrs, regions});
+  }
+
+  Value constant(Region& region, Type type, Attr elements) {
+    Value value;
+    builder_.excursion([&] {
+      builder_.insertAtStart(region);
+      value = create("onnx.Constant", {}, {type}, elements ? NamedAttrs{{"value", elements}} : NamedAttrs())->result();
+    });
+    return value;
+  }
+
+  Value valueOf(Name name) {
+    if (name.empty()) return create("onnx.NoValue", {}, {Type::foreign(context_, "none")})->result();
+    for (auto names = scopes_.rbegin(); names != scopes_.rend(); ++names) {
+      if (const auto known = names->values.find(name); known != names->values.end()) return known->second;
+      const auto stored = names->initializers.find(name);
+      if (stored == names->initializers.end()) continue;
+      const Attr elements = elementsOfTensor(context_, stored->second, path_.parent_path());
+      return names->values[name] =
+                 constant(*names->region, typeOfTensor(context_, stored->second), elements).named(valueName(name));
+    }
+    failDamaged(str("'{:.80}' is used before anything gives it", name));
+  }
+
+  // AttributeProto.AttributeType, which the oldest files leave out, counts the fields from the float on.
+  Attr attributeValue(const Message& attribute, Types& results) {
+    const auto is = [&](AttributeField field) {
+      return attribute.has(kKind) ? attribute.integer(kKind) == field - 1 : attribute.has(field);
+    };
+    const auto floats = [&](AttributeField field) {
+      const std::string bytes = attribute.fixed(field, 4);
+      return mapped(iota(count(bytes) / 4), [&](int64_t at) {
+        return Attr::number(builder_.type(DType::F32), Scalar::load(&bytes[at * 4], DType::F32));
+      });
+    };
+    if (is(kFloat)) return floats(kFloat).empty() ? Attr::number(builder_.type(DType::F32), {}) : floats(kFloat).back();
+    if (is(kInt)) return builder_.integerAttr(attribute.integer(kInt));
+    if (is(kString)) return builder_.stringAttr(attribute.bytes(kString));
+    if (is(kFloats)) return Attr::array(context_, floats(kFloats));
+    if (is(kInts)) return Attr::integers(context_, attribute.integers(kInts));
+    if (is(kStrings))
+      return Attr::array(context_,
+                         mapped(attribute.strings(kStrings), [&](Name text) { return builder_.stringAttr(text); }));
+    const Attr elements =
+        is(kTensor) ? elementsOfTensor(context_, attribute.message(kTensor), path_.parent_path()) : Attr();
+    // An op that holds a tensor gives one of its type.
+    if (is(kTensor) && !elements) results.assign(results.size(), typeOfTensor(context_, attribute.message(kTensor)));
+    return elements ? elements : Attr::unit(context_);
+  }
+
+  void readNode(const Message& node) {
+    const Location location{file_, starts_.at(next_++)};
+    builder_.setLocation(location);
+    const std::vector<Name> outputs = node.strings(kNodeOutputs);
+    OpState state{.resultTypes = Types(outputs.size(), any())};
+    withLocation(location, [&] {
+      if (outputs.empty()) failDamaged("a node has no output");
+      state.operands = mapped(node.strings(kNodeInputs), [this](Name name) { return valueOf(name); });
+      for (const Message& attribute : node.messages(kAttributes)) {
+        if (!attribute.has(kSubgraph)) state.setAttr(attribute.bytes(1), attributeValue(attribute, state.resultTypes));
+      }
+    });
+    for (const Message& graph : subgraphsOf(node))
+      readGraph(graph, *state.regions.emplace_back(Region::create(context_)), "onnx.Yield");
+    state.setAttr(kNodeName, builder_.stringAttr(node.bytes(kLabel).empty() ? outputs[0] : node.bytes(kLabel)));
+    const bool isCustom =
+        !isDefaultDomain(node.bytes(kDomain)) || contains(Strings{"Return", "Yield", "NoValue"}, node.bytes(kOpType));
+    if (isCustom) state.setAttr("domain_name", builder_.stringAttr(node.bytes(kDomain)));
+    if (isCustom) state.setAttr("function_name", builder_.stringAttr(node.bytes(kOpType)));
+    const Op* op = create(isCustom ? "onnx.Custom" : str("onnx.{}", node.bytes(kOpType)), state.operands,
+                          state.resultTypes, state.attrs, state.regions);
+    for (Value result : op->results())
+      scopes_.back().values[outputs[result.position()]] = result.named(valueName(outputs[result.position()]));
+  }
+
+  void readInput(const Message& input, Region& region) {
+    const auto [type, symbols] = declaredType(context_, input.message(2));
+    scopes_.back().values[input.bytes(1)] = region.addArgument(type).named(valueName(input.bytes(1)));
+    NamedAttrs attrs = {{std::string(kGraphName), builder_.stringAttr(input.bytes(1))}};
+    if (!symbols.empty()) attrs.push_back({std::string(kSymbols), builder_.stringAttr(symbols)});
+    if (scopes_.size() == 1) argumentAttrs_.push_back(Attr::dictionary(context_, attrs));
+  }
+
+  void readGraph(const Message& graph, Region& region, const std::string& terminator) {
+    scopes_.push_back({&region});
+    for (const Message& tensor : graph.messages(kInitializers))
+      scopes_.back().initializers.insert_or_assign(tensor.bytes(kTensorName), tensor);
+    for (const Message& sparse : graph.messages(kSparseInitializers))
+      scopes_.back().values[sparse.message(1).bytes(kTensorName)] =
+          constant(region, Type::foreign(context_, "!onnx.sparse_tensor"), {});
+    for (const Message& input : graph.messages(kInputs)) {
+      if (!scopes_.back().initializers.contains(input.bytes(1)) && !scopes_.back().values.contains(input.bytes(1)))
+        readInput(input, region);
+    }
+    builder_.excursion([&] {
+      builder_.insertAtEnd(region);
+      for (const Message& node : graph.messages(kNodes)) readNode(node);
+      create(terminator,
+             mapped(graph.messages(kOutputs), [this](const Message& output) { return valueOf(output.bytes(1)); }), {});
+    });
+    scopes_.pop_back();
+  }
+
+  Context& context_;
+  const Message& graph_;
+  std::filesystem::path path_;
+  Builder builder_;
+  const SourceFile* file_ = nullptr;
+  std::vector<uint32_t> starts_;  // of each node's line, in the order of reading
+  size_t next_ = 0;
+  std::vector<Names> scopes_;
+  Attrs argumentAttrs_;
+};
+
+}  // namespace
+
+// A model starts with its `ir_version`, whose tag is a character that no text has.
+bool isModel(std::string_view bytes, std::string_view fileName) {
+  return bytes.starts_with('\x08') || fileName.ends_with(".onnx") || fileName.ends_with(".ONNX");
+}
+
+Op* readModel(Context& context, std::string_view bytes, const std::string& fileName) {
+  try {
+    if (bytes.starts_with("version https://git-lfs"))
+      fail("this is a Git LFS pointer, not the model; fetch that with 'git lfs pull'");
+    const Message model(bytes);
+    if (!model.has(kGraph) || !model.has(kOpsetImport))
+      failDamaged(model.has(kGraph) ? "it names no opset" : "it has no graph");
+    int64_t opset = 0;
+    for (const Message& imported : model.messages(kOpsetImport))
+      opset = isDefaultDomain(imported.bytes(1)) ? imported.integer(2) : opset;
+    const Message graph = model.message(kGraph);
+    Op* module = Reader(context, graph, fileName).run(opset);
+    verify(module);
+    return module;
+  } catch (const Error& error) {
+    if (error.line() > 0) throw;
+    fail("cannot read '{}': {}", fileName, error.message());
+  }
+}
+
+}  // namespace weft::onnx

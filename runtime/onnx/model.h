@@ -1,0 +1,13 @@
+// Reads an .onnx file as a function of `onnx.` ops, which `import-onnx` then turns into array ops.
+#pragma once
+
+#include "ir/context.h"
+
+namespace weft::onnx {
+
+/// By the file's name or, as on the standard input, by its first byte.
+bool isModel(std::string_view bytes, std::string_view fileName);
+/// A verified module. Its places are the lines of a listing with one for each node.
+Op* readModel(Context& context, std::string_view bytes, const std::string& fileName);
+
+}  // namespace weft::onnx

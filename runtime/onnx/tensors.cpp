@@ -1,0 +1,126 @@
+#include "runtime/onnx/tensors.h"
+
+#include <fstream>
+#include <map>
+
+#include "ir/limits.h"
+#include "passes/import/onnx/import.h"
+#include "passes/import/onnx/node.h"
+
+namespace weft::onnx {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The field numbers of onnx.proto.
+enum TensorField : uint8_t {
+  kDims = 1,
+  kDataType = 2,
+  kSegment = 3,
+  kFloats = 4,
+  kInt32s = 5,
+  kInt64s = 7,
+  kName = 8,
+  kRaw = 9,
+  kDoubles = 10,
+  kUint64s = 11,
+  kExternal = 13,
+  kLocation = 14
+};
+enum TypeField : uint8_t { kTensorType = 1, kSequenceType = 4, kMapType = 5, kSparseType = 8, kOptionalType = 9 };
+
+Type lackedType(Context& context, std::string_view name) { return Type::foreign(context, str("!onnx.{}", name)); }
+
+Type tensorType(const Shape& shape, Type element) {
+  if (count(shape) > limits::kRank) fail("a tensor has {} axes, and the limit is {}", shape.size(), limits::kRank);
+  return Type::tensor(shape, element);
+}
+
+// Links are followed before the test, so that none leads out of the folder.
+fs::path pathWithin(const fs::path& folder, const std::string& location) {
+  std::error_code error;
+  const fs::path base = fs::weakly_canonical(fs::absolute(folder / "", error), error);
+  fs::path path = fs::weakly_canonical(base / location, error);
+  const fs::path relative = path.lexically_relative(base);
+  if (error || contains(location, '\0') || relative.empty() || *relative.begin() == "..")
+    fail("the external data '{:.200}' lies outside the model's folder", location);
+  if (!fs::is_regular_file(path, error))
+    fail("the external data '{:.200}' is missing from the model's folder", location);
+  return path;
+}
+
+std::string externalBytes(const Message& tensor, const fs::path& folder, int64_t size) {
+  std::map<std::string_view, std::string> entries = {{"offset", "0"}, {"length", std::to_string(size)}};
+  for (const Message& entry : tensor.messages(kExternal)) entries[entry.bytes(1)] = entry.bytes(2);
+  const fs::path path = pathWithin(folder, entries["location"]);
+  const int64_t offset = parseInteger(entries["offset"]).value_or(-1);
+  std::error_code error;
+  if (offset < 0 || parseInteger(entries["length"]) != size ||
+      static_cast<int64_t>(fs::file_size(path, error)) - offset < size)
+    failDamaged(str("'{:.200}' does not hold the {} bytes of '{:.80}', or is a Git LFS pointer", entries["location"],
+                    size, tensor.bytes(kName)));
+  std::string bytes(size, '\0');
+  if (!std::ifstream(path, std::ios::binary).seekg(offset).read(bytes.data(), size))
+    fail("cannot read '{}'", path.string());
+  return bytes;
+}
+
+std::string listedBytes(const Message& tensor, DType type) {
+  if (isFloat(type)) return tensor.fixed(type == DType::F32 ? kFloats : kDoubles, byteSize(type));
+  const Ints numbers = tensor.integers(type == DType::I64                         ? kInt64s
+                                       : type == DType::U32 || type == DType::U64 ? kUint64s
+                                                                                  : kInt32s);
+  std::string bytes(numbers.size() * byteSize(type), '\0');
+  for (size_t at = 0; at < numbers.size(); ++at) Scalar::ofInt(numbers[at]).store(&bytes[at * byteSize(type)], type);
+  return bytes;
+}
+
+}  // namespace
+
+Type typeOfTensor(Context& context, const Message& tensor) {
+  const Type element = elementTypeFor(context, tensor.integer(kDataType));
+  if (!element || tensor.has(kSegment))
+    return lackedType(context, element ? "segment" : elementTypeName(tensor.integer(kDataType)));
+  const Shape shape = tensor.integers(kDims);
+  if (anyOf(shape, [](int64_t extent) { return extent < 0; })) failDamaged("a tensor has a negative extent");
+  return tensorType(shape, element);
+}
+
+Attr elementsOfTensor(Context& context, const Message& tensor, const fs::path& folder) {
+  const Type type = typeOfTensor(context, tensor);
+  if (!type.isTensor()) return {};
+  const int64_t size = type.numElements() * byteSize(type.dtype());
+  std::string bytes = tensor.integer(kLocation) == 1 ? externalBytes(tensor, folder, size)
+                      : !tensor.bytes(kRaw).empty()  ? std::string(tensor.bytes(kRaw))
+                                                     : listedBytes(tensor, type.dtype());
+  if (static_cast<int64_t>(bytes.size()) != size)
+    failDamaged(
+        str("'{:.80}' is {}, which takes {} bytes, but it has {}", tensor.bytes(kName), type, size, bytes.size()));
+  if (type.dtype() == DType::Bool) std::ranges::transform(bytes, bytes.begin(), [](char truth) { return truth != 0; });
+  return Attr::dense(type, std::move(bytes));
+}
+
+DeclaredType declaredType(Context& context, const Message& type) {
+  constexpr std::pair<TypeField, std::string_view> kOthers[] = {
+      {kSequenceType, "sequence"}, {kMapType, "map"}, {kSparseType, "sparse_tensor"}, {kOptionalType, "optional"}};
+  for (const auto& [field, name] : kOthers) {
+    if (type.has(field)) return {lackedType(context, name)};
+  }
+  const Message tensor = type.message(kTensorType);
+  const Type element = elementTypeFor(context, tensor.integer(1));
+  if (!element)
+    return {tensor.integer(1) == 0 ? Type::foreign(context, std::string(kAnyType))
+                                   : lackedType(context, elementTypeName(tensor.integer(1)))};
+  if (!tensor.has(2)) return {Type::unrankedTensor(element)};
+  Shape shape;
+  Strings symbols;
+  for (const Message& dim : tensor.message(2).messages(1)) {
+    // Some exporters write -1 or `?` for an extent that has no name.
+    const std::string symbol = replaceAll(std::string(dim.bytes(2)), ",", " ");
+    if (!symbol.empty() && symbol != "?" && symbol != "None") symbols.push_back(str("{}:{}", shape.size(), symbol));
+    shape.push_back(dim.has(1) && dim.integer(1) >= 0 ? dim.integer(1) : dynamic);
+  }
+  return {tensorType(shape, element), join(symbols, ",")};
+}
+
+}  // namespace weft::onnx
