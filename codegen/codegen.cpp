@@ -3,6 +3,7 @@
 
 #include "codegen/function_emitter.h"
 #include "codegen/support_code.h"
+#include "ir/dialects/loops.h"
 #include "ir/dialects/weft.h"
 #include "ir/support.h"
 
@@ -11,6 +12,8 @@ namespace {
 
 // A longer constant goes behind the functions.
 constexpr int64_t kLongestInlineConstant = 32;
+// A longer one still is binary.
+constexpr int64_t kLongestDecimalConstant = 256;
 constexpr size_t kConstantsWidth = 112;
 
 /// A function with C linkage.
@@ -24,6 +27,24 @@ std::string shapeOf(Type type, const Strings& extents) {
   return join(
       mapped(type.shape(), [&](int64_t extent) { return extent == dynamic ? *next++ : std::to_string(extent); }),
       " x ");
+}
+
+// A size that depends on nothing but the number of threads.
+std::optional<int64_t> bytesOnThreads(Value size, int64_t threads) {
+  const Op* op = size.definingOp();
+  if (!op || op->has(kConstant)) return size.constantInt();
+  if (op->is("weft.num_threads")) return threads;
+  if (!isAffineArithmetic(op) && !op->def().scalar) return std::nullopt;
+  Ints operands;
+  for (Value operand : op->operands()) {
+    const auto number = operand.type().isIndex() ? bytesOnThreads(operand, threads) : std::nullopt;
+    if (!number) return std::nullopt;
+    operands.push_back(*number);
+  }
+  if (op->def().scalar)
+    return (*scalarOpOf(op))({mapped(operands, Scalar::ofInt).data(), DType::I64, DType::I64}).asInt();
+  const Ints results = op->attr("map").map().evaluate(operands);
+  return op->is("affine.max") ? std::ranges::max(results) : std::ranges::min(results);
 }
 
 class FileEmitter {
@@ -42,7 +63,7 @@ class FileEmitter {
     if (const Attr name = entry_.op()->attr(kExtents)) emitExtents(symbols_.find(entry_.op()->parentOp(), name.text()));
     CodeLines code;
     emitCallees(code);
-    for (const Export& function : exports_) define(code, "extern \"C\" int " + function.name, function.code, true);
+    for (const Export& function : exports_) define(code, "extern \"C\" int " + function.name, function.code);
     if (hasErrors()) {
       code.separate();
       code.add(str("extern \"C\" const char* {}_error() {{ return last_error; }}", symbol_));
@@ -51,8 +72,8 @@ class FileEmitter {
     CodeLines early;
     CodeLines late;
     for (const Op* global : globalOps_) emitGlobal(global, early, late);
-    GeneratedCode generated{
-        symbol_, banner().str() + supportCode(file_.used, file_.mathCalls) + "\n", header(), trampolines(), {}};
+    GeneratedCode generated{symbol_, banner().str() + supportCode(file_.used, file_.mathCalls) + "\n",
+                            std::move(weights_), header(), trampolines()};
     generated.hasState = anyOf(globalOps_, [](const Op* global) { return !global->attr("constant"); });
     generated.sourceLines.resize(std::ranges::count(generated.source, '\n'));
     early.separate();
@@ -70,6 +91,7 @@ class FileEmitter {
     for (size_t at = 0; at < pending.size(); ++at) {
       for (Op* op : pending[at]->collect()) {
         callsCanFail_ = callsCanFail_ || (at > 0 && op->has(kMayFail));
+        calleesCall_ = calleesCall_ || (at > 0 && isCall(op));
         if (op->def().symbol.empty()) continue;
         Op* target = symbols_.resolve(op);
         const std::string& name = target->attr("sym_name").text();
@@ -110,21 +132,24 @@ class FileEmitter {
     return names;
   }
 
-  static void define(CodeLines& code, const std::string& head, const EmittedFunction& function, bool isExported) {
+  static void define(CodeLines& code, const std::string& head, const EmittedFunction& function) {
     code.separate();
-    const std::string parameters = function.parameterList(true);
-    code.add(str("{}({}) {{", head, isExported ? parameters : replaceAll(parameters, "__restrict ", "")));
+    code.add(str("{}({}) {{", head, function.parameterList(true)));
     code.indented([&] { code.append(function.body); });
     code.add("}");
   }
 
+  // Functions need declaring only where they call each other.
   void emitCallees(CodeLines& code) {
     const auto functions = mapped(calleeOps_, [&](Op* op) {
-      return std::pair("static int " + callees_.at(Function(op).name()),
+      return std::pair(str("{}static {} {}", op->attr(kNoInline) ? "[[gnu::noinline]] " : "",
+                           callsCanFail_ ? "int" : "void", callees_.at(Function(op).name())),
                        emitFunction(file_, Function(op), {globals_, callees_, callsCanFail_, false}));
     });
-    for (const auto& [head, function] : functions) code.add(str("{}({});", head, function.parameterList(false)));
-    for (const auto& [head, function] : functions) define(code, head, function, false);
+    for (const auto& [head, function] : functions) {
+      if (calleesCall_) code.add(str("{}({});", head, function.parameterList(false)));
+    }
+    for (const auto& [head, function] : functions) define(code, head, function);
   }
 
   static void listElements(CodeLines& code, Attr value, Type type) {
@@ -155,6 +180,11 @@ class FileEmitter {
                       literal(value.scalar(), type.dtype()).text));
       });
       return early.add("}");
+    }
+    if (global->attr("constant") && type.numElements() > kLongestDecimalConstant) {
+      const std::string label = str("{}_constant{}", symbol_, indexOf(globalOps_, global));
+      weights_.add(label, value.text());
+      return early.add(str("[[gnu::visibility(\"hidden\")]] extern const {} asm(\"{}\");", array, label));
     }
     const std::string qualified = (global->attr("constant") ? "const " : "") + array;
     if (isLong) early.add(str("namespace {{ extern {}; }}  // at the end of the file", qualified));
@@ -187,7 +217,20 @@ class FileEmitter {
       const std::string_view role = at >= firstResult                                ? "out"
                                     : entry.parameters[at].type.starts_with("const") ? "in"
                                                                                      : "in and out";
-      lines.comment(str("  {} ({}): {}", name, role, type.rank() == 0 ? "one element" : shapeOf(type, extents)));
+      lines.comment(str("  {} ({}): {}, {}", name, role, cppType(type.dtype()),
+                        type.rank() == 0 ? "one element" : shapeOf(type, extents)));
+    }
+  }
+
+  void documentArena(CodeLines& lines) const {
+    for (const Op* arena : entry_.op()->collect("weft.arena")) {
+      const auto [one, two] = std::pair(bytesOnThreads(arena->operand(0), 1), bytesOnThreads(arena->operand(0), 2));
+      const std::string size =
+          !one || !two ? "whose size follows from the extents"
+          : *one == *two
+              ? str("of {} bytes", *one)
+              : str("of {} bytes on one thread, and at most {} more for each further one", *one, *two - *one);
+      lines.comment(str("Temporaries share one arena {}.", size));
     }
   }
 
@@ -202,6 +245,7 @@ class FileEmitter {
     }
     lines.comment("Arrays are dense and row-major. Memory that is written must not overlap another argument.");
     documentArrays(lines);
+    documentArena(lines);
     if (entry_.op()->attr(kSpmd))
       lines.comment(
           "Writes only the share of processor proc_id. Calls with every id below num_procs write each element once.");
@@ -249,6 +293,8 @@ class FileEmitter {
   std::vector<Op*> globalOps_;
   std::vector<Op*> calleeOps_;
   bool callsCanFail_ = false;
+  bool calleesCall_ = false;
+  Weights weights_;
   std::vector<Export> exports_;
 };
 

@@ -1,6 +1,7 @@
 // Lowered IR to standalone C++17 and its C header. The emitter only prints what the IR says.
 #pragma once
 
+#include "codegen/weights.h"
 #include "ir/dialects/func.h"
 
 namespace weft {
@@ -16,7 +17,9 @@ struct EmitOptions {
 
 struct GeneratedCode {
   std::string symbol = {};
+  /// To be built, it needs the lines for its weights behind it.
   std::string source = {};
+  Weights weights = {};
   std::string header = {};
   /// Defines `SYMBOL_call` and, with `?` results, `SYMBOL_call_extents`. Each takes an array with the address of
   /// every scalar argument and the value of every pointer, so that any kernel can be called through one C type.

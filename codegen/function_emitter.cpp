@@ -85,7 +85,10 @@ class FunctionEmitter {
       const Variables variables = memory_.bindVariables(
           argument, name, !!function_.argumentAttr(argument.position(), kReadOnly), linkage_.isExported);
       result_.pointees.push_back(argument.type().isMemRef() ? argument.type() : Type());
+      result_.isRestricted.push_back(argument.type().isMemRef() &&
+                                     (linkage_.isExported || function_.argumentAttr(argument.position(), kNoAlias)));
       append(result_.parameters, variables);
+      result_.isRestricted.resize(result_.parameters.size());
       result_.pointees.resize(result_.parameters.size());
     }
   }
@@ -97,14 +100,14 @@ class FunctionEmitter {
       requireExportable(type);
       const Value origin = underlying(value);
       const Value named = type.isMemRef() && origin.isNamed() ? origin : value;
-      const bool hasOwnName = named.isNamed() && named.definingOp();
-      const std::string name =
-          file_.names.claim(parameterName(hasOwnName             ? named.name()
-                                          : returned.size() == 1 ? "result"
-                                                                 : str("result{}", results_.size())));
+      std::string wanted(function_.resultName(count(results_)));
+      if (wanted.empty() && named.isNamed() && named.definingOp()) wanted = named.name();
+      if (wanted.empty()) wanted = returned.size() == 1 ? "result" : str("result{}", results_.size());
+      const std::string name = file_.names.claim(parameterName(wanted));
       results_.push_back(name);
       result_.parameters.push_back({(type.isMemRef() ? cppType(type.dtype()) : cppType(type)) + "*", name});
       result_.pointees.push_back(type);
+      result_.isRestricted.push_back(type.isMemRef());
       if (!type.isMemRef()) continue;
       if (!linkage_.isExported) fail("@{} is recursive and returns an array, which is not supported", function_.name());
       require(origin.definedBy("memref.alloc") && origin.region() == &function_.body() && !type.hasLayout(),
@@ -275,6 +278,10 @@ class FunctionEmitter {
   void emitCall(const Op* op) {
     const Function callee(symbols_.resolve(op));
     require(!callee.isDeclaration(), op, "calls @{}, which has no body", callee.name());
+    if (op->attr(kNote)) {
+      lines_.separate();
+      lines_.comment(op->attr(kNote).text());
+    }
     Strings arguments;
     for (const Use& use : op->uses())
       append(arguments, memory_.flatten(use.value(), !!callee.argumentAttr(use.position(), kReadOnly)));
@@ -290,7 +297,7 @@ class FunctionEmitter {
       if (!use.value().type().isMemRef())
         lines_.add(str("*{} = {};", results_[use.position()], values_.storable(use.value()).text));
     }
-    lines_.add("return 0;");
+    if (linkage_.isExported || linkage_.callsCanFail) lines_.add("return 0;");
   }
 
   FileState& file_;
@@ -312,9 +319,9 @@ class FunctionEmitter {
 std::string EmittedFunction::parameterList(bool restricted) const {
   return join(mapped(iota(count(parameters)), [&](int64_t at) {
     const auto& [type, name] = parameters[at];
-    const bool isArray = pointees[at] && pointees[at].isMemRef();
-    return restricted && !used.contains(name) ? str("{} /*{}*/", type, name)
-                                              : str("{} {}{}", type, restricted && isArray ? "__restrict " : "", name);
+    return restricted && !used.contains(name)
+               ? str("{} /*{}*/", type, name)
+               : str("{} {}{}", type, restricted && isRestricted[at] ? "__restrict " : "", name);
   }));
 }
 

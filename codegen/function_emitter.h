@@ -9,6 +9,8 @@ struct EmittedFunction {
   Variables parameters;
   /// For each parameter that points to an array or a result, the type behind it; null for the others.
   Types pointees;
+  /// For each parameter, whether nothing else reaches what it points to where either is written.
+  std::vector<bool> isRestricted;
   CodeLines body;
   Identifiers used;
 

@@ -49,9 +49,9 @@ Signature Signature::of(Function function) {
     }
     for (Value result : function.returned()) {
       const Value named = result.isNamed() ? result : underlying(result);
-      signature.results.push_back(
-          parameterFor(result.type(),
-                       named.isNamed() ? std::string(named.name()) : str("result{}", signature.results.size()), true));
+      std::string name(function.resultName(count(signature.results)));
+      if (name.empty()) name = named.isNamed() ? std::string(named.name()) : str("result{}", signature.results.size());
+      signature.results.push_back(parameterFor(result.type(), name, true));
     }
   });
   return signature;
@@ -133,7 +133,8 @@ Source emit(std::string text, const Options& options) {
   Compilation compilation(options, std::move(text));
   compilation.lower(false);
   GeneratedCode code = compilation.generate();
-  return {std::move(code.source), std::move(code.header)};
+  if (options.weightsFile.empty()) return {code.source + code.weights.spelledOut(), std::move(code.header)};
+  return {code.source + code.weights.takenFrom(options.weightsFile), std::move(code.header), code.weights.bytes()};
 }
 
 Kernel compile(std::string text, const Options& options) {

@@ -141,9 +141,10 @@ std::string HostCompiler::identity() const {
   return str("{}\n{}\n{}\n", join(mapped(command_, stampOf)), join(flags_, " "), processorStamp());
 }
 
-std::string HostCompiler::build(std::string_view source, const ScratchFolder& folder) const {
+std::string HostCompiler::build(const std::string& source, const Weights& weights, const ScratchFolder& folder) const {
   const std::string library = folder.file("kernel.so");
-  writeFile(folder.file("kernel.cpp"), source);
+  if (!weights.empty()) writeFile(folder.file("weights"), weights.bytes());
+  writeFile(folder.file("kernel.cpp"), source + weights.takenFrom(folder.file("weights")));
   const Strings words = command_ + flags_ + Strings{folder.file("kernel.cpp"), "-o", library, "-lm"};
   const int status = runProgram(words, folder.file("output"));
   if (status < 0)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "codegen/weights.h"
 #include "ir/support.h"
 #include "runtime/files.h"
 #include "runtime/kernel.h"
@@ -25,7 +26,7 @@ class HostCompiler {
   /// All that decides what `build` gives besides the source. Finding it out starts no program.
   std::string identity() const;
   /// The bytes of a shared library. Throws a CompilerError with the command and its output.
-  std::string build(std::string_view source, const ScratchFolder& folder) const;
+  std::string build(const std::string& source, const Weights& weights, const ScratchFolder& folder) const;
 
  private:
   Strings command_;

@@ -1,6 +1,7 @@
 #include <cstring>
 #include <forward_list>
 #include <memory_resource>
+#include <mutex>
 
 #include "passes/schedule/target.h"
 #include "runtime/compilation.h"
@@ -14,6 +15,9 @@ struct Kernel::State {
 
   Signature signature;
   GeneratedCode code = {};
+  /// Few callers ask for the source, whose weights are large as text.
+  mutable std::once_flag hasWholeSource = {};
+  mutable std::string wholeSource = {};
 
   std::unique_ptr<Compilation> compilation = {};
   std::optional<Interpreter> interpreter = {};
@@ -216,7 +220,11 @@ Array Kernel::only(Arrays results) {
 
 const Parameters& Kernel::parameters() const { return state_->signature.parameters; }
 const Parameters& Kernel::results() const { return state_->signature.results; }
-const std::string& Kernel::source() const { return state_->code.source; }
+const std::string& Kernel::source() const {
+  std::call_once(state_->hasWholeSource,
+                 [&] { state_->wholeSource = state_->code.source + state_->code.weights.spelledOut(); });
+  return state_->wholeSource;
+}
 const std::string& Kernel::header() const { return state_->code.header; }
 bool Kernel::wasCached() const { return state_->loaded && state_->loaded->wasCached; }
 

@@ -110,14 +110,15 @@ LoadedLibrary loadOrBuild(const GeneratedCode& code, const HostCompiler& compile
                           int64_t limit) {
   const std::string source = code.source + code.trampolines;
   const fs::path cache = chooseFolder(folder);
-  const std::string key = "\nweft cache 1\n" + compiler.identity() + source;
+  const std::string key = "\nweft cache 1\n" + compiler.identity() + source +
+                          (code.weights.empty() ? "" : checksumOf(code.weights.bytes()));
   const fs::path path = cache / str("{}{}.so", kEntryPrefix, checksumOf(key));
   const bool exists = !cache.empty() && prepare(cache);
   if (const auto library = exists ? tryEntry(path, key, code.hasState) : std::nullopt) return {*library, true};
 
   const bool keeps = exists && access(cache.c_str(), W_OK) == 0;
   const ScratchFolder scratch(keeps ? cache : fs::path());
-  const std::string content = compiler.build(source, scratch) + key;
+  const std::string content = compiler.build(source, code.weights, scratch) + key;
   const std::string draft = scratch.file(path.filename().string());
   writeFile(draft, content + checksumOf(content));
   chmod(draft.c_str(), 0600);

@@ -191,6 +191,11 @@ void Function::updateType() const {
   op_->setAttr("function_type", Attr::of(Type::function(op_->context(), typesOf(body().arguments()), results)));
 }
 
+std::string_view Function::resultName(int position) const {
+  const Attrs& all = op_->attr("res_attrs").items();
+  return position < count(all) ? std::string_view(all[position].get("onnx.name").text()) : "";
+}
+
 Attr Function::argumentAttr(int position, std::string_view name) const {
   const Attrs& list = op_->attr("arg_attrs").items();
   return list.empty() ? Attr() : list[position].get(name);

@@ -9,6 +9,10 @@
 
 namespace weft {
 
+/// On a function: it stays one. On an argument: no other reaches the same memory where either is written.
+inline constexpr std::string_view kNoInline = "no_inline";
+inline constexpr std::string_view kNoAlias = "llvm.noalias";
+
 /// A view of `func.func`.
 class Function {
  public:
@@ -23,6 +27,8 @@ class Function {
   Type type() const { return op_->attr("function_type").type(); }
   bool isPublic() const;
   bool isDeclaration() const { return body().empty(); }
+  /// The name that a model gives a result, or nothing.
+  std::string_view resultName(int position) const;
   /// False while another dialect's return still ends it.
   bool hasReturn() const { return !isDeclaration() && body().back()->has(kTerminator); }
   Values returned() const { return body().back()->operands(); }

@@ -1,32 +1,31 @@
 // `emit` and `build`.
+#include "runtime/compilation.h"
 #include "runtime/host_compiler.h"
 #include "tools/program/verbs.h"
 
 namespace weft {
-namespace {
-
-void save(const Invocation& invocation, const std::string& path, std::string_view product, bool isLibrary,
-          const Source& source) {
-  OutputFiles files;
-  if (invocation.has("--header")) files.add(invocation.text("--header"), source.header);
-  files.add(path, product, isLibrary);
-  files.commit();
-}
-
-}  // namespace
 
 void emitVerb(const Invocation& invocation) {
   const Source source = emit(invocation.readInput(), invocation.options());
-  save(invocation, invocation.text("-o", "-"), source.cpp, false, source);
+  OutputFiles files;
+  if (invocation.has("--header")) files.add(invocation.text("--header"), source.header);
+  if (invocation.has("--weights")) files.add(invocation.text("--weights"), source.weights);
+  files.add(invocation.text("-o", "-"), source.cpp);
+  files.commit();
 }
 
 void buildVerb(const Invocation& invocation) {
   const std::string path = invocation.required("-o");
-  const Options options = invocation.options();
-  const Source source = emit(invocation.readInput(), options);
-  HostCompiler compiler({}, {}, options.target);
+  Compilation compilation(invocation.options(), invocation.readInput());
+  compilation.lower(false);
+  const GeneratedCode code = compilation.generate();
+  HostCompiler compiler({}, {}, compilation.options().target);
   compiler.keepLoaded();
-  save(invocation, path, compiler.build(source.cpp, ScratchFolder()), true, source);
+  const std::string library = compiler.build(code.source, code.weights, ScratchFolder());
+  OutputFiles files;
+  if (invocation.has("--header")) files.add(invocation.text("--header"), code.header);
+  files.add(path, library, true);
+  files.commit();
 }
 
 }  // namespace weft

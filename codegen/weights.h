@@ -1,0 +1,34 @@
+// Large constants. They are no part of the C++ proper, but follow it as a few lines for the assembler, which take in a
+// file or spell the bytes out.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weft {
+
+class Weights {
+ public:
+  void add(std::string label, std::string_view bytes);
+
+  bool empty() const { return parts_.empty(); }
+  /// What the file holds.
+  const std::string& bytes() const { return bytes_; }
+  /// The lines that take in that file under this path.
+  std::string takenFrom(std::string_view path) const;
+  /// The lines that need no file.
+  std::string spelledOut() const;
+
+ private:
+  struct Part {
+    std::string label;
+    size_t offset;
+    size_t size;
+  };
+
+  std::vector<Part> parts_;
+  std::string bytes_;
+};
+
+}  // namespace weft
