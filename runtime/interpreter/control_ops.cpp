@@ -2,7 +2,7 @@
 #include "ir/dialects/loops.h"
 #include "ir/dialects/structured.h"
 #include "ir/dialects/weft.h"
-#include "runtime/interpreter/machine.h"
+#include "runtime/interpreter/rows.h"
 
 namespace weft {
 namespace {
@@ -182,6 +182,10 @@ void runStructured(Machine& machine, Op* raw) {
     if (op.overwrites())
       forEachIndex(operands[at].view->shape,
                    [&](const Ints& index) { memory.store(raw, *operands[at].view, index, {}); });
+  }
+  if (!memory.isChecked() && suitsRows(op)) {
+    runByRows(machine, op, extents, operands);
+    return machine.set(raw->results(), subrange(operands, numInputs));
   }
   Data elements(operands.size());
   forEachIndex(extents, [&](const Ints& point) {

@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "ir/dialects/array.h"
 #include "ir/limits.h"
 #include "runtime/interpreter/machine.h"
@@ -154,6 +156,10 @@ void requireSameExtent(const Op* op, int64_t left, int64_t right) {
 
 Array arrayOf(Attr constant) {
   Array array(constant.type().dtype(), constant.type().shape());
+  if (array.size() > 0 && static_cast<int64_t>(constant.text().size()) == array.numBytes()) {
+    std::memcpy(array.data(), constant.text().data(), array.numBytes());
+    return array;
+  }
   for (int64_t at = 0; at < array.size(); ++at) array.set(at, constant.element(at));
   return array;
 }

@@ -1,5 +1,7 @@
 #include "runtime/interpreter/memory.h"
 
+#include <cstring>
+
 #include "ir/support.h"
 
 namespace weft {
@@ -18,6 +20,13 @@ int64_t byteOffsetOf(const Op* op, const Strided& view, const Ints& index) {
     fail(op->location(), "the index [{}] is out of bounds for the memory behind the view", join(index));
   }
   return offset;
+}
+
+// Whether the view is one run of live memory within its buffer.
+bool isDense(const Strided& view) {
+  const int64_t bytes = product(view.shape) * byteSize(view.type);
+  return !view.buffer->isFreed && bytes > 0 && view.strides == Layout::rowMajor(view.shape).strides &&
+         view.offset >= 0 && view.offset <= view.buffer->storage.numBytes() - bytes;
 }
 
 Buffer::Cell& cellAt(Buffer& buffer, int64_t offset) { return buffer.cells[offset / byteSize(buffer.storage.dtype())]; }
@@ -75,6 +84,12 @@ void Memory::store(const Op* op, const Strided& view, const Ints& index, Element
 void Memory::copy(const Op* op, const Strided& from, const Strided& to) {
   if (from.shape != to.shape)
     fail(op->location(), "cannot copy the extents [{}] to [{}]", join(from.shape), join(to.shape));
+  if (!isChecked_ && isDense(from) && isDense(to) && !to.buffer->storage.isReadOnly() && from.type == to.type) {
+    std::memmove(static_cast<char*>(to.buffer->storage.data()) + to.offset,
+                 static_cast<const char*>(from.buffer->storage.data()) + from.offset,
+                 product(from.shape) * byteSize(from.type));
+    return;
+  }
   const Strided source = from.buffer == to.buffer ? copyOf(op, from) : from;
   forEachIndex(from.shape, [&](const Ints& index) { store(op, to, index, load(op, source, index)); });
 }

@@ -70,6 +70,7 @@ class Memory {
   Strided copyOf(const Op* op, const Strided& view);
   Array toArray(const Op* op, const Strided& view);
 
+  bool isChecked() const { return isChecked_; }
   RaceClock& clock() { return clock_; }
 
  private:
