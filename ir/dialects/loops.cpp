@@ -75,6 +75,25 @@ std::string Loop::distribution(int dim) const {
   return names ? names.items()[dim].text() : "none";
 }
 
+Ints Loop::rotation() const {
+  const Values arrays = op_->has(kSequential) ? carried() : Values();
+  const Ints sources = mapped(iota(count(arrays)), [&](int64_t at) -> int64_t {
+    Value source = arrays[at].type().isArray() ? yielded()[at] : Value();
+    while (source && source.definingOp()) {
+      const Use* destination = source.type().isTensor() ? destinationOf(source) : nullptr;
+      source = destination                       ? destination->value()
+               : source.definingOp()->has(kCast) ? source.definingOp()->operand(0)
+                                                 : Value();
+    }
+    return source && source.type() == arrays[at].type() ? indexOf(arrays, source) : -1;
+  });
+  return mapped(iota(count(arrays)), [&](int64_t start) -> int64_t {
+    int64_t at = sources[start];
+    for (int steps = 0; at >= 0 && at != start && steps < count(arrays); ++steps) at = sources[at];
+    return at == start && sources[start] != start ? sources[start] : -1;
+  });
+}
+
 Use* destinationOf(Value value) {
   Op* op = value.definingOp() ? value.definingOp() : value.region()->parentOp();
   if (!op) return nullptr;

@@ -94,13 +94,28 @@ bool areCheckedEqual(const Region& region, const Index& left, const Index& right
   return false;
 }
 
+// Arrays that only change places keep their extents if they all start with the same.
+bool rotatesEqualExtents(Loop loop, int position, int axis, KnownLoops& known) {
+  const Ints sources = loop.rotation();
+  const auto extentAt = [&](int64_t at) { return traceExtent(nullptr, loop.inits()[at], axis, known); };
+  for (int64_t at = position; sources[at] >= 0; at = sources[at]) {
+    Value source = loop.yielded()[at];
+    while (source && source != loop.carried()[sources[at]]) source = shapeSource(source, axis, known);
+    if (!source ||
+        (loop.inits()[at] != loop.inits()[position] && (!extentAt(at) || extentAt(at) != extentAt(position))))
+      return false;
+    if (sources[at] == position) return true;
+  }
+  return false;
+}
+
 bool keepsExtent(Loop loop, int position, int axis, KnownLoops& known) {
   const Value carried = loop.carried()[position];
   const Value yielded = loop.yielded()[position];
   Value source = yielded;
   while (source && source != carried && carried.type().shape()[axis] == dynamic)
     source = shapeSource(source, axis, known);
-  if (source) return true;
+  if (source || rotatesEqualExtents(loop, position, axis, known)) return true;
   const auto next = traceExtent(nullptr, yielded, axis, known);
   return next && anyOf(Values{carried, loop.initOf(carried)}, [&](Value start) {
            const auto present = traceExtent(nullptr, start, axis, known);

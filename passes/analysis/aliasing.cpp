@@ -23,6 +23,33 @@ bool isDistinct(Value origin) {
   return owner->has(kIsolated) && !owner->attr("sym_visibility");
 }
 
+// For memory that a loop passes around among the arrays that it carries: the loop.
+Op* rotatingLoop(Value memref) {
+  Op* owner = memref.definingOp() ? memref.definingOp() : memref.region()->parentOp();
+  if (!owner->has(kSequential)) return nullptr;
+  return Loop(owner).rotation()[memref.position() - (memref.definingOp() ? 0 : 1)] >= 0 ? owner : nullptr;
+}
+
+Values rotating(Op* loop, const Values& values) {
+  const Ints sources = Loop(loop).rotation();
+  Values kept;
+  for (int at = 0; at < count(sources); ++at) {
+    if (sources[at] >= 0) kept.push_back(values[at]);
+  }
+  return kept;
+}
+
+// Arrays that change places at each trip stay as far apart as they began.
+bool mayAliasRotating(Op* loop, Value own, Value other) {
+  const Values starts = rotating(loop, Loop(loop).inits());
+  if (rotatingLoop(other) != loop || own.definingOp() != other.definingOp())
+    return anyOf(starts, [&](Value start) { return mayAlias(start, other); });
+  return own == other || anyOf(iota(count(starts)), [&](int64_t at) {
+           return anyOf(subrange(starts, 0, static_cast<int>(at)),
+                        [&](Value earlier) { return mayAlias(starts[at], earlier); });
+         });
+}
+
 // Two slices of one array that end and start apart on some axis.
 bool areApart(Value left, Value right) {
   const auto [first, second] = std::pair(left.definingOp(), right.definingOp());
@@ -40,11 +67,23 @@ bool areApart(Value left, Value right) {
 
 std::vector<const Use*> usesThroughViews(Value memref) {
   std::vector<const Use*> uses;
+  std::vector<const Op*> followed;
   for (Values pending = {memref}; !pending.empty();) {
     const Value view = pending.back();
     pending.pop_back();
-    for (const Use* use : view.uses())
-      use->user()->has(kView) ? pending.push_back(use->user()->result()) : uses.push_back(use);
+    for (const Use* use : view.uses()) {
+      Op* user = use->user();
+      Op* loop = user->has(kTerminator) ? user->parentOp() : user;
+      const int position = use->position() - user->numOperands() + loop->numResults();
+      if (user->has(kView)) {
+        pending.push_back(user->result());
+      } else if (!loop->has(kSequential) || position < 0 || !rotatingLoop(loop->result(position))) {
+        uses.push_back(use);
+      } else if (!contains(followed, loop)) {
+        followed.push_back(loop);
+        append(pending, rotating(loop, Loop(loop).carried()) + rotating(loop, loop->results()));
+      }
+    }
   }
   return uses;
 }
@@ -59,6 +98,8 @@ bool mayWrite(const Use& use) {
   if (user->has(kStructured)) return use.position() >= Structured(user).numInputs();
   if (user->is("memref.copy")) return use.position() == 1;
   if (user->has(kTerminator)) return !isReturn(user);
+  if (const auto callee = isCall(user) ? Function::match(SymbolTable().resolve(user)) : std::nullopt)
+    return !callee->argumentAttr(use.position(), kReadOnly);
   return !user->is("weft.prefetch") && (user->def().effect > Effect::Checks || !user->regions().empty());
 }
 
@@ -69,6 +110,8 @@ bool mayBeWritten(Value memref) {
 bool mayAlias(Value left, Value right) {
   if (!left.type().isMemRef() || !right.type().isMemRef() || areApart(left, right)) return false;
   const auto [first, second] = std::pair(originOf(left), originOf(right));
+  if (Op* loop = rotatingLoop(first)) return mayAliasRotating(loop, first, second);
+  if (Op* loop = rotatingLoop(second)) return mayAliasRotating(loop, second, first);
   if (isGlobalReference(first.definingOp()) && isGlobalReference(second.definingOp()))
     return first.definingOp()->attrs() == second.definingOp()->attrs();
   return first == second || !isDistinct(first) || !isDistinct(second);

@@ -98,8 +98,15 @@ void InPlaceAnalysis::write(const Use& destination, Value result) {
 
 void InPlaceAnalysis::visitLoop(Op* loop) {
   const Values carried = Loop(loop).carried();
-  const auto keepsMemory =
+  auto keepsMemory =
       mapped(loop->results(), [&](Value result) { return !loop->has(kSequential) || keepsExtents(result); });
+  const Ints sources = Loop(loop).rotation();
+  const bool rotates = allOf(iota(count(sources)), [&](int64_t at) { return sources[at] < 0 || keepsMemory[at]; });
+  for (int at = 0; at < count(sources) && rotates; ++at) {
+    if (sources[at] < 0) continue;
+    rotating_.insert(loop->result(at));
+    keepsMemory[at] = false;
+  }
   for (int at = 0; at < count(carried); ++at) {
     if (carried[at].type().isTensor())
       keepsMemory[at] ? write(*destinationOf(carried[at]), carried[at]) : placeFresh(carried[at]);

@@ -14,7 +14,9 @@ class InPlaceAnalysis {
 
   bool needsCopy(const Use& destination) const { return copied_.contains(&destination); }
   /// Whether the loop's body may give this result other extents, so that each trip needs new memory for it.
-  bool changesShape(Value result) const { return originOf(result) == result; }
+  bool changesShape(Value result) const { return originOf(result) == result && !rotates(result); }
+  /// Whether the result is one of several that take turns in the same few buffers.
+  bool rotates(Value result) const { return rotating_.contains(result); }
   /// The first tensor that stands for exactly the same memory.
   Value originOf(Value tensor) const { return places_.at(tensor).origin; }
   bool shareMemory(Value left, Value right) const { return places_.at(left).buffer == places_.at(right).buffer; }
@@ -46,6 +48,7 @@ class InPlaceAnalysis {
   std::deque<Buffer> buffers_;
   ValueMap<Place> places_;
   std::set<const Use*> copied_;
+  ValueSet rotating_;
 };
 
 }  // namespace weft

@@ -1,33 +1,16 @@
 // A concat becomes one result, and for each part a slice of it at the running offset. The part's producer writes
 // into that slice where it can; otherwise a copy does.
 #include "passes/array/checks.h"
+#include "passes/array/destinations.h"
 #include "passes/builtin_passes.h"
 
 namespace weft {
 namespace {
 
-// The ops that compute a part one in the place of the other, last first, if nothing else needs their results.
-std::vector<Op*> producersOf(Value part, const Op* concat) {
-  std::vector<Op*> chain;
-  for (const Op* user = concat; true; user = chain.back()) {
-    const auto op = Structured::match(part.definingOp());
-    const bool isExclusive =
-        user == concat ? part.hasOneUse() : part.allUses([&](const Use& use) { return use.user() == user; });
-    if (!op || op->numOutputs() != 1 || !isExclusive || op->op()->parent() != concat->parent() || !op->isPure()) break;
-    chain.push_back(op->op());
-    part = op->output();
-  }
-  const auto readsOutput = [](Op* op) { return Structured(op).reads(op->numOperands() - 1); };
-  while (!chain.empty() && readsOutput(chain.back())) chain.pop_back();
-  return chain;
-}
-
 Value fillSlice(Rewriter& rewriter, const Op* concat, Value part, Value slice) {
   const std::vector<Op*> chain = slice.type() == part.type() ? producersOf(part, concat) : std::vector<Op*>();
   if (chain.empty()) return buildNamed(rewriter, "linalg.copy", {part}, slice)->result();
-  for (auto op = chain.rbegin(); op != chain.rend(); ++op) rewriter.adopt(*op);
-  Op* first = chain.back();
-  rewriter.update(first, [&] { first->setOperand(first->numOperands() - 1, slice); });
+  redirect(rewriter, chain, slice);
   return part;
 }
 

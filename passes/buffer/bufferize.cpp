@@ -218,6 +218,13 @@ class Bufferizer {
         operands_.emplace_back(&init, copyOf(rewriter_, memrefs_(init.value())));
         retypeLater(carried[at]);
         owned_.push_back(retypeLater(loop->result(at)));
+      } else if (analysis_.rotates(loop->result(at))) {
+        const Value start = memrefs_(init.value());
+        operands_.emplace_back(&init, isUninitialized(init.value())
+                                          ? allocateLike(rewriter_, start).namedAfter(carried[at])
+                                          : copyOf(rewriter_, start).namedAfter(carried[at]));
+        retypeLater(carried[at]);
+        retypeLater(loop->result(at));
       } else {
         define(loop->result(at), destination(init));
         memrefs_.map(carried[at], memrefs_(loop->result(at)));
@@ -232,8 +239,10 @@ class Bufferizer {
     const Values carried = Loop(loop).carried();
     std::vector<std::pair<Value, Value>> copies;
     for (Use& use : yield->uses()) {
-      const Value target = carried[use.position()];
+      const bool rotates = analysis_.rotates(loop->result(use.position()));
+      const Value target = carried[rotates ? Loop(loop).rotation()[use.position()] : use.position()];
       if (!isTensor(target)) continue;
+      if (rotates) operands_.emplace_back(&use, memrefs_(target));
       if (analysis_.changesShape(loop->result(use.position()))) {
         operands_.emplace_back(&use, copyOf(rewriter_, memrefs_(use.value())));
         owned_.push_back(memrefs_(target));
