@@ -17,6 +17,11 @@ constexpr int64_t kLargestOnStack = 64 * 1024;
 std::string_view nameOr(Value value, std::string_view otherwise) { return value.isNamed() ? value.name() : otherwise; }
 std::string pointerType(DType element, bool isConst) { return str("{}{}*", isConst ? "const " : "", cppType(element)); }
 
+// Whether `load_first` and `store_first` are one instruction on the processors that have such vectors.
+bool hasMaskedForm(Type vector) {
+  return byteSize(vector.dtype()) >= 4 && vector.shape()[0] * byteSize(vector.dtype()) == 64;
+}
+
 bool isOnlyWritten(Value memref) {
   return memref.allUses([](const Use& use) {
     return use.user()->has(kView) ? isOnlyWritten(use.user()->result()) : isScalarStore(use.user());
@@ -315,7 +320,7 @@ void MemoryEmitter::emitVectorAccess(const Op* op) {
       function = isLoad                                         ? str("load<{}>", cppType(type))
                  : op->attr(kNonTemporal).scalar().asInt() != 0 ? "stream"
                                                                 : "store";
-    } else if (valid.asConstant()) {
+    } else if (valid.asConstant() && !hasMaskedForm(type)) {
       function += str("_some<{}>", std::clamp<int64_t>(valid.constant(), 0, lanes));
     } else {
       function += "_first";

@@ -123,6 +123,17 @@ Op* Structured::cloneWith(Builder& builder, const Values& operands) const {
   return copy;
 }
 
+Value fitToLoops(Builder& builder, Value array, const AffineMap& original, const AffineMap& map,
+                 FunctionRef<Indices()> extents) {
+  std::optional<Slice> slice;
+  for (int axis = 0; axis < map.numResults(); ++axis) {
+    if (map.results[axis].asDim() < 0 || original.results[axis].asDim() >= 0) continue;
+    if (!slice) slice = Slice::whole(extentsOf(builder, array));
+    slice->sizes[axis] = extents()[map.results[axis].asDim()];
+  }
+  return slice ? extractSlice(builder, array, *slice) : array;
+}
+
 Attr mapsAttr(Context& context, const AffineMaps& maps) {
   return Attr::array(context, mapped(maps, [&](const AffineMap& map) { return Attr::of(context, map); }));
 }

@@ -29,7 +29,7 @@ inline constexpr std::string_view kOrdered = "weft.ordered";
 inline constexpr std::string_view kFused = "weft.fused";
 /// On a structured op: its loops from the outermost in.
 inline constexpr std::string_view kOrder = "weft.order";
-/// On a reduction: how many results it computes side by side, so that they share what they read.
+/// On a structured op: how many results it computes side by side, so that they share what they read.
 inline constexpr std::string_view kUnrollAndJam = "weft.unroll_and_jam";
 /// On the op that writes a result of an SPMD function: the callers share its tiles.
 inline constexpr std::string_view kShared = "weft.shared";

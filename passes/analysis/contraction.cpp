@@ -5,6 +5,17 @@
 namespace weft {
 namespace {
 
+// The steps of a sum follow the axes of the operand that they read as vectors.
+void sortByAxes(Ints& loops, const AffineMap& map) {
+  std::ranges::stable_sort(loops, {}, [&](int64_t loop) {
+    return std::ranges::find_if(map.results,
+                                [&](const AffineExpr& index) { return index.usesDim(static_cast<int>(loop)); }) -
+           map.results.begin();
+  });
+}
+
+}  // namespace
+
 bool isPlainArithmetic(const Structured& op) {
   for (const Op* inner : op.body()) {
     if (!inner->has(kTerminator) && !inner->has(kConstant) && (!inner->def().scalar || !inner->type().isScalar()))
@@ -13,37 +24,51 @@ bool isPlainArithmetic(const Structured& op) {
   return allOf(op.body().arguments(), [](Value element) { return !element.type().isBool(); });
 }
 
-}  // namespace
+bool Contraction::isSharedByRows(const AffineMap& map) const {
+  return !m.empty() && hasColumns(map) && !anyOf(m, [&](int64_t loop) { return map.usesDim(static_cast<int>(loop)); });
+}
 
-bool runsAlongLastAxis(const Structured& op, int operand, int64_t loop) {
-  const Shape& shape = op.op()->operand(operand).type().shape();
-  int axis = count(shape) - 1;
-  while (axis > 0 && shape[axis] == 1) --axis;
-  return axis >= 0 && op.maps()[operand].results[axis].usesDim(static_cast<int>(loop));
+std::optional<Contraction> Contraction::of(const AffineMaps& maps, int numInputs, const Shape& extents) {
+  const AffineMaps inputs = subrange(maps, 0, numInputs);
+  const AffineMap& output = maps[numInputs];
+  Ints outer = output.dims();
+  std::erase_if(outer, [&](int64_t loop) { return loop < 0 || extents[loop] == 1; });
+  if (outer.empty() || !output.isProjection()) return std::nullopt;
+  const auto usersOf = [&](int64_t loop) {
+    return mapped(inputs, [&](const AffineMap& map) { return map.usesDim(static_cast<int>(loop)); });
+  };
+  const std::vector<bool> withColumns = usersOf(outer.back());
+  if (!contains(withColumns, true)) return std::nullopt;
+
+  Contraction found;
+  for (int64_t loop : outer) {
+    const std::vector<bool> users = usersOf(loop);
+    const bool reusesColumns =
+        anyOf(iota(numInputs), [&](int64_t input) { return withColumns[input] && !users[input]; });
+    (users == withColumns ? found.n : reusesColumns ? found.m : found.batch).push_back(loop);
+  }
+  for (int64_t loop : iota(count(extents))) {
+    if (extents[loop] != 1 && !contains(outer, loop)) found.k.push_back(loop);
+  }
+  return found;
 }
 
 std::optional<Contraction> Contraction::of(const Structured& op) {
-  if (op.numInputs() != 2 || op.reductionLoops().size() != 1 || op.overwrites() || !op.accumulation() ||
-      !isPlainArithmetic(op))
+  if (op.reductionLoops().empty() || op.overwrites() || !op.accumulation() || !isPlainArithmetic(op))
     return std::nullopt;
-  const Ints outer = op.outputMap().dims();
-  const auto k = static_cast<int>(op.reductionLoops()[0]);
-  if (!allOf(op.maps(), [](const AffineMap& map) { return map.isProjection(); }) || outer.empty() || outer.back() < 0)
-    return std::nullopt;
-  if (contains(outer, k) || !allOf(op.parallelLoops(), [&](int64_t loop) { return contains(outer, loop); }))
-    return std::nullopt;
-  const auto uses = [&](int operand, int64_t loop) { return op.maps()[operand].usesDim(static_cast<int>(loop)); };
-  const auto n = static_cast<int>(outer.back());
-  if (uses(0, n) == uses(1, n) || !uses(0, k) || !uses(1, k)) return std::nullopt;
-
-  Contraction found{uses(0, n) ? 1 : 0, uses(0, n) ? 0 : 1, -1, n, k};
   const Shape extents = op.staticExtents();
-  for (int64_t loop : outer) {
-    if (loop >= 0 && extents[loop] != 1 && uses(found.a, loop) && !uses(found.b, loop))
-      found.m = static_cast<int>(loop);
+  const Ints outer = op.outputMap().dims();
+  const auto isPlaced = [&](int64_t loop) {
+    return extents[loop] == 1 || op.isParallel()[loop] == contains(outer, loop);
+  };
+  // An input that only gives loops their extents is read nowhere.
+  AffineMaps maps = op.maps();
+  for (int input = 0; input < op.numInputs(); ++input) {
+    if (!op.reads(input)) maps[input].results.clear();
   }
-  // A single column, or a single row against transposed columns, is better done as dot products.
-  if (extents[n] == 1 || (found.m < 0 && !runsAlongLastAxis(op, found.b, n))) return std::nullopt;
+  auto found = allOf(iota(op.numLoops()), isPlaced) ? of(maps, op.numInputs(), extents) : std::nullopt;
+  if (found && !op.isOrdered())
+    sortByAxes(found->k, *std::ranges::find_if(maps, [&](const AffineMap& map) { return found->hasColumns(map); }));
   return found;
 }
 

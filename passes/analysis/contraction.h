@@ -1,22 +1,34 @@
+// Reductions whose results can be held in vector registers: products, convolutions, windows and pooling alike.
 #pragma once
 
 #include "ir/dialects/structured.h"
 
 namespace weft {
 
-/// A structured op seen as `out[m, n] += f(a[m, k], b[k, n])`, however its loops and axes are ordered. Its other
-/// loops are batches.
+/// A structured op seen as `out[batch, m, n] += f(a[batch, m, k], b[batch, k, n], ...)`. Each name stands for a set of
+/// loops, listed from the outermost in and without those of one trip, and an index may be any sum of them.
 struct Contraction {
-  int a;  ///< operand positions
-  int b;
-  int m;  ///< -1 where there are no rows
-  int n;
-  int k;
+  Ints batch;
+  /// The loops along which some operand with columns stays, so that its vectors serve several rows.
+  Ints m;
+  /// The loops that the same inputs move with as with the output's last axis.
+  Ints n;
+  Ints k;
+
+  /// The loop along the rows of a register tile, or -1, and the one along its vectors.
+  int row() const { return m.empty() ? -1 : static_cast<int>(m.back()); }
+  int column() const { return static_cast<int>(n.back()); }
+  bool hasColumns(const AffineMap& map) const { return map.usesDim(column()); }
+  bool hasRows(const AffineMap& map) const { return !m.empty() && map.usesDim(row()); }
+  /// Whether all rows read the same columns of this operand, which then pay for being packed.
+  bool isSharedByRows(const AffineMap& map) const;
 
   static std::optional<Contraction> of(const Structured& op);
+  /// For any loops with these extents. The first `numInputs` operands are read, and the next is the output.
+  static std::optional<Contraction> of(const AffineMaps& maps, int numInputs, const Shape& extents);
 };
 
-/// Whether the loop runs along the last axis of the operand that is longer than 1.
-bool runsAlongLastAxis(const Structured& op, int operand, int64_t loop);
+/// Whether the body has only scalar ops on numbers, so that it applies to vectors as it stands.
+bool isPlainArithmetic(const Structured& op);
 
 }  // namespace weft

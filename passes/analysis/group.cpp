@@ -3,11 +3,23 @@
 #include <map>
 #include <set>
 
+#include "ir/dialects/access.h"
 #include "ir/dialects/shapes.h"
 #include "ir/support.h"
+#include "passes/analysis/body.h"
+#include "passes/analysis/constants.h"
+#include "passes/analysis/contiguity.h"
 
 namespace weft {
 namespace {
+
+// More would make one loop nest that the host compiler is slow on, and deciding quadratic.
+constexpr size_t kLargestGroup = 64;
+// Keeps the arithmetic on ranges far from overflow.
+constexpr int64_t kLargestReach = 1 << 20;
+
+using Followers = std::vector<Follower>;
+using Members = std::map<const Op*, Member>;
 
 // A sum such as `2 * i + k` moves forward with each loop, so a tile of the loops reads from one offset on.
 bool movesForward(const AffineExpr& index) {
@@ -16,44 +28,99 @@ bool movesForward(const AffineExpr& index) {
 }
 
 LoopSpace spaceOf(const Structured& op) {
-  LoopSpace space{op.maps(), op.numInputs(), op.isParallel(), std::vector(op.numLoops(), true), op.staticExtents()};
-  for (int operand = 0; operand < count(op.maps()); ++operand) {
-    for (const AffineExpr& index : op.maps()[operand].results) {
-      if (index.asDim() >= 0 || movesForward(index)) continue;
-      for (int loop = 0; loop < op.numLoops(); ++loop)
-        space.isSplittable[loop] = space.isSplittable[loop] && !index.usesDim(loop);
+  LoopSpace space{op.maps(),       op.outputMap(),         op.numInputs(),
+                  op.isParallel(), Ints(op.numLoops(), 1), op.staticExtents()};
+  for (const AffineMap& map : op.maps()) {
+    for (const AffineExpr& index : map.results) {
+      for (int loop = 0; loop < op.numLoops() && !movesForward(index); ++loop) {
+        if (index.usesDim(loop)) space.periods[loop] = std::lcm(space.periods[loop], panelWidth(map, loop));
+      }
     }
   }
   return space;
 }
 
-// The root's loop for each axis of an operand; nothing where a tiled loop is only part of an index.
-std::optional<Ints> axesOf(const Member& user, int operand) {
-  Ints axes;
-  for (const AffineExpr& index : user.space.maps[operand].results) {
-    const auto isTiled = [&](int64_t loop) { return user.follows[loop] >= 0 && index.usesDim(static_cast<int>(loop)); };
-    if (index.asDim() < 0 && anyOf(iota(count(user.follows)), isTiled)) return std::nullopt;
-    axes.push_back(index.asDim() < 0 ? -1 : user.follows[index.asDim()]);
+// Nothing where the index mixes tiled loops, or reaches further than can be told.
+std::optional<Follower> followerOf(const Member& user, const AffineExpr& index) {
+  Ints tiled = iota(count(user.follows));
+  std::erase_if(tiled,
+                [&](int64_t loop) { return user.follows[loop].loop < 0 || !index.usesDim(static_cast<int>(loop)); });
+  if (tiled.empty()) return Follower();
+  if (tiled.size() > 1 || !movesForward(index) || index.constant() > kLargestReach) return std::nullopt;
+  Follower follower = user.follows[tiled[0]];
+  int64_t reach = index.constant();
+  for (const AffineTerm& term : index.terms()) {
+    const int64_t extent = user.space.extents[term.position];
+    if (term.coefficient > kLargestReach) return std::nullopt;
+    if (term.position == tiled[0]) {
+      follower.scale *= term.coefficient;
+      follower.halo *= term.coefficient;
+    } else if (extent < 1 || extent > kLargestReach) {
+      return std::nullopt;
+    } else {
+      reach += term.coefficient * (extent - 1);
+    }
+  }
+  follower.halo += reach;
+  return std::max(follower.scale, follower.halo) <= kLargestReach ? std::optional(follower) : std::nullopt;
+}
+
+std::optional<Follower> followerOf(const Member& user, const Op* gather, Value index) {
+  const Structured op(user.op);
+  const LoopSet loops = LoopDependence(op).of(index);
+  if (!anyOf(iota(count(loops)), [&](int64_t loop) { return loops[loop] && user.follows[loop].loop >= 0; }))
+    return Follower();
+  const int loop = pacingLoop(op, index);
+  if (loop < 0) return std::nullopt;
+  Follower follower = user.follows[loop];
+  if (indexedLoop(index.definingOp()) < 0) follower.gather = gather;
+  return follower;
+}
+
+// For each axis of the used array.
+std::optional<Followers> followersOf(const Use& use, const Members& members) {
+  const Op* user = use.user();
+  while (user && !members.contains(user)) user = isScalarLoad(use.user()) ? user->parentOp() : nullptr;
+  if (!user) return std::nullopt;
+  const Member& member = members.at(user);
+  Followers axes;
+  for (int axis = 0; axis < use.value().type().rank(); ++axis) {
+    const auto follower = user == use.user() ? followerOf(member, member.space.maps[use.position()].results[axis])
+                                             : followerOf(member, use.user(), Access(use.user()).indexOperands()[axis]);
+    if (!follower) return std::nullopt;
+    axes.push_back(*follower);
   }
   return axes;
 }
 
-std::optional<Member> join(Op* op, const std::map<const Op*, Member>& members, const Ints& tiledLoops) {
-  std::optional<Ints> axes;
-  const bool isReadInOneWay = op->result().allUses([&](const Use& use) {
-    const auto user = members.find(use.user());
-    const auto read = user == members.end() ? std::nullopt : axesOf(user->second, use.position());
-    return read && (!axes || axes == read) && (axes = read);
+// All uses must start their ranges at one place, and the longest counts.
+std::optional<Followers> jointFollowers(Value array, const Members& members) {
+  std::optional<Followers> joint;
+  const auto widens = [](Follower& known, const Follower& next) {
+    known.halo = std::max(known.halo, next.halo);
+    return known.loop == next.loop && known.scale == next.scale && known.gather == next.gather;
+  };
+  const bool agree = array.allUses([&](const Use& use) {
+    const auto axes = followersOf(use, members);
+    if (!joint) joint = axes;
+    return axes && allOf(iota(count(*axes)), [&](int64_t axis) { return widens((*joint)[axis], (*axes)[axis]); });
   });
-  const auto space = isReadInOneWay ? LoopSpace::of(op) : std::nullopt;
+  return agree ? joint : std::nullopt;
+}
+
+std::optional<Member> join(Op* op, const Members& members, const Ints& tiledLoops) {
+  const auto axes = jointFollowers(op->result(), members);
+  const auto space = axes ? LoopSpace::of(op) : std::nullopt;
   if (!space || (op->has(kStructured) && !Structured(op).isPure())) return std::nullopt;
-  Member member{op, *space, Ints(space->extents.size(), -1)};
+  Member member{op, *space, Followers(space->extents.size())};
   const Ints independent = space->independentLoops();
+  const Ints followed = mapped(*axes, [](const Follower& follower) { return follower.loop; });
   for (int64_t tiled : tiledLoops) {
-    if (std::ranges::count(*axes, tiled) != 1) return std::nullopt;
-    const int loop = space->resultMap().results[indexOf(*axes, tiled)].asDim();
-    if (!contains(independent, loop)) return std::nullopt;
-    member.follows[loop] = tiled;
+    if (std::ranges::count(followed, tiled) != 1) return std::nullopt;
+    const Follower& follower = (*axes)[indexOf(followed, tiled)];
+    const int loop = space->resultMap.results[indexOf(followed, tiled)].asDim();
+    if (!contains(independent, loop) || (space->periods[loop] > 1 && follower.gather)) return std::nullopt;
+    member.follows[loop] = follower;
   }
   return member;
 }
@@ -68,29 +135,34 @@ std::optional<LoopSpace> LoopSpace::of(Op* op) {
   if (!op->type().isTensor() || !op->operand(0).type().isTensor() || op->operand(0).type().rank() != op->type().rank())
     return std::nullopt;
   const int rank = op->type().rank();
-  LoopSpace space{AffineMaps(inserts ? 2 : 1, AffineMap::identity(rank)), inserts ? 1 : -1, std::vector(rank, true),
-                  std::vector(rank, true), op->type().shape()};
+  const AffineMap same = AffineMap::identity(rank);
+  LoopSpace space{AffineMaps(inserts ? 2 : 1, same), same,          inserts ? 1 : -1,
+                  std::vector(rank, true),           Ints(rank, 1), op->type().shape()};
   if (!op->has(kSlices)) return space;
   const Slice slice = Slice::of(op);
   for (int axis = 0; axis < rank; ++axis) {
-    space.isSplittable[axis] =
-        slice.offsets[axis] == 0 && slice.strides[axis] == 1 && findExtent(slicedArray(op), axis) == slice.sizes[axis];
+    const auto [offset, stride] = std::pair(slice.offsets[axis].extent(), slice.strides[axis].extent());
+    if (!inserts && offset >= 0 && stride > 0) {
+      space.maps[0].results[axis] = AffineExpr::dim(axis) * stride + offset;
+    } else if (offset != 0 || stride != 1 || findExtent(slicedArray(op), axis) != slice.sizes[axis]) {
+      space.periods[axis] = 0;
+    }
   }
   return space;
 }
 
 Ints LoopSpace::independentLoops() const {
-  Ints loops = resultMap().dims();
+  Ints loops = resultMap.dims();
   std::erase_if(loops, [&](int64_t loop) {
     const auto isOwnAxis = [&](const AffineMap& map) { return map.isProjection() && contains(map.dims(), loop); };
-    return loop < 0 || !isParallel[loop] || !isSplittable[loop] ||
-           !allOf(subrange(maps, std::max(firstOutput, 0)), isOwnAxis);
+    return loop < 0 || !isParallel[loop] || periods[loop] == 0 ||
+           (firstOutput >= 0 && !allOf(subrange(maps, firstOutput), isOwnAxis));
   });
   return loops;
 }
 
-Group collectGroup(Op* root, const Ints& tiledLoops, FunctionRef<bool(Op*)> mayJoin) {
-  std::map<const Op*, Member> members;
+Group collectGroup(Op* root, const Ints& tiledLoops, FunctionRef<bool(const Member&)> mayJoin) {
+  Members members;
   Group group;
   // Taking the last candidate first means that all its users are decided.
   const auto isLater = [](const Op* left, const Op* right) { return right->isBefore(left); };
@@ -103,22 +175,33 @@ Group collectGroup(Op* root, const Ints& tiledLoops, FunctionRef<bool(Op*)> mayJ
       destinations.push_back(member.op->operand(std::max(member.space.firstOutput, 0)));
     members.emplace(member.op, member);
     group.push_back(member);
-    for (Value operand : member.op->operands()) {
-      Op* producer = operand.definingOp();
-      if (producer && operand.type().isTensor() && producer->parent() == root->parent() && producer->numResults() == 1)
+    for (Value input : inputsOf(member.op)) {
+      Op* producer = input.definingOp();
+      if (producer && input.type().isTensor() && producer->parent() == root->parent() && producer->numResults() == 1)
         candidates.insert(producer);
     }
   };
   const LoopSpace space = LoopSpace::of(root).value();
-  add({root, space,
-       mapped(iota(count(space.extents)), [&](int64_t loop) { return contains(tiledLoops, loop) ? loop : -1; })});
-  while (!candidates.empty()) {
+  add({root, space, mapped(iota(count(space.extents)), [&](int64_t loop) {
+         return Follower{contains(tiledLoops, loop) ? loop : -1};
+       })});
+  while (!candidates.empty() && group.size() < kLargestGroup) {
     Op* op = candidates.extract(candidates.begin()).value();
     if (extractsSlice(op) && contains(destinations, op->result())) continue;
-    if (const auto member = mayJoin(op) ? join(op, members, tiledLoops) : std::nullopt) add(*member);
+    if (const auto member = join(op, members, tiledLoops); member && mayJoin(*member)) add(*member);
   }
   std::reverse(group.begin(), group.end());
   return group;
+}
+
+int64_t periodOf(const Group& group, int64_t loop) {
+  int64_t period = 1;
+  for (const Member& member : group) {
+    for (int own = 0; own < count(member.follows); ++own) {
+      if (member.follows[own].loop == loop) period = std::lcm(period, member.space.periods[own]);
+    }
+  }
+  return period;
 }
 
 }  // namespace weft

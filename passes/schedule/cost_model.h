@@ -1,7 +1,7 @@
 // The cost model. Work is counted in units of about one addition or one memory access on one element.
 #pragma once
 
-#include "passes/analysis/contraction.h"
+#include "ir/dialects/structured.h"
 #include "passes/schedule/schedule.h"
 #include "passes/schedule/target.h"
 
@@ -23,14 +23,6 @@ int64_t balancedSize(int64_t extent, int64_t limit, int64_t multiple);
 Strings distributionFor(const Ints& sizes, const Shape& extents);
 /// How many elements of the widest type in the region fit a vector.
 int64_t lanesFor(const Target& target, Op* op);
-
-/// Whether the operand with the columns has to be cut into blocks to stay in cache.
-bool needsBlocking(const Target& target, const Structured& op, const Contraction& loops);
-/// For a contraction whose tiles have these extents.
-RegisterSchedule chooseRegisters(const Target& target, const Structured& op, const Contraction& loops,
-                                 const Shape& extents);
-/// The sizes, multiples and distribution for the loops of a contraction that needs blocking.
-TileSchedule chooseBlocks(const Target& target, const Structured& op, const Contraction& loops);
 
 void scheduleStructuredOps(Op* module, const Target& target);
 void scheduleLoops(Op* module, const Target& target);

@@ -8,7 +8,6 @@ namespace {
 
 // Non-temporal stores win for a large result of a call whose arrays together do not fit the last cache.
 constexpr int64_t kStreamedBytes = int64_t{8} << 20;
-constexpr double kLastCacheBytes = 30 << 20;
 constexpr int64_t kPrefetchedBytes = 4096;
 constexpr int64_t kAccumulators = 4;
 // How many terms one accumulator lane takes before its sum joins the total.
@@ -67,7 +66,7 @@ std::optional<int64_t> bytesOf(Value memory) {
 }
 
 // Whether the memory is a large result that this store writes and nothing else touches.
-bool isWrittenOnce(Op* store) {
+bool isWrittenOnce(const Target& target, Op* store) {
   const Value memory = underlying(store->operand(1));
   if (!isUninitialized(memory) || bytesOf(memory).value_or(0) < kStreamedBytes) return false;
   const Op* function = store->enclosing("func.func");
@@ -75,7 +74,7 @@ bool isWrittenOnce(Op* store) {
   for (Value array : function ? function->body().arguments() + function->body().back()->operands() : Values()) {
     touched += array.type().isMemRef() ? static_cast<double>(bytesOf(array).value_or(0)) : 0;
   }
-  if (touched < kLastCacheBytes) return false;
+  if (touched < 0.9 * static_cast<double>(target.lastCacheBytes)) return false;
   const std::vector<const Use*> uses = usesThroughViews(memory);
   const auto isReturn = [&](const Use* use) { return use->user() == function->body().back(); };
   return anyOf(uses, isReturn) &&
@@ -106,8 +105,8 @@ void scheduleVectors(Loop loop, const Target& target) {
   };
   if (hasCall && length >= 64 * lanes && anyOf(loop.op()->collect("memref.load"), readsFromFar))
     vectors.prefetch = kPrefetchedBytes;
-  vectors.streams =
-      target.hasStreams() && !hasCall && !stores.empty() && length >= 64 * lanes && allOf(stores, isWrittenOnce);
+  vectors.streams = target.hasStreams() && !hasCall && !stores.empty() && length >= 64 * lanes &&
+                    allOf(stores, [&](Op* store) { return isWrittenOnce(target, store); });
   if (hasCall || vectors.streams || (!combiners->empty() && length >= kShortestVectorLoop)) vectors.lanes = lanes;
   if (!combiners->empty() && !hasCall && length >= 4 * kAccumulators * lanes)
     vectors.accumulators = std::clamp<int64_t>(target.vectorRegisters / 2 / count(*combiners), 1, kAccumulators);

@@ -8,13 +8,14 @@ namespace weft {
 namespace {
 
 constexpr int64_t kKiB = 1024;
+constexpr int64_t kMiB = 1024 * kKiB;
 
 // The caches are those of the smaller common processors of each kind.
 constexpr Target kTargets[] = {
-    {"x86-64", 16, 16, 32 * kKiB, 256 * kKiB, "-march=x86-64"},
-    {"x86-64-v3", 32, 16, 32 * kKiB, 512 * kKiB, "-march=x86-64-v3"},
-    {"x86-64-v4", 64, 32, 32 * kKiB, 1024 * kKiB, "-march=x86-64-v4 -mprefer-vector-width=512"},
-    {"aarch64", 16, 32, 64 * kKiB, 512 * kKiB, "-march=armv8-a"},
+    {"x86-64", 16, 16, 32 * kKiB, 256 * kKiB, 8 * kMiB, "-march=x86-64"},
+    {"x86-64-v3", 32, 16, 32 * kKiB, 512 * kKiB, 16 * kMiB, "-march=x86-64-v3"},
+    {"x86-64-v4", 64, 32, 32 * kKiB, 1024 * kKiB, 32 * kMiB, "-march=x86-64-v4 -mprefer-vector-width=512"},
+    {"aarch64", 16, 32, 64 * kKiB, 512 * kKiB, 8 * kMiB, "-march=armv8-a"},
 };
 
 #ifdef __x86_64__
@@ -48,6 +49,8 @@ Target thisMachine() {
 #ifdef _SC_LEVEL1_DCACHE_SIZE
   if (const int64_t size = sysconf(_SC_LEVEL1_DCACHE_SIZE); size > 0) target.l1Bytes = size;
   if (const int64_t size = sysconf(_SC_LEVEL2_CACHE_SIZE); size > 0) target.l2Bytes = size;
+  // Some processors report all their parts' caches together, of which a core reaches only its own.
+  if (const int64_t size = sysconf(_SC_LEVEL3_CACHE_SIZE); size > 0) target.lastCacheBytes = std::min(size, 32 * kMiB);
 #endif
   return target;
 }

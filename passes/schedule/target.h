@@ -12,6 +12,7 @@ struct Target {
   int64_t vectorRegisters;
   int64_t l1Bytes;
   int64_t l2Bytes;
+  int64_t lastCacheBytes;
   /// What tells the host compiler about it.
   std::string_view flags;
 

@@ -1,10 +1,11 @@
 #pragma once
 
+#include "ir/dialects/structured.h"
 #include "rewrite/rewrite.h"
 
 namespace weft {
 
-/// Rewrites structured ops on memrefs into others that make better loops.
-Patterns loopPreparations();
+/// Rows that may be short, and that follow each other in memory, become one long row.
+Outcome mergeShortRows(const Structured& op, Rewriter& rewriter);
 
 }  // namespace weft

@@ -1,318 +1,228 @@
-// A contraction on memrefs becomes loops around a block of vector accumulators, as `weft.registers` says. There is
-// one inner kernel for all edges: rows past the end repeat the last one, and columns past the end are left out when
-// the block's sums join the output.
+// A contraction on memrefs becomes loops around an inner kernel, as `weft.registers` says: over batches, over blocks of
+// the sum, whose operands may be packed, over rows, and over panels of columns.
 #include "ir/dialects/vector.h"
-#include "passes/analysis/aliasing.h"
-#include "passes/analysis/contraction.h"
+#include "passes/analysis/contiguity.h"
 #include "passes/builtin_passes.h"
-#include "passes/loops/widen.h"
-#include "passes/schedule/schedule.h"
+#include "passes/tile/register_kernel.h"
 
 namespace weft {
 namespace {
 
-bool hasUnitStrideAlong(const Structured& op, int operand, int loop) {
-  const Type type = op.op()->operand(operand).type();
-  return op.maps()[operand].dims().back() == loop && type.layout().strides.back() == 1;
-}
-
 class RegisterTiler {
  public:
-  RegisterTiler(Rewriter& rewriter, const Structured& op, const Contraction& loops, const RegisterSchedule& schedule)
-      : rewriter_(rewriter),
-        op_(op),
-        loops_(loops),
-        schedule_(schedule),
-        combiner_(*op.accumulation()->first),
-        extents_(op.extents(rewriter)),
-        point_(extents_.size()),
-        rows_(loops.m < 0 ? 1 : schedule.rows),
-        width_(schedule.vectors * schedule.lanes) {}
+  RegisterTiler(Rewriter& rewriter, RegisterNest nest)
+      : rewriter_(rewriter), nest_(std::move(nest)), loops_(nest_.loops), lanes_(nest_.schedule.lanes) {
+    place_.point.resize(nest_.extents.size());
+    place_.steps = nest_.extents;
+    place_.packed.resize(nest_.arrays.size());
+  }
 
   Outcome run() {
-    Op* fill = fillBefore(op_);
-    if (fill && fill->operand(0).constant() != Attr::splat(element(), combiner_.neutral(element().dtype())))
-      fill = nullptr;
-    startsEmpty_ = fill != nullptr;
-    const Op* before = op_.op()->previous();
-    buildBatches(0);
-    for (Op* built = op_.op()->previous(); built != before; built = built->previous()) {
+    const Op* before = rewriter_.insertionPoint()->previous();
+    forEachTrip(loops_.batch + subrange(loops_.n, 0, count(loops_.n) - 1), "batch", [&] { buildBlocks(0, 0); });
+    const std::string epilogue = nest_.epilogue ? nest_.epilogue->op()->attr(kNote).text() : "";
+    const Attr note = noteWith(nest_.op.op(), str("{}{}{} x {} in registers", epilogue, epilogue.empty() ? "" : "; ",
+                                                  nest_.numRows(), nest_.width()));
+    for (Op* built = rewriter_.insertionPoint()->previous(); built != before; built = built->previous()) {
       if (!built->has(kLoop)) continue;
-      built->setAttr(kNote, noteWith(op_.op(), str("{} x {} in registers", rows_, width_)));
+      built->setAttr(kNote, note);
       break;
     }
-    if (fill) rewriter_.erase(fill);
-    return rewriter_.erase(op_.op());
+    if (nest_.fill) rewriter_.erase(nest_.fill);
+    if (nest_.epilogue) rewriter_.erase(nest_.epilogue->op());
+    return rewriter_.erase(nest_.op.op());
   }
 
  private:
-  Loop repeat(const Range& range, std::string_view name, FunctionRef<void(Value)> body) {
-    return buildFor(rewriter_, range, name, {}, [&](const Values& variables, const Values&) {
+  void repeat(const Range& range, std::string_view name, FunctionRef<void(Value)> body) {
+    buildFor(rewriter_, range, name, {}, [&](const Values& variables, const Values&) {
       body(variables[0]);
       return Values();
     });
   }
 
-  // Where the operand is read for this row, column and step of the reduction.
-  Indices indicesOf(int operand, const Index& row, const Index& column, const Index& step) {
-    if (loops_.m >= 0) point_[loops_.m] = row;
-    point_[loops_.n] = column;
-    point_[loops_.k] = step;
-    return Index::apply(op_.maps()[operand], point_);
+  void forEachTrip(const Ints& loops, std::string_view name, FunctionRef<void()> body) {
+    if (loops.empty()) return body();
+    repeat({0, nest_.extents[loops[0]]}, name, [&](Value trip) {
+      place_.point[loops[0]] = trip;
+      forEachTrip(subrange(loops, 1), name, body);
+    });
   }
 
-  Value load(Value memref, const Indices& indices) {
-    return rewriter_.make("memref.load", Values{memref} + materialize(rewriter_, indices));
-  }
-  void store(Value value, Value memref, const Indices& indices) {
-    rewriter_.create("memref.store", Values{value, memref} + materialize(rewriter_, indices));
-  }
-  Value operand(int position) const { return op_.op()->operand(position); }
-  Type element() const { return op_.output().type().element(); }
-  Index numRows() const { return loops_.m < 0 ? 1 : extents_[loops_.m]; }
-  Index numColumns() const { return extents_[loops_.n]; }
-
-  // How many lanes of a vector of the block at `column` are in bounds.
-  Index validLanes(const Index& column, int64_t vector) const {
-    const int64_t wholeVectors = numColumns().constant() ? floorMod(numColumns().extent() - 1, width_) + 1 : 0;
-    const bool isWhole = numColumns().isMultipleOf(width_) || (vector + 1) * schedule_.lanes <= wholeVectors;
-    return isWhole ? schedule_.lanes : numColumns() - column - vector * schedule_.lanes;
+  void forEachStep(FunctionRef<void(Indices point, const Indices& taken)> body) {
+    Values none;
+    weft::forEachStep(rewriter_, nest_, place_, none, [&](const Indices& point, const Indices& taken, const Values&) {
+      body(point, taken);
+      return Values();
+    });
   }
 
-  Value scratch(const Indices& extents, int source, std::string_view name) {
-    const Value origin = underlying(operand(source));
+  void copyElement(int input, const Indices& point, Value target, const Indices& place) {
+    const Values from = materialize(rewriter_, Index::apply(nest_.maps[input], point));
+    const Value element = rewriter_.make("memref.load", Values{nest_.arrays[input]} + from);
+    rewriter_.create("memref.store", Values{element, target} + materialize(rewriter_, place));
+  }
+
+  Value scratch(const Indices& extents, int input, std::string_view name) {
+    const Value origin = underlying(nest_.arrays[input]);
     const Indices sizes = mapped(
         extents, [](const Index& extent) { return extent.constantBound() ? Index(*extent.constantBound()) : extent; });
-    return allocate(rewriter_, sizes, operand(source).type().element(), "memref.alloc")
+    return allocate(rewriter_, sizes, nest_.arrays[input].type().element(), "memref.alloc")
         .named(origin.isNamed() ? str("{}_{}", origin.name(), name) : std::string(name));
   }
 
-  void buildBatches(int loop) {
-    if (loop == op_.numLoops()) return buildDepthBlocks();
-    if (loop == loops_.m || loop == loops_.n || loop == loops_.k || extents_[loop] == 1) return buildBatches(loop + 1);
-    repeat({0, extents_[loop]}, "batch", [&](Value batch) {
-      point_[loop] = batch;
-      buildBatches(loop + 1);
-    });
+  Indices stepsOfBlock() const {
+    return mapped(loops_.k, [&](int64_t loop) { return place_.steps[loop]; });
   }
 
-  void buildDepthBlocks() {
-    const Index depth = extents_[loops_.k];
-    if (schedule_.depth == 0 || depth.constantBound().value_or(INT64_MAX) <= schedule_.depth)
-      return buildBlock(0, depth);
+  // `started` is positive in all blocks but the first.
+  void buildBlocks(int position, const Index& started) {
+    if (position == count(loops_.k)) {
+      if (nest_.isBlocked())
+        place_.resumes = compare(rewriter_, "sgt", started.materialize(rewriter_), rewriter_.index(0)).named("resumes");
+      return buildBlock();
+    }
+    const int64_t loop = loops_.k[position];
+    const int64_t size = nest_.blocks[loop];
+    const Index& extent = nest_.extents[loop];
+    if (size == 0) return buildBlocks(position + 1, started);
     // An empty sum still has to store its initial value.
-    repeat({0, maxOf(rewriter_, {depth, 1}, "k_end"), schedule_.depth}, "k0", [&](Value first) {
-      buildBlock(first, depth.isMultipleOf(schedule_.depth) && depth.constant()
-                            ? schedule_.depth
-                            : minOf(rewriter_, {schedule_.depth, depth - first}, "k_count"));
+    repeat({0, maxOf(rewriter_, {extent, 1}, "k_end"), size}, "k0", [&](Value first) {
+      place_.point[loop] = first;
+      const bool isWhole = extent.constant().value_or(0) > 0 && extent.isMultipleOf(size);
+      place_.steps[loop] = isWhole ? size : minOf(rewriter_, {size, extent - first}, "k_count");
+      buildBlocks(position + 1, started + first);
     });
   }
 
-  // panels[j / width][k][j % width] = b[k][j]
-  Value packColumns(const Index& first, const Index& depth) {
+  // panels[j / width][k...][j % width] = b[k..., j]
+  Value packColumns(int input) {
+    const auto [width, columns] = std::pair(nest_.width(), nest_.totalColumns());
+    Indices depth = stepsOfBlock();
     // One more row keeps the panels from all starting in the same set of the cache.
-    const Value panels = scratch({numColumns().ceilDiv(width_), depth + 1, width_}, loops_.b, "panels");
-    const auto copyVectors = [&](const Index& k, const Index& panel) {
-      for (int64_t vector = 0; vector < schedule_.vectors; ++vector) {
-        const Indices from = indicesOf(loops_.b, 0, panel * width_ + vector * schedule_.lanes, first + k);
-        const Value lanes = loadLanes(rewriter_, operand(loops_.b), from, schedule_.lanes, schedule_.lanes);
-        storeLanes(rewriter_, lanes, panels, {panel, k, vector * schedule_.lanes}, schedule_.lanes);
+    if (depth.size() == 1) depth[0] = depth[0] + 1;
+    const Value panels = scratch(Indices{columns.ceilDiv(width)} + depth + Indices{width}, input, "panels");
+    const auto copyVectors = [&](Indices point, const Indices& taken, const Index& panel, bool isWhole) {
+      for (int64_t lane = 0; lane < width; lane += lanes_) {
+        const Index column = point[loops_.column()] = panel * width + lane;
+        const Value vector = loadLanes(rewriter_, nest_.arrays[input], Index::apply(nest_.maps[input], point), lanes_,
+                                       isWhole ? lanes_ : columns - column);
+        storeLanes(rewriter_, vector, panels, Indices{panel} + taken + Indices{lane}, lanes_);
       }
     };
-    const auto copyElements = [&](const Index& k, const Index& panel) {
-      repeat({0, width_}, "lane", [&](Value lane) {
-        const Index wanted = panel * width_ + lane;
-        const Index column =
-            numColumns().isMultipleOf(width_) ? wanted : minOf(rewriter_, {wanted, numColumns() - 1}, "column");
-        store(load(operand(loops_.b), indicesOf(loops_.b, 0, column, first + k)), panels, {panel, k, lane});
+    if (isUnitStride(nest_.arrays[input], nest_.maps[input], loops_.column()) &&
+        panelWidth(nest_.maps[input], loops_.column()) == 0) {
+      const Index numWhole = columns.floorDiv(width);
+      forEachStep([&](const Indices& point, const Indices& taken) {
+        repeat({0, numWhole}, "panel", [&](Value panel) { copyVectors(point, taken, panel, true); });
+        if (!columns.isMultipleOf(width))
+          repeat({numWhole, columns.ceilDiv(width)}, "panel",
+                 [&](Value panel) { copyVectors(point, taken, columns.constant() ? numWhole : panel, false); });
       });
-    };
-    // Whole panels of adjacent columns move as vectors. Either way the source is read along its rows.
-    const Index numWhole = hasUnitStrideAlong(op_, loops_.b, loops_.n) ? numColumns().floorDiv(width_) : 0;
-    if (!(numWhole == 0))
-      repeat({0, depth}, "k", [&](Value k) {
-        repeat({0, numWhole}, "panel", [&](Value panel) { copyVectors(k, panel); });
-      });
-    if (numWhole == 0 || !numColumns().isMultipleOf(width_)) {
-      repeat({numWhole, numColumns().ceilDiv(width_)}, "panel", [&](Value panel) {
-        repeat({0, depth}, "k", [&](Value k) { copyElements(k, panel); });
-      });
+      return panels;
     }
+    repeat({0, columns.ceilDiv(width)}, "panel", [&](Value panel) {
+      forEachStep([&](Indices point, const Indices& taken) {
+        repeat({0, width}, "lane", [&](Value lane) {
+          const Index wanted = Index(panel) * width + lane;
+          point[loops_.column()] =
+              columns.isMultipleOf(width) ? wanted : minOf(rewriter_, {wanted, columns - 1}, "column");
+          copyElement(input, point, panels, Indices{panel} + taken + Indices{lane});
+        });
+      });
+    });
     return panels;
   }
 
-  Value packRows(const Indices& rows, const Index& first, const Index& depth) {
-    const Value strip = scratch({depth, rows_}, loops_.a, "strip");
-    repeat({0, depth}, "k", [&](Value k) {
-      for (int row = 0; row < rows_; ++row)
-        store(load(operand(loops_.a), indicesOf(loops_.a, rows[row], 0, first + k)), strip, {k, row});
+  Value packRows(int input) {
+    const Value strip = scratch(stepsOfBlock() + Indices{nest_.numRows()}, input, "strip");
+    forEachStep([&](Indices point, const Indices& taken) {
+      for (int row = 0; row < nest_.numRows(); ++row) {
+        point[loops_.row()] = place_.rows[row];
+        copyElement(input, point, strip, taken + Indices{row});
+      }
     });
     return strip;
   }
 
-  void buildBlock(const Index& first, const Index& depth) {
-    const bool packs = schedule_.packsColumns || !hasUnitStrideAlong(op_, loops_.b, loops_.n);
-    const Value panels = packs ? packColumns(first, depth) : Value();
-    const Value resumes = compare(rewriter_, "sgt", first.materialize(rewriter_), rewriter_.index(0)).named("resumes");
-    repeat({0, numRows(), rows_}, "i", [&](Value top) {
-      const int64_t sureRows = numRows().isMultipleOf(rows_) ? rows_
-                               : numRows().constant()        ? floorMod(numRows().extent() - 1, rows_) + 1
-                                                             : 1;
-      const Indices rows = mapped(iota(rows_), [&](int64_t row) {
-        return Index(top) + (row < sureRows ? row : minOf(rewriter_, {row, numRows() - 1 - top}, str("row{}", row)));
-      });
-      const Value strip = schedule_.packsRows ? packRows(rows, first, depth) : Value();
-      repeat({0, numColumns().ceilDiv(width_)}, "panel", [&](Value panel) {
-        buildKernel({rows, panel, first, depth, panels, strip, resumes});
+  void buildBlock() {
+    for (int input = 0; input < nest_.output(); ++input) {
+      if (nest_.packsColumns(input)) place_.packed[input] = packColumns(input);
+    }
+    const auto [height, total] = std::pair(nest_.numRows(), nest_.totalRows());
+    const int64_t sureRows = total.isMultipleOf(height) ? height
+                             : total.constant()         ? floorMod(total.extent() - 1, height) + 1
+                                                        : 1;
+    forEachTrip(subrange(loops_.m, 0, std::max(0, count(loops_.m) - 1)), "line", [&] {
+      repeat({0, total, height}, "i", [&, height = height, total = total](Value top) {
+        place_.rows = mapped(iota(height), [&](int64_t row) {
+          return Index(top) + (row < sureRows ? row : minOf(rewriter_, {row, total - 1 - top}, str("row{}", row)));
+        });
+        for (int input = 0; input < nest_.output(); ++input) {
+          if (nest_.packsRows(input)) place_.packed[input] = packRows(input);
+        }
+        buildPanels();
       });
     });
   }
 
-  struct Block {
-    Indices rows;
-    Index panel;
-    Index first;
-    Index depth;
-    Value panels;
-    Value strip;
-    Value resumes;  // whether an earlier block of the reduction has written the output
-  };
-
-  Values buildStep(const Block& block, Value k, const Values& sums) {
-    const Values columns = mapped(iota(schedule_.vectors), [&](int64_t vector) {
-      const int64_t lane = vector * schedule_.lanes;
-      const Value lanes =
-          block.panels ? loadLanes(rewriter_, block.panels, {block.panel, k, lane}, schedule_.lanes, schedule_.lanes)
-                       : loadLanes(rewriter_, operand(loops_.b),
-                                   indicesOf(loops_.b, 0, block.panel * width_ + lane, block.first + k),
-                                   schedule_.lanes, validLanes(block.panel * width_, vector));
-      return lanes.constant() ? lanes : lanes.named(str("right{}", vector));
-    });
-    Values updated;
-    for (int row = 0; row < rows_; ++row) {
-      const Value element = block.strip
-                                ? load(block.strip, {k, row})
-                                : load(operand(loops_.a), indicesOf(loops_.a, block.rows[row], 0, block.first + k));
-      element.named(str("left{}", row));
-      for (Value column : columns) {
-        Mapping values;
-        values.map({op_.body().argument(loops_.a), op_.body().argument(loops_.b), op_.body().argument(2)},
-                   {element, column, sums[updated.size()]});
-        for (const Op* inner : op_.body()) {
-          if (inner->has(kConstant)) rewriter_.clone(inner, values);
-          if (inner->def().scalar)
-            values.map(inner->result(), applyToLanes(rewriter_, inner, values(inner->operands()), schedule_.lanes));
-        }
-        updated.push_back(values(op_.body().back()->operand(0)));
-      }
+  // Whole panels, and then what is left: in one narrower kernel if its width is known, and else a vector at a time.
+  void buildPanels() {
+    const auto [width, columns] = std::pair(nest_.width(), nest_.totalColumns());
+    const Index numWhole = columns.floorDiv(width);
+    if (numWhole != 0 && columns.constantBound().value_or(width) >= width) {
+      repeat({0, numWhole}, "panel", [&, width = width](Value panel) {
+        if (nest_.schedule.prefetches) prefetchNextRows(panel);
+        buildKernel(rewriter_, nest_, place_, mapped(iota(nest_.schedule.vectors), [&](int64_t vector) {
+                      return Columns{Index(panel) * width + vector * lanes_, lanes_};
+                    }));
+      });
     }
-    return updated;
+    if (columns.isMultipleOf(width)) return;
+    if (!columns.constant()) {
+      return repeat({numWhole * width, columns, lanes_}, "j",
+                    [&](Value first) { buildKernel(rewriter_, nest_, place_, {lastColumns(first)}); });
+    }
+    std::vector<Columns> rest;
+    for (int64_t first = numWhole.extent() * width; first < columns.extent(); first += lanes_)
+      rest.push_back(first + lanes_ <= columns.extent() ? Columns{first, lanes_} : lastColumns(first));
+    repeat({0, 1}, "panel", [&](Value) { buildKernel(rewriter_, nest_, place_, rest); });
+  }
+
+  // A vector that would pass the end moves back instead, where computing some columns twice does no harm.
+  Columns lastColumns(const Index& first) {
+    const Index columns = nest_.totalColumns();
+    if (columns.isMultipleOf(lanes_)) return {first, lanes_};
+    const bool readsPanels = anyOf(iota(nest_.output()), [&](int64_t input) {
+      return place_.packed[input] || panelWidth(nest_.maps[input], loops_.column()) > 0;
+    });
+    if (readsPanels || !nest_.fill || nest_.isBlocked()) return {first, columns - first};
+    const Index start = maxOf(rewriter_, {0, minOf(rewriter_, {first, columns - lanes_})}, "start");
+    return {start, columns - start};
   }
 
   // Each panel asks for its part of the next rows, so that they have arrived when the last panel is done.
-  void prefetchNextRows(const Block& block) {
-    const int64_t perLine = kCacheLine / byteSize(operand(loops_.a).type().dtype());
-    const Index step = minOf(rewriter_, {block.panel * perLine, block.depth - 1}, "k_ahead");
-    repeat({block.rows[0] + rows_, minOf(rewriter_, {block.rows[0] + 2 * rows_, numRows()}, "next_end")}, "next",
-           [&](Value row) {
-             rewriter_.create(
-                 "weft.prefetch",
-                 Values{operand(loops_.a)} + materialize(rewriter_, indicesOf(loops_.a, row, 0, block.first + step)));
-           });
-  }
-
-  // The output from the block's first element on, which keeps the indices in the source short.
-  Value cornerOf(const Block& block) {
-    Slice slice = Slice::whole(extentsOf(rewriter_, op_.output()));
-    slice.offsets = indicesOf(2, block.rows[0], block.panel * width_, 0);
-    for (int axis = 0; axis < count(slice.sizes); ++axis) slice.sizes[axis] = slice.sizes[axis] - slice.offsets[axis];
-    return extractSlice(rewriter_, op_.output(), slice).named("corner");
-  }
-
-  Indices withinCorner(const Index& row, const Index& column) {
-    const Indices origin = indicesOf(2, 0, 0, 0);
-    const Indices place = indicesOf(2, row, column, 0);
-    return mapped(iota(count(place)), [&](int64_t axis) { return place[axis] - origin[axis]; });
-  }
-
-  // All loads come before any store, since repeated rows share their place.
-  void addVectors(const Block& block, Value corner, Values sums, FunctionRef<Index(int64_t)> lanesOf) {
-    const auto placeOf = [&](int64_t at) {
-      return withinCorner(block.rows[at / schedule_.vectors] - block.rows[0], at % schedule_.vectors * schedule_.lanes);
-    };
-    const Value neutral = combiner_.neutralValue(rewriter_, sums[0].type());
-    for (int at = 0; at < count(sums) && !(startsEmpty_ && block.first == 0); ++at) {
-      const Index valid = lanesOf(at % schedule_.vectors);
-      const Value earlier = !startsEmpty_ ? loadLanes(rewriter_, corner, placeOf(at), schedule_.lanes, valid)
-                            : valid == schedule_.lanes
-                                ? loadIf(rewriter_, block.resumes, corner, placeOf(at), neutral)
-                                : loadLanes(rewriter_, corner, placeOf(at), schedule_.lanes,
-                                            minOf(rewriter_, {valid, block.first * schedule_.lanes}), neutral);
-      sums[at] = rewriter_.make(combiner_.name, {sums[at], earlier})
-                     .named(str("total{}{}", at / schedule_.vectors, at % schedule_.vectors));
-    }
-    for (int at = 0; at < count(sums); ++at)
-      storeLanes(rewriter_, sums[at], corner, placeOf(at), lanesOf(at % schedule_.vectors));
-  }
-
-  // Masks for each vector would cost every block more than the ragged one loses here.
-  void addElements(const Block& block, Value corner, const Values& sums) {
-    const Value edge = allocate(rewriter_, {rows_, width_}, element(), "memref.alloc").named("edge");
-    for (int at = 0; at < count(sums); ++at)
-      storeLanes(rewriter_, sums[at], edge, {at / schedule_.vectors, at % schedule_.vectors * schedule_.lanes},
-                 schedule_.lanes);
-    repeat({0, minOf(rewriter_, {rows_, numRows() - block.rows[0]}, "edge_rows")}, "row", [&](Value row) {
-      repeat({0, numColumns() - block.panel * width_}, "lane", [&](Value lane) {
-        const Indices place = withinCorner(row, lane);
-        const Value sum = load(edge, {row, lane}).named("sum");
-        const auto add = [&] { return Values{rewriter_.make(combiner_.name, {sum, load(corner, place)})}; };
-        store(startsEmpty_
-                  ? buildIf(rewriter_, block.resumes, add, [&] { return Values{sum}; })->result().named("total")
-                  : add()[0],
-              corner, place);
+  void prefetchNextRows(const Index& panel) {
+    for (int input = 0; input < nest_.output() && !loops_.k.empty(); ++input) {
+      if (!loops_.hasRows(nest_.maps[input]) || loops_.hasColumns(nest_.maps[input])) continue;
+      const int64_t perLine = kCacheLine / byteSize(nest_.arrays[input].type().dtype());
+      const int64_t step = loops_.k.back();
+      Indices point = place_.point;
+      point[step] = point[step] + minOf(rewriter_, {panel * perLine, place_.steps[step] - 1}, "k_ahead");
+      const Index next = place_.rows[0] + nest_.numRows();
+      repeat({next, minOf(rewriter_, {next + nest_.numRows(), nest_.totalRows()}, "next_end")}, "next", [&](Value row) {
+        point[loops_.row()] = row;
+        rewriter_.create("weft.prefetch",
+                         Values{nest_.arrays[input]} + materialize(rewriter_, Index::apply(nest_.maps[input], point)));
       });
-    });
-  }
-
-  void buildKernel(const Block& block) {
-    if (schedule_.prefetches && loops_.m >= 0) prefetchNextRows(block);
-    const Values neutrals(rows_ * schedule_.vectors,
-                          combiner_.neutralValue(rewriter_, Type::vector(schedule_.lanes, element())));
-    const Loop loop =
-        buildFor(rewriter_, {0, block.depth}, "k", neutrals,
-                 [&](const Values& variables, const Values& sums) { return buildStep(block, variables[0], sums); });
-    if (schedule_.unroll > 1) loop.op()->setAttr(kUnroll, rewriter_.integerAttr(schedule_.unroll));
-    for (int at = 0; at < count(neutrals); ++at)
-      loop.carried()[at].named(str("sum{}{}", at / schedule_.vectors, at % schedule_.vectors));
-
-    const Values sums = loop.op()->results();
-    const Value corner = cornerOf(block);
-    const Index column = block.panel * width_;
-    if (numColumns().isMultipleOf(width_) || numColumns().constant().value_or(INT64_MAX) < width_) {
-      return addVectors(block, corner, sums, [&](int64_t vector) { return validLanes(0, vector); });
     }
-    const Value isWhole =
-        compare(rewriter_, "sle", (column + width_).materialize(rewriter_), numColumns().materialize(rewriter_));
-    const auto whole = [&] {
-      addVectors(block, corner, sums, [&](int64_t) { return schedule_.lanes; });
-      return Values();
-    };
-    buildIf(rewriter_, isWhole, whole, [&] {
-      addElements(block, corner, sums);
-      return Values();
-    });
   }
 
   Rewriter& rewriter_;
-  const Structured& op_;
-  Contraction loops_;
-  RegisterSchedule schedule_;
-  const Combiner& combiner_;
-  Indices extents_;
-  Indices point_;
-  int64_t rows_;
-  int64_t width_;
-  bool startsEmpty_ = false;  // the output holds nothing yet, so the first block need not read it
+  RegisterNest nest_;
+  const Contraction& loops_;
+  int64_t lanes_;
+  KernelPlace place_;
 };
 
 Outcome tileForRegisters(const Structured& op, Rewriter& rewriter) {
@@ -320,9 +230,11 @@ Outcome tileForRegisters(const Structured& op, Rewriter& rewriter) {
   if (!schedule) return Outcome::Skipped;
   const auto loops = Contraction::of(op);
   if (!loops || op.isOnTensors()) return rewriter.skip("it is not a contraction on memrefs");
-  if (!hasUnitStrideAlong(op, 2, loops->n)) return rewriter.skip("the columns of its output are not adjacent");
-  if (mayOverlap(op)) return rewriter.skip("its output may overlap an input");
-  return RegisterTiler(rewriter, op, *loops, *schedule).run();
+  if (const std::string_view obstacle = obstacleToRegisters(op, *loops, *schedule); !obstacle.empty()) {
+    op.op()->context().observer().decided(op.op()->location(), "no register tile", obstacle);
+    return rewriter.skip(obstacle);
+  }
+  return RegisterTiler(rewriter, RegisterNest::of(rewriter, op, *loops, *schedule)).run();
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 // `weft.fused` are computed within each tile.
 #include "ir/limits.h"
 #include "passes/analysis/aliasing.h"
+#include "passes/analysis/body.h"
+#include "passes/analysis/contiguity.h"
 #include "passes/analysis/group.h"
 #include "passes/builtin_passes.h"
 #include "passes/schedule/schedule.h"
@@ -10,14 +12,30 @@
 namespace weft {
 namespace {
 
+/// The trips of each loop of a member, or the indices of each axis of an array, that one tile covers.
+struct Window {
+  Indices offsets;
+  Indices sizes;
+};
+
+// What the index of a gather is at one trip of the loop that it keeps pace with.
+Index indexAt(Builder& builder, const Structured& op, Value index, const Index& trip) {
+  const Op* step = index.definingOp();
+  if (!op.op()->defines(index)) return index;
+  if (indexedLoop(step) >= 0) return trip;
+  const Indices operands = mapped(step->operands(), [&](Value operand) { return indexAt(builder, op, operand, trip); });
+  if (const int sign = signOfSum(step)) return operands[0] + operands[1] * sign;
+  if (isAffineArithmetic(step)) return Index::apply(step->attr("map").map(), operands)[0];
+  return step->is("arith.minsi") ? minOf(builder, operands) : maxOf(builder, operands);
+}
+
 class Tiler {
  public:
   Tiler(Rewriter& rewriter, Group group, Ints tiledLoops)
       : rewriter_(rewriter), group_(std::move(group)), root_(group_.back()), tiledLoops_(std::move(tiledLoops)) {}
 
   Outcome run(const TileSchedule& schedule) {
-    const Indices extents =
-        root_.op->has(kStructured) ? Structured(root_.op).extents(rewriter_) : extentsOf(rewriter_, root_.op->result());
+    const Indices extents = extentsOfLoops(root_);
     const Indices steps = schedule.sizesFor(rewriter_, extents, mapped(iota(count(extents)), loopName));
     const Ranges ranges = mapped(tiledLoops_, [&](int64_t loop) { return Range{0, extents[loop], steps[loop]}; });
     const auto isParallel = mapped(tiledLoops_, [&](int64_t loop) -> bool { return root_.space.isParallel[loop]; });
@@ -25,10 +43,17 @@ class Tiler {
       return loop < count(schedule.distribution) ? schedule.distribution[loop] : "none";
     });
     splitsReduction_ = contains(isParallel, false);
+    for (int64_t loop : tiledLoops_) {
+      const int64_t period = periodOf(group_, loop);
+      require(period > 0 && steps[loop].isMultipleOf(period) &&
+                  (loop != tiledLoops_.back() || schedule.innerTile % period == 0),
+              root_.op, "cannot be tiled along loop {}, since a range of it is no slice of the operands", loop);
+    }
     for (int at = 0; at < root_.op->numResults(); ++at) destinations_.push_back(startOf(at));
     const std::string note = describeTiles(steps);
 
-    offsets_ = sizes_ = Indices(extents.size());
+    offsets_.resize(extents.size());
+    sizes_ = extents;
     const Loop loop = buildTiledLoop(
         rewriter_, ranges, destinations_, isParallel, names, [&](const Values& variables, const Values& carried) {
           for (int dim = 0; dim < count(ranges); ++dim) {
@@ -74,22 +99,93 @@ class Tiler {
     return str("{}{}tiles of {}", subject, subject.empty() ? "" : "; ", join(sizes, " x "));
   }
 
-  Slice sliceOf(const Member& member, int operand) {
-    const Value array = member.op->operand(operand);
-    Slice slice = Slice::whole(extentsOf(rewriter_, array));
+  // The tile keeps its maps, so an array's window moves by as much as each index has since the first tile.
+  Window windowOfOperand(const Member& member, int operand) {
     const AffineMap& map = member.space.maps[operand];
-    const Indices starts =
-        Index::apply(map, mapped(member.follows, [&](int64_t loop) { return loop < 0 ? Index(0) : offsets_[loop]; }));
+    const Window& own = windows_.at(member.op);
+    const Indices starts = Index::apply(map, own.offsets);
+    const Indices ends =
+        Index::apply(map, mapped(iota(map.numDims), [&](int64_t loop) { return own.sizes[loop] - 1; }));
     const Ints origin = map.evaluate(Ints(map.numDims, 0));
+    Window window;
     for (int axis = 0; axis < map.numResults(); ++axis) {
-      // The tile keeps its map, so the slice moves by as much as the index has since the first tile.
-      slice.offsets[axis] = starts[axis] - origin[axis];
-      if (slice.offsets[axis] == 0) continue;
-      const int loop = map.results[axis].asDim();
-      slice.sizes[axis] =
-          loop >= 0 ? sizes_[member.follows[loop]] : maxOf(rewriter_, {0, slice.sizes[axis] - slice.offsets[axis]});
+      const bool isWithinPanel = axis + 1 == map.numResults() && anyOf(iota(map.numDims), [&](int64_t loop) {
+                                   return panelWidth(map, static_cast<int>(loop)) > 0;
+                                 });
+      window.offsets.push_back(isWithinPanel ? 0 : starts[axis] - origin[axis]);
+      window.sizes.push_back(ends[axis] + 1);
+    }
+    return window;
+  }
+
+  // Along the axes that keep pace with a tiled loop.
+  Window windowOfGather(const Member& member, const Op* gather) {
+    const Structured op(member.op);
+    const Window& own = windows_.at(member.op);
+    const Access access(gather);
+    Window window{Indices(access.array().type().rank()), extentsOf(rewriter_, access.array())};
+    for (int axis = 0; axis < count(window.sizes); ++axis) {
+      const Value index = access.indexOperands()[axis];
+      const int loop = pacingLoop(op, index);
+      if (loop < 0 || member.follows[loop].loop < 0) continue;
+      const Index first = named(rewriter_, indexAt(rewriter_, op, index, own.offsets[loop]), "first");
+      const Index last = indexAt(rewriter_, op, index, own.offsets[loop] + own.sizes[loop] - 1);
+      window.offsets[axis] = first;
+      window.sizes[axis] =
+          indexedLoop(index.definingOp()) >= 0
+              ? own.sizes[loop]
+              : minOf(rewriter_, {own.sizes[loop], last - first + 1, window.sizes[axis] - first}, "count");
+    }
+    return window;
+  }
+
+  const Member& memberAround(const Op* op) const {
+    return *std::ranges::find_if(group_, [&](const Member& member) { return member.op->contains(op); });
+  }
+
+  // From the root back, since a member computes what its users need.
+  void findWindows() {
+    windows_[root_.op] = {offsets_, sizes_};
+    for (auto member = group_.rbegin() + 1; member != group_.rend(); ++member) {
+      const auto wanted = mapped(member->op->result().uses(), [&](const Use* use) {
+        const Member& user = memberAround(use->user());
+        return user.op == use->user() ? windowOfOperand(user, use->position()) : windowOfGather(user, use->user());
+      });
+      Window window{Indices(member->follows.size()), extentsOfLoops(*member)};
+      const Ints axes = member->space.resultMap.dims();
+      for (int loop = 0; loop < count(member->follows); ++loop) {
+        if (member->follows[loop].loop < 0) continue;
+        const int axis = indexOf(axes, loop);
+        window.offsets[loop] = wanted[0].offsets[axis];
+        window.sizes[loop] = maxOf(rewriter_, mapped(wanted, [&](const Window& one) { return one.sizes[axis]; }));
+      }
+      windows_[member->op] = window;
+    }
+  }
+
+  Indices extentsOfLoops(const Member& member) {
+    return member.op->has(kStructured) ? Structured(member.op).extents(rewriter_)
+                                       : extentsOf(rewriter_, member.op->result());
+  }
+
+  // `array` is the operand, or a member's tile of it, which starts where this one does.
+  Slice sliceOf(const Member& member, int operand, Value array, bool isTile = false) {
+    Slice slice = Slice::whole(extentsOf(rewriter_, array));
+    const Window window = windowOfOperand(member, operand);
+    const Ints loops = member.space.maps[operand].dims();
+    for (int axis = 0; axis < count(loops); ++axis) {
+      if (!isTile) slice.offsets[axis] = window.offsets[axis];
+      if (loops[axis] >= 0 && member.follows[loops[axis]].loop >= 0) {
+        slice.sizes[axis] = window.sizes[axis];
+      } else if (slice.offsets[axis] != 0) {
+        slice.sizes[axis] = maxOf(rewriter_, {0, slice.sizes[axis] - slice.offsets[axis]});
+      }
     }
     return slice;
+  }
+
+  Value sliceIfPart(Value array, const Slice& slice) {
+    return slice == Slice::whole(extentsOf(rewriter_, array)) ? array : extractSlice(rewriter_, array, slice);
   }
 
   // Members that share an empty tensor share its tile, so that a part of a concatenation is computed in place.
@@ -105,13 +201,25 @@ class Tiler {
     if (!value.type().isArray()) return value;
     const int result = &member == &root_ ? operand - root_.space.firstOutput : -1;
     const bool isMember = tiles_(value) != value;
-    if (isMember) return tiles_(value);
+    if (isMember) return sliceIfPart(tiles_(value), sliceOf(member, operand, tiles_(value), true));
     if (result >= 0 && result < count(outputTiles_)) return outputTiles_[result];
-    const Slice slice = sliceOf(member, operand);
+    const Slice slice = sliceOf(member, operand, value);
     const int shared = indexOf(destinations_, value);
     if (shared >= 0 && !splitsReduction_ && slice == outputSlices_[shared]) return outputTiles_[shared];
     if (isUninitialized(value) && value.type().isTensor()) return emptyTile(value, slice);
-    return slice == Slice::whole(extentsOf(rewriter_, value)) ? value : extractSlice(rewriter_, value, slice);
+    return sliceIfPart(value, slice);
+  }
+
+  void gatherFromTile(Op* gather) {
+    const Value array = Access(gather).array();
+    if (tiles_(array) == array) return;
+    const Op* producer = array.definingOp();
+    const Indices offsets = Index::apply(memberAround(producer).space.resultMap, windows_.at(producer).offsets);
+    const Indices indices = Access(gather).indices();
+    Builder builder(gather);
+    gather->setOperands(Values{tiles_(array)} + mapped(iota(count(indices)), [&](int64_t axis) {
+                          return (indices[axis] - offsets[axis]).materialize(builder);
+                        }));
   }
 
   Values tileStructured(const Member& member, const Values& operands) {
@@ -121,10 +229,11 @@ class Tiler {
     copy->setAttr(kShared, {});
     for (Op* index : copy->body()) {
       const int loop = indexedLoop(index);
-      if (loop < 0 || member.follows[loop] < 0) continue;
+      if (loop < 0 || member.follows[loop].loop < 0) continue;
       Rewriter inner(index);
-      inner.replace(index, (offsets_[member.follows[loop]] + loopIndex(inner, loop)).materialize(inner));
+      inner.replace(index, (windows_.at(member.op).offsets[loop] + loopIndex(inner, loop)).materialize(inner));
     }
+    for (Op* gather : gathersOf(Structured(copy))) gatherFromTile(gather);
     return copy->results();
   }
 
@@ -136,7 +245,7 @@ class Tiler {
     if (!member.op->has(kSlices)) return operands;
     Slice slice = Slice::of(member.op);
     for (int axis = 0; axis < count(member.follows); ++axis) {
-      if (member.follows[axis] >= 0) slice.sizes[axis] = sizes_[member.follows[axis]];
+      if (member.follows[axis].loop >= 0) slice.sizes[axis] = windows_.at(member.op).sizes[axis];
     }
     return {operands.size() == 1 ? extractSlice(rewriter_, operands[0], slice)
                                  : insertSlice(rewriter_, operands[0], operands[1], slice)};
@@ -156,8 +265,10 @@ class Tiler {
   }
 
   Values buildTile(const Values& carried) {
+    findWindows();
     for (int at = 0; at < count(carried); ++at) {
-      outputSlices_.push_back(sliceOf(root_, root_.space.firstOutput + at));
+      const int output = root_.space.firstOutput + at;
+      outputSlices_.push_back(sliceOf(root_, output, root_.op->operand(output)));
       outputTiles_.push_back(extractSlice(rewriter_, carried[at], outputSlices_[at]));
     }
     for (const Member& member : group_) tiles_.map(member.op->results(), tileMember(member));
@@ -173,6 +284,7 @@ class Tiler {
   bool splitsReduction_ = false;
   Indices offsets_;
   Indices sizes_;
+  std::unordered_map<const Op*, Window> windows_;
   Values destinations_;
   std::vector<Slice> outputSlices_;
   Values outputTiles_;
@@ -186,10 +298,6 @@ Outcome tileOp(Op* op, Rewriter& rewriter, const TileSchedule& schedule, bool fu
   Ints tiledLoops = iota(std::min(count(schedule.sizes), count(space->extents)));
   std::erase_if(tiledLoops, [&](int64_t loop) { return schedule.sizes[loop] == 0; });
   if (tiledLoops.empty()) return rewriter.skip("no loop has a tile size");
-  for (int64_t loop : tiledLoops) {
-    require(space->isSplittable[loop], op,
-            "cannot be tiled along loop {}, since a range of it is no slice of the operands", loop);
-  }
   const bool splitsReduction = anyOf(tiledLoops, [&](int64_t loop) { return !space->isParallel[loop]; });
   if (splitsReduction && Structured(op).overwrites()) {
     op = expandOverwrite(rewriter, Structured(op));
@@ -197,7 +305,7 @@ Outcome tileOp(Op* op, Rewriter& rewriter, const TileSchedule& schedule, bool fu
   }
   // Tiles of overlapping views would see each other's results in another order.
   if (op->has(kStructured) && mayOverlap(Structured(op))) return rewriter.skip("an output may overlap another operand");
-  const auto mayJoin = [&](Op* producer) { return fuses && !splitsReduction && producer->attr(kFused); };
+  const auto mayJoin = [&](const Member& producer) { return fuses && !splitsReduction && producer.op->attr(kFused); };
   return Tiler(rewriter, collectGroup(op, tiledLoops, mayJoin), tiledLoops).run(schedule);
 }
 

@@ -2,11 +2,13 @@
 #include "passes/analysis/aliasing.h"
 #include "passes/builtin_passes.h"
 #include "passes/schedule/schedule.h"
+#include "passes/tile/merge_rows.h"
 #include "passes/tile/named_ops.h"
-#include "passes/tile/prepare_loops.h"
 
 namespace weft {
 namespace {
+
+constexpr int64_t kMostJammed = 16;
 
 enum class Style : uint8_t {
   Serial,     ///< every loop is an `scf.for`
@@ -43,7 +45,16 @@ class LoopBuilder {
       std::stable_partition(order_.begin(), order_.end(), [&](int64_t loop) { return op_.isParallel()[loop]; });
     fill_ = reduces_ ? fillBefore(op_) : nullptr;
     if (reduces_ && op_.op()->attr(kUnrollAndJam))
-      jammed_ = std::clamp<int64_t>(op_.op()->intAttr(kUnrollAndJam), 1, 16);
+      jammed_ = std::clamp<int64_t>(op_.op()->intAttr(kUnrollAndJam), 1, kMostJammed);
+    // A short last axis is spelled out, which leaves the loop in front of it to the vectors.
+    const bool spellsOut = style_ == Style::Scheduled && op_.isElementwise() && op_.isPure() &&
+                           op_.op()->attr(kUnrollAndJam) && !order_.empty() &&
+                           extents_[order_.back()] == op_.op()->intAttr(kUnrollAndJam) &&
+                           extents_[order_.back()].extent() <= kMostJammed;
+    if (spellsOut) {
+      spelledOut_ = order_.back();
+      order_.pop_back();
+    }
     build(0);
     if (outermost_) outermost_->setAttr(kNote, note());
     if (fill_) rewriter_.erase(fill_);
@@ -155,9 +166,14 @@ class LoopBuilder {
   }
 
   void buildBody() {
-    const Values results = evaluate(nullptr)(op_.body().back()->operands());
-    for (int at = 0; at < count(results); ++at)
-      rewriter_.create("memref.store", Values{results[at]} + addressOf(op_.numInputs() + at));
+    std::vector<Values> stores;
+    for (int64_t step = 0; step < (spelledOut_ < 0 ? 1 : extents_[spelledOut_].extent()); ++step) {
+      if (spelledOut_ >= 0) point_[spelledOut_] = step;
+      const Values results = evaluate(nullptr)(op_.body().back()->operands());
+      for (int at = 0; at < count(results); ++at)
+        stores.push_back(Values{results[at]} + addressOf(op_.numInputs() + at));
+    }
+    for (const Values& operands : stores) rewriter_.create("memref.store", operands);
   }
 
   // Iterations that share an output element cannot run at once, whatever their iterator says.
@@ -192,6 +208,7 @@ class LoopBuilder {
   Ints order_;
   bool reduces_ = false;
   int64_t jammed_ = 1;
+  int64_t spelledOut_ = -1;
   Op* fill_ = nullptr;
   Op* outermost_ = nullptr;
 };
@@ -238,7 +255,7 @@ void lowerCopies(Op* module, const PassOptions& /*options*/) {
 void convertToLoops(Op* module, const PassOptions& /*options*/) { convertAll(module, Style::Serial); }
 
 void convertToParallelLoops(Op* module, const PassOptions& options) {
-  if (options.flag("scheduled")) applyOnce(module, loopPreparations());
+  if (options.flag("scheduled")) applyOnce(module, {structuredPattern("merge-short-rows", mergeShortRows)});
   convertAll(module, options.flag("scheduled") ? Style::Scheduled : Style::Parallel);
 }
 

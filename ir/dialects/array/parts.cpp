@@ -85,27 +85,23 @@ Subscripts subscriptsOf(const Call& call, int next) {
       fail("a subscript is made of integers and scalars, not of '{:.40}'", text);
     return text.empty() ? std::nullopt : std::optional<Index>(*parseInteger(text));
   };
-  const Subscripts subscripts =
-      mapped(split(replaceAll(call.text(kSubscripts), " ", ""), ','), [&](const std::string& text) {
-        const Strings parts = mapped(split(" " + replaceAll(text, ":", ": "), ':'),
-                                     [](const std::string& part) { return part.substr(1); });
-        const auto step = parts.size() < 3 || parts[2].empty() ? 1 : parseInteger(parts[2]);
-        if (parts.size() > 3 || !step) fail("a subscript is start:stop:step, where the step is a literal");
-        return Subscript{readBound(parts[0]), parts.size() > 1 ? readBound(parts[1]) : std::nullopt, *step,
-                         parts.size() == 1};
-      });
+  Subscripts subscripts = mapped(split(replaceAll(call.text(kSubscripts), " ", ""), ','), [&](const std::string& text) {
+    const Strings parts =
+        mapped(split(" " + replaceAll(text, ":", ": "), ':'), [](const std::string& part) { return part.substr(1); });
+    const auto step = parts.size() < 3 || parts[2].empty() ? 1 : parseInteger(parts[2]);
+    if (parts.size() > 3 || !step) fail("a subscript is start:stop:step, where the step is a literal");
+    return Subscript{readBound(parts[0]), parts.size() > 1 ? readBound(parts[1]) : std::nullopt, *step,
+                     parts.size() == 1};
+  });
   if (next != call.numOperands()) fail("'{}' has an operand too many", call.name());
   return subscripts;
 }
 
-// Where the elements beyond either end of an axis come from.
-std::pair<Expr, Expr> outsideIndices(Expr index, const Index& extent, std::string_view mode) {
-  Scope& scope = index.scope();
-  if (mode == "constant" || mode == "edge") return {scope.index(0), scope.index(mode == "edge" ? extent - 1 : 0)};
-  const Expr period = scope.index(mode == "wrap" ? extent : extent * 2 - 2);
+// Where an element beyond either end of an axis comes from, for the modes that repeat the array.
+Expr repeatedIndex(Expr index, const Index& extent, std::string_view mode) {
+  const Expr period = index.scope().index(mode == "wrap" ? extent : extent * 2 - 2);
   const Expr phase = apply("mod", {index, period});
-  const Expr source = mode == "wrap" ? phase : min(phase, period - phase);
-  return {source, source};
+  return mode == "wrap" ? phase : min(phase, period - phase);
 }
 
 Indices indicesOf(const Ints& numbers) { return {numbers.begin(), numbers.end()}; }
@@ -179,13 +175,15 @@ Expr pad(Expr x, const Indices& low, const Indices& high, std::string_view mode,
       scope.checkAtMost(1, extent, str("cannot extend axis {} of {}, which is empty", axis, x.name()), {});
     mayBeEmpty = mayBeEmpty || (mode == "constant" && !(extent - 1).isNeverNegative());
     const Expr index = at.back() = at.back() - scope.index(low[axis]);
-    const auto [before, after] = outsideIndices(index, extent, mode);
-    const auto guard = [&](Expr test, Expr otherwise) {
-      at.back() = where(test, at.back(), otherwise);
-      if (mode == "constant") isInside = isInside ? isInside & test : test;
-    };
-    if (high[axis] != 0) guard(index < scope.index(extent), after);
-    if (low[axis] != 0) guard(index >= 0.0, before);
+    Expr holds = high[axis] != 0 ? index < scope.index(extent) : index >= 0.0;
+    if (high[axis] != 0 && low[axis] != 0) holds = holds & (index >= 0.0);
+    if (mode == "constant") isInside = isInside ? isInside & holds : holds;
+    if (mode == "wrap" || mode == "reflect") {
+      at.back() = where(holds, index, repeatedIndex(index, extent, mode));
+      continue;
+    }
+    if (high[axis] != 0) at.back() = min(at.back(), scope.index(extent - 1));
+    if (low[axis] != 0 || mayBeEmpty) at.back() = max(at.back(), 0.0);
   }
   if (extents == x.extents()) return x;
   const Expr source = gather(x, at, mayBeEmpty);

@@ -1,4 +1,6 @@
 // transpose, reshape and broadcast.
+#include <map>
+
 #include "ir/dialects/array/composite.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/weft.h"

@@ -1,0 +1,43 @@
+// A schedule as a value: one way to tile a root, with the producers that its tiles then compute.
+#pragma once
+
+#include "passes/analysis/footprint.h"
+#include "passes/analysis/group.h"
+#include "passes/schedule/cost_model.h"
+
+namespace weft {
+
+struct Candidate {
+  TileSchedule tiles;
+  Group group;
+  /// Why it is good, where it wins.
+  std::string reason;
+
+  const Member& root() const { return group.back(); }
+  Ints tiledLoops() const;
+};
+
+/// What stands in for the `?` extents.
+struct Guess {
+  static constexpr double kExtent = 256;
+  /// An extent that is taken to be 1 instead, as a batch often is.
+  std::optional<Index> single = {};
+
+  Box extentsOf(const Member& member) const;
+};
+
+/// What one tile of a group takes.
+struct Load {
+  double work = 0;
+  double temporaryBytes = 0;
+
+  /// `sizes` has one for each loop of the root.
+  static Load of(const Group& group, const Box& sizes, const Guess& guess = {});
+};
+
+/// The ways worth pricing for a root whose loops these are. Changes no IR.
+std::vector<Candidate> listCandidates(const Target& target, Op* root, const LoopSpace& space);
+/// For each candidate, about how long it takes together with the producers that only others would take in.
+std::vector<double> pricesOf(const Target& target, const std::vector<Candidate>& candidates);
+
+}  // namespace weft

@@ -1,0 +1,245 @@
+// Lists the ways to tile a root: not at all, in blocks for a large contraction, in rows at each depth, or in squares.
+#include "passes/analysis/contiguity.h"
+#include "passes/schedule/candidate.h"
+#include "passes/schedule/registers.h"
+
+namespace weft {
+namespace {
+
+// The common heights of a register tile divide this.
+constexpr int64_t kRowMultiple = 24;
+// A tile of a transposed operand, and the least run of adjacent elements that a tile is given.
+constexpr int64_t kTransposedTile = 64;
+constexpr int64_t kShortestRun = 256;
+// A tile is at least this many times as long as its halo.
+constexpr int64_t kTripsPerHalo = 4;
+// A reduction of more terms is too dear to compute twice.
+constexpr int64_t kMostRecomputedTerms = 32;
+// The tile that loads are measured on, which is long enough for its halo not to count.
+constexpr double kSampleTrips = 64;
+
+class Lister {
+ public:
+  Lister(const Target& target, Op* root, const LoopSpace& space)
+      : target_(target), root_(root), space_(space), loops_(space.independentLoops()) {
+    std::erase_if(loops_, [&](int64_t loop) { return space_.extents[loop] == 1; });
+  }
+
+  std::vector<Candidate> run() {
+    const bool isShared = !!root_->attr(kShared);
+    if (isShared && loops_.empty()) loops_ = {0};
+    if (!loops_.empty()) addBlocks();
+    for (int depth = 1; depth <= count(loops_); ++depth) addRows(subrange(loops_, 0, depth));
+    addRowsOfBatches();
+    addSquares();
+    // An open extent may well be large, unless no tiles suit the op.
+    if (candidates_.empty() || (!isShared && !contains(space_.extents, dynamic)))
+      add(untiled(), collectGroup(root_, {}, [](const Member&) { return false; }),
+          "there is less work than starting threads would take");
+    return std::move(candidates_);
+  }
+
+ private:
+  TileSchedule untiled() const { return {Ints(space_.extents.size(), 0)}; }
+
+  void add(TileSchedule tiles, Group group, std::string reason) {
+    if (tiles.distribution.empty()) tiles.distribution = distributionFor(tiles.sizes, space_.extents);
+    candidates_.push_back({std::move(tiles), std::move(group), std::move(reason)});
+  }
+
+  bool isBlocked(Op* op) const {
+    const auto loops = contractionForRegisters(op);
+    return loops && needsBlocking(target_, Structured(op), *loops);
+  }
+
+  static bool isExact(const Member& member) {
+    return allOf(member.follows, [](const Follower& follower) { return follower.isExact(); });
+  }
+
+  static bool isCheap(const Member& member) {
+    int64_t terms = 1;
+    for (int loop = 0; loop < count(member.follows) && terms <= kMostRecomputedTerms; ++loop) {
+      const int64_t extent = member.space.extents[loop];
+      if (!member.space.isParallel[loop])
+        terms *= extent == dynamic || extent > kMostRecomputedTerms ? kMostRecomputedTerms + 1 : extent;
+    }
+    return terms <= kMostRecomputedTerms;
+  }
+
+  // A blocked contraction joins only tiles that were made for it.
+  Group groupFor(const Ints& tiled, bool takesHalos, const Op* blocked = nullptr) const {
+    return collectGroup(root_, tiled, [&](const Member& member) {
+      if (member.op->attr(kTiles) || (member.op != blocked && isBlocked(member.op))) return false;
+      return isExact(member) || (takesHalos && isCheap(member) && !finishesDearSum(member.op));
+    });
+  }
+
+  // An epilogue stays with its contraction.
+  static bool finishesDearSum(Op* op) {
+    const auto structured = Structured::match(op);
+    Op* producer = structured ? structured->output().definingOp() : nullptr;
+    const auto space = producer && producer->has(kStructured) ? LoopSpace::of(producer) : std::nullopt;
+    return space && !isCheap({producer, *space, std::vector<Follower>(space->extents.size())});
+  }
+
+  // A large contraction at the root, or behind its epilogue, decides the tiles.
+  void addBlocks() {
+    const Group all =
+        collectGroup(root_, loops_, [](const Member& member) { return !member.op->attr(kTiles) && isExact(member); });
+    const auto member = std::find_if(all.rbegin(), all.rend(), [&](const Member& one) { return isBlocked(one.op); });
+    if (member == all.rend()) return;
+    const Contraction loops = contractionForRegisters(member->op).value();
+    if (member->follows[loops.column()].loop < 0) return;
+    const TileSchedule blocks = chooseBlocks(target_, Structured(member->op), loops);
+    Candidate candidate{untiled(), {}, {}};
+    TileSchedule& tiles = candidate.tiles;
+    tiles.multiples = tiles.sizes;
+    tiles.distribution.assign(tiles.sizes.size(), "none");
+    for (int own = 0; own < count(member->follows); ++own) {
+      const int64_t loop = member->follows[own].loop;
+      if (loop < 0) continue;
+      tiles.sizes[loop] = blocks.sizes[own];
+      tiles.multiples[loop] = blocks.multiples[own];
+      tiles.distribution[loop] = blocks.distribution[own];
+    }
+    if (!anyOf(tiles.multiples, [](int64_t multiple) { return multiple > 0; })) tiles.multiples.clear();
+    const Group group = groupFor(candidate.tiledLoops(), true, member->op);
+    if (candidate.tiledLoops().empty() || !keepsPeriods(tiles, group)) return;
+    add(tiles, group,
+        str("a block of the right-hand operand fills half of the {} KB L2 cache", target_.l2Bytes / 1024));
+  }
+
+  static bool keepsPeriods(const TileSchedule& tiles, const Group& group) {
+    return allOf(iota(count(tiles.sizes)), [&](int64_t loop) {
+      const int64_t period = tiles.sizes[loop] == 0 ? 1 : periodOf(group, loop);
+      return period > 0 && tiles.sizes[loop] % period == 0 &&
+             (period == 1 || (tiles.innerTile == 0 && tiles.dividedBy.empty()));
+    });
+  }
+
+  // Whether neighbouring trips of the loop are neighbours in an operand that has an element for each point.
+  bool isAlongRows(int64_t loop) const {
+    if (!root_->has(kStructured)) return false;
+    return anyOf(iota(count(space_.maps)), [&](int64_t operand) {
+      const auto moves = [&](int64_t other) {
+        return space_.extents[other] == 1 || space_.maps[operand].usesDim(static_cast<int>(other));
+      };
+      return allOf(iota(count(space_.extents)), moves) &&
+             runsAlongLastAxis(Structured(root_), static_cast<int>(operand), loop);
+    });
+  }
+
+  static bool isRowOfContraction(const Group& group, int64_t loop) {
+    return anyOf(group, [&](const Member& member) {
+      const auto loops = contractionForRegisters(member.op);
+      return loops && loops->row() >= 0 && member.follows[loops->row()].loop == loop;
+    });
+  }
+
+  static int64_t haloOf(const Group& group, int64_t loop) {
+    int64_t halo = 0;
+    for (const Member& member : group) {
+      for (const Follower& follower : member.follows)
+        halo = std::max(halo, follower.loop == loop ? follower.halo / follower.scale : 0);
+    }
+    return halo;
+  }
+
+  // The outer loops take one trip at a time, and the last about this many.
+  TileSchedule rowsOf(const Group& group, const Ints& tiled, double size) const {
+    const int64_t loop = tiled.back();
+    TileSchedule tiles = untiled();
+    for (int64_t outer : tiled) tiles.sizes[outer] = 1;
+    const bool hasRegisters = isRowOfContraction(group, loop);
+    const int64_t halo = haloOf(group, loop);
+    for (int other = 0; other < count(space_.extents) && !isAlongRows(loop) && !hasRegisters && halo == 0; ++other) {
+      if (space_.extents[other] != dynamic || contains(tiled, other)) continue;
+      tiles.dividedBy.push_back(other);
+      size *= Guess::kExtent;
+    }
+    size = std::max({size, hasRegisters ? 4.0 * kRowMultiple : 1, static_cast<double>(kTripsPerHalo * halo)});
+    const int64_t multiple = hasRegisters        ? kRowMultiple
+                             : isAlongRows(loop) ? kShortestRun
+                             : size >= 64        ? 16
+                             : size >= 8         ? 8
+                                                 : 1;
+    tiles.sizes[loop] = balancedSize(tiles.dividedBy.empty() ? space_.extents[loop] : dynamic,
+                                     static_cast<int64_t>(std::min(size, 1e9)),
+                                     periodOf(group, loop) > 1 ? periodOf(group, loop) : multiple);
+    return tiles;
+  }
+
+  void addRows(const Ints& tiled) {
+    const Group exact = groupFor(tiled, false);
+    addRows(tiled, exact);
+    if (const Group wider = groupFor(tiled, true); wider.size() > exact.size()) addRows(tiled, wider);
+  }
+
+  void addRows(const Ints& tiled, const Group& group) {
+    const Box whole = Guess().extentsOf(group.back());
+    Box sizes = whole;
+    for (int64_t loop : tiled) sizes[loop] = loop == tiled.back() ? std::min(kSampleTrips, whole[loop]) : 1;
+    const Load load = Load::of(group, sizes);
+    const auto total = contains(space_.extents, dynamic) ? std::nullopt : std::optional(Load::of(group, whole).work);
+    const double byWork = workPerTile(total) / std::max(load.work, 1.0) * sizes[tiled.back()];
+    const auto offer = [&](const TileSchedule& tiles, std::string_view reason) {
+      if (keepsPeriods(tiles, group)) add(tiles, group, std::string(reason));
+    };
+    TileSchedule tiles = rowsOf(group, tiled, byWork);
+    offer(tiles, "a tile is long enough to hide its overhead, and short enough to share out evenly");
+    if (group.size() == 1) return;
+    for (int64_t cache : {target_.l2Bytes / 4, target_.l1Bytes / 2}) {
+      const double byCache = static_cast<double>(cache) / std::max(load.temporaryBytes, 1e-9) * sizes[tiled.back()];
+      if (byCache < byWork) offer(rowsOf(group, tiled, byCache), "the temporaries of a tile stay in cache");
+    }
+    tiles.innerTile = 1;
+    if (!isAlongRows(tiled.back()) && tiles.sizes[tiled.back()] > 1)
+      offer(tiles, "a tile is long enough to hide its overhead, and works a row at a time to stay in cache");
+  }
+
+  // Where a batch of a contraction is an inner axis, as the heads of attention are, rows are cut within each batch.
+  void addRowsOfBatches() {
+    const auto loops = contractionForRegisters(root_);
+    if (!loops || loops->batch.empty() || loops->m.empty()) return;
+    const Ints tiled = loops->batch + Ints{loops->m[0]};
+    const bool isIndependent = allOf(tiled, [&](int64_t loop) { return contains(loops_, loop); });
+    if (isIndependent && tiled != subrange(loops_, 0, count(tiled))) addRows(tiled);
+  }
+
+  void addSquares() {
+    const auto op = Structured::match(root_);
+    if (!op || loops_.size() < 2 || !op->isElementwise()) return;
+    const int64_t last = loops_.back();
+    for (int input = 0; input < op->numInputs(); ++input) {
+      const auto along =
+          std::ranges::find_if(loops_, [&](int64_t loop) { return runsAlongLastAxis(*op, input, loop); });
+      if (!op->maps()[input].usesDim(static_cast<int>(last)) || along == loops_.end() || *along == last) continue;
+      TileSchedule tiles = untiled();
+      for (int64_t loop : loops_) tiles.sizes[loop] = loop == last || loop == *along ? kTransposedTile : 1;
+      const Group group = groupFor(loops_, false);
+      if (keepsPeriods(tiles, group))
+        add(tiles, group, "an operand is read across its rows, so a tile is a square that fits the L1 cache");
+      return;
+    }
+  }
+
+  const Target& target_;
+  Op* root_;
+  const LoopSpace& space_;
+  Ints loops_;
+  std::vector<Candidate> candidates_;
+};
+
+}  // namespace
+
+Ints Candidate::tiledLoops() const {
+  Ints tiled = iota(count(tiles.sizes));
+  std::erase_if(tiled, [&](int64_t loop) { return tiles.sizes[loop] == 0; });
+  return tiled;
+}
+
+std::vector<Candidate> listCandidates(const Target& target, Op* root, const LoopSpace& space) {
+  return Lister(target, root, space).run();
+}
+
+}  // namespace weft

@@ -1,0 +1,234 @@
+// Prices a candidate from its work, and from the footprints of its tiles beside the target's caches.
+#include <cmath>
+#include <map>
+
+#include "ir/dialects/shapes.h"
+#include "passes/analysis/contiguity.h"
+#include "passes/schedule/candidate.h"
+#include "passes/schedule/registers.h"
+
+namespace weft {
+namespace {
+
+// A multiply-add in registers, beside an elementwise step that goes through memory.
+constexpr double kContractionWork = 0.25;
+// The schedule must not depend on the number of threads, so it is priced for a common one.
+constexpr double kThreads = 4;
+constexpr double kStartingThreads = kWorkWorthThreads * (1 - 1 / kThreads);
+// Entering an op's loops for a tile, and its innermost loop for a row.
+constexpr double kStartingTile = 40;
+constexpr double kStartingRow = 16;
+// Before the prefetcher has caught on to a run of adjacent bytes, about this many have arrived slowly.
+constexpr double kBytesLostPerRun = 256;
+constexpr double kPackingByte = 0.25;
+// Below these a register tile cannot keep the processor busy.
+constexpr double kFullRows = 6;
+constexpr double kFullColumnBytes = 128;
+
+// The work of fetching a byte from the nearest cache that holds this many, with room to spare.
+double priceOfByte(const Target& target, double bytes) {
+  const std::pair<int64_t, double> levels[] = {
+      {target.l1Bytes, 0}, {target.l2Bytes, 0.125}, {target.lastCacheBytes, 0.35}};
+  for (const auto& [size, price] : levels) {
+    if (2 * bytes <= static_cast<double>(size)) return price;
+  }
+  return 0.8;
+}
+
+double tripsOf(const Ints& loops, const Box& trips) {
+  return volumeOf(mapped(loops, [&](int64_t loop) { return trips[loop]; }));
+}
+
+Box tripsInTile(const Member& member, const Box& sizes, const Guess& guess) {
+  Box trips = guess.extentsOf(member);
+  for (int loop = 0; loop < count(trips); ++loop) {
+    const Follower& follower = member.follows[loop];
+    if (follower.loop >= 0)
+      trips[loop] = std::min(trips[loop], static_cast<double>(follower.tripsFor(std::llround(sizes[follower.loop]))));
+  }
+  return trips;
+}
+
+bool isWorking(const Member& member) { return member.op->has(kStructured) && !Structured(member.op).fillValue(); }
+
+double workOf(const Member& member, const Box& trips) {
+  if (!member.op->has(kStructured)) return 0;
+  const Structured op(member.op);
+  if (contractionForRegisters(member.op))
+    return volumeOf(trips) * kContractionWork * std::max(1.0, workOf(op.body()) / 2);
+  return volumeOf(trips) * (workOf(op.body()) + op.numInputs() + (op.isElementwise() ? 1 : 0));
+}
+
+class Pricer {
+ public:
+  Pricer(const Target& target, const Guess& guess) : target_(target), guess_(guess) {}
+
+  double price(const Candidate& candidate) const {
+    const Box whole = guess_.extentsOf(candidate.root());
+    const TileSchedule& tiles = candidate.tiles;
+    Box sizes = whole;
+    double shared = 1;
+    double numTiles = 1;
+    for (int64_t loop : candidate.tiledLoops()) {
+      const bool isLast = loop == candidate.tiledLoops().back();
+      const double size =
+          std::floor(static_cast<double>(tiles.sizes[loop]) / (isLast ? tripsOf(tiles.dividedBy, whole) : 1));
+      const double trips = std::ceil(whole[loop] / std::max(1.0, size));
+      if (tiles.distribution[loop] != "none") shared *= trips;
+      sizes[loop] =
+          isLast && tiles.innerTile > 0 ? static_cast<double>(tiles.innerTile) : std::ceil(whole[loop] / trips);
+      numTiles *= whole[loop] / sizes[loop];
+    }
+    const double serial = numTiles * priceOfTile(candidate.group, sizes, tiles.innerTile > 0);
+    return shared < 2 ? serial : serial * std::ceil(shared / kThreads) / shared + kStartingThreads;
+  }
+
+  // As a root of its own.
+  double priceAlone(Member member) const {
+    if (!isWorking(member)) return 0;
+    member.follows.assign(member.follows.size(), {});
+    const double serial = priceOfTile({member}, {}, false);
+    return std::min(serial, serial / kThreads + kStartingThreads);
+  }
+
+ private:
+  double priceOfTile(const Group& group, const Box& sizes, bool continuesRuns) const {
+    const double temporaryByte = priceOfByte(target_, Load::of(group, sizes, guess_).temporaryBytes);
+    const auto isTemporary = [&](Value value) {
+      return anyOf(group, [&](const Member& member) {
+        return &member != &group.back() && member.op == value.definingOp() && isWorking(member);
+      });
+    };
+    double price = 0;
+    for (const Member& member : group) {
+      if (!isWorking(member) && &member != &group.back()) continue;
+      const Box trips = tripsInTile(member, sizes, guess_);
+      price += kStartingTile + priceOfWork(member, trips);
+      for (int operand = 0; operand < count(member.space.maps); ++operand) {
+        const bool isOutput = operand >= member.space.firstOutput;
+        const Value value = member.op->operand(operand);
+        if (member.op->has(kStructured) ? !isOutput && !Structured(member.op).reads(operand) : isOutput) continue;
+        const Box whole = guess_.extentsOf(member);
+        const Footprint part = Footprint::of(value.type(), member.space.maps[operand], trips, whole);
+        const double all = Footprint::of(value.type(), member.space.maps[operand], whole, whole).bytes;
+        if (isOutput ? &member != &group.back() : isTemporary(value)) {
+          price += part.bytes * temporaryByte;
+        } else if (part.bytes > 0) {
+          const double lost = continuesRuns ? 0 : kBytesLostPerRun / part.runBytes;
+          price += part.bytes * priceOfByte(target_, all) * (1 + lost) * wasteOfLines(member, operand, trips);
+        }
+      }
+    }
+    return price;
+  }
+
+  // An elementwise op that reads across rows uses a cache line once, unless it is still there for the next row.
+  double wasteOfLines(const Member& member, int operand, const Box& trips) const {
+    const auto op = Structured::match(member.op);
+    if (!op || !op->isElementwise() || op->numLoops() == 0) return 1;
+    const int64_t last = op->outputMap().dims()[lastLongAxis(op->output().type())];
+    const bool isAcross = op->maps()[operand].usesDim(static_cast<int>(last)) && !runsAlongLastAxis(*op, operand, last);
+    const bool overflows = 2 * trips[last] * kCacheLine > static_cast<double>(target_.l1Bytes);
+    return isAcross && overflows
+               ? static_cast<double>(kCacheLine / byteSize(member.op->operand(operand).type().dtype()))
+               : 1;
+  }
+
+  double priceOfWork(const Member& member, const Box& trips) const {
+    const double work = workOf(member, trips);
+    const auto loops = contractionForRegisters(member.op);
+    const Box whole = guess_.extentsOf(member);
+    if (!loops) {
+      // Only a row that the tile cuts short counts, since whole ones may merge.
+      const Ints axes = member.space.resultMap.dims();
+      const int axis = lastLongAxis(member.op->operand(std::max(0, member.space.firstOutput)).type());
+      const bool isCut = axis >= 0 && axes[axis] >= 0 && trips[axes[axis]] < whole[axes[axis]];
+      return work + (isCut ? kStartingRow * volumeOf(trips) / trips[axes[axis]] : 0);
+    }
+    const Structured op(member.op);
+    const int right = columnOperand(op, *loops);
+    const Value array = member.op->operand(right);
+    const auto shortfall = [&](const Ints& set, double full) {
+      return std::max(1.0, std::min(full, tripsOf(set, whole)) / tripsOf(set, trips));
+    };
+    double price =
+        work * shortfall(loops->m, kFullRows) * shortfall(loops->n, kFullColumnBytes / byteSize(array.type().dtype()));
+    if (!loops->isSharedByRows(op.maps()[right])) return price;
+    // Each strip of rows reads a block of the columns again, which is free as long as that stays in L2.
+    Box batch = trips;
+    for (int64_t loop : loops->batch) batch[loop] = 1;
+    const double bytes = Footprint::of(array.type(), op.maps()[right], trips, whole).bytes;
+    const double blocks = std::ceil(tripsOf(loops->k, trips) / 512);
+    const double block = Footprint::of(array.type(), op.maps()[right], batch, whole).bytes / blocks;
+    const double beyondL2 =
+        priceOfByte(target_, block) - priceOfByte(target_, static_cast<double>(target_.l2Bytes) / 2);
+    price += bytes * std::max(0.0, beyondL2) * std::ceil(tripsOf(loops->m, trips) / kFullRows);
+    return price + (panelWidth(op.maps()[right], loops->column()) > 0 ? 0 : bytes * kPackingByte);
+  }
+
+  const Target& target_;
+  const Guess& guess_;
+};
+
+std::optional<Index> extentOfLoop(const Member& member, int loop) {
+  if (!member.op->has(kStructured)) return findExtent(member.op->result(), loop);
+  const auto [operand, axis] = Structured(member.op).extentSource(loop);
+  return findExtent(member.op->operand(operand), axis);
+}
+
+// An open first axis of an array of several rows may be a long batch or a single one, so both are priced.
+std::vector<Guess> guessesFor(const Member& root) {
+  const Ints axes = root.space.resultMap.dims();
+  if (axes.size() < 3 || axes[0] < 0 || root.space.extents[axes[0]] != dynamic) return {{}};
+  return {{}, {extentOfLoop(root, static_cast<int>(axes[0]))}};
+}
+
+}  // namespace
+
+Box Guess::extentsOf(const Member& member) const {
+  return mapped(iota(count(member.space.extents)), [&](int64_t loop) {
+    const int64_t extent = member.space.extents[loop];
+    if (extent != dynamic) return static_cast<double>(std::max<int64_t>(extent, 1));
+    return single && extentOfLoop(member, static_cast<int>(loop)) == single ? 1 : kExtent;
+  });
+}
+
+Load Load::of(const Group& group, const Box& sizes, const Guess& guess) {
+  Load load;
+  const auto numWorking = std::ranges::count_if(group, isWorking);
+  for (const Member& member : group) {
+    const Box trips = tripsInTile(member, sizes, guess);
+    if (isWorking(member) || &member == &group.back()) load.work += workOf(member, trips);
+    if (!isWorking(member) || numWorking < 2) continue;
+    const Structured op(member.op);
+    if (!contains(op.inputs(), op.output()))
+      load.temporaryBytes += Footprint::of(op.output().type(), op.outputMap(), trips, trips).bytes;
+  }
+  return load;
+}
+
+std::vector<double> pricesOf(const Target& target, const std::vector<Candidate>& candidates) {
+  std::vector<const Member*> producers;
+  for (const Candidate& candidate : candidates) {
+    for (const Member& member : candidate.group) {
+      if (!anyOf(producers, [&](const Member* known) { return known->op == member.op; })) producers.push_back(&member);
+    }
+  }
+  std::vector<double> prices(candidates.size(), 1);
+  for (const Guess& guess : guessesFor(candidates[0].root())) {
+    const Pricer pricer(target, guess);
+    const std::vector<double> alone =
+        mapped(producers, [&](const Member* member) { return pricer.priceAlone(*member); });
+    for (size_t at = 0; at < candidates.size(); ++at) {
+      double price = pricer.price(candidates[at]);
+      for (size_t other = 0; other < producers.size(); ++other) {
+        if (!anyOf(candidates[at].group, [&](const Member& member) { return member.op == producers[other]->op; }))
+          price += alone[other];
+      }
+      prices[at] *= price;
+    }
+  }
+  return prices;
+}
+
+}  // namespace weft

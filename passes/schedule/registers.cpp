@@ -1,0 +1,283 @@
+#include "passes/schedule/registers.h"
+
+#include <cmath>
+
+#include "passes/analysis/contiguity.h"
+
+namespace weft {
+namespace {
+
+// A row whose place is not a constant takes an address register, and x86-64 has few.
+constexpr int64_t kMostAddressedRows = 8;
+constexpr int64_t kMostRows = 14;
+constexpr int64_t kMostVectors = 8;
+// Two multiply-adds and two loads start in a cycle, and a multiply-add takes four.
+constexpr double kIssueWidth = 2;
+constexpr double kLatency = 4;
+// Packing pays once this many register tiles read the same columns.
+constexpr int64_t kReadersWorthPacking = 3;
+// A sum of up to this many multiply-adds is spelled out, which turns its addresses into constants.
+constexpr int64_t kMostUnrolled = 256;
+constexpr int64_t kMostRowsInTile = 1024;
+// With this few columns and this many terms, vectors along the sum are fuller.
+constexpr int64_t kFewColumns = 4;
+constexpr int64_t kManyTerms = 32;
+// Up to here, the totals of a plain sum across rows all fit in registers.
+constexpr int64_t kMostColumnsOfPlainSum = 128;
+
+int64_t orLarge(int64_t extent) { return extent == dynamic ? int64_t{1} << 14 : std::max<int64_t>(extent, 1); }
+
+double tripsOf(const Ints& loops, const Shape& extents) {
+  double trips = 1;
+  for (int64_t loop : loops) trips *= static_cast<double>(orLarge(extents[loop]));
+  return trips;
+}
+
+Ints readInputs(const Structured& op) {
+  Ints inputs = iota(op.numInputs());
+  std::erase_if(inputs, [&](int64_t input) { return !op.reads(static_cast<int>(input)); });
+  return inputs;
+}
+
+bool isUnitStride(const Structured& op, int64_t operand, int64_t loop) {
+  return isUnitStride(op.op()->operand(static_cast<int>(operand)), op.maps()[operand], static_cast<int>(loop));
+}
+
+int64_t columnBytes(const Structured& op, const Contraction& loops) {
+  return byteSize(op.op()->operand(columnOperand(op, loops)).type().dtype());
+}
+
+// A block of the columns fills half of L2, while a few rows of the other operand stay in L1.
+std::pair<int64_t, int64_t> blockOfColumns(const Target& target, int64_t elementBytes) {
+  const int64_t depth = (target.l2Bytes >= 512 * 1024 ? 2048 : 1024) / std::max<int64_t>(elementBytes, 4);
+  return {depth, std::clamp<int64_t>(floorPowerOfTwo(target.l2Bytes / 2 / depth / elementBytes), 64, 512)};
+}
+
+/// What the shape of a register tile is chosen from.
+class Problem {
+ public:
+  Problem(const Target& target, const Structured& op, const Contraction& loops, const TileExtents& extents)
+      : rows(loops.m.empty() ? 1 : orLarge(mergedExtent(op, loops.m, extents.most))),
+        columns(orLarge(mergedExtent(op, loops.n, extents.most))),
+        lanes(lanesFor(target, op.op())),
+        panel(panelWidth(op.maps()[columnOperand(op, loops)], loops.column())),
+        isBlocked(needsBlocking(target, op, loops)),
+        hasOpenColumns(mergedExtent(op, loops.n, extents.most) == dynamic || extents.isRagged[loops.column()]),
+        registers_(target.vectorRegisters),
+        terms_(tripsOf(loops.k, extents.most)),
+        work_(std::max(1.0, workOf(op.body()) - 1)) {
+    while (lanes > 4 && (panel > 0 ? panel % lanes != 0 : lanes / 2 >= columns)) lanes /= 2;
+    for (int64_t input : readInputs(op)) {
+      const AffineMap& map = op.maps()[input];
+      ++(loops.hasColumns(map) ? (loops.hasRows(map) ? forEachSum_ : forEachVector_) : forEachRow_);
+      hasOpenRows_ = hasOpenRows_ ||
+                     (loops.hasRows(map) && op.op()->operand(static_cast<int>(input)).type().shape().back() == dynamic);
+    }
+    // Rows that several loops make up are as ragged as the outermost of them.
+    const bool isMerged = !loops.m.empty() && rows != orLarge(extents.most[loops.row()]);
+    for (int64_t loop : isMerged ? loops.m : subrange(loops.m, std::max(0, count(loops.m) - 1)))
+      hasOpenRows_ = hasOpenRows_ || extents.isRagged[loop] || extents.most[loop] == dynamic;
+  }
+
+  // Each step needs a register for each vector of columns and for one row, and one for what the body computes.
+  bool allows(int64_t height, int64_t vectors) const {
+    const int64_t needed = height * vectors + (height > 1 ? vectors * forEachVector_ : 1) + (work_ > 1 ? 2 : 1);
+    const int64_t addressed = hasOpenRows_ ? height : floorMod(-rows, height) * 2;
+    const bool fitsColumns =
+        panel > 0 ? vectors * lanes == panel : !hasOpenColumns || std::has_single_bit<uint64_t>(vectors);
+    return needed <= registers_ && addressed <= kMostAddressedRows && fitsColumns;
+  }
+
+  double cycles(int64_t height, int64_t vectors) const {
+    const int64_t width = vectors * lanes;
+    const int64_t rest = ceilDiv(columns % width, lanes);
+    const double perStrip = static_cast<double>(columns / width) * cyclesOfStep(height, vectors) +
+                            (rest > 0 ? cyclesOfStep(height, rest) : 0);
+    // Each accumulator and each further kernel is code to read and to compile, which must earn its place.
+    const double code = (1 + static_cast<double>(height * vectors) / (20 * terms_)) *
+                        (rest > 0 && columns > width ? 1.03 : 1) * (std::has_single_bit<uint64_t>(vectors) ? 1 : 1.01);
+    return perStrip * static_cast<double>(ceilDiv(rows, height)) * code;
+  }
+
+  int64_t rows;
+  int64_t columns;
+  int64_t lanes;
+  /// The width of the panels that the columns come in, or 0.
+  int64_t panel;
+  bool isBlocked;
+  bool hasOpenColumns;
+
+ private:
+  // Traffic from L2 and the loop's own steps weigh a little, which breaks ties in favour of tall, large tiles.
+  double cyclesOfStep(int64_t height, int64_t vectors) const {
+    const auto sums = static_cast<double>(height * vectors);
+    const auto loads =
+        static_cast<double>(forEachSum_ * height * vectors + forEachVector_ * vectors + forEachRow_ * height);
+    const double latency = isBlocked ? kLatency + 1 : kLatency;  // loads from L2 need some slack
+    return std::max({sums * work_ / kIssueWidth, loads / kIssueWidth, latency}) +
+           0.1 * (loads + static_cast<double>(vectors));
+  }
+
+  int64_t registers_;
+  double terms_;
+  double work_;
+  bool hasOpenRows_ = false;
+  // How many inputs a step loads for each accumulator, for each vector of columns and for each row.
+  int64_t forEachSum_ = 0;
+  int64_t forEachVector_ = 0;
+  int64_t forEachRow_ = 0;
+};
+
+RegisterSchedule chooseShape(const Problem& problem) {
+  RegisterSchedule best{.vectors = std::clamp<int64_t>(problem.panel / problem.lanes, 1, kMostVectors),
+                        .lanes = problem.lanes};
+  double least = HUGE_VAL;
+  for (int64_t height = 1; height <= std::min(problem.rows, kMostRows); ++height) {
+    for (int64_t vectors = 1; vectors <= kMostVectors; ++vectors) {
+      if (!problem.allows(height, vectors) || problem.cycles(height, vectors) >= least) continue;
+      least = problem.cycles(height, vectors);
+      best.rows = height;
+      best.vectors = vectors;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+TileExtents TileExtents::whole(const Structured& op) { return {op.staticExtents(), std::vector(op.numLoops(), false)}; }
+
+int columnOperand(const Structured& op, const Contraction& loops) {
+  return static_cast<int>(std::ranges::max(readInputs(op), {}, [&](int64_t input) {
+    return std::pair(loops.isSharedByRows(op.maps()[input]), loops.hasColumns(op.maps()[input]));
+  }));
+}
+
+int64_t mergedExtent(const Structured& op, const Ints& loops, const Shape& extents) {
+  const Shape whole = op.staticExtents();
+  int64_t merged = loops.empty() ? 1 : extents[loops.back()];
+  for (int at = count(loops) - 1; at > 0 && extents[loops[at]] == whole[loops[at]]; --at) {
+    const bool merges = allOf(readInputs(op) + Ints{op.numInputs()}, [&](int64_t operand) {
+      return axesToMerge(op.op()->operand(static_cast<int>(operand)), op.maps()[operand],
+                         static_cast<int>(loops[at - 1]), static_cast<int>(loops[at]));
+    });
+    if (!merges) break;
+    const int64_t outer = extents[loops[at - 1]];
+    merged = merged == dynamic || outer == dynamic ? dynamic : checkedMultiply(merged, outer).value_or(dynamic);
+  }
+  return merged;
+}
+
+std::optional<Contraction> contractionForRegisters(Op* raw) {
+  auto loops = raw->has(kStructured) ? Contraction::of(Structured(raw)) : std::nullopt;
+  if (!loops) return loops;
+  const Structured op(raw);
+  const Shape extents = op.staticExtents();
+  const int64_t columns = orLarge(mergedExtent(op, loops->n, extents));
+  const Ints inputs = readInputs(op);
+  const bool hasVectors = allOf(inputs, [&](int64_t input) {
+    const AffineMap& map = op.maps()[input];
+    return !loops->hasColumns(map) || isUnitStride(op, input, loops->column()) || loops->isSharedByRows(map);
+  });
+  const bool suitsDots = !op.isOrdered() && anyOf(loops->k, [&](int64_t step) {
+    return orLarge(extents[step]) >= kManyTerms && allOf(inputs, [&](int64_t input) {
+             return !op.maps()[input].usesDim(static_cast<int>(step)) || isUnitStride(op, input, step);
+           });
+  });
+  // Where each element is read once, rows are best streamed whole.
+  const bool isPlainSum = loops->m.empty() && allOf(inputs, [&](int64_t input) {
+                            const AffineMap& map = op.maps()[input];
+                            return loops->hasColumns(map) && map.isProjection();
+                          });
+  if (!hasVectors || (columns <= kFewColumns && suitsDots) || (isPlainSum && columns > kMostColumnsOfPlainSum))
+    return std::nullopt;
+  return loops;
+}
+
+bool needsBlocking(const Target& target, const Structured& op, const Contraction& loops) {
+  const Shape extents = op.staticExtents();
+  const AffineMap& map = op.maps()[columnOperand(op, loops)];
+  // Steps that slide along the columns, as those of a window do, bring in little that is new.
+  Ints steps = loops.k;
+  std::erase_if(steps, [&](int64_t loop) { return !contains(map.dims(), loop); });
+  const bool isProduct = loops.isSharedByRows(map) ||
+                         (readInputs(op).size() > 1 && !steps.empty() &&
+                          !allOf(readInputs(op), [&](int64_t input) { return loops.hasColumns(op.maps()[input]); }));
+  const double bytes = tripsOf(steps, extents) *
+                       static_cast<double>(orLarge(mergedExtent(op, loops.n, extents)) * columnBytes(op, loops));
+  return isProduct && bytes > static_cast<double>(target.l2Bytes) / 4;
+}
+
+RegisterSchedule chooseRegisters(const Target& target, const Structured& op, const Contraction& loops,
+                                 const TileExtents& extents) {
+  const Problem problem(target, op, loops, extents);
+  RegisterSchedule best = chooseShape(problem);
+  const int64_t width = best.vectors * best.lanes;
+  const int right = columnOperand(op, loops);
+  const double readers = tripsOf(loops.m, extents.most) / static_cast<double>(best.rows);
+  const bool isRagged =
+      problem.hasOpenColumns || (problem.columns % best.lanes != 0 && op.maps()[right].isProjection());
+  best.packsColumns = problem.panel == 0 && loops.isSharedByRows(op.maps()[right]) &&
+                      (problem.isBlocked ? std::ceil(readers) >= kReadersWorthPacking : isRagged && readers > 1);
+  best.packsRows = loops.k.size() == 1 && problem.columns > width && anyOf(readInputs(op), [&](int64_t input) {
+                     const AffineMap& map = op.maps()[input];
+                     return loops.hasRows(map) && !loops.hasColumns(map) &&
+                            !runsAlongLastAxis(op, static_cast<int>(input), loops.k[0]);
+                   });
+  best.prefetches = problem.isBlocked && best.packsColumns && !best.packsRows;
+
+  const bool isStreamed =
+      problem.isBlocked && problem.panel == 0 && !best.packsColumns && isUnitStride(op, right, loops.column());
+  // Unpacked columns are as many streams as the block is deep, and the prefetcher follows only a few.
+  const int64_t depth = isStreamed ? 16 : blockOfColumns(target, columnBytes(op, loops)).first;
+  const double terms = tripsOf(loops.k, extents.most);
+  best.depth = terms <= static_cast<double>(problem.panel > 0 ? 3 * depth : depth + depth / 4) ? 0 : depth;
+
+  const int64_t steps = mergedExtent(op, loops.k, extents.most);
+  // In a short loop over a low tile, g++ loads the columns again for every row.
+  if (best.rows > 1 && best.rows <= 4 && loops.k.size() == 1) best.unroll = 4;
+  // Across several panels, g++ would hoist the rows of an unrolled sum and spill them.
+  if (problem.columns <= width && steps > 1 &&
+      terms <= static_cast<double>(std::min<int64_t>(64, kMostUnrolled / (best.rows * best.vectors))))
+    best.unroll = steps;
+  return best;
+}
+
+TileSchedule chooseBlocks(const Target& target, const Structured& op, const Contraction& loops) {
+  const Shape extents = op.staticExtents();
+  const RegisterSchedule registers = chooseRegisters(target, op, loops, TileExtents::whole(op));
+  TileSchedule tiles{Ints(extents.size(), 0), {}, Ints(extents.size(), 0)};
+  for (int64_t loop : loops.batch + loops.n) tiles.sizes[loop] = 1;
+  const auto cut = [&](int64_t loop, int64_t limit, int64_t multiple, bool isEven) {
+    const int64_t extent = extents[loop];
+    const int64_t size = isEven || extent == dynamic ? balancedSize(extent, limit, multiple)
+                                                     : roundUp(ceilDiv(extent, ceilDiv(extent, limit)), multiple);
+    tiles.sizes[loop] = extent != dynamic && size >= extent ? 0 : size;
+    tiles.multiples[loop] = extent == dynamic && isEven ? multiple : 0;
+  };
+  const int64_t width = registers.vectors * registers.lanes;
+  const int64_t columns = orLarge(extents[loops.column()]);
+  const bool isPacked = registers.packsColumns || panelWidth(op.maps()[columnOperand(op, loops)], loops.column()) > 0;
+  // Splitting the columns costs no extra packing, so threads share them unless there are too few.
+  const bool sharesColumns = columns >= 8 * width || tripsOf(loops.m, extents) < 2.0 * static_cast<double>(columns);
+  cut(loops.column(), blockOfColumns(target, columnBytes(op, loops)).second * (isPacked ? 1 : 4), width, sharesColumns);
+
+  // The outermost loop is cut whose inner ones fit a tile. An open extent there is taken to be that of a small image.
+  int64_t room = kMostRowsInTile;
+  int at = count(loops.m) - 1;
+  for (; at > 0; --at) {
+    const int64_t extent =
+        extents[loops.m[at]] == dynamic ? kAssumedExtent : std::max<int64_t>(1, extents[loops.m[at]]);
+    if (extent * 2 > room) break;
+    room /= extent;
+  }
+  for (int outer = 0; outer < at; ++outer) tiles.sizes[loops.m[outer]] = 1;
+  if (at >= 0) cut(loops.m[at], room, loops.m[at] == loops.row() ? registers.rows : 1, !sharesColumns);
+  tiles.distribution = distributionFor(tiles.sizes, extents);
+  if (at >= 0 && sharesColumns && tiles.distribution[loops.m[at]] == kThreadName &&
+      tiles.distribution[loops.column()] == kTeamName)
+    std::swap(tiles.distribution[loops.m[at]], tiles.distribution[loops.column()]);
+  return tiles;
+}
+
+}  // namespace weft

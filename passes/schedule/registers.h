@@ -1,0 +1,32 @@
+// The shape of a register tile, and of the blocks that keep its operands in cache.
+#pragma once
+
+#include "passes/analysis/contraction.h"
+#include "passes/schedule/cost_model.h"
+
+namespace weft {
+
+/// The trips of an op's loops within a tile.
+struct TileExtents {
+  Shape most;
+  /// Whether the last tile may have fewer, which the code then finds out at run time.
+  std::vector<bool> isRagged;
+
+  static TileExtents whole(const Structured& op);
+};
+
+/// The op as a contraction, if vectors along its results suit it better than vectors along its sums.
+std::optional<Contraction> contractionForRegisters(Op* op);
+/// The trips of the innermost loop of the set, once its neighbours that allow it have been merged into it.
+int64_t mergedExtent(const Structured& op, const Ints& loops, const Shape& extents);
+/// The first input whose columns all rows share, or else any with columns.
+int columnOperand(const Structured& op, const Contraction& loops);
+
+/// Whether the operand with the columns has to be cut into blocks to stay in cache.
+bool needsBlocking(const Target& target, const Structured& op, const Contraction& loops);
+RegisterSchedule chooseRegisters(const Target& target, const Structured& op, const Contraction& loops,
+                                 const TileExtents& extents);
+/// The sizes, multiples and distribution for the loops of a contraction that needs blocking.
+TileSchedule chooseBlocks(const Target& target, const Structured& op, const Contraction& loops);
+
+}  // namespace weft

@@ -1,0 +1,48 @@
+#include "passes/tile/operand_maps.h"
+
+#include "ir/dialects/shapes.h"
+#include "ir/support.h"
+#include "passes/analysis/contiguity.h"
+
+namespace weft {
+
+OperandMaps OperandMaps::of(Builder& builder, const Structured& op) {
+  OperandMaps nest{op.op()->operands(), op.maps(), op.extents(builder)};
+  for (int input = 0; input < op.numInputs(); ++input) {
+    if (!op.reads(input)) nest.maps[input].results.clear();
+  }
+  return nest;
+}
+
+bool OperandMaps::canMerge(int outer, int inner) const {
+  return allOf(iota(count(arrays)), [&](int64_t at) { return axesToMerge(arrays[at], maps[at], outer, inner); });
+}
+
+void OperandMaps::merge(Builder& builder, int outer, int inner) {
+  for (int at = 0; at < count(arrays); ++at) {
+    const auto [first, last] = axesToMerge(arrays[at], maps[at], outer, inner).value();
+    if (first < 0) continue;
+    std::vector<AffineExpr>& indices = maps[at].results;
+    Groups groups;
+    for (int axis = 0; axis < count(indices); ++axis) {
+      if (axis <= first || axis > last) groups.emplace_back();
+      groups.back().push_back(axis);
+    }
+    const AffineExpr rest = indices[first] - AffineExpr::dim(outer);
+    if (rest != 0) indices[last] = indices[last] + rest * arrays[at].type().shape()[last];
+    indices.erase(indices.begin() + first, indices.begin() + last);
+    arrays[at] = collapseShape(builder, arrays[at], groups);
+  }
+  extents[inner] = std::exchange(extents[outer], 1) * extents[inner];
+}
+
+void OperandMaps::dropTrailingOnes(Builder& builder) {
+  for (int at = 0; at < count(arrays); ++at) {
+    const int rank = lastLongAxis(arrays[at].type()) + 1;
+    if (rank >= maps[at].numResults()) continue;
+    arrays[at] = extractSlice(builder, arrays[at], Slice::whole(extentsOf(builder, arrays[at])), iota(rank));
+    maps[at].results.resize(rank);
+  }
+}
+
+}  // namespace weft

@@ -1,0 +1,188 @@
+#include "passes/tile/register_kernel.h"
+
+#include <map>
+
+#include "ir/dialects/shapes.h"
+#include "ir/dialects/vector.h"
+#include "passes/analysis/contiguity.h"
+#include "passes/loops/widen.h"
+
+namespace weft {
+namespace {
+
+class Kernel {
+ public:
+  Kernel(Builder& builder, const RegisterNest& nest, const KernelPlace& place, const std::vector<Columns>& vectors)
+      : builder_(builder),
+        nest_(nest),
+        place_(place),
+        vectors_(vectors),
+        lanes_(nest.schedule.lanes),
+        type_(Type::vector(lanes_, nest.op.output().type().element())),
+        combiner_(*nest.op.accumulation()->first) {}
+
+  // A sum starts afresh in each block, which keeps it accurate, unless its order matters.
+  void run() {
+    const bool continues = nest_.op.isOrdered() || (nest_.fill && !nest_.isBlocked());
+    Values sums = forEachSum([&](int at) { return continues ? earlier(at) : combiner_.neutralValue(builder_, type_); });
+    const Loop loop = forEachStep(builder_, nest_, place_, sums,
+                                  [&](const Indices& point, const Indices& taken, const Values& carried) {
+                                    for (int at = 0; at < count(carried); ++at) carried[at].named(nameOf("sum", at));
+                                    return applyToSums(nest_.op, 0, point, taken, carried);
+                                  });
+    if (nest_.schedule.unroll > 1) loop.op()->setAttr(kUnroll, builder_.integerAttr(nest_.schedule.unroll));
+    // All loads come before any store, since repeated rows share their place.
+    if (!continues)
+      sums = forEachSum([&](int at) {
+        return builder_.make(combiner_.name, {sums[at], earlier(at)}).named(nameOf("total", at));
+      });
+    if (nest_.epilogue) sums = applyToSums(*nest_.epilogue, nest_.output() + 1, place_.point, {}, sums);
+    for (int at = 0; at < count(sums); ++at)
+      storeLanes(builder_, sums[at], corner(), withinCorner(at), columnsOf(at).valid);
+  }
+
+ private:
+  int numVectors() const { return count(vectors_); }
+  const Columns& columnsOf(int at) const { return vectors_[at % numVectors()]; }
+  std::string nameOf(std::string_view stem, int at) const {
+    return str("{}{}{}", stem, at / numVectors(), at % numVectors());
+  }
+
+  Values forEachSum(FunctionRef<Value(int)> build) const {
+    return mapped(iota(count(place_.rows) * numVectors()), [&](int64_t at) { return build(static_cast<int>(at)); });
+  }
+
+  Indices indicesOf(int operand, Indices point, int at) const {
+    if (nest_.loops.row() >= 0) point[nest_.loops.row()] = place_.rows[at / numVectors()];
+    point[nest_.loops.column()] = columnsOf(at).first;
+    return Index::apply(nest_.maps[operand], point);
+  }
+
+  // The output from the tile's first element on, which keeps the indices in the source short.
+  Value corner() {
+    if (corner_) return corner_;
+    const Value output = nest_.arrays[nest_.output()];
+    Slice slice = Slice::whole(extentsOf(builder_, output));
+    slice.offsets = indicesOf(nest_.output(), place_.point, 0);
+    for (int axis = 0; axis < count(slice.sizes); ++axis) slice.sizes[axis] = slice.sizes[axis] - slice.offsets[axis];
+    return corner_ = extractSlice(builder_, output, slice).named("corner");
+  }
+
+  Indices withinCorner(int at) const {
+    const Indices origin = indicesOf(nest_.output(), place_.point, 0);
+    const Indices own = indicesOf(nest_.output(), place_.point, at);
+    return mapped(iota(count(own)), [&](int64_t axis) { return own[axis] - origin[axis]; });
+  }
+
+  // What the output holds before this block.
+  Value earlier(int at) {
+    const Index valid = columnsOf(at).valid;
+    if (!nest_.fill) return loadLanes(builder_, corner(), withinCorner(at), lanes_, valid);
+    const Value initial = broadcast(builder_, nest_.fill->operand(0), lanes_);
+    if (!place_.resumes) return initial;
+    if (valid == lanes_) return loadIf(builder_, place_.resumes, corner(), withinCorner(at), initial);
+    const Value length =
+        builder_.make("arith.select", {place_.resumes, valid.materialize(builder_), builder_.index(0)});
+    return loadLanes(builder_, corner(), withinCorner(at), lanes_, length, initial);
+  }
+
+  // A vector where the operand has columns, and else a number.
+  Value load(int operand, const Indices& point, const Indices& taken, int at) {
+    const AffineMap& map = nest_.maps[operand];
+    const Value packed = place_.packed[operand];
+    const Value array = packed ? packed : nest_.arrays[operand];
+    if (!array.type().isArray()) return array;
+    const Index column = columnsOf(at).first;
+    if (!nest_.loops.hasColumns(map)) {
+      const Indices indices = packed ? taken + Indices{at / numVectors()} : indicesOf(operand, point, at);
+      return builder_.make("memref.load", Values{array} + materialize(builder_, indices));
+    }
+    const Indices indices = packed
+                                ? Indices{column.floorDiv(nest_.width())} + taken + Indices{column.mod(nest_.width())}
+                                : indicesOf(operand, point, at);
+    const bool isPadded = packed || panelWidth(map, nest_.loops.column()) == array.type().shape().back();
+    return loadLanes(builder_, array, indices, lanes_, isPadded ? lanes_ : columnsOf(at).valid);
+  }
+
+  // Runs the body for each accumulator. The op's inputs are the nest's operands from `first` on.
+  Values applyToSums(const Structured& op, int first, const Indices& point, const Indices& taken, const Values& sums) {
+    std::map<std::pair<int, int>, Value> loaded;
+    const auto elementOf = [&](int input, int at) {
+      const AffineMap& map = nest_.maps[first + input];
+      const bool hasColumns = nest_.loops.hasColumns(map);
+      const bool hasRows = nest_.loops.hasRows(map);
+      const auto [row, vector] = std::pair(hasRows ? at / numVectors() : 0, hasColumns ? at % numVectors() : 0);
+      Value& element = loaded[{input, row * numVectors() + vector}];
+      if (element) return element;
+      element = load(first + input, point, taken, row * numVectors() + vector);
+      if (hasRows == hasColumns || element.constant()) return element;
+      const Value origin = underlying(nest_.arrays[first + input]);
+      const std::string_view stem = first == 0         ? (hasRows ? "left" : "right")
+                                    : origin.isNamed() ? origin.name()
+                                                       : "term";
+      return element.named(str("{:.24}{}{}", stem, first == 0 ? "" : "_", row + vector));
+    };
+    return forEachSum([&](int at) {
+      Mapping values;
+      for (Value argument : op.body().arguments()) {
+        const int position = argument.position();
+        if (argument.isUsed())
+          values.map(argument, op.op()->operand(position) == op.output() ? sums[at] : elementOf(position, at));
+      }
+      for (const Op* inner : op.body()) {
+        if (inner->has(kConstant)) builder_.clone(inner, values);
+        if (!inner->def().scalar) continue;
+        const Value result = applyToLanes(builder_, inner, values(inner->operands()), lanes_);
+        // Names would give each accumulator a line for each step.
+        if (first > 0 && result.name() == inner->result().name()) result.named("");
+        values.map(inner->result(), result);
+      }
+      return widened(builder_, values(op.body().back()->operand(0)), lanes_);
+    });
+  }
+
+  Builder& builder_;
+  const RegisterNest& nest_;
+  const KernelPlace& place_;
+  const std::vector<Columns>& vectors_;
+  int64_t lanes_;
+  Type type_;
+  const Combiner& combiner_;
+  Value corner_;
+};
+
+using StepBody = FunctionRef<Values(const Indices&, const Indices&, const Values&)>;
+
+Values buildSteps(Builder& builder, const RegisterNest& nest, const KernelPlace& place, Indices point,
+                  const Indices& taken, const Values& carried, StepBody body, Op*& innermost) {
+  const Ints& loops = nest.loops.k;
+  const int depth = count(taken);
+  const bool isLast = depth + 1 >= count(loops);
+  const auto step = [&](const Values& variables, const Values& values) {
+    if (loops.empty()) return body(point, taken, values);
+    point[loops[depth]] = point[loops[depth]] + variables[0];
+    const Indices longer = taken + Indices{variables[0]};
+    for (int at = 0; !isLast && at < count(values); ++at) values[at].named(str("part{}", at));
+    return isLast ? body(point, longer, values)
+                  : buildSteps(builder, nest, place, point, longer, values, body, innermost);
+  };
+  Op* loop =
+      buildFor(builder, {0, loops.empty() ? 1 : place.steps[loops[depth]]}, isLast ? "k" : "tap", carried, step).op();
+  if (isLast) innermost = loop;
+  return loop->results();
+}
+
+}  // namespace
+
+Loop forEachStep(Builder& builder, const RegisterNest& nest, const KernelPlace& place, Values& carried, StepBody body) {
+  Op* innermost = nullptr;
+  carried = buildSteps(builder, nest, place, place.point, {}, carried, body, innermost);
+  return Loop(innermost);
+}
+
+void buildKernel(Builder& builder, const RegisterNest& nest, const KernelPlace& place,
+                 const std::vector<Columns>& vectors) {
+  Kernel(builder, nest, place, vectors).run();
+}
+
+}  // namespace weft

@@ -1,0 +1,35 @@
+// The inner kernel of a register tile: a block of the sum on vector accumulators, and how they join the output.
+#pragma once
+
+#include "ir/dialects/loops.h"
+#include "passes/tile/register_nest.h"
+
+namespace weft {
+
+/// One block of the sum, for one register tile.
+struct KernelPlace {
+  /// For each loop where it starts, and for those of the sum how many steps follow.
+  Indices point;
+  Indices steps;
+  /// Whether an earlier block has written the output. Null where there is one block.
+  Value resumes = {};
+  /// The row of each accumulator. Those past the end repeat the last one.
+  Indices rows = {};
+  /// For each operand, the copy that it is read from instead, or null.
+  Values packed = {};
+};
+
+/// The first column of a vector, and how many of its lanes are in bounds.
+struct Columns {
+  Index first;
+  Index valid;
+};
+
+/// Runs `body` within the loops of one block of the sum, given the steps taken so far, and returns the innermost loop.
+Loop forEachStep(Builder& builder, const RegisterNest& nest, const KernelPlace& place, Values& carried,
+                 FunctionRef<Values(const Indices& point, const Indices& taken, const Values& carried)> body);
+
+void buildKernel(Builder& builder, const RegisterNest& nest, const KernelPlace& place,
+                 const std::vector<Columns>& vectors);
+
+}  // namespace weft

@@ -1,0 +1,292 @@
+// Splits an elementwise op that clamps or tests its indices, as a pad does, into an interior where every test holds and
+// a loop over the border. The interior's gathers become plain inputs, so its rows merge and vectorize like any others.
+#include "passes/analysis/aliasing.h"
+#include "passes/analysis/body.h"
+#include "passes/builtin_passes.h"
+#include "passes/cleanup/canonicalize.h"
+#include "passes/schedule/schedule.h"
+#include "passes/tile/input_editor.h"
+
+namespace weft {
+namespace {
+
+constexpr int64_t kLargestShift = int64_t{1} << 48;
+
+// Whether the value is made of extents, loop variables and small numbers, so that sums of a few cannot overflow.
+bool isModest(Value value, int reach = 8) {
+  if (const auto number = value.constantInt()) return *number > -kLargestShift && *number < kLargestShift;
+  const Op* op = value.definingOp();
+  if (!op) return rangeOfInductionVariable(value).has_value();
+  return op->has(kGivesExtent) || (reach > 0 && (isAffineArithmetic(op) || signOfSum(op) != 0) &&
+                                   allOf(op->operands(), [&](Value operand) { return isModest(operand, reach - 1); }));
+}
+
+/// A loop's index plus a value from outside the op, or with a loop of -1 just such a value.
+struct Shifted {
+  int loop;
+  Index shift;
+};
+
+// `same` has the ops that pass an index on unchanged.
+std::optional<Shifted> shiftedOf(const Structured& op, Value value, const Mapping& same = {}) {
+  value = same(value);
+  if (!value.type().isIndex()) return std::nullopt;
+  if (!op.op()->defines(value) || value.constant()) return Shifted{-1, value};
+  const Op* step = value.definingOp();
+  if (indexedLoop(step) >= 0) return Shifted{indexedLoop(step), 0};
+  if (!step || (signOfSum(step) == 0 && !step->is("affine.apply"))) return std::nullopt;
+  const AffineMap map = step->attr("map")
+                            ? step->attr("map").map()
+                            : AffineMap{2, 0, {AffineExpr::dim(0) + AffineExpr::dim(1) * signOfSum(step)}};
+  int loop = -1;
+  Indices shifts;
+  for (Value operand : step->operands()) {
+    const auto part = shiftedOf(op, operand, same);
+    if (!part) return std::nullopt;
+    shifts.push_back(part->shift);
+    if (part->loop < 0) continue;
+    if (loop >= 0 || Index::apply(map, toIndices(step->operands()))[0].slopeIn(operand) != 1) return std::nullopt;
+    loop = part->loop;
+  }
+  return Shifted{loop, Index::apply(map, shifts)[0]};
+}
+
+/// `index >= limit + slack` or `index < limit + slack`.
+struct Test {
+  std::string_view name;
+  bool isUpper;
+  int slack;
+};
+
+constexpr Test kTests[] = {{"slt", true, 0},  {"sle", true, 1},         {"sge", false, 0},
+                           {"sgt", false, 1}, {"arith.minsi", true, 1}, {"arith.maxsi", false, 0}};
+
+/// Where along one loop all the tests of the body hold.
+struct Interior {
+  Indices lowers = {0};
+  Indices uppers = {};
+  /// The tests, and the clamps with what they pass on.
+  Values tests = {};
+  Mapping same = {};
+
+  static Interior of(const Structured& op, int loop) {
+    Interior interior;
+    for (const Op* inner : op.body()) {
+      const Test* test = inner->def().scalar ? findNamed(kTests, scalarOpOf(inner)->name) : nullptr;
+      const auto index = test ? shiftedOf(op, inner->operand(0), interior.same) : std::nullopt;
+      const auto limit = index && index->loop == loop ? shiftedOf(op, inner->operand(1)) : std::nullopt;
+      if (!limit || limit->loop >= 0) continue;
+      const Index bound = limit->shift - index->shift + test->slack;
+      const auto isSmall = [](const Index& part) {
+        return std::abs(part.constant().value_or(0) / 2) < kLargestShift &&
+               allOf(part.operands(), [](Value value) { return isModest(value); });
+      };
+      if (!isSmall(limit->shift) || !isSmall(index->shift)) continue;
+      (test->isUpper ? interior.uppers : interior.lowers).push_back(bound);
+      inner->type().isBool() ? interior.tests.push_back(inner->result())
+                             : interior.same.map(inner->result(), interior.same(inner->operand(0)));
+    }
+    return interior;
+  }
+
+  bool isWhole() const { return lowers.size() == 1 && uppers.empty(); }
+};
+
+class Splitter {
+ public:
+  Splitter(Rewriter& rewriter, const Structured& op, int axis, Interior interior)
+      : rewriter_(rewriter),
+        op_(op),
+        loops_(op.outputMap().dims()),
+        axis_(axis),
+        interior_(std::move(interior)),
+        extents_(extentsOf(rewriter, op.output())),
+        point_(loops_.size()) {}
+
+  /// Returns the op for the interior.
+  Op* run() {
+    const Index extent = extents_[axis_];
+    first_ = minOf(rewriter_, {maxOf(rewriter_, interior_.lowers), extent}, "inside");
+    length_ = maxOf(rewriter_, {0, minOf(rewriter_, interior_.uppers + Indices{extent}) - first_}, "num_inside");
+    // A branch that guards a gather is taken in the interior, which is empty where it is not.
+    for (const Op* inner : op_.body()) {
+      if (!inner->has(kBranches) || op_.op()->defines(inner->operand(0))) continue;
+      interior_.tests.push_back(inner->operand(0));
+      length_ = rewriter_.make("arith.select", {inner->operand(0), length_.materialize(rewriter_), rewriter_.index(0)})
+                    .named("num_inside");
+    }
+    forEachIndex(0, axis_, [&] {
+      buildIf(
+          rewriter_, compare(rewriter_, "sgt", length_.materialize(rewriter_), rewriter_.index(0)),
+          [&] { return buildInterior(); }, [] { return Values(); });
+      buildBorder();
+    });
+    Op* outermost = built_->parentOp()->parent() == op_.op()->parent() ? built_ : built_->parentOp()->parentOp();
+    outermost->setAttr(kNote, op_.op()->attr(kNote));
+    return built_;
+  }
+
+ private:
+  void forEachIndex(int from, int to, FunctionRef<void()> body) {
+    Ints axes = subrange(iota(to), from);
+    std::erase_if(axes, [&](int64_t axis) { return extents_[axis] == 1; });
+    if (axes.empty()) return body();
+    buildParallel(rewriter_,
+                  mapped(axes,
+                         [&](int64_t axis) {
+                           return Range{0, extents_[axis]};
+                         }),
+                  {}, {}, [&](const Values& variables, const Values&) {
+                    for (int at = 0; at < count(axes); ++at)
+                      point_[loops_[axes[at]]] = variables[at].named(loopName(axes[at]));
+                    body();
+                    return Values();
+                  });
+  }
+
+  Value evaluate(const Indices& point, bool isInterior) {
+    Mapping values;
+    const Value yes = rewriter_.constant(rewriter_.type(DType::Bool), 1);
+    for (Value test : isInterior ? interior_.tests : Values()) values.map(test, yes);
+    for (int operand = 0; operand < op_.op()->numOperands(); ++operand) {
+      const Value array = op_.op()->operand(operand);
+      if (!op_.body().argument(operand).isUsed()) continue;
+      values.map(
+          op_.body().argument(operand),
+          array.type().isScalar()
+              ? array
+              : rewriter_.make("memref.load",
+                               Values{array} + materialize(rewriter_, Index::apply(op_.maps()[operand], point))));
+    }
+    for (const Op* inner : op_.body()) {
+      const Value result = inner->numResults() == 1 ? inner->result() : Value();
+      if (indexedLoop(inner) >= 0) {
+        values.map(result, point[indexedLoop(inner)].materialize(rewriter_));
+      } else if (isInterior && result && interior_.same(result) != result) {
+        values.map(result, values(interior_.same(result)));
+      } else if (!inner->has(kTerminator) && (!result || values(result) == result)) {
+        rewriter_.clone(inner, values);
+      }
+    }
+    return values(op_.body().back()->operand(0));
+  }
+
+  Values buildInterior() {
+    Slice slice = Slice::whole(extents_);
+    for (int axis = 0; axis <= axis_; ++axis) {
+      slice.offsets[axis] = axis == axis_ ? first_ : point_[loops_[axis]];
+      slice.sizes[axis] = axis == axis_ ? length_ : 1;
+    }
+    const int rank = count(extents_) - axis_;
+    built_ = buildGeneric(rewriter_, {},
+                          {extractSlice(rewriter_, op_.output(), slice, subrange(iota(count(extents_)), axis_))},
+                          {AffineMap::identity(rank)}, std::vector(rank, true), [&](const Values&) {
+                            Indices point = point_;
+                            for (int loop = 0; loop < rank; ++loop)
+                              point[loops_[axis_ + loop]] = slice.offsets[axis_ + loop] + loopIndex(rewriter_, loop);
+                            return Values{evaluate(point, true)};
+                          });
+    return {};
+  }
+
+  void buildBorder() {
+    buildFor(rewriter_, {0, extents_[axis_] - length_}, "edge", {}, [&](const Values& edge, const Values&) {
+      const Value isBefore = compare(rewriter_, "slt", edge[0], first_.materialize(rewriter_));
+      point_[loops_[axis_]] =
+          rewriter_.make("arith.select", {isBefore, edge[0], (length_ + edge[0]).materialize(rewriter_)})
+              .named(loopName(axis_));
+      forEachIndex(axis_ + 1, count(extents_), [&] {
+        const Value element = evaluate(point_, false);
+        rewriter_.create("memref.store",
+                         Values{element, op_.output()} + materialize(rewriter_, Index::apply(op_.outputMap(), point_)));
+      });
+      return Values();
+    });
+  }
+
+  Rewriter& rewriter_;
+  const Structured& op_;
+  Ints loops_;
+  int axis_;
+  Interior interior_;
+  Indices extents_;
+  Indices point_;
+  Index first_;
+  Index length_;
+  Op* built_ = nullptr;
+};
+
+bool readsOnlyOtherMemory(const Structured& op) {
+  return allOf(op.op()->collect(), [&](const Op* inner) {
+    return isScalarLoad(inner) ? !mayAlias(Access(inner).array(), op.output()) : inner->def().effect <= Effect::Pinned;
+  });
+}
+
+Outcome splitOp(const Structured& op, Rewriter& rewriter, std::unordered_set<const Op*>& interiors) {
+  if (op.isOnTensors() || !op.isElementwise() || gathersOf(op).empty() || mayOverlap(op) || !readsOnlyOtherMemory(op))
+    return Outcome::Skipped;
+  for (int axis = op.numLoops() - 1; axis >= 0; --axis) {
+    Interior interior = Interior::of(op, static_cast<int>(op.outputMap().dims()[axis]));
+    if (interior.isWhole()) continue;
+    interiors.insert(Splitter(rewriter, op, axis, std::move(interior)).run());
+    return rewriter.erase(op.op());
+  }
+  return rewriter.skip("it tests none of its indices");
+}
+
+// What no loop of the op moves is computed in front of it.
+Outcome hoistFixedOps(const Structured& op, Rewriter& rewriter) {
+  if (op.isOnTensors() || gathersOf(op).empty()) return Outcome::Skipped;
+  Outcome outcome = Outcome::Skipped;
+  for (Op* inner : op.body()) {
+    const bool isFixed = inner->effect() == Effect::None && inner->regions().empty() && !inner->has(kTerminator) &&
+                         indexedLoop(inner) < 0 &&
+                         !anyOf(inner->operands(), [&](Value operand) { return op.op()->defines(operand); });
+    if (isFixed) outcome = rewriter.update(op.op(), [&] { rewriter.adopt(inner); });
+  }
+  return outcome;
+}
+
+// Only the interiors are known to have elements, without which a slice could lie outside its array.
+Outcome readAsInput(Op* load, Rewriter& rewriter, const std::unordered_set<const Op*>& interiors) {
+  const auto op = Structured::match(load->parentOp());
+  if (!interiors.contains(load->parentOp()) || op->op()->defines(load->operand(0)) || !readsOnlyOtherMemory(*op))
+    return Outcome::Skipped;
+  const auto indices = mapped(Access(load).indexOperands(), [&](Value index) { return shiftedOf(*op, index); });
+  if (!allOf(indices, [](const auto& index) { return index.has_value(); }))
+    return rewriter.skip("an index is not a shifted loop");
+  rewriter.insertBefore(op->op());
+  const Indices extents = op->extents(rewriter);
+  Slice slice = Slice::whole(Indices(indices.size(), 1));
+  Ints kept;
+  Ints loops;
+  for (int axis = 0; axis < count(indices); ++axis) {
+    slice.offsets[axis] = indices[axis]->shift;
+    if (indices[axis]->loop < 0) continue;
+    slice.sizes[axis] = extents[indices[axis]->loop];
+    kept.push_back(axis);
+    loops.push_back(indices[axis]->loop);
+  }
+  InputEditor inputs(*op);
+  const Value element =
+      inputs.add(extractSlice(rewriter, load->operand(0), slice, kept), AffineMap::projection(op->numLoops(), loops));
+  rewriter.update(op->op(), [&] { inputs.commit(rewriter); });
+  return rewriter.replace(load, element);
+}
+
+}  // namespace
+
+void splitInteriors(Op* module, const PassOptions& /*options*/) {
+  std::unordered_set<const Op*> interiors;
+  applyOnce(module, {structuredPattern("split-interior", [&](const Structured& op, Rewriter& rewriter) {
+              return splitOp(op, rewriter, interiors);
+            })});
+  if (interiors.empty()) return;
+  applyGreedily(module,
+                canonicalPatterns() + Patterns{structuredPattern("hoist-fixed-ops", hoistFixedOps),
+                                               {"read-as-input", "memref.load", [&](Op* load, Rewriter& rewriter) {
+                                                  return readAsInput(load, rewriter, interiors);
+                                                }}});
+}
+
+}  // namespace weft
