@@ -30,6 +30,11 @@ void addExtentsFunction(Op* module, const PassOptions& options);
 void fuseElementwise(Op* module, const PassOptions& options);
 void reuseDestinations(Op* module, const PassOptions& options);
 void describeOps(Op* module, const PassOptions& options);
+void foldConstants(Op* module, Evaluator evaluate);
+
+void chooseLayout(Op* module, const PassOptions& options);
+void splitOperands(Op* module, const PassOptions& options);
+void packConstants(Op* module, const PassOptions& options);
 
 void expandOverwrites(Op* module, const PassOptions& options);
 void generalizeNamedOps(Op* module, const PassOptions& options);
@@ -38,12 +43,16 @@ void lowerCopies(Op* module, const PassOptions& options);
 void convertToLoops(Op* module, const PassOptions& options);
 void convertToParallelLoops(Op* module, const PassOptions& options);
 void tileStructuredOps(Op* module, const PassOptions& options);
+void blockLongSums(Op* module, const PassOptions& options);
 void tileRegisters(Op* module, const PassOptions& options);
+void splitInteriors(Op* module, const PassOptions& options);
 
 void chooseSchedule(Op* module, const PassOptions& options);
 
 void bufferize(Op* module, const PassOptions& options);
+void promoteAccumulators(Op* module, const PassOptions& options);
 void planMemory(Op* module, const PassOptions& options);
+void outline(Op* module, const PassOptions& options);
 
 void lowerAffine(Op* module, const PassOptions& options);
 void tileParallelLoops(Op* module, const PassOptions& options);

@@ -23,8 +23,12 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"canonicalize", "Folds, simplifies and removes dead ops", canonicalize},
     {"cse", "Merges equal ops", eliminateCommonSubexpressions},
     {"fuse-elementwise", "Pulls elementwise producers into their consumers", fuseElementwise},
+    {"fold-constants", "Computes the arrays that depend on constants alone", withInterpreter(foldConstants)},
+    {"split-operands", "Stores what a reduction computes from one side alone", splitOperands},
+    {"choose-layout", "Chooses the order of each temporary's axes", chooseLayout, "target="},
+    {"pack-constants", "Cuts the constant operand of a contraction into panels", packConstants, "target="},
     {"describe-ops", "Notes on each structured op the formula for its comment", describeOps},
-    {"reuse-destinations", "Lets elementwise ops overwrite an input that ends there", reuseDestinations},
+    {"reuse-destinations", "Lets ops write over an input that ends there, in place, or to a loop's spare buffer", reuseDestinations},
     {"lower-concat", "Turns tensor.concat into writes to slices of one result", lowerConcat},
     {"spmd", "Adds proc_id and num_procs, and marks the results as shared", makeSpmd},
     {"choose-schedule", "Records tiles, threads, loop order, packing and vectors", chooseSchedule, "target= loops"},
@@ -32,7 +36,9 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
      "tile-sizes= distribution= scheduled"},
     {"bufferize", "Turns tensors into memrefs", bufferize},
     {"lower-copies", "Turns memref.copy into linalg.copy", lowerCopies},
+    {"block-long-sums", "Adds long f32 sums across rows in blocks, with totals of f64", blockLongSums},
     {"register-tile", "Turns scheduled contractions into loops over vector accumulators", tileRegisters},
+    {"split-interior", "Gives pads an interior without tests, and a loop over the border", splitInteriors},
     {"convert-linalg-to-parallel-loops", "Turns structured ops into scf.parallel and scf.for",
      convertToParallelLoops, "scheduled"},
     {"contract-products", "Lets the steps of a sum of products use fused multiply-adds", contractProducts},
@@ -43,7 +49,9 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"vectorize", "Turns scheduled loops into loops over vectors", vectorize},
     {"lower-loops", "Leaves only scf.for, and scf.parallel for threads or SIMD", lowerLoops, "threads"},
     {"loop-invariant-code-motion", "Moves ops out of loops that they do not depend on", hoistLoopInvariants},
+    {"promote-accumulators", "Keeps an element that a loop updates in a variable", promoteAccumulators},
     {"plan-memory", "Places temporaries on the stack or in one arena", planMemory},
+    {"outline", "Gives each loop nest of a large program a function, and equal ones the same", outline},
     {"scf-parallel-loop-tiling", "Tiles innermost parallel loops", tileParallelLoops,
      "parallel-loop-tile-sizes= no-min-max-bounds peel"},
     {"convert-linalg-to-loops", "Turns structured ops into scf.for", convertToLoops},
@@ -61,29 +69,37 @@ Pipeline namedPipeline(std::string_view name, std::string_view target, bool spmd
   if (name == "none") return {};
 
   const Pipeline clean = {"--canonicalize", "--cse"};
-  const Pipeline front =
-      Pipeline{"--import-onnx",
-               "--import-daphne",
-               "--refuse-unknown-ops",
-               "--inline",
-               "--lower-affine=keep-arithmetic",
-               "--insert-checks",
-               "--lower-array",
-               "--add-extents-function",
-               "--expand-overwrites"} +
-      clean + Pipeline{"--fuse-elementwise", "--describe-ops", "--reuse-destinations", "--lower-concat"} + clean;
-  const Pipeline back = clean + Pipeline{"--loop-invariant-code-motion", "--cse", "--plan-memory"} + clean;
+  const Pipeline front = Pipeline{"--import-onnx",
+                                  "--import-daphne",
+                                  "--refuse-unknown-ops",
+                                  "--inline",
+                                  "--lower-affine=keep-arithmetic",
+                                  "--insert-checks",
+                                  "--lower-array",
+                                  "--add-extents-function",
+                                  "--expand-overwrites"} +
+                         clean + Pipeline{"--fuse-elementwise"} + clean;
+  const Pipeline destinations =
+      Pipeline{"--describe-ops", "--loop-invariant-code-motion", "--reuse-destinations", "--lower-concat"} + clean;
+  const Pipeline back = clean +
+                        Pipeline{"--loop-invariant-code-motion", "--promote-accumulators", "--cse", "--plan-memory"} +
+                        clean + Pipeline{"--outline"};
   if (name == "plain")
-    return front +
+    return front + destinations +
            Pipeline{"--bufferize", "--lower-copies", "--convert-linalg-to-parallel-loops", "--contract-products",
                     "--lower-loops=threads"} +
            back;
 
+  const Pipeline layout =
+      Pipeline{"--split-operands", "--fold-constants", str("--choose-layout=target={}", target)} + clean +
+      Pipeline{"--fold-constants", str("--pack-constants=target={}", target), "--fold-constants", "--canonicalize"};
   const Pipeline middle =
       Pipeline{str("--choose-schedule=target={}", target), "--linalg-tile=scheduled", "--bufferize"} + clean +
       Pipeline{
           "--lower-copies",
+          "--block-long-sums",
           "--register-tile",
+          "--split-interior",
           "--convert-linalg-to-parallel-loops=scheduled",
           "--canonicalize",
           "--contract-products",
@@ -93,7 +109,7 @@ Pipeline namedPipeline(std::string_view name, std::string_view target, bool spmd
           "--split-innermost",
           "--vectorize",
           "--lower-loops"};
-  return front + (spmd ? Pipeline{"--spmd"} : Pipeline()) + middle + back;
+  return front + layout + destinations + (spmd ? Pipeline{"--spmd"} : Pipeline()) + middle + back;
 }
 
 }  // namespace weft

@@ -79,6 +79,12 @@ template <class V> V load(const void* from) {
 }
 
 template <class V> void store(void* to, V lanes) { __builtin_memcpy(to, &lanes, sizeof lanes); }
+
+template <int count, class V, class T> V load_some(const T* from, V rest) {
+  __builtin_memcpy(&rest, from, count * sizeof(T));
+  return rest;
+}
+
 template <int count, class V, class T> void store_some(T* to, V v) { __builtin_memcpy(to, &v, count * sizeof(T)); }
 
 // g++ uses the processor's min and max only with a bound that it cannot see.
@@ -128,7 +134,7 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
       }
       float* const features = reinterpret_cast<float*>(&scratch[thread * 98304 + 24576]);
 
-      // sums = sum(pixels * w1); 6 x 16 in registers; classifier.mlir:9
+      // sums = sum(pixels * w1); hidden = max(sums + b1, 0.0); 6 x 16 in registers; classifier.mlir:9-11
       for (int64_t i = 0; i < i_count; i += 6) {
         const int64_t row1 = min<int64_t>(1, i_count - i - 1);
         const int64_t row2 = min<int64_t>(2, i_count - i - 1);
@@ -139,10 +145,10 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
           f32x8 sum00{}, sum01{}, sum10{}, sum11{}, sum20{}, sum21{}, sum30{}, sum31{}, sum40{}, sum41{}, sum50{},
               sum51{};
           for (int64_t k = 0; k < 64; ++k) {
-            const f32x8 right0 = load<f32x8>(&w1[k * 128 + panel * 16]);
-            const f32x8 right1 = load<f32x8>(&w1[k * 128 + panel * 16 + 8]);
             const float left0 = pixels[i * 64 + k];
+            const f32x8 right0 = load<f32x8>(&w1[k * 128 + panel * 16]);
             sum00 += left0 * right0;
+            const f32x8 right1 = load<f32x8>(&w1[k * 128 + panel * 16 + 8]);
             sum01 += left0 * right1;
             const float left1 = pixels[(i + row1) * 64 + k];
             sum10 += left1 * right0;
@@ -160,28 +166,21 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
             sum50 += left5 * right0;
             sum51 += left5 * right1;
           }
+          const f32x8 b1_0 = load<f32x8>(&b1[panel * 16]);
+          const f32x8 b1_1 = load<f32x8>(&b1[panel * 16 + 8]);
           float* const corner = &features[i * 192 + panel * 16];
-          store(&corner[0], sum00);
-          store(&corner[8], sum01);
-          store(&corner[row1 * 192], sum10);
-          store(&corner[row1 * 192 + 8], sum11);
-          store(&corner[row2 * 192], sum20);
-          store(&corner[row2 * 192 + 8], sum21);
-          store(&corner[row3 * 192], sum30);
-          store(&corner[row3 * 192 + 8], sum31);
-          store(&corner[row4 * 192], sum40);
-          store(&corner[row4 * 192 + 8], sum41);
-          store(&corner[row5 * 192], sum50);
-          store(&corner[row5 * 192 + 8], sum51);
-        }
-      }
-
-      // hidden = max(sums + b1, 0.0); classifier.mlir:10-11
-      for (int64_t i = 0; i < i_count; ++i) {
-        #pragma omp simd
-        for (int64_t j = 0; j < 128; ++j) {
-          const float biased = features[i * 192 + j] + b1[j];
-          features[i * 192 + j] = maximum(biased, 0.0f);
+          store(&corner[0], maximum(sum00 + b1_0, f32x8{}));
+          store(&corner[8], maximum(sum01 + b1_1, f32x8{}));
+          store(&corner[row1 * 192], maximum(sum10 + b1_0, f32x8{}));
+          store(&corner[row1 * 192 + 8], maximum(sum11 + b1_1, f32x8{}));
+          store(&corner[row2 * 192], maximum(sum20 + b1_0, f32x8{}));
+          store(&corner[row2 * 192 + 8], maximum(sum21 + b1_1, f32x8{}));
+          store(&corner[row3 * 192], maximum(sum30 + b1_0, f32x8{}));
+          store(&corner[row3 * 192 + 8], maximum(sum31 + b1_1, f32x8{}));
+          store(&corner[row4 * 192], maximum(sum40 + b1_0, f32x8{}));
+          store(&corner[row4 * 192 + 8], maximum(sum41 + b1_1, f32x8{}));
+          store(&corner[row5 * 192], maximum(sum50 + b1_0, f32x8{}));
+          store(&corner[row5 * 192 + 8], maximum(sum51 + b1_1, f32x8{}));
         }
       }
 
@@ -193,13 +192,11 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
       }
       float* const w2_panels = reinterpret_cast<float*>(&scratch[thread * 98304]);
       for (int64_t k = 0; k < 192; ++k) {
-        for (int64_t lane = 0; lane < 16; ++lane) {
-          const int64_t column = min<int64_t>(lane, 9);
-          w2_panels[k * 16 + lane] = w2[k * 10 + column];
-        }
+        store(&w2_panels[k * 16], load<f32x8>(&w2[k * 10]));
+        store(&w2_panels[k * 16 + 8], load_some<2>(&w2[k * 10 + 8], f32x8{}));
       }
 
-      // votes = sum(features * w2); 6 x 16 in registers; classifier.mlir:15
+      // votes = sum(features * w2); scores = votes + b2; 6 x 16 in registers; classifier.mlir:15-16
       for (int64_t i = 0; i < i_count; i += 6) {
         const int64_t row1 = min<int64_t>(1, i_count - i - 1);
         const int64_t row2 = min<int64_t>(2, i_count - i - 1);
@@ -209,10 +206,10 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
         f32x8 sum00{}, sum01{}, sum10{}, sum11{}, sum20{}, sum21{}, sum30{}, sum31{}, sum40{}, sum41{}, sum50{},
             sum51{};
         for (int64_t k = 0; k < 192; ++k) {
-          const f32x8 right0 = load<f32x8>(&w2_panels[k * 16]);
-          const f32x8 right1 = load<f32x8>(&w2_panels[k * 16 + 8]);
           const float left0 = features[i * 192 + k];
+          const f32x8 right0 = load<f32x8>(&w2_panels[k * 16]);
           sum00 += left0 * right0;
+          const f32x8 right1 = load<f32x8>(&w2_panels[k * 16 + 8]);
           sum01 += left0 * right1;
           const float left1 = features[(i + row1) * 192 + k];
           sum10 += left1 * right0;
@@ -230,27 +227,21 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
           sum50 += left5 * right0;
           sum51 += left5 * right1;
         }
+        const f32x8 b2_0 = load<f32x8>(&b2[0]);
+        const f32x8 b2_1 = load_some<2>(&b2[8], f32x8{});
         float* const corner = &scores[(i0 + i) * 10];
-        store(&corner[0], sum00);
-        store_some<2>(&corner[8], sum01);
-        store(&corner[row1 * 10], sum10);
-        store_some<2>(&corner[row1 * 10 + 8], sum11);
-        store(&corner[row2 * 10], sum20);
-        store_some<2>(&corner[row2 * 10 + 8], sum21);
-        store(&corner[row3 * 10], sum30);
-        store_some<2>(&corner[row3 * 10 + 8], sum31);
-        store(&corner[row4 * 10], sum40);
-        store_some<2>(&corner[row4 * 10 + 8], sum41);
-        store(&corner[row5 * 10], sum50);
-        store_some<2>(&corner[row5 * 10 + 8], sum51);
-      }
-
-      // scores = votes + b2; classifier.mlir:16
-      for (int64_t i = 0; i < i_count; ++i) {
-        #pragma omp simd
-        for (int64_t j = 0; j < 10; ++j) {
-          scores[(i0 + i) * 10 + j] = scores[(i0 + i) * 10 + j] + b2[j];
-        }
+        store(&corner[0], sum00 + b2_0);
+        store_some<2>(&corner[8], sum01 + b2_1);
+        store(&corner[row1 * 10], sum10 + b2_0);
+        store_some<2>(&corner[row1 * 10 + 8], sum11 + b2_1);
+        store(&corner[row2 * 10], sum20 + b2_0);
+        store_some<2>(&corner[row2 * 10 + 8], sum21 + b2_1);
+        store(&corner[row3 * 10], sum30 + b2_0);
+        store_some<2>(&corner[row3 * 10 + 8], sum31 + b2_1);
+        store(&corner[row4 * 10], sum40 + b2_0);
+        store_some<2>(&corner[row4 * 10 + 8], sum41 + b2_1);
+        store(&corner[row5 * 10], sum50 + b2_0);
+        store_some<2>(&corner[row5 * 10 + 8], sum51 + b2_1);
       }
     }
   }

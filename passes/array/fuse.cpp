@@ -1,7 +1,11 @@
 // Pulls elementwise producers into the structured ops that read them. Consumers are visited last to first and grow
 // in place, so each producer's body is copied once and the work is linear however values are shared.
 #include "ir/dialects/weft.h"
+#include "passes/analysis/body.h"
+#include "passes/array/short_sums.h"
 #include "passes/builtin_passes.h"
+#include "passes/schedule/cost_model.h"
+#include "passes/tile/input_editor.h"
 #include "passes/tile/named_ops.h"
 
 namespace weft {
@@ -9,6 +13,9 @@ namespace {
 
 // More streams than this spill address registers and defeat the prefetcher.
 constexpr int kMostOperands = 24;
+// Up to this much work for an element takes no longer than storing it and loading it again.
+constexpr double kCheapWork = 4;
+constexpr int kMostIndexOps = 32;
 
 // A transpose, a broadcast or a fill: reading through it costs nothing.
 bool isFree(const Structured& op) { return op.body().front() == op.body().back(); }
@@ -21,15 +28,41 @@ AffineMap loopsOfProducer(const Structured& producer, const AffineMap& read) {
   return map;
 }
 
-bool givesEveryExtent(const AffineMaps& maps) {
-  return allOf(iota(maps.back().numDims), [&](int64_t loop) {
-    return anyOf(maps, [&](const AffineMap& map) { return contains(map.dims(), loop); });
+bool canMove(const Structured& op) { return op.isElementwise() && !op.reads(op.numInputs()) && op.isPure(); }
+
+bool isLinear(const AffineMap& map) {
+  return allOf(map.results, [](const AffineExpr& index) {
+    return allOf(index.terms(), [](const AffineTerm& term) { return term.isLeaf(); });
   });
 }
 
-AffineMaps without(AffineMaps maps, int position) {
-  maps.erase(maps.begin() + position);
-  return maps;
+// Whether a few ops compute it from positions alone, as they do the indices and tests of a pad.
+bool isOfPositions(const Structured& op, int& budget) {
+  const Type element = op.output().type().element();
+  budget -= count(op.op()->collect()) - 2;
+  if (budget-- < 0 || !canMove(op) || !gathersOf(op).empty() ||
+      (op.numInputs() > 0 && !element.isIndex() && !element.isBool()))
+    return false;
+  return allOf(op.inputs(), [&](Value input) {
+    const auto producer = Structured::match(input.definingOp());
+    return input.type().isScalar() ||
+           (producer && producer->output().type().element().isSignless() && isOfPositions(*producer, budget));
+  });
+}
+
+// Whether the result is far larger than all that it is made from, as that of an outer sum is.
+bool isOuter(const Structured& op) {
+  const Shape extents = op.staticExtents();
+  return allOf(subrange(op.maps(), 0, op.numInputs()), [&](const AffineMap& map) {
+    return anyOf(iota(op.numLoops()), [&](int64_t loop) {
+      return !map.usesDim(static_cast<int>(loop)) && (extents[loop] == dynamic || extents[loop] >= 16);
+    });
+  });
+}
+
+bool isWorthRecomputing(const Structured& op) {
+  int budget = kMostIndexOps;
+  return isOfPositions(op, budget) || (workOf(op.body()) <= kCheapWork && gathersOf(op).empty() && isOuter(op));
 }
 
 AffineMaps inputMapsThrough(const Structured& producer, const AffineMap& read) {
@@ -40,67 +73,38 @@ AffineMaps inputMapsThrough(const Structured& producer, const AffineMap& read) {
 
 // Empty if the input's producer can be pulled in.
 std::string_view obstacle(const Structured& consumer, int input, const Structured& producer) {
-  if (!producer.isElementwise() || producer.reads(producer.numInputs()) || !producer.isPure())
-    return "it is not elementwise";
+  if (!canMove(producer)) return "it is not elementwise";
   const AffineMap& read = consumer.maps()[input];
   const AffineMaps added = inputMapsThrough(producer, read);
-  if (!read.isProjection() && !allOf(producer.maps(), [](const AffineMap& map) { return map.isProjection(); }))
-    return "both index with sums";
-  if (!givesEveryExtent(added + without(consumer.maps(), input))) return "a loop would lose its extent";
+  const auto isProjection = [](const AffineMap& map) { return map.isProjection(); };
+  if (!isProjection(read) && !allOf(producer.maps(), isProjection) &&
+      !(isLinear(read) && allOf(producer.maps(), isLinear)))
+    return "both index with quotients or remainders";
   if (consumer.op()->numOperands() + count(added) > kMostOperands) return "the loop would read too many arrays";
   if (isFree(producer)) return "";
   if (producer.op()->parent() != consumer.op()->parent()) return "it would move into a loop";
+  const Shape extents = consumer.staticExtents();
+  const bool readsOnce =
+      allOf(iota(count(extents)), [&](int64_t loop) { return extents[loop] == 1 || contains(read.dims(), loop); });
+  if ((readsOnce || consumer.isElementwise()) && isWorthRecomputing(producer)) return "";
   if (!producer.op()->result().allUses(
           [&](const Use& use) { return use.user() == consumer.op() && use.position() == input; })) {
     return "it is used more than once";
   }
-  const Shape extents = consumer.staticExtents();
-  const bool readsOnce =
-      allOf(iota(count(extents)), [&](int64_t loop) { return extents[loop] == 1 || contains(read.dims(), loop); });
   return readsOnce ? "" : "each element would be computed many times";
 }
-
-/// Edits the inputs of a `linalg.generic` in place.
-class Inputs {
- public:
-  explicit Inputs(const Structured& op)
-      : op_(op.op()), operands_(op_->operands()), maps_(op.maps()), arguments_(op.body().arguments()) {}
-
-  Value add(Value input, const AffineMap& map) {
-    operands_.insert(operands_.begin() + added_, input);
-    maps_.insert(maps_.begin() + added_, map);
-    return *arguments_.insert(arguments_.begin() + added_++, op_->body().addArgument(input.type().element()));
-  }
-
-  void replace(Value argument, Value element) {
-    const int at = indexOf(arguments_, argument);
-    argument.replaceUsesWith(element);
-    operands_.erase(operands_.begin() + at);
-    maps_ = without(maps_, at);
-    arguments_.erase(arguments_.begin() + at);
-  }
-
-  void commit() {
-    op_->setOperands(operands_);
-    op_->setAttr("indexing_maps", mapsAttr(op_->context(), maps_));
-    op_->body().setArguments(arguments_);
-  }
-
- private:
-  Op* op_;
-  Values operands_;
-  AffineMaps maps_;
-  Values arguments_;
-  int added_ = 0;
-};
 
 void pull(Rewriter& rewriter, const Structured& consumer, int input, const Structured& producer) {
   const Value argument = consumer.body().argument(input);
   const AffineMaps maps = inputMapsThrough(producer, consumer.maps()[input]);
-  Inputs inputs(consumer);
+  InputEditor inputs(consumer);
   Mapping mapping;
-  for (int at = 0; at < count(maps); ++at)
-    mapping.map(producer.body().argument(at), inputs.add(producer.op()->operand(at), maps[at]));
+  rewriter.insertBefore(consumer.op());
+  for (int at = 0; at < count(maps); ++at) {
+    const Value array = fitToLoops(rewriter, producer.op()->operand(at), producer.maps()[at], maps[at],
+                                   [&] { return consumer.extents(rewriter); });
+    mapping.map(producer.body().argument(at), inputs.add(array, maps[at]));
+  }
 
   // The copy goes in front of its first use, so that the body reads in the order that the program was written.
   Op* firstUser = consumer.body().back();
@@ -127,7 +131,7 @@ void pull(Rewriter& rewriter, const Structured& consumer, int input, const Struc
   if (element.definingOp() && consumer.op()->defines(element) && !element.isNamed())
     element.namedAfter(producer.op()->result());
   inputs.replace(argument, element);
-  inputs.commit();
+  inputs.commit(rewriter);
   if (producer.op()->isDead()) rewriter.erase(producer.op());
 }
 
@@ -135,7 +139,9 @@ void pull(Rewriter& rewriter, const Structured& consumer, int input, const Struc
 bool dropInput(Rewriter& rewriter, const Structured& op, int input) {
   const Value value = op.op()->operand(input);
   const Value argument = op.body().argument(input);
-  if (!op.op()->is("linalg.generic") || !givesEveryExtent(without(op.maps(), input))) return false;
+  InputEditor inputs(op);
+  // An array that only gives extents is dropped once others do.
+  if (!op.isGeneric() || (isUninitialized(value) && !inputs.canDrop(argument))) return false;
   Value element = value.type().isScalar() ? value : Value();
   for (int other = 0; other < input; ++other) {
     if (op.op()->operand(other) == value && op.maps()[other] == op.maps()[input]) element = op.body().argument(other);
@@ -144,9 +150,8 @@ bool dropInput(Rewriter& rewriter, const Structured& op, int input) {
   if (!element && value.constant().isSplat())
     element = rewriter.constant(Attr::number(argument.type(), value.constant().scalar()));
   if (!element && argument.isUsed()) return false;
-  Inputs inputs(op);
   inputs.replace(argument, element);
-  inputs.commit();
+  inputs.commit(rewriter);
   return true;
 }
 
@@ -158,12 +163,13 @@ bool fuseOne(Rewriter& rewriter, Op*& op) {
   for (int input = 0; input < consumer.numInputs(); ++input) {
     const auto producer = Structured::match(op->operand(input).definingOp());
     if (!producer || !obstacle(consumer, input, *producer).empty()) continue;
-    if (!op->is("linalg.generic")) op = generalize(rewriter, consumer);
+    if (!consumer.isGeneric()) op = generalize(rewriter, consumer);
     const Value fused = producer->op()->result();
     if (fused.isNamed())
-      op->context().observer().decided(
-          producer->op()->location(), str("{} is fused, not stored", describe(fused)),
-          isFree(*producer) ? "it only changes the indexing" : "each element is read once");
+      op->context().observer().decided(producer->op()->location(), str("{} is fused, not stored", describe(fused)),
+                                       isFree(*producer)               ? "it only changes the indexing"
+                                       : isWorthRecomputing(*producer) ? "computing it again costs less than storing it"
+                                                                       : "each element is read once");
     pull(rewriter, Structured(op), input, *producer);
     return true;
   }
@@ -186,11 +192,52 @@ Outcome fuseProducers(const Structured& consumer, Rewriter& rewriter) {
   return steps > 0 ? Outcome::Applied : rewriter.skip("no input comes from an op that it can absorb");
 }
 
+// Whether the gather reads each element about once, as that of a pad does.
+bool keepsPace(const Op* gather) {
+  const auto user =
+      Structured::match(gather->parentOp()->has(kBranches) ? gather->parentOp()->parentOp() : gather->parentOp());
+  if (!user) return false;
+  const Ints loops =
+      mapped(Access(gather).indexOperands(), [&](Value index) -> int64_t { return pacingLoop(*user, index); });
+  const Shape extents = user->staticExtents();
+  return allOf(iota(user->numLoops()), [&](int64_t loop) { return extents[loop] == 1 || contains(loops, loop); });
+}
+
+// An element that is fetched by its indices is computed there instead.
+Outcome computeGathered(Op* op, Rewriter& rewriter) {
+  const Value array = Access(op).array();
+  const auto producer = Structured::match(array.definingOp());
+  if (!producer || !canMove(*producer)) return rewriter.skip("its array is not computed element by element");
+  const bool isEpilogue = anyOf(producer->inputs(), [](Value input) {
+    const auto sum = Structured::match(input.definingOp());
+    return sum && sum->numInputs() > 1 && !sum->reductionLoops().empty();
+  });
+  const bool isCheap =
+      workOf(producer->body()) <= kCheapWork && array.allUses([](const Use& use) { return isScalarLoad(use.user()); });
+  if (!isFree(*producer) && (isEpilogue || !(isCheap || (array.hasOneUse() && keepsPace(op)))))
+    return rewriter.skip("its array is better stored");
+  const Indices point =
+      Index::apply(loopsOfProducer(*producer, AffineMap::identity(array.type().rank())), Access(op).indices());
+  Mapping values;
+  for (int input = 0; input < producer->numInputs(); ++input) {
+    const Value source = producer->op()->operand(input);
+    if (!producer->reads(input)) continue;
+    values.map(
+        producer->body().argument(input),
+        source.type().isScalar()
+            ? source
+            : rewriter.make(op->name(),
+                            Values{source} + materialize(rewriter, Index::apply(producer->maps()[input], point))));
+  }
+  cloneBodyAt(
+      rewriter, *producer, [&](int loop) { return point[loop]; }, values);
+  return rewriter.replace(op, values(producer->body().back()->operand(0)));
+}
+
 // reshape(f(x, y)) is f(reshape(x), reshape(y)), which brings f next to what reads the reshape.
 Outcome hoistReshape(Op* op, Rewriter& rewriter) {
   const auto producer = Structured::match(op->operand(0).definingOp());
-  if (!producer || !op->operand(0).hasOneUse() || !producer->op()->is("linalg.generic") ||
-      producer->op()->parent() != op->parent()) {
+  if (!producer || !op->operand(0).hasOneUse() || !producer->isGeneric() || producer->op()->parent() != op->parent()) {
     return rewriter.skip("its operand is not computed for it alone");
   }
   const Type type = op->operand(0).type();
@@ -198,8 +245,7 @@ Outcome hoistReshape(Op* op, Rewriter& rewriter) {
       allOf(producer->maps(), [&](const AffineMap& map) { return map == AffineMap::identity(type.rank()); }) &&
       allOf(producer->inputs(),
             [&](Value input) { return input.type().isTensor() && input.type().shape() == type.shape(); });
-  if (!isAligned || !producer->isElementwise() || producer->reads(producer->numInputs()) || producer->usesIndices() ||
-      !producer->isPure()) {
+  if (!isAligned || !canMove(*producer) || producer->usesIndices()) {
     return rewriter.skip("its operand is not elementwise on arrays of one shape");
   }
   const Values inputs = mapped(producer->inputs(), [&](Value input) {
@@ -221,9 +267,11 @@ Outcome hoistReshape(Op* op, Rewriter& rewriter) {
 void fuseElementwise(Op* module, const PassOptions& /*options*/) {
   const Patterns fusion = {structuredPattern("fuse-producers", fuseProducers)};
   applyOnce(module, fusion, Order::Backward);
-  const Patterns reshapes = {{"hoist-reshape", "tensor.collapse_shape", hoistReshape},
-                             {"hoist-reshape", "tensor.expand_shape", hoistReshape}};
-  if (applyGreedily(module, reshapes) > 0) applyOnce(module, fusion, Order::Backward);
+  const Patterns enablers = {{"hoist-reshape", "tensor.collapse_shape", hoistReshape},
+                             {"hoist-reshape", "tensor.expand_shape", hoistReshape},
+                             {"compute-gathered", "tensor.extract", computeGathered},
+                             structuredPattern("unroll-short-sum", unrollShortSum)};
+  if (applyGreedily(module, enablers) > 0) applyOnce(module, fusion, Order::Backward);
 }
 
 }  // namespace weft

@@ -23,6 +23,7 @@ struct Buffer {
   Indices factors;
   std::vector<Buffer> inner = {};
   Value offset = {};
+  Value bytes = {};
   Value bytesEach = {};
 };
 
@@ -49,8 +50,8 @@ class Planner {
     if (buffers.empty()) return;
     builder_.setLocation(function_.op()->location());
     const Value bytes = layOut(buffers);
-    arena_ = builder_.make("weft.arena", {bytes.constant() ? bytes : bytes.named("scratch_bytes")}).named("scratch");
-    place(buffers, 0);
+    place(buffers,
+          builder_.make("weft.arena", {bytes.constant() ? bytes : bytes.named("scratch_bytes")}).named("scratch"), 0);
   }
 
  private:
@@ -221,7 +222,7 @@ class Planner {
     };
     std::vector<Slot> slots;
     for (Buffer& buffer : buffers) {
-      const Index bytes = bytesOf(buffer);
+      const Index bytes = buffer.bytes = bytesOf(buffer);
       const Types elements = elementsOf(buffer);
       const auto waste = [&](const Slot& slot) {
         if (slot.freeAfter >= buffer.first || elements.size() > 1 || slot.elements != elements) return INT64_MAX;
@@ -242,17 +243,23 @@ class Planner {
     return total;
   }
 
-  void place(const std::vector<Buffer>& buffers, const Index& base) {
+  void place(const std::vector<Buffer>& buffers, Value memory, const Index& base) {
     for (const Buffer& buffer : buffers) {
-      if (!buffer.inner.empty()) {
-        const Loop loop(buffer.op);
-        place(buffer.inner,
-              base + buffer.offset + (Index(loop.variable()) - loop.lower()).floorDiv(loop.step()) * buffer.bytesEach);
+      Rewriter rewriter(buffer.op);
+      const Value offset = (base + buffer.offset).materialize(rewriter);
+      if (buffer.inner.empty()) {
+        rewriter.replace(
+            buffer.op, rewriter.make("memref.view", Values{memory, offset} + buffer.op->operands(), buffer.op->type()));
         continue;
       }
-      Rewriter rewriter(buffer.op);
-      const Values operands = Values{arena_, (base + buffer.offset).materialize(rewriter)} + buffer.op->operands();
-      rewriter.replace(buffer.op, rewriter.make("memref.view", operands, buffer.op->type()));
+      // The threads' part has a name of its own, so that their loop does not depend on where it lies.
+      const Value part = offset.constantInt() == 0 ? memory
+                                                   : rewriter
+                                                         .make("memref.view", {memory, offset, buffer.bytes},
+                                                               Type::memref({dynamic}, memory.type().element()))
+                                                         .named("thread_scratch");
+      const Loop loop(buffer.op);
+      place(buffer.inner, part, (Index(loop.variable()) - loop.lower()).floorDiv(loop.step()) * buffer.bytesEach);
     }
   }
 
@@ -261,7 +268,6 @@ class Planner {
   std::unordered_map<const Op*, std::pair<int64_t, int64_t>> spans_;
   ValueSet early_;
   int64_t stackBytes_ = 0;
-  Value arena_;
 };
 
 // A thread cannot return from the function, so a loop with an op that can fail runs on the calling thread.

@@ -105,7 +105,8 @@ std::string Node::text(Name name, Name otherwise) const {
 
 Ints Node::integers(Name name, Ints otherwise) const {
   require(!attr(name) || attr(name).holdsInts(), op_, "needs the attribute '{}' to be a list of integers", name);
-  return attr(name) ? attr(name).ints() : std::move(otherwise);
+  if (attr(name)) otherwise = attr(name).ints();
+  return otherwise;
 }
 
 Reals Node::reals(Name name) const {
