@@ -176,6 +176,12 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
 #endif
   count >= lanes ? store(to, values) : store_few(to, count, values);
 })"},
+    {"nanoseconds", R"(extern "C" int read_clock(int, int64_t*) asm("clock_gettime");
+int64_t nanoseconds() {
+  int64_t time[2];
+  read_clock(1, time);  // CLOCK_MONOTONIC
+  return time[0] * 1000000000 + time[1];
+})"},
     {"until_aligned", "template <class T> int64_t until_aligned(const T* at) { return int64_t(-uintptr_t(at) % 64 / sizeof(T)); }"},
     {"stream", R"(// Stores past the caches, where the processor and the address allow it.
 template <class V> [[gnu::always_inline]] inline void stream(void* to, V values) {

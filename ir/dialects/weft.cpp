@@ -133,6 +133,12 @@ void addWeftOps(Context& context) {
       {.name = "weft.num_threads", .results = 1, .format = "{}", .infer = inferIndex, .verify = [](Op* op) {
          requireIndices(op, op->results());
        }});
+  context.registerOp({.name = "weft.clock",
+                      .results = 1,
+                      .effect = Effect::Writes,
+                      .format = "{}",
+                      .infer = inferIndex,
+                      .verify = [](Op* op) { requireIndices(op, op->results()); }});
   context.registerOp({.name = "weft.check",
                       .operands = atLeast(1),
                       .effect = Effect::Checks,

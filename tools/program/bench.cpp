@@ -3,6 +3,7 @@
 #include "ir/dialects/structured.h"
 #include "runtime/compilation.h"
 #include "tools/program/estimate.h"
+#include "tools/program/profile.h"
 #include "tools/program/verbs.h"
 
 namespace weft {
@@ -91,6 +92,7 @@ void benchVerb(const Invocation& invocation) {
   printOut(str("rate:    {}{:.1f} GB/s of arguments and results\n",
                operations > 0 ? str("{:.1f} GFLOP/s, ", operations / median / 1e9) : "", bytes / median / 1e9));
   printOut(str("compile: {:.1f} ms ({})\n", compileSeconds * 1e3, kernel->wasCached() ? "cached" : "built"));
+  if (invocation.has("--profile")) printOut(Profile(text, options).measure(inputs, kTotalSeconds));
 }
 
 }  // namespace weft

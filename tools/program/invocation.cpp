@@ -28,6 +28,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"--threads", "N", "run bench explain", "The number of OpenMP threads"},
     {"--interpret", "", "run", "Uses the reference interpreter, which needs no compiler"},
     {"--check", "", "run", "Names the pass that changes a result, and finds races and bad accesses"},
+    {"--profile", "", "bench", "Also prints each loop nest's share of the time, and its rate"},
     {"--generic", "", "opt", "Prints every op in generic form"},
     {"--split-input-file", "", "opt", "Treats the parts between '// -----' lines as files of their own"},
     {"--print-ir-after-all", "", "opt", "Prints the IR after each pass on stderr"},
@@ -42,6 +43,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"--entry", "NAME", kCompiling, "The function, where the file has several"},
     {"--target", "NAME", kCompiling, "native (the default), x86-64, x86-64-v3, x86-64-v4 or aarch64"},
     {"--pipeline", "NAME", kCompiling, "What runs after PASSES: default, plain or none"},
+    {"--decisions", "", kAllVerbs, "Prints on stderr each choice of the cost model, with its reason"},
     {"--print-pipeline", "", kCompiling, "Prints the passes that would run, as flags, and stops"},
     {"--list-passes", "", kAllVerbs, "Lists the passes and their options"},
     {"--help", "", kAllVerbs, "Prints this"},
@@ -83,10 +85,18 @@ std::map<std::string, Item> byInput(const Strings& requests, std::string_view fl
   return items;
 }
 
-class RemarkPrinter final : public Observer {
+class RemarkPrinter : public Observer {
  public:
   void remark(Location location, std::string_view message) override {
     printDiagnostic(location.render("remark", message));
+  }
+};
+
+class DecisionPrinter final : public RemarkPrinter {
+ public:
+  void decided(Location location, std::string_view choice, std::string_view reason) override {
+    const std::string lines = location.render("note", str("{}: {}", choice, reason));
+    printDiagnostic(lines.substr(0, lines.find('\n')));
   }
 };
 
@@ -172,6 +182,7 @@ int64_t Invocation::number(const std::string& flag, int64_t otherwise, int64_t l
 
 Options Invocation::options() const {
   static RemarkPrinter remarks;
+  static DecisionPrinter decisions;
   return {.entry = text("--entry"),
           .passes = passes_,
           .pipeline = text("--pipeline", "default"),
@@ -183,7 +194,7 @@ Options Invocation::options() const {
           .threads = static_cast<int>(number("--threads", 0, 1, limits::kThreads)),
           .fileName = file_.value_or("-") == "-" ? "<stdin>" : *file_,
           .extend = extend_,
-          .observer = &remarks,
+          .observer = has("--decisions") ? &decisions : &remarks,
           .shapes = byInput(all("--shape"), "--shape", parseShape),
           .constants = byInput(all("--constant"), "--constant", loadNpy),
           .weightsFile = text("--weights")};
