@@ -32,6 +32,15 @@ std::string linesOf(Op* loop) {
   return first == last ? str("{}:{}", name, first) : str("{}:{}-{}", name, first, last);
 }
 
+// Whether the loop only takes up the values that the one around it carries and hands them back, so that both can use
+// the same variables.
+bool continuesOuterLoop(Loop loop) {
+  Op* outer = loop.op()->parentOp();
+  return outer->has(kSequential) && Loop(outer).carried() == loop.inits() &&
+         Loop(outer).yielded() == loop.op()->results() &&
+         allOf(loop.inits(), [](Value init) { return init.hasOneUse() && !init.type().isMemRef(); });
+}
+
 class FunctionEmitter {
  public:
   FunctionEmitter(FileState& file, Function function, const Linkage& linkage)
@@ -206,10 +215,17 @@ class FunctionEmitter {
     const Expr step = values_.stable(loop.step());
     const std::string pragma = pragmaFor(loop, upper);
     Variables carried;
-    for (Value result : op->results())
-      declareResult(result, loop.carried()[result.position()], memory_.flatten(loop.inits()[result.position()]),
-                    carried);
-    lines_.joinDeclarations(count(carried));
+    const bool continuesOuter = continuesOuterLoop(loop);
+    for (Value result : op->results()) {
+      const auto [holder, init] = std::pair(loop.carried()[result.position()], loop.inits()[result.position()]);
+      if (!continuesOuter) {
+        declareResult(result, holder, memory_.flatten(init), carried);
+        continue;
+      }
+      for (Value value : {holder, result}) memory_.bindAlike(value, init);
+      carried.push_back({cppType(init.type()), values_.exprOf(init).text});
+    }
+    if (!continuesOuter) lines_.joinDeclarations(count(carried));
     if (!pragma.empty()) lines_.add(pragma);
     if (pragma.empty() && op->attr(kUnroll))
       lines_.add(str("#pragma GCC unroll {}", std::clamp<int64_t>(op->intAttr(kUnroll), 1, 64)));

@@ -142,6 +142,14 @@ Expr ValueEmitter::applyToScalars(const ScalarOp& op, Exprs operands, const Type
 Expr ValueEmitter::applyToVectors(const ScalarOp& op, Exprs operands, const Types& types, Type result) {
   const bool isLogical =
       result.element().isBool() && contains(Strings{"arith.andi", "arith.ori", "arith.xori"}, op.name);
+  if (types[0].element().isBool() && (op.form == Form::Widen || op.form == Form::Convert) &&
+      !result.element().isBool()) {
+    const Scalar yes = Scalar::ofInt(1);
+    const bool keepsSign = op({&yes, DType::Bool, result.dtype()}) != Scalar::of(1, result.dtype());
+    const Expr mask = withMaskBits(operands[0], types[0], bitWidth(result.dtype()));
+    const Expr number = keepsSign ? mask : expand("-$0", {{mask}});
+    return result.element().isFloat() ? expand("__builtin_convertvector($0, $T)", {{number}, result, result}) : number;
+  }
   const bool involvesMasks = op.form == Form::Select
                                  ? result.element().isBool()
                                  : types[0].element().isBool() || (result.element().isBool() && op.form != Form::Test);
@@ -247,6 +255,12 @@ void ValueEmitter::emitStep(const Op* op) {
   define(op->result(), {str("{}{{{}}}", cppType(op->type()), join(iota(op->type().shape()[0])))});
 }
 
+void ValueEmitter::emitShuffle(const Op* op) {
+  const Expr shuffled = expand(str("__builtin_shufflevector($0, $1, {})", join(op->attr("mask").ints())),
+                               {{storable(op->operand(0)), storable(op->operand(1))}});
+  define(op->result(), shuffled);
+}
+
 void ValueEmitter::emitMask(const Op* op) {
   const Type type = op->type();
   bind(op->result(),
@@ -262,6 +276,8 @@ void ValueEmitter::emitThreadCount(const Op* op) {
             atom(isAskedOnce ? "max_threads()" : declare("thread_count", op->type(), {"max_threads()"}).text, true));
 }
 
+void ValueEmitter::emitClock(const Op* op) { bind(op->result(), declare("now", op->type(), {"nanoseconds()"})); }
+
 bool ValueEmitter::emit(const Op* op) {
   struct Row {
     std::string_view name;
@@ -271,9 +287,11 @@ bool ValueEmitter::emit(const Op* op) {
   static constexpr Row kRows[] = {{"arith.constant", &Self::emitConstant},
                                   {"vector.broadcast", &Self::emitBroadcast},
                                   {"vector.step", &Self::emitStep},
+                                  {"vector.shuffle", &Self::emitShuffle},
                                   {"vector.create_mask", &Self::emitMask},
                                   {"vector.reduction", &Self::emitReduction},
                                   {"builtin.unrealized_conversion_cast", &Self::emitConversion},
+                                  {"weft.clock", &Self::emitClock},
                                   {"weft.num_threads", &Self::emitThreadCount}};
   if (op->numResults() != 1 || op->type().isMemRef()) return false;
   if (emitIndexOp(op)) return true;

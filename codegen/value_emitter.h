@@ -54,8 +54,10 @@ class ValueEmitter {
   void emitConstant(const Op* op);
   void emitBroadcast(const Op* op);
   void emitStep(const Op* op);
+  void emitShuffle(const Op* op);
   void emitMask(const Op* op);
   void emitThreadCount(const Op* op);
+  void emitClock(const Op* op);
   void emitReduction(const Op* op);
   void emitConversion(const Op* op);
   Expr apply(const ScalarOp& op, Exprs operands, const Types& types, Type result);

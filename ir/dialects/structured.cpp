@@ -49,9 +49,12 @@ bool Structured::reads(int operand) const {
 }
 
 bool Structured::isElementwise() const {
-  const Ints dims = outputMap().dims();
-  return numOutputs() == 1 && reductionLoops().empty() && count(dims) == numLoops() && outputMap().isProjection() &&
-         !contains(dims, -1);
+  return numOutputs() == 1 && reductionLoops().empty() && touchesOnce(numInputs());
+}
+
+bool Structured::touchesOnce(int operand) const {
+  const AffineMap& map = maps_[operand];
+  return map.numResults() == numLoops() && map.isProjection() && !contains(map.dims(), -1);
 }
 
 Value Structured::fillValue() const {

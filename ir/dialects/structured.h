@@ -42,6 +42,8 @@ class Structured {
   bool reads(int operand) const;
   /// Whether the op is all parallel and sets each element of its one output once.
   bool isElementwise() const;
+  /// Whether each point of the loops has an element of the operand to itself.
+  bool touchesOnce(int operand) const;
   /// The one number that the op sets all of its output to, or null.
   Value fillValue() const;
   /// Whether the body reads a loop's index.

@@ -94,6 +94,31 @@ void verifyReduction(Op* op) {
           vector);
 }
 
+void parseShuffle(OpParser& parser, OpState& state) {
+  state.operands = parser.operands();
+  state.setAttr("mask", Attr::intArray(Type::of(parser.context(), DType::I64), parser.attribute().ints()));
+  parser.attributes(state);
+  parser.expect(":");
+  parser.operandTypes(state);
+  if (!state.operands.empty()) state.resultTypes = {state.operands[0].type()};
+}
+
+void printShuffle(OpPrinter& printer, Op* op) {
+  printer << " " << op->operands() << " [" << join(op->attr("mask").ints()) << "]";
+  printer.attributes(op, {"mask"});
+  printer << " : " << typesOf(op->operands());
+}
+
+void verifyShuffle(Op* op) {
+  requireVector(op, op->type());
+  requireTypes(op, "its operands", typesOf(op->operands()), Types(2, op->type()));
+  const int64_t lanes = op->type().shape()[0];
+  const Ints& mask = op->intsAttr("mask");
+  require(std::has_single_bit<uint64_t>(lanes) && count(mask) == lanes &&
+              allOf(mask, [&](int64_t lane) { return lane >= 0 && lane < 2 * lanes; }),
+          op, "needs a power of two of lanes, and for each a number below twice that");
+}
+
 void verifyStep(Op* op) {
   require(op->type().isVector() && op->type().element().isIndex(), op, "gives a vector of indices, not {}", op->type());
 }
@@ -108,6 +133,11 @@ const Combiner* combinerOfReduction(const Op* op) {
 
 Value broadcast(Builder& builder, Value scalar, int64_t lanes) {
   return builder.make("vector.broadcast", {scalar}, Type::vector(lanes, scalar.type()));
+}
+
+Value shuffle(Builder& builder, Value first, Value second, const Ints& lanes) {
+  return builder.make("vector.shuffle", {first, second}, first.type(),
+                      {{"mask", Attr::intArray(builder.type(DType::I64), lanes)}});
 }
 
 Value maskOfFirst(Builder& builder, const Index& valid, int64_t lanes) {
@@ -151,6 +181,12 @@ void addVectorOps(Context& context) {
                       .format = "% {} : t0 to r",
                       .verify = verifyBroadcast,
                       .fold = foldBroadcast});
+  context.registerOp({.name = "vector.shuffle",
+                      .operands = 2,
+                      .results = 1,
+                      .verify = verifyShuffle,
+                      .parse = parseShuffle,
+                      .print = printShuffle});
   context.registerOp({.name = "vector.step", .results = 1, .format = "{} : r", .verify = verifyStep});
   context.registerOp(
       {.name = "vector.create_mask", .operands = 1, .results = 1, .format = "% {} : r", .verify = verifyCreateMask});

@@ -17,6 +17,8 @@ Value loadLanes(Builder& builder, Value memref, const Indices& indices, int64_t 
 Value loadIf(Builder& builder, Value condition, Value memref, const Indices& indices, Value otherwise);
 /// Stores the first `valid` lanes. Returns null where that is none.
 Op* storeLanes(Builder& builder, Value vector, Value memref, const Indices& indices, const Index& valid);
+/// Each number picks a lane of the two vectors, counted through both.
+Value shuffle(Builder& builder, Value first, Value second, const Ints& lanes);
 Value maskOfFirst(Builder& builder, const Index& valid, int64_t lanes);
 Value reduceLanes(Builder& builder, const Combiner& combiner, Value vector);
 /// The combiner of a `vector.reduction`, or null.

@@ -122,8 +122,8 @@ bool mayOverlap(const Structured& op) {
   for (int output = op.numInputs(); output < count(operands); ++output) {
     if (contains(operands[output].type().layout().strides, 0)) return true;
     for (int other = 0; other < output; ++other) {
-      const bool isInPlace =
-          operands[other] == operands[output] && op.maps()[other] == op.maps()[output] && op.isElementwise();
+      const bool isInPlace = operands[other] == operands[output] && op.maps()[other] == op.maps()[output] &&
+                             other < op.numInputs() && op.touchesOnce(output);
       if (!isInPlace && mayAlias(operands[other], operands[output])) return true;
     }
   }

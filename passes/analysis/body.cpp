@@ -42,9 +42,8 @@ int pacingLoop(const Structured& op, Value index) {
     std::erase_if(moving, [&](Value operand) { return !op.op()->defines(operand); });
     if (moving.size() != 1) return -1;
     const bool clamps = step->is("arith.minsi") || step->is("arith.maxsi");
-    const bool shifts = signOfSum(step) > 0 || (signOfSum(step) < 0 && moving[0] == step->operand(0)) ||
-                        (step->is("affine.apply") && Index::resultsOf(step)[0].slopeIn(moving[0]) == 1);
-    if (!clamps && !shifts) return -1;
+    const auto map = linearMapOf(step);
+    if (!clamps && !(map && coefficientOf(*map, indexOf(step->operands(), moving[0])) == 1)) return -1;
     index = moving[0];
   }
   return -1;

@@ -47,6 +47,20 @@ bool runsAlongLastAxis(const Structured& op, int operand, int64_t loop) {
   return axis >= 0 && op.maps()[operand].results[axis].usesDim(static_cast<int>(loop));
 }
 
+std::optional<int64_t> strideInBytes(Type array, const AffineMap& map, int loop) {
+  Ints point(map.numDims, 0);
+  const Ints origin = map.evaluate(point);
+  point[loop] = 1;
+  const Ints next = map.evaluate(point);
+  int64_t total = 0;
+  for (int axis = 0; axis < map.numResults(); ++axis) {
+    const int64_t stride = array.layout().strides[axis];
+    if (next[axis] != origin[axis] && stride == dynamic) return std::nullopt;
+    total = wrappingAdd(total, wrappingMultiply(wrappingAdd(next[axis], wrappingMultiply(origin[axis], -1)), stride));
+  }
+  return wrappingMultiply(total, byteSize(array.dtype()));
+}
+
 int64_t panelWidth(const AffineMap& map, int loop) {
   if (map.results.empty() || map.results.back().terms().empty()) return 0;
   const AffineTerm& term = map.results.back().terms()[0];

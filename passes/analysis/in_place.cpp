@@ -79,8 +79,9 @@ void InPlaceAnalysis::write(const Use& destination, Value result) {
   const auto structured = Structured::match(op);
   const auto readsAlongside = [&](const Use& use) {
     return &use == &destination ||
-           (structured && structured->isElementwise() && originOf(use.value()) == target.origin &&
-            structured->maps()[use.position()] == structured->outputMap());
+           (structured && structured->touchesOnce(destination.position()) && originOf(use.value()) == target.origin &&
+            (use.position() < structured->numInputs()) &&
+            structured->maps()[use.position()] == structured->maps()[destination.position()]);
   };
   bool isSafe = target.buffer->isWritable;
   std::erase_if(target.buffer->aliases, [&](Value alias) {

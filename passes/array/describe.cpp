@@ -1,4 +1,5 @@
 // Notes on each structured op what it computes, as a formula in the user's names, while those are still at hand.
+#include "passes/analysis/body.h"
 #include "passes/builtin_passes.h"
 
 namespace weft {
@@ -49,7 +50,9 @@ class Formula {
   Term termOf(Value value) const {
     if (const auto found = terms_.find(value); found != terms_.end()) return found->second;
     const Attr constant = value.constant();
-    return {constant.isSplat() ? constant.scalar().str(constant.type().dtype()) : nameOf(value, "")};
+    const auto producer = Structured::match(value.definingOp());
+    const std::string_view otherwise = producer && !producer->reductionLoops().empty() ? "that" : "";
+    return {constant.isSplat() ? constant.scalar().str(constant.type().dtype()) : nameOf(value, otherwise)};
   }
 
  private:
@@ -83,8 +86,10 @@ Outcome describeOp(const Structured& op, Rewriter& rewriter) {
     return Outcome::Skipped;
   const std::string target = nameOf(op.isOnTensors() ? op.op()->result() : op.output(), "");
   const std::string formula = formulaOf(op);
-  Strings sources = mapped(op.inputs(), [](Value input) { return nameOf(input, ""); });
-  std::erase(sources, "");
+  Strings sources;
+  for (Value input : op.inputs() + mapped(gathersOf(op), [](const Op* gather) { return Access(gather).array(); })) {
+    if (const std::string name = nameOf(input, ""); !name.empty() && !contains(sources, name)) sources.push_back(name);
+  }
   std::string note = target.empty() ? formula : str("{} = {}", target, formula);
   if (formula.empty())
     note = str("{}{}{}", target.empty() ? "a temporary" : target, sources.empty() ? "" : " from ", join(sources));

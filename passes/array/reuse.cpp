@@ -21,7 +21,7 @@ bool isLastReader(const Structured& op, Value input) {
 }
 
 Outcome reuseInput(const Structured& op, Rewriter& rewriter) {
-  if (!op.isElementwise() || !isUninitialized(op.output())) return Outcome::Skipped;
+  if (!op.touchesOnce(op.numInputs()) || !isUninitialized(op.output())) return Outcome::Skipped;
   // The latest input comes first, since the op may then run on the accumulators of its producer.
   Values inputs = op.inputs();
   std::erase_if(inputs, [&](Value input) {

@@ -2,22 +2,28 @@
 
 #include "ir/dialects/shapes.h"
 #include "ir/support.h"
+#include "passes/analysis/body.h"
 
 namespace weft {
 namespace {
 
+// A window without weights may have more terms, since each is one load and one step.
 constexpr int64_t kMostTerms = 4;
+constexpr int64_t kMostTermsOfWindow = 9;
 // Fewer results are quick in any form.
 constexpr int64_t kFewestResults = 64;
 
 // For each term, the map from the axes of the result to the loops.
 AffineMaps pointsOfTerms(const Structured& op) {
   const Shape extents = op.staticExtents();
+  Ints read = iota(op.numInputs());
+  std::erase_if(read, [&](int64_t input) { return !op.reads(static_cast<int>(input)); });
+  const bool isWindow = read.size() == 1 && !op.maps()[read[0]].isProjection() && gathersOf(op).empty();
   const Ints axes = op.outputMap().dims();
   AffineMaps points = {AffineMap::projection(
       count(axes), mapped(iota(op.numLoops()), [&](int64_t loop) -> int64_t { return indexOf(axes, loop); }))};
   for (int64_t loop : op.reductionLoops()) {
-    if (extents[loop] < 1 || extents[loop] > kMostTerms / count(points)) return {};
+    if (extents[loop] < 1 || extents[loop] > (isWindow ? kMostTermsOfWindow : kMostTerms) / count(points)) return {};
     AffineMaps longer;
     for (const AffineMap& point : points) {
       for (int64_t step = 0; step < extents[loop]; ++step) longer.emplace_back(point).results[loop] = step;

@@ -69,6 +69,12 @@ Outcome bypassCasts(const Structured& op, Rewriter& rewriter) {
   return Outcome::Skipped;
 }
 
+Outcome loadThroughCast(Op* op, Rewriter& rewriter) {
+  const Op* cast = op->operand(0).definedBy("tensor.cast");
+  if (!cast || !cast->operand(0).type().isTensor()) return rewriter.skip("the array is not a cast");
+  return rewriter.update(op, [&] { op->setOperand(0, cast->operand(0)); });
+}
+
 // A few multiplications are far quicker than a call of pow, and stay within its error.
 Outcome multiplyOutPower(Op* op, Rewriter& rewriter) {
   const Attr constant = op->operand(1).constant();
@@ -184,6 +190,7 @@ Patterns canonicalPatterns() {
       {"resolve-dim", "memref.dim", resolveDim},
       {"merge-casts", "tensor.cast", mergeCasts},
       structuredPattern("bypass-casts", bypassCasts),
+      {"load-through-cast", "tensor.extract", loadThroughCast},
       {"multiply-out-power", "math.powf", multiplyOutPower},
       {"multiply-out-power", "math.fpowi", multiplyOutPower},
       {"multiply-out-power", "math.ipowi", multiplyOutPower},

@@ -31,7 +31,8 @@ void findNests(const Region& region, std::vector<Op*>& nests) {
 // Constants belong in the loops, and no vector crosses a call.
 bool isRebuilt(Value value) {
   const Op* op = value.definingOp();
-  return op && op->effect() == Effect::None && op->regions().empty() && (op->has(kConstant) || value.type().isVector());
+  return op && op->effect() == Effect::None && op->regions().empty() &&
+         (op->has(kConstant) || value.type().isVector() || (op->is("affine.apply") && !value.isNamed()));
 }
 
 // The temporaries in an arena that one nest uses are all alive, and so lie apart.
@@ -65,7 +66,10 @@ class Outliner {
     if (values(value) != value) return;
     if (!isRebuilt(value)) {
       arguments.push_back(value);
-      return values.map(value, body.addArgument(value.type()).namedAfter(value.isNamed() ? value : underlying(value)));
+      const Value argument = body.addArgument(value.type()).namedAfter(value.isNamed() ? value : underlying(value));
+      if (const Op* origin = underlying(value).definingOp(); isGlobalReference(origin))
+        argument.named(origin->attr(origin->def().symbol).text());
+      return values.map(value, argument);
     }
     for (Value operand : value.definingOp()->operands()) bind(builder, body, operand, values, arguments);
     builder.clone(value.definingOp(), values);

@@ -15,6 +15,7 @@ constexpr int64_t kShortestRun = 256;
 constexpr int64_t kTripsPerHalo = 4;
 // A reduction of more terms is too dear to compute twice.
 constexpr int64_t kMostRecomputedTerms = 32;
+constexpr double kTripsWanted = 8;
 // The tile that loads are measured on, which is long enough for its halo not to count.
 constexpr double kSampleTrips = 64;
 
@@ -29,7 +30,9 @@ class Lister {
     const bool isShared = !!root_->attr(kShared);
     if (isShared && loops_.empty()) loops_ = {0};
     if (!loops_.empty()) addBlocks();
-    for (int depth = 1; depth <= count(loops_); ++depth) addRows(subrange(loops_, 0, depth));
+    for (int depth = 1; depth <= count(loops_); ++depth) {
+      if (addRows(subrange(loops_, 0, depth))) break;
+    }
     addRowsOfBatches();
     addSquares();
     // An open extent may well be large, unless no tiles suit the op.
@@ -169,13 +172,16 @@ class Lister {
     return tiles;
   }
 
-  void addRows(const Ints& tiled) {
+  // Returns whether these tiles can be small enough, so that cutting a further loop would only shorten the rows.
+  bool addRows(const Ints& tiled) {
     const Group exact = groupFor(tiled, false);
-    addRows(tiled, exact);
     if (const Group wider = groupFor(tiled, true); wider.size() > exact.size()) addRows(tiled, wider);
+    const Ints rest = subrange(loops_, count(tiled));
+    const auto isOpen = [&](int64_t loop) { return space_.extents[loop] == dynamic; };
+    return addRows(tiled, exact) && !(rest.size() >= 2 && isOpen(tiled.back()) && tiled.size() == 1);
   }
 
-  void addRows(const Ints& tiled, const Group& group) {
+  bool addRows(const Ints& tiled, const Group& group) {
     const Box whole = Guess().extentsOf(group.back());
     Box sizes = whole;
     for (int64_t loop : tiled) sizes[loop] = loop == tiled.back() ? std::min(kSampleTrips, whole[loop]) : 1;
@@ -183,11 +189,19 @@ class Lister {
     const auto total = contains(space_.extents, dynamic) ? std::nullopt : std::optional(Load::of(group, whole).work);
     const double byWork = workPerTile(total) / std::max(load.work, 1.0) * sizes[tiled.back()];
     const auto offer = [&](const TileSchedule& tiles, std::string_view reason) {
-      if (keepsPeriods(tiles, group)) add(tiles, group, std::string(reason));
+      const int64_t extent = space_.extents[tiled.back()];
+      const bool cutsNothing =
+          tiled.size() > 1 && extent != dynamic && tiles.sizes[tiled.back()] >= extent && tiles.innerTile == 0;
+      if (!cutsNothing && keepsPeriods(tiles, group)) add(tiles, group, std::string(reason));
     };
     TileSchedule tiles = rowsOf(group, tiled, byWork);
     offer(tiles, "a tile is long enough to hide its overhead, and short enough to share out evenly");
-    if (group.size() == 1) return;
+    const bool isFine =
+        byWork >= 2 && load.temporaryBytes / sizes[tiled.back()] <= static_cast<double>(target_.l2Bytes) / 16 &&
+        whole[tiled.back()] *
+                volumeOf(mapped(subrange(tiled, 0, count(tiled) - 1), [&](int64_t loop) { return whole[loop]; })) >=
+            kTripsWanted;
+    if (group.size() == 1) return isFine;
     for (int64_t cache : {target_.l2Bytes / 4, target_.l1Bytes / 2}) {
       const double byCache = static_cast<double>(cache) / std::max(load.temporaryBytes, 1e-9) * sizes[tiled.back()];
       if (byCache < byWork) offer(rowsOf(group, tiled, byCache), "the temporaries of a tile stay in cache");
@@ -195,6 +209,7 @@ class Lister {
     tiles.innerTile = 1;
     if (!isAlongRows(tiled.back()) && tiles.sizes[tiled.back()] > 1)
       offer(tiles, "a tile is long enough to hide its overhead, and works a row at a time to stay in cache");
+    return isFine;
   }
 
   // Where a batch of a contraction is an inner axis, as the heads of attention are, rows are cut within each batch.

@@ -14,6 +14,8 @@ namespace {
 constexpr double kContractionWork = 0.25;
 // The schedule must not depend on the number of threads, so it is priced for a common one.
 constexpr double kThreads = 4;
+// From here on tiles share out evenly enough.
+constexpr double kManyTiles = 12;
 constexpr double kStartingThreads = kWorkWorthThreads * (1 - 1 / kThreads);
 // Entering an op's loops for a tile, and its innermost loop for a row.
 constexpr double kStartingTile = 40;
@@ -80,7 +82,8 @@ class Pricer {
       numTiles *= whole[loop] / sizes[loop];
     }
     const double serial = numTiles * priceOfTile(candidate.group, sizes, tiles.innerTile > 0);
-    return shared < 2 ? serial : serial * std::ceil(shared / kThreads) / shared + kStartingThreads;
+    const double rounds = shared >= kManyTiles ? shared / kThreads : std::ceil(shared / kThreads);
+    return shared < 2 ? serial : serial * rounds / shared + kStartingThreads;
   }
 
   // As a root of its own.

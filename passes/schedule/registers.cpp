@@ -11,13 +11,18 @@ namespace {
 constexpr int64_t kMostAddressedRows = 8;
 constexpr int64_t kMostRows = 14;
 constexpr int64_t kMostVectors = 8;
+// Rows that lie a multiple of this apart share a set of the L1 cache, in which the columns need room too.
+constexpr int64_t kBytesPerWay = 4096;
+constexpr int64_t kRowsInSet = 6;
 // Two multiply-adds and two loads start in a cycle, and a multiply-add takes four.
 constexpr double kIssueWidth = 2;
 constexpr double kLatency = 4;
 // Packing pays once this many register tiles read the same columns.
 constexpr int64_t kReadersWorthPacking = 3;
+constexpr double kManyReaders = 12;
 // A sum of up to this many multiply-adds is spelled out, which turns its addresses into constants.
 constexpr int64_t kMostUnrolled = 256;
+constexpr int64_t kShortWindow = 7;
 constexpr int64_t kMostRowsInTile = 1024;
 // With this few columns and this many terms, vectors along the sum are fuller.
 constexpr int64_t kFewColumns = 4;
@@ -70,8 +75,13 @@ class Problem {
     for (int64_t input : readInputs(op)) {
       const AffineMap& map = op.maps()[input];
       ++(loops.hasColumns(map) ? (loops.hasRows(map) ? forEachSum_ : forEachVector_) : forEachRow_);
-      hasOpenRows_ = hasOpenRows_ ||
-                     (loops.hasRows(map) && op.op()->operand(static_cast<int>(input)).type().shape().back() == dynamic);
+    }
+    for (int64_t input : readInputs(op)) {
+      if (!loops.hasRows(op.maps()[input])) continue;
+      const auto bytes = strideInBytes(op.op()->operand(static_cast<int>(input)).type(), op.maps()[input], loops.row());
+      hasOpenRows_ = hasOpenRows_ || !bytes;
+      if (bytes && *bytes > 0)
+        mostRows_ = std::min(mostRows_, kRowsInSet * kBytesPerWay / std::gcd(*bytes, kBytesPerWay));
     }
     // Rows that several loops make up are as ragged as the outermost of them.
     const bool isMerged = !loops.m.empty() && rows != orLarge(extents.most[loops.row()]);
@@ -85,7 +95,7 @@ class Problem {
     const int64_t addressed = hasOpenRows_ ? height : floorMod(-rows, height) * 2;
     const bool fitsColumns =
         panel > 0 ? vectors * lanes == panel : !hasOpenColumns || std::has_single_bit<uint64_t>(vectors);
-    return needed <= registers_ && addressed <= kMostAddressedRows && fitsColumns;
+    return needed <= registers_ && height <= mostRows_ && addressed <= kMostAddressedRows && fitsColumns;
   }
 
   double cycles(int64_t height, int64_t vectors) const {
@@ -122,6 +132,7 @@ class Problem {
   double terms_;
   double work_;
   bool hasOpenRows_ = false;
+  int64_t mostRows_ = kMostRows;
   // How many inputs a step loads for each accumulator, for each vector of columns and for each row.
   int64_t forEachSum_ = 0;
   int64_t forEachVector_ = 0;
@@ -217,8 +228,14 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
   const double readers = tripsOf(loops.m, extents.most) / static_cast<double>(best.rows);
   const bool isRagged =
       problem.hasOpenColumns || (problem.columns % best.lanes != 0 && op.maps()[right].isProjection());
+  // Vectors that straddle cache lines cost little from L1, but twice as much from L2.
+  const bool overflowsL1 =
+      op.maps()[right].isProjection() &&
+      tripsOf(loops.k, extents.most) * static_cast<double>(problem.columns * columnBytes(op, loops)) >
+          2.0 * static_cast<double>(target.l1Bytes);
   best.packsColumns = problem.panel == 0 && loops.isSharedByRows(op.maps()[right]) &&
-                      (problem.isBlocked ? std::ceil(readers) >= kReadersWorthPacking : isRagged && readers > 1);
+                      (problem.isBlocked ? std::ceil(readers) >= kReadersWorthPacking
+                                         : (isRagged && readers > 1) || (readers >= kManyReaders && overflowsL1));
   best.packsRows = loops.k.size() == 1 && problem.columns > width && anyOf(readInputs(op), [&](int64_t input) {
                      const AffineMap& map = op.maps()[input];
                      return loops.hasRows(map) && !loops.hasColumns(map) &&
@@ -239,6 +256,8 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
   // Across several panels, g++ would hoist the rows of an unrolled sum and spill them.
   if (problem.columns <= width && steps > 1 &&
       terms <= static_cast<double>(std::min<int64_t>(64, kMostUnrolled / (best.rows * best.vectors))))
+    best.unroll = steps;
+  if (loops.k.size() > 1 && steps > 1 && steps <= kShortWindow && steps * best.rows * best.vectors <= kMostUnrolled / 2)
     best.unroll = steps;
   return best;
 }

@@ -14,9 +14,13 @@ constexpr int64_t kShortRow = 256;
 void rebuildMerged(Rewriter& rewriter, const Structured& op, OperandMaps nest, const Ints& kept) {
   const AffineMap renumbered = AffineMap::projection(
       count(kept), mapped(iota(op.numLoops()), [&](int64_t loop) -> int64_t { return indexOf(kept, loop); }));
+  const Indices extents = mapped(kept, [&](int64_t loop) { return nest.extents[loop]; });
+  for (int at = 0; at < count(nest.maps); ++at) {
+    const AffineMap original = std::exchange(nest.maps[at], nest.maps[at].after(renumbered));
+    nest.arrays[at] = fitToLoops(rewriter, nest.arrays[at], original, nest.maps[at], [&] { return Indices(extents); });
+  }
   Op* merged = buildGeneric(rewriter, subrange(nest.arrays, 0, op.numInputs()), subrange(nest.arrays, op.numInputs()),
-                            mapped(nest.maps, [&](const AffineMap& map) { return map.after(renumbered); }),
-                            mapped(kept, [&](int64_t loop) -> bool { return op.isParallel()[loop]; }),
+                            nest.maps, mapped(kept, [&](int64_t loop) -> bool { return op.isParallel()[loop]; }),
                             [&](const Values& elements) { return rewriter.cloneBody(op.body(), elements); });
   for (std::string_view name : {kNote, kOrdered}) merged->setAttr(name, op.op()->attr(name));
 }
@@ -35,7 +39,7 @@ Outcome mergeShortRows(const Structured& op, Rewriter& rewriter) {
   Ints loops = iota(op.numLoops());
   std::erase_if(loops, [&](int64_t loop) { return extents[loop] == 1; });
   OperandMaps nest{op.op()->operands(), op.maps(), {}};
-  Ints kept = iota(op.numLoops());
+  Ints kept = loops;
   for (int at = count(loops) - 2; at >= 0 && extents[loops.back()] < kShortRow; --at) {
     const auto [outer, inner] = std::pair<int, int>(loops[at], loops.back());
     const auto givesExtent = [&, outer = outer](const AffineMap& map) { return contains(map.dims(), outer); };
@@ -46,7 +50,8 @@ Outcome mergeShortRows(const Structured& op, Rewriter& rewriter) {
     nest.merge(rewriter, outer, inner);
     std::erase(kept, outer);
   }
-  if (count(kept) == op.numLoops()) return Outcome::Skipped;
+  if (kept == loops) return Outcome::Skipped;
+  nest.dropOnes(rewriter);
   rebuildMerged(rewriter, op, nest, kept);
   return rewriter.erase(op.op());
 }

@@ -36,12 +36,13 @@ void OperandMaps::merge(Builder& builder, int outer, int inner) {
   extents[inner] = std::exchange(extents[outer], 1) * extents[inner];
 }
 
-void OperandMaps::dropTrailingOnes(Builder& builder) {
+void OperandMaps::dropOnes(Builder& builder) {
   for (int at = 0; at < count(arrays); ++at) {
-    const int rank = lastLongAxis(arrays[at].type()) + 1;
-    if (rank >= maps[at].numResults()) continue;
-    arrays[at] = extractSlice(builder, arrays[at], Slice::whole(extentsOf(builder, arrays[at])), iota(rank));
-    maps[at].results.resize(rank);
+    Ints kept = iota(maps[at].numResults());
+    std::erase_if(kept, [&](int64_t axis) { return arrays[at].type().shape()[axis] == 1; });
+    if (count(kept) == maps[at].numResults()) continue;
+    arrays[at] = extractSlice(builder, arrays[at], Slice::whole(extentsOf(builder, arrays[at])), kept);
+    maps[at].results = mapped(kept, [&](int64_t axis) { return maps[at].results[axis]; });
   }
 }
 

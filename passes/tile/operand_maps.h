@@ -16,8 +16,8 @@ struct OperandMaps {
   bool canMerge(int outer, int inner) const;
   /// `inner` takes over the trips of `outer`, which is left with one.
   void merge(Builder& builder, int outer, int inner);
-  /// Slices off the trailing axes of extent 1, since a vector runs along the last.
-  void dropTrailingOnes(Builder& builder);
+  /// Slices off the axes of extent 1.
+  void dropOnes(Builder& builder);
 };
 
 }  // namespace weft

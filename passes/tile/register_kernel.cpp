@@ -115,7 +115,7 @@ class Kernel {
       Value& element = loaded[{input, row * numVectors() + vector}];
       if (element) return element;
       element = load(first + input, point, taken, row * numVectors() + vector);
-      if (hasRows == hasColumns || element.constant()) return element;
+      if (hasRows == hasColumns || element.constant() || (hasColumns && place_.rows.size() == 1)) return element;
       const Value origin = underlying(nest_.arrays[first + input]);
       const std::string_view stem = first == 0         ? (hasRows ? "left" : "right")
                                     : origin.isNamed() ? origin.name()
@@ -162,13 +162,13 @@ Values buildSteps(Builder& builder, const RegisterNest& nest, const KernelPlace&
     if (loops.empty()) return body(point, taken, values);
     point[loops[depth]] = point[loops[depth]] + variables[0];
     const Indices longer = taken + Indices{variables[0]};
-    for (int at = 0; !isLast && at < count(values); ++at) values[at].named(str("part{}", at));
     return isLast ? body(point, longer, values)
                   : buildSteps(builder, nest, place, point, longer, values, body, innermost);
   };
   Op* loop =
       buildFor(builder, {0, loops.empty() ? 1 : place.steps[loops[depth]]}, isLast ? "k" : "tap", carried, step).op();
   if (isLast) innermost = loop;
+  for (int at = 0; at < count(carried); ++at) Loop(loop).carried()[at].namedAfter(Loop(innermost).carried()[at]);
   return loop->results();
 }
 

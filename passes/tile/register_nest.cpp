@@ -93,7 +93,7 @@ RegisterNest RegisterNest::of(Builder& builder, const Structured& op, const Cont
   chooseBlocks(nest);
   // Beside a sum that is long enough for blocks, an epilogue costs little as a loop of its own.
   if (maps && !nest.isBlocked()) takeEpilogue(builder, nest, *next, *maps, merged);
-  nest.dropTrailingOnes(builder);
+  nest.dropOnes(builder);
   return nest;
 }
 

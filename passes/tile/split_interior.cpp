@@ -34,10 +34,8 @@ std::optional<Shifted> shiftedOf(const Structured& op, Value value, const Mappin
   if (!op.op()->defines(value) || value.constant()) return Shifted{-1, value};
   const Op* step = value.definingOp();
   if (indexedLoop(step) >= 0) return Shifted{indexedLoop(step), 0};
-  if (!step || (signOfSum(step) == 0 && !step->is("affine.apply"))) return std::nullopt;
-  const AffineMap map = step->attr("map")
-                            ? step->attr("map").map()
-                            : AffineMap{2, 0, {AffineExpr::dim(0) + AffineExpr::dim(1) * signOfSum(step)}};
+  const auto map = step ? linearMapOf(step) : std::nullopt;
+  if (!map) return std::nullopt;
   int loop = -1;
   Indices shifts;
   for (Value operand : step->operands()) {
@@ -45,10 +43,10 @@ std::optional<Shifted> shiftedOf(const Structured& op, Value value, const Mappin
     if (!part) return std::nullopt;
     shifts.push_back(part->shift);
     if (part->loop < 0) continue;
-    if (loop >= 0 || Index::apply(map, toIndices(step->operands()))[0].slopeIn(operand) != 1) return std::nullopt;
+    if (loop >= 0 || coefficientOf(*map, count(shifts) - 1) != 1) return std::nullopt;
     loop = part->loop;
   }
-  return Shifted{loop, Index::apply(map, shifts)[0]};
+  return Shifted{loop, Index::apply(*map, shifts)[0]};
 }
 
 /// `index >= limit + slack` or `index < limit + slack`.

@@ -24,8 +24,7 @@ Index indexAt(Builder& builder, const Structured& op, Value index, const Index& 
   if (!op.op()->defines(index)) return index;
   if (indexedLoop(step) >= 0) return trip;
   const Indices operands = mapped(step->operands(), [&](Value operand) { return indexAt(builder, op, operand, trip); });
-  if (const int sign = signOfSum(step)) return operands[0] + operands[1] * sign;
-  if (isAffineArithmetic(step)) return Index::apply(step->attr("map").map(), operands)[0];
+  if (const auto map = linearMapOf(step)) return Index::apply(*map, operands)[0];
   return step->is("arith.minsi") ? minOf(builder, operands) : maxOf(builder, operands);
 }
 

@@ -141,6 +141,7 @@ constexpr Meaning kMeanings[] = {
     {"weft.num_procs", runQuery},
     {"weft.check", runCheck},
     {"weft.until_aligned", [](Machine& machine, Op* op) { machine.giveIndex(op, kInterpretedSkew); }},
+    {"weft.clock", [](Machine& machine, Op* op) { machine.giveIndex(op, 0); }},
     {"weft.prefetch", [](Machine& /*machine*/, Op* /*op*/) {}},
     {"weft.num_threads", [](Machine& machine, Op* op) { machine.giveIndex(op, kInterpretedThreads); }},
     {"linalg.index",

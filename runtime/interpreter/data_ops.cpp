@@ -190,6 +190,13 @@ void runCreateMask(Machine& machine, Op* op) {
             [&](int64_t lane) { return Element{Scalar::ofInt(lane < machine.integer(op->operand(0)) ? 1 : 0)}; });
 }
 
+void runShuffle(Machine& machine, Op* op) {
+  const Ints& mask = op->attr("mask").ints();
+  giveLanes(machine, op, [&](int64_t lane) {
+    return machine.elementOf(op, op->operand(mask[lane] < count(mask) ? 0 : 1), {mask[lane] % count(mask)});
+  });
+}
+
 // clang-format off
 constexpr Meaning kMeanings[] = {
     {"arith.constant", runConstant},          {"builtin.unrealized_conversion_cast", runConversion},
@@ -207,6 +214,7 @@ constexpr Meaning kMeanings[] = {
     {"vector.load", runVectorAccess},         {"vector.store", runVectorAccess},
     {"vector.maskedload", runVectorAccess},   {"vector.maskedstore", runVectorAccess},
     {"vector.reduction", runVectorReduction}, {"vector.create_mask", runCreateMask},
+    {"vector.shuffle", runShuffle},
     {"vector.step", [](Machine& m, Op* op) { giveLanes(m, op, [](int64_t lane) { return Element{Scalar::ofInt(lane)}; }); }},
     {"vector.broadcast", [](Machine& m, Op* op) { giveLanes(m, op, [&](int64_t) { return m[op->operand(0)].element; }); }},
     {"memref.copy", [](Machine& m, Op* op) { m.memory().copy(op, m.view(op->operand(0)), m.view(op->operand(1))); }},
