@@ -121,7 +121,7 @@ Indices expandedExtents(const Op* expand) {
 bool expands(const Op* reshape) { return splitsAxes(reshape->name()); }
 
 bool isCollapsible(Type type, const Groups& groups) {
-  if (!type.hasLayout()) return true;
+  if (!type.hasLayout() || contains(type.shape(), 0)) return true;
   const Ints strides = type.layout().strides;
   return allOf(groups, [&](Ints group) {
     std::erase_if(group, [&](int64_t axis) { return type.shape()[axis] == 1; });

@@ -59,7 +59,7 @@ class Tiler {
             const int64_t tiled = tiledLoops_[dim];
             const auto& [lower, upper, step] = ranges[dim];
             offsets_[tiled] = variables[dim].named(loopName(tiled) + "0");
-            const bool dividesEvenly = step.constant() && upper.isMultipleOf(*step.constant());
+            const bool dividesEvenly = step.constant() && upper != 0 && upper.isMultipleOf(*step.constant());
             sizes_[tiled] =
                 dividesEvenly ? step : minOf(rewriter_, {step, upper - variables[dim]}, loopName(tiled) + "_count");
           }

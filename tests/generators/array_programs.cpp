@@ -1,297 +1,160 @@
+#include "ir/text/text.h"
 #include "passes/schedule/target.h"
-#include "tests/generators/generators.h"
+#include "tests/generators/array_generator.h"
 
-namespace weft::testing {
-namespace {
+namespace weft::testing::arrays {
 
-// Whole numbers below this add and multiply exactly in f32.
-constexpr double kExact = 1 << 23;
-constexpr int64_t kMostElements = 150'000;
+ArrayGenerator::ArrayGenerator(uint64_t seed)
+    : random_(seed),
+      element_(random_.among<DType>(
+          {DType::F32, DType::F32, DType::F32, DType::F64, DType::I32, DType::I64, DType::U8, DType::I16})) {}
 
-struct Dim {
-  int64_t extent;
-  bool isStatic;
-};
-
-using Dims = std::vector<Dim>;
-
-struct Tensor {
-  std::string name;
-  Dims dims;
-  double bound;
-
-  int rank() const { return count(dims); }
-};
-
-int64_t sizeOf(const Dims& dims) {
-  return product(mapped(dims, [](Dim dim) { return dim.extent; }));
+Program ArrayGenerator::run() {
+  isLarge_ = random_.oneIn(3);
+  const bool isNetwork = random_.oneIn(4);
+  Dims first(isNetwork ? random_.between(3, 4) : random_.between(1, 3));
+  for (Dim& dim : first) dim = drawDim(count(first));
+  if (isNetwork) first[0].extent = random_.between(1, 2);
+  if (isNetwork && !random_.oneIn(5)) first[1] = {random_.among<int64_t>({1, 3, 4, 8, 16, 20, 32}), true};
+  values_.push_back(argument(first));
+  // A long program becomes several functions.
+  for (int64_t steps = random_.oneIn(20) ? 60 : random_.between(2, 12); steps > 0; --steps) step(isNetwork);
+  std::vector<Tensor> results = {values_.back()};
+  while (random_.oneIn(3)) results.push_back(random_.among(values_));
+  const std::string types = join(mapped(results, [&](const Tensor& result) { return typeOf(result.dims); }));
+  program_.text = str("func.func @f({}) -> ({}) {{\n{}  return {} : {}\n}}\n", join(parameters_), types, body_,
+                      join(namesOf(results)), types);
+  program_.options.target = random_.between(0, 2) == 2 && Target::named("x86-64").runsHere() ? "x86-64" : "native";
+  if (random_.oneIn(8)) program_.options.pipeline = "plain";
+  if (random_.oneIn(6)) {
+    const Ints sizes = {random_.between(0, 9), random_.between(0, 9), random_.between(0, 9)};
+    program_.options.passes = {"--lower-array", random_.oneIn(2) ? "--fuse-elementwise" : "--lower-concat",
+                               "--linalg-tile=tile-sizes=" + join(sizes, ",")};
+    // A range of a loop that runs backwards or wraps around is no slice, and the pass says so.
+    if (failsWith(program_.text, program_.options.passes, "cannot be tiled along")) program_.options.passes.pop_back();
+  }
+  return program_;
 }
 
-class ArrayGenerator {
- public:
-  explicit ArrayGenerator(uint64_t seed)
-      : random_(seed),
-        element_(random_.among<DType>(
-            {DType::F32, DType::F32, DType::F32, DType::F64, DType::I32, DType::I64, DType::U8, DType::I16})) {}
+Dim ArrayGenerator::drawDim(int rank) {
+  if (random_.oneIn(9)) return {random_.oneIn(3) ? 0 : 1, random_.oneIn(2)};
+  const int64_t most = !isLarge_ ? 20 : rank == 1 ? 100'000 : rank == 2 ? 380 : rank == 3 ? 50 : 32;
+  return {random_.between(isLarge_ ? most / 4 : 2, most), !random_.oneIn(3)};
+}
 
-  Program run() {
-    isLarge_ = random_.oneIn(3);
-    Dims first(random_.between(1, 3));
-    for (Dim& dim : first) dim = drawDim(count(first));
-    values_.push_back(argument(first));
-    for (int64_t steps = random_.between(2, 12); steps > 0; --steps) step();
-    std::vector<Tensor> results = {values_.back()};
-    while (random_.oneIn(3)) results.push_back(random_.among(values_));
-    const std::string types = join(mapped(results, [&](const Tensor& result) { return typeOf(result.dims); }));
-    program_.text = str("func.func @f({}) -> ({}) {{\n{}  return {} : {}\n}}\n", join(parameters_), types, body_,
-                        join(namesOf(results)), types);
-    program_.options.target = random_.between(0, 2) == 2 && Target::named("x86-64").runsHere() ? "x86-64" : "native";
-    if (random_.oneIn(8)) program_.options.pipeline = "plain";
-    if (random_.oneIn(6)) {
-      const Ints sizes = {random_.between(0, 9), random_.between(0, 9), random_.between(0, 9)};
-      program_.options.passes = {"--lower-array", random_.oneIn(2) ? "--fuse-elementwise" : "--lower-concat",
-                                 "--linalg-tile=tile-sizes=" + join(sizes, ",")};
-      // A range of a loop that runs backwards or wraps around is no slice, and the pass says so.
-      if (failsWith(program_.text, program_.options.passes, "cannot be tiled along"))
-        program_.options.passes.pop_back();
+std::string ArrayGenerator::typeOf(const Dims& dims, std::optional<DType> element) const {
+  return str("tensor<{}{}>",
+             join(mapped(dims, [](Dim dim) { return dim.isStatic ? str("{}x", dim.extent) : "?x"; }), ""),
+             nameOf(element.value_or(element_)));
+}
+
+Tensor ArrayGenerator::argument(const Dims& dims) {
+  Tensor tensor{str("%in{}", parameters_.size()), dims, 8};
+  parameters_.push_back(str("{}: {}", tensor.name, typeOf(dims)));
+  const Shape shape = mapped(dims, [](Dim dim) { return dim.extent; });
+  program_.arguments.push_back(
+      randomArguments({{"", Parameter::Kind::Tensor, element_, shape}}, 0, random_.between(0, 999), true)[0]);
+  return tensor;
+}
+
+Tensor ArrayGenerator::weights(const Dims& dims) {
+  if (random_.oneIn(4) || sizeOf(dims) == 0) return argument(dims);
+  const Dims fixed = mapped(dims, [](Dim dim) { return Dim{dim.extent, true}; });
+  const Shape shape = mapped(dims, [](Dim dim) { return dim.extent; });
+  const Array values =
+      randomArguments({{"", Parameter::Kind::Tensor, element_, shape}}, 0, random_.between(0, 999), true)[0];
+  const std::span bytes(static_cast<const uint8_t*>(values.data()), values.numBytes());
+  const std::string digits = fmt::format("{:02X}", fmt::join(bytes, ""));
+  return {define(str("arith.constant dense<\"0x{}\"> : {}", digits, typeOf(fixed))), fixed, 8};
+}
+
+Tensor ArrayGenerator::indices(const Dims& dims, int64_t extent) {
+  const DType type = random_.oneIn(2) ? DType::I32 : DType::I64;
+  Tensor tensor{str("%at{}", parameters_.size()), dims, 0, type};
+  parameters_.push_back(str("{}: {}", tensor.name, typeOf(dims, type)));
+  Array values(type, mapped(dims, [](Dim dim) { return dim.extent; }));
+  for (int64_t at = 0; at < sizeOf(dims); ++at) values.set(at, Scalar::ofInt(random_.between(-extent, extent - 1)));
+  program_.arguments.push_back(values);
+  return tensor;
+}
+
+std::string ArrayGenerator::bound(int64_t value) {
+  if (!random_.oneIn(6)) return std::to_string(value);
+  std::string name = str("%bound{}_", parameters_.size());
+  parameters_.push_back(name + ": i64");
+  program_.arguments.push_back(Array::scalar(DType::I64, Scalar::ofInt(value)));
+  bounds_[name] = value;
+  return name;
+}
+
+Tensor ArrayGenerator::apply(const std::string& op, const std::vector<Tensor>& operands, double bound) {
+  const auto shapeOf = [&](bool knowsAll) {
+    std::string text = op;
+    Strings parameters;
+    for (const Tensor& operand : operands) {
+      const Dims dims = mapped(operand.dims, [&](Dim dim) { return Dim{dim.extent, dim.isStatic || knowsAll}; });
+      parameters.push_back(str("{}: {}", operand.name, typeOf(dims, operand.element)));
     }
-    return program_;
-  }
-
- private:
-  Dim drawDim(int rank) {
-    if (random_.oneIn(9)) return {random_.oneIn(3) ? 0 : 1, random_.oneIn(2)};
-    const int64_t most = !isLarge_ ? 20 : rank == 1 ? 100'000 : rank == 2 ? 380 : 50;
-    return {random_.between(isLarge_ ? most / 4 : 2, most), !random_.oneIn(3)};
-  }
-
-  std::string typeOf(const Dims& dims) const {
-    return str("tensor<{}{}>",
-               join(mapped(dims, [](Dim dim) { return dim.isStatic ? str("{}x", dim.extent) : "?x"; }), ""),
-               nameOf(element_));
-  }
-
-  Tensor argument(const Dims& dims) {
-    Tensor tensor{str("%in{}", parameters_.size()), dims, 8};
-    parameters_.push_back(str("{}: {}", tensor.name, typeOf(dims)));
-    const Shape shape = mapped(dims, [](Dim dim) { return dim.extent; });
-    program_.arguments.push_back(
-        randomArguments({{"", Parameter::Kind::Tensor, element_, shape}}, 0, random_.between(0, 999), true)[0]);
-    return tensor;
-  }
-
-  std::string define(const std::string& op) {
-    std::string name = str("%v{}", next_++);
-    body_ += str("  {} = {}\n", name, op);
-    return name;
-  }
-
-  std::string constant(int64_t value) {
-    return define(str("arith.constant {}{} : {}", value, isFloat(element_) ? ".0" : "", nameOf(element_)));
-  }
-
-  Tensor small(const Tensor& tensor) {
-    if (tensor.bound <= 8 || !isFloat(element_)) return tensor;
-    return {define(str("array.rem {}, {}", tensor.name, constant(7))), tensor.dims, 8};
-  }
-
-  Tensor withExtents(const Dims& dims) {
-    for (const Tensor& value : values_) {
-      if (std::ranges::equal(value.dims, dims, {}, &Dim::extent, &Dim::extent) && random_.oneIn(2)) return value;
+    for (const auto& [name, value] : bounds_) {
+      parameters.push_back(name + ": i64");
+      if (knowsAll) text = replaceAll(text, name, std::to_string(value));
     }
-    return argument(mapped(dims, [&](Dim dim) {
-      return Dim{dim.extent, random_.oneIn(4) ? !dim.isStatic : dim.isStatic};
-    }));
+    Context context;
+    const Op* module = parse(context, str("func.func @f({}) {{ %r = {}\n return }}", join(parameters), text));
+    return module->body().front()->body().front()->type().shape();
+  };
+  const auto [extents, written] = std::pair(shapeOf(true), shapeOf(false));
+  return {define(op),
+          mapped(iota(count(extents)),
+                 [&](int64_t axis) {
+                   return Dim{extents[axis], written[axis] != dynamic};
+                 }),
+          bound};
+}
+
+std::string ArrayGenerator::define(const std::string& op) {
+  std::string name = str("%v{}", next_++);
+  body_ += str("  {} = {}\n", name, op);
+  return name;
+}
+
+std::string ArrayGenerator::constant(int64_t value) {
+  return define(str("arith.constant {}{} : {}", value, isFloat(element_) ? ".0" : "", nameOf(element_)));
+}
+
+Tensor ArrayGenerator::small(const Tensor& tensor) {
+  if (tensor.bound <= 8 || !isFloat(element_)) return tensor;
+  return {define(str("array.rem {}, {}", tensor.name, constant(7))), tensor.dims, 8};
+}
+
+Tensor ArrayGenerator::withExtents(const Dims& dims) {
+  for (const Tensor& value : values_) {
+    if (std::ranges::equal(value.dims, dims, {}, &Dim::extent, &Dim::extent) && random_.oneIn(2)) return value;
   }
+  return argument(mapped(dims, [&](Dim dim) {
+    return Dim{dim.extent, random_.oneIn(4) ? !dim.isStatic : dim.isStatic};
+  }));
+}
 
-  Tensor unary(const Tensor& x) {
-    return {define(str("array.{} {}", random_.among<std::string>({"neg", "abs", "sign"}), x.name)), x.dims, x.bound};
-  }
+void ArrayGenerator::step(bool isNetwork) {
+  using Self = ArrayGenerator;
+  using Step = Tensor (Self::*)(const Tensor&);
+  const Tensor x = random_.oneIn(3) ? random_.among(values_) : values_.back();
+  const std::vector<Step> anyRank = {&Self::unary, &Self::binary, &Self::binary, &Self::binary};
+  const std::vector<Step> shaped = {&Self::transpose, &Self::reshape, &Self::concat, &Self::matmul, &Self::matmul,
+                                    &Self::reduce,    &Self::slice,   &Self::loop,   &Self::branch, &Self::remap};
+  const std::vector<Step> indexing = {&Self::subscript, &Self::update, &Self::pad,    &Self::pool,
+                                      &Self::stencil,   &Self::sweep,  &Self::take,   &Self::scatter,
+                                      &Self::scan,      &Self::outer,  &Self::einsum, &Self::conv};
+  const std::vector<Step> layers = {&Self::conv,   &Self::conv, &Self::conv,  &Self::binary,
+                                    &Self::binary, &Self::pool, &Self::concat};
+  const std::vector<Step> choices = x.rank() == 0                    ? anyRank
+                                    : isNetwork && !random_.oneIn(5) ? layers
+                                                                     : anyRank + shaped + indexing;
+  const Tensor result = (this->*random_.among(choices))(x);
+  if (sizeOf(result.dims) <= kMostElements && result.rank() <= 5) values_.push_back(result);
+}
 
-  Tensor binary(const Tensor& given) {
-    const Tensor x = small(given);
-    Dims dims = subrange(x.dims, random_.oneIn(3) ? static_cast<int>(random_.between(0, x.rank())) : 0);
-    for (Dim& dim : dims) dim.extent = random_.oneIn(6) ? 1 : dim.extent;
-    Tensor y = small(withExtents(dims));
-    Dims result = x.dims;
-    for (int axis = 0; axis < y.rank(); ++axis) {
-      Dim& dim = result[x.rank() - y.rank() + axis];
-      const Dim other = y.dims[axis];
-      const bool stretches = other.extent == 1 && other.isStatic;
-      if (!stretches && other.extent != dim.extent) return unary(x);
-      if (!stretches) dim.isStatic = dim.extent == 1 && dim.isStatic ? other.isStatic : dim.isStatic || other.isStatic;
-    }
-    const std::string operands = random_.oneIn(2) ? x.name + ", " + y.name : y.name + ", " + x.name;
-    if (random_.oneIn(6))
-      return {define(str("array.where {}, {}", define("array.lt " + operands), operands)), result, 8};
-    return {define(str("array.{} {}", random_.among<std::string>({"add", "sub", "mul", "min", "max"}), operands)),
-            result, 64};
-  }
+}  // namespace weft::testing::arrays
 
-  Tensor transpose(const Tensor& x) {
-    const Ints order = random_.permutation(x.rank());
-    return {define(str("array.transpose {} {{perm = [{}]}}", x.name, join(order))),
-            mapped(order, [&](int64_t axis) { return x.dims[axis]; }), x.bound};
-  }
-
-  Tensor reshape(const Tensor& x) {
-    const Dims dims = x.rank() > 1 && random_.oneIn(2)
-                          ? Dims{{sizeOf(x.dims), allOf(x.dims, [](Dim dim) { return dim.isStatic; })}}
-                          : mapped(random_.permutation(x.rank()), [&](int64_t axis) {
-                              return Dim{x.dims[axis].extent, true};
-                            });
-    return {define(str("array.reshape {} : {}", x.name, typeOf(dims))), dims, x.bound};
-  }
-
-  Tensor concat(const Tensor& x) {
-    const int64_t axis = random_.between(0, x.rank() - 1);
-    Tensor joined = x;
-    do {
-      Dims dims = x.dims;
-      if (random_.oneIn(2)) dims[axis] = {random_.between(0, 5), true};
-      const Tensor part = random_.oneIn(2) ? withExtents(dims) : unary(withExtents(dims));
-      joined.name = random_.oneIn(2) ? joined.name + ", " + part.name : part.name + ", " + joined.name;
-      joined.bound = std::max(joined.bound, part.bound);
-      for (int at = 0; at < x.rank(); ++at) {
-        const Dim mine = joined.dims[at];
-        const Dim other = part.dims[at];
-        joined.dims[at] = at == axis ? Dim{mine.extent + other.extent, mine.isStatic && other.isStatic}
-                                     : Dim{mine.extent, mine.isStatic || other.isStatic};
-      }
-    } while (random_.oneIn(3));
-    return {define(str("array.concat {} {{axis = {}}}", joined.name, axis)), joined.dims, joined.bound};
-  }
-
-  Tensor matmul(const Tensor& given) {
-    Tensor x = small(given);
-    const Dim depth = x.dims.back();
-    const Dim columns = {
-        random_.between(
-            1, std::clamp<int64_t>(20 * kMostElements / (sizeOf(x.dims) + depth.extent + 1), 1, isLarge_ ? 300 : 40)),
-        !random_.oneIn(3)};
-    const int64_t kind = random_.between(0, 4);
-    const Tensor y = kind == 0   ? small(withExtents({depth}))
-                     : kind == 1 ? argument({columns, depth})
-                                 : small(withExtents({depth, columns}));
-    const std::string right = kind == 1 ? define(str("array.transpose {} {{perm = [1, 0]}}", y.name)) : y.name;
-    const Dims dims = subrange(x.dims, 0, x.rank() - 1) + (kind == 0 ? Dims() : Dims{y.dims[kind == 1 ? 0 : 1]});
-    if (64 * static_cast<double>(depth.extent) > kExact) return x;
-    return {define(str("array.matmul {}, {}", x.name, right)), dims, kExact};
-  }
-
-  Tensor reduce(const Tensor& given) {
-    const Tensor x = small(given);
-    const int64_t axis = random_.between(0, x.rank() - 1);
-    const std::string op =
-        x.dims[axis].extent == 0
-            ? "reduce_sum"
-            : random_.among<std::string>({"reduce_sum", "reduce_sum", "reduce_max", "reduce_min", "argmax", "argmin"});
-    const bool keeps = random_.oneIn(2);
-    Dims dims = x.dims;
-    dims[axis] = {1, true};
-    if (!keeps) dims.erase(dims.begin() + axis);
-    if (op.starts_with("reduce"))
-      return {define(str("array.{} {} {{axes = [{}], keepdims = {}}}", op, x.name, axis, keeps)), dims, kExact};
-    const std::string positions = define(str("array.{} {} {{axis = {}, keepdims = {}}}", op, x.name, axis, keeps));
-    return {define(str("array.cast {} : {}", positions, typeOf(dims))), dims, kExact};
-  }
-
-  Tensor slice(const Tensor& x) {
-    const Ints offsets =
-        mapped(x.dims, [&](Dim dim) { return random_.oneIn(2) ? 0 : random_.between(0, dim.extent / 2); });
-    const Ints strides = mapped(x.dims, [&](Dim) -> int64_t { return random_.oneIn(4) ? 2 : 1; });
-    const Ints sizes =
-        mapped(iota(x.rank()), [&](int64_t axis) { return (x.dims[axis].extent - offsets[axis]) / strides[axis]; });
-    if (contains(sizes, 0)) return x;
-    const Dims dims = mapped(sizes, [](int64_t size) { return Dim{size, true}; });
-    const std::string place = str("{}[{}] [{}] [{}]", x.name, join(offsets), join(sizes), join(strides));
-    Tensor part{define(str("tensor.extract_slice {} : {} to {}", place, typeOf(x.dims), typeOf(dims))), dims, x.bound};
-    if (random_.oneIn(2)) return part;
-    return {define(str("tensor.insert_slice {} into {} : {} into {}", unary(part).name, place, typeOf(dims),
-                       typeOf(x.dims))),
-            x.dims, x.bound};
-  }
-
-  // A `linalg.generic` that reads through a map which rolls, repeats, reverses or shifts each axis.
-  Tensor remap(const Tensor& x) {
-    if (sizeOf(x.dims) == 0) return x;
-    AffineMap map{x.rank()};
-    Dims dims;
-    for (int axis = 0; axis < x.rank(); ++axis) {
-      const AffineExpr i = AffineExpr::dim(axis);
-      const int64_t extent = x.dims[axis].extent;
-      const int64_t shift = random_.between(0, extent - 1);
-      const auto [index, length] = random_.among<std::pair<AffineExpr, int64_t>>(
-          {{i, extent},
-           {AffineExpr::binary(AffineKind::Mod, i + shift, extent), extent},
-           {AffineExpr::binary(AffineKind::FloorDiv, i + shift, 2), std::min(extent + 1, 2 * extent - shift)},
-           {AffineExpr(extent - 1) - i, extent},
-           {i + shift, extent - shift}});
-      map.results.push_back(index);
-      dims.push_back({index.asDim() < 0 ? length : extent, true});
-    }
-    const std::string empty = define("tensor.empty() : " + typeOf(dims));
-    return {define(str(
-                "linalg.generic {{indexing_maps = [{0}, {1}], iterator_types = [{2}]}} ins({3} : {4}) outs({5} : {6}) "
-                "{{ ^bb0(%in: {7}, %out: {7}): linalg.yield %in : {7} }} -> {6}",
-                map.str(), AffineMap::identity(x.rank()).str(), join(Strings(x.rank(), "\"parallel\"")), x.name,
-                typeOf(x.dims), empty, typeOf(dims), nameOf(element_))),
-            dims, x.bound};
-  }
-
-  // Yields a new value in the type of `like`, and forgets what the region defined.
-  void finishRegion(const Tensor& from, const Tensor& like) {
-    const size_t outside = values_.size();
-    const Tensor result = random_.oneIn(5) ? from : small(binary(from));
-    const bool fits = typeOf(result.dims) == typeOf(like.dims);
-    body_ += str("  scf.yield {} : {}\n  }}\n", fits ? result.name : from.name, typeOf(like.dims));
-    values_.resize(outside);
-  }
-
-  Tensor loop(const Tensor& x) {
-    const Strings bounds = mapped(Ints{0, random_.between(0, 3), 1},
-                                  [&](int64_t number) { return define(str("arith.constant {} : index", number)); });
-    const Tensor carried{str("%carried{}", next_), x.dims, x.bound};
-    const std::string name = define(str("scf.for %trip{} = {} to {} step {} iter_args({} = {}) -> ({}) {{", next_,
-                                        bounds[0], bounds[1], bounds[2], carried.name, x.name, typeOf(x.dims)));
-    finishRegion(carried, x);
-    return {name, x.dims, std::max(x.bound, 64.0)};
-  }
-
-  Tensor branch(const Tensor& x) {
-    const std::string condition = str("%if{}", parameters_.size());
-    parameters_.push_back(condition + ": i1");
-    program_.arguments.push_back(Array::scalar(DType::Bool, Scalar::ofInt(random_.between(0, 1))));
-    const std::string name = define(str("scf.if {} -> ({}) {{", condition, typeOf(x.dims)));
-    finishRegion(x, x);
-    body_ += "  else {\n";
-    finishRegion(x, x);
-    return {name, x.dims, std::max(x.bound, 64.0)};
-  }
-
-  void step() {
-    using Self = ArrayGenerator;
-    using Step = Tensor (Self::*)(const Tensor&);
-    const Tensor x = random_.oneIn(3) ? random_.among(values_) : values_.back();
-    const std::vector<Step> anyRank = {&Self::unary, &Self::binary, &Self::binary, &Self::binary};
-    const std::vector<Step> shaped = {&Self::transpose, &Self::reshape, &Self::concat, &Self::matmul, &Self::matmul,
-                                      &Self::reduce,    &Self::slice,   &Self::loop,   &Self::branch, &Self::remap};
-    const Tensor result = (this->*random_.among(x.rank() == 0 ? anyRank : anyRank + shaped))(x);
-    if (sizeOf(result.dims) <= kMostElements) values_.push_back(result);
-  }
-
-  Random random_;
-  DType element_;
-  bool isLarge_ = false;
-  Program program_;
-  Strings parameters_;
-  std::string body_;
-  std::vector<Tensor> values_;
-  int next_ = 0;
-};
-
-}  // namespace
-
-Program arrayProgram(uint64_t seed) { return ArrayGenerator(seed).run(); }
-
-}  // namespace weft::testing
+weft::testing::Program weft::testing::arrayProgram(uint64_t seed) { return arrays::ArrayGenerator(seed).run(); }

@@ -36,7 +36,7 @@ struct Program {
   Options options;
 };
 
-/// Array ops with shared values, several results, and tensors carried by loops and branches.
+/// Array ops with shared values, constants, several results, and tensors carried by loops and branches.
 Program arrayProgram(uint64_t seed);
 /// Parallel loops, reductions and structured ops on memrefs, and a random order of passes.
 Program loopProgram(uint64_t seed);
