@@ -49,9 +49,8 @@ class Loop {
     return op_->operand(op_->numOperands() - body().numArguments() + argument.position());
   }
 
-  /// For each carried value, the position of the one whose memory its next value lies in, where arrays change places in
-  /// a
-  /// cycle as two buffers do. -1 for the others.
+  /// For each carried value, the position of the one whose memory its next value lies in, where arrays change places
+  /// in a cycle as two buffers do. -1 for the others.
   Ints rotation() const;
 
   /// For a loop that shares its outs: its trips take turns from now on.

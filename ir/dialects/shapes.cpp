@@ -1,5 +1,7 @@
 #include "ir/dialects/shapes.h"
 
+#include <map>
+
 #include "ir/dialects/loops.h"
 #include "ir/dialects/structured.h"
 #include "ir/support.h"
@@ -7,12 +9,15 @@
 namespace weft {
 namespace {
 
-// Which loop results keep their extents. One query remembers them, since each loop's answer may rest on the last one's.
-using KnownLoops = ValueMap<bool>;
-bool keepsExtents(Value loopResult, KnownLoops& known);
+// What one query has found out about loops and branches, since each one's answer may rest on the last one's.
+struct Known {
+  ValueMap<bool> keepsExtents;
+  ValueMap<std::map<int, std::optional<Index>>> agreed;
+};
+bool keepsExtents(Value loopResult, Known& known);
 
 // The value that this one has the extent of the axis from, or null.
-Value shapeSource(Value array, int axis, KnownLoops& known) {
+Value shapeSource(Value array, int axis, Known& known) {
   const Op* op = array.definingOp();
   if (const Use* destination = destinationOf(array)) {
     const bool mayChange = destination->user()->has(kSequential) && !(op && keepsExtents(array, known));
@@ -53,8 +58,23 @@ std::optional<Index> sharedDim(Builder* builder, Value array, int axis) {
   return extent;
 }
 
+std::optional<Index> traceExtent(Builder* builder, Value array, int axis, Known& known);
+
+// The extent of a branch's result, where it was settled before and every way gives the same.
+std::optional<Index> agreedExtent(Value array, int axis, Known& known) {
+  const Op* op = array.definingOp();
+  if (!op || !op->has(kBranches)) return std::nullopt;
+  if (known.agreed[array].contains(axis)) return known.agreed[array][axis];
+  const auto extents = mapped(op->regions(), [&](const Region* region) {
+    return traceExtent(nullptr, region->back()->operand(array.position()), axis, known);
+  });
+  const bool agree = extents[0] && std::ranges::count(extents, extents[0]) == count(extents);
+  const bool isSettled = agree && !anyOf(extents[0]->operands(), [&](Value value) { return op->defines(value); });
+  return known.agreed[array][axis] = isSettled ? extents[0] : std::nullopt;
+}
+
 // Without a builder it creates nothing, and may then give nothing.
-std::optional<Index> traceExtent(Builder* builder, Value array, int axis, KnownLoops& known) {
+std::optional<Index> traceExtent(Builder* builder, Value array, int axis, Known& known) {
   while (array.type().shape()[axis] == dynamic) {
     const Value source = shapeSource(array, axis, known);
     if (!source) break;
@@ -62,6 +82,7 @@ std::optional<Index> traceExtent(Builder* builder, Value array, int axis, KnownL
   }
   const Shape& shape = array.type().shape();
   if (shape[axis] != dynamic) return shape[axis];
+  if (const auto agreed = agreedExtent(array, axis, known)) return agreed;
   if (!computesExtents(array.definingOp())) return sharedDim(builder, array, axis);
 
   const Op* op = array.definingOp();
@@ -95,7 +116,7 @@ bool areCheckedEqual(const Region& region, const Index& left, const Index& right
 }
 
 // Arrays that only change places keep their extents if they all start with the same.
-bool rotatesEqualExtents(Loop loop, int position, int axis, KnownLoops& known) {
+bool rotatesEqualExtents(Loop loop, int position, int axis, Known& known) {
   const Ints sources = loop.rotation();
   const auto extentAt = [&](int64_t at) { return traceExtent(nullptr, loop.inits()[at], axis, known); };
   for (int64_t at = position; sources[at] >= 0; at = sources[at]) {
@@ -109,7 +130,7 @@ bool rotatesEqualExtents(Loop loop, int position, int axis, KnownLoops& known) {
   return false;
 }
 
-bool keepsExtent(Loop loop, int position, int axis, KnownLoops& known) {
+bool keepsExtent(Loop loop, int position, int axis, Known& known) {
   const Value carried = loop.carried()[position];
   const Value yielded = loop.yielded()[position];
   Value source = yielded;
@@ -123,34 +144,34 @@ bool keepsExtent(Loop loop, int position, int axis, KnownLoops& known) {
          });
 }
 
-bool keepsExtents(Value loopResult, KnownLoops& known) {
-  if (const auto found = known.find(loopResult); found != known.end()) return found->second;
+bool keepsExtents(Value loopResult, Known& known) {
+  if (const auto found = known.keepsExtents.find(loopResult); found != known.keepsExtents.end()) return found->second;
   const bool keeps = allOf(iota(loopResult.type().rank()), [&](int64_t axis) {
     return keepsExtent(Loop(loopResult.definingOp()), loopResult.position(), static_cast<int>(axis), known);
   });
-  return known[loopResult] = keeps;
+  return known.keepsExtents[loopResult] = keeps;
 }
 
 }  // namespace
 
 bool isExtentKnownEarlier(Value array, int axis) {
-  KnownLoops known;
+  Known known;
   return array.type().shape()[axis] != dynamic || shapeSource(array, axis, known) ||
-         computesExtents(array.definingOp());
+         computesExtents(array.definingOp()) || agreedExtent(array, axis, known);
 }
 
 Index extentOf(Builder& builder, Value array, int axis) {
-  KnownLoops known;
+  Known known;
   return traceExtent(&builder, array, axis, known).value();
 }
 
 std::optional<Index> findExtent(Value array, int axis) {
-  KnownLoops known;
+  Known known;
   return traceExtent(nullptr, array, axis, known);
 }
 
 bool keepsExtents(Value loopResult) {
-  KnownLoops known;
+  Known known;
   return keepsExtents(loopResult, known);
 }
 

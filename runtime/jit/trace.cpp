@@ -1,103 +1,24 @@
-// C++ expressions become array ops, each located at the line that wrote it.
+#include "runtime/jit/trace.h"
+
 #include "codegen/names.h"
-#include "ir/dialects/shapes.h"
-#include "ir/support.h"
+#include "ir/dialects/array/nd.h"
 #include "runtime/compilation.h"
-#include "runtime/weft.h"
 
 namespace weft {
-
-struct Tensor::Trace {
-  Builder builder;
-  Values values = {};
-  std::map<std::string, const SourceFile*> files = {};
-
-  static Value valueOf(Tensor tensor) { return tensor.trace_->values[tensor.id_]; }
-
-  Tensor add(Value value) {
-    values.push_back(value);
-    return {this, count(values) - 1};
-  }
-
-  void moveTo(CallSite site) {
-    const SourceFile*& file = files[site.file];
-    if (!file) file = &builder.context().addSource(site.file, "");
-    builder.setLocation({file, static_cast<uint32_t>(site.line)});
-  }
-
-  static Trace& of(const std::vector<Operand>& operands) {
-    Trace* found = nullptr;
-    for (const Operand& operand : operands) {
-      if (!operand.tensor_) continue;
-      if (found && found != operand.tensor_->trace_)
-        fail("the tensors of one expression must come from one call of jit");
-      found = operand.tensor_->trace_;
-    }
-    if (!found) fail("an expression needs at least one Tensor");
-    found->moveTo(operands[0].site_);
-    return *found;
-  }
-
-  Value constantFor(const Operand& operand, std::optional<DType> beside) {
-    const Array& array = operand.constant_;
-    if (!operand.isNumber_) {
-      return builder.constant(
-          Attr::dense(Type::tensor(array.shape(), builder.type(array.dtype())),
-                      {static_cast<const char*>(array.data()), static_cast<size_t>(array.numBytes())}));
-    }
-    if (array.dtype() == DType::I64 && array.at(0).asInt() == dynamic)
-      fail(builder.location(), "this extent is known only at run time; use weft::dim(tensor, axis) for it");
-    const DType type = beside.value_or(array.dtype());
-    const std::string text = array.at(0).str(array.dtype());
-    const auto number =
-        isFloat(type) ? Scalar::ofFloat(array.at(0).toDouble(array.dtype())).fitted(type) : Scalar::parse(text, type);
-    if (!number)
-      fail(builder.location(), "the number {} is not a value of {}; cast the tensor first", text, nameOf(type));
-    return builder.constant(Attr::number(builder.type(type), *number));
-  }
-
-  /// `resultType` gets the type of the first operand, and is for the ops that cannot infer theirs.
-  static Tensor apply(std::string_view name, const std::vector<Operand>& operands,
-                      const std::function<NamedAttrs(Context&)>& attrs = {},
-                      const std::function<Type(Type)>& resultType = {}) {
-    Trace& trace = of(operands);
-    Context& context = trace.builder.context();
-    const OpDef* def = context.findOp(str("array.{}", name));
-    if (!def) fail(trace.builder.location(), "there is no op 'array.{}'", name);
-    std::optional<DType> beside;
-    for (const Operand& operand : subrange(operands, name == "where" ? 1 : 0)) {
-      if (!operand.isNumber_) beside = operand.tensor_ ? operand.tensor_->dtype() : operand.constant_.dtype();
-    }
-    for (const Operand& operand : operands) {
-      if (!beside && operand.isNumber_ && isFloat(operand.constant_.dtype())) beside = operand.constant_.dtype();
-    }
-    OpState state{def, trace.builder.location()};
-    state.operands = mapped(operands, [&](const Operand& operand) {
-      return operand.tensor_ ? valueOf(*operand.tensor_) : trace.constantFor(operand, beside);
-    });
-    try {
-      if (attrs) state.attrs = attrs(context);
-      if (resultType) state.resultTypes = {resultType(state.operands[0].type())};
-      state.resultTypes = {def->infer(state)};
-    } catch (const Error& error) {
-      throw Error(replaceAll(error.message(), "with array.cast", "with weft::cast"), state.location);
-    }
-    return trace.add(trace.builder.create(state)->result());
-  }
-};
-
 namespace {
 
-using Trace = Tensor::Trace;
+thread_local Trace* current = nullptr;
 
-Tensor reduce(std::string_view name, const Operand& a, const Ints& axes, bool keepDims) {
-  return Trace::apply(name, {a}, [&](Context& context) {
-    NamedAttrs attrs = {{"keepdims", Attr::boolean(context, keepDims)}};
-    if (name.starts_with("arg")) attrs.push_back({"axis", Attr::integer(context, axes[0])});
-    if (!name.starts_with("arg") && !axes.empty()) attrs.push_back({"axes", Attr::integers(context, axes)});
-    return attrs;
-  });
-}
+// Makes a trace the current one while it lives; a function that `jit` runs may itself call `jit`.
+class Tracing {
+ public:
+  explicit Tracing(Trace& trace) : outer_(std::exchange(current, &trace)) {}
+  Tracing(const Tracing&) = delete;
+  ~Tracing() { current = outer_; }
+
+ private:
+  Trace* outer_;
+};
 
 Type tensorType(const Shape& shape, Type element) {
   if (anyOf(shape, [](int64_t extent) { return extent < 0 && extent != dynamic; }))
@@ -105,61 +26,185 @@ Type tensorType(const Shape& shape, Type element) {
   return Type::tensor(shape, element);
 }
 
+nd::Exprs wrapped(nd::Scope& scope, const Values& values) {
+  return mapped(values, [&](Value value) { return scope.wrap(value); });
+}
+
+Tensors added(Trace& trace, const nd::Exprs& exprs) {
+  return mapped(exprs, [&](nd::Expr expr) { return trace.add(expr.value()); });
+}
+
 }  // namespace
+
+Trace& Trace::of(const std::vector<Operand>& operands) {
+  Trace* found = nullptr;
+  for (const Operand& operand : operands) {
+    if (!operand.tensor_) continue;
+    if (found && found != operand.tensor_->trace_) fail("the tensors of one expression must come from one call of jit");
+    found = operand.tensor_->trace_;
+  }
+  if (!found) found = current;
+  if (!found) fail("outside jit, an expression needs at least one Tensor");
+  if (!operands.empty()) found->moveTo(operands[0].site_);
+  return *found;
+}
+
+Value Trace::valueOf(Tensor tensor) {
+  const Value value = tensor.trace_->values[tensor.id_];
+  if (!value) {
+    fail(tensor.trace_->builder.location(),
+         "this uses a Tensor from the body of a loop or a cond that has ended; return it from that body instead");
+  }
+  return value;
+}
+
+DType Trace::typeOf(const Operand& operand) {
+  return operand.tensor_ ? operand.tensor_->dtype() : operand.constant_.dtype();
+}
+
+Tensor Trace::add(Value value) {
+  values.push_back(value);
+  return {this, count(values) - 1};
+}
+
+void Trace::moveTo(CallSite site) {
+  const SourceFile*& file = files[site.file];
+  if (!file) file = &builder.context().addSource(site.file, "");
+  builder.setLocation({file, static_cast<uint32_t>(site.line)});
+}
+
+Values Trace::inRegion(FunctionRef<Tensors()> build) {
+  const Location location = builder.location();
+  const int outside = count(values);
+  Values results = mapped(build(), [](Tensor result) { return valueOf(result); });
+  std::fill(values.begin() + outside, values.end(), Value());
+  builder.setLocation(location);
+  return results;
+}
+
+void Trace::atLine(FunctionRef<void()> build) const {
+  const Location location = builder.location();
+  try {
+    build();
+  } catch (const Error& error) {
+    if (error.line() != 0) throw;
+    throw Error(replaceAll(error.message(), "with array.cast", "with weft::cast"), location);
+  }
+}
+
+Value Trace::valueOf(const Operand& operand, std::optional<DType> beside) {
+  if (operand.tensor_) return valueOf(*operand.tensor_);
+  const Array& array = operand.constant_;
+  if (!operand.isNumber_) {
+    return builder.constant(
+        Attr::dense(Type::tensor(array.shape(), builder.type(array.dtype())),
+                    {static_cast<const char*>(array.data()), static_cast<size_t>(array.numBytes())}));
+  }
+  if (array.dtype() == DType::I64 && array.at(0).asInt() == dynamic)
+    fail(builder.location(), "this extent is known only at run time; use weft::dim(tensor, axis) for it");
+  const DType type = beside.value_or(array.dtype());
+  const std::string text = array.at(0).str(array.dtype());
+  const auto number =
+      isFloat(type) ? Scalar::ofFloat(array.at(0).toDouble(array.dtype())).fitted(type) : Scalar::parse(text, type);
+  if (!number)
+    fail(builder.location(), "the number {} is not a value of {}; cast the tensor first", text, nameOf(type));
+  return builder.constant(Attr::number(builder.type(type), *number));
+}
+
+Tensor Trace::create(std::string_view name, const Values& operands, const Attributes& attrs, Type written) {
+  OpState state{builder.context().findOp(str("array.{}", name)), builder.location(), operands};
+  if (!state.def) fail(builder.location(), "there is no op 'array.{}'", name);
+  atLine([&] {
+    if (attrs) state.attrs = attrs(builder.context());
+    if (written) state.resultTypes = {written};
+    state.resultTypes = {state.def->infer(state)};
+  });
+  return add(builder.create(state)->result());
+}
+
+Tensor Trace::apply(std::string_view name, const std::vector<Operand>& operands, const Attributes& attrs) {
+  Trace& trace = of(operands);
+  std::optional<DType> beside;
+  for (const Operand& operand : subrange(operands, name == "where" ? 1 : 0)) {
+    if (!operand.isNumber_) beside = typeOf(operand);
+  }
+  for (const Operand& operand : operands) {
+    if (!beside && operand.isNumber_ && isFloat(typeOf(operand))) beside = typeOf(operand);
+  }
+  return trace.create(name, mapped(operands, [&](const Operand& operand) { return trace.valueOf(operand, beside); }),
+                      attrs);
+}
+
+Tensor Trace::applyShaped(std::string_view name, const std::vector<Operand>& operands, const Extents& extents,
+                          DType element, const Attributes& attrs) {
+  Trace& trace = of(operands + extents.extents_);
+  trace.moveTo(extents.site_);
+  Values values = mapped(operands, [&](const Operand& operand) { return trace.valueOf(operand); });
+  Type written;
+  trace.atLine([&] {
+    nd::Scope scope(trace.builder);
+    Shape shape;
+    for (const Operand& extent : extents.extents_) {
+      if (isFloat(typeOf(extent))) fail("an extent is an integer, not {}", nameOf(typeOf(extent)));
+      if (!extent.isNumber_ && count(values) - count(operands) < std::ranges::count(shape, dynamic))
+        fail("an extent that is weft::dynamic must come after those that are tensors");
+      if (!extent.isNumber_)
+        values.push_back(nd::toIndex(scope.wrap(trace.valueOf(extent))).materialize(trace.builder));
+      shape.push_back(extent.isNumber_ ? extent.constant_.at(0).asInt() : dynamic);
+    }
+    written = tensorType(shape, trace.builder.type(element));
+  });
+  return trace.create(name, values, attrs, written);
+}
 
 DType Tensor::dtype() const { return Trace::valueOf(*this).type().dtype(); }
 Shape Tensor::shape() const { return Trace::valueOf(*this).type().shape(); }
+
+Tensor::Extents Tensor::extents(CallSite site) const {
+  Extents extents(Shape(), site);
+  for (const int64_t extent : shape())
+    extents.extents_.push_back(extent == dynamic ? Operand(dim(*this, count(extents.extents_), site))
+                                                 : Operand(extent));
+  return extents;
+}
 
 Tensor Tensor::named(std::string_view name) const {
   Trace::valueOf(*this).named(identifierCharacters(name));
   return *this;
 }
 
-Tensor elementwise(std::string_view name, const std::vector<Operand>& operands) { return Trace::apply(name, operands); }
-Tensor dim(Tensor a, int64_t axis, CallSite site) {
-  Trace& trace = Trace::of({Operand(a, site)});
-  Builder& builder = trace.builder;
-  const Value array = Trace::valueOf(a);
-  int along = 0;
-  withLocation(builder.location(), [&] { along = normalizeAxis(axis, array.type().rank()); });
-  const Value extent = builder.make("tensor.dim", {array, builder.index(along)});
-  return trace.add(builder.make("arith.index_cast", {extent}, builder.type(DType::I64)));
-}
-
-Tensor matmul(const Operand& a, const Operand& b) { return Trace::apply("matmul", {a, b}); }
-
-Tensor cast(const Operand& a, ElementType type) {
-  return Trace::apply("cast", {a}, {},
-                      [&](Type source) { return source.withElement(Type::of(source.context(), type.dtype)); });
-}
-
-Tensor reshape(const Operand& a, const Shape& shape) {
-  return Trace::apply("reshape", {a}, {}, [&](Type source) { return tensorType(shape, source.element()); });
-}
-
-Tensor concat(const std::vector<Operand>& parts, int64_t axis) {
-  return Trace::apply("concat", parts, [&](Context& context) {
-    return NamedAttrs{{"axis", Attr::integer(context, axis)}};
+Tensors loopList(const Operand& trips, const std::vector<Operand>& inits,
+                 const std::function<Tensors(Tensor, const Tensors&)>& body) {
+  Trace& trace = Trace::of(std::vector{trips} + inits);
+  nd::Scope scope(trace.builder);
+  const nd::Exprs starts = mapped(inits, [&](const Operand& init) { return scope.wrap(trace.valueOf(init)); });
+  nd::Exprs results;
+  trace.atLine([&] {
+    const Index number = nd::toIndex(scope.wrap(trace.valueOf(trips)));
+    results = nd::loop(scope, number, starts, [&](const Index& step, const nd::Exprs& carried) {
+      const Value counter =
+          trace.builder.make("arith.index_cast", {scope.index(step).value()}, trace.builder.type(DType::I64));
+      return wrapped(scope, trace.inRegion([&] {
+        const Tensor first = trace.add(counter);
+        return body(first, added(trace, carried));
+      }));
+    });
   });
+  return added(trace, results);
 }
 
-Tensor transpose(const Operand& a, const Ints& permutation) {
-  return Trace::apply("transpose", {a}, [&](Context& context) {
-    return permutation.empty() ? NamedAttrs() : NamedAttrs{{"perm", Attr::integers(context, permutation)}};
+Tensors condList(const Operand& condition, const std::function<Tensors()>& then,
+                 const std::function<Tensors()>& otherwise) {
+  Trace& trace = Trace::of({condition});
+  nd::Scope scope(trace.builder);
+  nd::Exprs results;
+  trace.atLine([&] {
+    results = nd::branch(
+        scope.wrap(trace.valueOf(condition)), [&] { return wrapped(scope, trace.inRegion(then)); },
+        [&] { return wrapped(scope, trace.inRegion(otherwise)); });
   });
+  return added(trace, results);
 }
-
-Tensor reduceSum(const Operand& a, const Ints& axes, bool keepDims) { return reduce("reduce_sum", a, axes, keepDims); }
-Tensor reduceProd(const Operand& a, const Ints& axes, bool keepDims) {
-  return reduce("reduce_prod", a, axes, keepDims);
-}
-Tensor reduceMean(const Operand& a, const Ints& axes, bool keepDims) {
-  return reduce("reduce_mean", a, axes, keepDims);
-}
-Tensor reduceMin(const Operand& a, const Ints& axes, bool keepDims) { return reduce("reduce_min", a, axes, keepDims); }
-Tensor reduceMax(const Operand& a, const Ints& axes, bool keepDims) { return reduce("reduce_max", a, axes, keepDims); }
-Tensor argmin(const Operand& a, int64_t axis, bool keepDims) { return reduce("argmin", a, {axis}, keepDims); }
-Tensor argmax(const Operand& a, int64_t axis, bool keepDims) { return reduce("argmax", a, {axis}, keepDims); }
 
 Kernel jitList(const std::vector<Spec>& specs, const std::function<Tensors(const Tensors&)>& build,
                const Options& options, CallSite site) {
@@ -167,11 +212,12 @@ Kernel jitList(const std::vector<Spec>& specs, const std::function<Tensors(const
     Region* body = Region::create(context);
     Op* module = Op::create({.def = context.findOp("builtin.module"), .regions = {body}});
     Trace trace{Builder(context, *body, {})};
+    const Tracing tracing(trace);
     trace.moveTo(site);
     const Function function = Function::create(trace.builder, options.entry.empty() ? "kernel" : options.entry, {});
     trace.builder.insertAtEnd(function.body());
     Tensors inputs;
-    withLocation(trace.builder.location(), [&] {
+    trace.atLine([&] {
       for (const Spec& spec : specs) {
         const Type element = trace.builder.type(spec.dtype);
         const Tensor input =
@@ -179,7 +225,7 @@ Kernel jitList(const std::vector<Spec>& specs, const std::function<Tensors(const
         inputs.push_back(input.named(spec.name.empty() ? str("x{}", inputs.size()) : spec.name));
       }
     });
-    trace.builder.create("func.return", mapped(build(inputs), Trace::valueOf));
+    trace.builder.create("func.return", trace.inRegion([&] { return build(inputs); }));
     function.updateType();
     verify(module);
     return module;

@@ -8,6 +8,7 @@ namespace weft::nd {
 namespace {
 
 Value fitted(Expr value, Expr init) {
+  if (value.rank() == 0 && init.rank() == 0) value = init.type().isScalar() ? item(value) : broadcast(value, {});
   if (!compatible(value.type(), init.type()))
     fail("a loop carries {}, but its body gives {}", init.type(), value.type());
   for (int axis = 0; axis < init.rank(); ++axis) {
@@ -64,6 +65,12 @@ Exprs branch(Expr condition, FunctionRef<Exprs()> then, FunctionRef<Exprs()> oth
   if (first->numOperands() != second->numOperands())
     fail("one branch gives {}, and the other {}", counted(first->numOperands(), "value"), second->numOperands());
   for (int at = 0; at < first->numOperands(); ++at) {
+    const bool hasScalar = first->operand(at).type().isScalar() || second->operand(at).type().isScalar();
+    for (Op* yield : {first, second}) {
+      const Value result = yield->operand(at);
+      if (hasScalar && result.type().isTensor() && result.type().rank() == 0)
+        yield->setOperand(at, Builder(yield).make("tensor.extract", {result}));
+    }
     const Type type = commonType(first->operand(at).type(), second->operand(at).type());
     for (Op* yield : {first, second}) {
       Builder end(yield);
