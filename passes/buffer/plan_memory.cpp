@@ -41,9 +41,17 @@ class Planner {
   explicit Planner(Function function) : function_(function), builder_(function.body().front()) {}
 
   void run() {
+    findEarlyValues();
+    planArena();
+    for (Op* op : function_.op()->collect("scf.parallel")) {
+      if (isThreaded(op) && !op->collect("memref.alloc").empty()) planAround(op);
+    }
+  }
+
+ private:
+  void planArena() {
     int64_t time = 0;
     number(function_.op(), time);
-    findEarlyValues();
     std::vector<Buffer> buffers;
     collect(function_.body(), buffers, true);
     hoist(buffers);
@@ -54,7 +62,20 @@ class Planner {
           builder_.make("weft.arena", {bytes.constant() ? bytes : bytes.named("scratch_bytes")}).named("scratch"), 0);
   }
 
- private:
+  // A thread could not report that memory ran out, so sizes that are known by now are allocated for all beforehand.
+  void planAround(Op* loop) {
+    int64_t time = 0;
+    number(loop, time);
+    planned_ = loop;
+    std::vector<Buffer> buffers;
+    collectTeam(loop, buffers, true);
+    if (buffers.empty()) return;
+    builder_.insertBefore(loop);
+    const Value memory =
+        builder_.make("memref.alloc", {layOut(buffers)}, Type::memref({dynamic}, builder_.type(DType::I8)));
+    place(buffers, memory.named("thread_scratch"), 0);
+    Builder(loop->next()).create("memref.dealloc", {memory});
+  }
   void number(Op* op, int64_t& time) {
     const int64_t start = time++;
     for (const Region* region : op->regions()) {
@@ -63,7 +84,7 @@ class Planner {
     spans_[op] = {start, time++};
   }
 
-  bool isEarly(Value value) const { return early_.contains(value); }
+  bool isEarly(Value value) const { return planned_ ? !planned_->defines(value) : early_.contains(value); }
   bool canRunEarly(const Op* op) const {
     const bool isScalar = op->regions().empty() && op->effect() == Effect::None && !op->has(kTerminator) &&
                           op->numResults() == 1 && op->type().isScalar();
@@ -125,19 +146,23 @@ class Planner {
     std::vector<Op*> ops;
     for (Op* op : region) ops.push_back(op);
     for (Op* op : ops) {
-      if (op->has(kAllocates) && op->type().isMemRef() && !op->is("weft.arena"))
+      if (op->has(kAllocates) && op->type().isMemRef() && !op->is("weft.arena") && (!planned_ || op->has(kMayFail)))
         visitAllocation(op, buffers, mayUseArena);
-      if (!isThreaded(op)) {
-        // Iterations of any other parallel loop would have to share the memory.
-        const bool isSerial = op->has(kSequential) || op->has(kBranches);
-        for (const Region* inner : op->regions()) collect(*inner, buffers, mayUseArena && isSerial);
+      if (isThreaded(op)) {
+        collectTeam(op, buffers, mayUseArena);
         continue;
       }
-      const auto threads = boundsOnEntry({Loop(op).range().trips()});
-      Buffer team{op, spans_[op].first, spans_[op].second, threads.value_or(Indices())};
-      collect(op->body(), team.inner, mayUseArena && threads);
-      if (!team.inner.empty()) buffers.push_back(std::move(team));
+      // Iterations of any other parallel loop would have to share the memory.
+      const bool isSerial = op->has(kSequential) || op->has(kBranches);
+      for (const Region* inner : op->regions()) collect(*inner, buffers, mayUseArena && isSerial);
     }
+  }
+
+  void collectTeam(Op* loop, std::vector<Buffer>& buffers, bool mayUseArena) {
+    const auto threads = boundsOnEntry({Loop(loop).range().trips()});
+    Buffer team{loop, spans_[loop].first, spans_[loop].second, threads.value_or(Indices())};
+    collect(loop->body(), team.inner, mayUseArena && threads);
+    if (!team.inner.empty()) buffers.push_back(std::move(team));
   }
 
   static void addOperands(const std::vector<Buffer>& buffers, ValueSet& needed) {
@@ -267,6 +292,8 @@ class Planner {
   Builder builder_;
   std::unordered_map<const Op*, std::pair<int64_t, int64_t>> spans_;
   ValueSet early_;
+  /// The threaded loop whose memory is being planned, once the arena is done.
+  const Op* planned_ = nullptr;
   int64_t stackBytes_ = 0;
 };
 

@@ -14,6 +14,15 @@ namespace {
 constexpr double kShortSum = 1024;
 constexpr int64_t kTermsInBlock = 64;
 
+double mostTrips(const Structured& op, int64_t loop) {
+  for (int operand = 0; operand < count(op.maps()); ++operand) {
+    const int axis = indexOf(op.maps()[operand].dims(), loop);
+    const auto extent = axis < 0 ? std::nullopt : findExtent(op.op()->operand(operand), axis);
+    if (const auto bound = extent ? extent->constantBound() : std::nullopt) return static_cast<double>(*bound);
+  }
+  return HUGE_VAL;
+}
+
 bool addsRowByRow(const Structured& op) {
   const auto sum = op.accumulation();
   if (op.isOnTensors() || !sum || op.isOrdered() || !sum->first->isFloatSum() ||
@@ -23,8 +32,7 @@ bool addsRowByRow(const Structured& op) {
   Ints order = op.op()->attr(kOrder) ? op.op()->intsAttr(kOrder) : iota(op.numLoops());
   std::erase_if(order, [&](int64_t loop) { return loop < 0 || loop >= op.numLoops() || extents[loop] == 1; });
   double terms = 1;
-  for (int64_t loop : op.reductionLoops())
-    terms *= extents[loop] == dynamic ? HUGE_VAL : static_cast<double>(extents[loop]);
+  for (int64_t loop : op.reductionLoops()) terms *= mostTrips(op, loop);
   // A product has blocks of its own, and far more work for each term.
   const bool readsEachOnce = anyOf(op.maps(), [&](const AffineMap& map) { return map.numResults() == op.numLoops(); });
   return !order.empty() && (op.isParallel()[order.back()] || op.op()->attr(kRegisters)) && terms > kShortSum &&
