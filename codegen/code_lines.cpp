@@ -114,6 +114,11 @@ void CodeLines::render(bool lineDirectives, std::string& out, std::vector<int>& 
     origins.push_back(origin);
   };
   for (const Line& line : lines_) {
+    if (line.isVerbatim) {
+      out += line.text;
+      origins.resize(origins.size() + std::ranges::count(line.text, '\n'));
+      continue;
+    }
     if (line.text.empty() && (out.ends_with("{\n") || out.ends_with("\n\n"))) continue;
     const int origin = line.text.empty() ? 0 : line.origin.line();
     if (lineDirectives && origin > 0 && !line.text.starts_with("//") && line.text != "}") {

@@ -17,6 +17,8 @@ class CodeLines {
   /// Later lines come from this place in the input.
   void setOrigin(Location origin) { origin_ = origin; }
   void add(std::string text) { lines_.push_back({std::move(text), depth_, origin_}); }
+  /// Whole lines that are neither indented nor wrapped.
+  void addVerbatim(std::string text) { lines_.push_back({.text = std::move(text), .isVerbatim = true}); }
   /// A declaration, which is dropped again if `isPure` and nothing mentions the name.
   void declare(std::string name, std::string text, bool isPure = true);
   /// Puts the last declarations on one line, if each is `Type name{};` with the same type.
@@ -37,9 +39,10 @@ class CodeLines {
   struct Line {
     std::string text;
     int depth = 0;
-    Location origin;
+    Location origin = {};
     std::string declares = {};
     bool isPure = false;
+    bool isVerbatim = false;
   };
 
   std::vector<Line> lines_;

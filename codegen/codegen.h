@@ -30,7 +30,16 @@ struct GeneratedCode {
   bool hasState = false;
 };
 
-/// Throws an Error at the first op or type that has no C++ form.
-GeneratedCode generateCode(Function entry, const EmitOptions& options);
+/// The function as it was lowered for one target.
+struct Variant {
+  Function entry;
+  std::string_view target;
+  /// The instructions that it needs, between commas.
+  std::string_view features;
+};
+
+/// Of several variants, the code runs the first that the processor has the instructions for. Throws an Error at the
+/// first op or type that has no C++ form.
+GeneratedCode generateCode(const std::vector<Variant>& variants, const EmitOptions& options);
 
 }  // namespace weft

@@ -8,6 +8,7 @@ constexpr Snippet kSnippets[] = {
     {"kBadExtents", "constexpr int kBadExtents = 1;"},
     {"kNoMemory", "constexpr int kNoMemory = 2;"},
     {"kBadIndex", "constexpr int kBadIndex = 3;"},
+    {"kNoTarget", "constexpr int kNoTarget = 4;"},
     {"last_error", "thread_local char last_error[256];"},
     {"fail", R"(template <class... Numbers> int fail(int code, const char* format, Numbers... numbers) {
   __builtin_snprintf(last_error, sizeof last_error, format, static_cast<long long>(numbers)..., 0);

@@ -67,14 +67,14 @@ struct VectorType {
   }
 };
 
-struct Variant {
+struct LibraryVariant {
   int64_t bytes;
   char letter;
   std::string_view macro;
 };
 
 // glibc's libmvec has a function for each width, named as the x86-64 vector ABI says.
-constexpr Variant kLibraryVariants[] = {{16, 'b', "__SSE2__"}, {32, 'd', "__AVX2__"}, {64, 'e', "__AVX512F__"}};
+constexpr LibraryVariant kLibraryVariants[] = {{16, 'b', "__SSE2__"}, {32, 'd', "__AVX2__"}, {64, 'e', "__AVX512F__"}};
 
 std::string mathFunction(const std::string& call) {
   const Strings words = split(call, ' ');
@@ -89,7 +89,7 @@ std::string mathFunction(const std::string& call) {
   std::string portable =
       str("static {} {{\n  for (int lane = 0; lane < {}; ++lane) x[lane] = __builtin_{}(x[lane]{});\n  return x;\n}}\n",
           head, type.lanes, scalar, isBinary ? ", y[lane]" : "");
-  const auto* variant = std::ranges::find(kLibraryVariants, type.bytes(), &Variant::bytes);
+  const auto* variant = std::ranges::find(kLibraryVariants, type.bytes(), &LibraryVariant::bytes);
   if (variant == std::end(kLibraryVariants)) return portable;
   return str(
       "#if defined({}) && defined(__x86_64__) && __GLIBC_MINOR__ >= 35\n[[gnu::const]] {} noexcept "
@@ -97,26 +97,70 @@ std::string mathFunction(const std::string& call) {
       variant->macro, head, variant->letter, type.lanes, isBinary ? "vv" : "v", scalar, portable);
 }
 
-}  // namespace
+// The parts of a file for several targets have these in common, for the state that they hold.
+constexpr std::string_view kSharedSnippets[] = {"kBadExtents", "kNoMemory", "kBadIndex",  "kNoTarget",
+                                                "last_error",  "fail",      "minus_zero", "Arena"};
 
-bool isSupportName(std::string_view name) { return findNamed(snippets(), name) || contains(kOtherNames, name); }
+void noteUses(std::string_view code, Identifiers& used) {
+  forEachIdentifier(code, [&](std::string_view name) { used.emplace(name); });
+}
 
-std::string supportCode(Identifiers used, const Identifiers& mathCalls) {
-  const auto use = [&](std::string_view code) {
-    forEachIdentifier(code, [&](std::string_view name) { used.emplace(name); });
-  };
+std::string mathFunctions(const Identifiers& mathCalls, Identifiers& used) {
   std::string math;
   for (const std::string& call : mathCalls) {
     if (used.contains("vector_" + call.substr(0, call.find(' ')))) math += "\n" + mathFunction(call);
   }
-  use(math);
+  noteUses(math, used);
+  return math;
+}
+
+std::string helpers(Identifiers& used, std::span<const std::string_view> leftOut = {}) {
   std::string functions;
   for (auto snippet = snippets().rbegin(); snippet != snippets().rend(); ++snippet) {
-    if (!used.contains(snippet->name)) continue;
-    use(snippet->code);
+    if (!used.contains(snippet->name) || contains(leftOut, snippet->name)) continue;
+    noteUses(snippet->code, used);
     const std::string_view gap = snippet->code.find('\n') == std::string_view::npos ? "" : "\n";
     functions.insert(0, str("{0}{1}\n{0}", gap, snippet->code));
   }
+  return functions;
+}
+
+// A pragma that turns instructions on defines no macro, so the tests for them are settled here.
+std::string settled(const std::string& code, std::string_view features) {
+  std::string kept;
+  bool isWithin = false;
+  bool holds = true;
+  for (const std::string& padded : split(replaceAll(code, "\n", " \n"), '\n')) {
+    const std::string line = padded.substr(0, padded.size() - 1);
+    if (line.starts_with("#ifdef __AVX")) {
+      isWithin = true;
+      holds = contains(split(features, ','), line.ends_with("512F__") ? "avx512f" : "avx2");
+    } else if (isWithin && line == "#endif") {
+      isWithin = false;
+    } else if (holds || !isWithin) {
+      kept += replaceAll(replaceAll(line, "defined(__AVX512F__) && ", ""), "defined(__AVX2__) && ", "") + "\n";
+    }
+  }
+  return kept;
+}
+
+}  // namespace
+
+bool isSupportName(std::string_view name) { return findNamed(snippets(), name) || contains(kOtherNames, name); }
+
+std::string supportCodeWith(std::string_view features, Identifiers used, const Identifiers& mathCalls,
+                            Identifiers& shared) {
+  const std::string math = mathFunctions(mathCalls, used);
+  const std::string functions = helpers(used, kSharedSnippets);
+  for (const std::string& name : used) {
+    if (!findNamed(snippets(), name) || contains(kSharedSnippets, name)) shared.insert(name);
+  }
+  return replaceAll(settled(functions + math, features), "\n\n\n", "\n\n");
+}
+
+std::string supportCode(Identifiers used, const Identifiers& mathCalls) {
+  const std::string math = mathFunctions(mathCalls, used);
+  const std::string functions = helpers(used);
   std::string types;
   for (const std::string& name : used) {
     if (const auto type = VectorType::parse(name))

@@ -18,5 +18,8 @@ inline constexpr const char* kUsesThreads = "weft_uses_threads";
 /// The includes, types and functions behind the identifiers. `mathCalls` has `NAME TYPE ARITY` for each vector
 /// function.
 std::string supportCode(Identifiers used, const Identifiers& mathCalls);
+/// Only the functions, for a part of a file that has these instructions. `shared` gains what the file must provide.
+std::string supportCodeWith(std::string_view features, Identifiers used, const Identifiers& mathCalls,
+                            Identifiers& shared);
 
 }  // namespace weft

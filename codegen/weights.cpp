@@ -35,10 +35,11 @@ std::string Weights::takenFrom(std::string_view path) const {
   std::string code =
       str("\n// The assembler takes in the large constants. It looks for their file where it runs, and then in each -I "
           "folder.\n"
+          "// Its checksum is {:016x}, so that this text changes when it does.\n"
           "#ifndef WEFT_WEIGHTS\n#define WEFT_WEIGHTS {}\n#endif\n{}"
           "#define WEFT_BYTES(offset, size) \".incbin \\\"\" WEFT_WEIGHTS \"\\\", \" #offset \", \" #size \"\\n\"\n"
           "asm(\".pushsection .rodata\\n\"\n",
-          stringLiteral(escaped(path)), kLabelMacro);
+          std::hash<std::string>()(bytes_), stringLiteral(escaped(path)), kLabelMacro);
   for (const Part& part : parts_)
     code += str("    WEFT_LABEL({}) WEFT_BYTES({}, {})\n", part.label, part.offset, part.size);
   return code + "    \".popsection\");\n";

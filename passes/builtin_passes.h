@@ -14,6 +14,15 @@ namespace weft {
 
 std::vector<PassDef> builtinPasses(Evaluator evaluate);
 
+/// A named pipeline in two parts, so that the targets of a list share one layout of their constants.
+struct SplitPipeline {
+  Pipeline shared;
+  Pipeline own;
+
+  /// `target` is one of `targets`.
+  static SplitPipeline named(std::string_view name, std::string_view targets, std::string_view target, bool spmd);
+};
+
 void canonicalize(Op* module, const PassOptions& options = {});
 void eliminateCommonSubexpressions(Op* module, const PassOptions& options = {});
 void hoistLoopInvariants(Op* module, const PassOptions& options);

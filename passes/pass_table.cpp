@@ -31,7 +31,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"reuse-destinations", "Lets ops write over an input that ends there, in place, or to a loop's spare buffer", reuseDestinations},
     {"lower-concat", "Turns tensor.concat into writes to slices of one result", lowerConcat},
     {"spmd", "Adds proc_id and num_procs, and marks the results as shared", makeSpmd},
-    {"choose-schedule", "Records tiles, threads, loop order, packing and vectors", chooseSchedule, "target= loops"},
+    {"choose-schedule", "Records tiles, threads, loop order, packing and vectors", chooseSchedule, "target= tiles-for= loops"},
     {"linalg-tile", "Turns structured ops into tiled loops over slices", tileStructuredOps,
      "tile-sizes= distribution= scheduled"},
     {"bufferize", "Turns tensors into memrefs", bufferize},
@@ -52,7 +52,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"loop-invariant-code-motion", "Moves ops out of loops that they do not depend on", hoistLoopInvariants},
     {"promote-accumulators", "Keeps an element that a loop updates in a variable", promoteAccumulators},
     {"plan-memory", "Places temporaries on the stack or in one arena", planMemory},
-    {"outline", "Gives each loop nest of a large program a function, and equal ones the same", outline},
+    {"outline", "Gives each loop nest of a large program a function, and equal ones the same", outline, "threads"},
     {"scf-parallel-loop-tiling", "Tiles innermost parallel loops", tileParallelLoops,
      "parallel-loop-tile-sizes= no-min-max-bounds peel"},
     {"convert-linalg-to-loops", "Turns structured ops into scf.for", convertToLoops},
@@ -63,11 +63,18 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
 }
 
 Pipeline namedPipeline(std::string_view name, std::string_view target, bool spmd) {
+  const SplitPipeline parts = SplitPipeline::named(name, target, Target::named(target).name, spmd);
+  return parts.shared + parts.own;
+}
+
+SplitPipeline SplitPipeline::named(std::string_view name, std::string_view targets, std::string_view target,
+                                   bool spmd) {
   const Strings known = {"default", "plain", "none"};
   if (!contains(known, name)) fail("there is no pipeline '{}' among {}{}", name, join(known), suggest(name, known));
   if (spmd && name == "plain") fail("--spmd needs tiles to share, which the plain pipeline does not make");
-  Target::named(target);
   if (name == "none") return {};
+  const bool isList = Target::listed(targets).size() > 1;
+  const std::string_view widest = Target::listed(targets)[0].name;
 
   const Pipeline clean = {"--canonicalize", "--cse"};
   const Pipeline front = Pipeline{"--import-onnx",
@@ -84,18 +91,20 @@ Pipeline namedPipeline(std::string_view name, std::string_view target, bool spmd
       Pipeline{"--describe-ops", "--loop-invariant-code-motion", "--reuse-destinations", "--lower-concat"} + clean;
   const Pipeline back = clean +
                         Pipeline{"--loop-invariant-code-motion", "--promote-accumulators", "--cse", "--plan-memory"} +
-                        clean + Pipeline{"--outline"};
+                        clean + Pipeline{isList ? "--outline=threads" : "--outline"};
   if (name == "plain")
-    return front + destinations +
-           Pipeline{"--bufferize", "--lower-copies", "--convert-linalg-to-parallel-loops", "--contract-products",
-                    "--lower-loops=threads"} +
-           back;
+    return {front + destinations, Pipeline{"--bufferize", "--lower-copies", "--convert-linalg-to-parallel-loops",
+                                           "--contract-products", "--lower-loops=threads"} +
+                                      back};
 
   const Pipeline layout =
-      Pipeline{"--split-operands", "--fold-constants", str("--choose-layout=target={}", target)} + clean +
-      Pipeline{"--fold-constants", str("--pack-constants=target={}", target), "--fold-constants", "--canonicalize"};
+      Pipeline{"--split-operands", "--fold-constants", str("--choose-layout=target={}", widest)} + clean +
+      Pipeline{"--fold-constants", str("--pack-constants=target={}", widest), "--fold-constants", "--canonicalize"};
+  // Callers on different processors must agree on who owns a tile.
+  const std::string tilesFor = spmd && isList ? str(" tiles-for={}", widest) : "";
   const Pipeline middle =
-      Pipeline{str("--choose-schedule=target={}", target), "--linalg-tile=scheduled", "--bufferize"} + clean +
+      Pipeline{str("--choose-schedule=target={}{}", target, tilesFor), "--linalg-tile=scheduled", "--bufferize"} +
+      clean +
       Pipeline{
           "--lower-copies",
           "--block-long-sums",
@@ -111,7 +120,7 @@ Pipeline namedPipeline(std::string_view name, std::string_view target, bool spmd
           "--split-innermost",
           "--vectorize",
           "--lower-loops"};
-  return front + layout + destinations + (spmd ? Pipeline{"--spmd"} : Pipeline()) + middle + back;
+  return {front + layout + destinations + (spmd ? Pipeline{"--spmd"} : Pipeline()), middle + back};
 }
 
 }  // namespace weft

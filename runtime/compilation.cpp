@@ -5,7 +5,9 @@
 #include "ir/limits.h"
 #include "ir/text/text.h"
 #include "passes/analysis/aliasing.h"
+#include "passes/builtin_passes.h"
 #include "passes/cleanup/symbols.h"
+#include "passes/schedule/target.h"
 #include "runtime/host_compiler.h"
 #include "runtime/onnx/model.h"
 #include "runtime/specialize.h"
@@ -116,17 +118,35 @@ void runRequested(const PassRegistry& registry, Op* module, const Pipeline& pass
 }
 
 void Compilation::lower(bool forInterpreter) {
-  const Pipeline rest = forInterpreter ? Pipeline{"--import-onnx", "--import-daphne", "--refuse-unknown-ops"}
-                                       : namedPipeline(options_.pipeline, options_.target, options_.spmd);
+  const std::string_view own = Target::named(options_.target).name;
+  const auto pipelineOf = [&](std::string_view target) {
+    return SplitPipeline::named(options_.pipeline, options_.target, target, options_.spmd);
+  };
+  const SplitPipeline rest = forInterpreter
+                                 ? SplitPipeline{{"--import-onnx", "--import-daphne", "--refuse-unknown-ops"}, {}}
+                                 : pipelineOf(own);
   registry_.run(module_, passesInFront(options_));
   // Without a pipeline the passes are a whole one, of which some always find nothing to do.
   options_.pipeline == "none" ? registry_.run(module_, options_.passes)
                               : runRequested(registry_, module_, options_.passes);
-  registry_.run(module_, rest);
+  registry_.run(module_, rest.shared);
+  // The observer follows one target, or it would hear everything several times.
+  context_.setObserver(nullptr);
+  for (const Target& target : Target::listed(options_.target)) {
+    if (forInterpreter || target.name == own) continue;
+    Mapping values;
+    registry_.run(siblings_[target.name] = module_->clone(values), pipelineOf(target.name).own);
+  }
+  context_.setObserver(options_.observer);
+  registry_.run(module_, rest.own);
 }
 
 GeneratedCode Compilation::generate() const {
-  return generateCode(entry(), {options_.symbol, signature_, compileFlags(options_.target), options_.lineDirectives});
+  const auto variants = mapped(Target::listed(options_.target), [&](const Target& target) {
+    return Variant{siblings_.contains(target.name) ? findEntry(siblings_.at(target.name)) : entry(), target.name,
+                   target.features};
+  });
+  return generateCode(variants, {options_.symbol, signature_, compileFlags(options_.target), options_.lineDirectives});
 }
 
 Source emit(std::string text, const Options& options) {

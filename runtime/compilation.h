@@ -49,6 +49,8 @@ class Compilation {
   Context context_;
   PassRegistry registry_;
   Op* module_ = nullptr;
+  /// The modules for the other targets of a list, by the target's name.
+  std::map<std::string_view, Op*> siblings_;
   std::string signature_;
 };
 

@@ -124,7 +124,8 @@ void raiseDeferredSignal() {
 std::string compileFlags(std::string_view target) {
   constexpr std::string_view kOthers =
       "-fopenmp -ffp-contract=fast -fno-math-errno -fno-trapping-math -fno-strict-aliasing -fno-exceptions";
-  return join(split(str("-std=c++17 -O2 {} {}", Target::named(target).flags, kOthers), ' '), " ");
+  const std::vector<Target> targets = Target::listed(target);
+  return join(split(str("-std=c++17 -O2 {} {}", targets.size() == 1 ? targets[0].flags : "", kOthers), ' '), " ");
 }
 
 HostCompiler::HostCompiler(const std::string& command, const std::string& flags, std::string_view target) {

@@ -48,20 +48,35 @@ bool mayShareMemory(Value left, Value right) {
 
 class Outliner {
  public:
+  // A thread's function inherits neither `__restrict` nor, under clang, the instruction set of the one around it.
+  void outlineThreads(Function function) {
+    for (Op* loop : function.op()->collect("scf.parallel")) {
+      std::vector<Op*> body;
+      for (Op* op : loop->body()) body.push_back(op);
+      body.pop_back();
+      if (loop->attr(kThreads) && !body.empty()) move(function, body);
+    }
+    eraseDeadOps(function);
+  }
+
   void run(Function function) {
     std::vector<Op*> nests;
     findNests(function.body(), nests);
     if (nests.size() <= kMostNests && (nests.size() < 2 || function.op()->collect().size() <= kMostOps)) return;
     for (Op* nest : nests) {
-      if (nest->collect().size() >= kFewestOps || nests.size() > kMostSmallNests) move(function, nest);
+      if (nest->collect().size() >= kFewestOps || nests.size() > kMostSmallNests) move(function, {nest});
     }
+    eraseDeadOps(function);
+  }
+
+ private:
+  static void eraseDeadOps(Function function) {
     for (Op *op = function.body().back()->previous(), *previous = nullptr; op; op = previous) {
       previous = op->previous();
       if (op->isDead()) op->erase();
     }
   }
 
- private:
   static void bind(Builder& builder, Region& body, Value value, Mapping& values, Values& arguments) {
     if (values(value) != value) return;
     if (!isRebuilt(value)) {
@@ -101,15 +116,19 @@ class Outliner {
     return str("compute_{:.40}", name);
   }
 
-  void move(Function caller, Op* nest) {
+  // The ops follow each other, and nothing after them uses their results.
+  void move(Function caller, const std::vector<Op*>& ops) {
+    Op* nest = ops.back();
     Builder builder(caller.op());
     builder.setLocation(nest->location());
     Function callee = Function::create(builder, "", {});
     builder.insertAtEnd(callee.body());
     Mapping values;
     Values arguments;
-    for (Value input : inputsOf(nest)) bind(builder, callee.body(), input, values, arguments);
-    builder.clone(nest, values);
+    for (Op* op : ops) {
+      for (Value input : inputsOf(op)) bind(builder, callee.body(), input, values, arguments);
+      builder.clone(op, values);
+    }
     builder.create("func.return");
     callee.updateType();
     callee.op()->setAttr("sym_visibility", builder.stringAttr("private"));
@@ -130,7 +149,7 @@ class Outliner {
     Builder(nest)
         .create("func.call", arguments, {}, {{"callee", Attr::symbol(builder.context(), callee.name())}})
         ->setAttr(kNote, nest->attr(kNote));
-    nest->erase();
+    for (auto op = ops.rbegin(); op != ops.rend(); ++op) (*op)->erase();
   }
 
   SymbolNamer names_;
@@ -139,10 +158,13 @@ class Outliner {
 
 }  // namespace
 
-void outline(Op* module, const PassOptions& /*options*/) {
+void outline(Op* module, const PassOptions& options) {
   std::unordered_map<const Op*, Outliner> outliners;
   for (Function function : functionsIn(module)) {
-    if (!function.op()->attr(kNoInline)) outliners[function.op()->parentOp()].run(function);
+    if (function.op()->attr(kNoInline)) continue;
+    Outliner& outliner = outliners[function.op()->parentOp()];
+    if (options.flag("threads")) outliner.outlineThreads(function);
+    outliner.run(function);
   }
 }
 

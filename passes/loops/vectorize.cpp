@@ -1,9 +1,12 @@
 // A one-dimensional `scf.parallel` with a `weft.vectors` schedule becomes a loop over whole vectors and a masked loop
 // over the rest. One that needs no explicit vectors, or cannot have them, is marked for `omp simd`.
 #include "ir/dialects/vector.h"
+#include "ir/dialects/weft.h"
+#include "passes/analysis/aliasing.h"
 #include "passes/builtin_passes.h"
 #include "passes/loops/parallel_tiling.h"
 #include "passes/loops/widen.h"
+#include "passes/schedule/remarks.h"
 #include "passes/schedule/schedule.h"
 
 namespace weft {
@@ -64,7 +67,9 @@ class Variation {
         (isScalarLoad(op) || isScalarStore(op)) && Access(op).array().type().isMemRef() && !op->attr("map");
     const bool isLanewise = (op->def().scalar || op->has(kCast)) && op->type().isScalar();
     if (isAccess ? movingAxis(Access(op)) < 0 : !isLanewise)
-      obstacle_ = str("'{}' {}", op->name(), isAccess ? "does not move along adjacent numbers" : "has no vector form");
+      obstacle_ = isAccess ? str("it does not {} adjacent elements of {}", Access(op).isStore() ? "write" : "read",
+                                 describe(underlying(Access(op).array())))
+                           : str("'{}' has no vector form", op->name());
     for (Value result : op->results()) slopes_[result] = std::nullopt;
   }
 
@@ -267,11 +272,13 @@ class Vectorizer {
   Values neutrals_;
 };
 
-bool suitsSimd(Op* loop) {
-  return allOf(loop->collect(), [&](const Op* op) {
-    if (op == loop || op->has(kBranches) || isScalarStore(op)) return true;
-    return op->regions().empty() && (op->effect() == Effect::None || op->effect() == Effect::Reads);
-  });
+// An op that `omp simd` does not allow, or null.
+const Op* obstacleToSimd(Op* loop) {
+  for (const Op* op : loop->collect()) {
+    if (op == loop || op->has(kBranches) || isScalarStore(op)) continue;
+    if (!op->regions().empty() || (op->effect() != Effect::None && op->effect() != Effect::Reads)) return op;
+  }
+  return nullptr;
 }
 
 Outcome vectorizeLoop(Op* op, Rewriter& rewriter) {
@@ -282,9 +289,12 @@ Outcome vectorizeLoop(Op* op, Rewriter& rewriter) {
   if (schedule->lanes > 1 && loop.step().constantInt() == 1) {
     const Variation variation(loop);
     if (variation.obstacle().empty()) return Vectorizer(rewriter, loop, variation, *schedule).run();
-    op->context().observer().decided(op->location(), "no explicit vectors", variation.obstacle());
+    remarkOnScalarLoop(op, variation.obstacle());
   }
-  if (op->numResults() > 0 || !suitsSimd(op)) return rewriter.skip("its body does not suit vectors");
+  const Op* obstacle = op->numResults() > 0 ? op : obstacleToSimd(op);
+  if (obstacle && obstacle != op && schedule->lanes <= 1)
+    remarkOnScalarLoop(op, str("'{}' has no vector form", obstacle->name()));
+  if (obstacle) return rewriter.skip("its body does not suit vectors");
   return rewriter.update(op, [&] {
     op->setAttr(kVectors, {});
     op->setAttr(kSimd, Attr::unit(op->context()));

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "passes/builtin_passes.h"
+#include "passes/schedule/remarks.h"
 
 namespace weft {
 namespace {
@@ -75,7 +76,10 @@ bool isWithinParallelLoop(const Op* op) {
 
 void chooseSchedule(Op* module, const PassOptions& options) {
   const Target target = Target::named(options.text("target", "native"));
-  options.flag("loops") ? scheduleLoops(module, target) : scheduleStructuredOps(module, target);
+  options.flag("loops")
+      ? scheduleLoops(module, target)
+      : scheduleStructuredOps(module, target, Target::named(options.text("tiles-for", std::string(target.name))));
+  options.flag("loops") ? remarkOnSerialLoops(module) : remarkOnTemporaries(module);
 }
 
 }  // namespace weft

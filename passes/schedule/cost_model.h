@@ -24,7 +24,8 @@ Strings distributionFor(const Ints& sizes, const Shape& extents);
 /// How many elements of the widest type in the region fit a vector.
 int64_t lanesFor(const Target& target, Op* op);
 
-void scheduleStructuredOps(Op* module, const Target& target);
+/// Tiles suit `tilesFor`, and what is within them `target`.
+void scheduleStructuredOps(Op* module, const Target& target, const Target& tilesFor);
 void scheduleLoops(Op* module, const Target& target);
 /// Whether threads, or tiles that the user chose, are around the op already.
 bool isWithinParallelLoop(const Op* op);

@@ -165,7 +165,7 @@ void scheduleBody(const Target& target, const Structured& op, const TileExtents&
 
 }  // namespace
 
-void scheduleStructuredOps(Op* module, const Target& target) {
+void scheduleStructuredOps(Op* module, const Target& target, const Target& tilesFor) {
   std::unordered_map<const Op*, TileExtents> extentsInTiles;
   std::vector<Op*> ops = module->collect();
   for (auto next = ops.rbegin(); next != ops.rend(); ++next) {
@@ -173,7 +173,7 @@ void scheduleStructuredOps(Op* module, const Target& target) {
     const bool isDecided = op->attr(kFused) || op->attr(kTiles) || isWithinParallelLoop(op);
     const auto space = isDecided ? std::nullopt : LoopSpace::of(op);
     if (space && space->firstOutput >= 0) {
-      const Candidate winner = chooseTiles(target, op, *space);
+      const Candidate winner = chooseTiles(tilesFor, op, *space);
       for (const Member& member : winner.group) extentsInTiles[member.op] = extentsInTile(winner, member);
     }
     if (const auto structured = Structured::match(op)) {

@@ -13,8 +13,9 @@ constexpr int64_t kMiB = 1024 * kKiB;
 // The caches are those of the smaller common processors of each kind.
 constexpr Target kTargets[] = {
     {"x86-64", 16, 16, 32 * kKiB, 256 * kKiB, 8 * kMiB, "-march=x86-64"},
-    {"x86-64-v3", 32, 16, 32 * kKiB, 512 * kKiB, 16 * kMiB, "-march=x86-64-v3"},
-    {"x86-64-v4", 64, 32, 32 * kKiB, 1024 * kKiB, 32 * kMiB, "-march=x86-64-v4 -mprefer-vector-width=512"},
+    {"x86-64-v3", 32, 16, 32 * kKiB, 512 * kKiB, 16 * kMiB, "-march=x86-64-v3", "avx2,fma,bmi,bmi2"},
+    {"x86-64-v4", 64, 32, 32 * kKiB, 1024 * kKiB, 32 * kMiB, "-march=x86-64-v4 -mprefer-vector-width=512",
+     "avx2,fma,bmi,bmi2,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"},
     {"aarch64", 16, 32, 64 * kKiB, 512 * kKiB, 8 * kMiB, "-march=armv8-a"},
 };
 
@@ -61,7 +62,24 @@ bool Target::runsHere() const {
   return name == "native" || (name.starts_with(kArchitecture) && vectorBytes <= thisMachine().vectorBytes);
 }
 
+std::vector<Target> Target::listed(std::string_view names) {
+  if (!contains(names, ',') || split(names, ',').empty()) return {named(names)};
+  std::vector<Target> targets = mapped(split(names, ','), named);
+  for (const Target& target : targets) {
+    if (!target.name.starts_with("x86-64"))
+      fail("a list of targets holds levels of x86-64, which {} is not", target.name);
+  }
+  std::ranges::sort(targets, std::greater(), &Target::vectorBytes);
+  targets.erase(std::ranges::unique(targets, {}, &Target::name).begin(), targets.end());
+  return targets;
+}
+
 Target Target::named(std::string_view name) {
+  if (contains(name, ',') && !split(name, ',').empty()) {
+    const std::vector<Target> targets = listed(name);
+    const auto best = std::ranges::find_if(targets, &Target::runsHere);
+    return best == targets.end() ? targets.back() : *best;
+  }
   if (name == "native") return thisMachine();
   if (const Target* target = findNamed(kTargets, name)) return *target;
   const Strings known = Strings{"native"} + namesOf(kTargets);

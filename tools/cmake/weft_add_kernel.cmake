@@ -1,11 +1,12 @@
-# weft_add_kernel(<target> <file.mlir> [NAME <stem>] [ENTRY <function>] [SYMBOL <C name>] [TARGET <processor>]
-#                 [PASSES <flag>...] [SPMD] [NO_OPENMP])
+# weft_add_kernel(<target> <file.mlir or file.onnx> [NAME <stem>] [ENTRY <function>] [SYMBOL <C name>]
+#                 [TARGET <processor>...] [SHAPE <input>=<extents>...] [CONSTANT <input>=<file.npy>...]
+#                 [DEPENDS <file>...] [PASSES <flag>...] [SPMD] [NO_OPENMP])
 #
-# Generates <stem>.cpp and <stem>.h at build time and adds them to the target. The stem defaults to the file's, and
-# TARGET to the baseline of the architecture that is being built for. WEFT_PROGRAM names another `weft` to run, as a
-# cross build needs.
+# Generates <stem>.cpp, <stem>.h and <stem>.weights at build time and adds them to the target. The stem defaults to the
+# file's, and TARGET to every level of the architecture that is being built for. WEFT_PROGRAM names another `weft` to
+# run, as a cross build needs.
 function(weft_add_kernel target file)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "SPMD;NO_OPENMP" "NAME;ENTRY;SYMBOL;TARGET" "PASSES")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "SPMD;NO_OPENMP" "NAME;ENTRY;SYMBOL" "TARGET;SHAPE;CONSTANT;DEPENDS;PASSES")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "weft_add_kernel: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   endif()
@@ -16,8 +17,9 @@ function(weft_add_kernel target file)
   if(NOT arg_TARGET AND CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
     set(arg_TARGET aarch64)
   elseif(NOT arg_TARGET)
-    set(arg_TARGET x86-64)
+    set(arg_TARGET x86-64 x86-64-v3 x86-64-v4)
   endif()
+  list(JOIN arg_TARGET , arg_TARGET)
   if(NOT WEFT_PROGRAM)
     set(WEFT_PROGRAM weft::program)
   endif()
@@ -32,15 +34,28 @@ function(weft_add_kernel target file)
   if(arg_SPMD)
     list(APPEND flags --spmd)
   endif()
+  foreach(shape IN LISTS arg_SHAPE)
+    list(APPEND flags --shape ${shape})
+  endforeach()
+  foreach(constant IN LISTS arg_CONSTANT)
+    if(NOT constant MATCHES "^([^=]+)=(.+)$")
+      message(FATAL_ERROR "weft_add_kernel: a CONSTANT is written as input=file.npy, not as ${constant}")
+    endif()
+    set(name "${CMAKE_MATCH_1}")
+    get_filename_component(values "${CMAKE_MATCH_2}" ABSOLUTE)
+    list(APPEND flags --constant "${name}=${values}")
+    list(APPEND arg_DEPENDS "${values}")
+  endforeach()
 
   set(folder "${CMAKE_CURRENT_BINARY_DIR}/${target}_kernels")
   set(source "${folder}/${arg_NAME}.cpp")
   set(header "${folder}/${arg_NAME}.h")
+  set(weights "${folder}/${arg_NAME}.weights")
   file(MAKE_DIRECTORY "${folder}")
   add_custom_command(
-      OUTPUT "${source}" "${header}"
-      COMMAND ${WEFT_PROGRAM} emit "${input}" ${flags} -o "${source}" --header "${header}"
-      DEPENDS "${input}" ${WEFT_PROGRAM}
+      OUTPUT "${source}" "${header}" "${weights}"
+      COMMAND ${WEFT_PROGRAM} emit "${input}" ${flags} -o "${source}" --header "${header}" --weights "${weights}"
+      DEPENDS "${input}" ${arg_DEPENDS} ${WEFT_PROGRAM}
       COMMENT "Generating ${arg_NAME}.cpp from ${file}"
       VERBATIM)
   # A command is known only to the targets of its own directory, and the target may be of another.
@@ -53,7 +68,7 @@ function(weft_add_kernel target file)
   # The flags that the top of the generated file gives, which follow the project's own and so win over them.
   set(options -std=c++17 -O2 -fno-fast-math -ffp-contract=fast -fno-math-errno -fno-trapping-math -fno-exceptions
               -fno-strict-aliasing)
-  if(NOT arg_TARGET STREQUAL "aarch64")
+  if(NOT arg_TARGET MATCHES "^aarch64$|,")
     list(APPEND options -march=${arg_TARGET})
   endif()
   if(arg_NO_OPENMP)

@@ -41,7 +41,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"--shape", "NAME=1x?x8...", kAllVerbs, "Fixes the extents of an input; ? leaves one open"},
     {"--constant", "NAME=FILE.npy...", kAllVerbs, "Fixes the value of an input, and removes the argument"},
     {"--entry", "NAME", kCompiling, "The function, where the file has several"},
-    {"--target", "NAME", kCompiling, "native (the default), x86-64, x86-64-v3, x86-64-v4 or aarch64"},
+    {"--target", "NAME", kCompiling, "native (the default), aarch64, or one or more of x86-64,x86-64-v3,x86-64-v4"},
     {"--pipeline", "NAME", kCompiling, "What runs after PASSES: default, plain or none"},
     {"--decisions", "", kAllVerbs, "Prints on stderr each choice of the cost model, with its reason"},
     {"--print-pipeline", "", kCompiling, "Prints the passes that would run, as flags, and stops"},

@@ -1,6 +1,7 @@
 #include "tools/program/profile.h"
 
 #include <chrono>
+#include "passes/schedule/target.h"
 
 #include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"
@@ -75,6 +76,7 @@ std::string nameOf(const std::vector<Op*>& ops) {
 Profile::Profile(const std::string& text, Options options) {
   options.passes = pipelineFor(options);
   options.pipeline = "none";
+  options.target = Target::named(options.target).name;
   const auto isPastSchedule = [](const std::string& pass) {
     return pass == "--linalg-tile=scheduled" || pass == "--bufferize";
   };

@@ -1,0 +1,34 @@
+// The globals of a generated file. Targets that hold the same constant share one copy.
+#pragma once
+
+#include "codegen/memory_emitter.h"
+#include "codegen/weights.h"
+
+namespace weft {
+
+class GlobalTable {
+ public:
+  GlobalTable(FileState& file, std::string symbol) : file_(file), symbol_(std::move(symbol)) {}
+
+  /// The C++ name of a `memref.global`.
+  std::string nameOf(const Op* global);
+  /// Defines those that the code uses: short ones `early`, long ones `late`, and the longest as weights.
+  void define(CodeLines& early, CodeLines& late, Weights& weights);
+  bool hasMutable() const;
+
+ private:
+  struct Global {
+    const Op* op;
+    std::string name;
+  };
+
+  void define(int position, CodeLines& early, CodeLines& late, Weights& weights);
+
+  FileState& file_;
+  std::string symbol_;
+  std::vector<Global> globals_;
+  /// Positions by the name in the IR.
+  std::multimap<std::string, int> positions_;
+};
+
+}  // namespace weft

@@ -1,0 +1,133 @@
+#include "passes/schedule/remarks.h"
+
+#include "ir/dialects/weft.h"
+#include "passes/analysis/aliasing.h"
+#include "passes/builtin_passes.h"
+#include "passes/schedule/cost_model.h"
+
+namespace weft {
+namespace {
+
+constexpr int64_t kLargeBytes = int64_t{16} << 20;
+constexpr double kLongWork = 8 * kWorkWorthThreads;
+// A loop with fewer trips is as good as unrolled.
+constexpr int64_t kFewTrips = 16;
+
+// With `?` extents, an array is large if it grows faster than every argument and result.
+bool isLarge(Type type, const Op* function) {
+  if (type.isStatic()) return type.numElements() >= kLargeBytes / byteSize(type.dtype());
+  const Values outer = function->body().arguments() + function->body().back()->operands();
+  return allOf(outer,
+               [&](Value array) { return !array.type().isArray() || array.type().numDynamic() < type.numDynamic(); });
+}
+
+// Empty where the value becomes part of another array, or is what the function or a loop gives.
+std::string whyStored(Value value) {
+  std::set<const Op*> readers;
+  for (Values views = {value}; !views.empty(); views.erase(views.begin())) {
+    for (const Use* use : views[0].uses()) {
+      Op* user = use->user();
+      const auto structured = Structured::match(user);
+      if (user->has(kTerminator) || user->has(kLoop) || (structured && use->position() >= structured->numInputs()))
+        return "";
+      const Op* parent = user->parentOp();
+      if (structured || Access::match(user)) {
+        readers.insert(parent->has(kStructured) ? parent : user);
+      } else if (user->numResults() == 1 && user->type().isTensor()) {
+        views.push_back(user->result());
+      }
+    }
+  }
+  if (readers.size() > 1) return str("{} ops read it, and it is too costly to compute for each", readers.size());
+  return readers.empty() ? "" : "each tile of the op that reads it needs too much of it";
+}
+
+std::optional<int64_t> tripsOf(Op* op) {
+  std::optional<int64_t> total = 1;
+  for (const Range& range : Loop(op).hasRanges() ? Loop(op).ranges() : Ranges()) {
+    const auto trips = range.trips().constantBound();
+    total = total && trips ? checkedMultiply(*total, std::max<int64_t>(0, *trips)) : std::nullopt;
+  }
+  return total;
+}
+
+bool isLong(Op* loop) {
+  if (tripsOf(loop).value_or(kFewTrips) < kFewTrips) return false;
+  double work = workOf(loop->body());
+  for (Op* outer = loop; outer; outer = outer->parentOp()) {
+    if (!outer->has(kLoop)) continue;
+    if (!tripsOf(outer)) return true;
+    work *= static_cast<double>(*tripsOf(outer));
+  }
+  return work >= kLongWork;
+}
+
+bool runsOnThreads(const Op* op) {
+  return op->attr(kTiles) || op->attr(kThreads) || (op->has(kLoop) && isConcurrentLoop(op) && !op->is("scf.parallel"));
+}
+
+bool dependsOnData(Value index, const Op* loop) {
+  const Op* op = index.definingOp();
+  if (!op || !loop->defines(index)) return false;
+  return Access::match(op) || anyOf(op->operands(), [&](Value operand) { return dependsOnData(operand, loop); });
+}
+
+bool writesWhereDataSays(const Access& store, const Op* loop) {
+  Values indices = store.indexOperands();
+  for (const Op* view = store.array().definingOp(); view && view->has(kSlices); view = view->operand(0).definingOp())
+    append(indices, view->operands(1));
+  return anyOf(indices, [&](Value index) { return dependsOnData(index, loop); });
+}
+
+// Empty for a loop whose steps are independent, such as one that packs a panel.
+std::string whySerial(Op* loop) {
+  const std::vector<Op*> ops = loop->collect();
+  if (anyOf(ops, [&](const Op* op) { return isScalarStore(op) && writesWhereDataSays(Access(op), loop); }))
+    return "where it writes depends on the data, so two steps may write one element";
+  const Values carried = Loop(loop).carried();
+  const bool isWhole = Loop(loop).lower().constant() && Loop(loop).step().constantInt() == 1;
+  if (isWhole && anyOf(carried, [](Value value) { return !value.type().isVector(); }))
+    return "each step needs the result of the one before";
+  return "";
+}
+
+}  // namespace
+
+void remarkOnTemporaries(Op* module) {
+  for (Op* op : module->collect()) {
+    const Op* function = op->enclosing("func.func");
+    if (!op->has(kStructured) || op->attr(kFused) || !function || isWithinParallelLoop(op)) continue;
+    for (Value result : op->results()) {
+      const std::string reason = isLarge(result.type(), function) ? whyStored(result) : "";
+      if (reason.empty()) continue;
+      op->context().observer().remark(op->location(),
+                                      str("{} is stored whole, as {}, because {}",
+                                          result.isNamed() ? describe(result) : "this result", result.type(), reason));
+    }
+  }
+}
+
+void remarkOnSerialLoops(Op* module) {
+  std::set<std::pair<const SourceFile*, uint32_t>> reported;
+  for (Op* loop : module->collect("scf.for")) {
+    const std::vector<Op*> inner = subrange(loop->collect(), 1);
+    const bool isOutermost = !isWithinParallelLoop(loop) && [&] {
+      Op* outer = loop->enclosing("scf.for");
+      return !outer || !isLong(outer) || anyOf(outer->collect(), runsOnThreads);
+    }();
+    const bool isSerial = isOutermost && !anyOf(inner, runsOnThreads);
+    const bool isScalar =
+        !anyOf(inner, [](const Op* op) { return op->has(kLoop) || (op->numResults() == 1 && op->type().isVector()); });
+    const std::string reason = (isSerial || isScalar) && isLong(loop) ? whySerial(loop) : "";
+    if (reason.empty() || !reported.insert({loop->location().file, loop->location().offset}).second) continue;
+    const char* loss = !isScalar ? "on one thread" : isSerial ? "on one thread and without vectors" : "without vectors";
+    module->context().observer().remark(loop->location(), str("this loop runs {}, because {}", loss, reason));
+  }
+}
+
+void remarkOnScalarLoop(Op* loop, std::string_view reason) {
+  if (isLong(loop))
+    loop->context().observer().remark(loop->location(), str("this loop runs without vectors, because {}", reason));
+}
+
+}  // namespace weft

@@ -1,0 +1,15 @@
+// Tells the user where a program will be slower than they may expect, and why. Small cases are passed over.
+#pragma once
+
+#include "ir/op.h"
+
+namespace weft {
+
+/// For each large result of a structured op that is stored whole, though the function does not return it.
+void remarkOnTemporaries(Op* module);
+/// For each long nest that no threads share, and each long innermost loop whose steps wait for each other.
+void remarkOnSerialLoops(Op* module);
+/// For a long innermost loop that gets no vectors.
+void remarkOnScalarLoop(Op* loop, std::string_view reason);
+
+}  // namespace weft
