@@ -77,6 +77,12 @@ bool mayMeetAddition(Value product) {
   });
 }
 
+bool isPositiveZero(Value value) {
+  if (const Op* spread = value.definedBy("vector.broadcast")) value = spread->operand(0);
+  const Attr constant = value.constant();
+  return constant && (value.type().isScalar() || constant.isSplat()) && constant.scalar() == Scalar();
+}
+
 Expr splatOf(const Expr& scalar, Type type) {
   if (type.element().isBool()) return expand("splat<$T>($0 ? -1 : 0)", {{scalar}, type, type});
   Expr vector = scalar.text == "0" || scalar.text == "0.0f" || scalar.text == "0.0"
@@ -243,6 +249,8 @@ void ValueEmitter::emitScalarOp(const Op* op) {
     file_.used.insert(kMayCompareNeedlessly);
   if (operand.element().isFloat()) file_.used.insert(kComputesFloats);
   cppType(op->type());
+  if (op->is("arith.maximumf") && isPositiveZero(op->operand(1)))
+    return define(op->result(), expand("positive_part($0)", {{exprOf(op->operand(0))}}));
   const Expr expr = apply(scalar, mapped(op->operands(), [this](Value value) { return exprOf(value); }),
                           typesOf(op->operands()), op->type());
   const bool mustRound = op->is("arith.mulf") && !allows(op, "contract") && mayMeetAddition(op->result());

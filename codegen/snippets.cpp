@@ -29,6 +29,7 @@ template <class T> T minimum(T a, T b) {
 })"},
     {"maximum", R"(// The addition passes NaN on, and puts 0 above -0.
 template <class T> T maximum(T a, T b) { return max(a, b) + (max(b, -b) > 0 ? -T{} : b); })"},
+    {"positive_part", "template <class T> T positive_part(T a) { return a <= 0 ? T{} : a; }  // passes NaN on"},
     {"min_number", "template <class T> T min_number(T a, T b) { return a != a ? b : min(a, b); }  // skips NaN"},
     {"max_number", "template <class T> T max_number(T a, T b) { return a != a ? b : max(a, b); }  // skips NaN"},
     {"is_nan", "template <class T> auto is_nan(T a) { return a != a; }"},
@@ -64,11 +65,13 @@ double float_pow(double base, int64_t exponent) {
 template <class T, class Float> T to_signed(Float x) {
   constexpr T highest = T(INT64_MAX >> (64 - 8 * sizeof(T)));
   constexpr Float limit = -Float(-highest - 1);
+  if constexpr (sizeof(T) < sizeof(Float)) return T(int32_t(min(max(x == x ? x : 0, -limit), limit - 1)));
   return x >= limit ? highest : x > -limit ? T(x) : x < 0 ? T(-highest - 1) : T(0);
 })"},
     {"to_unsigned", R"(// Truncates and saturates to the unsigned range; NaN gives 0.
 template <class T, class Float> T to_unsigned(Float x) {
   constexpr Float limit = 2 * Float(uint64_t(1) << (8 * sizeof(T) - 1));
+  if constexpr (sizeof(T) <= 2) return T(int32_t(min(x > 0 ? x : 0, limit - 1)));
   return x >= limit ? T(-1) : x > 0 ? T(uint64_t(x)) : T(0);
 })"},
     {"kTooLarge", "constexpr int64_t kTooLarge = int64_t(1) << 62;  // sizes stop here, where no allocation succeeds"},

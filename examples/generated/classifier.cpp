@@ -34,10 +34,7 @@ template <class... Numbers> int fail(int code, const char* format, Numbers... nu
 
 template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
-
-// The addition passes NaN on, and puts 0 above -0.
-template <class T> T maximum(T a, T b) { return max(a, b) + (max(b, -b) > 0 ? -T{} : b); }
-
+template <class T> T positive_part(T a) { return a <= 0 ? T{} : a; }  // passes NaN on
 int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }
 constexpr int64_t kTooLarge = int64_t(1) << 62;  // sizes stop here, where no allocation succeeds
 
@@ -169,18 +166,18 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
           const f32x8 b1_0 = load<f32x8>(&b1[panel * 16]);
           const f32x8 b1_1 = load<f32x8>(&b1[panel * 16 + 8]);
           float* const corner = &features[i * 192 + panel * 16];
-          store(&corner[0], maximum(sum00 + b1_0, f32x8{}));
-          store(&corner[8], maximum(sum01 + b1_1, f32x8{}));
-          store(&corner[row1 * 192], maximum(sum10 + b1_0, f32x8{}));
-          store(&corner[row1 * 192 + 8], maximum(sum11 + b1_1, f32x8{}));
-          store(&corner[row2 * 192], maximum(sum20 + b1_0, f32x8{}));
-          store(&corner[row2 * 192 + 8], maximum(sum21 + b1_1, f32x8{}));
-          store(&corner[row3 * 192], maximum(sum30 + b1_0, f32x8{}));
-          store(&corner[row3 * 192 + 8], maximum(sum31 + b1_1, f32x8{}));
-          store(&corner[row4 * 192], maximum(sum40 + b1_0, f32x8{}));
-          store(&corner[row4 * 192 + 8], maximum(sum41 + b1_1, f32x8{}));
-          store(&corner[row5 * 192], maximum(sum50 + b1_0, f32x8{}));
-          store(&corner[row5 * 192 + 8], maximum(sum51 + b1_1, f32x8{}));
+          store(&corner[0], positive_part(sum00 + b1_0));
+          store(&corner[8], positive_part(sum01 + b1_1));
+          store(&corner[row1 * 192], positive_part(sum10 + b1_0));
+          store(&corner[row1 * 192 + 8], positive_part(sum11 + b1_1));
+          store(&corner[row2 * 192], positive_part(sum20 + b1_0));
+          store(&corner[row2 * 192 + 8], positive_part(sum21 + b1_1));
+          store(&corner[row3 * 192], positive_part(sum30 + b1_0));
+          store(&corner[row3 * 192 + 8], positive_part(sum31 + b1_1));
+          store(&corner[row4 * 192], positive_part(sum40 + b1_0));
+          store(&corner[row4 * 192 + 8], positive_part(sum41 + b1_1));
+          store(&corner[row5 * 192], positive_part(sum50 + b1_0));
+          store(&corner[row5 * 192 + 8], positive_part(sum51 + b1_1));
         }
       }
 

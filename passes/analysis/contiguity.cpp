@@ -87,8 +87,8 @@ std::optional<AxisRun> axesToMerge(Value array, const AffineMap& map, int outer,
   while (run.first >= 0 && shape[run.first] == 1 && !map.results[run.first].usesDim(outer)) --run.first;
   if (run.first < 0 || !usesOnce(map, outer) || !usesOnce(map, inner) || !stepsByOne(map.results[run.first], outer))
     return std::nullopt;
-  // What else the outer index holds is scaled by the inner extent, which a map can do only with a constant.
-  const bool isAffine = map.results[run.first].asDim() == outer || shape[run.last] != dynamic;
+  // What else the outer index holds is scaled by the inner extent. One of the two has to be a constant.
+  const bool isAffine = (map.results[run.first] - AffineExpr::dim(outer)).asConstant() || shape[run.last] != dynamic;
   return isAffine && areContiguous(array, run.first, run.last) ? std::optional(run) : std::nullopt;
 }
 

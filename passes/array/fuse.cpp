@@ -60,9 +60,20 @@ bool isOuter(const Structured& op) {
   });
 }
 
+// Whether an element takes more memory than those that it is made from, as a pixel that becomes a float does.
+bool widens(const Structured& op) {
+  const auto bytesOf = [](Value array) {
+    return array.type().element().isScalar() ? byteSize(array.type().dtype()) : 8;
+  };
+  int64_t read = 0;
+  for (Value input : op.inputs()) read += input.type().isScalar() ? 0 : bytesOf(input);
+  return read > 0 && 2 * read <= bytesOf(op.output());
+}
+
 bool isWorthRecomputing(const Structured& op) {
   int budget = kMostIndexOps;
-  return isOfPositions(op, budget) || (workOf(op.body()) <= kCheapWork && gathersOf(op).empty() && isOuter(op));
+  return isOfPositions(op, budget) ||
+         (workOf(op.body()) <= kCheapWork && gathersOf(op).empty() && (isOuter(op) || widens(op)));
 }
 
 AffineMaps inputMapsThrough(const Structured& producer, const AffineMap& read) {

@@ -14,6 +14,7 @@ constexpr int64_t kMostParts = 16;
 // A part is worth a thread with this many updates, and worth its copy with this many for each element.
 constexpr int64_t kUpdatesWorthThread = 32 * 1024;
 constexpr int64_t kUpdatesPerElement = 8;
+constexpr int64_t kUnrolledUpdates = 8;
 
 Index numElements(Builder& builder, Value array) {
   Index total = 1;
@@ -75,6 +76,9 @@ class ScatterBuilder {
     const Loop loop = buildFor(builder_, own, "at", {array}, [&](const Values& variable, const Values& carried) {
       return Values{updateFrom(position + variable, range, carried[0])};
     });
+    // An update of one element is so short that the loop's own steps would show.
+    if (target_.type().rank() == 1 && count(position) + 1 == at_.type().rank())
+      loop.op()->setAttr(kUnroll, builder_.integerAttr(kUnrolledUpdates));
     if (position.empty()) loop.op()->setAttr(kNote, builder_.stringAttr(str("a scatter with {}", combine_)));
     return loop.op()->result();
   }

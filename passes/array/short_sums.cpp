@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-// A window without weights may have more terms, since each is one load and one step.
+// A window may have more terms if all results share its weights, since each term is then one load and one step.
 constexpr int64_t kMostTerms = 4;
 constexpr int64_t kMostTermsOfWindow = 9;
 // Fewer results are quick in any form.
@@ -17,7 +17,12 @@ constexpr int64_t kFewestResults = 64;
 AffineMaps pointsOfTerms(const Structured& op) {
   const Shape extents = op.staticExtents();
   Ints read = iota(op.numInputs());
-  std::erase_if(read, [&](int64_t input) { return !op.reads(static_cast<int>(input)); });
+  std::erase_if(read, [&](int64_t input) {
+    const auto moves = [&](int64_t loop) {
+      return extents[loop] != 1 && op.maps()[input].usesDim(static_cast<int>(loop));
+    };
+    return !op.reads(static_cast<int>(input)) || !anyOf(op.parallelLoops(), moves);
+  });
   const bool isWindow = read.size() == 1 && !op.maps()[read[0]].isProjection() && gathersOf(op).empty();
   const Ints axes = op.outputMap().dims();
   AffineMaps points = {AffineMap::projection(

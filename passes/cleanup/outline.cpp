@@ -28,6 +28,11 @@ void findNests(const Region& region, std::vector<Op*>& nests) {
   }
 }
 
+bool isLongScalarLoop(Op* loop) {
+  const std::vector<Op*> ops = subrange(loop->collect(), 1);
+  return loop->attr(kUnroll) && anyOf(ops, isScalarStore) && !anyOf(ops, [](const Op* op) { return op->has(kLoop); });
+}
+
 // Constants belong in the loops, and no vector crosses a call.
 bool isRebuilt(Value value) {
   const Op* op = value.definingOp();
@@ -48,13 +53,15 @@ bool mayShareMemory(Value left, Value right) {
 
 class Outliner {
  public:
-  // A thread's function inherits neither `__restrict` nor, under clang, the instruction set of the one around it.
-  void outlineThreads(Function function) {
+  // What OpenMP makes of a threaded loop inherits neither `__restrict` nor wishes to unroll under g++, and no
+  // instruction set under clang. Only scalar loops miss the first two.
+  void outlineThreads(Function function, bool all) {
     for (Op* loop : function.op()->collect("scf.parallel")) {
       std::vector<Op*> body;
       for (Op* op : loop->body()) body.push_back(op);
       body.pop_back();
-      if (loop->attr(kThreads) && !body.empty()) move(function, body);
+      if (loop->attr(kThreads) && !body.empty() && (all || anyOf(loop->collect("scf.for"), isLongScalarLoop)))
+        move(function, body);
     }
     eraseDeadOps(function);
   }
@@ -163,7 +170,7 @@ void outline(Op* module, const PassOptions& options) {
   for (Function function : functionsIn(module)) {
     if (function.op()->attr(kNoInline)) continue;
     Outliner& outliner = outliners[function.op()->parentOp()];
-    if (options.flag("threads")) outliner.outlineThreads(function);
+    outliner.outlineThreads(function, options.flag("threads"));
     outliner.run(function);
   }
 }

@@ -67,7 +67,7 @@ TileExtents extentsInTile(const Candidate& winner, const Member& member) {
     const int64_t size = isInner ? winner.tiles.innerTile : winner.tiles.sizes[follower.loop];
     const int64_t whole = winner.root().space.extents[follower.loop];
     extents.most[own] = follower.tripsFor(whole == dynamic ? size : std::min(size, whole));
-    extents.isRagged[own] = follower.gather || (size > 1 && (whole == dynamic || whole % size != 0));
+    extents.isRagged[own] = follower.gather || (size > 1 && (whole == dynamic || (whole > size && whole % size != 0)));
   }
   return extents;
 }

@@ -29,7 +29,14 @@ void OperandMaps::merge(Builder& builder, int outer, int inner) {
       groups.back().push_back(axis);
     }
     const AffineExpr rest = indices[first] - AffineExpr::dim(outer);
-    if (rest != 0) indices[last] = indices[last] + rest * arrays[at].type().shape()[last];
+    const int64_t length = arrays[at].type().shape()[last];
+    if (rest != 0 && length != dynamic) indices[last] = indices[last] + rest * length;
+    if (rest != 0 && length == dynamic) {
+      Slice slice = Slice::whole(extentsOf(builder, arrays[at]));
+      slice.offsets[first] = rest.asConstant().value();
+      slice.sizes[first] = slice.sizes[first] - slice.offsets[first];
+      arrays[at] = extractSlice(builder, arrays[at], slice);
+    }
     indices.erase(indices.begin() + first, indices.begin() + last);
     arrays[at] = collapseShape(builder, arrays[at], groups);
   }

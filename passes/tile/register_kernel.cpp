@@ -65,7 +65,8 @@ class Kernel {
     Slice slice = Slice::whole(extentsOf(builder_, output));
     slice.offsets = indicesOf(nest_.output(), place_.point, 0);
     for (int axis = 0; axis < count(slice.sizes); ++axis) slice.sizes[axis] = slice.sizes[axis] - slice.offsets[axis];
-    return corner_ = extractSlice(builder_, output, slice).named("corner");
+    const bool isWhole = allOf(slice.offsets, [](const Index& offset) { return offset == 0; });
+    return corner_ = isWhole ? output : extractSlice(builder_, output, slice).named("corner");
   }
 
   Indices withinCorner(int at) const {

@@ -59,9 +59,12 @@ class Tiler {
             const int64_t tiled = tiledLoops_[dim];
             const auto& [lower, upper, step] = ranges[dim];
             offsets_[tiled] = variables[dim].named(loopName(tiled) + "0");
-            const bool dividesEvenly = step.constant() && upper != 0 && upper.isMultipleOf(*step.constant());
-            sizes_[tiled] =
-                dividesEvenly ? step : minOf(rewriter_, {step, upper - variables[dim]}, loopName(tiled) + "_count");
+            const bool isOneTile = step.constant() && upper.constant() && upper.extent() <= step.extent();
+            const bool dividesEvenly = step.constant() && upper.isMultipleOf(*step.constant());
+            sizes_[tiled] = isOneTile ? upper
+                            : dividesEvenly
+                                ? step
+                                : minOf(rewriter_, {step, upper - variables[dim]}, loopName(tiled) + "_count");
           }
           return schedule.innerTile > 0 ? buildInnerTiles(schedule.innerTile, carried) : buildTile(carried);
         });

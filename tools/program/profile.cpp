@@ -76,6 +76,7 @@ std::string nameOf(const std::vector<Op*>& ops) {
 Profile::Profile(const std::string& text, Options options) {
   options.passes = pipelineFor(options);
   options.pipeline = "none";
+  options.observer = nullptr;  // the remarks are printed already
   options.target = Target::named(options.target).name;
   const auto isPastSchedule = [](const std::string& pass) {
     return pass == "--linalg-tile=scheduled" || pass == "--bufferize";
