@@ -19,6 +19,20 @@ add_executable(app ahead_of_time/main.cpp)
 weft_add_kernel(app ahead_of_time/twice.mlir)
 add_example_test(ahead_of_time "^2 4 6\n" app)
 
+add_executable(digits digits/main.cpp)
+weft_add_kernel(digits digits/digits.onnx SHAPE ink=1x1x8x8)
+add_example_test(digits "two.pgm: 2\n.*five.pgm: 5\n.*seven.pgm: 7\n" digits digits/two.pgm digits/five.pgm digits/seven.pgm)
+
+# With the number of channels known, a row of pixels is one run of samples.
+add_executable(sharpen sharpen/main.cpp)
+weft_add_kernel(sharpen generated/sharpen.mlir NAME sharpen_grey SYMBOL sharpen_grey SHAPE image=?x?x1)
+weft_add_kernel(sharpen generated/sharpen.mlir NAME sharpen_colour SYMBOL sharpen_colour SHAPE image=?x?x3)
+add_example_test(sharpen "" sh -c "$<TARGET_FILE:sharpen> sharpen/edge.ppm /dev/stdout | cmp - sharpen/sharp.ppm")
+
+add_executable(cluster cluster/main.cpp)
+weft_add_kernel(cluster generated/kmeans.mlir)
+add_example_test(cluster "^0\n1\n0\n0\n1\n0\n1\n0,1\n10,10\n" sh -c "$<TARGET_FILE:cluster> 2 < cluster/points.csv")
+
 add_executable(my_weft extending/main.cpp)
 target_link_libraries(my_weft PRIVATE weft::cli)
 add_example_test(own_ops "\\[4.0 9.0\\]" my_weft run extending/roots.mlir --lower-squares --check)
