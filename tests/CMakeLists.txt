@@ -32,7 +32,7 @@ endforeach()
 weft_add_test_program(weft_soak fuzz/soak.cpp)
 
 if(WEFT_BUILD_FUZZERS)
-  foreach(fuzzer text_fuzzer npy_fuzzer)
+  foreach(fuzzer text_fuzzer npy_fuzzer onnx_fuzzer)
     weft_add_test_program(weft_${fuzzer} fuzz/${fuzzer}.cpp)
     target_link_options(weft_${fuzzer} PRIVATE -fsanitize=fuzzer)
   endforeach()

@@ -1,5 +1,7 @@
 #include "tests/support.h"
 
+#include "ir/text/text.h"
+
 #include <sys/wait.h>
 
 namespace weft::testing {
@@ -16,6 +18,19 @@ Strings sourceFiles(const std::string& folder, const std::string& extension) {
   std::ranges::sort(files);
   REQUIRE(!files.empty());
   return files;
+}
+
+int occurrences(const std::string& text, const std::string& word) {
+  return static_cast<int>((text.size() - replaceAll(text, word, "").size()) / word.size());
+}
+
+std::string lowered(const std::string& text) { return transformed(text, namedPipeline("default", "x86-64-v3")); }
+
+int64_t scratchBytes(const std::string& text) {
+  Context context;
+  const std::string oneThread = replaceAll(lowered(text), "weft.num_threads", "arith.constant 1 : index");
+  const std::vector<Op*> arenas = parse(context, transformed(oneThread, {"--canonicalize"}))->collect("weft.arena");
+  return arenas.empty() ? 0 : arenas[0]->operand(0).constantInt().value();
 }
 
 Array numbers(DType type, std::string_view text) {

@@ -17,6 +17,13 @@ std::string readSource(const std::string& relative);
 Strings sourceFiles(const std::string& folder, const std::string& extension);
 bool mentions(std::string_view text, std::string_view words);
 
+int occurrences(const std::string& text, const std::string& word);
+
+/// The IR after the default pipeline for x86-64-v3.
+std::string lowered(const std::string& text);
+/// The bytes of its arena on one thread, where the extents are static.
+int64_t scratchBytes(const std::string& text);
+
 /// A vector of the type, from numbers such as `"1 -2 nan"`.
 Array numbers(DType type, std::string_view text);
 /// `tensor<2x3xf32>`

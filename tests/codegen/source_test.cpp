@@ -135,7 +135,7 @@ std::string callOf(const Program& program, const std::string& symbol) {
   for (size_t at = 0; at < program.arguments.size(); ++at) {
     const Array& array = program.arguments[at];
     const Parameter& parameter = reference.parameters()[at];
-    arguments.push_back(parameter.kind == Parameter::Kind::Scalar ? array.str() == "True" ? "true" : "false"
+    arguments.push_back(parameter.kind == Parameter::Kind::Scalar ? std::to_string(array.at(0).asInt())
                                                                   : str("Block({{{}}})", bytesOf(array)));
     for (size_t axis = 0; axis < parameter.shape.size(); ++axis) {
       if (parameter.shape[axis] == dynamic) arguments.push_back(std::to_string(array.shape()[axis]));

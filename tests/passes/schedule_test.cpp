@@ -1,25 +1,10 @@
 // What the default pipeline makes of large programs.
 #include <cmath>
 
-#include "ir/text/text.h"
 #include "tests/support.h"
 
 namespace weft::testing {
 namespace {
-
-std::string lowered(const std::string& text) { return transformed(text, namedPipeline("default", "x86-64-v3")); }
-
-int occurrences(const std::string& text, const std::string& word) {
-  return static_cast<int>((text.size() - replaceAll(text, word, "").size()) / word.size());
-}
-
-// The bytes of the arena for one thread, where the extents are static.
-int64_t scratchBytes(const std::string& text) {
-  Context context;
-  const std::string oneThread = replaceAll(lowered(text), "weft.num_threads", "arith.constant 1 : index");
-  const std::vector<Op*> arenas = parse(context, transformed(oneThread, {"--canonicalize"}))->collect("weft.arena");
-  return arenas.empty() ? 0 : arenas[0]->operand(0).constantInt().value();
-}
 
 std::string matmul(const std::string& type, const Shape& a, const Shape& b) {
   const auto tensor = [&](int64_t rows, int64_t columns) {
@@ -71,6 +56,30 @@ TEST_CASE("a large product is threaded and kept in vector registers") {
   CHECK(mentions(ir, "vector<8xf32>"));
 }
 
+TEST_CASE("a convolution and a product of gathered rows get register tiles") {
+  const std::string convolution =
+      R"(func.func @f(%x: tensor<58x58x64xf32>, %w: tensor<3x3x64x64xf32>, %y: tensor<56x56x64xf32>) -> tensor<56x56x64xf32> {
+    %z = linalg.generic {indexing_maps = [affine_map<(i, j, f, r, s, c) -> (i + r, j + s, c)>,
+        affine_map<(i, j, f, r, s, c) -> (r, s, c, f)>, affine_map<(i, j, f, r, s, c) -> (i, j, f)>],
+        iterator_types = ["parallel", "parallel", "parallel", "reduction", "reduction", "reduction"]}
+        ins(%x, %w : tensor<58x58x64xf32>, tensor<3x3x64x64xf32>) outs(%y : tensor<56x56x64xf32>) {
+    ^bb0(%a: f32, %b: f32, %sum: f32):
+      %term = arith.mulf %a, %b : f32
+      %next = arith.addf %sum, %term : f32
+      linalg.yield %next : f32
+    } -> tensor<56x56x64xf32>
+    return %z : tensor<56x56x64xf32>
+  })";
+  const std::string lookup =
+      R"(func.func @f(%table: tensor<900x64xf32>, %at: tensor<300xi32>, %w: tensor<64x64xf32>) -> tensor<300x64xf32> {
+    %rows = array.take %table, %at {axis = 0}
+    %y = array.matmul %rows, %w
+    return %y : tensor<300x64xf32>
+  })";
+  for (const std::string& text : {convolution, lookup}) CHECK(mentions(lowered(text), "in registers"));
+  CHECK(scratchBytes(convolution) < 58 * 58 * 64 * 4);
+}
+
 TEST_CASE("an elementwise chain is one loop nest without a temporary") {
   const std::string ir = lowered(readSource("examples/generated/invoice.mlir"));
   CHECK(occurrences(ir, "weft.threads") == 1);
@@ -84,7 +93,9 @@ TEST_CASE("rows of unknown length that follow each other are one loop") {
     %most = array.reduce_max %x
     return %y, %most : tensor<?x?x?xf32>, tensor<f32>
   })";
-  CHECK(occurrences(lowered(text), "memref.collapse_shape") >= 3);
+  const std::string source = emit(text).cpp;
+  CHECK(mentions(source, "int64_t i "));
+  CHECK(!mentions(source, "int64_t j "));
   CHECK(keepsResults(text, {}, {.extents = {1, 3, 7}, .compiles = true}));
 }
 

@@ -87,6 +87,13 @@ TEST_CASE_FIXTURE(Program, "bench reports rates and whether it compiled") {
   CHECK(expect("weft run scale.mlir && weft bench scale.mlir | grep -v GFLOP", 0, "GB/s"));
 }
 
+TEST_CASE_FIXTURE(Program, "a profile and the decisions name the user's values") {
+  write("digits.onnx", readSource("examples/digits/digits.onnx"));
+  const Finished profile = run("weft bench digits.onnx --dim 2 --profile");
+  for (const char* words : {"share", "GFLOP/s", "strokes", "chances"}) CHECK(mentions(profile.output, words));
+  CHECK(expect("weft emit digits.onnx --decisions -o d.cpp", 0, "a register tile of"));
+}
+
 TEST_CASE_FIXTURE(Program, "explain draws who runs each tile, and keeps the user's text as text") {
   write("page.mlir", "// </script><script>alert(1)</script> /*DATA*/\n" + read("scale.mlir"));
   const auto ownersUnder = [&](const std::string& method) {

@@ -1,0 +1,81 @@
+#include "tests/onnx_files.h"
+
+namespace weft::testing::proto {
+namespace {
+
+int64_t codeOf(DType type) {
+  using enum DType;
+  return std::map<DType, int64_t>{{F32, 1}, {U8, 2}, {I8, 3}, {I32, 6}, {I64, 7}, {Bool, 9}, {F64, 11}, {U64, 13}}.at(
+      type);
+}
+
+}  // namespace
+
+std::string varint(int64_t number) {
+  std::string bytes;
+  auto rest = static_cast<uint64_t>(number);
+  for (; rest >= 128; rest /= 128) bytes += static_cast<char>(128 + rest % 128);
+  return bytes + static_cast<char>(rest);
+}
+
+std::string field(int number, int64_t value) { return varint(int64_t{8} * number) + varint(value); }
+std::string field(int number, std::string_view bytes) {
+  return varint(int64_t{8} * number + 2) + varint(count(bytes)) + std::string(bytes);
+}
+
+std::string tensor(std::string_view name, const Array& values, const std::optional<std::string>& data) {
+  std::string bytes = field(8, name) + field(2, codeOf(values.dtype()));
+  for (const int64_t extent : values.shape()) bytes += field(1, extent);
+  return bytes +
+         data.value_or(field(9, {static_cast<const char*>(values.data()), static_cast<size_t>(values.numBytes())}));
+}
+
+std::string valueInfo(std::string_view name, DType type, const Strings& extents) {
+  std::string shape;
+  for (const std::string& extent : extents)
+    shape += field(1, parseInteger(extent) ? field(1, *parseInteger(extent)) : field(2, extent));
+  return field(1, name) + field(2, field(1, field(1, codeOf(type)) + field(2, shape)));
+}
+
+std::string attribute(const std::string& text) {
+  const std::string value = text.substr(text.find('=') + 1);
+  std::string bytes = field(1, text.substr(0, text.find('=')));
+  if (const auto number = parseInteger(value)) return bytes + field(3, *number) + field(20, 2);
+  if (value.starts_with('[')) {
+    for (const std::string& item : split(value.substr(1, value.size() - 2), ','))
+      bytes += field(8, parseInteger(item).value());
+    return bytes + field(20, 7);
+  }
+  if (!contains(value, '.')) return bytes + field(4, value) + field(20, 3);
+  const auto bits = std::bit_cast<std::array<char, 4>>(std::stof(value));
+  return bytes + varint(2 * 8 + 5) + std::string(bits.begin(), bits.end()) + field(20, 1);
+}
+
+Graph& Graph::input(std::string_view name, DType type, const Strings& extents) {
+  bytes += field(11, valueInfo(name, type, extents));
+  return *this;
+}
+
+Graph& Graph::initializer(std::string_view encodedTensor) {
+  bytes += field(5, encodedTensor);
+  return *this;
+}
+
+Graph& Graph::output(std::string_view name, DType type) {
+  bytes += field(12, valueInfo(name, type, {}));
+  return *this;
+}
+
+Graph& Graph::node(std::string_view op, const Strings& inputs, const Strings& outputs, const Strings& attributes,
+                   std::string_view more) {
+  std::string fields = field(4, op) + std::string(more);
+  for (const std::string& name : inputs) fields += field(1, name);
+  for (const std::string& name : outputs) fields += field(2, name);
+  for (const std::string& text : attributes) fields += field(5, attribute(text));
+  bytes += field(1, fields);
+  return *this;
+}
+
+std::string Graph::model(int64_t opset) const { return field(1, 10) + field(7, bytes) + field(8, field(2, opset)); }
+
+}  // namespace weft::testing::proto

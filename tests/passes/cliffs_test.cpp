@@ -1,0 +1,115 @@
+// Array programs that would be slow or large if they were lowered one op at a time, and the remarks where they stay so.
+#include "ir/context.h"
+#include "tests/support.h"
+
+namespace weft::testing {
+namespace {
+
+std::string remarksOn(const std::string& text) {
+  struct Listener final : Observer {
+    void remark(Location location, std::string_view message) override {
+      heard += str("{}: {}\n", location.line(), message);
+    }
+    std::string heard;
+  } listener;
+  emit(text, {.observer = &listener});
+  return listener.heard;
+}
+
+const std::string kNBody = R"(func.func @f(%at: tensor<Nx3xf32>) -> tensor<Nx3xf32> {
+  %here = array.reshape %at : tensor<Nx1x3xf32>
+  %offset = array.sub %at, %here
+  %squares = array.mul %offset, %offset
+  %distance = array.reduce_sum %squares {axes = [2], keepdims = true}
+  %pull = array.exp %distance
+  %force = array.mul %offset, %pull
+  %total = array.reduce_sum %force {axes = [1]}
+  return %total : tensor<Nx3xf32>
+})";
+
+TEST_CASE("an n-body step takes memory in step with the number of bodies") {
+  CHECK(scratchBytes(replaceAll(kNBody, "N", "20000")) <=
+        10 * std::max<int64_t>(scratchBytes(replaceAll(kNBody, "N", "2000")), 16'384));
+  CHECK(remarksOn(replaceAll(kNBody, "N", "?")).empty());
+}
+
+TEST_CASE("a chain of stencils is computed a tile at a time") {
+  const std::string text = replaceAll(readSource("examples/generated/sharpen.mlir"), "?x?x?", "1000x1500x3");
+  CHECK(scratchBytes(text) < 1000 * 1500 * 3 / 4);
+  CHECK(occurrences(lowered(text), "weft.threads") == 1);
+}
+
+TEST_CASE("a loop swaps two buffers of open extents, and copies nothing on its way") {
+  const std::string ir = lowered(R"(func.func @f(%start: tensor<?xf32>, %steps: index) -> tensor<?xf32> {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %end = scf.for %t = %c0 to %steps step %c1 iter_args(%x = %start) -> (tensor<?xf32>) {
+      %left = array.slice %x[:-2]
+      %right = array.slice %x[2:]
+      %sum = array.add %left, %right
+      %next = array.update %x[1:-1], %sum
+      scf.yield %next : tensor<?xf32>
+    }
+    return %end : tensor<?xf32>
+  })");
+  const size_t start = ir.find("scf.for %t");
+  const std::string body = ir.substr(start, ir.find("scf.yield", start) - start);
+  CHECK(occurrences(body, "memref.store") == 1);
+  CHECK(!mentions(body, "memref.alloc"));
+}
+
+TEST_CASE("a scatter that adds gives the same floats on any number of threads") {
+  const std::string text =
+      R"(func.func @f(%bins: tensor<256xf32>, %at: tensor<?xui8>, %weights: tensor<?xf32>) -> tensor<256xf32> {
+    %sums = array.scatter %bins, %at, %weights {combine = "add"}
+    return %sums : tensor<256xf32>
+  })";
+  CHECK(mentions(lowered(text), "weft.threads"));
+  const Kernel alone = compile(text, {.threads = 1});
+  const Arrays inputs = randomArguments(alone.parameters(), 300'000);
+  CHECK(
+      matches(compile(text, {.threads = 3})(inputs[0], inputs[1], inputs[2]), alone(inputs[0], inputs[1], inputs[2])));
+}
+
+TEST_CASE("threads get memory whose size is known only within a branch") {
+  const std::string text = R"(func.func @f(%x: tensor<?x?xf32>, %length: tensor<i64>) -> tensor<f32> {
+    %part = array.slice %x[:, :%length]
+    %shares = array.softmax %part
+    %rows = array.reduce_max %shares {axes = [1]}
+    %total = array.reduce_sum %rows
+    return %total : tensor<f32>
+  })";
+  CHECK(remarksOn(text).empty());
+  CHECK(gives(text, {Array(DType::F32, {700, 300}), Array::of<int64_t>({}, {256})},
+              {Array::of<float>({}, {700.0F / 256})}));
+}
+
+TEST_CASE("a long loop that stays serial or scalar gets a remark at its line") {
+  const std::string scatter =
+      R"(func.func @f(%x: tensor<Nxf32>, %at: tensor<Nxi32>, %values: tensor<Nxf32>) -> tensor<Nxf32> {
+    %y = array.scatter %x, %at, %values
+    return %y : tensor<Nxf32>
+  })";
+  CHECK(mentions(remarksOn(replaceAll(scatter, "N", "?")),
+                 "2: this loop runs on one thread and without vectors, because where it writes depends on the data"));
+  CHECK(remarksOn(replaceAll(scatter, "N", "100")).empty());
+  CHECK(mentions(remarksOn(R"(func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> {
+    %every_third = array.slice %x[::3]
+    %y = array.exp %every_third
+    return %y : tensor<?xf32>
+  })"),
+                 "3: this loop runs without vectors, because it does not read adjacent elements of %x"));
+}
+
+TEST_CASE("a large temporary gets a remark at its line") {
+  CHECK(mentions(remarksOn(R"(func.func @f(%x: tensor<?x8xf32>) -> (tensor<?xf32>, tensor<?xf32>) {
+    %all = array.einsum %x, %x {spec = "ik,jk->ij"}
+    %rows = array.reduce_max %all {axes = [1]}
+    %columns = array.reduce_min %all {axes = [0]}
+    return %rows, %columns : tensor<?xf32>, tensor<?xf32>
+  })"),
+                 "2: %all is stored whole, as tensor<?x?xf32>, because 2 ops read it"));
+}
+
+}  // namespace
+}  // namespace weft::testing

@@ -1,0 +1,179 @@
+// What the importer makes of ONNX models.
+#include "passes/import/onnx/import.h"
+#include "tests/onnx_files.h"
+
+namespace weft::testing {
+namespace {
+
+using enum DType;
+using proto::Graph;
+
+Array arrayFrom(const std::string& text) {
+  const size_t open = text.find('[');
+  const size_t close = text.find(']');
+  const std::string name = replaceAll(replaceAll(text.substr(0, open), "=", ""), " ", "");
+  constexpr DType kTypes[] = {F32, I64, I32, I8, U8, Bool};
+  const DType type = *std::ranges::find(kTypes, name, [](DType each) { return nameOf(each); });
+  const Shape shape = mapped(split(text.substr(open + 1, close - open - 1), 'x'),
+                             [](const std::string& extent) { return parseInteger(extent).value(); });
+  const Strings given = split(text.substr(close + 1), ' ');
+  const Strings pattern = mapped(iota(product(shape)),
+                                 [](int64_t at) { return str("{}", static_cast<double>((7 * at + 3) % 11 - 5) / 4); });
+  return numbers(type, join(given.empty() ? pattern : given, " ")).reshaped(shape);
+}
+
+/// Nodes that share a model, so that the host compiler runs once for them.
+struct Batch {
+  Graph graph;
+  Arrays arguments;
+  Arrays expected;
+  Strings lines;
+
+  Batch& add(const std::string& line) {
+    const Strings given = split(line.substr(0, line.find(" -> ")), '|');
+    Strings inputs;
+    for (const std::string& text : subrange(given, 1)) {
+      inputs.push_back(contains(text, '[') ? str("in{}_{}", lines.size(), inputs.size()) : "");
+      if (inputs.back().empty()) continue;
+      const Array array = arrayFrom(text);
+      if (contains(text, '=')) {
+        graph.initializer(proto::tensor(inputs.back(), array));
+        continue;
+      }
+      graph.input(inputs.back(), array.dtype(),
+                  mapped(array.shape(), [](int64_t extent) { return std::to_string(extent); }));
+      arguments.push_back(array);
+    }
+    const Strings outputs = mapped(split(line.substr(line.find(" -> ") + 4), '|'), [&](const std::string& text) {
+      expected.push_back(arrayFrom(text));
+      lines.push_back(line);
+      graph.output(str("out{}", lines.size()), expected.back().dtype());
+      return str("out{}", lines.size());
+    });
+    const Strings words = split(given[0], ' ');
+    graph.node(split(words[0], '@')[0], inputs, outputs, subrange(words, 1));
+    return *this;
+  }
+};
+
+TEST_CASE("each ONNX op gives what ONNX Runtime gives") {
+  std::map<int64_t, Batch> batches;
+  // These have cases of their own.
+  Strings covered = {"If", "CumProd"};
+  for (const std::string& line : split(readSource("tests/cases/onnx/nodes.txt"), '\n')) {
+    if (line.starts_with('#')) continue;
+    const Strings op = split(split(line, ' ')[0], '@');
+    covered.push_back(op[0]);
+    const int64_t opset = op.size() > 1 ? parseInteger(op[1]).value() : 21;
+    batches[opset].add(line);
+    // The fuzzer starts from a model of each node.
+    if (const std::string corpus = environment("WEFT_CORPUS"); !corpus.empty())
+      writeFile(str("{}/node{}", corpus, covered.size()), Batch().add(line).graph.model(opset));
+  }
+  for (const auto& [opset, batch] : batches) {
+    for (const bool interprets : {true, false}) {
+      const Arrays results = compile(batch.graph.model(opset), {.interpret = interprets})
+                                 .call({batch.arguments.begin(), batch.arguments.end()});
+      for (int at = 0; at < count(results); ++at) {
+        const std::string& line = batch.lines[at];
+        INFO(line);
+        CHECK(matches(results[at], batch.expected[at], {2e-6, 2e-6}));
+      }
+    }
+  }
+  for (const std::string& op : onnx::supportedOps()) CHECK_MESSAGE(contains(covered, op), op);
+}
+
+TEST_CASE("a running product may leave out its own element") {
+  Graph graph;
+  graph.input("x", F32, {"3"}).initializer(proto::tensor("axis", Array::of<int64_t>({}, {0})));
+  graph.node("CumProd", {"x", "axis"}, {"y"}, {"exclusive=1"}).output("y");
+  CHECK(gives(graph.model(26), {numbers(F32, "2 3 4")}, {numbers(F32, "1 2 6")}));
+}
+
+TEST_CASE("an If runs one branch, which sees the values around it") {
+  const auto branch = [](std::string_view name, std::string_view op) {
+    return proto::field(5, proto::field(1, name) + proto::field(6, Graph().node(op, {"x"}, {"y"}).output("y").bytes));
+  };
+  Graph graph;
+  graph.input("x", F32, {"n"}).input("flag", Bool, {});
+  graph.node("If", {"flag"}, {"z"}, {}, branch("else_branch", "Abs") + branch("then_branch", "Neg")).output("z");
+  const Array x = numbers(F32, "-1 2");
+  CHECK(gives(graph.model(), {x, numbers(Bool, "1").reshaped({})}, {numbers(F32, "1 -2")}));
+  CHECK(gives(graph.model(), {x, numbers(Bool, "0").reshaped({})}, {numbers(F32, "1 2")}));
+}
+
+// What an exporter makes of `x.view(x.size(0), -1) + y`.
+Graph flattening() {
+  Graph graph;
+  graph.input("x", F32, {"batch", "2", "width"}).input("y", F32, {"batch", "1"});
+  graph.initializer(proto::tensor("first", numbers(I64, "0"))).initializer(proto::tensor("rest", numbers(I64, "-1")));
+  graph.node("Shape", {"x"}, {"shape"}).node("Gather", {"shape", "first"}, {"rows"});
+  graph.node("Concat", {"rows", "rest"}, {"wanted"}, {"axis=0"}).node("Reshape", {"x", "wanted"}, {"flat"});
+  return graph.node("Add", {"flat", "y"}, {"model/sum:0"}).output("model/sum:0");
+}
+
+TEST_CASE("arithmetic on shapes becomes index arithmetic, and a symbol agrees in every input") {
+  const std::string model = flattening().model();
+  const Array x = numbers(F32, "1 2 3 4").reshaped({2, 2, 1});
+  CHECK(gives(model, {x, numbers(F32, "10 20").reshaped({2, 1})}, {numbers(F32, "11 12 23 24").reshaped({2, 2})}));
+  CHECK(failsWith([&] { compile(model)(x, Array(F32, {3, 1})); }, "batch"));
+  const Source source = emit(model);
+  CHECK(!mentions(source.cpp, "Arena"));
+  CHECK(mentions(source.header, "model_sum_0 (out): float"));
+}
+
+TEST_CASE("the options fix the extents or the values of inputs") {
+  const std::string model = flattening().model();
+  const Kernel fixed =
+      compile(model, {.shapes = {{"x", {1, 2, dynamic}}}, .constants = {{"y", Array::of<float>({1, 1}, {5})}}});
+  REQUIRE(fixed.parameters().size() == 1);
+  CHECK(fixed.results()[0].shape == Shape{1, dynamic});
+  CHECK(matches(fixed(std::vector<float>{1, 2}), Array::of<float>({1, 2}, {6, 7})));
+  CHECK(failsWith([&] { emit(model, {.shapes = {{"x", {1, 3, 1}}}}); }, "cannot have the shape 1x3x1"));
+  CHECK(failsWith([&] { emit(model, {.shapes = {{"xx", {1}}}}); }, "did you mean 'x'"));
+
+  Graph graph;
+  graph.input("x", F32, {"4"}).input("target", I64, {"2"}).node("Reshape", {"x", "target"}, {"y"}).output("y");
+  CHECK(failsWith([&] { emit(graph.model()); }, "--constant target"));
+}
+
+TEST_CASE("all that a model needs and weft lacks is listed at once") {
+  Graph graph;
+  graph.input("x", F32, {"1", "1", "4"}).node("TopK", {"x"}, {"a"}).node("TopK", {"a"}, {"b"});
+  graph.node("Relu", {"b"}, {"c"}, {"slope=1"}).node("Resize", {"c"}, {"d"}, {"mode=cubic"});
+  graph.node("Fused", {"d"}, {"e"}, {}, proto::field(7, "com.example")).output("e");
+  for (const char* words : {"TopK", "2 uses", "the attribute 'slope'", "mode = cubic", "'com.example'"})
+    CHECK(failsWith([&] { emit(graph.model()); }, words));
+  CHECK(failsWith([] { emit(flattening().model(6)); }, "opset 6"));
+}
+
+TEST_CASE("layers of one form share a function, and weights are held once") {
+  Graph graph;
+  graph.input("v0", F32, {"1", "16", "20", "20"});
+  const Shape shape = {16, 16, 3, 3};
+  for (int layer = 0; layer < 8; ++layer) {
+    const Array weights = randomArguments({{"", Parameter::Kind::Tensor, F32, shape}}, 0, layer)[0];
+    graph.initializer(proto::tensor(str("w{}", layer), weights));
+    graph.node("Conv", {str("v{}", layer), str("w{}", layer)}, {str("c{}", layer)}, {"pads=[1,1,1,1]"});
+    graph.node("Relu", {str("c{}", layer)}, {str("v{}", layer + 1)});
+  }
+  const Source source = emit(graph.output("v8").model(), {.target = "x86-64,x86-64-v3", .weightsFile = "w.bin"});
+  CHECK(count(source.weights) == 8 * product(shape) * 4);
+  CHECK(occurrences(source.cpp, "static void compute_") <= 2 * 6);
+  CHECK(mentions(source.header, "Temporaries share one arena of"));
+}
+
+TEST_CASE("the manual lists exactly the ops that are imported") {
+  Strings documented;
+  const std::string page = readSource("docs/models.md");
+  for (const std::string& line : split(page.substr(page.find("## Ops")), '\n')) {
+    if (line.starts_with("## Limits")) break;
+    if (line.starts_with("| ") && !line.starts_with("| Kind")) append(documented, split(split(line, '|')[1], ' '));
+  }
+  std::ranges::sort(documented);
+  CHECK(sameText(join(documented, "\n"), join(onnx::supportedOps(), "\n")));
+}
+
+}  // namespace
+}  // namespace weft::testing
