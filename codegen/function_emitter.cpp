@@ -139,6 +139,7 @@ class FunctionEmitter {
     if (op->has(kLoop) && !op->has(kSharesOuts) && Loop(op).hasRanges()) return emitLoop(Loop(op));
     if (op->has(kBranches)) return emitIf(op);
     if (op->def().effect == Effect::Checks) return emitCheck(op);
+    if (op->has(kExitsLoop)) return lines_.add(str("if ({}) break;", values_.exprOf(op->operand(0)).negated().text));
     if (isCall(op)) return emitCall(op);
     if (isReturn(op)) return emitReturn(op);
     if (op->attr(kNonTemporal)) hasStreams_ = true;
@@ -236,10 +237,12 @@ class FunctionEmitter {
       variable.type().isIndex() ? values_.bindIndex(variable, values_.atom(name))
                                 : values_.bind(variable, expand("$T($0)", {{{name}}, {}, variable.type()}));
       const std::string advance = step.text == "1" ? "++" + name : str("{} += {}", name, step.text);
-      lines_.declare(
-          name,
-          str("for (int64_t {0} = {1}; {0} < {2}; {3}) {{", name, lower.text, upper.atLeast(Precedence::Sum), advance),
-          false);
+      const bool isEndless = loop.mayExit() && !variable.isUsed() && loop.upper().constantInt() == INT64_MAX;
+      lines_.declare(name,
+                     isEndless ? "while (true) {"
+                               : str("for (int64_t {0} = {1}; {0} < {2}; {3}) {{", name, lower.text,
+                                     upper.atLeast(Precedence::Sum), advance),
+                     false);
       ++loopDepth_;
       pragmaDepth_ += pragma.empty() ? 0 : 1;
       lines_.indented([&] {

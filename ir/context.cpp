@@ -7,9 +7,9 @@
 namespace weft {
 
 Context::Context() : tables_(std::make_unique<ContextTables>()) {
-  for (auto add :
-       {addBuiltinOps, addFuncOps, addArrayOps, addArithOps, addAffineOps, addScfOps, addMemRefOps, addTensorOps,
-        addSliceOps, addReshapeOps, addStructuredOps, addTiledLoopOp, addVectorOps, addWeftOps}) {
+  for (auto add : {addBuiltinOps, addFuncOps, addArrayOps, addArithOps, addAffineOps, addScfOps, addMemRefOps,
+                   addTensorOps, addSliceOps, addReshapeOps, addStructuredOps, addTiledLoopOp, addVectorOps, addWeftOps,
+                   addNamedOps, addTensorShorthand, addScfShorthand, addAffineShorthand, addBufferizationOps}) {
     add(*this);
   }
 }

@@ -43,6 +43,7 @@ enum Trait : unsigned {
   kSharesOuts = 1U << 14,    ///< a loop whose trips update parts of its last operands, and may run at once
   kBranches = 1U << 15,      ///< runs one of its regions, and gives what that yields
   kMayFail = 1U << 16,       ///< can end a call with an error
+  kExitsLoop = 1U << 17,     ///< can end the loop that it stands in before its last trip
 };
 
 struct Arity {
@@ -83,7 +84,7 @@ struct OpDef {
   Folded (*fold)(Op*) = nullptr;
 
   Arity regions = {};
-  /// The op that ends each region.
+  /// The op that ends each region, or the choices between spaces.
   std::string_view terminator = {};
   void (*parse)(OpParser&, OpState&) = nullptr;
   void (*print)(OpPrinter&, Op*) = nullptr;
@@ -103,6 +104,10 @@ struct OpDef {
   Iteration (*iterate)(const Op*) = nullptr;
   /// For a composite: builds its result from other ops. `lower-array` and the interpreter both follow it.
   Value (*expand)(Builder&, const OpState&) = nullptr;
+
+  /// For an op that is short for others: builds those in front of it, and returns what stands for its results.
+  /// `lower-shorthand` and the interpreter both follow it. Its regions hold no such op by then.
+  std::vector<Value> (*lower)(Builder&, Op*) = nullptr;
 
   // Set by the context.
   Context* context = nullptr;

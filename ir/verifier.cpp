@@ -26,18 +26,23 @@ void verifyDominance(const Op* op, Value operand) {
   require(!definition || definition->isBefore(ancestor), op, "uses %{} before its definition", operand.name());
 }
 
+bool mayEnd(const Op* last, const Op* parent) {
+  const std::string_view choices = parent->def().terminator;
+  return last->is(choices) || contains(split(choices, ' '), last->name());
+}
+
 void verifyTerminators(const Op* op) {
   const std::string_view terminator = op->def().terminator;
   for (const Region* region : op->regions()) {
     // Another dialect's return may end a function until it is imported.
     if (terminator.empty() || region->empty() || (op->has(kIsolated) && region->back()->has(kForeign))) continue;
-    require(region->back()->is(terminator), op, "needs its region to end with '{}', not '{}'", terminator,
+    require(mayEnd(region->back(), op), op, "needs its region to end with '{}', not '{}'", terminator,
             region->back()->name());
   }
   const Op* parent = op->parentOp();
   if (!op->has(kTerminator) || !parent || parent->has(kForeign)) return;
   require(!op->next(), op, "must be the last op of its region");
-  require(op->is(parent->def().terminator), op, "cannot end a region of '{}'", parent->name());
+  require(mayEnd(op, parent), op, "cannot end a region of '{}'", parent->name());
 }
 
 }  // namespace

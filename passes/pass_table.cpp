@@ -1,5 +1,6 @@
 // The built-in passes, in the order of the default pipeline, and the named pipelines.
 #include "passes/builtin_passes.h"
+#include "passes/cleanup/shorthand.h"
 #include "passes/schedule/schedule.h"
 #include "passes/schedule/target.h"
 
@@ -14,6 +15,8 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"import-onnx", "Turns ONNX ops into array ops", withInterpreter(importOnnx)},
     {"import-daphne", "Turns DAPHNE's elementwise ops into array ops", importDaphne},
     {"refuse-unknown-ops", "Names all the ops that weft lacks in one error", refuseUnknownOps},
+    {"lower-shorthand", "Spells out ops such as tensor.pad, scf.while and scf.forall",
+     [](Op* module, const PassOptions&) { lowerShorthand(module, ""); }},
     {"inline", "Inlines calls that are not recursive", inlineCalls},
     {"lower-affine", "Turns affine ops into scf, memref and arith ops", lowerAffine, "keep-arithmetic"},
     {"lower-array", "Turns array ops into linalg, tensor, arith and math ops", lowerArray},
@@ -77,14 +80,9 @@ SplitPipeline SplitPipeline::named(std::string_view name, std::string_view targe
   const std::string_view widest = Target::listed(targets)[0].name;
 
   const Pipeline clean = {"--canonicalize", "--cse"};
-  const Pipeline front = Pipeline{"--import-onnx",
-                                  "--import-daphne",
-                                  "--refuse-unknown-ops",
-                                  "--inline",
-                                  "--lower-affine=keep-arithmetic",
-                                  "--insert-checks",
-                                  "--lower-array",
-                                  "--add-extents-function",
+  const Pipeline front = Pipeline{"--import-onnx",      "--import-daphne", "--refuse-unknown-ops",
+                                  "--lower-shorthand",  "--inline",        "--lower-affine=keep-arithmetic",
+                                  "--insert-checks",    "--lower-array",   "--add-extents-function",
                                   "--expand-overwrites"} +
                          clean + Pipeline{"--fuse-elementwise"} + clean;
   const Pipeline destinations =

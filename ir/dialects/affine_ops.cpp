@@ -3,11 +3,7 @@
 #include "ir/dialects/loops.h"
 
 namespace weft {
-namespace {
-
-// `#map(dims)[symbols]`
-AffineMap parseAppliedMap(OpParser& parser, OpState& state) {
-  AffineMap map = parser.affineMap();
+void parseMapOperands(OpParser& parser, OpState& state, const AffineMap& map) {
   const Location start = parser.location();
   const Values dims = parser.operands("(", ")");
   const Values symbols = parser.isNext("[") ? parser.operands("[", "]") : Values();
@@ -16,12 +12,46 @@ AffineMap parseAppliedMap(OpParser& parser, OpState& state) {
          counted(map.numSymbols, "symbol"), dims.size(), symbols.size());
   }
   append(state.operands, dims + symbols);
+}
+
+void printMapOperands(OpPrinter& printer, const AffineMap& map, const Op* op, int first) {
+  printer << "(" << op->operands(first, map.numDims) << ")";
+  if (map.numSymbols > 0) printer << "[" << op->operands(first + map.numDims, map.numSymbols) << "]";
+}
+
+AffineExpr InlineAffine::parse(OpParser& parser) {
+  return parser.affineExpr([&] {
+    const bool isSymbol = parser.accept("symbol");
+    if (isSymbol) parser.expect("(");
+    const Value value = parser.operand();
+    if (isSymbol) parser.expect(")");
+    Values& group = isSymbol ? symbols : dims;
+    if (!contains(group, value)) group.push_back(value);
+    return (isSymbol ? AffineExpr::symbol : AffineExpr::dim)(indexOf(group, value));
+  });
+}
+
+std::string InlineAffine::text(OpPrinter& printer, const AffineExpr& expr, const AffineMap& map, const Op* op,
+                               int first) {
+  return expr.str([&](AffineKind kind, int64_t at) {
+    const bool isSymbol = kind == AffineKind::Symbol;
+    const std::string_view name =
+        printer.nameOf(op->operand(first + static_cast<int>(at) + (isSymbol ? map.numDims : 0)));
+    return isSymbol ? str("symbol(%{})", name) : str("%{}", name);
+  });
+}
+
+namespace {
+
+// `#map(dims)[symbols]`
+AffineMap parseAppliedMap(OpParser& parser, OpState& state) {
+  AffineMap map = parser.affineMap();
+  parseMapOperands(parser, state, map);
   return map;
 }
 
 void printAppliedMap(OpPrinter& printer, const AffineMap& map, const Op* op, int first) {
-  printer << map.str() << "(" << op->operands(first, map.numDims) << ")";
-  if (map.numSymbols > 0) printer << "[" << op->operands(first + map.numDims, map.numSymbols) << "]";
+  printMapOperands(printer << map.str(), map, op, first);
 }
 
 const AffineMap& requireMap(const Op* op, int firstOperand) {
@@ -133,36 +163,22 @@ void parseAccess(OpParser& parser, OpState& state) {
     parser.expect(",");
   }
   const Value memref = parser.operand();
-  Values dims;
-  Values symbols;
-  const auto leaf = [&] {
-    const bool isSymbol = parser.accept("symbol");
-    if (isSymbol) parser.expect("(");
-    const Value value = parser.operand();
-    if (isSymbol) parser.expect(")");
-    Values& group = isSymbol ? symbols : dims;
-    if (!contains(group, value)) group.push_back(value);
-    return (isSymbol ? AffineExpr::symbol : AffineExpr::dim)(indexOf(group, value));
-  };
+  InlineAffine indices;
   std::vector<AffineExpr> results;
-  parser.list("[", "]", [&] { results.push_back(parser.affineExpr(leaf)); });
-  state.setAttr("map", Attr::of(parser.context(), AffineMap{count(dims), count(symbols), results}));
+  parser.list("[", "]", [&] { results.push_back(indices.parse(parser)); });
+  state.setAttr("map", Attr::of(parser.context(), AffineMap{count(indices.dims), count(indices.symbols), results}));
   parser.attributes(state);
   parser.expect(":");
-  append(state.operands, Values{parser.typed(memref)} + dims + symbols);
+  append(state.operands, Values{parser.typed(memref)} + indices.dims + indices.symbols);
 }
 
 void printAccess(OpPrinter& printer, Op* op) {
   const int position = op->is("affine.store") ? 1 : 0;
   const AffineMap& map = op->attr("map").map();
-  const auto leaf = [&](AffineKind kind, int64_t at) {
-    const bool isSymbol = kind == AffineKind::Symbol;
-    const std::string_view name =
-        printer.nameOf(op->operand(position + 1 + static_cast<int>(at) + (isSymbol ? map.numDims : 0)));
-    return isSymbol ? str("symbol(%{})", name) : str("%{}", name);
+  const auto textOf = [&](const AffineExpr& index) {
+    return InlineAffine::text(printer, index, map, op, position + 1);
   };
-  printer << " " << op->operands(0, position + 1) << "["
-          << join(mapped(map.results, [&](const AffineExpr& result) { return result.str(leaf); })) << "]";
+  printer << " " << op->operands(0, position + 1) << "[" << join(mapped(map.results, textOf)) << "]";
   printer.attributes(op, {"map"});
   printer << " : " << op->operand(position).type();
 }

@@ -62,6 +62,12 @@ Folded foldConversionCast(Op* op) {
 }  // namespace
 
 void addBuiltinOps(Context& context) {
+  // C front ends give this to variables that have no initializer. Any value will do.
+  context.registerOp(
+      {.name = "llvm.mlir.undef", .results = 1, .format = "{} : r", .lower = [](Builder& builder, Op* op) {
+         require(op->type().isScalar() || op->type().isVector(), op, "cannot give {}", op->type());
+         return Values{builder.constant(op->type(), 0)};
+       }});
   context.registerOp({.name = "builtin.module",
                       .effect = Effect::Writes,
                       .traits = kIsolated,

@@ -22,6 +22,11 @@ void addTiledLoopOp(Context& context);
 void addVectorOps(Context& context);
 void addWeftOps(Context& context);
 void addArrayOps(Context& context);
+void addNamedOps(Context& context);
+void addTensorShorthand(Context& context);
+void addScfShorthand(Context& context);
+void addAffineShorthand(Context& context);
+void addBufferizationOps(Context& context);
 
 Type inferIndex(const OpState& state);
 Type inferElement(const OpState& state);
@@ -41,6 +46,27 @@ void requirePositiveSteps(Op* op);
 /// `iter_args(%a = %x) -> (type)`, if the loop has it.
 void parseCarried(OpParser& parser, OpState& state, OpParser::Arguments& arguments);
 void printCarried(OpPrinter& printer, Op* op);
+
+/// `ins(%a : type)` or `outs(...)`, if that comes next. Returns how many operands the op gained.
+int parseOperandGroup(OpParser& parser, OpState& state, std::string_view keyword);
+/// `(dims)[symbols]` for a map. The op gains them.
+void parseMapOperands(OpParser& parser, OpState& state, const AffineMap& map);
+void printMapOperands(OpPrinter& printer, const AffineMap& map, const Op* op, int first);
+
+/// Reads expressions such as `%i + symbol(%n)`, and collects the values in them.
+struct InlineAffine {
+  AffineExpr parse(OpParser& parser);
+  /// For a map whose operands start at `first`.
+  static std::string text(OpPrinter& printer, const AffineExpr& expr, const AffineMap& map, const Op* op, int first);
+
+  Values dims;
+  Values symbols;
+};
+
+/// What follows the condition of `scf.if` and `affine.if`.
+void parseBranches(OpParser& parser, OpState& state);
+void printBranches(OpPrinter& printer, const Op* op);
+void verifyBranches(const Op* op);
 
 /// A terminator that passes on any values.
 OpDef terminatorOp(std::string name);

@@ -1,23 +1,9 @@
-// The syntax and verifier of the structured ops, and the table of the named ones.
-#include "ir/dialects/array.h"
+// The syntax of `linalg.generic`, and the verifier of all structured ops.
 #include "ir/dialects/dialects.h"
 #include "ir/dialects/named_ops.h"
 #include "ir/limits.h"
 
 namespace weft {
-namespace {
-
-constexpr NamedOp kNamedOps[] = {
-    {"linalg.fill", 1},
-    {"linalg.copy", 1},
-    {"linalg.dot", 2, "k", "k,k,"},
-    {"linalg.matvec", 2, "mk", "mk,k,m"},
-    {"linalg.matmul", 2, "mnk", "mk,kn,mn"},
-    {"linalg.batch_matmul", 2, "bmnk", "bmk,bkn,bmn"},
-    {"weft.dot", 2, "k", "k,k,"},
-    {"weft.matvec", 2, "mk", "mk,k,m"},
-    {"weft.matmul", 2, "mnk", "mk,kn,mn"},
-};
 
 int parseOperandGroup(OpParser& parser, OpState& state, std::string_view keyword) {
   if (!parser.accept(keyword)) return 0;
@@ -40,6 +26,8 @@ void printResults(OpPrinter& printer, const Op* op) {
   if (op->numResults() == 1) printer << " -> " << op->type();
   if (op->numResults() > 1) printer << " -> (" << typesOf(op->results()) << ")";
 }
+
+namespace {
 
 void parseGeneric(OpParser& parser, OpState& state) {
   parser.attributes(state);
@@ -76,48 +64,13 @@ void printGeneric(OpPrinter& printer, Op* op) {
   printResults(printer, op);
 }
 
-void parseNamed(OpParser& parser, OpState& state) {
-  const NamedOp& named = *findNamedOp(state.def->name);
-  if (parser.accept("indexing_maps")) {
-    parser.expect("=");
-    state.setAttr("indexing_maps", parser.attribute());
-  }
-  parser.attributes(state);
-  const int numInputs = parseOperandGroup(parser, state, "ins");
-  if (numInputs != named.numInputs || parseOperandGroup(parser, state, "outs") != 1) {
-    fail("'{}' needs ins with {} and outs with one", named.name, counted(named.numInputs, "operand"));
-  }
-  parser.attributes(state);
-  if (parser.accept("->")) state.resultTypes = parser.resultTypes();
-  for (Type element : elementTypes(state.operands)) {
-    if (!element.isScalar()) fail("'{}' cannot work on {}", named.name, element);
-  }
-  Builder builder(parser.context(), *Region::create(parser.context()), state.location);
-  state.regions = {NamedOp::buildBody(builder, state.operands)};
-}
-
-void printNamed(OpPrinter& printer, Op* op) {
-  const Structured named(op);
-  if (named.maps() != findNamedOp(op->name())->describe(named.output().type().rank()).maps) {
-    printer << " indexing_maps = " << op->attr("indexing_maps").str();
-  }
-  printer.attributes(op, {"indexing_maps"});
-  printOperands(printer, named);
-  printResults(printer, op);
-}
-
 void verifyDescription(Op* op) {
   if (op->is("linalg.generic") || op->attr("indexing_maps")) {
     const Attrs& maps = op->attr("indexing_maps", AttrKind::Array).items();
     require(count(maps) == op->numOperands() && allOf(maps, [](Attr map) { return map.is(AttrKind::Map); }), op,
             "needs an indexing map for each of its {}", counted(op->numOperands(), "operand"));
   }
-  if (!op->is("linalg.generic")) {
-    require(!op->attr("cast") || op->attr("cast").text().ends_with("<cast_signed>"), op,
-            "with cast_unsigned is not supported; use linalg.generic");
-    require(op->body().back()->numOperands() == 1, op, "needs one output");
-    return;
-  }
+  if (!op->is("linalg.generic")) return;
   const Strings kinds = op->attr("iterator_types", AttrKind::Array).texts();
   require(count(kinds) <= limits::kRank + 1, op, "has more than {} loops", limits::kRank + 1);
   for (const std::string& kind : kinds) {
@@ -151,6 +104,8 @@ void verifyExtents(const Structured& structured) {
   }
 }
 
+}  // namespace
+
 void verifyStructured(Op* op) {
   require(!op->body().empty(), op, "needs its region to end with 'linalg.yield'");
   const int numOutputs = op->body().back()->numOperands();
@@ -178,6 +133,8 @@ void verifyStructured(Op* op) {
   checkValues([&] { verifyExtents(structured); });
 }
 
+namespace {
+
 void verifyIndex(Op* op) {
   Op* owner = op->parentOp();
   require(owner && owner->has(kStructured) && !owner->def().iterate, op,
@@ -192,56 +149,6 @@ Ints structuredSegments(Op* op) { return {Structured(op).numInputs(), Structured
 
 }  // namespace
 
-const NamedOp* findNamedOp(std::string_view name) { return findNamed(kNamedOps, name); }
-
-std::string_view namedContraction(const AffineMaps& maps) {
-  const auto* found = std::ranges::find_if(
-      kNamedOps, [&](const NamedOp& op) { return !op.loops.empty() && op.describe(0).maps == maps; });
-  return found == std::end(kNamedOps) ? "" : found->name;
-}
-
-Iteration NamedOp::describe(int outputRank) const {
-  if (loops.empty()) {
-    const AffineMap identity = AffineMap::identity(outputRank);
-    return {{name == "linalg.fill" ? AffineMap{outputRank} : identity, identity}, std::vector(outputRank, true)};
-  }
-  std::vector<Ints> dims(1);
-  for (char letter : axes) {
-    if (letter == ',')
-      dims.emplace_back();
-    else
-      dims.back().push_back(indexOf(loops, letter));
-  }
-  return {mapped(dims, [&](const Ints& picked) { return AffineMap::projection(count(loops), picked); }),
-          mapped(loops, [&](char letter) { return contains(dims.back(), indexOf(loops, letter)); })};
-}
-
-// As MLIR's named ops convert: a true i1 is -1, and a number becomes its lowest bit.
-Value NamedOp::castSigned(Builder& builder, Value element, Type to) {
-  const Type from = element.type();
-  if (from == to || (!from.isBool() && !to.isBool()))
-    return convertNumber(builder, toSignless(builder, element), from, to);
-  const Type wide = builder.type(DType::I64);
-  if (from.isBool()) return convertNumber(builder, builder.make("arith.extsi", {element}, wide), wide, to);
-  return builder.make("arith.trunci", {castSigned(builder, element, wide)}, to);
-}
-
-Region* NamedOp::buildBody(Builder& builder, const Values& operands) {
-  return builder.region(elementTypes(operands), "linalg.yield", [&](const Values& elements) -> Values {
-    const Type type = elements.back().type();
-    if (elements.size() == 2 && elements[0].type() == type) return {elements[0]};
-    const Values terms = mapped(elements, [&](Value element) { return castSigned(builder, element, type); });
-    Value result = terms[0];
-    if (terms.size() == 3) {
-      const auto [multiply, add] = type.isFloat()  ? std::pair("arith.mulf", "arith.addf")
-                                   : type.isBool() ? std::pair("arith.andi", "arith.ori")
-                                                   : std::pair("arith.muli", "arith.addi");
-      result = builder.make(add, {terms[2], builder.make(multiply, {terms[0], terms[1]})});
-    }
-    return {builder.make("builtin.unrealized_conversion_cast", {result}, type)};
-  });
-}
-
 Types elementTypes(const Values& operands) {
   return mapped(operands, [](Value operand) { return operand.type().element(); });
 }
@@ -252,28 +159,21 @@ Types tensorTypes(const Values& outputs) {
   return types;
 }
 
+OpDef structuredOp(std::string_view name) {
+  return {.name = std::string(name),
+          .operands = atLeast(1),
+          .results = atLeast(0),
+          .traits = kStructured,
+          .verify = verifyStructured,
+          .regions = 1,
+          .terminator = "linalg.yield",
+          .parse = parseGeneric,
+          .print = printGeneric,
+          .segments = structuredSegments};
+}
+
 void addStructuredOps(Context& context) {
-  OpDef def{.name = "linalg.generic",
-            .operands = atLeast(1),
-            .results = atLeast(0),
-            .traits = kStructured,
-            .verify = verifyStructured,
-            .regions = 1,
-            .terminator = "linalg.yield",
-            .parse = parseGeneric,
-            .print = printGeneric,
-            .segments = structuredSegments};
-  context.registerOp(def);
-  for (const NamedOp& named : kNamedOps) {
-    def.name = named.name;
-    def.operands = named.numInputs + 1;
-    def.parse = parseNamed;
-    def.print = printNamed;
-    def.iterate = [](const Op* op) {
-      return findNamedOp(op->name())->describe(op->operand(op->numOperands() - 1).type().rank());
-    };
-    context.registerOp(def);
-  }
+  context.registerOp(structuredOp("linalg.generic"));
   context.registerOp(terminatorOp("linalg.yield"));
   context.registerOp({.name = "linalg.index",
                       .results = 1,

@@ -65,6 +65,13 @@ Values Loop::carried() const {
   return mapped(initUses(), [&](const Use* use) { return body().argument(use->position() + shift); });
 }
 
+bool Loop::mayExit() const {
+  for (const Op* op : body()) {
+    if (op->has(kExitsLoop)) return true;
+  }
+  return false;
+}
+
 void Loop::makeSerial() const {
   rank() == 0 ? op_->setAttr(kSerial, Attr::unit(op_->context()))
               : op_->setAttr("iterator_types", Attr::strings(op_->context(), Strings(rank(), "reduction")));

@@ -53,6 +53,8 @@ class Loop {
   /// in a cycle as two buffers do. -1 for the others.
   Ints rotation() const;
 
+  /// Whether an op of its body may end it early.
+  bool mayExit() const;
   /// For a loop that shares its outs: its trips take turns from now on.
   void makeSerial() const;
   /// For `linalg.tiled_loop`.

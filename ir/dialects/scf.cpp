@@ -28,6 +28,36 @@ void printCarried(OpPrinter& printer, Op* op) {
   printer << " -> (" << typesOf(op->results()) << ")";
 }
 
+void parseBranches(OpParser& parser, OpState& state) {
+  if (parser.accept("->")) state.resultTypes = parser.resultTypes();
+  Region* then = parser.region(state);
+  if (then->empty()) Builder(parser.context(), *then, state.location).create(state.def->terminator);
+  if (parser.accept("else")) {
+    parser.region(state);
+  } else {
+    state.regions.push_back(Region::create(parser.context()));
+  }
+  parser.attributes(state);
+}
+
+void printBranches(OpPrinter& printer, const Op* op) {
+  printer << " ";
+  if (op->numResults() > 0) printer << "-> (" << typesOf(op->results()) << ") ";
+  printer.region(op->body());
+  const Region& otherwise = op->body(1);
+  if (op->numResults() > 0 || otherwise.front() != otherwise.back()) {
+    printer << " else ";
+    printer.region(otherwise);
+  }
+}
+
+void verifyBranches(const Op* op) {
+  require(op->numResults() == 0 || !op->body(1).empty(), op, "with results needs an else");
+  for (const Region* region : op->regions()) {
+    if (region == &op->body() || !region->empty()) requireRegion(op, *region, {}, typesOf(op->results()));
+  }
+}
+
 void requirePositiveSteps(Op* op) {
   const Loop loop(op);
   for (int dim = 0; dim < loop.rank(); ++dim) {
@@ -73,35 +103,17 @@ void verifyFor(Op* op) {
 
 void parseIf(OpParser& parser, OpState& state) {
   state.operands = {parser.operand()};
-  if (parser.accept("->")) state.resultTypes = parser.resultTypes();
-  Region* then = parser.region(state);
-  if (then->empty()) Builder(parser.context(), *then, state.location).create("scf.yield");
-  if (parser.accept("else")) {
-    parser.region(state);
-  } else {
-    state.regions.push_back(Region::create(parser.context()));
-  }
-  parser.attributes(state);
+  parseBranches(parser, state);
 }
 
 void printIf(OpPrinter& printer, Op* op) {
-  printer << " " << op->operand(0) << " ";
-  if (op->numResults() > 0) printer << "-> (" << typesOf(op->results()) << ") ";
-  printer.region(op->body());
-  const Region& otherwise = op->body(1);
-  if (op->numResults() > 0 || otherwise.front() != otherwise.back()) {
-    printer << " else ";
-    printer.region(otherwise);
-  }
+  printBranches(printer << " " << op->operand(0), op);
   printer.attributes(op);
 }
 
 void verifyIf(Op* op) {
   requireType(op, "its condition", op->operand(0).type(), Type::of(op->context(), DType::Bool));
-  require(op->numResults() == 0 || !op->body(1).empty(), op, "with results needs an else");
-  for (const Region* region : op->regions()) {
-    if (region == &op->body() || !region->empty()) requireRegion(op, *region, {}, typesOf(op->results()));
-  }
+  verifyBranches(op);
 }
 
 void parseParallel(OpParser& parser, OpState& state) {

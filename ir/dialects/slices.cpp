@@ -7,8 +7,9 @@ namespace {
 
 constexpr const char* kLists[] = {"static_offsets", "static_sizes", "static_strides"};
 
-int numArrays(const Op* op) { return op->is("tensor.insert_slice") ? 2 : 1; }
-Type partType(const Op* op) { return op->is("tensor.insert_slice") ? op->operand(0).type() : op->type(); }
+bool isInsertion(std::string_view name) { return name.ends_with("insert_slice"); }
+int numArrays(const Op* op) { return isInsertion(op->name()) ? 2 : 1; }
+Type partType(const Op* op) { return isInsertion(op->name()) ? op->operand(0).type() : op->type(); }
 
 int64_t times(int64_t left, int64_t right) {
   if (left == 0 || right == 0) return 0;
@@ -26,7 +27,7 @@ Layout layoutOfPart(Type whole, const Ints& offsets, const Ints& strides, const 
 }
 
 void parseSlice(OpParser& parser, OpState& state) {
-  const bool inserts = state.def->name == "tensor.insert_slice";
+  const bool inserts = isInsertion(state.def->name);
   state.operands = {parser.operand()};
   if (inserts) {
     parser.expect("into");
@@ -40,7 +41,7 @@ void parseSlice(OpParser& parser, OpState& state) {
   state.operands[0] = parser.typed(state.operands[0]);
   parser.expect(inserts ? "into" : "to");
   if (inserts) state.operands[1] = parser.typed(state.operands[1]);
-  state.resultTypes = {inserts ? state.operands[1].type() : parser.type()};
+  if (state.def->results.most > 0) state.resultTypes = {inserts ? state.operands[1].type() : parser.type()};
 }
 
 void printSlice(OpPrinter& printer, Op* op) {
@@ -53,7 +54,8 @@ void printSlice(OpPrinter& printer, Op* op) {
     printer.mixedList(op->attr(list).ints(), op, next);
   }
   printer.attributes(op, {kLists[0], kLists[1], kLists[2]});
-  printer << " : " << op->operand(0).type() << (inserts ? " into " : " to ") << op->type();
+  printer << " : " << op->operand(0).type() << (inserts ? " into " : " to ")
+          << (inserts ? op->operand(1).type() : op->type());
 }
 
 Ints sliceSegments(Op* op) {
@@ -67,7 +69,7 @@ void verifyInBounds(const Op* op, Type whole, int axis) {
       std::tuple(op->attr(kLists[0]).ints()[axis], op->attr(kLists[1]).ints()[axis], op->attr(kLists[2]).ints()[axis]);
   require(size == dynamic || size >= 0, op, "has the negative size {}", size);
   require(offset == dynamic || offset >= 0, op, "has the negative offset {}", offset);
-  require(stride != 0 || !op->is("tensor.insert_slice"), op, "would write an element twice with the stride 0");
+  require(stride != 0 || !isInsertion(op->name()), op, "would write an element twice with the stride 0");
   const int64_t extent = whole.shape()[axis];
   if (contains(Ints{offset, size, stride, extent}, dynamic) || size == 0) return;
   const int64_t last = checkedAdd(offset, checkedMultiply(size - 1, stride).value_or(INT64_MAX)).value_or(INT64_MAX);
@@ -180,6 +182,18 @@ void addSliceOps(Context& context) {
                         .segments = sliceSegments,
                         .updated = inserts ? 1 : -1});
   }
+  context.registerOp({.name = "tensor.parallel_insert_slice",
+                      .operands = atLeast(2),
+                      .effect = Effect::Writes,
+                      .verify =
+                          [](Op* op) {
+                            require(op->parentOp()->is("scf.forall.in_parallel"), op,
+                                    "must stand in scf.forall.in_parallel");
+                            verifySlice(op);
+                          },
+                      .parse = parseSlice,
+                      .print = printSlice,
+                      .segments = sliceSegments});
 }
 
 }  // namespace weft

@@ -156,7 +156,8 @@ Op* buildGeneric(Builder& builder, const Values& inputs, const Values& outputs, 
 
 Op* buildNamed(Builder& builder, std::string_view name, const Values& inputs, Value output) {
   const Values operands = inputs + Values{output};
-  return builder.create(name, operands, tensorTypes({output}), {}, {NamedOp::buildBody(builder, operands)});
+  return builder.create(name, operands, tensorTypes({output}), {},
+                        {findNamedOp(name)->buildBody(builder, {.operands = operands})});
 }
 
 int indexedLoop(const Op* op) { return op && op->is("linalg.index") ? static_cast<int>(op->intAttr("dim")) : -1; }

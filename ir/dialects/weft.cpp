@@ -145,7 +145,20 @@ void addWeftOps(Context& context) {
                       .traits = kMayFail,
                       .format = "% , $message ( %* ) {}",
                       .verify = verifyCheck});
-  // It counts as a write only so that it stays where it is.
+  // These two count as writes only so that they stay where they are.
+  context.registerOp({.name = "weft.exit_unless",
+                      .operands = 1,
+                      .effect = Effect::Writes,
+                      .traits = kExitsLoop,
+                      .format = "% {}",
+                      .verify = [](Op* op) {
+                        require(op->parentOp() && op->parentOp()->is("scf.for"), op,
+                                "must stand directly in an scf.for");
+                        for (const Op* earlier = op->previous(); earlier; earlier = earlier->previous())
+                          require(earlier->effect() != Effect::Writes && !earlier->has(kStructured), op,
+                                  "must come before the work of its trip");
+                        requireType(op, "its condition", op->operand(0).type(), Type::of(op->context(), DType::Bool));
+                      }});
   context.registerOp({.name = "weft.prefetch",
                       .operands = atLeast(1),
                       .effect = Effect::Writes,

@@ -10,7 +10,12 @@ AffineMap AttributeParser::affineMap() {
   return map.map();
 }
 
-AffineMap AttributeParser::affineMapBody() {
+AffineMap AttributeParser::affineSet() {
+  expect("affine_set");
+  return affineMapBody(true);
+}
+
+AffineMap AttributeParser::affineMapBody(bool isSet) {
   Strings names;
   const auto declare = [&] {
     const Location start = location();
@@ -34,10 +39,16 @@ AffineMap AttributeParser::affineMapBody() {
     if (position < 0) fail(start, "'{}' is not a dimension or symbol of this map{}", name, suggest(name, names));
     return position < map.numDims ? AffineExpr::dim(position) : AffineExpr::symbol(position - map.numDims);
   };
-  expect("->");
+  expect(isSet ? ":" : "->");
   list("(", ")", [&] {
-    if (map.numResults() == limits::kAffineSize) fail(location(), "a map has at most {} results", limits::kAffineSize);
-    map.results.push_back(affineExpr(leaf));
+    if (map.numResults() >= limits::kAffineSize) fail(location(), "a map has at most {} results", limits::kAffineSize);
+    const AffineExpr left = affineExpr(leaf);
+    if (!isSet) return map.results.push_back(left);
+    const char relation = peek();
+    if (!accept(">=") && !accept("<=") && !accept("==")) failExpecting("'>=', '<=' or '=='");
+    const AffineExpr right = affineExpr(leaf);
+    if (relation != '<') map.results.push_back(left - right);
+    if (relation != '>') map.results.push_back(right - left);
   });
   expect(">");
   return map;

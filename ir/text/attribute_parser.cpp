@@ -106,7 +106,7 @@ Attr AttributeParser::keywordAttribute() {
   if (accept("false")) return Attr::boolean(context_, false);
   if (accept("unit")) return Attr::unit(context_);
   if (accept("affine_map")) return Attr::of(context_, affineMapBody());
-  if (isNext("dense")) return denseAttribute();
+  if (isNext("dense") || (isNext("dense_resource") && !resources_.empty())) return denseAttribute();
   if (accept("array")) return intArrayAttribute();
   for (std::string_view kept : {"loc", "affine_set", "strided", "dense_resource", "sparse"}) {
     if (!accept(kept)) continue;
@@ -176,7 +176,7 @@ Attr AttributeParser::intArrayAttribute() {
 
 Attr AttributeParser::denseAttribute() {
   const Location start = location();
-  expect("dense");
+  word();
   if (!isNext("<")) failExpecting("'<'");
   bracketed();
   expect(":");
@@ -191,10 +191,10 @@ Attr AttributeParser::denseAttribute() {
 
 Attr AttributeParser::denseElements(Type type) {
   const Location start = location();
-  if (isNext("dense_resource")) fail(start, "dense_resource is not supported: write the elements with dense<>");
   if (!(type.isTensor() || type.isVector()) || !type.isStatic()) {
     fail(start, "dense elements need a vector or a tensor with static extents, not {}", type);
   }
+  if (accept("dense_resource")) return Attr::dense(type, resourceElements(type));
   expect("dense");
   expect("<");
   std::string bytes;
@@ -226,7 +226,56 @@ void AttributeParser::denseList(Type type, int axis, std::string& bytes) {
   }
 }
 
-std::string AttributeParser::hexElements(Type type) {
+void AttributeParser::findResources(size_t trailer) {
+  if (trailer == std::string::npos) return;
+  const Location start = location();
+  rewind({start.file, static_cast<uint32_t>(trailer)});
+  acceptResources();
+  rewind(start);
+}
+
+bool AttributeParser::acceptResources() {
+  if (!accept("{-#")) return false;
+  if (!isNext("#-}")) resourceEntries();
+  expect("#-}");
+  return true;
+}
+
+// `name: {entries}` or `name: value`, between commas.
+void AttributeParser::resourceEntries() {
+  do {
+    const std::string name = wordOrString();
+    expect(":");
+    if (accept("{")) {
+      if (!isNext("}")) nested([&] { resourceEntries(); });
+      expect("}");
+    } else {
+      resources_[name] = location();
+      wordOrString();
+    }
+  } while (accept(","));
+}
+
+// A blob starts with its alignment, in four bytes.
+std::string AttributeParser::resourceElements(Type type) {
+  expect("<");
+  const Location start = location();
+  const std::string name = wordOrString();
+  expect(">");
+  if (!resources_.contains(name))
+    fail(start, "the dense_resource '{:.80}' is not in this file; print the program with its resources", name);
+  const Location end = location();
+  rewind(resources_.at(name));
+  std::string bytes = hexBytes().erase(0, 4);
+  rewind(end);
+  const int64_t size = type.numElements() * byteSize(type.dtype());
+  if (static_cast<int64_t>(bytes.size()) != size)
+    fail(start, "this holds {} bytes, but {} needs {}", bytes.size(), type, size);
+  if (type.dtype() == DType::Bool) std::ranges::transform(bytes, bytes.begin(), [](char truth) { return truth != 0; });
+  return bytes;
+}
+
+std::string AttributeParser::hexBytes() {
   const Location start = location();
   const std::string text = string();
   if (!text.starts_with("0x") || text.size() % 2 != 0 ||
@@ -236,7 +285,12 @@ std::string AttributeParser::hexElements(Type type) {
   std::string bytes;
   for (size_t at = 2; at < text.size(); at += 2)
     bytes += static_cast<char>(hexDigit(text[at]) * 16 + hexDigit(text[at + 1]));
+  return bytes;
+}
 
+std::string AttributeParser::hexElements(Type type) {
+  const Location start = location();
+  std::string bytes = hexBytes();
   const int64_t elements = type.numElements();
   const auto length = static_cast<int64_t>(bytes.size());
   if (type.dtype() == DType::Bool && length == ceilDiv(elements, 8)) {  // MLIR packs these eight to a byte

@@ -26,6 +26,8 @@ class AttributeParser : public Scanner {
   /// `{name = attribute, ...}`
   NamedAttrs dictionary();
   AffineMap affineMap();
+  /// `affine_set<...>` as a map whose results must all be at least 0. An equality gives two.
+  AffineMap affineSet();
   /// `leaf` reads a dimension or a symbol.
   AffineExpr affineExpr(FunctionRef<AffineExpr()> leaf);
 
@@ -33,6 +35,10 @@ class AttributeParser : public Scanner {
   bool acceptAlias();
   /// Skips `loc(...)`: an op's location is where it stands in this file.
   void skipLocation();
+  /// Finds the blobs in the file's trailer, `{-# ... #-}`, and leaves the position as it was.
+  void findResources(size_t trailer);
+  /// Skips that trailer, if it comes next.
+  bool acceptResources();
 
  private:
   Type builtinType(Location start, std::string_view name);
@@ -50,7 +56,10 @@ class AttributeParser : public Scanner {
   void denseList(Type type, int axis, std::string& bytes);
   std::string hexElements(Type type);
 
-  AffineMap affineMapBody();
+  AffineMap affineMapBody(bool isSet = false);
+  void resourceEntries();
+  std::string resourceElements(Type type);
+  std::string hexBytes();
   AffineExpr affineProduct(FunctionRef<AffineExpr()> leaf);
   AffineExpr affineOperand(FunctionRef<AffineExpr()> leaf);
 
@@ -65,6 +74,8 @@ class AttributeParser : public Scanner {
   Context& context_;
   std::map<std::string, Alias> aliases_;
   size_t aliasedLength_ = 0;
+  /// Where the text of each blob starts.
+  std::map<std::string, Location> resources_;
 };
 
 }  // namespace weft

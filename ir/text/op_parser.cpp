@@ -70,8 +70,7 @@ Op* OpParser::file() {
   region_ = Region::create(context());
   Op* module = Op::create({.def = context().findOp("builtin.module"), .location = location(), .regions = {region_}});
   while (!atEnd()) {
-    if (isNext("{-#")) fail(location(), "resource sections are not supported: write constants with dense<>");
-    if (!acceptAlias()) operation();
+    if (!acceptResources() && !acceptAlias()) operation();
   }
   return module;
 }
@@ -380,7 +379,9 @@ Op* parse(Context& context, std::string text, std::string fileName) {
   if (static_cast<int64_t>(text.size()) > limits::kFileBytes) fail("{} is too large: the limit is 1 GiB", fileName);
   const SourceFile& file = context.addSource(std::move(fileName), std::move(text));
   refuseOtherEncodings(file);
-  Op* module = OpParser(context, file).file();
+  OpParser parser(context, file);
+  parser.findResources(file.text().rfind("\n{-#"));
+  Op* module = parser.file();
   verify(module);
   return module;
 }

@@ -199,6 +199,11 @@ void OpPrinter::region(const Region& region, bool withLabel) {
   const std::string indent(2 * static_cast<size_t>(depth_), ' ');
   *this << "{";
   endLine();
+  // To MLIR, a region without ops has no block unless a label says so.
+  if (withLabel && region.empty() && region.parentOp()->has(kTerminator)) {
+    *this << indent << "^bb0:";
+    endLine();
+  }
   if (withLabel && region.numArguments() > 0) {
     *this << indent << "^bb0(";
     for (Value argument : region.arguments()) {

@@ -151,10 +151,10 @@ std::string_view Scanner::bracketed() {
       string();
       continue;
     }
-    const bool isOperator =
-        (c == '-' && charAt(at_ + 1) == '>') || (c == '>' && charAt(at_ + 1) == '=' && !closers.ends_with('>'));
+    const bool isOperator = (c == '-' && charAt(at_ + 1) == '>') || ((c == '>' || c == '<') && charAt(at_ + 1) == '=' &&
+                                                                     !closers.empty() && !closers.ends_with('>'));
     at_ += isOperator ? 2 : 1;
-    if (const int opener = indexOf(kOpeners, c); opener >= 0) closers += ">)]}"[opener];
+    if (const int opener = indexOf(kOpeners, c); opener >= 0 && !isOperator) closers += ">)]}"[opener];
     if (closers.ends_with(c)) closers.pop_back();
   } while (!closers.empty());
   return textSince(start);

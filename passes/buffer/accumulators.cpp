@@ -17,7 +17,7 @@ std::vector<Op*> accessesLike(Op* loop, const Access& store) {
     if (access && access->isScalar() && op->parentOp() == loop && access->array() == store.array() &&
         access->indices() == store.indices()) {
       accesses.push_back(op);
-    } else if (op != loop && (op->has(kMayFail) || isCall(op) ||
+    } else if (op != loop && (op->has(kMayFail) || op->has(kExitsLoop) || isCall(op) ||
                               (op->def().effect >= Effect::Reads && anyOf(op->operands(), [&](Value operand) {
                                  return mayAlias(operand, store.array());
                                })))) {

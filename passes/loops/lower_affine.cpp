@@ -1,5 +1,6 @@
 // Affine loops and accesses become those of `scf` and `memref`, and affine arithmetic becomes `arith`.
 #include "passes/builtin_passes.h"
+#include "passes/cleanup/shorthand.h"
 
 namespace weft {
 namespace {
@@ -67,6 +68,7 @@ Outcome lowerArithmetic(Op* op, Rewriter& rewriter) {
 }  // namespace
 
 void lowerAffine(Op* module, const PassOptions& options) {
+  lowerShorthand(module, "affine.");
   applyOnce(module, {{"lower-for", "affine.for", lowerFor},
                      {"lower-access", "affine.load", lowerAccess},
                      {"lower-access", "affine.store", lowerAccess}});

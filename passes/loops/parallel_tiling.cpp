@@ -3,6 +3,7 @@
 #include "passes/loops/parallel_tiling.h"
 
 #include "passes/builtin_passes.h"
+#include "passes/cleanup/shorthand.h"
 
 namespace weft {
 namespace {
@@ -162,6 +163,7 @@ void tileParallelLoops(Op* module, const PassOptions& options) {
   const RaggedTiles ragged = options.flag("peel")                ? RaggedTiles::Peel
                              : options.flag("no-min-max-bounds") ? RaggedTiles::Guard
                                                                  : RaggedTiles::Min;
+  lowerShorthand(module, "scf.forall");
   for (Op* loop : module->collect("scf.parallel")) {
     if (isInnermostParallel(loop)) requireNoOverflow(Loop(loop), sizes);
   }

@@ -2,6 +2,7 @@
 // stores its term of a reduction, and a loop afterwards combines them, so the result is the same on any number of
 // threads.
 #include "passes/builtin_passes.h"
+#include "passes/cleanup/shorthand.h"
 #include "passes/loops/parallel_tiling.h"
 #include "passes/schedule/schedule.h"
 
@@ -82,6 +83,7 @@ Outcome convertScheduled(Op* op, Rewriter& rewriter) {
 
 void convertToTiledLoops(Op* module, const PassOptions& options) {
   const bool isScheduled = options.flag("scheduled");
+  lowerShorthand(module, "scf.forall");
   const auto convert = [&](Op* op, Rewriter& rewriter) {
     if (isScheduled) return convertScheduled(op, rewriter);
     if (op->enclosing("scf.parallel")) return rewriter.skip("it is not outermost");

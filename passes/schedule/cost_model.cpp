@@ -19,7 +19,9 @@ double workOf(const Region& body) {
   double work = 0;
   for (Op* op : body) {
     double trips = 1;
-    if (op->has(kLoop) && Loop(op).hasRanges()) {
+    if (op->has(kLoop) && Loop(op).mayExit()) {
+      trips = kAssumedExtent;
+    } else if (op->has(kLoop) && Loop(op).hasRanges()) {
       for (const Range& range : Loop(op).ranges())
         trips *= static_cast<double>(std::max<int64_t>(0, range.trips().constantBound().value_or(kAssumedExtent)));
     }

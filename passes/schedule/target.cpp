@@ -70,7 +70,8 @@ std::vector<Target> Target::listed(std::string_view names) {
       fail("a list of targets holds levels of x86-64, which {} is not", target.name);
   }
   std::ranges::sort(targets, std::greater(), &Target::vectorBytes);
-  targets.erase(std::ranges::unique(targets, {}, &Target::name).begin(), targets.end());
+  const auto areSame = [](const Target& left, const Target& right) { return left.name == right.name; };
+  targets.erase(std::unique(targets.begin(), targets.end(), areSame), targets.end());
   return targets;
 }
 

@@ -19,6 +19,9 @@ constexpr FinerGrain kFinerGrains[] = {{"linalg.matmul", "linalg.matvec", 1, "co
                                        {"weft.matmul", "weft.matvec", 1, "column"},
                                        {"weft.matvec", "weft.dot", 0, "row"}};
 
+// What the maps and the body of a generic op say instead.
+constexpr std::string_view kSpelledOut[] = {"cast", "kind", "strides", "dilations", "dimensions", "permutation"};
+
 Outcome lowerOneGrain(const FinerGrain& grain, const Structured& op, Rewriter& rewriter) {
   const Ints ranks = mapped(op.op()->operands(), [](Value operand) -> int64_t { return operand.type().rank(); });
   const bool isPlain =
@@ -67,7 +70,7 @@ Op* generalize(Rewriter& rewriter, const Structured& op) {
   Op* generic = buildGeneric(rewriter, op.inputs(), op.outputs(), op.maps(), op.isParallel(),
                              [&](const Values& elements) { return rewriter.cloneBody(op.body(), elements); });
   for (const NamedAttr& attr : op.op()->attrs().entries()) {
-    if (attr.name != "cast") generic->setAttr(attr.name, attr.value);
+    if (!contains(kSpelledOut, attr.name)) generic->setAttr(attr.name, attr.value);
   }
   rewriter.replace(op.op(), generic->results());
   return generic;

@@ -57,7 +57,12 @@ void iterate(Machine& machine, const std::vector<Bounds>& bounds, const std::vec
 
 void runSerially(Machine& machine, Op* op, Bounds bounds) {
   Data carried = machine.get(op->operands(op->numOperands() - op->numResults()));
-  iterate(machine, {bounds}, {false}, [&](const Data& point) { carried = machine.run(op->body(), point + carried); });
+  for (int64_t trip = 0; trip < bounds.trips; ++trip) {
+    Data next = machine.run(op->body(),
+                            Data{indexDatum(wrappingAdd(bounds.lower, wrappingMultiply(trip, bounds.step)))} + carried);
+    if (std::exchange(machine.isExiting, false)) break;
+    carried = std::move(next);
+  }
   machine.set(op->results(), carried);
 }
 
@@ -140,6 +145,7 @@ constexpr Meaning kMeanings[] = {
     {"weft.proc_id", runQuery},
     {"weft.num_procs", runQuery},
     {"weft.check", runCheck},
+    {"weft.exit_unless", [](Machine& machine, Op* op) { machine.isExiting = machine.integer(op->operand(0)) == 0; }},
     {"weft.until_aligned", [](Machine& machine, Op* op) { machine.giveIndex(op, kInterpretedSkew); }},
     {"weft.clock", [](Machine& machine, Op* op) { machine.giveIndex(op, 0); }},
     {"weft.prefetch", [](Machine& /*machine*/, Op* /*op*/) {}},

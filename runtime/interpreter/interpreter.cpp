@@ -2,6 +2,7 @@
 
 #include "ir/dialects/array.h"
 #include "ir/limits.h"
+#include "passes/cleanup/shorthand.h"
 #include "runtime/interpreter/machine.h"
 
 namespace weft {
@@ -25,11 +26,21 @@ const Region* buildScalarRegion(Op* op) {
                         [&](const Values& scalars) { return Values{buildScalarForm(builder, op, scalars)}; });
 }
 
+// The function itself, or its twin in a lowered copy of the module.
+Function withoutShorthand(Function function) {
+  Op* module = function.op()->parentOp();
+  if (!module || !anyOf(module->collect(), [](const Op* op) { return op->def().lower; })) return function;
+  Mapping values;
+  Op* copy = module->clone(values);
+  lowerShorthand(copy, "");
+  return Function(SymbolTable().find(copy, function.name()));
+}
+
 }  // namespace
 
-Interpreter::Interpreter(Function entry) : entry_(entry) {
+Interpreter::Interpreter(Function entry) : entry_(withoutShorthand(entry)) {
   SymbolTable symbols;
-  std::vector<Op*> functions = {entry.op()};
+  std::vector<Op*> functions = {entry_.op()};
   for (size_t at = 0; at < functions.size(); ++at) {
     for (Op* op : Function(functions[at]).body()) op->walk([&](Op* inner) { prepare(inner, symbols, functions); });
   }
@@ -106,10 +117,10 @@ Data Machine::run(const Region& region, const Data& arguments) {
   if (++depth_ > limits::kInterpretedDepth) fail("calls and regions nest more than {} deep", limits::kInterpretedDepth);
   set(region.arguments(), arguments);
   Op* op = region.front();
-  for (; op && !op->has(kTerminator); op = op->next())
+  for (; op && !op->has(kTerminator) && !isExiting; op = op->next())
     withLocation(op->location(), [&] { program_.handlers_[op->def().index](*this, op); });
   --depth_;
-  return op ? get(op->operands()) : Data();
+  return op && !isExiting ? get(op->operands()) : Data();
 }
 
 // A recursive call overwrites the slots of the calls around it, so they are put aside.

@@ -58,6 +58,8 @@ class Machine {
   /// The processors, and the indices of the structured ops, that the running op is within.
   std::vector<Processor> processors;
   std::vector<const Ints*> loopIndices;
+  /// An op has ended the loop whose body was running.
+  bool isExiting = false;
 
  private:
   const Interpreter& program_;
