@@ -12,6 +12,7 @@ class Access {
     return op && op->def().accessed >= 0 ? std::optional(Access(op)) : std::nullopt;
   }
 
+  const Op* op() const { return op_; }
   bool isStore() const { return op_->numResults() == 0; }
   /// Whether it moves one element, not a vector of them.
   bool isScalar() const { return data().type().isScalar(); }

@@ -1,6 +1,7 @@
 // An element that each trip of a loop loads and stores stays in a variable. Host compilers cannot tell that nothing
 // else reaches it, and would put a round trip through memory on the loop's critical path.
 #include "passes/analysis/aliasing.h"
+#include "passes/analysis/dependence.h"
 #include "passes/builtin_passes.h"
 #include "passes/cleanup/carried.h"
 
@@ -17,6 +18,8 @@ std::vector<Op*> accessesLike(Op* loop, const Access& store) {
     if (access && access->isScalar() && op->parentOp() == loop && access->array() == store.array() &&
         access->indices() == store.indices()) {
       accesses.push_back(op);
+    } else if (access && access->isScalar()) {
+      if (mayDepend({store.op(), op, {loop}, {Direction::Any}})) return {};
     } else if (op != loop && (op->has(kMayFail) || op->has(kExitsLoop) || isCall(op) ||
                               (op->def().effect >= Effect::Reads && anyOf(op->operands(), [&](Value operand) {
                                  return mayAlias(operand, store.array());
