@@ -1,6 +1,7 @@
 // Lists the ways to tile a root: not at all, in blocks for a large contraction, in rows at each depth, or in squares.
 #include "passes/analysis/contiguity.h"
 #include "passes/schedule/candidate.h"
+#include "passes/schedule/order.h"
 #include "passes/schedule/registers.h"
 
 namespace weft {
@@ -123,6 +124,7 @@ class Lister {
   // Whether neighbouring trips of the loop are neighbours in an operand that has an element for each point.
   bool isAlongRows(int64_t loop) const {
     if (!root_->has(kStructured)) return false;
+    if (Structured(root_).isOrdered() && chooseOrder(Structured(root_)).back() == loop) return true;
     return anyOf(iota(count(space_.maps)), [&](int64_t operand) {
       const auto moves = [&](int64_t other) {
         return space_.extents[other] == 1 || space_.maps[operand].usesDim(static_cast<int>(other));

@@ -7,6 +7,7 @@
 #include "passes/analysis/contiguity.h"
 #include "passes/builtin_passes.h"
 #include "passes/schedule/candidate.h"
+#include "passes/schedule/order.h"
 #include "passes/schedule/registers.h"
 
 namespace weft {
@@ -15,30 +16,6 @@ namespace {
 constexpr int64_t kTilesForCallers = 8;
 constexpr int64_t kJammedResults = 8;
 constexpr int64_t kShortAxis = 4;
-
-// The loop that moves through the most operands by adjacent elements goes innermost.
-Ints chooseOrder(const Structured& op) {
-  const Shape extents = op.staticExtents();
-  const auto score = [&](int64_t loop) {
-    double sum = extents[loop] == 1 ? -HUGE_VAL : extents[loop] != dynamic && extents[loop] < 4 ? -1.25 : 0;
-    for (int operand = 0; operand < count(op.maps()); ++operand) {
-      const double weight = operand < op.numInputs() ? 1 : op.isElementwise() ? 1.5 : 0.5;
-      // The window of a convolution is short beside what it slides over.
-      const bool isWindow = !op.isParallel()[loop] && !contains(op.maps()[operand].dims(), loop);
-      const bool isRead = operand >= op.numInputs() || op.reads(operand);
-      if (isRead && op.maps()[operand].usesDim(static_cast<int>(loop)) && !isWindow)
-        sum += runsAlongLastAxis(op, operand, loop) ? weight : -weight;
-    }
-    return sum;
-  };
-  Ints order = iota(op.numLoops());
-  const auto best = std::max_element(order.rbegin(), order.rend(),
-                                     [&](int64_t left, int64_t right) { return score(left) < score(right); });
-  // The steps of a reduction keep their order among themselves, unless they may be regrouped.
-  if (best != order.rend() && (op.isParallel()[*best] || op.isRegroupable()))
-    std::rotate(best.base() - 1, best.base(), order.end());
-  return order;
-}
 
 // Callers share the first tiled loop, cut finely enough for several of them.
 void shareAmongCallers(Candidate& winner) {
@@ -104,12 +81,14 @@ Candidate chooseTiles(const Target& target, Op* root, const LoopSpace& space) {
   return winner;
 }
 
-// Whether neighbouring results of a cheap reduction read some of the same elements, as the rows of a matvec do.
-bool sharesReads(const Structured& op, const Shape& extents) {
+// Neighbouring results are best computed side by side if they read some of the same elements, as the rows of a matvec
+// do, or if each step has to wait for the last.
+bool gainsByJamming(const Structured& op, const Shape& extents) {
   const Ints order = chooseOrder(op);
   Ints outer = op.parallelLoops();
   std::erase_if(outer, [&](int64_t loop) { return extents[loop] == 1; });
-  if (outer.empty() || op.isParallel()[order.back()] || workOf(op.body()) > 3) return false;
+  if (outer.empty() || op.isParallel()[order.back()]) return false;
+  if (op.isOrdered() || workOf(op.body()) > 3) return op.isOrdered();
   const auto isShared = [&](const AffineMap& map) {
     return map.usesDim(static_cast<int>(order.back())) && !map.usesDim(static_cast<int>(outer.back()));
   };
@@ -145,7 +124,7 @@ void scheduleBody(const Target& target, const Structured& op, const TileExtents&
   if (const Ints order = chooseOrder(op); order != iota(op.numLoops()) && !raw->attr(kOrder))
     raw->setAttr(kOrder, Attr::integers(raw->context(), order));
   const auto loops = contractionForRegisters(raw);
-  if (!loops && !raw->attr(kUnrollAndJam) && sharesReads(op, extents.most))
+  if (!loops && !raw->attr(kUnrollAndJam) && gainsByJamming(op, extents.most))
     raw->setAttr(kUnrollAndJam, Attr::integer(raw->context(), numJammed(op, extents.most)));
   if (!loops || raw->attr(kRegisters)) return;
   const RegisterSchedule registers = chooseRegisters(target, op, *loops, extents);

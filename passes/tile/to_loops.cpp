@@ -37,10 +37,11 @@ class LoopBuilder {
   Outcome run() {
     if (op_.overwrites()) zeroEmptySum();
     const bool endsInReduction = !order_.empty() && !op_.isParallel()[order_.back()];
-    const bool isRegroupable =
-        op_.isRegroupable() && op_.isPure() && !op_.overwrites() && op_.outputMap().isProjection() &&
+    const bool staysInVariables =
+        (op_.isRegroupable() || (op_.isOrdered() && op_.numOutputs() == 1)) && op_.isPure() && !op_.overwrites() &&
+        op_.outputMap().isProjection() &&
         allOf(op_.reductionLoops(), [&](int64_t loop) { return !op_.outputMap().usesDim(static_cast<int>(loop)); });
-    reduces_ = style_ == Style::Scheduled && endsInReduction && isRegroupable;
+    reduces_ = style_ == Style::Scheduled && endsInReduction && staysInVariables;
     if (reduces_)
       std::stable_partition(order_.begin(), order_.end(), [&](int64_t loop) { return op_.isParallel()[loop]; });
     fill_ = reduces_ ? fillBefore(op_) : nullptr;
@@ -89,14 +90,15 @@ class LoopBuilder {
   }
 
   // Copies the body but for `omitted`, and gives what stands for its values.
-  Mapping evaluate(const Op* omitted) {
+  Mapping evaluate(const Op* omitted, Value total = {}) {
     Mapping values;
     for (const Use& use : op_.op()->uses()) {
       const Value argument = op_.body().argument(use.position());
       const bool isOutput = use.position() >= op_.numInputs();
       if (!argument.isUsed() || (isOutput && omitted)) continue;
-      Value element =
-          use.value().type().isScalar() ? use.value() : rewriter_.make("memref.load", addressOf(use.position()));
+      Value element = isOutput && total               ? total
+                      : use.value().type().isScalar() ? use.value()
+                                                      : rewriter_.make("memref.load", addressOf(use.position()));
       if (isOutput && op_.overwrites()) {
         const Value isFirst =
             compare(rewriter_, "eq", point_[op_.reductionLoops()[0]].materialize(rewriter_), rewriter_.index(0));
@@ -120,7 +122,6 @@ class LoopBuilder {
 
   // One result, or with several positions along the loop `across` one for each.
   void buildReduction(const Ints& loops, int64_t across = -1, const Indices& positions = {0}) {
-    const auto accumulation = op_.accumulation().value();
     const auto forEachResult = [&](FunctionRef<Value(int64_t)> build) {
       return mapped(iota(count(positions)), [&](int64_t at) {
         if (across >= 0) point_[across] = positions[at];
@@ -129,19 +130,35 @@ class LoopBuilder {
     };
     const Values inits = forEachResult(
         [&](int64_t) { return fill_ ? fill_->operand(0) : rewriter_.make("memref.load", addressOf(op_.numInputs())); });
-    const auto reducers =
-        mapped(inits, [&](Value init) { return buildReducer(rewriter_, *accumulation.first, init.type()); });
-    const Loop loop =
-        buildParallel(rewriter_, rangesOf(loops), inits, reducers, [&](const Values& variables, const Values&) {
-          enter(loops, variables);
-          return forEachResult(
-              [&](int64_t) { return evaluate(op_.body().back()->operand(0).definingOp())(accumulation.second); });
-        });
+    const auto stepInOrder = [&](const Values& totals) {
+      return forEachResult([&](int64_t at) { return evaluate(nullptr, totals[at])(op_.body().back()->operand(0)); });
+    };
+    const auto terms = [&](const Values& variables, const Values&) {
+      enter(loops, variables);
+      return forEachResult(
+          [&](int64_t) { return evaluate(op_.body().back()->operand(0).definingOp())(op_.accumulation()->second); });
+    };
+    const auto reducerFor = [&](Value init) {
+      return buildReducer(rewriter_, *op_.accumulation()->first, init.type());
+    };
+    const Values totals =
+        op_.isOrdered()
+            ? buildInOrder(loops, inits, stepInOrder)
+            : buildParallel(rewriter_, rangesOf(loops), inits, mapped(inits, reducerFor), terms).op()->results();
     forEachResult([&](int64_t at) {
-      const Value total = loop.op()->result(static_cast<int>(at));
-      rewriter_.create("memref.store", Values{total} + addressOf(op_.numInputs()));
-      return total;
+      rewriter_.create("memref.store", Values{totals[at]} + addressOf(op_.numInputs()));
+      return totals[at];
     });
+  }
+
+  Values buildInOrder(const Ints& loops, const Values& totals, FunctionRef<Values(const Values&)> step) {
+    if (loops.empty()) return step(totals);
+    const auto body = [&](const Values& variable, const Values& carried) {
+      enter({loops[0]}, variable);
+      for (Value total : carried) total.named(carried.size() == 1 ? "total" : str("total{}", total.position() - 1));
+      return buildInOrder(subrange(loops, 1), carried, step);
+    };
+    return buildFor(rewriter_, rangesOf(loops)[0], "", totals, body).op()->results();
   }
 
   // Positions past the end repeat the last one, which stores the same result again.

@@ -1,0 +1,43 @@
+#include "passes/schedule/order.h"
+
+#include <cmath>
+
+#include "ir/support.h"
+#include "passes/analysis/contiguity.h"
+#include "passes/schedule/cost_model.h"
+
+namespace weft {
+namespace {
+
+// From this much work on, vectors gain more than their scattered loads cost.
+constexpr double kHeavyStep = 12;
+
+}  // namespace
+
+// The loop that moves through the most operands by adjacent elements goes innermost.
+Ints chooseOrder(const Structured& op) {
+  const Shape extents = op.staticExtents();
+  const bool needsOtherVectors = op.isOrdered() && workOf(op.body()) >= kHeavyStep;
+  const auto score = [&](int64_t loop) {
+    if (needsOtherVectors && !op.isParallel()[loop]) return -HUGE_VAL;
+    double sum = extents[loop] == 1 ? -HUGE_VAL : extents[loop] != dynamic && extents[loop] < 4 ? -1.25 : 0;
+    for (int operand = 0; operand < count(op.maps()); ++operand) {
+      const double weight = operand < op.numInputs() ? 1 : op.isElementwise() ? 1.5 : 0.5;
+      // The window of a convolution is short beside what it slides over.
+      const bool isWindow = !op.isParallel()[loop] && !contains(op.maps()[operand].dims(), loop);
+      const bool isRead = operand >= op.numInputs() || op.reads(operand);
+      if (isRead && op.maps()[operand].usesDim(static_cast<int>(loop)) && !isWindow)
+        sum += runsAlongLastAxis(op, operand, loop) ? weight : -weight;
+    }
+    return sum;
+  };
+  Ints order = iota(op.numLoops());
+  const auto best = std::max_element(order.rbegin(), order.rend(),
+                                     [&](int64_t left, int64_t right) { return score(left) < score(right); });
+  // The steps of a reduction keep their order among themselves, unless they may be regrouped.
+  if (best != order.rend() && (op.isParallel()[*best] || op.isRegroupable()))
+    std::rotate(best.base() - 1, best.base(), order.end());
+  return order;
+}
+
+}  // namespace weft
