@@ -41,6 +41,11 @@ void reuseDestinations(Op* module, const PassOptions& options);
 void describeOps(Op* module, const PassOptions& options);
 void foldConstants(Op* module, Evaluator evaluate);
 
+void privatize(Op* module, const PassOptions& options);
+void splitLoops(Op* module, const PassOptions& options);
+void raiseLoops(Op* module, const PassOptions& options);
+void parallelizeLoops(Op* module, const PassOptions& options);
+
 void chooseLayout(Op* module, const PassOptions& options);
 void splitOperands(Op* module, const PassOptions& options);
 void packConstants(Op* module, const PassOptions& options);

@@ -25,6 +25,10 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"expand-overwrites", "Turns weft contractions into a fill and a linalg contraction", expandOverwrites},
     {"canonicalize", "Folds, simplifies and removes dead ops", canonicalize},
     {"cse", "Merges equal ops", eliminateCommonSubexpressions},
+    {"privatize", "Gives each trip of a serial loop its own copy of what it writes before reading", privatize},
+    {"split-loops", "Splits a serial loop where a part of its body gains by a nest of its own", splitLoops},
+    {"raise-loops", "Turns serial nests that are sums into structured ops that keep their order", raiseLoops},
+    {"parallelize-loops", "Reorders serial loops, and makes those without dependences parallel", parallelizeLoops},
     {"fuse-elementwise", "Pulls elementwise producers into their consumers", fuseElementwise},
     {"fold-constants", "Computes the arrays that depend on constants alone", withInterpreter(foldConstants)},
     {"split-operands", "Stores what a reduction computes from one side alone", splitOperands},
@@ -95,6 +99,8 @@ SplitPipeline SplitPipeline::named(std::string_view name, std::string_view targe
                                            "--contract-products", "--lower-loops=threads"} +
                                       back};
 
+  const Pipeline nests = {"--contract-products", "--loop-invariant-code-motion", "--privatize", "--split-loops",
+                          "--raise-loops",       "--parallelize-loops"};
   const Pipeline layout =
       Pipeline{"--split-operands", "--fold-constants", str("--choose-layout=target={}", widest)} + clean +
       Pipeline{"--fold-constants", str("--pack-constants=target={}", widest), "--fold-constants", "--canonicalize"};
@@ -118,7 +124,7 @@ SplitPipeline SplitPipeline::named(std::string_view name, std::string_view targe
           "--split-innermost",
           "--vectorize",
           "--lower-loops"};
-  return {front + layout + destinations + (spmd ? Pipeline{"--spmd"} : Pipeline()), middle + back};
+  return {front + nests + clean + layout + destinations + (spmd ? Pipeline{"--spmd"} : Pipeline()), middle + back};
 }
 
 }  // namespace weft

@@ -44,6 +44,7 @@ constexpr Declaration kDeclarations[] = {
     {kExtents, Symbol},
     {kSpmd, Flag},
     {kNote, String},
+    {kDependence, String},
     {kThreads, Flag},
     {kSimd, Flag},
     {kUnroll, Integer},

@@ -20,7 +20,10 @@ inline constexpr std::string_view kThreads = "weft.threads";
 inline constexpr std::string_view kSimd = "weft.simd";
 /// On `scf.for`: how many trips the host compiler is asked to unroll.
 inline constexpr std::string_view kUnroll = "weft.unroll";
-/// On `weft.on_processors`: the processors take turns, since they do not work in place.
+/// On `scf.for`: why it is serial, in words.
+inline constexpr std::string_view kDependence = "weft.dependence";
+/// On `weft.on_processors`: the processors take turns, since they do not work in place. On `scf.parallel`: it gets no
+/// threads.
 inline constexpr std::string_view kSerial = "weft.serial";
 
 /// On a structured op: each result takes its terms in the order of the loops.

@@ -30,7 +30,8 @@ void findNests(const Region& region, std::vector<Op*>& nests) {
 
 bool isLongScalarLoop(Op* loop) {
   const std::vector<Op*> ops = subrange(loop->collect(), 1);
-  return loop->attr(kUnroll) && anyOf(ops, isScalarStore) && !anyOf(ops, [](const Op* op) { return op->has(kLoop); });
+  return (loop->attr(kDependence) || (loop->attr(kUnroll) && anyOf(ops, isScalarStore))) &&
+         !anyOf(ops, [](const Op* op) { return op->has(kLoop); });
 }
 
 // Constants belong in the loops, and no vector crosses a call.

@@ -51,17 +51,6 @@ std::optional<int64_t> tripsOf(Op* op) {
   return total;
 }
 
-bool isLong(Op* loop) {
-  if (tripsOf(loop).value_or(kFewTrips) < kFewTrips) return false;
-  double work = workOf(loop->body());
-  for (Op* outer = loop; outer; outer = outer->parentOp()) {
-    if (!outer->has(kLoop)) continue;
-    if (!tripsOf(outer)) return true;
-    work *= static_cast<double>(*tripsOf(outer));
-  }
-  return work >= kLongWork;
-}
-
 bool runsOnThreads(const Op* op) {
   return op->attr(kTiles) || op->attr(kThreads) || (op->has(kLoop) && isConcurrentLoop(op) && !op->is("scf.parallel"));
 }
@@ -93,6 +82,17 @@ std::string whySerial(Op* loop) {
 
 }  // namespace
 
+bool isLong(Op* loop) {
+  if (tripsOf(loop).value_or(kFewTrips) < kFewTrips && loop->collect("scf.for").size() < 2) return false;
+  double work = workOf(loop->body());
+  for (Op* outer = loop; outer; outer = outer->parentOp()) {
+    if (!outer->has(kLoop)) continue;
+    if (!tripsOf(outer)) return true;
+    work *= static_cast<double>(*tripsOf(outer));
+  }
+  return work >= kLongWork;
+}
+
 void remarkOnTemporaries(Op* module) {
   for (Op* op : module->collect()) {
     const Op* function = op->enclosing("func.func");
@@ -110,6 +110,14 @@ void remarkOnTemporaries(Op* module) {
 void remarkOnSerialLoops(Op* module) {
   std::set<std::pair<const SourceFile*, uint32_t>> reported;
   for (Op* loop : module->collect("scf.for")) {
+    const auto isNew = [&] { return reported.insert({loop->location().file, loop->location().offset}).second; };
+    if (const Attr dependence = loop->attr(kDependence)) {
+      Observer& observer = module->context().observer();
+      if (!isNew()) continue;
+      isLong(loop) ? observer.remark(loop->location(), "this loop stays serial, because " + dependence.text())
+                   : observer.decided(loop->location(), "this loop stays serial", dependence.text());
+      continue;
+    }
     const std::vector<Op*> inner = subrange(loop->collect(), 1);
     const bool isOutermost = !isWithinParallelLoop(loop) && [&] {
       Op* outer = loop->enclosing("scf.for");
@@ -119,7 +127,7 @@ void remarkOnSerialLoops(Op* module) {
     const bool isScalar =
         !anyOf(inner, [](const Op* op) { return op->has(kLoop) || (op->numResults() == 1 && op->type().isVector()); });
     const std::string reason = (isSerial || isScalar) && isLong(loop) ? whySerial(loop) : "";
-    if (reason.empty() || !reported.insert({loop->location().file, loop->location().offset}).second) continue;
+    if (reason.empty() || !isNew()) continue;
     const char* loss = !isScalar ? "on one thread" : isSerial ? "on one thread and without vectors" : "without vectors";
     module->context().observer().remark(loop->location(), str("this loop runs {}, because {}", loss, reason));
   }

@@ -5,6 +5,9 @@
 
 namespace weft {
 
+/// Whether the loop has many trips, and with those around it does enough work to matter.
+bool isLong(Op* loop);
+
 /// For each large result of a structured op that is stored whole, though the function does not return it.
 void remarkOnTemporaries(Op* module);
 /// For each long nest that no threads share, and each long innermost loop whose steps wait for each other.

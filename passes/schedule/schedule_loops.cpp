@@ -133,7 +133,8 @@ void scheduleLoops(Op* module, const Target& target) {
     if (op->has(kSharesOuts) && Loop(op).rank() > 0 && mayThread && op->numResults() == 0)
       nameFirstParallelLoop(Loop(op));
     if (!op->is("scf.parallel")) continue;
-    if (mayThread && !op->attr(kTiles) && !op->attr(kThreads) && combinersOf(Loop(op))) scheduleThreads(Loop(op));
+    if (mayThread && !op->attr(kSerial) && !op->attr(kTiles) && !op->attr(kThreads) && combinersOf(Loop(op)))
+      scheduleThreads(Loop(op));
     if (!op->attr(kVectors) && !op->attr(kThreads)) scheduleVectors(Loop(op), target);
   }
 }
