@@ -182,13 +182,28 @@ class Raiser {
     return sum;
   }
 
+  // Each step of the sum reads the same column again, as `p[i][0]` is read for every j.
+  bool isWorthPacking(const Operand& input) const {
+    const Ints loops = input.map.dims();
+    const auto moving = std::ranges::count_if(loops, [](int64_t loop) { return loop >= 0; });
+    return sums() && input.map.isProjection() && moving == 1 && loops.back() < 0 && isParallel(std::ranges::max(loops));
+  }
+
+  static Value packed(Builder& builder, Value view) {
+    const Value copy = allocate(builder, extentsOf(builder, view), view.type().element(), "memref.alloc");
+    buildNamed(builder, "linalg.copy", {view}, copy);
+    return copy;
+  }
+
   Values build(Builder& builder, const Indices& trips) const {
     const auto viewOf = [&](const Operand& operand) {
       return extractSlice(builder, operand.array,
                           {operand.offsets, sizesOf(operand, trips), Indices(operand.offsets.size(), 1)});
     };
     const std::vector<Operand> all = inputs_ + outputs_;
-    const Values inputs = mapped(inputs_, viewOf);
+    const Values inputs = mapped(inputs_, [&](const Operand& input) {
+      return isWorthPacking(input) ? packed(builder, viewOf(input)).namedAfter(input.array) : viewOf(input);
+    });
     Op* op = buildGeneric(builder, inputs, mapped(outputs_, viewOf),
                           mapped(all, [](const Operand& operand) { return operand.map; }),
                           mapped(iota(count(trips)), [this](int64_t loop) { return isParallel(loop); }),
