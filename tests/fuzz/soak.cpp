@@ -1,5 +1,5 @@
 // Compares compiled and interpreted results of random programs for a while.
-//   weft_soak array|loop|scalar FIRST_SEED SECONDS
+//   weft_soak array|loop|nest|scalar FIRST_SEED SECONDS
 #include <chrono>
 
 #include "tests/generators/generators.h"
@@ -7,9 +7,9 @@
 int main(int argc, char** argv) {
   using namespace weft::testing;
   const std::map<std::string, Program (*)(uint64_t)> generators = {
-      {"array", arrayProgram}, {"loop", loopProgram}, {"scalar", scalarProgram}};
+      {"array", arrayProgram}, {"loop", loopProgram}, {"nest", nestProgram}, {"scalar", scalarProgram}};
   if (argc != 4 || !generators.contains(argv[1])) {
-    fmt::print(stderr, "usage: weft_soak array|loop|scalar FIRST_SEED SECONDS\n");
+    fmt::print(stderr, "usage: weft_soak array|loop|nest|scalar FIRST_SEED SECONDS\n");
     return 2;
   }
   const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(weft::parseInteger(argv[3]).value_or(0));

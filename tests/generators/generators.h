@@ -40,6 +40,8 @@ struct Program {
 Program arrayProgram(uint64_t seed);
 /// Parallel loops, reductions and structured ops on memrefs, and a random order of passes.
 Program loopProgram(uint64_t seed);
+/// Serial nests with dependences, triangular bounds, branches, and reused scalars and buffers.
+Program nestProgram(uint64_t seed);
 /// Every kind of scalar op, on numbers at the edges of their types.
 Program scalarProgram(uint64_t seed);
 

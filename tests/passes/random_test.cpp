@@ -10,16 +10,18 @@ TEST_CASE("random programs compile to what the interpreter gives") {
     CAPTURE(seed);
     CHECK(compilesFaithfully(arrayProgram(seed)));
     CHECK(compilesFaithfully(loopProgram(seed)));
+    CHECK(compilesFaithfully(nestProgram(seed)));
     CHECK(compilesFaithfully(scalarProgram(seed)));
   }
 }
 
-TEST_CASE("every pass keeps the results of random loop programs") {
+TEST_CASE("every pass keeps the results of random loop programs, and none makes a race") {
   for (uint64_t seed = 101; seed <= 110; ++seed) {
     CAPTURE(seed);
-    Program program = loopProgram(seed);
-    program.options.interpret = true;
-    CHECK_NOTHROW(check(program.text, program.arguments, program.options));
+    for (Program program : {loopProgram(seed), nestProgram(seed)}) {
+      program.options.interpret = true;
+      CHECK_NOTHROW(check(program.text, program.arguments, program.options));
+    }
   }
 }
 
