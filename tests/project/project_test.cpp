@@ -83,8 +83,8 @@ std::string withoutSpaces(std::string text) {
 
 TEST_CASE("C++ and CMake in the docs is taken from files that the tests build") {
   std::string built;
-  for (const std::string& file :
-       sourceFiles("examples", ".cpp") + sourceFiles("examples", ".txt") + sourceFiles("tests/consumer", ".txt"))
+  for (const std::string& file : sourceFiles("examples", ".cpp") + sourceFiles("examples", ".txt") +
+                                     sourceFiles("tests/consumer", ".txt") + sourceFiles("ir/dialects/array", ".cpp"))
     built += withoutSpaces(readSource(file));
   for (const std::string& file : sourceFiles("docs", ".md") + Strings{"README.md"}) {
     for (const std::string& block : split(replaceAll(readSource(file), "```", "\f"), '\f')) {

@@ -1,4 +1,5 @@
 // The array language from C++. The ops themselves are tested on text; here it is how C++ spells them.
+#include "runtime/compilation.h"
 #include "runtime/weft.h"
 #include "tests/support.h"
 
@@ -70,6 +71,39 @@ TEST_CASE("each function in C++ is the op of its name") {
   CHECK(onGrid([](auto x) { return cumsum(x, 1)[1] + cumprod(x[0] + 1); }) == "4: 5 11 21 46");
   CHECK(onGrid([](auto x) { return cast(reduceAny(x > 6, {1}) ^ reduceAll(x > 6, {1}), i32); }) == "3: 0 1 0");
   CHECK(onGrid([](auto x) { return cast(8 * softmax(cast(x[0] * 0, f32)) * sigmoid(0.0F), i32); }) == "4: 1 1 1 1");
+}
+
+TEST_CASE("each row of the manual's table says the same in text and in C++") {
+  std::map<std::string, std::string> texts;
+  for (const std::string& line : split(readSource("docs/arrays.md"), '\n')) {
+    const Strings cells = split(line, '`');
+    if (line.starts_with("| `")) texts[cells[5]] = cells[3];
+  }
+  const Arguments arguments = {Array::of<float>({3, 4}, {3, -1, 4, 1, -5, 9, 2, 6, 5, -3, 5, 8}),
+                               numbers(DType::F32, "2 7 1 8"), numbers(DType::I64, "2 0 2"), 2.0F};
+  const auto compare = [&](const std::string& spelling, Tensor (*build)(Tensor, Tensor, Tensor, Tensor)) {
+    INFO(spelling);
+    const Kernel traced = jit({f32({dynamic, 4}), f32({4}), i64({3}), f32()}, build, {.interpret = true});
+    const std::string text =
+        str(R"(func.func @f(%x: tensor<?x4xf32>, %v: tensor<4xf32>, %at: tensor<3xi64>, %s: f32) -> {0} {{
+      %r = array.{1}
+      return %r : {0} }})",
+            typeName(traced.results()[0]), texts[spelling]);
+    CHECK(matches(compile(text, {.interpret = true}).call(arguments)[0], traced.call(arguments)[0]));
+    texts.erase(spelling);
+  };
+  // clang-format off
+#define ROW(...) compare(#__VA_ARGS__, []([[maybe_unused]] Tensor x, [[maybe_unused]] Tensor v, \
+    [[maybe_unused]] Tensor at, [[maybe_unused]] Tensor s) -> Tensor { return __VA_ARGS__; });
+  ROW(x * v) ROW(max(x, s)) ROW(mod(x, s)) ROW(x % s) ROW(clip(x, s, v)) ROW(cast(x, ui8)) ROW(x(all(), -1))
+  ROW(x(range(1, -1), range(none, none, 2))) ROW(update(x, {0}, v)) ROW(v(all(), newaxis())) ROW(transpose(x))
+  ROW(reshape(x, {dynamic, 2})) ROW(broadcast(v, {2, 4})) ROW(arange(5)) ROW(concat({x, x}, 1)) ROW(x[at])
+  ROW(pad(v, {1}, {2}, Pad::Edge)) ROW(windows(x, {2, 2})) ROW(takeAlong(v, at, 0)) ROW(matmul(x, v))
+  ROW(scatter(v, at, s, Combine::Add)) ROW(einsum("ij,kj->ik", x, x)) ROW(reduceSum(x, {1}, true))
+  ROW(argmin(x, 1)) ROW(cumsum(x, 1))
+#undef ROW
+      // clang-format on
+      CHECK(texts.empty());
 }
 
 TEST_CASE("a loop carries arrays, and a conditional runs one branch") {
