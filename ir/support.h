@@ -93,10 +93,15 @@ int count(const Range& range) {
   return static_cast<int>(std::size(range));
 }
 
+// The searches are plain loops, since the standard library unrolls its own at each of their many uses.
 template <class Range, class Item>
 int indexOf(const Range& range, const Item& item) {
-  const auto found = std::find(std::begin(range), std::end(range), item);
-  return found == std::end(range) ? -1 : static_cast<int>(found - std::begin(range));
+  int position = 0;
+  for (const auto& each : range) {
+    if (each == item) return position;
+    ++position;
+  }
+  return -1;
 }
 
 template <class Range, class Item>
@@ -105,13 +110,16 @@ bool contains(const Range& range, const Item& item) {
 }
 
 template <class Range, class Predicate>
-bool allOf(const Range& range, Predicate predicate) {
-  return std::all_of(std::begin(range), std::end(range), predicate);
+bool anyOf(const Range& range, Predicate predicate) {
+  for (const auto& item : range) {
+    if (predicate(item)) return true;
+  }
+  return false;
 }
 
 template <class Range, class Predicate>
-bool anyOf(const Range& range, Predicate predicate) {
-  return std::any_of(std::begin(range), std::end(range), predicate);
+bool allOf(const Range& range, Predicate predicate) {
+  return !anyOf(range, [&](const auto& item) { return !predicate(item); });
 }
 
 template <class Range, class Function>

@@ -7,6 +7,8 @@ function(weft_compile_privately target)
   target_compile_options(${target} PRIVATE
       -Wall -Wextra -Wshadow $<$<BOOL:${WEFT_WERROR}>:-Werror>
       -ffunction-sections -fdata-sections $<$<CONFIG:Release>:-Os>)
+  # g++ would give each file its own specialized copy of many inline functions, which the linker cannot merge.
+  target_compile_options(${target} PRIVATE "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-fno-ipa-sra;-fno-ipa-cp>")
   target_link_libraries(${target} PRIVATE fmt::fmt)
 endfunction()
 
