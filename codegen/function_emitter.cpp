@@ -237,7 +237,7 @@ class FunctionEmitter {
       variable.type().isIndex() ? values_.bindIndex(variable, values_.atom(name))
                                 : values_.bind(variable, expand("$T($0)", {{{name}}, {}, variable.type()}));
       const std::string advance = step.text == "1" ? "++" + name : str("{} += {}", name, step.text);
-      const bool isEndless = loop.mayExit() && !variable.isUsed() && loop.upper().constantInt() == INT64_MAX;
+      const bool isEndless = mayExit(loop) && !variable.isUsed() && loop.upper().constantInt() == INT64_MAX;
       lines_.declare(name,
                      isEndless ? "while (true) {"
                                : str("for (int64_t {0} = {1}; {0} < {2}; {3}) {{", name, lower.text,

@@ -1,7 +1,7 @@
 // Index arithmetic for passes. An Index is simplified as it is built, and becomes an op only when a value is needed.
 #pragma once
 
-#include "ir/builder.h"
+#include "builder.h"
 
 namespace weft {
 

@@ -1,7 +1,7 @@
 // The scalar ops of `arith` and `math`, as passes see them.
 #pragma once
 
-#include "ir/builder.h"
+#include "ir/builders.h"
 #include "ir/scalar_op.h"
 
 namespace weft {
@@ -18,9 +18,6 @@ const ScalarOp* scalarOpOf(const Op* op);
 /// Whether the op's `fastmath` flags include this one, such as `contract`.
 bool allows(const Op* op, std::string_view flag);
 void allow(Op* op, std::string_view flag);
-
-/// `arith.cmpi` or `arith.cmpf`, by the operands' type.
-Value compare(Builder& builder, std::string_view predicate, Value left, Value right);
 
 /// A scalar op that may regroup the terms of a reduction.
 struct Combiner {

@@ -65,16 +65,17 @@ Values Loop::carried() const {
   return mapped(initUses(), [&](const Use* use) { return body().argument(use->position() + shift); });
 }
 
-bool Loop::mayExit() const {
-  for (const Op* op : body()) {
+bool mayExit(Loop loop) {
+  for (const Op* op : loop.body()) {
     if (op->has(kExitsLoop)) return true;
   }
   return false;
 }
 
-void Loop::makeSerial() const {
-  rank() == 0 ? op_->setAttr(kSerial, Attr::unit(op_->context()))
-              : op_->setAttr("iterator_types", Attr::strings(op_->context(), Strings(rank(), "reduction")));
+void makeSerial(Loop loop) {
+  Op* op = loop.op();
+  loop.rank() == 0 ? op->setAttr(kSerial, Attr::unit(op->context()))
+                   : op->setAttr("iterator_types", Attr::strings(op->context(), Strings(loop.rank(), "reduction")));
 }
 
 std::string Loop::distribution(int dim) const {
@@ -82,10 +83,10 @@ std::string Loop::distribution(int dim) const {
   return names ? names.items()[dim].text() : "none";
 }
 
-Ints Loop::rotation() const {
-  const Values arrays = op_->has(kSequential) ? carried() : Values();
+Ints rotationOf(Loop loop) {
+  const Values arrays = loop.op()->has(kSequential) ? loop.carried() : Values();
   const Ints sources = mapped(iota(count(arrays)), [&](int64_t at) -> int64_t {
-    Value source = arrays[at].type().isArray() ? yielded()[at] : Value();
+    Value source = arrays[at].type().isArray() ? loop.yielded()[at] : Value();
     while (source && source.definingOp()) {
       const Use* destination = source.type().isTensor() ? destinationOf(source) : nullptr;
       source = destination                       ? destination->value()

@@ -117,7 +117,7 @@ bool areCheckedEqual(const Region& region, const Index& left, const Index& right
 
 // Arrays that only change places keep their extents if they all start with the same.
 bool rotatesEqualExtents(Loop loop, int position, int axis, Known& known) {
-  const Ints sources = loop.rotation();
+  const Ints sources = rotationOf(loop);
   const auto extentAt = [&](int64_t at) { return traceExtent(nullptr, loop.inits()[at], axis, known); };
   for (int64_t at = position; sources[at] >= 0; at = sources[at]) {
     Value source = loop.yielded()[at];

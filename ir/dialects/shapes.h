@@ -1,23 +1,17 @@
 // Extents, slices and reshapes of tensors and memrefs alike.
 #pragma once
 
-#include "ir/index.h"
+#include "ir/builders.h"
 
 namespace weft {
 
-/// The extent of an axis, traced back to where it was decided.
-Index extentOf(Builder& builder, Value array, int axis);
-Indices extentsOf(Builder& builder, Value array);
-/// The same without creating an op: nothing where no op gives the extent yet.
+/// `extentOf` without creating an op: nothing where no op gives the extent yet.
 std::optional<Index> findExtent(Value array, int axis);
 /// Whether each trip of the loop yields this result with the extents that it came in with.
 bool keepsExtents(Value loopResult);
 /// Whether `extentOf` would do better than a dim op on the array itself.
 bool isExtentKnownEarlier(Value array, int axis);
-/// `tensor.empty`, or with another op name an allocation of a memref.
-Value allocate(Builder& builder, const Indices& extents, Type element, std::string_view opName = "tensor.empty");
-/// The array as a compatible type, by `tensor.cast` or `memref.cast` if need be.
-Value castTo(Builder& builder, Value array, Type type);
+
 /// Whether the value is a new array whose elements are not set.
 inline bool isUninitialized(Value value) { return value.definingOp() && value.definingOp()->has(kAllocates); }
 /// What the value is a view of, through any number of views.
@@ -28,17 +22,6 @@ int normalizeAxis(int64_t axis, int rank);
 /// Throws an Error where the tensors cannot be joined.
 Type concatenatedType(const Types& parts, int64_t axis);
 
-/// The part of an array that `tensor.extract_slice`, `tensor.insert_slice` or `memref.subview` picks.
-struct Slice {
-  Indices offsets;
-  Indices sizes;
-  Indices strides;
-
-  static Slice of(const Op* op);
-  static Slice whole(const Indices& extents);
-  bool operator==(const Slice&) const = default;
-};
-
 /// Whether the op gives its array with a part replaced, rather than the part.
 inline bool insertsSlice(const Op* op) { return op && op->has(kSlices) && !op->has(kView); }
 inline bool extractsSlice(const Op* op) { return op && op->has(kSlices) && op->has(kView); }
@@ -46,9 +29,6 @@ inline bool extractsSlice(const Op* op) { return op && op->has(kSlices) && op->h
 Value slicedArray(const Op* op);
 /// For each axis of the part, the axis of the whole that it runs along. Axes of size 1 may be left out.
 Ints keptAxes(const Op* op);
-/// `tensor.extract_slice` or `memref.subview`, with only the `kept` axes if those are given.
-Value extractSlice(Builder& builder, Value array, const Slice& slice, const std::optional<Ints>& kept = std::nullopt);
-Value insertSlice(Builder& builder, Value part, Value array, const Slice& slice);
 
 /// For each axis of the collapsed array, the neighbouring axes of the expanded one that make it up.
 using Groups = std::vector<Ints>;

@@ -8,8 +8,6 @@
 
 namespace weft {
 
-using AffineMaps = std::vector<AffineMap>;
-
 /// A view of any op with the trait `kStructured`: `linalg.generic`, the named ops, or an embedder's own.
 class Structured {
  public:
@@ -70,19 +68,12 @@ class Structured {
   std::vector<bool> isParallel_;
 };
 
-/// Gets one element of each operand, and returns one for each output.
-using ScalarBody = FunctionRef<Values(const Values&)>;
-
-Op* buildGeneric(Builder& builder, const Values& inputs, const Values& outputs, const AffineMaps& maps,
-                 const std::vector<bool>& isParallel, ScalarBody body);
-/// A named op such as `linalg.fill` or `weft.matmul`.
-Op* buildNamed(Builder& builder, std::string_view name, const Values& inputs, Value output);
 /// The array for a map that was made from `original`. An index such as `i + k` reaches only the start of its axis once
 /// it has become just `i`, which then needs a slice of the loop's extent.
 Value fitToLoops(Builder& builder, Value array, const AffineMap& original, const AffineMap& map,
                  FunctionRef<Indices()> extents);
 Attr mapsAttr(Context& context, const AffineMaps& maps);
-Value loopIndex(Builder& builder, int64_t loop);
+
 /// The loop whose index the op gives within the body of a structured op, or -1.
 int indexedLoop(const Op* op);
 /// Copies the body but for its terminator and `omitted`. `point` gives the indices of the op's loops.

@@ -27,11 +27,11 @@ bool isDistinct(Value origin) {
 Op* rotatingLoop(Value memref) {
   Op* owner = memref.definingOp() ? memref.definingOp() : memref.region()->parentOp();
   if (!owner->has(kSequential)) return nullptr;
-  return Loop(owner).rotation()[memref.position() - (memref.definingOp() ? 0 : 1)] >= 0 ? owner : nullptr;
+  return rotationOf(Loop(owner))[memref.position() - (memref.definingOp() ? 0 : 1)] >= 0 ? owner : nullptr;
 }
 
 Values rotating(Op* loop, const Values& values) {
-  const Ints sources = Loop(loop).rotation();
+  const Ints sources = rotationOf(Loop(loop));
   Values kept;
   for (int at = 0; at < count(sources); ++at) {
     if (sources[at] >= 0) kept.push_back(values[at]);

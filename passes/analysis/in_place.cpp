@@ -101,7 +101,7 @@ void InPlaceAnalysis::visitLoop(Op* loop) {
   const Values carried = Loop(loop).carried();
   auto keepsMemory =
       mapped(loop->results(), [&](Value result) { return !loop->has(kSequential) || keepsExtents(result); });
-  const Ints sources = Loop(loop).rotation();
+  const Ints sources = rotationOf(Loop(loop));
   const bool rotates = allOf(iota(count(sources)), [&](int64_t at) { return sources[at] < 0 || keepsMemory[at]; });
   for (int at = 0; at < count(sources) && rotates; ++at) {
     if (sources[at] < 0) continue;

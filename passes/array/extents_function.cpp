@@ -53,7 +53,7 @@ std::optional<Values> sourcesOf(Value value) {
   const auto [op, position] = carrierOf(value);
   if (value.type().isArray()) return std::nullopt;
   if (op->has(kIsolated)) return Values();
-  if (op->has(kSequential) && Loop(op).mayExit()) return std::nullopt;
+  if (op->has(kSequential) && mayExit(Loop(op))) return std::nullopt;
   if (!carries(op))
     return op->regions().empty() && op->def().effect <= Effect::Pinned ? std::optional(op->operands()) : std::nullopt;
   Values sources = op->operands(0, op->has(kLoop) ? 3 : 1);

@@ -90,7 +90,7 @@ Op* swapBuffers(Rewriter& rewriter, Loop loop, int position) {
   const Value retired = retiredArray(loop, position);
   const Type type = carried.type();
   if (!type.isTensor() || (type.isStatic() && type.numElements() < kFewestSwapped) || !retired ||
-      loop.rotation()[position] >= 0 || !keepsExtents(loop.op()->result(position)))
+      rotationOf(loop)[position] >= 0 || !keepsExtents(loop.op()->result(position)))
     return loop.op();
   Op* last = yield->operand(position).definingOp();
   const bool keepsBorder = retired == carried && rewritesInterior(loop, carried, last);

@@ -201,11 +201,11 @@ class Bufferizer {
   }
 
   // Copying a whole tensor back is no longer one processor's share of it.
-  void makeSerial(Op* loop, Value origin) {
+  void serializeSharers(Op* loop, Value origin) {
     for (Op* op = loop; op; op = op->parentOp()) {
       if (!op->has(kSharesOuts)) continue;
       if (anyOf(Loop(op).carried(), [&](Value carried) { return analysis_.originOf(carried) == origin; }))
-        Loop(op).makeSerial();
+        makeSerial(Loop(op));
     }
   }
 
@@ -240,7 +240,7 @@ class Bufferizer {
     std::vector<std::pair<Value, Value>> copies;
     for (Use& use : yield->uses()) {
       const bool rotates = analysis_.rotates(loop->result(use.position()));
-      const Value target = carried[rotates ? Loop(loop).rotation()[use.position()] : use.position()];
+      const Value target = carried[rotates ? rotationOf(Loop(loop))[use.position()] : use.position()];
       if (!isTensor(target)) continue;
       if (rotates) operands_.emplace_back(&use, memrefs_(target));
       if (analysis_.changesShape(loop->result(use.position()))) {
@@ -251,7 +251,7 @@ class Bufferizer {
             anyOf(carried, [&](Value other) { return isTensor(other) && analysis_.shareMemory(other, use.value()); });
         copies.emplace_back(isAtRisk ? copyOf(rewriter_, memrefs_(use.value())) : memrefs_(use.value()),
                             memrefs_(target));
-        makeSerial(loop, analysis_.originOf(target));
+        serializeSharers(loop, analysis_.originOf(target));
       }
     }
     for (const auto& [source, target] : copies) rewriter_.create("memref.copy", {source, target});

@@ -135,7 +135,7 @@ Outcome removeShortLoop(Op* op, Rewriter& rewriter) {
   const Loop loop(op);
   const auto trips = mapped(iota(loop.rank()), [&](int64_t dim) { return classifyTrips(loop, static_cast<int>(dim)); });
   if (contains(trips, 0)) return rewriter.replace(op, loop.inits());
-  if (contains(trips, 2) || loop.mayExit() || (isConcurrentLoop(op) && op->numResults() > 0))
+  if (contains(trips, 2) || mayExit(loop) || (isConcurrentLoop(op) && op->numResults() > 0))
     return rewriter.skip("the loop may run more than once");
   // The first loop within inherits the comment of one that goes.
   for (Op* inner = op->attr(kNote) ? loop.body().front() : nullptr; inner; inner = inner->next()) {

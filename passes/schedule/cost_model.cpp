@@ -19,7 +19,7 @@ double workOf(const Region& body) {
   double work = 0;
   for (Op* op : body) {
     double trips = 1;
-    if (op->has(kLoop) && Loop(op).mayExit()) {
+    if (op->has(kLoop) && mayExit(Loop(op))) {
       trips = kAssumedExtent;
     } else if (op->has(kLoop) && Loop(op).hasRanges()) {
       for (const Range& range : Loop(op).ranges())
