@@ -18,7 +18,7 @@ weft_require(fmt 9 https://github.com/fmtlib/fmt.git 9.1.0)
 # Everything else is private. These include each other by relative paths, so they work from any folder.
 set(weft_public_headers
     ir/affine.h ir/attribute.h ir/builder.h ir/context.h ir/error.h ir/function_ref.h ir/op.h ir/op_def.h ir/scalar.h
-    ir/scalar_op.h ir/type.h ir/text/text.h rewrite/rewrite.h passes/passes.h runtime/array.h runtime/kernel.h
+    ir/scalar_op.h ir/type.h ir/index.h ir/builders.h ir/text/text.h rewrite/rewrite.h passes/passes.h runtime/array.h runtime/kernel.h
     runtime/tensor.h runtime/weft.h tools/program/command_line.h tools/testing/testing.h)
 set(weft_short_headers weft.h=runtime/weft.h cli.h=tools/program/command_line.h testing.h=tools/testing/testing.h)
 weft_forward_headers()
@@ -29,8 +29,8 @@ target_link_libraries(weft PRIVATE ${CMAKE_DL_LIBS})
 weft_precompile_headers(weft)
 # A release build is optimized for size, but for the files that every op of a large program passes through.
 file(GLOB hot_sources ir/op.cpp ir/value.cpp ir/verifier.cpp ir/text/scanner.cpp ir/text/op_p*.cpp ir/text/type_parser.cpp
-     ir/dialects/arith.cpp rewrite/greedy.cpp passes/cleanup/cse.cpp runtime/interpreter/memory.cpp runtime/interpreter/rows.cpp
-     runtime/kernel.cpp)
+     ir/dialects/arith.cpp rewrite/greedy.cpp passes/cleanup/cse.cpp runtime/kernel.cpp runtime/interpreter/memory.cpp
+     runtime/interpreter/row.cpp runtime/interpreter/totals.cpp runtime/interpreter/number_ops.cpp)
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
   set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 endif()

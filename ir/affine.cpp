@@ -147,6 +147,8 @@ void AffineExpr::forEachLeaf(FunctionRef<void(AffineKind, int64_t)> visit) const
   }
 }
 
+int64_t AffineTerm::apply(int64_t left, int64_t right) const { return weft::apply(kind, left, right); }
+
 int64_t AffineExpr::evaluate(const int64_t* dims, const int64_t* symbols) const {
   int64_t sum = constant_;
   for (const AffineTerm& term : terms_) {

@@ -62,6 +62,8 @@ struct AffineTerm {
   std::vector<AffineExpr> operands;
 
   bool isLeaf() const { return operands.empty(); }
+  /// What a term that is no leaf makes of the values of its operands, without its coefficient.
+  int64_t apply(int64_t left, int64_t right) const;
 };
 
 inline AffineExpr::AffineExpr(int64_t constant) : constant_(constant) {}

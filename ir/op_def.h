@@ -7,6 +7,7 @@
 
 namespace weft {
 
+class Array;
 class Builder;
 class Op;
 class Value;
@@ -108,6 +109,10 @@ struct OpDef {
   /// For an op that is short for others: builds those in front of it, and returns what stands for its results.
   /// `lower-shorthand` and the interpreter both follow it. Its regions hold no such op by then.
   std::vector<Value> (*lower)(Builder&, Op*) = nullptr;
+
+  /// What the interpreter takes the op to mean, so that its lowering is checked. A scalar is an array of rank 0. With
+  /// `Effect::Writes`, what it changes in the array of a memref reaches that memref.
+  std::vector<Array> (*interpret)(const Op*, const std::vector<Array>& operands) = nullptr;
 
   // Set by the context.
   Context* context = nullptr;

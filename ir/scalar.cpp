@@ -11,13 +11,7 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "elements are copied as the low bytes of 64 bits");
 
-struct DTypeFacts {
-  std::string_view name;
-  int bits;
-};
-
-constexpr DTypeFacts kFacts[] = {{"i1", 1},    {"i8", 8},    {"i16", 16},  {"i32", 32}, {"i64", 64}, {"ui8", 8},
-                                 {"ui16", 16}, {"ui32", 32}, {"ui64", 64}, {"f32", 32}, {"f64", 64}};
+constexpr std::string_view kNames[] = {"i1", "i8", "i16", "i32", "i64", "ui8", "ui16", "ui32", "ui64", "f32", "f64"};
 
 template <class Number>
 std::optional<Number> parseWhole(std::string_view text) {
@@ -29,8 +23,7 @@ std::optional<Number> parseWhole(std::string_view text) {
 
 }  // namespace
 
-int bitWidth(DType type) { return kFacts[static_cast<int>(type)].bits; }
-std::string_view nameOf(DType type) { return kFacts[static_cast<int>(type)].name; }
+std::string_view nameOf(DType type) { return kNames[static_cast<int>(type)]; }
 
 Scalar Scalar::of(int64_t value, DType type) {
   return (isFloat(type) ? ofFloat(static_cast<double>(value)) : ofInt(value)).fitted(type);

@@ -18,7 +18,10 @@ inline constexpr int64_t dynamic = INT64_MIN;
 /// How an element lies in memory. `index` is I64, and `siN` is `iN`.
 enum class DType : uint8_t { Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64 };
 
-int bitWidth(DType type);
+inline int bitWidth(DType type) {
+  static constexpr uint8_t kBits[] = {1, 8, 16, 32, 64, 8, 16, 32, 64, 32, 64};
+  return kBits[static_cast<int>(type)];
+}
 inline int byteSize(DType type) { return (bitWidth(type) + 7) / 8; }
 inline bool isFloat(DType type) { return type >= DType::F32; }
 inline bool isUnsigned(DType type) { return type >= DType::U8 && type <= DType::U64; }

@@ -145,7 +145,9 @@ class Kernel::Call {
   }
 
   void interpret() {
-    interpreted_ = state_.interpreter->run(mapped(bound_, [](const Bound& input) { return *input.array; }));
+    interpreted_ =
+        state_.interpreter->run(mapped(bound_, [](const Bound& input) { return *input.array; }),
+                                {.onProgress = reporter(state_.compilation->options().progress, "interpreting")});
     for (size_t at = 0; at < interpreted_.size(); ++at) {
       const Shape& declared = state_.signature.results[at].shape;
       for (size_t axis = 0; axis < declared.size(); ++axis) {
@@ -247,6 +249,7 @@ Kernel makeKernel(std::unique_ptr<Compilation> compilation) {
   if (hasOpenExtent && !compilation->entry().op()->attr(kExtents))
     fail("a result has a '?', so the pipeline needs --add-extents-function");
   const HostCompiler compiler(options.compiler, options.compilerFlags, options.target);
+  if (options.progress) options.progress("building with the host compiler");
   const SharedLibrary& library = state->loaded.emplace(loadOrBuild(code, compiler, options.cacheDir)).library;
   lookUp(state->function, library, code.symbol + "_call");
   lookUp(state->extents, library, code.symbol + "_call_extents");

@@ -47,6 +47,8 @@ struct Options {
   std::map<std::string, Array> constants = {};
   /// For `emit`: large constants go to `Source::weights`, and the source takes them in from the file of this name.
   std::string weightsFile = {};
+  /// Hears, many times a second, what a build, a check or an interpreted call is busy with.
+  std::function<void(std::string_view)> progress = {};
 };
 
 /// The host compiler could not be started, or failed. The program itself may well be right.
@@ -154,8 +156,8 @@ struct Source {
 Source emit(std::string text, const Options& options = {});
 
 /// Interprets the program before the passes and after each, and throws an Error that names the first pass to change a
-/// result, or the op that goes out of bounds, races, or reads unwritten memory. Unless `options.interpret` is set, it
-/// then compares the compiled kernel too. Memref arguments are left as they were.
+/// result and the first value that it changes, or the op that goes out of bounds, races, or reads unwritten memory.
+/// Unless `options.interpret` is set, it then compares the compiled kernel too. Memref arguments are left as they were.
 void check(std::string text, const Arrays& arguments, const Options& options = {});
 
 /// Seeded arguments for the parameters. Each `?` is `extent`. With `whole` the floats are small whole numbers, whose

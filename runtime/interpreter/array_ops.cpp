@@ -1,12 +1,16 @@
 // What the primitive array ops mean, written apart from their lowering so that each can check the other.
-#include <cmath>
-
 #include "ir/dialects/array.h"
 #include "ir/dialects/shapes.h"
-#include "runtime/interpreter/machine.h"
+#include "runtime/interpreter/meanings.h"
+#include "runtime/interpreter/totals.h"
 
 namespace weft {
 namespace {
+
+using RowPlaces = std::vector<Places>;
+
+Ints denseStrides(const Shape& shape) { return Layout::rowMajor(shape).strides; }
+int axisOf(const Op* op) { return normalizeAxis(op->attr("axis").scalar().asInt(), op->type().rank()); }
 
 // Operands are aligned with the end of the joint shape. Only a static 1 stretches.
 Shape jointShape(Machine& machine, const Op* op, const Values& operands) {
@@ -25,78 +29,60 @@ Shape jointShape(Machine& machine, const Op* op, const Values& operands) {
   return shape;
 }
 
-Element broadcastElement(Machine& machine, const Op* op, Value operand, const Ints& point) {
-  const Shape& shape = operand.type().shape();
-  return machine.elementOf(op, operand, mapped(iota(count(shape)), [&](int64_t axis) {
-                             return shape[axis] == 1 ? 0 : point[count(point) - count(shape) + axis];
-                           }));
+Strided allocateResult(Machine& machine, const Op* op, const Shape& shape) {
+  requireShape(op, shape, op->type());
+  return machine.memory().allocate(op, op->type().dtype(), shape);
 }
 
-bool isLess(Scalar left, Scalar right, DType type) {
-  if (isFloat(type)) return left.asFloat() < right.asFloat();
-  return isUnsigned(type) ? static_cast<uint64_t>(left.asInt()) < static_cast<uint64_t>(right.asInt())
-                          : left.asInt() < right.asInt();
+void giveArrayOrNumber(Machine& machine, const Op* op, const Strided& result) {
+  machine.give(op, op->type().isScalar() ? Datum(machine.memory().load(op, result, Ints())) : result);
 }
 
-/// Combines terms in double or in wrapping integers.
-class Total {
- public:
-  Total(std::string_view combine, DType type) : combine_(combine), type_(type) {}
-
-  void add(Element term) {
-    total_ = isEmpty_ ? term
-                      : Element{combined(total_.value, term.value), term.unwritten ? term.unwritten : total_.unwritten};
-    isEmpty_ = false;
+// `compute` gets a row of each operand, broadcast and without its sign, and gives that of the result.
+void mapRows(Machine& machine, const Op* op, const Values& operands,
+             FunctionRef<const Row*(std::vector<Row>&)> compute) {
+  const Strided result = allocateResult(machine, op, jointShape(machine, op, operands));
+  std::vector<Strided> views = mapped(operands, [&](Value operand) { return machine.asArray(op, operand); });
+  std::vector<Ints> strides;
+  for (int at = 0; at < count(views); ++at) {
+    views[at].type = signless(operands[at].type().element()).dtype();
+    Ints& own = strides.emplace_back(result.rank() - views[at].rank(), 0);
+    for (int axis = 0; axis < views[at].rank(); ++axis)
+      own.push_back(views[at].shape[axis] == 1 ? 0 : views[at].strides[axis]);
   }
+  strides.push_back(result.strides);
+  std::vector<Row> rows(views.size());
+  forEachRow(result.shape, strides, [&](const RowPlaces& places) {
+    for (int at = 0; at < count(views); ++at)
+      machine.memory().load(op, views[at], places[at].step == 0 ? Places{places[at].first} : places[at], rows[at]);
+    machine.memory().store(op, result, places.back(), *compute(rows));
+  });
+  giveArrayOrNumber(machine, op, result);
+}
 
-  Element result() const { return isEmpty_ ? Element{neutral()} : total_; }
-
- private:
-  Scalar combined(Scalar a, Scalar b) const {
-    if (combine_ == "add")
-      return isFloat(type_) ? Scalar::ofFloat(a.asFloat() + b.asFloat())
-                            : Scalar::ofInt(wrappingAdd(a.asInt(), b.asInt()));
-    if (combine_ == "mul")
-      return isFloat(type_) ? Scalar::ofFloat(a.asFloat() * b.asFloat())
-                            : Scalar::ofInt(wrappingMultiply(a.asInt(), b.asInt()));
-    if (combine_ == "and" || combine_ == "or")
-      return Scalar::ofInt(combine_ == "and" ? a.asInt() & b.asInt() : a.asInt() | b.asInt());
-    const bool takesNext = combine_ == "set" || (isFloat(type_) && std::isnan(b.asFloat())) ||
-                           (combine_ == "min" ? isLess(b, a, type_) : isLess(a, b, type_));
-    return takesNext ? b : a;
-  }
-
-  Scalar neutral() const {
-    if (combine_ != "min" && combine_ != "max")
-      return Scalar::of(combine_ == "mul" ? 1 : combine_ == "and" ? -1 : 0, type_);
-    if (isFloat(type_)) return Scalar::ofFloat(combine_ == "min" ? HUGE_VAL : -HUGE_VAL);
-    const int64_t least =
-        isUnsigned(type_) || type_ == DType::Bool ? 0 : static_cast<int64_t>(uint64_t{1} << (bitWidth(type_) - 1));
-    return Scalar::of(combine_ == "min" ? ~least : least, type_);
-  }
-
-  std::string_view combine_;
-  DType type_;
-  Element total_;
-  bool isEmpty_ = true;
-};
-
-Total totalFor(const Op* op) { return {op->attr("combine").text(), op->type().dtype()}; }
-int axisOf(const Op* op) { return normalizeAxis(op->attr("axis").scalar().asInt(), op->type().rank()); }
+std::vector<const Row*> addressesOf(const std::vector<Row>& rows) {
+  return mapped(rows, [](const Row& row) { return &row; });
+}
 
 void runIota(Machine& machine, Op* op) {
-  machine.give(op, machine.tabulate(op, machine.shapeFor(op, 0), [&](const Ints& point) {
-    const int64_t index = point[axisOf(op)];
-    return Element{Scalar::of(op->type().element().isBool() ? std::min<int64_t>(index, 1) : index, op->type().dtype())};
-  }));
+  const Strided result = allocateResult(machine, op, machine.shapeFor(op, 0));
+  Ints counts(result.rank(), 0);
+  counts[axisOf(op)] = 1;
+  Row row;
+  forEachRow(result.shape, {counts, result.strides}, [&](const RowPlaces& places) {
+    row.reset(places[0].length);
+    for (int64_t lane = 0; lane < row.size(); ++lane)
+      row.numbers[lane] =
+          Scalar::of(result.type == DType::Bool ? std::min<int64_t>(places[0][lane], 1) : places[0][lane], result.type);
+    machine.memory().store(op, result, places[1], row);
+  });
+  machine.give(op, result);
 }
 
 // A view, so that windows and broadcasts take no memory.
 void runReindex(Machine& machine, Op* op) {
   const Shape shape = machine.shapeFor(op, 1);
-  const Datum& operand = machine[op->operand(0)];
-  Strided view = operand.view ? *operand.view : machine.memory().allocate(op, op->type().dtype(), {});
-  if (!operand.view) machine.memory().store(op, view, {}, operand.element);
+  Strided view = machine.asArray(op, op->operand(0));
   Ints strides(shape.size(), 0);
   for (int axis = 0; axis < view.rank(); ++axis) {
     const AffineExpr& index = op->attr("map").map().results[axis];
@@ -105,119 +91,137 @@ void runReindex(Machine& machine, Op* op) {
       strides[term.position] =
           wrappingAdd(strides[term.position], wrappingMultiply(term.coefficient, view.strides[axis]));
       int64_t& end = term.coefficient < 0 ? least : greatest;
-      end = wrappingAdd(end, wrappingMultiply(term.coefficient, shape[term.position] - 1));
+      const auto span = checkedMultiply(term.coefficient, shape[term.position] - 1);
+      end = (span ? checkedAdd(end, *span) : span).value_or(term.coefficient < 0 ? INT64_MIN : INT64_MAX);
     }
     require(product(shape) == 0 || (least >= 0 && greatest < view.shape[axis]), op, "is out of bounds on axis {}",
             axis);
-    view.offset =
-        wrappingAdd(view.offset, wrappingMultiply(index.constant(), view.strides[axis] * byteSize(view.type)));
+    view.offset = wrappingAdd(
+        view.offset, wrappingMultiply(index.constant(), wrappingMultiply(view.strides[axis], byteSize(view.type))));
   }
   machine.give(op, Strided{view.buffer, view.type, view.offset, shape, strides});
 }
 
 void runGather(Machine& machine, Op* op) {
-  const Values at = op->operands(1);
-  const bool givesZeros = op->attr("or_zero") && contains(machine.view(op->operand(0)).shape, 0);
-  machine.give(op, machine.tabulate(op, jointShape(machine, op, at), [&](const Ints& point) {
-    const Ints index = mapped(
-        at, [&](Value operand) { return requireWritten(broadcastElement(machine, op, operand, point)).asInt(); });
-    return givesZeros ? Element() : machine.elementOf(op, op->operand(0), index);
-  }));
+  const Strided& source = machine.view(op->operand(0));
+  const bool givesZeros = op->attr("or_zero") && contains(source.shape, 0);
+  Row elements = Datum(Element()).row;
+  mapRows(machine, op, op->operands(1), [&](std::vector<Row>& indices) {
+    if (!givesZeros)
+      machine.memory().load(op, source, source.locate(op, addressesOf(indices), machine.scratch), elements);
+    return &elements;
+  });
+}
+
+// Combines the row into what the array holds at those places, which are all different.
+void combineInto(Machine& machine, const Op* op, const Strided& array, const Places& places, const Row& terms,
+                 Totals& totals) {
+  machine.memory().load(op, array, places, totals.row);
+  totals.add({0, 1, places.length}, terms);
+  machine.memory().store(op, array, places, totals.row);
 }
 
 void runScatter(Machine& machine, Op* op) {
-  Memory& memory = machine.memory();
-  const Strided result = memory.copyOf(op, machine.view(op->operand(0)));
+  const Strided result = machine.takeCopy(op->uses()[0]);
+  const Strided& indices = machine.view(op->operand(1));
+  const Strided& values = machine.view(op->operand(2));
   const int axis = axisOf(op);
-  const int rank = op->operand(1).type().rank();
-  forEachIndex(machine.view(op->operand(2)).shape, [&](const Ints& point) {
-    const int64_t at = requireWritten(machine.elementOf(op, op->operand(1), subrange(point, axis, rank))).asInt();
-    const Ints target = subrange(point, 0, axis) + Ints{at} + subrange(point, axis + rank);
-    Total total = totalFor(op);
-    if (op->attr("combine").text() != "set") total.add(memory.load(op, result, target));
-    total.add(machine.elementOf(op, op->operand(2), point));
-    memory.store(op, result, target, total.result());
+  const auto others = [&](const Ints& all, int numLeftOut) {
+    return subrange(all, 0, axis) + subrange(all, axis + numLeftOut);
+  };
+  const Shape slice = others(result.shape, 1);
+  for (int at = 0; at < count(slice); ++at) requireSameExtent(op, slice[at], others(values.shape, indices.rank())[at]);
+  for (int at = 0; at < indices.rank(); ++at) requireSameExtent(op, indices.shape[at], values.shape[axis + at]);
+  Totals totals(op->attr("combine").text(), result.type, 0);
+  Row terms;
+  forEachRow(slice, {others(result.strides, 1), others(values.strides, indices.rank())}, [&](const RowPlaces& places) {
+    forEachIndex(indices.shape, [&](const Ints& point) {
+      auto [to, from] = std::pair(places[0], places[1]);
+      machine.scratch.assign(machine.memory().load(op, indices, point));
+      const int64_t index = machine.scratch.requireWritten().numbers[0].asInt();
+      require(index >= 0 && index < result.shape[axis], op, "is out of bounds: the index is {}, and the extent {}",
+              index, result.shape[axis]);
+      to.first += index * result.strides[axis];
+      for (int at = 0; at < indices.rank(); ++at) from.first += point[at] * values.strides[axis + at];
+      machine.memory().load(op, values, from, terms);
+      combineInto(machine, op, result, to, terms, totals);
+    });
   });
+  machine.give(op, result);
+}
+
+void giveTotals(Machine& machine, const Op* op, const Strided& result, const Totals& totals) {
+  machine.memory().store(op, result, {0, 1, totals.row.size()}, totals.row);
   machine.give(op, result);
 }
 
 void runContract(Machine& machine, Op* op) {
   const Ints loops[] = {op->attr("left").ints(), op->attr("right").ints()};
   Shape extents(std::ranges::max(loops[0] + loops[1] + Ints{-1}) + 1, dynamic);
+  std::vector<Ints> strides(2, Ints(extents.size(), 0));
   for (int factor = 0; factor < 2; ++factor) {
-    for (int axis = 0; axis < count(loops[factor]); ++axis) {
-      if (loops[factor][axis] < 0) continue;
-      int64_t& extent = extents[loops[factor][axis]];
-      if (extent != dynamic) requireSameExtent(op, extent, machine.view(op->operand(factor)).shape[axis]);
-      extent = machine.view(op->operand(factor)).shape[axis];
+    const Strided& view = machine.view(op->operand(factor));
+    for (int axis = 0; axis < view.rank(); ++axis) {
+      const int64_t loop = loops[factor][axis];
+      if (loop < 0) continue;
+      if (extents[loop] != dynamic) requireSameExtent(op, extents[loop], view.shape[axis]);
+      extents[loop] = view.shape[axis];
+      strides[factor][loop] += view.strides[axis];
     }
   }
-  const int rank = op->type().rank();
-  machine.give(op, machine.tabulate(op, subrange(extents, 0, rank), [&](const Ints& outer) {
-    Total sum("add", op->type().dtype());
-    forEachIndex(subrange(extents, rank), [&](const Ints& inner) {
-      Total term("mul", op->type().dtype());
-      for (int factor = 0; factor < 2; ++factor) {
-        const Ints index = mapped(loops[factor], [&](int64_t loop) {
-          return loop < 0 ? 0 : loop < rank ? outer[loop] : inner[loop - rank];
-        });
-        term.add(machine.elementOf(op, op->operand(factor), index));
-      }
-      sum.add(term.result());
-    });
-    return sum.result();
-  }));
+  const Strided result = allocateResult(machine, op, subrange(extents, 0, op->type().rank()));
+  strides.push_back(result.strides + Ints(extents.size() - result.rank(), 0));
+  Totals sums("add", result.type, product(result.shape));
+  Totals products("mul", result.type, 0);
+  forEachRow(extents, strides, [&](const RowPlaces& places) {
+    machine.memory().load(op, machine.view(op->operand(0)), places[0], products.row);
+    machine.memory().load(op, machine.view(op->operand(1)), places[1], machine.scratch);
+    products.add({0, 1, places[0].length}, machine.scratch);
+    sums.add(places[2], products.row);
+  });
+  giveTotals(machine, op, result, sums);
 }
 
 void runReduce(Machine& machine, Op* op) {
-  const Shape& whole = machine.view(op->operand(0)).shape;
-  const Ints axes = reducedAxes(op->attrs(), count(whole));
-  Ints kept = iota(count(whole));
-  std::erase_if(kept, [&](int64_t axis) { return contains(axes, axis) && !keepsDims(op->attrs()); });
-  const Shape reduced = mapped(axes, [&](int64_t axis) { return whole[axis]; });
-  const Shape shape = mapped(kept, [&](int64_t axis) { return contains(axes, axis) ? 1 : whole[axis]; });
-  machine.give(op, machine.tabulate(op, shape, [&](const Ints& point) {
-    Ints index(whole.size());
-    for (int at = 0; at < count(kept); ++at) index[kept[at]] = point[at];
-    Total total = totalFor(op);
-    forEachIndex(reduced, [&](const Ints& within) {
-      for (int at = 0; at < count(axes); ++at) index[axes[at]] = within[at];
-      total.add(machine.elementOf(op, op->operand(0), index));
-    });
-    return total.result();
-  }));
+  const Strided& source = machine.view(op->operand(0));
+  const Ints axes = reducedAxes(op->attrs(), source.rank());
+  Shape kept;
+  Shape withOnes = source.shape;
+  for (int axis = 0; axis < source.rank(); ++axis) {
+    if (contains(axes, axis)) withOnes[axis] = 1;
+    if (!contains(axes, axis) || keepsDims(op->attrs())) kept.push_back(withOnes[axis]);
+  }
+  Ints strides = denseStrides(withOnes);
+  for (int64_t axis : axes) strides[axis] = 0;
+  const Strided result = allocateResult(machine, op, kept);
+  Totals totals(op->attr("combine").text(), result.type, product(kept));
+  forEachRow(source.shape, {source.strides, strides}, [&](const RowPlaces& places) {
+    machine.memory().load(op, source, places[0], machine.scratch);
+    totals.add(places[1], machine.scratch);
+  });
+  giveTotals(machine, op, result, totals);
 }
 
 void runScan(Machine& machine, Op* op) {
-  Memory& memory = machine.memory();
-  const Strided result = memory.copyOf(op, machine.view(op->operand(0)));
-  forEachIndex(result.shape, [&](const Ints& point) {
-    Ints previous = point;
-    Total total = totalFor(op);
-    if (previous[axisOf(op)]-- > 0) total.add(memory.load(op, result, previous));
-    total.add(memory.load(op, result, point));
-    memory.store(op, result, point, total.result());
+  const Strided result = machine.takeCopy(op->uses()[0]);
+  const int axis = axisOf(op);
+  Shape first = result.shape;
+  first[axis] = std::min<int64_t>(first[axis], 1);
+  Totals totals(op->attr("combine").text(), result.type, 0);
+  forEachRow(first, {result.strides}, [&](const RowPlaces& start) {
+    Places places = start[0];
+    for (int64_t at = 1; at < result.shape[axis]; ++at) {
+      machine.memory().load(op, result, places, machine.scratch);
+      places.first += result.strides[axis];
+      combineInto(machine, op, result, places, machine.scratch, totals);
+    }
   });
   machine.give(op, result);
 }
 
-constexpr Meaning kMeanings[] = {
-    {"array.iota", runIota},
-    {"array.reindex", runReindex},
-    {"array.gather", runGather},
-    {"array.scatter_at", runScatter},
-    {"array.contract", runContract},
-    {"array.reduce", runReduce},
-    {"array.scan", runScan},
-    {"array.concat", [](Machine& machine, Op* op) { runConcat(machine, op, axisOf(op)); }},
-};
-
-}  // namespace
-
-std::span<const Meaning> arrayMeanings() { return kMeanings; }
-
-void runConcat(Machine& machine, Op* op, int64_t axis) {
-  const int along = normalizeAxis(axis, op->type().rank());
+void runConcat(Machine& machine, Op* op) {
+  const int along =
+      normalizeAxis(op->attr(op->is("tensor.concat") ? "dim" : "axis").scalar().asInt(), op->type().rank());
   Shape shape = machine.view(op->operand(0)).shape;
   for (Value part : op->operands(1)) {
     const Shape& extents = machine.view(part).shape;
@@ -226,8 +230,7 @@ void runConcat(Machine& machine, Op* op, int64_t axis) {
     }
     shape[along] += extents[along];
   }
-  requireShape(op, shape, op->type());
-  const Strided result = machine.memory().allocate(op, op->type().dtype(), shape);
+  const Strided result = allocateResult(machine, op, shape);
   Strided slice = result;
   for (Value part : op->operands()) {
     slice.shape = machine.view(part).shape;
@@ -237,25 +240,38 @@ void runConcat(Machine& machine, Op* op, int64_t axis) {
   machine.give(op, result);
 }
 
+constexpr Meaning kMeanings[] = {
+    {"array.iota", runIota},          {"array.reindex", runReindex},   {"array.gather", runGather},
+    {"array.scatter_at", runScatter}, {"array.contract", runContract}, {"array.reduce", runReduce},
+    {"array.scan", runScan},          {"array.concat", runConcat},     {"tensor.concat", runConcat},
+};
+
+}  // namespace
+
+std::span<const Meaning> arrayMeanings() { return kMeanings; }
+
 void runComposite(Machine& machine, Op* op) {
-  const Datum result = machine.run(machine.definitionOf(op), machine.get(op->operands()))[0];
+  Datum result = std::move(machine.run(machine.definitionOf(op), machine.take(op))[0]);
   if (result.view) requireShape(op, result.view->shape, op->type());
-  machine.give(op, result);
+  machine.give(op, std::move(result));
 }
 
 void runElementwiseArrayOp(Machine& machine, Op* op) {
   const Region& scalarForm = machine.definitionOf(op);
-  Data elements(op->numOperands());
-  const auto compute = [&](const Ints& point) {
-    for (int at = 0; at < count(elements); ++at) {
-      Element& element = elements[at].element = broadcastElement(machine, op, op->operand(at), point);
-      element.value = element.value.fitted(scalarForm.argument(at).type().dtype());
-    }
-    const Element result = machine.run(scalarForm, elements)[0].element;
-    return Element{result.value.fitted(op->type().dtype()), result.unwritten};
-  };
-  machine.give(op, op->type().isScalar() ? Datum(compute({}))
-                                         : machine.tabulate(op, jointShape(machine, op, op->operands()), compute));
+  const Block& block = machine.blockOf(scalarForm);
+  mapRows(machine, op, op->operands(), [&](std::vector<Row>& rows) {
+    for (Value argument : scalarForm.arguments()) machine.row(argument).swap(rows[argument.position()]);
+    machine.run(block);
+    return &machine.row(block.yielded[0].first);
+  });
+}
+
+void runOnTensors(Machine& machine, Op* op) {
+  const RowFunction function(op);
+  mapRows(machine, op, op->operands(), [&](std::vector<Row>& rows) {
+    function.apply(addressesOf(rows), machine.scratch);
+    return &machine.scratch;
+  });
 }
 
 }  // namespace weft

@@ -1,22 +1,21 @@
-#include <cstring>
-
 #include "ir/dialects/array.h"
-#include "ir/limits.h"
 #include "passes/cleanup/shorthand.h"
-#include "runtime/interpreter/machine.h"
+#include "runtime/interpreter/meanings.h"
 
 namespace weft {
 namespace {
 
-void (*meaningOf(const Op* op))(Machine&, Op*) {
-  for (const auto& table : {controlMeanings(), dataMeanings(), arrayMeanings()}) {
-    if (const Meaning* meaning = findNamed(table, op->name())) return meaning->run;
+Meaning meaningOf(const Op* op) {
+  for (const auto& table : {numberMeanings(), controlMeanings(), viewMeanings(), arrayMeanings()}) {
+    if (const Meaning* meaning = findNamed(table, op->name())) return *meaning;
   }
-  return op->def().scalar           ? runScalarOp
-         : op->def().expand         ? runComposite
-         : op->has(kStructured)     ? runStructured
-         : isElementwiseArrayOp(op) ? runElementwiseArrayOp
-                                    : nullptr;
+  if (op->def().interpret) return {"", runOwnOp};
+  if (op->def().scalar)
+    return op->type().isTensor() ? Meaning{"", runOnTensors} : Meaning{"", nullptr, prepareScalarOp};
+  return {"", op->def().expand           ? runComposite
+              : op->has(kStructured)     ? runStructured
+              : isElementwiseArrayOp(op) ? runElementwiseArrayOp
+                                         : nullptr};
 }
 
 const Region* buildScalarRegion(Op* op) {
@@ -38,141 +37,92 @@ Function withoutShorthand(Function function) {
 
 }  // namespace
 
-Interpreter::Interpreter(Function entry) : entry_(withoutShorthand(entry)) {
+std::function<void(Progress)> reporter(std::function<void(std::string_view)> listener, std::string activity) {
+  return [listener = std::move(listener), activity = std::move(activity)](Progress progress) {
+    if (listener)
+      listener(
+          str("{}: op {} of {}, {} million steps", activity, progress.done + 1, progress.total, progress.work >> 20));
+  };
+}
+
+Interpreter::Interpreter(Function entry) : entry_(withoutShorthand(entry)), functions_{entry_.op()} {
   SymbolTable symbols;
-  std::vector<Op*> functions = {entry_.op()};
-  for (size_t at = 0; at < functions.size(); ++at) {
-    for (Op* op : Function(functions[at]).body()) op->walk([&](Op* inner) { prepare(inner, symbols, functions); });
-  }
-  numValues_ = entry.op()->context().numValues();
+  // NOLINTNEXTLINE(modernize-loop-convert): calls add to the list
+  for (size_t at = 0; at < functions_.size(); ++at) prepare(functions_[at]->body(), symbols);
   firstValue_ = std::min(firstValue_, numValues_);
 }
 
-void Interpreter::prepare(Op* op, SymbolTable& symbols, std::vector<Op*>& functions) {
-  for (Value value : op->parent()->arguments() + op->results()) firstValue_ = std::min(firstValue_, value.id());
-  const auto index = static_cast<size_t>(op->def().index);
-  handlers_.resize(std::max(handlers_.size(), index + 1));
-  if (!handlers_[index]) handlers_[index] = meaningOf(op);
-  bool isSupported = (handlers_[index] || op->has(kTerminator)) && allOf(typesOf(op->results()), [](Type type) {
+void Interpreter::prepare(const Region& region, SymbolTable& symbols) {
+  Block& block = blocks_[&region];
+  Values defined = region.arguments();
+  for (Op* op : region) {
+    append(defined, op->results());
+    if (!op->has(kTerminator)) block.steps.push_back({op, prepare(op, symbols)});
+    for (const Region* inner : op->regions()) prepare(*inner, symbols);
+    for (Value operand : op->has(kTerminator) ? op->operands() : Values())
+      block.yielded.emplace_back(operand,
+                                 operand.region() == &region && std::ranges::count(op->operands(), operand) == 1);
+  }
+  for (Value value : defined) {
+    firstValue_ = std::min(firstValue_, value.id());
+    numValues_ = std::max(numValues_, value.id() + 1);
+  }
+  findLastUses(region, block);
+}
+
+Action Interpreter::prepare(Op* op, SymbolTable& symbols) {
+  const Meaning meaning = meaningOf(op);
+  bool isSupported = (meaning.run || meaning.prepare) && allOf(typesOf(op->results()), [](Type type) {
                        return type.kind() <= TypeKind::Vector && type.element().isScalar();
                      });
   if (!op->def().symbol.empty()) {
     Op* target = symbols_[op] = symbols.resolve(op);
     isSupported = isSupported && (isCall(op) ? !target->body().empty() : !!target->attr("initial_value"));
-    if (isCall(op) && !contains(functions, target)) functions.push_back(target);
-    if (isSupported && isGlobalReference(op) && !globals_.contains(target)) {
-      const Attr value = target->attr("initial_value");
-      globals_[target] = value.is(AttrKind::Dense) ? arrayOf(value) : Array(op->type().dtype(), op->type().shape());
+    if (isCall(op) && !contains(functions_, target)) functions_.push_back(target);
+    if (isSupported && isGlobalReference(op) && !target->attr("constant") && !globals_.contains(target))
+      globals_[target] = initialValueOf(target, op->type());
+  }
+  if (!isSupported) {
+    unsupported_ = unsupported_ ? unsupported_ : op;
+    return {};
+  }
+  if (meaning.run == runComposite || meaning.run == runElementwiseArrayOp)
+    prepare(*(definitions_[op] = op->def().expand ? expansionOf(op->state()) : buildScalarRegion(op)), symbols);
+  return meaning.prepare ? meaning.prepare(op) : [op, run = meaning.run](Machine& machine) { run(machine, op); };
+}
+
+// An array is let go after its last use, so that the op there may update it in place.
+void Interpreter::findLastUses(const Region& region, Block& block) {
+  ValueSet usedLater;
+  for (const Op* op : block.yielded.empty() ? std::vector<Op*>() : region.back()->collect()) {
+    for (Value operand : op->operands()) usedLater.insert(operand);
+  }
+  for (auto step = block.steps.rbegin(); step != block.steps.rend(); ++step) {
+    // A loop that ends there gives what it carried in.
+    if (step->op->has(kExitsLoop)) usedLater.insert(region.arguments().begin(), region.arguments().end());
+    Values used;
+    const_cast<Op*>(step->op)->walk([&](const Op* inner) {
+      for (const Use& use : inner->uses()) {
+        if (use.value().type().isArray() && use.value().region() == &region) used.push_back(use.value());
+      }
+    });
+    for (const Use& use : step->op->uses()) {
+      if (use.value().type().isTensor() && !usedLater.contains(use.value()) &&
+          std::ranges::count(used, use.value()) == 1)
+        lastUses_.insert(&use);
+    }
+    for (Value value : used) {
+      if (usedLater.insert(value).second) step->dying.push_back(value);
     }
   }
-  if (!isSupported && !unsupported_) unsupported_ = op;
-  if (!op->def().expand && !isElementwiseArrayOp(op)) return;
-  for (Op* inner : *(definitions_[op] = op->def().expand ? expansionOf(op->state()) : buildScalarRegion(op)))
-    inner->walk([&](Op* nested) { prepare(nested, symbols, functions); });
 }
 
-Arrays Interpreter::run(const Arrays& arguments, bool isChecked) const {
+Arrays Interpreter::run(const Arrays& arguments, const RunOptions& options) const {
   if (unsupported_)
     require(false, unsupported_, "cannot be interpreted: weft does not know it, its type, or what it refers to");
-  Machine machine(*this, isChecked);
-  const Data inputs = mapped(entry_.body().arguments(), [&](Value argument) -> Datum {
-    const Array& array = arguments.at(argument.position());
-    return argument.type().isScalar() ? Datum(Element{array.at(0)}) : machine.memory().wrap(array);
-  });
-  const Data outputs = machine.run(entry_.body(), inputs);
-  const Op* last = entry_.body().back();
-  return mapped(last->uses(), [&](const Use& use) {
-    const Datum& result = outputs[use.position()];
-    return result.view ? machine.memory().toArray(last, *result.view)
-                       : Array::scalar(use.value().type().dtype(), requireWritten(result.element));
-  });
-}
-
-Data Machine::get(const Values& values) {
-  return mapped(values, [this](Value value) { return (*this)[value]; });
-}
-
-void Machine::set(const Values& values, const Data& data) {
-  for (size_t at = 0; at < values.size(); ++at) (*this)[values[at]] = data[at];
-}
-
-Ints Machine::integers(const Values& values) {
-  return mapped(values, [this](Value value) { return integer(value); });
-}
-
-Shape Machine::shapeFor(const Op* op, int firstSize) {
-  return mapped(op->type().shape(), [&](int64_t given) {
-    const int64_t extent = given == dynamic ? integer(op->operand(firstSize++)) : given;
-    require(extent >= 0, op, "cannot have a negative extent: {}", extent);
-    return extent;
-  });
-}
-
-Ints Machine::mixed(const Op* op, std::string_view attr, int& next) {
-  return mapped(op->attr(attr).ints(),
-                [&](int64_t number) { return number == dynamic ? integer(op->operand(next++)) : number; });
-}
-
-Data Machine::run(const Region& region, const Data& arguments) {
-  if (++depth_ > limits::kInterpretedDepth) fail("calls and regions nest more than {} deep", limits::kInterpretedDepth);
-  set(region.arguments(), arguments);
-  Op* op = region.front();
-  for (; op && !op->has(kTerminator) && !isExiting; op = op->next())
-    withLocation(op->location(), [&] { program_.handlers_[op->def().index](*this, op); });
-  --depth_;
-  return op && !isExiting ? get(op->operands()) : Data();
-}
-
-// A recursive call overwrites the slots of the calls around it, so they are put aside.
-Data Machine::call(const Op* user, const Data& arguments) {
-  Op* callee = program_.symbols_.at(user);
-  Values all;
-  callee->walk([&](const Op* op) {
-    append(all, op->results());
-    for (const Region* region : op->regions()) append(all, region->arguments());
-  });
-  const Data saved = get(all);
-  Data results = run(callee->body(), arguments);
-  set(all, saved);
-  return results;
-}
-
-const Strided& Machine::global(const Op* user) {
-  const Op* definition = program_.symbols_.at(user);
-  const auto [entry, isNew] = globals_.try_emplace(definition);
-  if (isNew) entry->second = memory_.wrap(program_.globals_.at(definition));
-  return entry->second;
-}
-
-Strided Machine::tabulate(const Op* op, const Shape& shape, FunctionRef<Element(const Ints&)> element) {
-  requireShape(op, shape, op->type());
-  Strided result = memory_.allocate(op, op->type().dtype(), shape);
-  forEachIndex(shape, [&](const Ints& index) { memory_.store(op, result, index, element(index)); });
-  return result;
-}
-
-Element Machine::elementOf(const Op* op, Value value, const Ints& index) {
-  const Datum& datum = (*this)[value];
-  return datum.view ? memory_.load(op, *datum.view, index) : datum.element;
-}
-
-void requireShape(const Op* op, const Shape& shape, Type type) {
-  if (!compatible(shape, type.shape()))
-    fail(op->location(), "the extents are [{}], which {} does not allow", join(shape), type);
-}
-
-void requireSameExtent(const Op* op, int64_t left, int64_t right) {
-  require(left == right, op, "has operands whose extents {} and {} must be equal", left, right);
-}
-
-Array arrayOf(Attr constant) {
-  Array array(constant.type().dtype(), constant.type().shape());
-  if (array.size() > 0 && static_cast<int64_t>(constant.text().size()) == array.numBytes()) {
-    std::memcpy(array.data(), constant.text().data(), array.numBytes());
-    return array;
-  }
-  for (int64_t at = 0; at < array.size(); ++at) array.set(at, constant.element(at));
-  return array;
+  Machine machine(*this, options);
+  if (options.isSecondCall) machine.runEntry(mapped(arguments, [](const Array& array) { return array.copy(); }));
+  return machine.runEntry(arguments);
 }
 
 }  // namespace weft

@@ -39,5 +39,62 @@ TEST_CASE("a wrong pattern is caught and named") {
   CHECK(mentions(verdict.problem, "off-by-one' changed %m: element [7]"));
 }
 
+TEST_CASE("a mismatch names the first value that differs, with its line, the element and both numbers") {
+  const std::string text = R"(func.func @f(%x: tensor<3xi32>) -> tensor<i32> {
+    %twice = array.add %x, %x
+    %less = array.sub %twice, %x
+    %squares = array.mul %less, %less
+    %total = array.reduce_sum %squares
+    return %total : tensor<i32>
+  })";
+  const auto addPass = [](Context&, PassRegistry& passes) {
+    passes.add({"wrong", "", [](Op* module, const PassOptions&) {
+                  Op* op = module->collect("array.sub")[0];
+                  op->setOperand(1, op->operand(0));
+                }});
+  };
+  CHECK(failsWith([&] { check(text, {numbers(DType::I32, "0 5 6")}, {.passes = {"--wrong"}, .extend = addPass}); },
+                  "the pass 'wrong' changed %less: element [1] is 0, not 5", 3));
+}
+
+TEST_CASE("an embedder's op on memrefs is interpreted by the meaning that it gives") {
+  const auto addOp = [](Context& context, PassRegistry&) {
+    context.registerOp({.name = "my.count_up",
+                        .operands = 2,
+                        .results = 1,
+                        .effect = Effect::Writes,
+                        .interpret = [](const Op*, const Arrays& operands) {
+                          int32_t next = operands[1].elements<int32_t>()[0];
+                          for (int32_t& element : operands[0].elements<int32_t>()) element = next++;
+                          return Arrays{Array::of<int32_t>({}, {next})};
+                        }});
+  };
+  const std::string text = R"(func.func @f(%m: memref<4xi32>, %first: i32) -> i32 {
+    %odd = memref.subview %m[1] [2] [2] : memref<4xi32> to memref<2xi32, strided<[2], offset: 1>>
+    %next = "my.count_up"(%odd, %first) : (memref<2xi32, strided<[2], offset: 1>>, i32) -> i32
+    return %next : i32
+  })";
+  const Array memory(DType::I32, {4});
+  CHECK(matches(compile(text, {.interpret = true, .extend = addOp})(memory, 7), Array::of<int32_t>({}, {9})));
+  CHECK(matches(memory, numbers(DType::I32, "0 7 0 8")));
+  const std::string wider = replaceAll(replaceAll(text, "-> i32", "-> i64"), "%next : i32", "%next : i64");
+  CHECK(failsWith([&] { compile(wider, {.interpret = true, .extend = addOp})(memory, 7); }, "its meaning gives i32[]",
+                  3));
+}
+
+TEST_CASE("long work reports its progress") {
+  const std::string text = R"(func.func @f(%x: tensor<200x200xf32>) -> tensor<200x200xf32> {
+    %y = array.matmul %x, %x
+    return %y : tensor<200x200xf32>
+  })";
+  std::string heard;
+  check(
+      text, {Array(DType::F32, {200, 200})},
+      {.passes = {"--lower-array"}, .pipeline = "none", .interpret = true, .progress = [&](std::string_view activity) {
+         heard = activity;
+       }});
+  CHECK(mentions(heard, "checking lower-array (2 of 2)"));
+}
+
 }  // namespace
 }  // namespace weft::testing

@@ -6,6 +6,7 @@
 
 #include "runtime/compilation.h"
 #include "runtime/host_compiler.h"
+#include "tools/program/progress.h"
 #include "tools/program/verbs.h"
 
 namespace weft {
@@ -69,6 +70,7 @@ void dispatch(const Strings& words, const Extension& extend) {
   if (invocation.has("--list-passes")) return printOut(describePasses(invocation.registry()));
   if (invocation.has("--print-pipeline")) return printOut(describePipeline(pipelineFor(invocation.options())));
   verb->run(invocation);
+  clearProgress();
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // `emit` and `build`.
 #include "runtime/compilation.h"
 #include "runtime/host_compiler.h"
+#include "tools/program/progress.h"
 #include "tools/program/verbs.h"
 
 namespace weft {
@@ -21,6 +22,7 @@ void buildVerb(const Invocation& invocation) {
   const GeneratedCode code = compilation.generate();
   HostCompiler compiler({}, {}, compilation.options().target);
   compiler.keepLoaded();
+  showProgress("building with the host compiler");
   const std::string library = compiler.build(code.source, code.weights, ScratchFolder());
   OutputFiles files;
   if (invocation.has("--header")) files.add(invocation.text("--header"), code.header);

@@ -5,6 +5,7 @@
 
 #include "ir/limits.h"
 #include "runtime/files.h"
+#include "tools/program/progress.h"
 
 namespace weft {
 namespace {
@@ -90,6 +91,8 @@ class RemarkPrinter : public Observer {
   void remark(Location location, std::string_view message) override {
     printDiagnostic(location.render("remark", message));
   }
+  void passStarting(std::string_view pass, Op* /*module*/) override { showProgress(str("running {}", pass)); }
+  void passFinished(std::string_view /*pass*/, Op* /*module*/, bool /*changed*/) override { clearProgress(); }
 };
 
 class DecisionPrinter final : public RemarkPrinter {
@@ -197,7 +200,8 @@ Options Invocation::options() const {
           .observer = has("--decisions") ? &decisions : &remarks,
           .shapes = byInput(all("--shape"), "--shape", parseShape),
           .constants = byInput(all("--constant"), "--constant", loadNpy),
-          .weightsFile = text("--weights")};
+          .weightsFile = text("--weights"),
+          .progress = showProgress};
 }
 
 std::string Invocation::readInput() const {
@@ -212,8 +216,14 @@ std::string describeFlags(std::string_view verb) {
   return lines;
 }
 
-void printOut(std::string_view text) { OutputFiles().add("-", text); }
+void printOut(std::string_view text) {
+  clearProgress();
+  OutputFiles().add("-", text);
+}
 
-void printDiagnostic(std::string_view line) { std::fputs(str("{}\n", line).c_str(), stderr); }
+void printDiagnostic(std::string_view line) {
+  clearProgress();
+  std::fputs(str("{}\n", line).c_str(), stderr);
+}
 
 }  // namespace weft

@@ -6,6 +6,7 @@
 #include "ir/limits.h"
 #include "runtime/compilation.h"
 #include "runtime/files.h"
+#include "tools/program/progress.h"
 #include "tools/program/verbs.h"
 
 namespace weft {
@@ -96,6 +97,7 @@ void runVerb(const Invocation& invocation) {
   }
   const Arrays results = kernel.call({arguments.begin(), arguments.end()}, kNoCallSite);
 
+  clearProgress();
   OutputFiles files;
   for (size_t at = 0; at < paths.size(); ++at) files.add(paths[at], toNpy(results[at]));
   for (const auto& [position, path] : saved) files.add(path, toNpy(arguments[position]));
