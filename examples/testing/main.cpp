@@ -31,11 +31,11 @@ TEST_CASE("subtracting a negation adds") {
       %sum = array.add %a, %b
       return %sum : tensor<?xf32>
     })"));
-  CHECK(keepsResults(kInput, kAddInstead));
+  CHECK(changesAndKeepsResults(kInput, kAddInstead));
 }
 
 TEST_CASE("passes, arrays and diagnostics") {
-  CHECK(keepsResults(kInput, {"--lower-array", "--linalg-tile=tile-sizes=8"}, {.compiles = true}));
+  CHECK(changesAndKeepsResults(kInput, {"--lower-array", "--linalg-tile=tile-sizes=8"}, {.compiles = true}));
   const Array x = Array::of<float>({2}, {0.1F, 0.2F});
   CHECK(matches(compile(kInput)(x, x), Array::of<float>({2}, {0.2F, 0.4F}), {.relative = 1e-6}));
   CHECK(failsWith(kInput, {"--linalg-tile=tile-sizes=-1"}, "a tile size must be"));

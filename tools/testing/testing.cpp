@@ -1,8 +1,7 @@
 #include "tools/testing/testing.h"
 
 #include "ir/text/text.h"
-#include "runtime/compilation.h"
-#include "runtime/interpreter/interpreter.h"
+#include "tools/testing/search.h"
 
 namespace weft::testing {
 namespace {
@@ -39,6 +38,37 @@ Verdict catching(FunctionRef<Verdict()> work) {
   }
 }
 
+// The default pipeline is weft's own, and vector math may round a tie differently, so it gets only random numbers.
+Verdict compilesAlike(const std::string& input, Options options, const Parameters& parameters, const Trials& trials) {
+  options.pipeline = "default";
+  const bool isOpen = anyOf(parameters, [](const Parameter& parameter) { return contains(parameter.shape, dynamic); });
+  for (int64_t extent : isOpen ? trials.extents : Ints{0}) {
+    const Verdict verdict = catching([&] {
+      check(input, randomArguments(parameters, extent, trials.seed), options);
+      return Verdict();
+    });
+    if (!verdict)
+      return {
+          str("with seed {}{}: {}", trials.seed, isOpen ? str(", with each ? as {}", extent) : "", verdict.problem)};
+  }
+  return {};
+}
+
+Verdict compareResults(const std::string& input, const Transformation& transformation, const Trials& trials,
+                       bool isStrict) {
+  const Options options = optionsFor(transformation);
+  const Compilation compilation(options, input);
+  if (const Op* op = Interpreter(compilation.entry()).unsupportedOp())
+    return {str("there is nothing to compare with, since '{}' cannot be interpreted", op->name())};
+  const Parameters parameters = Signature::of(compilation.entry()).parameters;
+  const Stages stages(input, options);
+  if (isStrict && stages.obstacle() && !trials.compiles)
+    return {
+        str("there is nothing to compare, since the output's '{}' cannot be interpreted", stages.obstacle()->name())};
+  if (const std::string problem = findCounterexample(stages, trials); !problem.empty()) return {problem};
+  return trials.compiles ? compilesAlike(input, options, parameters, trials) : Verdict();
+}
+
 }  // namespace
 
 Transformation Transformation::with(Extension extension) const {
@@ -59,25 +89,13 @@ Verdict transformsTo(const std::string& input, const Transformation& transformat
 }
 
 Verdict keepsResults(const std::string& input, const Transformation& transformation, const Trials& trials) {
-  Options options = optionsFor(transformation);
-  options.pipeline = trials.compiles ? "default" : "none";
-  options.interpret = !trials.compiles;
+  return catching([&] { return compareResults(input, transformation, trials, false); });
+}
+
+Verdict changesAndKeepsResults(const std::string& input, const Transformation& transformation, const Trials& trials) {
   return catching([&]() -> Verdict {
-    const Compilation compilation(options, input);
-    if (const Op* op = Interpreter(compilation.entry()).unsupportedOp()) {
-      return {str("there is nothing to compare with, since '{}' cannot be interpreted", op->name())};
-    }
-    const Parameters parameters = Signature::of(compilation.entry()).parameters;
-    const bool isOpen =
-        anyOf(parameters, [](const Parameter& parameter) { return contains(parameter.shape, dynamic); });
-    for (int64_t extent : isOpen ? trials.extents : Ints{0}) {
-      const Verdict verdict = catching([&] {
-        check(input, randomArguments(parameters, extent, trials.seed), options);
-        return Verdict();
-      });
-      if (!verdict) return {isOpen ? str("with each ? as {}: {}", extent, verdict.problem) : verdict.problem};
-    }
-    return {};
+    if (transformsTo(input, transformation, input)) return {"the transformation changed nothing"};
+    return compareResults(input, transformation, trials, true);
   });
 }
 

@@ -41,16 +41,21 @@ std::string transformed(const std::string& input, const Transformation& transfor
 Verdict transformsTo(const std::string& input, const Transformation& transformation, const std::string& expected);
 
 struct Trials {
-  /// Each `?` takes each of these in turn: nothing, one, less than a tile, and several tiles and a ragged one.
+  /// The program must work with all its `?`s as each of these: nothing, one, less than a tile, and several tiles and a
+  /// ragged one. With this list, others are tried too; with any other, only its own.
   Ints extents = {0, 1, 3, 37};
   uint64_t seed = 1;
   /// Also takes the result through the default pipeline and the host compiler.
   bool compiles = false;
 };
 
-/// Interprets the only public function before and after each pass, on seeded inputs. Fails if a result changes, an
-/// access is out of bounds, or parallel iterations race.
+/// Interprets the only public function before and after each pass. Fails if a result changes, an access is out of
+/// bounds, parallel iterations race, or an assertion is lost. The inputs have ties, zeros, negative numbers, NaN,
+/// infinities and the program's own constants, and `?`s that differ where the program allows it.
 Verdict keepsResults(const std::string& input, const Transformation& transformation, const Trials& trials = {});
+/// The same, but it cannot pass by accident: it also fails if the IR stays as it was, or can no longer be interpreted.
+Verdict changesAndKeepsResults(const std::string& input, const Transformation& transformation,
+                               const Trials& trials = {});
 
 /// Names the first element that differs.
 Verdict matches(const Array& actual, const Array& expected, Tolerance tolerance = {});
