@@ -35,7 +35,8 @@ add_example_test(cluster "^0\n1\n0\n0\n1\n0\n1\n0,1\n10,10\n" sh -c "$<TARGET_FI
 
 add_executable(my_weft extending/main.cpp)
 target_link_libraries(my_weft PRIVATE weft::cli)
-add_example_test(own_ops "\\[4.0 9.0\\]" my_weft run extending/roots.mlir --lower-squares --check)
+add_example_test(own_ops "keeps the results.*\\[4.0 9.0\\].* 49.0" my_weft run extending/roots.mlir --lower-mine --check)
+add_example_test(own_meanings "\\[4.0 9.0\\].* 49.0" my_weft run extending/roots.mlir --interpret)
 add_example_test(own_processors "\\[0 0 1 1 0 0 1\\]"
                  my_weft run extending/nodes.mlir -i 1 -i 2 "--linalg-tile=tile-sizes=2 distribution=node" --over-nodes)
 
