@@ -67,7 +67,8 @@ class Sides {
 Ints axesOfSide(const Structured& op, const LoopSet& loops) {
   Ints axes = op.parallelLoops() + op.reductionLoops();
   const int last = lastLongAxis(op.output().type());
-  std::ranges::stable_partition(axes, [&](int64_t loop) { return last < 0 || loop != op.outputMap().dims()[last]; });
+  std::stable_partition(axes.begin(), axes.end(),
+                        [&](int64_t loop) { return last < 0 || loop != op.outputMap().dims()[last]; });
   std::erase_if(axes, [&](int64_t loop) { return !loops[loop]; });
   return axes;
 }

@@ -97,7 +97,8 @@ class RegisterTiler {
 
   // panels[j / width][k...][j % width] = b[k..., j]
   Value packColumns(int input) {
-    const auto [width, columns] = std::pair(nest_.width(), nest_.totalColumns());
+    const int64_t width = nest_.width();
+    const Index columns = nest_.totalColumns();
     Indices depth = stepsOfBlock();
     // One more row keeps the panels from all starting in the same set of the cache.
     if (depth.size() == 1) depth[0] = depth[0] + 1;
@@ -149,12 +150,13 @@ class RegisterTiler {
     for (int input = 0; input < nest_.output(); ++input) {
       if (nest_.packsColumns(input)) place_.packed[input] = packColumns(input);
     }
-    const auto [height, total] = std::pair(nest_.numRows(), nest_.totalRows());
+    const int64_t height = nest_.numRows();
+    const Index total = nest_.totalRows();
     const int64_t sureRows = total.isMultipleOf(height) ? height
                              : total.constant()         ? floorMod(total.extent() - 1, height) + 1
                                                         : 1;
     forEachTrip(subrange(loops_.m, 0, std::max(0, count(loops_.m) - 1)), "line", [&] {
-      repeat({0, total, height}, "i", [&, height = height, total = total](Value top) {
+      repeat({0, total, height}, "i", [&](Value top) {
         place_.rows = mapped(iota(height), [&](int64_t row) {
           return Index(top) + (row < sureRows ? row : minOf(rewriter_, {row, total - 1 - top}, str("row{}", row)));
         });
@@ -168,10 +170,11 @@ class RegisterTiler {
 
   // Whole panels, and then what is left: in one narrower kernel if its width is known, and else a vector at a time.
   void buildPanels() {
-    const auto [width, columns] = std::pair(nest_.width(), nest_.totalColumns());
+    const int64_t width = nest_.width();
+    const Index columns = nest_.totalColumns();
     const Index numWhole = columns.floorDiv(width);
     if (numWhole != 0 && columns.constantBound().value_or(width) >= width) {
-      repeat({0, numWhole}, "panel", [&, width = width](Value panel) {
+      repeat({0, numWhole}, "panel", [&](Value panel) {
         if (nest_.schedule.prefetches) prefetchNextRows(panel);
         buildKernel(rewriter_, nest_, place_, mapped(iota(nest_.schedule.vectors), [&](int64_t vector) {
                       return Columns{Index(panel) * width + vector * lanes_, lanes_};

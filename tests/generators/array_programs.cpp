@@ -103,7 +103,8 @@ Tensor ArrayGenerator::apply(const std::string& op, const std::vector<Tensor>& o
     const Op* module = parse(context, str("func.func @f({}) {{ %r = {}\n return }}", join(parameters), text));
     return module->body().front()->body().front()->type().shape();
   };
-  const auto [extents, written] = std::pair(shapeOf(true), shapeOf(false));
+  const Shape extents = shapeOf(true);
+  const Shape written = shapeOf(false);
   return {define(op),
           mapped(iota(count(extents)),
                  [&](int64_t axis) {

@@ -76,7 +76,8 @@ Ints padSegments(Op* op) {
 void verifyPad(Op* op) {
   const Type source = op->operand(0).type();
   requireArray(op, source);
-  const auto [low, high] = std::pair(op->intsAttr(kAmounts[0]), op->intsAttr(kAmounts[1]));
+  const Ints low = op->intsAttr(kAmounts[0]);
+  const Ints high = op->intsAttr(kAmounts[1]);
   require(count(low) == source.rank() && count(high) == source.rank() &&
               op->numOperands() == 1 + std::ranges::count(low + high, dynamic),
           op, "needs a low and a high amount for each axis of {}", source);
