@@ -2,6 +2,7 @@
 #pragma once
 
 #include "codegen/function_emitter.h"
+#include "ir/support.h"
 
 namespace weft {
 

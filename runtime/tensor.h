@@ -145,12 +145,13 @@ class Tensor::Part : public Tensor {
       : Tensor(slice(whole, subscripts)), whole_(&whole), subscripts_(std::move(subscripts)) {}
   Part(const Part&) = default;
 
-  // NOLINTBEGIN(misc-unconventional-assign-operator): the temporary stands for the whole
+  // NOLINTBEGIN(misc-unconventional-assign-operator,bugprone-unhandled-self-assignment): the temporary stands for the
+  // whole
   void operator=(const Operand& values) && { *whole_ = update(*whole_, subscripts_, values); }
   /// One that was kept in a variable is a Tensor like any other.
   Tensor& operator=(const Tensor& other) & { return Tensor::operator=(other); }
   Tensor& operator=(const Part& other) & { return Tensor::operator=(other); }
-  // NOLINTEND(misc-unconventional-assign-operator)
+  // NOLINTEND(misc-unconventional-assign-operator,bugprone-unhandled-self-assignment)
 
  private:
   Tensor* whole_;
@@ -175,6 +176,7 @@ Tensor elementwise(std::string_view name, const std::vector<Operand>& operands);
 #define WEFT_UNARY(function, op) inline Tensor function(const Operand& a) { return elementwise(op, {a}); }
 #define WEFT_BINARY(function, op) \
   inline Tensor function(const Operand& a, const Operand& b) { return elementwise(op, {a, b}); }
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator's sign
 #define WEFT_OPERATOR(sign, op) \
   WEFT_BINARY(operator sign, op) \
   inline Tensor& operator sign##=(Tensor& a, const Operand& b) { return a = elementwise(op, {Operand(a, b.site()), b}); } \
@@ -182,6 +184,7 @@ Tensor elementwise(std::string_view name, const std::vector<Operand>& operands);
     const Tensor values = elementwise(op, {Operand(a, b.site()), b}); \
     std::move(a) = Operand(values, b.site()); \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 #define WEFT_1(name) WEFT_UNARY(name, #name)
 #define WEFT_2(name) WEFT_BINARY(name, #name)
 WEFT_1(abs) WEFT_1(sign) WEFT_1(floor) WEFT_1(ceil) WEFT_1(trunc) WEFT_1(round) WEFT_1(roundeven) WEFT_1(sqrt)

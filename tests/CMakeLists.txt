@@ -24,8 +24,11 @@ weft_precompile_headers(weft_tests)
 set_source_files_properties(main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 add_dependencies(weft_tests weft_program)
 
-foreach(suite IN LISTS suites)
-  add_test(NAME ${suite} COMMAND weft_tests --source-file=*/tests/${suite}/*)
+# A test for each file, so that ctest can run the long ones side by side.
+file(GLOB test_files RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */*_test.cpp)
+foreach(file IN LISTS test_files)
+  string(REGEX REPLACE "(.*)/(.*)_test.cpp" "\\1.\\2" suite ${file})
+  add_test(NAME ${suite} COMMAND weft_tests --source-file=*/tests/${file})
   set_tests_properties(${suite} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
 

@@ -82,7 +82,7 @@ std::optional<Index> traceExtent(Builder* builder, Value array, int axis, Known&
   }
   const Shape& shape = array.type().shape();
   if (shape[axis] != dynamic) return shape[axis];
-  if (const auto agreed = agreedExtent(array, axis, known)) return agreed;
+  if (auto agreed = agreedExtent(array, axis, known)) return agreed;
   if (!computesExtents(array.definingOp())) return sharedDim(builder, array, axis);
 
   const Op* op = array.definingOp();

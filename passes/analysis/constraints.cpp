@@ -1,5 +1,6 @@
 #include "passes/analysis/constraints.h"
 
+#include <functional>
 #include <map>
 #include <numeric>
 

@@ -1,5 +1,6 @@
 #include "passes/analysis/dependence.h"
 
+#include <functional>
 #include <map>
 
 #include "ir/dialects/func.h"

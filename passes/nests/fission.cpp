@@ -49,7 +49,7 @@ class Splitter {
 
   // The trips of the loop, counted so that the same number serves the loops around it too.
   Range tripsToHold() const {
-    const Range range = arithmeticRangeOf(loop_);
+    Range range = arithmeticRangeOf(loop_);
     if (range.step != 1 || !range.upper.constant()) return range;
     return {range.lower.constant() || !range.lower.isNeverNegative() ? range.lower : 0, range.upper};
   }

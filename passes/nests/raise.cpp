@@ -253,7 +253,7 @@ void cutIntoStrips(const PerfectNest& nest, int slanted) {
     const Index from = atRow(range.lower, range.lower.slopeIn(row) > 0 ? end - 1 : first);
     const Index to = atRow(range.upper, range.upper.slopeIn(row) > 0 ? first : end - 1);
     const auto copyOver = [&](FunctionRef<Range(Builder&, const Range&)> part) {
-      const PerfectNest copy = PerfectNest::from(cloneOver(rewriter, nest.loops[0], {first, end}));
+      PerfectNest copy = PerfectNest::from(cloneOver(rewriter, nest.loops[0], {first, end}));
       Builder builder(copy.loops[slanted]);
       Loop(copy.loops[slanted]).setRange(builder, 0, part(builder, arithmeticRangeOf(copy.loops[slanted])));
       return copy;

@@ -133,7 +133,7 @@ class Pricer {
     const bool isAcross = op->maps()[operand].usesDim(static_cast<int>(last)) && !runsAlongLastAxis(*op, operand, last);
     const bool overflows = 2 * trips[last] * kCacheLine > static_cast<double>(target_.l1Bytes);
     return isAcross && overflows
-               ? static_cast<double>(kCacheLine / byteSize(member.op->operand(operand).type().dtype()))
+               ? static_cast<double>(kCacheLine) / byteSize(member.op->operand(operand).type().dtype())
                : 1;
   }
 

@@ -101,8 +101,9 @@ class Problem {
   double cycles(int64_t height, int64_t vectors) const {
     const int64_t width = vectors * lanes;
     const int64_t rest = ceilDiv(columns % width, lanes);
-    const double perStrip = static_cast<double>(columns / width) * cyclesOfStep(height, vectors) +
-                            (rest > 0 ? cyclesOfStep(height, rest) : 0);
+    const int64_t panels = columns / width;
+    const double perStrip =
+        static_cast<double>(panels) * cyclesOfStep(height, vectors) + (rest > 0 ? cyclesOfStep(height, rest) : 0);
     // Each accumulator and each further kernel is code to read and to compile, which must earn its place.
     const double code = (1 + static_cast<double>(height * vectors) / (20 * terms_)) *
                         (rest > 0 && columns > width ? 1.03 : 1) * (std::has_single_bit<uint64_t>(vectors) ? 1 : 1.01);

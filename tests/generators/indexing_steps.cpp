@@ -42,7 +42,7 @@ Tensor ArrayGenerator::pad(const Tensor& x) {
 }
 
 Tensor ArrayGenerator::pool(const Tensor& given) {
-  const Tensor x = random_.oneIn(2) ? small(given) : pad(small(given));
+  Tensor x = random_.oneIn(2) ? small(given) : pad(small(given));
   Ints axes, sizes, strides, dilations;
   for (int axis = std::max(0, x.rank() - 2); axis < x.rank(); ++axis) {
     const auto [size, dilation] =
