@@ -221,7 +221,7 @@ class Planner {
       bytes.named(str("{}_bytes", buffer.op->result().name()));
     const std::string size = bytes.constant() ? str("{} bytes", *bytes.constantInt()) : "a size known on entry";
     builder_.context().observer().decided(buffer.op->location(),
-                                          str("{} takes {} of the arena", describe(buffer.op->result()), size),
+                                          str("{} takes {} of scratch memory", describe(buffer.op->result()), size),
                                           "it is a temporary that is too large for the stack, or of no constant size");
     return bytes;
   }

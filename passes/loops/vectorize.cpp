@@ -286,15 +286,25 @@ Outcome vectorizeLoop(Op* op, Rewriter& rewriter) {
   const Loop loop(op);
   if (!schedule || loop.rank() != 1 || !combinersOf(loop))
     return rewriter.skip("it has no vector schedule, or several dimensions");
+  Observer& observer = op->context().observer();
   if (schedule->lanes > 1 && loop.step().constantInt() == 1) {
     const Variation variation(loop);
-    if (variation.obstacle().empty()) return Vectorizer(rewriter, loop, variation, *schedule).run();
+    if (variation.obstacle().empty()) {
+      observer.decided(
+          op->location(),
+          str("vectorized, with {} lanes{}", schedule->lanes, schedule->streams ? ", stored past the caches" : ""),
+          schedule->streams ? "the result is too large to stay in cache"
+                            : "host compilers leave sums, math calls and short loops scalar");
+      return Vectorizer(rewriter, loop, variation, *schedule).run();
+    }
     remarkOnScalarLoop(op, variation.obstacle());
   }
   const Op* obstacle = op->numResults() > 0 ? op : obstacleToSimd(op);
   if (obstacle && obstacle != op && schedule->lanes <= 1)
     remarkOnScalarLoop(op, str("'{}' has no vector form", obstacle->name()));
   if (obstacle) return rewriter.skip("its body does not suit vectors");
+  observer.decided(op->location(), "vectorized by the host compiler",
+                   "its steps are independent, which `omp simd` says");
   return rewriter.update(op, [&] {
     op->setAttr(kVectors, {});
     op->setAttr(kSimd, Attr::unit(op->context()));

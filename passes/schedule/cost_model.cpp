@@ -57,6 +57,15 @@ Strings distributionFor(const Ints& sizes, const Shape& extents) {
   return names;
 }
 
+std::string describe(const TileSchedule& tiles) {
+  const Strings sizes = mapped(tiles.sizes, [](int64_t size) { return size == 0 ? "all" : std::to_string(size); });
+  const char* runners = contains(tiles.distribution, kCallerName)   ? "is shared among the callers"
+                        : contains(tiles.distribution, kThreadName) ? "runs on threads"
+                                                                    : "runs on one thread";
+  return str("{}, in tiles of {}{}", runners, join(sizes, " x "),
+             tiles.dividedBy.empty() ? "" : " over the open extents");
+}
+
 int64_t lanesFor(const Target& target, Op* op) {
   int64_t widest = 1;
   op->walk([&](const Op* inner) {

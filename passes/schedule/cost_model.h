@@ -21,6 +21,8 @@ double workPerTile(std::optional<double> total);
 int64_t balancedSize(int64_t extent, int64_t limit, int64_t multiple);
 /// Gives the threads to the one or two tiled loops with the most trips.
 Strings distributionFor(const Ints& sizes, const Shape& extents);
+/// For users: "runs on threads, in tiles of 4 x all".
+std::string describe(const TileSchedule& tiles);
 /// How many elements of the widest type in the region fit a vector.
 int64_t lanesFor(const Target& target, Op* op);
 

@@ -134,8 +134,9 @@ void remarkOnSerialLoops(Op* module) {
 }
 
 void remarkOnScalarLoop(Op* loop, std::string_view reason) {
-  if (isLong(loop))
-    loop->context().observer().remark(loop->location(), str("this loop runs without vectors, because {}", reason));
+  Observer& observer = loop->context().observer();
+  isLong(loop) ? observer.remark(loop->location(), str("this loop runs without vectors, because {}", reason))
+               : observer.decided(loop->location(), "not vectorized", reason);
 }
 
 }  // namespace weft

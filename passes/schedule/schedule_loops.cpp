@@ -32,7 +32,13 @@ void scheduleThreads(Loop loop) {
   };
   const auto total = contains(trips, dynamic) ? std::nullopt : std::optional(workWithin(-1));
   Observer& observer = loop.op()->context().observer();
-  if (total && *total < kWorkWorthThreads) return;
+  if (total && *total < kWorkWorthThreads) {
+    // A loop with a note comes from a structured op, which has had its say.
+    if (!loop.op()->attr(kNote))
+      observer.decided(loop.op()->location(), "runs on one thread",
+                       "there is less work than starting threads would take");
+    return;
+  }
   const double wanted = workPerTile(total);
   TileSchedule tiles{Ints(trips.size(), 0)};
   int dim = 0;
@@ -44,8 +50,7 @@ void scheduleThreads(Loop loop) {
   tiles.sizes[dim] = balancedSize(tiles.dividedBy.empty() ? trips[dim] : dynamic, limit, limit >= 1024 ? 256 : 1);
   tiles.distribution = distributionFor(tiles.sizes, trips);
   tiles.writeOn(loop.op());
-  observer.decided(loop.op()->location(),
-                   str("tiles of [{}], distributed over [{}]", join(tiles.sizes), join(tiles.distribution)),
+  observer.decided(loop.op()->location(), describe(tiles),
                    "a tile is long enough to hide its overhead, and short enough to share out evenly");
 }
 
@@ -94,7 +99,11 @@ void scheduleVectors(Loop loop, const Target& target) {
   if (isShortMove && length > 1 && length < kShortestVectorLoop) {
     return VectorSchedule{.lanes = std::min(lanes, floorPowerOfTwo(length))}.writeOn(loop.op());
   }
-  if (length < (hasCall ? 2 : kShortestVectorLoop) && !(sums && loop.rank() > 1)) return;
+  if (length < (hasCall ? 2 : kShortestVectorLoop) && !(sums && loop.rank() > 1)) {
+    return loop.op()->context().observer().decided(loop.op()->location(),
+                                                   str("a loop of {} is not vectorized", counted(length, "trip")),
+                                                   "it is too short to gain");
+  }
 
   VectorSchedule vectors;
   const std::vector<Op*> stores = loop.op()->collect("memref.store");
@@ -113,12 +122,6 @@ void scheduleVectors(Loop loop, const Target& target) {
   if (vectors.streams) vectors.accumulators = std::max<int64_t>(1, kCacheLine / target.vectorBytes);
   if (sums) vectors.block = kTermsPerLane * lanes * vectors.accumulators;
   vectors.writeOn(loop.op());
-  if (vectors.lanes == 0) return;
-  loop.op()->context().observer().decided(
-      loop.op()->location(),
-      str("explicit vectors of {} lanes{}", lanes, vectors.streams ? ", stored past the caches" : ""),
-      vectors.streams ? "the result is too large to stay in cache"
-                      : "host compilers do not vectorize reductions and math calls by themselves");
 }
 
 }  // namespace

@@ -53,14 +53,12 @@ void record(const Candidate& winner, int numCandidates) {
   Op* root = winner.root().op;
   Observer& observer = root->context().observer();
   if (winner.tiledLoops().empty()) {
-    if (numCandidates > 1) observer.decided(root->location(), "no tiles and no threads", winner.reason);
+    if (numCandidates > 1) observer.decided(root->location(), "runs on one thread", winner.reason);
     return;
   }
   winner.tiles.writeOn(root);
-  observer.decided(
-      root->location(),
-      str("tiles of [{}], distributed over [{}]", join(winner.tiles.sizes), join(winner.tiles.distribution)),
-      str("{}; the cheapest of {}", winner.reason, counted(numCandidates, "candidate")));
+  observer.decided(root->location(), describe(winner.tiles),
+                   str("{}; the cheapest of {}", winner.reason, counted(numCandidates, "candidate")));
   Strings names;
   for (const Member& member : winner.group) {
     if (member.op == root) continue;
@@ -131,7 +129,7 @@ void scheduleBody(const Target& target, const Structured& op, const TileExtents&
   registers.writeOn(raw);
   Observer& observer = raw->context().observer();
   observer.decided(raw->location(),
-                   str("a register tile of {} x {} of {} lanes", counted(registers.rows, "row"),
+                   str("vectorized, with {} x {} of {} lanes in registers", counted(registers.rows, "row"),
                        counted(registers.vectors, "vector"), registers.lanes),
                    str("it takes the fewest cycles of those that fit {} registers", target.vectorRegisters));
   if (!loops->isSharedByRows(op.maps()[columnOperand(op, *loops)])) return;
