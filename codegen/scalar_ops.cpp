@@ -128,7 +128,7 @@ Expr ValueEmitter::buildLanes(Type type, FunctionRef<Expr(const std::string&)> e
     });
     lines_.add("}");
   });
-  return isArray ? declare("tmp", type, {str("load<{}>({})", cppType(type), vector)}) : Expr{vector};
+  return isArray ? declare("lanes", type, {str("load<{}>({})", cppType(type), vector)}) : Expr{vector};
 }
 
 Expr ValueEmitter::applyToScalars(const ScalarOp& op, Exprs operands, const Types& types, Type result) {
@@ -223,7 +223,7 @@ void ValueEmitter::emitReduction(const Op* op) {
   Exprs terms = mapped(iota(type.shape()[0]), [&](int64_t lane) { return laneOf(vector, type, std::to_string(lane)); });
   for (size_t at = 0; at + 1 < terms.size(); at += 2) {
     const Expr both = apply(combiner, {terms[at], terms[at + 1]}, {element, element}, element);
-    terms.push_back(terms.size() > 8 ? declare("tmp", element, both) : both);
+    terms.push_back(terms.size() > 8 ? declare("partial", element, both) : both);
   }
   define(op->result(), terms.back());
 }

@@ -14,6 +14,19 @@ constexpr int kLargestInlineIndex = 6;
 constexpr int kLookAhead = 32;
 constexpr int64_t kSmallConstant = int64_t{1} << 31;
 
+// For a value that nobody named. None of these is a likely name of the user's, which would then get a number.
+std::string_view nounFor(Value value) {
+  constexpr std::pair<std::string_view, std::string_view> kNouns[] = {
+      {"arith.add", "subtotal"},  {"arith.sub", "difference"}, {"arith.mul", "term"},
+      {"arith.div", "quotient"},  {"arith.max", "larger"},     {"arith.min", "smaller"},
+      {"arith.select", "chosen"}, {"memref.load", "element"},  {"vector.", "lanes"}};
+  if (value.type().element().isBool()) return "holds";
+  for (const auto& [prefix, noun] : kNouns) {
+    if (value.definingOp() && value.definingOp()->name().starts_with(prefix)) return noun;
+  }
+  return "number";
+}
+
 bool reachesWithoutWrite(const Op* from, const Op* to) {
   for (int step = 0; step < kLookAhead && from->next() != to; ++step) {
     from = from->next();
@@ -64,7 +77,7 @@ void ValueEmitter::define(Value value, Expr expr) {
                      (!expr.readsMemory || reachesWithoutWrite(value.definingOp(), user));
   bind(value, !needsName && (folds || expr.isSimple())
                   ? std::move(expr)
-                  : declare(value.isNamed() ? value.name() : "tmp", value.type(), expr));
+                  : declare(value.isNamed() ? value.name() : nounFor(value), value.type(), expr));
 }
 
 bool ValueEmitter::isPositive(const AffineExpr& index) const {

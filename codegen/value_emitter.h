@@ -63,7 +63,7 @@ class ValueEmitter {
   Expr apply(const ScalarOp& op, Exprs operands, const Types& types, Type result);
   Expr applyToScalars(const ScalarOp& op, Exprs operands, const Types& types, Type result);
   Expr applyToVectors(const ScalarOp& op, Exprs operands, const Types& types, Type result);
-  Expr simple(const Expr& expr, Type type) { return expr.isSimple() ? expr : declare("tmp", type, expr); }
+  Expr simple(const Expr& expr, Type type) { return expr.isSimple() ? expr : declare("operand", type, expr); }
   static Expr withMaskBits(const Expr& expr, Type type, int bits);
   bool updatesInPlace(Value value, const Expr& expr);
 

@@ -130,6 +130,8 @@ void Compilation::lower(bool forInterpreter) {
   options_.pipeline == "none" ? registry_.run(module_, options_.passes)
                               : runRequested(registry_, module_, options_.passes);
   registry_.run(module_, rest.shared);
+  // A model's results get their types as it is imported.
+  if (signature_.find("<*x") != std::string::npos) signature_ = describeSignature(entry());
   // The observer follows one target, or it would hear everything several times.
   context_.setObserver(nullptr);
   for (const Target& target : Target::listed(options_.target)) {

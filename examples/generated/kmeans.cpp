@@ -334,9 +334,9 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
         f32x8 partial = minimum(minimum(partial0, partial1), minimum(partial2, partial3));
         for (int64_t j = whole; j < k; j += 8) {
           const i32x8 mask = first_lanes<i32x8>(k - j);
-          const f32x8 tmp = mask ? load_first(&distances[(i0 + i) * distances_dim1 + j], k - j, f32x8{}) :
+          const f32x8 chosen = mask ? load_first(&distances[(i0 + i) * distances_dim1 + j], k - j, f32x8{}) :
               splat<f32x8>(__builtin_inff());
-          partial = minimum(partial, tmp);
+          partial = minimum(partial, chosen);
         }
         const f32x4 half = minimum(low_half<f32x4>(partial), high_half<f32x4>(partial));
         least[i] = minimum(minimum(half[0], half[1]), minimum(half[2], half[3]));
@@ -349,32 +349,32 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
         i64x4 partial2 = splat<i64x4>(INT64_MAX);
         i64x4 partial3 = splat<i64x4>(INT64_MAX);
         for (int64_t j = 0; j < whole2; j += 16) {
-          const f32x4 tmp = load<f32x4>(&distances[(i0 + i) * distances_dim1 + j]);
-          const float tmp2 = least[i];
-          const i64x4 tmp3 = __builtin_convertvector((tmp == splat<f32x4>(tmp2)) | is_nan(tmp), i64x4) ?
+          const f32x4 lanes = load<f32x4>(&distances[(i0 + i) * distances_dim1 + j]);
+          const float operand2 = least[i];
+          const i64x4 chosen = __builtin_convertvector((lanes == splat<f32x4>(operand2)) | is_nan(lanes), i64x4) ?
               load<i64x4>(&operand[j]) : splat<i64x4>(INT64_MAX);
-          partial0 = min<i64x4>(partial0, tmp3);
-          const f32x4 tmp4 = load<f32x4>(&distances[(i0 + i) * distances_dim1 + j + 4]);
-          const i64x4 tmp5 = __builtin_convertvector((tmp4 == splat<f32x4>(tmp2)) | is_nan(tmp4), i64x4) ?
+          partial0 = min<i64x4>(partial0, chosen);
+          const f32x4 lanes2 = load<f32x4>(&distances[(i0 + i) * distances_dim1 + j + 4]);
+          const i64x4 chosen2 = __builtin_convertvector((lanes2 == splat<f32x4>(operand2)) | is_nan(lanes2), i64x4) ?
               load<i64x4>(&operand[j + 4]) : splat<i64x4>(INT64_MAX);
-          partial1 = min<i64x4>(partial1, tmp5);
-          const f32x4 tmp6 = load<f32x4>(&distances[(i0 + i) * distances_dim1 + j + 8]);
-          const i64x4 tmp7 = __builtin_convertvector((tmp6 == splat<f32x4>(tmp2)) | is_nan(tmp6), i64x4) ?
+          partial1 = min<i64x4>(partial1, chosen2);
+          const f32x4 lanes3 = load<f32x4>(&distances[(i0 + i) * distances_dim1 + j + 8]);
+          const i64x4 chosen3 = __builtin_convertvector((lanes3 == splat<f32x4>(operand2)) | is_nan(lanes3), i64x4) ?
               load<i64x4>(&operand[j + 8]) : splat<i64x4>(INT64_MAX);
-          partial2 = min<i64x4>(partial2, tmp7);
-          const f32x4 tmp8 = load<f32x4>(&distances[(i0 + i) * distances_dim1 + j + 12]);
-          const i64x4 tmp9 = __builtin_convertvector((tmp8 == splat<f32x4>(tmp2)) | is_nan(tmp8), i64x4) ?
+          partial2 = min<i64x4>(partial2, chosen3);
+          const f32x4 lanes4 = load<f32x4>(&distances[(i0 + i) * distances_dim1 + j + 12]);
+          const i64x4 chosen4 = __builtin_convertvector((lanes4 == splat<f32x4>(operand2)) | is_nan(lanes4), i64x4) ?
               load<i64x4>(&operand[j + 12]) : splat<i64x4>(INT64_MAX);
-          partial3 = min<i64x4>(partial3, tmp9);
+          partial3 = min<i64x4>(partial3, chosen4);
         }
         i64x4 partial = min<i64x4>(min<i64x4>(partial0, partial1), min<i64x4>(partial2, partial3));
         for (int64_t j = whole2; j < k; j += 4) {
           const i32x4 mask = first_lanes<i32x4>(k - j);
-          const f32x4 tmp = load_first(&distances[(i0 + i) * distances_dim1 + j], k - j, f32x4{});
-          const float tmp2 = least[i];
-          const i64x4 tmp3 = __builtin_convertvector((tmp == splat<f32x4>(tmp2)) | is_nan(tmp), i64x4) ?
+          const f32x4 lanes = load_first(&distances[(i0 + i) * distances_dim1 + j], k - j, f32x4{});
+          const float operand2 = least[i];
+          const i64x4 chosen = __builtin_convertvector((lanes == splat<f32x4>(operand2)) | is_nan(lanes), i64x4) ?
               load_first(&operand[j], k - j, i64x4{}) : splat<i64x4>(INT64_MAX);
-          partial = min<i64x4>(partial, __builtin_convertvector(mask, i64x4) ? tmp3 : splat<i64x4>(INT64_MAX));
+          partial = min<i64x4>(partial, __builtin_convertvector(mask, i64x4) ? chosen : splat<i64x4>(INT64_MAX));
         }
         nearest[i0 + i] = min<int64_t>(min<int64_t>(partial[0], partial[1]), min<int64_t>(partial[2], partial[3]));
       }
@@ -419,9 +419,9 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
       i64x4 partial = max<i64x4>(max<i64x4>(partial0, partial1), max<i64x4>(partial2, partial3));
       for (int64_t i = whole; i < i_count; i += 4) {
         const i32x4 mask = first_lanes<i32x4>(i_count - i);
-        const i64x4 tmp = __builtin_convertvector(mask, i64x4) ? load_first(&nearest[i0 + i], i_count - i, i64x4{}) :
+        const i64x4 chosen = __builtin_convertvector(mask, i64x4) ? load_first(&nearest[i0 + i], i_count - i, i64x4{}) :
             splat<i64x4>(INT64_MIN);
-        partial = max<i64x4>(partial, tmp);
+        partial = max<i64x4>(partial, chosen);
       }
       parts[div_down(i0, 131072)] = max<int64_t>(max<int64_t>(partial[0], partial[1]),
           max<int64_t>(partial[2], partial[3]));
@@ -450,9 +450,9 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
       i64x4 partial = min<i64x4>(min<i64x4>(partial0, partial1), min<i64x4>(partial2, partial3));
       for (int64_t i = whole; i < i_count; i += 4) {
         const i32x4 mask = first_lanes<i32x4>(i_count - i);
-        const i64x4 tmp = __builtin_convertvector(mask, i64x4) ? load_first(&nearest[i0 + i], i_count - i, i64x4{}) :
+        const i64x4 chosen = __builtin_convertvector(mask, i64x4) ? load_first(&nearest[i0 + i], i_count - i, i64x4{}) :
             splat<i64x4>(INT64_MAX);
-        partial = min<i64x4>(partial, tmp);
+        partial = min<i64x4>(partial, chosen);
       }
       parts[div_down(i0, 131072)] = min<int64_t>(min<int64_t>(partial[0], partial[1]),
           min<int64_t>(partial[2], partial[3]));
@@ -469,8 +469,8 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
       const int64_t i_count = min<int64_t>(87296, n - i0);
       #pragma omp simd
       for (int64_t i = 0; i < i_count; ++i) {
-        const int64_t tmp = int64_t(nearest[i0 + i]);
-        scratch[i0 + i] = tmp < 0 ? wrap_add<int64_t>(tmp, k) : tmp;
+        const int64_t number = int64_t(nearest[i0 + i]);
+        scratch[i0 + i] = number < 0 ? wrap_add<int64_t>(number, k) : number;
       }
     }
   }
@@ -649,34 +649,34 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   const int64_t distances_bytes = div_up(index, 64) * 64;
   const int64_t totals_bytes = mul_sizes(768, k);
   const int64_t centres_panels_bytes = mul_sizes(4160, div_up(k, 16));
-  const int64_t tmp = add_sizes(totals_bytes, centres_panels_bytes);
-  const int64_t tmp2 = mul_sizes(tmp, num_threads);
+  const int64_t number = add_sizes(totals_bytes, centres_panels_bytes);
+  const int64_t number2 = mul_sizes(number, num_threads);
   const int64_t index2 = mul_sizes(8, k);
   const int64_t operand_bytes = div_up(index2, 64) * 64;
   const int64_t index3 = mul_sizes(4, i_step);
   const int64_t least_bytes = div_up(index3, 64) * 64;
-  const int64_t tmp3 = mul_sizes(least_bytes, num_threads2);
-  const int64_t tmp4 = mul_sizes(4, k);
-  const int64_t index4 = mul_sizes(tmp4, features);
+  const int64_t number3 = mul_sizes(least_bytes, num_threads2);
+  const int64_t number4 = mul_sizes(4, k);
+  const int64_t index4 = mul_sizes(number4, features);
   const int64_t sums_bytes = div_up(index4, 64) * 64;
   const int64_t index5 = mul_sizes(8, num_parts);
   const int64_t parts_bytes = div_up(index5, 64) * 64;
   const int64_t parts_bytes2 = mul_sizes(64, k);
   const int64_t parts_bytes3 = mul_sizes(parts_bytes2, features);
-  const int64_t members_bytes = div_up(tmp4, 64) * 64;
+  const int64_t members_bytes = div_up(number4, 64) * 64;
   const int64_t is_empty_bytes = div_up(i_step2, 64) * 64;
-  const int64_t tmp5 = mul_sizes(is_empty_bytes, num_threads3);
+  const int64_t number5 = mul_sizes(is_empty_bytes, num_threads3);
   const int64_t limit = max<int64_t>(distances_bytes, sums_bytes);
-  const int64_t tmp6 = add_sizes(limit, tmp2);
+  const int64_t number6 = add_sizes(limit, number2);
   const int64_t limit2 = max<int64_t>(max<int64_t>(max<int64_t>(max<int64_t>(operand_bytes, parts_bytes), parts_bytes),
       parts_bytes), parts_bytes);
-  const int64_t tmp7 = add_sizes(tmp6, limit2);
-  const int64_t limit3 = max<int64_t>(max<int64_t>(tmp3, parts_bytes3), members_bytes);
-  const int64_t tmp8 = add_sizes(tmp7, limit3);
+  const int64_t number7 = add_sizes(number6, limit2);
+  const int64_t limit3 = max<int64_t>(max<int64_t>(number3, parts_bytes3), members_bytes);
+  const int64_t number8 = add_sizes(number7, limit3);
   const int64_t index6 = mul_sizes(8, n);
-  const int64_t tmp9 = add_sizes(tmp8, div_up(index6, 64) * 64);
-  const int64_t tmp10 = add_sizes(tmp9, parts_bytes2);
-  const int64_t scratch_bytes = add_sizes(tmp10, tmp5);
+  const int64_t number9 = add_sizes(number8, div_up(index6, 64) * 64);
+  const int64_t number10 = add_sizes(number9, parts_bytes2);
+  const int64_t scratch_bytes = add_sizes(number10, number5);
   const Arena arena(scratch_bytes);
   int8_t* const scratch = arena.data();
   if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
@@ -685,26 +685,26 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   int8_t* const thread_scratch = reinterpret_cast<int8_t*>(&scratch[limit]);
 
   // distances = sum((each - centres) * (each - centres)); tiles of 96, cyclic over threads
-  compute_distances(num_threads, n, distances, n, k, k, points, n, features, features, tmp, thread_scratch, tmp2,
+  compute_distances(num_threads, n, distances, n, k, k, points, n, features, features, number, thread_scratch, number2,
       centres_dim1, centres, centres_dim0, centres_dim1, totals_bytes, whole);
-  int64_t* const operand = reinterpret_cast<int64_t*>(&scratch[tmp6]);
+  int64_t* const operand = reinterpret_cast<int64_t*>(&scratch[number6]);
   const int64_t num_threads4 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 131072)));
 
   // operand; tiles of 131072, cyclic over threads
   compute_operand(num_threads4, k, operand, k);
   const int64_t whole2 = div_down(k, 32) * 32;
-  int8_t* const thread_scratch2 = reinterpret_cast<int8_t*>(&scratch[tmp7]);
+  int8_t* const thread_scratch2 = reinterpret_cast<int8_t*>(&scratch[number7]);
 
   // nearest; tiles of i_step, cyclic over threads
-  compute_nearest(num_threads2, i_step, n, nearest, n, least_bytes, thread_scratch2, tmp3, distances, n, k, k, whole2,
-      whole, operand, k);
+  compute_nearest(num_threads2, i_step, n, nearest, n, least_bytes, thread_scratch2, number3, distances, n, k, k,
+      whole2, whole, operand, k);
   float* const sums = reinterpret_cast<float*>(scratch);
   const int64_t i_step3 = max<int64_t>(1, div_down(262144, max<int64_t>(1, features)));
   const int64_t num_threads5 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, i_step3)));
 
   // no_sums = 0.0; tiles of i_step, cyclic over threads
   compute_sums(num_threads5, i_step3, k, sums, k, features, features);
-  int64_t* const parts = reinterpret_cast<int64_t*>(&scratch[tmp6]);
+  int64_t* const parts = reinterpret_cast<int64_t*>(&scratch[number6]);
   const int64_t num_threads6 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, 131072)));
 
   // greatest_index = max(nearest); tiles of 131072, cyclic over threads
@@ -715,10 +715,10 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total = max<int64_t>(total, parts[part]);
   }
-  const int64_t tmp11 = int64_t(total);
-  if (tmp11 >= k)
+  const int64_t number11 = int64_t(total);
+  if (number11 >= k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", tmp11, k);
+        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number11, k);
 
   // least_index = min(nearest); tiles of 131072, cyclic over threads
   compute_parts_1(num_threads6, n, nearest, n, parts, num_parts);
@@ -728,11 +728,11 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total2 = min<int64_t>(total2, parts[part]);
   }
-  const int64_t tmp12 = int64_t(total2);
-  if (tmp12 < -k)
+  const int64_t number12 = int64_t(total2);
+  if (number12 < -k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", tmp12, k);
-  int64_t* const temporary = reinterpret_cast<int64_t*>(&scratch[tmp8]);
+        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number12, k);
+  int64_t* const temporary = reinterpret_cast<int64_t*>(&scratch[number8]);
   const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, 87296)));
 
   // where(slt(nearest, 0), nearest + k, nearest); tiles of 87296, cyclic over threads
@@ -740,7 +740,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   const int64_t index7 = floor_div(n * features, k * features * 8 + 32768);
   if (index7 >= 2) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n * features, k * features * 8 + 32768), 2) * 2, 16);
-    float* const parts2 = reinterpret_cast<float*>(&scratch[tmp7]);
+    float* const parts2 = reinterpret_cast<float*>(&scratch[number7]);
     const int64_t share = ceil_div(n, num_parts2);
     const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
 
@@ -758,7 +758,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
     // a scatter with add
     compute_sums_2(n, temporary, n, sums, k, features, features, num_threads8, points, points_dim0, points_dim1);
   }
-  float* const members = reinterpret_cast<float*>(&scratch[tmp7]);
+  float* const members = reinterpret_cast<float*>(&scratch[number7]);
   const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 262144)));
 
   // no_members = 0.0; tiles of 262144, cyclic over threads; kmeans.mlir:16
@@ -781,10 +781,11 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total3 = max<int64_t>(total3, parts[part]);
   }
-  const int64_t tmp13 = int64_t(total3);
-  if (tmp13 >= k)
+  const int64_t number13 = int64_t(total3);
+  if (number13 >= k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", tmp13, k);
+        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number13,
+        k);
 
   // least_index = min(nearest); tiles of 131072, cyclic over threads
   compute_parts_1(num_threads6, n, nearest, n, parts, num_parts);
@@ -794,13 +795,14 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total4 = min<int64_t>(total4, parts[part]);
   }
-  const int64_t tmp14 = int64_t(total4);
-  if (tmp14 < -k)
+  const int64_t number14 = int64_t(total4);
+  if (number14 < -k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", tmp14, k);
+        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number14,
+        k);
   if (floor_div(n, k * 8 + 32768) >= 2) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n, k * 8 + 32768), 2) * 2, 16);
-    float* const parts2 = reinterpret_cast<float*>(&scratch[tmp9]);
+    float* const parts2 = reinterpret_cast<float*>(&scratch[number9]);
     const int64_t share = ceil_div(n, num_parts2);
     const int64_t num_threads9 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
 
@@ -817,11 +819,11 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
       members[index8] = members[index8] + 1.0f;
     }
   }
-  int8_t* const thread_scratch3 = reinterpret_cast<int8_t*>(&scratch[tmp10]);
+  int8_t* const thread_scratch3 = reinterpret_cast<int8_t*>(&scratch[number10]);
 
   // moved; tiles of i_step, cyclic over threads
   compute_moved(num_threads3, i_step2, k, moved, k, centres_dim1, centres_dim1, members, k, is_empty_bytes,
-      thread_scratch3, tmp5, sums, k, features, features, centres, centres_dim0, centres_dim1);
+      thread_scratch3, number5, sums, k, features, features, centres, centres_dim0, centres_dim1);
   return 0;
 }
 

@@ -107,9 +107,9 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
   const int64_t padded_bytes = div_up(index, 64) * 64;
   const int64_t index2 = mul_sizes(80, image_dim2);
   const int64_t vertical_bytes = div_up(index2, 64) * 64;
-  const int64_t tmp = add_sizes(padded_bytes, vertical_bytes);
+  const int64_t number = add_sizes(padded_bytes, vertical_bytes);
   const int64_t limit = max<int64_t>(0, num_threads * num_teams);
-  const int64_t scratch_bytes = mul_sizes(tmp, limit);
+  const int64_t scratch_bytes = mul_sizes(number, limit);
   const Arena arena(scratch_bytes);
   int8_t* const scratch = arena.data();
   if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
@@ -122,44 +122,45 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
     for (int64_t i0 = thread; i0 < image_dim0; i0 += num_threads) {
       for (int64_t j0 = team * 16; j0 < image_dim1; j0 += num_teams * 16) {
         const int64_t j_count = min<int64_t>(16, image_dim1 - j0);
-        float* const padded = reinterpret_cast<float*>(&scratch[processor * tmp]);
+        float* const padded = reinterpret_cast<float*>(&scratch[processor * number]);
         const int64_t inside = min<int64_t>(max<int64_t>(0, 2 - j0), j_count + 4);
         const int64_t num_inside = max<int64_t>(0, min<int64_t>(image_dim1 - j0 + 2, j_count + 4) - inside);
-        const bool tmp2 = num_inside > 0;
+        const bool holds = num_inside > 0;
 
-        // padded from image; sharpen.mlir:4-5
+        // padded from image, by way of light; sharpen.mlir:4-5
         for (int64_t i = 0; i < 5; ++i) {
-          if (tmp2) {
+          if (holds) {
             const int64_t index3 = max<int64_t>(min<int64_t>(i0 + i - 2, image_dim0 - 1), 0);
             const uint8_t* const image_part = &image[index3 * (image_dim1 * image_dim2) + (j0 + inside - 2) *
                 image_dim2];
             float* const padded_part = &padded[i * ((j_count + 4) * image_dim2) + inside * image_dim2];
             #pragma omp simd
             for (int64_t i2 = 0; i2 < num_inside * image_dim2; ++i2) {
-              padded_part[i2] = float(image_part[i2]);
+              const float light = float(image_part[i2]);
+              padded_part[i2] = light;
             }
           }
-          const int64_t tmp3 = max<int64_t>(min<int64_t>(i0 + i - 2, image_dim0 - 1), 0);
+          const int64_t larger = max<int64_t>(min<int64_t>(i0 + i - 2, image_dim0 - 1), 0);
           for (int64_t edge = 0; edge < j_count - num_inside + 4; ++edge) {
             const int64_t j = edge < inside ? edge : num_inside + edge;
-            const int64_t tmp4 = max<int64_t>(min<int64_t>(j0 + j - 2, image_dim1 - 1), 0);
+            const int64_t larger2 = max<int64_t>(min<int64_t>(j0 + j - 2, image_dim1 - 1), 0);
             #pragma omp simd
             for (int64_t k = 0; k < image_dim2; ++k) {
-              padded[i * ((j_count + 4) * image_dim2) + j * image_dim2 + k] =
-                  float(image[tmp3 * (image_dim1 * image_dim2) + tmp4 * image_dim2 + k]);
+              const float light = float(image[larger * (image_dim1 * image_dim2) + larger2 * image_dim2 + k]);
+              padded[i * ((j_count + 4) * image_dim2) + j * image_dim2 + k] = light;
             }
           }
         }
-        float* const vertical = reinterpret_cast<float*>(&scratch[padded_bytes + processor * tmp]);
+        float* const vertical = reinterpret_cast<float*>(&scratch[padded_bytes + processor * number]);
 
         // vertical from padded, taps; sharpen.mlir:7
         #pragma omp simd
         for (int64_t i = 0; i < (j_count + 4) * image_dim2; ++i) {
-          const float tmp3 = padded[i] * taps[0] + padded[(j_count + 4) * image_dim2 + i] * taps[1] +
+          const float subtotal = padded[i] * taps[0] + padded[(j_count + 4) * image_dim2 + i] * taps[1] +
               padded[(j_count + 4) * image_dim2 * 2 + i] * taps[2];
-          const float tmp4 = tmp3 + padded[(j_count + 4) * image_dim2 * 3 + i] * taps[3] +
+          const float subtotal2 = subtotal + padded[(j_count + 4) * image_dim2 * 3 + i] * taps[3] +
               padded[(j_count + 4) * image_dim2 * 4 + i] * taps[4];
-          vertical[i] = tmp4;
+          vertical[i] = subtotal2;
         }
         float* const vertical_part = &vertical[image_dim2];
         float* const vertical_part2 = &vertical[image_dim2 * 2];
@@ -168,13 +169,13 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
         const uint8_t* const image_part = &image[i0 * (image_dim1 * image_dim2) + j0 * image_dim2];
         uint8_t* const sharp_part = &sharp[i0 * (image_dim1 * image_dim2) + j0 * image_dim2];
 
-        // sharp from vertical, taps, image; sharpen.mlir:4-15
+        // sharp from vertical, taps, image, by way of light, blurred, detail, boost, sum, rounded; sharpen.mlir:4-15
         #pragma omp simd
         for (int64_t i = 0; i < j_count * image_dim2; ++i) {
           const float light = float(image_part[i]);
-          const float tmp3 = vertical[i] * taps[0] + vertical_part[i] * taps[1] + vertical_part2[i] * taps[2] +
+          const float subtotal = vertical[i] * taps[0] + vertical_part[i] * taps[1] + vertical_part2[i] * taps[2] +
               vertical_part3[i] * taps[3];
-          const float blurred = tmp3 + vertical_part4[i] * taps[4];
+          const float blurred = subtotal + vertical_part4[i] * taps[4];
           const float detail = light - blurred;
           const float boost = rounded(detail * amount);
           const float sum = light + boost;

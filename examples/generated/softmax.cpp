@@ -149,8 +149,8 @@ extern "C" int weft_softmax(const float* __restrict logits, int64_t logits_dim0,
       for (int64_t i = 0; i < i_count; ++i) {
         for (int64_t j = 0; j < 1024; j += 8) {
           prefetch(&logits[(i0 + i) * 1024 + j], 4096);
-          const float tmp = peak[i];
-          const f32x8 below = load<f32x8>(&logits[(i0 + i) * 1024 + j]) - tmp;
+          const float operand = peak[i];
+          const f32x8 below = load<f32x8>(&logits[(i0 + i) * 1024 + j]) - operand;
           prefetch(&chances[(i0 + i) * 1024 + j], 4096);
           store(&chances[(i0 + i) * 1024 + j], vector_exp(below));
         }

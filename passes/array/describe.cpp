@@ -6,6 +6,7 @@ namespace weft {
 namespace {
 
 constexpr size_t kLongestFormula = 64;
+constexpr int kMostSteps = 6;
 
 struct Spelling {
   std::string_view name;
@@ -91,8 +92,16 @@ Outcome describeOp(const Structured& op, Rewriter& rewriter) {
     if (const std::string name = nameOf(input, ""); !name.empty() && !contains(sources, name)) sources.push_back(name);
   }
   std::string note = target.empty() ? formula : str("{} = {}", target, formula);
-  if (formula.empty())
-    note = str("{}{}{}", target.empty() ? "a temporary" : target, sources.empty() ? "" : " from ", join(sources));
+  if (formula.empty()) {
+    Strings steps;
+    for (const Op* inner : op.op()->collect()) {
+      const std::string name = inner != op.op() && inner->numResults() == 1 ? nameOf(inner->result(), "") : "";
+      if (!name.empty() && name != target && count(steps) < kMostSteps && !contains(steps, name)) steps.push_back(name);
+    }
+    note = str("{}{}{}{}{}", target.empty() ? "a temporary" : target, sources.empty() ? "" : " from ", join(sources),
+               steps.empty() ? "" : ", by way of ", join(steps));
+  }
+  if (!target.empty() && formula == target) note = target + ", rearranged";
   return rewriter.update(op.op(), [&] { op.op()->setAttr(kNote, rewriter.stringAttr(note)); });
 }
 

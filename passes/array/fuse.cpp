@@ -242,7 +242,9 @@ Outcome computeGathered(Op* op, Rewriter& rewriter) {
   }
   cloneBodyAt(
       rewriter, *producer, [&](int loop) { return point[loop]; }, values);
-  return rewriter.replace(op, values(producer->body().back()->operand(0)));
+  const Value element = values(producer->body().back()->operand(0));
+  if (!isFree(*producer) && element.region() == op->parent() && !element.isNamed()) element.namedAfter(array);
+  return rewriter.replace(op, element);
 }
 
 // reshape(f(x, y)) is f(reshape(x), reshape(y)), which brings f next to what reads the reshape.

@@ -52,6 +52,13 @@ bool mayShareMemory(Value left, Value right) {
   return isPlanned(left) && isPlanned(right) ? allocationOf(left) == allocationOf(right) : mayAlias(left, right);
 }
 
+// The nearest of its views that has a name: a temporary's own, rather than the arena's.
+Value namedSource(Value value) {
+  while (!value.isNamed() && value.definingOp() && value.definingOp()->has(kView))
+    value = value.definingOp()->operand(0);
+  return value;
+}
+
 class Outliner {
  public:
   // What OpenMP makes of a threaded loop inherits neither `__restrict` nor wishes to unroll under g++, and no
@@ -89,7 +96,7 @@ class Outliner {
     if (values(value) != value) return;
     if (!isRebuilt(value)) {
       arguments.push_back(value);
-      const Value argument = body.addArgument(value.type()).namedAfter(value.isNamed() ? value : underlying(value));
+      const Value argument = body.addArgument(value.type()).namedAfter(namedSource(value));
       if (const Op* origin = underlying(value).definingOp(); isGlobalReference(origin))
         argument.named(origin->attr(origin->def().symbol).text());
       return values.map(value, argument);

@@ -37,8 +37,11 @@ class Kernel {
         return builder_.make(combiner_.name, {sums[at], earlier(at)}).named(nameOf("total", at));
       });
     if (nest_.epilogue) sums = applyToSums(*nest_.epilogue, nest_.output() + 1, place_.point, {}, sums);
+    const Location own = builder_.location();
+    if (nest_.epilogue) builder_.setLocation(nest_.epilogue->op()->location());
     for (int at = 0; at < count(sums); ++at)
       storeLanes(builder_, sums[at], corner(), withinCorner(at), columnsOf(at).valid);
+    builder_.setLocation(own);
   }
 
  private:
