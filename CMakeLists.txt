@@ -50,7 +50,7 @@ add_executable(weft_program tools/program/main.cpp)
 add_executable(weft::program ALIAS weft_program)
 weft_compile_privately(weft_program)
 target_link_libraries(weft_program PRIVATE weft_cli)
-target_link_options(weft_program PRIVATE LINKER:--gc-sections)
+weft_link_small(weft_program)
 set_target_properties(weft_program PROPERTIES
     OUTPUT_NAME weft EXPORT_NAME program RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
