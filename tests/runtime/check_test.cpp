@@ -82,6 +82,31 @@ TEST_CASE("an embedder's op on memrefs is interpreted by the meaning that it giv
                   3));
 }
 
+TEST_CASE("an embedder's structured op needs neither a lowering nor a meaning") {
+  const auto addOp = [](Context& context, PassRegistry&) {
+    context.registerOp({.name = "my.across",
+                        .operands = 2,
+                        .results = {0, 1},  // none on memrefs
+                        .traits = kStructured,
+                        .regions = 1,
+                        .terminator = "linalg.yield",
+                        .iterate = [](const Op*) {
+                          return Iteration{{AffineMap::identity(2), AffineMap::projection(2, {1})}, {false, true}};
+                        }});
+  };
+  const std::string text = R"(func.func @f(%x: tensor<?x?xi32>, %start: tensor<?xi32>) -> tensor<?xi32> {
+    %y = "my.across"(%x, %start) ({
+    ^bb0(%term: i32, %total: i32):
+      %next = arith.addi %total, %term : i32
+      linalg.yield %next : i32
+    }) : (tensor<?x?xi32>, tensor<?xi32>) -> tensor<?xi32>
+    return %y : tensor<?xi32>
+  })";
+  const Arrays arguments = {Array::of<int32_t>({2, 2}, {1, 2, 3, 4}), numbers(DType::I32, "10 20")};
+  check(text, arguments, {.extend = addOp});
+  CHECK(matches(compile(text, {.extend = addOp})(arguments[0], arguments[1]), numbers(DType::I32, "14 26")));
+}
+
 TEST_CASE("long work reports its progress") {
   const std::string text = R"(func.func @f(%x: tensor<200x200xf32>) -> tensor<200x200xf32> {
     %y = array.matmul %x, %x
