@@ -94,6 +94,14 @@ TEST_CASE_FIXTURE(Program, "a profile and the decisions name the user's values")
   CHECK(expect("weft emit digits.onnx --decisions -o d.cpp", 0, "a register tile of"));
 }
 
+TEST_CASE_FIXTURE(Program, "explain lists a model's layers, and holds no weights") {
+  CHECK(expect("weft explain " WEFT_SOURCE_DIR "/examples/digits/digits.onnx --shape ink=1x1x8x8 -o page.html", 0));
+  const std::string page = read("page.html");
+  CHECK(mentions(page, R"("op":"Conv","type":"tensor\u003c1x)"));
+  CHECK(mentions(page, "dense_resource"));
+  CHECK(!mentions(page, R"(\"0x)"));
+}
+
 TEST_CASE_FIXTURE(Program, "explain draws who runs each tile, and keeps the user's text as text") {
   write("page.mlir", "// </script><script>alert(1)</script> /*DATA*/\n" + read("scale.mlir"));
   const auto ownersUnder = [&](const std::string& method) {

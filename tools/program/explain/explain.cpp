@@ -2,10 +2,12 @@
 #include <chrono>
 #include <set>
 
-#include "ir/text/text.h"
 #include "runtime/compilation.h"
 #include "runtime/files.h"
 #include "runtime/forwarding_observer.h"
+#include "tools/program/explain/json.h"
+#include "tools/program/explain/layers.h"
+#include "tools/program/explain/listings.h"
 #include "tools/program/explain/page.h"
 #include "tools/program/explain/tile_picture.h"
 #include "tools/program/verbs.h"
@@ -14,26 +16,8 @@ namespace weft {
 namespace {
 
 constexpr int64_t kPicturedProcessors = 4;
-
-// Also hides `<`, so that no text can end the script element that holds it.
-std::string jsonString(std::string_view text) {
-  std::string json = "\"";
-  for (char byte : text) {
-    const bool isSpecial = static_cast<unsigned char>(byte) < ' ' || byte == '"' || byte == '\\' || byte == '<';
-    json += byte == '\n' ? "\\n" : isSpecial ? str("\\u{:04x}", byte) : std::string(1, byte);
-  }
-  return json + '"';
-}
-
-std::string listing(std::string_view text, const std::vector<int>& sourceLines) {
-  return str(R"({{"text":{},"from":[{}]}})", jsonString(text), join(Ints(sourceLines.begin(), sourceLines.end()), ","));
-}
-
-std::string listing(Op* module) {
-  std::vector<int> sourceLines;
-  const std::string text = print(module, {.sourceLines = &sourceLines});
-  return listing(text, sourceLines);
-}
+// A larger page is slow to open and to send.
+constexpr size_t kMostListedBytes = 8'000'000;
 
 std::string tally(const std::map<std::string, int64_t>& counts) {
   return str(
@@ -48,12 +32,21 @@ class Recorder final : public ForwardingObserver {
   void patternApplied(std::string_view pattern, const Op* /*op*/) override { ++patterns_[std::string(pattern)]; }
 
   void decided(Location location, std::string_view choice, std::string_view reason) override {
-    decisions_.push_back(str(R"({{"line":{},"pass":{},"choice":{},"reason":{}}})", location.line(), jsonString(pass_),
-                             jsonString(choice), jsonString(reason)));
+    const std::string decision = str(R"({{"line":{},"pass":{},"choice":{},"reason":{}}})", location.line(),
+                                     jsonString(pass_), jsonString(choice), jsonString(reason));
+    if (said_.insert(decision).second) decisions_.push_back(decision);
+  }
+
+  void remark(Location location, std::string_view message) override {
+    ForwardingObserver::remark(location, message);
+    decided(location, message, "");
   }
 
   void passStarting(std::string_view pass, Op* module) override {
     pass_ = pass;
+    if (!layers_) layers_.emplace(module);
+    if (pass == "plan-memory" && !layers_->empty()) layers_->findNests(module, estimate_);
+    if (pass == "outline") findNestLines(module);
     undistributed_.clear();
     for (Op* loop : module->collect("linalg.tiled_loop")) {
       if (!isDistributed(loop)) undistributed_.emplace_back(loop, TilePicture(Loop(loop), estimateIn(loop)));
@@ -67,21 +60,44 @@ class Recorder final : public ForwardingObserver {
     const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - started_;
     std::map<std::string, int64_t> ops;
     module->walk([&](Op* op) { ++ops[std::string(op->name())]; });
-    passes_.push_back(str(R"({{"name":{},"ms":{:.3f},"ops":{},"patterns":{},"ir":{}}})", jsonString(pass), time.count(),
-                          tally(ops), tally(std::exchange(patterns_, {})), changed ? listing(module) : "null"));
-    if (changed) drawLoops(pass, module);
+    passes_.push_back({str(R"("name":{},"ms":{:.3f},"changed":{},"ops":{},"patterns":{})", jsonString(pass),
+                           time.count(), changed, tally(ops), tally(std::exchange(patterns_, {})))});
+    if (!changed) return;
+    passes_.back().ir = Listing::of(module, !layers_->empty());
+    if (pass == "import-onnx") layers_->findTypes(module);
+    drawLoops(pass, module);
   }
 
-  std::string json() const {
+  // Where there is no room for the IR after every pass, the last one comes first.
+  std::string json(const SourceFile& input, const GeneratedCode& code) const {
+    LinePool pool;
+    const std::string texts =
+        str(R"("input":{},"cpp":{})", pool.add(Listing::of(input)), pool.add(Listing::of(code, !layers_->empty())));
+    Ints listed = iota(count(passes_));
+    std::erase_if(listed, [&](int64_t at) { return passes_[at].ir.text.empty(); });
+    Strings listings(passes_.size(), "null");
+    listings[listed.back()] = pool.add(passes_[listed.back()].ir);
+    for (int64_t at : subrange(listed, 0, count(listed) - 1))
+      listings[at] = pool.addWithin(passes_[at].ir, kMostListedBytes);
+    const Strings passes = mapped(
+        iota(count(passes_)), [&](int64_t at) { return str(R"({{{},"ir":{}}})", passes_[at].facts, listings[at]); });
     const Strings pictures = mapped(pictures_, [](const TilePicture& picture) {
       return str(R"({{"line":{},"caption":{},"svg":{}}})", picture.line(), jsonString(picture.caption()),
                  jsonString(picture.svg()));
     });
-    return str(R"("passes":[{}],"decisions":[{}],"pictures":[{}],"extent":{},"threads":{})", join(passes_, ",\n"),
-               join(decisions_, ",\n"), join(pictures, ",\n"), estimate_.unknown, estimate_.numThreads);
+    return str(R"({{"file":{},{},"layers":{},"passes":[{}],"decisions":[{}],"pictures":[{}],"extent":{},"threads":{},)"
+               R"("nestLines":{},"lines":{}}})",
+               jsonString(input.name()), texts, layers_->json(), join(passes, ",\n"), join(decisions_, ",\n"),
+               join(pictures, ",\n"), estimate_.unknown, estimate_.numThreads, tally(nestLines_), pool.json());
   }
 
  private:
+  struct Pass {
+    std::string facts;
+    /// Empty if the pass changed nothing.
+    Listing ir = {};
+  };
+
   static bool isDistributed(const Op* loop) {
     return MarkerFilter{{DistributionOptions().filter.replacement}}.accepts(loop);
   }
@@ -93,6 +109,15 @@ class Recorder final : public ForwardingObserver {
     if (function && function->attr(kSpmd))
       estimate.numbers = {{function->body().argument(0), 0}, {function->body().argument(1), 1}};
     return estimate;
+  }
+
+  // A nest that shares another's function leaves only its call, at the nest's own line.
+  void findNestLines(Op* module) {
+    module->walk([&](Op* op) {
+      for (Op* outer = op->parentOp(); outer; outer = outer->parentOp()) {
+        if (outer->has(kLoop)) nestLines_[std::to_string(op->location().line())] = outer->location().line();
+      }
+    });
   }
 
   void drawLoops(std::string_view pass, Op* module) {
@@ -123,7 +148,10 @@ class Recorder final : public ForwardingObserver {
   std::map<std::string, int64_t> patterns_;
   std::vector<std::pair<Op*, TilePicture>> undistributed_;
   std::set<Op*> parallelBefore_;
-  Strings passes_;
+  std::optional<Layers> layers_;
+  std::vector<Pass> passes_;
+  std::set<std::string> said_;
+  std::map<std::string, int64_t> nestLines_;
   Strings decisions_;
   std::vector<TilePicture> pictures_;
 };
@@ -136,16 +164,11 @@ void explainVerb(const Invocation& invocation) {
   Recorder recorder(options.observer,
                     {assumedExtent(invocation), options.threads > 0 ? options.threads : kPicturedProcessors});
   options.observer = &recorder;
-  const std::string text = invocation.readInput();
-  Compilation compilation(options, text);
+  Compilation compilation(options, invocation.readInput());
   recorder.passStarting("as read", compilation.module());
   recorder.passFinished("as read", compilation.module(), true);
   compilation.lower(false);
-  const GeneratedCode code = compilation.generate();
-
-  const std::string data = str(R"({{"file":{},"input":{},"cpp":{},{}}})", jsonString(options.fileName),
-                               jsonString(compilation.module()->location().file->text()),
-                               listing(code.source, code.sourceLines), recorder.json());
+  const std::string data = recorder.json(*compilation.module()->location().file, compilation.generate());
   const std::string page =
       replaceAll(replaceAll(std::string(kPageHtml), "/*STYLE*/", kPageStyle), "/*SCRIPT*/", kPageScript);
   OutputFiles files;
