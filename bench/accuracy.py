@@ -107,6 +107,7 @@ def worst_error(name: str, element: str, weft: Weft, options: argparse.Namespace
         actual = np.empty_like(operands[0])
         poison(actual)
         kernel.run(operands, actual)
+        assert kernel.program.formula
         exact = kernel.program.formula(np, *(operand.astype(REFERENCE_TYPES[element]) for operand in operands))
         errors = ulp.ulp_errors(actual, exact)
         at = errors.argmax()

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from harness import onnx_model
 from harness.arrays import Array, poison, relative_error
+from harness.programs import Program
 from harness.timing import Effort, Repeat, race, repeat_in_c
 from harness.toolchain import Failure
 from harness.weft import Weft
@@ -15,6 +17,7 @@ from peers import LOADERS
 from peers.peer import Contender, Peer, Problem, Setup
 
 WEFT = "weft"
+YARDSTICK = "weft's plain form"
 
 
 @dataclass(frozen=True)
@@ -67,9 +70,18 @@ def load_peer(name: str, settings: Settings) -> Peer | str:
 
 
 def prepare_weft(weft: Weft, problem: Problem) -> Contender:
-    kernel = weft.build(problem.program)
+    kernel = weft.build(problem.program, problem.inputs)
     kernel.run(problem.inputs, problem.output)  # the timing loop ignores the status
     return Contender(repeat_in_c(kernel.bind(problem.inputs, problem.output)), lambda: problem.output)
+
+
+def pose(program: Program, seed: int) -> tuple[Problem, Array]:
+    """The problem and its answer."""
+    random = np.random.default_rng(seed)
+    problem = Problem(program, [tensor.draw(random) for tensor in program.inputs.values()], program.result.allocate())
+    if not program.formula:
+        return problem, onnx_model.evaluate(program, problem.inputs)
+    return problem, program.formula(np, *(array.astype(np.float64) for array in problem.inputs))
 
 
 def check(contender: Contender, problem: Problem, expected: Array) -> None:
@@ -89,11 +101,15 @@ def measure(group: str, name: str, settings: Settings) -> Measurement:
     workload = find_workload(group, name, settings.seed)
     measurement = Measurement(name, group, workload.target_on(settings.threads))
 
-    program, random = workload.program, np.random.default_rng(settings.seed)
-    problem = Problem(program, [tensor.draw(random) for tensor in program.inputs.values()], program.result.allocate())
-    expected = program.formula(np, *(array.astype(np.float64) for array in problem.inputs))
+    try:
+        posed = pose(workload.program, settings.seed)
+    except ImportError as error:
+        measurement.missing["ONNX Runtime"] = str(error)
+        return measurement
 
     entrants = {WEFT: Peer("", functools.partial(prepare_weft, settings.weft))}
+    if workload.yardstick:
+        entrants[YARDSTICK] = entrants[WEFT]
     for peer_name in workload.peers:
         peer = load_peer(peer_name, settings)
         if isinstance(peer, str):
@@ -105,6 +121,8 @@ def measure(group: str, name: str, settings: Settings) -> Measurement:
     correct: dict[str, Repeat] = {}
     for entrant_name, entrant in entrants.items():
         try:
+            own = workload.yardstick if entrant_name == YARDSTICK else None
+            problem, expected = pose(own, settings.seed) if own else posed
             contender = entrant.prepare(problem)
             check(contender, problem, expected)
             correct[entrant_name] = contender.repeat

@@ -15,10 +15,15 @@ class Program:
     operation: str  # how peers that have a routine for it look it up
     inputs: dict[str, Tensor]
     result: Tensor
-    body: str  # MLIR ops that compute %result from the inputs, or a whole function
-    formula: Callable[..., Any]  # takes `numpy` or `jax.numpy`, then the inputs
-    onnx: str  # nodes in ONNX's text syntax that compute `result`, fused ones where ONNX has them
+    body: str  # MLIR ops that compute %result from the inputs, or a whole function; empty where weft reads the ONNX
+    formula: Callable[..., Any] | None  # takes `numpy` or `jax.numpy`, then the inputs
+    onnx: str = ""  # nodes in ONNX's text syntax that compute `result`, fused ones where ONNX has them
     tolerance: float = 2e-5  # for `relative_error`
+    c: str = ""  # a function `kernel` that takes the inputs and the result
+
+    @property
+    def is_model(self) -> bool:
+        return not self.body
 
     @property
     def mlir(self) -> str:
@@ -62,6 +67,40 @@ def matmul_as_generic(size: int) -> Program:
           %sum = arith.addf %partial, %term : f32
           linalg.yield %sum : f32
         }} -> {matrix}""")
+
+
+def gathered_matmul(rows: int, size: int) -> Program:
+    """Rows of a table, picked by indices, times a matrix."""
+    inputs = {"table": Tensor((4 * rows, size)), "at": Tensor((rows,), "i64", integers(0, 4 * rows - 1)),
+              "b": Tensor((size, size))}
+    return Program(
+        "gathered_matmul", inputs, Tensor((rows, size)),
+        body="""
+            %rows = array.take %table, %at {axis = 0}
+            %result = array.matmul %rows, %b""",
+        formula=lambda xp, table, at, b: table[at.astype(int)] @ b)
+
+
+def convolution_as_generic(channels: int, side: int) -> Program:
+    """3 x 3, with the channels last."""
+    x, w, y = (Tensor(shape) for shape in [(side + 2, side + 2, channels), (3, 3, channels, channels),
+                                           (side, side, channels)])
+    return Program(
+        "convolution", {"x": x, "w": w}, y,
+        body=f"""
+            %zeros = arith.constant dense<0.0> : {y.mlir_type}
+            %result = linalg.generic {{
+                indexing_maps = [affine_map<(i, j, f, r, s, c) -> (i + r, j + s, c)>,
+                                 affine_map<(i, j, f, r, s, c) -> (r, s, c, f)>,
+                                 affine_map<(i, j, f, r, s, c) -> (i, j, f)>],
+                iterator_types = ["parallel", "parallel", "parallel", "reduction", "reduction", "reduction"]}}
+                ins(%x, %w : {x.mlir_type}, {w.mlir_type}) outs(%zeros : {y.mlir_type}) {{
+            ^bb0(%pixel: f32, %weight: f32, %partial: f32):
+              %term = arith.mulf %pixel, %weight : f32
+              %sum = arith.addf %partial, %term : f32
+              linalg.yield %sum : f32
+            }} -> {y.mlir_type}""",
+        formula=lambda xp, x, w: sum(x[r:r + side, s:s + side] @ w[r, s] for r in range(3) for s in range(3)))
 
 
 def batch_matmul(batch: int, size: int) -> Program:
@@ -200,11 +239,11 @@ def concat(shapes: list[Shape], axis: int) -> Program:
         tolerance=0)
 
 
-def mlp(batch: int) -> Program:
-    inputs = {"x": Tensor((batch, 512)), "w1": weight(512, 1024), "b1": weight(1024),
-              "w2": weight(1024, 256), "b2": weight(256)}
+def mlp(batch: int, features: int = 512, hidden: int = 1024, classes: int = 256) -> Program:
+    inputs = {"x": Tensor((batch, features)), "w1": weight(features, hidden), "b1": weight(hidden),
+              "w2": weight(hidden, classes), "b2": weight(classes)}
     return Program(
-        "mlp", inputs, Tensor((batch, 256)),
+        "mlp", inputs, Tensor((batch, classes)),
         body="""
             %zero = arith.constant 0.0 : f32
             %product = array.matmul %x, %w1

@@ -11,6 +11,8 @@ from harness.workloads import GEOMETRIC_MEAN_TARGETS
 
 Results = Mapping[int, Sequence[Measurement]]  # by thread count
 
+RATIO_CAP = 3  # no one workload may carry a mean
+
 
 def thread_label(threads: int) -> str:
     return "1 thread" if threads == 1 else f"{threads} threads"
@@ -20,7 +22,7 @@ def workload_row(measurement: Measurement) -> list[str]:
     peer, ratio = measurement.fastest_peer, measurement.ratio
     return [
         measurement.workload,
-        duration(measurement.seconds(WEFT)) if WEFT in measurement.rounds else "failed",
+        duration(measurement.seconds(WEFT)) if WEFT in measurement.rounds else "no result",
         peer or "none",
         duration(measurement.seconds(peer)) if peer else "",
         f"{ratio:.2f}" if ratio else "",
@@ -30,13 +32,14 @@ def workload_row(measurement: Measurement) -> list[str]:
 
 
 def group_row(group: str, members: Sequence[Measurement]) -> list[str]:
-    ratios = [member.ratio for member in members if member.ratio]
-    mean = statistics.geometric_mean(ratios) if ratios else None
+    ratios = sorted((member.ratio, member.workload) for member in members if member.ratio)
+    mean = statistics.geometric_mean(min(ratio, RATIO_CAP) for ratio, _ in ratios) if ratios else None
     target = GEOMETRIC_MEAN_TARGETS.get(group)
     return [
         group,
         f"{sum(member.meets_target for member in members)} of {len(members)}",
         f"{mean:.2f}" if mean else "",
+        f"{ratios[0][0]:.2f} {ratios[0][1]}" if ratios else "",
         f"{target:.2f}" if target else "",
         verdict(mean >= target) if mean and target else "",
     ]
@@ -51,7 +54,7 @@ def thread_section(threads: int, measurements: Sequence[Measurement]) -> str:
         f"## {thread_label(threads)}",
         table(["Workload", "weft", "Fastest peer", "Its time", "Ratio", "Target", "Met"],
               [workload_row(measurement) for measurement in measurements]),
-        table(["Group", "Targets met", "Geometric mean", "Target", "Met"],
+        table(["Group", "Targets met", f"Geometric mean, of at most {RATIO_CAP}", "Worst", "Target", "Met"],
               [group_row(group, members) for group, members in groups.items()]),
     ])
 

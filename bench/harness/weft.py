@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.arrays import Array
+from harness.onnx_model import serialized
 from harness.programs import Program
 from harness.timing import Call
 from harness.toolchain import ROOT, Failure, host_compiler, run_tool
@@ -46,7 +47,8 @@ class Kernel:
         """The call on these arrays, which must outlive it."""
         arguments: list[int] = []
         for tensor, array in zip(self.program.inputs.values(), inputs, strict=True):
-            arguments += [array.ctypes.data, *(array.shape[axis] for axis in tensor.dynamic_axes)]
+            if not (tensor.is_weight and self.program.is_model):
+                arguments += [array.ctypes.data, *(array.shape[axis] for axis in tensor.dynamic_axes)]
         arguments.append(output.ctypes.data)
         return Call(ctypes.cast(self.library[SYMBOL], ctypes.c_void_p), len(arguments), tuple(arguments))
 
@@ -64,10 +66,13 @@ class Weft:
     target: str
     scratch: Path  # keeps kernels for one run only, since the next may have another weft
 
-    def build(self, program: Program) -> Kernel:
-        source = self.scratch / f"{program.operation}-{hashlib.sha256(program.mlir.encode()).hexdigest()[:12]}.mlir"
+    def build(self, program: Program, inputs: Sequence[Array] = ()) -> Kernel:
+        """A model takes its weights from the inputs."""
+        text = serialized(program, inputs, keeps_open=True) if program.is_model else program.mlir.encode()
+        suffix = "onnx" if program.is_model else "mlir"
+        source = self.scratch / f"{program.operation}-{hashlib.sha256(text).hexdigest()[:12]}.{suffix}"
         library = source.with_suffix(".so")
         if not library.exists():
-            source.write_text(program.mlir)
+            source.write_bytes(text)
             run_tool(self.executable, "build", source, "--symbol", SYMBOL, "--target", self.target, "-o", library)
         return Kernel(program, ctypes.CDLL(str(library)))

@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass
 
-from harness import programs
+from harness import array_programs, models, nests, programs
 from harness.programs import Program
 
 FRAMEWORKS = ("XLA", "ONNX Runtime")
@@ -14,11 +14,14 @@ ELEMENTWISE = ("Eigen", *FRAMEWORKS)
 COPIES = ("memcpy", "NumPy", *FRAMEWORKS)
 
 LARGE_MATMULS = "large matmuls"
-GEOMETRIC_MEAN_TARGETS = {LARGE_MATMULS: 1.0}
+MODELS, OPEN_MODELS, ARRAY_PROGRAMS, NESTS = "models", "models with open shapes", "array programs", "loop nests"
+GEOMETRIC_MEAN_TARGETS = {LARGE_MATMULS: 1.0, MODELS: 1.4, OPEN_MODELS: 1.0, ARRAY_PROGRAMS: 1.5, NESTS: 1.5}
 
 # m, n, k
 LARGE_MATMUL_SHAPES = [(256, 256, 256), (512, 512, 512), (1024, 1024, 1024), (2048, 2048, 2048),
                        (1000, 999, 1001), (16, 1024, 1024), (4096, 64, 64)]
+# m, n, k, and whether the extents are `?`
+AWKWARD_MATMULS = [(24, 1280, 768, False), (24, 1280, 768, True), (3000, 96, 48, True), (192, 192, 192, True)]
 MATH_INTERVALS = {"exp": (-10, 10), "tanh": (-5, 5), "log": (0.001, 1000), "sin": (-10, 10)}
 
 
@@ -29,6 +32,7 @@ class Workload:
     peers: tuple[str, ...]
     target: float  # for the fastest peer's time over weft's
     threaded_target: float | None = None  # where more is asked of several threads
+    yardstick: Program | None = None  # as much work in its plainest form, which weft also builds, as a peer
 
     def target_on(self, threads: int) -> float:
         return self.threaded_target if self.threaded_target and threads > 1 else self.target
@@ -53,6 +57,12 @@ def seeded_workloads(seed: int) -> list[Workload]:
     ]
 
 
+def model_workloads(is_open: bool) -> list[Workload]:
+    networks = [models.residual(224, is_open), models.separable(224, is_open), models.transformer(128, is_open)]
+    return [Workload(f"model_{network.operation}{'_open' * is_open}", network, ("ONNX Runtime",), 0.8 if is_open else 1)
+            for network in networks + [models.recurrent(100)] * (not is_open)]
+
+
 def workload_groups(seed: int) -> dict[str, list[Workload]]:
     return {
         "small matmuls": [
@@ -63,8 +73,15 @@ def workload_groups(seed: int) -> dict[str, list[Workload]]:
             large_matmul(m, n, k, element, dynamic)
             for element in GEMM for dynamic in (False, True) for m, n, k in LARGE_MATMUL_SHAPES
         ],
+        "awkward matmuls": [large_matmul(m, n, k, "f32", dynamic, "awkward_") for m, n, k, dynamic in AWKWARD_MATMULS],
         "other contractions": [
-            Workload("generic_kij_512", programs.matmul_as_generic(512), ("weft's named op",), 0.9),
+            Workload("generic_kij_512", programs.matmul_as_generic(512), (), 0.9, None, programs.matmul(512, 512, 512)),
+            Workload("generic_conv_64x56x56", programs.convolution_as_generic(64, 56), (), 0.7, None,
+                     programs.matmul(56 * 56, 64, 9 * 64)),
+            Workload("gathered_matmul_512", programs.gathered_matmul(512, 512), (), 0.7, None,
+                     programs.matmul(512, 512, 512)),
+            *(Workload(f"quantized_conv_{size}x{size}", models.one_convolution(channels, 28, size, True), (), 1.0, None,
+                       models.one_convolution(channels, 28, size, False)) for channels, size in [(256, 1), (64, 3)]),
             Workload("matvec_256", programs.matvec(256), BLAS, 0.95),
             Workload("matvec_4096", programs.matvec(4096), BLAS, 0.95),
             Workload("dot_4k", programs.dot(4 << 10), BLAS, 0.95),
@@ -84,6 +101,8 @@ def workload_groups(seed: int) -> dict[str, list[Workload]]:
         ],
         "whole programs": [
             Workload("softmax_1024", programs.softmax(1024, 1024), FRAMEWORKS, 1.0),
+            Workload("softmax_1200x900", programs.softmax(1200, 900), FRAMEWORKS, 0.95),
+            Workload("mlp_48", programs.mlp(48, 384, 1152, 320), FRAMEWORKS, 0.95),
             Workload("mlp_64", programs.mlp(64), FRAMEWORKS, 1.0, threaded_target=1.1),
             Workload("mlp_1024", programs.mlp(1024), FRAMEWORKS, 1.0, threaded_target=1.1),
             Workload("layer_norm_1024", programs.layer_norm(1024, 1024), FRAMEWORKS, 1.3),
@@ -93,4 +112,16 @@ def workload_groups(seed: int) -> dict[str, list[Workload]]:
             Workload("digits", programs.digits(1797), FRAMEWORKS, 1.3),
         ],
         "seeded shapes": seeded_workloads(seed),
+        MODELS: model_workloads(is_open=False),
+        OPEN_MODELS: model_workloads(is_open=True),
+        ARRAY_PROGRAMS: [
+            Workload(f"array_{program.operation}", program, ("XLA", "plain C"), 0.95)
+            for program in (array_programs.blur(1500), array_programs.histogram(4 << 20), array_programs.gravity(1500),
+                            array_programs.running_totals(500, 2000))
+        ],
+        NESTS: [
+            Workload(f"nest_{program.operation}", program, ("plain C",), 0.9)
+            for program in (nests.product(300), nests.gram_triangle(400), nests.column_sums(1000),
+                            nests.five_points(1000), nests.recurrence(100000))
+        ],
     }

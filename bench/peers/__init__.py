@@ -1,6 +1,6 @@
 """The libraries that weft is measured against. Each is optional: its loader fails if it is not installed."""
 
-from peers import named_op, numpy_routines, onnx_runtime, xla
+from peers import numpy_routines, onnx_runtime, plain_c, xla
 from peers.native import native
 from peers.peer import Loader
 
@@ -14,5 +14,5 @@ LOADERS: dict[str, Loader] = {
     "NumPy": numpy_routines.load,
     "ONNX Runtime": onnx_runtime.load,
     "XLA": xla.load,
-    "weft's named op": named_op.load,
+    "plain C": plain_c.load,
 }

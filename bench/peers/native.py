@@ -28,8 +28,7 @@ def prepare(library: ctypes.CDLL, problem: Problem) -> Contender:
 
 def native(source: str, *flags: str) -> Loader:
     def load(setup: Setup) -> Peer:
-        architecture = {"aarch64": "armv8-a"}.get(setup.weft.target, setup.weft.target)
-        library = load_cpp(BENCH / "peers" / source, [f"-march={architecture}", "-fopenmp", *flags])
+        library = load_cpp(BENCH / "peers" / source, [f"-march={setup.architecture}", "-fopenmp", *flags])
         library.version.restype = ctypes.c_char_p
         return Peer(library.version().decode(), lambda problem: prepare(library, problem))
 

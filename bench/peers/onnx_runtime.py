@@ -1,26 +1,12 @@
 """ONNX Runtime with an I/O binding. Weights are initializers, as in a real model, so it packs them only once."""
 
-from harness.arrays import Tensor
-from harness.programs import Program
+from harness.onnx_model import serialized
 from harness.timing import repeat_in_python
 from peers.peer import Contender, Peer, Problem, Setup
 
-ONNX_TYPES = {"f32": "float", "f64": "double", "i64": "int64", "ui8": "uint8"}
-
-
-def declaration(name: str, tensor: Tensor) -> str:
-    return f"{ONNX_TYPES[tensor.element]}{list(tensor.shape)} {name}"
-
-
-def model_text(program: Program) -> str:
-    inputs = ", ".join(declaration(name, tensor) for name, tensor in program.inputs.items() if not tensor.is_weight)
-    return f"""
-        <ir_version: 9, opset_import: ["" : 20]>
-        {program.operation} ({inputs}) => ({declaration("result", program.result)}) {{ {program.onnx} }}"""
-
 
 def load(setup: Setup) -> Peer:
-    import onnx
+    import onnx  # noqa: F401 (so that its absence counts as the peer's)
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()
@@ -30,10 +16,8 @@ def load(setup: Setup) -> Peer:
 
     def prepare(problem: Problem) -> Contender:
         arrays = dict(zip(problem.program.inputs, problem.inputs))
-        model = onnx.parser.parse_model(model_text(problem.program))
-        model.graph.initializer.extend(onnx.numpy_helper.from_array(arrays[name], name)
-                                       for name, tensor in problem.program.inputs.items() if tensor.is_weight)
-        inference = onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])
+        model = serialized(problem.program, problem.inputs)
+        inference = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
         binding = inference.io_binding()
         for argument in inference.get_inputs():
             binding.bind_ortvalue_input(argument.name, view(arrays[argument.name]))

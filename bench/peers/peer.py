@@ -14,6 +14,11 @@ class Setup:
     weft: Weft
     threads: int
 
+    @property
+    def architecture(self) -> str:
+        """For -march."""
+        return {"aarch64": "armv8-a"}.get(self.weft.target, self.weft.target)
+
 
 @dataclass(frozen=True)
 class Problem:

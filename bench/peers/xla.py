@@ -16,6 +16,7 @@ def load(setup: Setup) -> Peer:
 
     def prepare(problem: Problem) -> Contender:
         def overwrite(output: Any, *inputs: Any) -> Any:
+            assert problem.program.formula
             return problem.program.formula(jax.numpy, *inputs)
 
         inputs = [jax.device_put(array) for array in problem.inputs]
