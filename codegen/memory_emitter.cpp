@@ -287,6 +287,11 @@ void MemoryEmitter::emitUntilAligned(const Op* op) {
 }
 
 void MemoryEmitter::emitPrefetch(const Op* op) {
+  if (op->attr("far")) {
+    const View& view = viewOf(op->operand(0));
+    const AffineExprs indices = mapped(op->operands(1), [this](Value index) { return values_.indexOf(index); });
+    return lines_.add(str("prefetch_far({}, {});", view.pointer, offsetOf(view, indices)));
+  }
   const std::string element = elementOf(op, 0);
   lines_.add(op->attr("bytes_ahead") ? str("prefetch(&{}, {});", element, op->intAttr("bytes_ahead"))
                                      : str("__builtin_prefetch(&{});", element));

@@ -205,6 +205,9 @@ template <class V> [[gnu::always_inline]] inline void stream(void* to, V values)
     {"prefetch", R"(void prefetch(const void* from, uintptr_t bytes_ahead) {
   __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(from) + bytes_ahead));
 })"},
+    {"prefetch_far", R"(template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
+  __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(from) + uintptr_t(index) * sizeof(T)), 0, 2);
+})"},
     {"finish_streams", R"(void finish_streams() {
 #ifdef __AVX__
   asm volatile("sfence" ::: "memory");
@@ -221,7 +224,8 @@ template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
   const V shifted = x * 1.442695f + 12583166.0f;  // 1.5 * 2^23 + 254 leaves n + 254 in the low bits
   const V n = shifted - 12583166.0f;
   const V r = x - n * 0.693145751953125f - n * 1.4286068e-06f;
-  const V y = 1.0f + r * (0.9999997f + r * (0.4999915f + r * (0.16667637f + r * (0.041897975f + r * 0.008290307f))));
+  V y = 1.0f + r * (0.9999997f + r * (0.4999915f + r * (0.16667637f + r * (0.041897975f + r * 0.008290307f))));
+  y = x <= -104.0f ? V{} : y;  // getting there by underflow is slow, and masked inputs are common
 #ifdef __AVX512F__
   if constexpr (sizeof(V) == 64) return __builtin_ia32_scalefps512_mask(y, n, y, 0xFFFF, 4);
 #endif

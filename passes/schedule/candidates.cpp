@@ -30,7 +30,8 @@ class Lister {
   std::vector<Candidate> run() {
     const bool isShared = !!root_->attr(kShared);
     if (isShared && loops_.empty()) loops_ = {0};
-    if (!loops_.empty()) addBlocks();
+    // Tiles of rows would each pack all of the other operand.
+    if (!loops_.empty() && addBlocks()) return std::move(candidates_);
     for (int depth = 1; depth <= count(loops_); ++depth) {
       if (addRows(subrange(loops_, 0, depth))) break;
     }
@@ -86,14 +87,15 @@ class Lister {
     return space && !isCheap({producer, *space, std::vector<Follower>(space->extents.size())});
   }
 
-  // A large contraction at the root, or behind its epilogue, decides the tiles.
-  void addBlocks() {
+  // A large contraction at the root, or behind its epilogue, decides the tiles. Returns whether it is a product of
+  // matrices whose right-hand operand is not packed yet.
+  bool addBlocks() {
     const Group all =
         collectGroup(root_, loops_, [](const Member& member) { return !member.op->attr(kTiles) && isExact(member); });
     const auto member = std::find_if(all.rbegin(), all.rend(), [&](const Member& one) { return isBlocked(one.op); });
-    if (member == all.rend()) return;
+    if (member == all.rend()) return false;
     const Contraction loops = contractionForRegisters(member->op).value();
-    if (member->follows[loops.column()].loop < 0) return;
+    if (member->follows[loops.column()].loop < 0) return false;
     const TileSchedule blocks = chooseBlocks(target_, Structured(member->op), loops);
     Candidate candidate{untiled(), {}, {}};
     TileSchedule& tiles = candidate.tiles;
@@ -108,9 +110,10 @@ class Lister {
     }
     if (!anyOf(tiles.multiples, [](int64_t multiple) { return multiple > 0; })) tiles.multiples.clear();
     const Group group = groupFor(candidate.tiledLoops(), true, member->op);
-    if (candidate.tiledLoops().empty() || !keepsPeriods(tiles, group)) return;
-    add(tiles, group,
-        str("a block of the right-hand operand fills half of the {} KB L2 cache", target_.l2Bytes / 1024));
+    if (candidate.tiledLoops().empty() || !keepsPeriods(tiles, group)) return false;
+    add(tiles, group, str("a block of the right-hand operand fits half of the {} KB L2 cache", target_.l2Bytes / 1024));
+    return loops.batch.empty() && loops.m.size() == 1 && loops.n.size() == 1 &&
+           panelWidth(member->space.maps[columnOperand(Structured(member->op), loops)], loops.column()) == 0;
   }
 
   static bool keepsPeriods(const TileSchedule& tiles, const Group& group) {

@@ -26,7 +26,11 @@ double workOf(const Region& body) {
         trips *= static_cast<double>(std::max<int64_t>(0, range.trips().constantBound().value_or(kAssumedExtent)));
     }
     for (const Region* inner : op->regions()) work += trips * workOf(*inner);
-    if (op->numResults() == 1 && op->type().isIndex()) continue;
+    // Tests of positions leave the inner loop with the rest of the index arithmetic.
+    const auto isPosition = [](Type type) { return type.isIndex() || type.isBool(); };
+    if (op->numResults() == 1 &&
+        (op->type().isIndex() || (op->def().scalar && allOf(typesOf(op->operands() + op->results()), isPosition))))
+      continue;
     const double lanes =
         op->numResults() == 1 && op->type().isVector() ? static_cast<double>(op->type().shape()[0]) / 4 : 1;
     work += lanes * (op->def().scalar ? op->def().scalar->cost : op->def().effect >= Effect::Reads ? 1 : 0);

@@ -5,6 +5,7 @@
 #include "ir/dialects/shapes.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/schedule/candidate.h"
+#include "passes/schedule/order.h"
 #include "passes/schedule/registers.h"
 
 namespace weft {
@@ -106,6 +107,9 @@ class Pricer {
     for (const Member& member : group) {
       if (!isWorking(member) && &member != &group.back()) continue;
       const Box trips = tripsInTile(member, sizes, guess_);
+      if (getenv("PR2"))
+        fmt::print(stderr, "   {} so far {:.0f} work {:.0f}\n", member.op->attr("weft.note").text(), price,
+                   priceOfWork(member, trips));  // DBG
       price += kStartingTile + priceOfWork(member, trips);
       for (int operand = 0; operand < count(member.space.maps); ++operand) {
         const bool isOutput = operand >= member.space.firstOutput;
@@ -145,7 +149,9 @@ class Pricer {
       // Only a row that the tile cuts short counts, since whole ones may merge.
       const Ints axes = member.space.resultMap.dims();
       const int axis = lastLongAxis(member.op->operand(std::max(0, member.space.firstOutput)).type());
-      const bool isCut = axis >= 0 && axes[axis] >= 0 && trips[axes[axis]] < whole[axes[axis]];
+      const bool isCut = axis >= 0 && axes[axis] >= 0 && trips[axes[axis]] < whole[axes[axis]] &&
+                         (!member.op->has(kStructured) || Structured(member.op).isElementwise() ||
+                          chooseOrder(Structured(member.op)).back() == axes[axis]);
       return work + (isCut ? kStartingRow * volumeOf(trips) / trips[axes[axis]] : 0);
     }
     const Structured op(member.op);
@@ -229,6 +235,9 @@ std::vector<double> pricesOf(const Target& target, const std::vector<Candidate>&
           price += alone[other];
       }
       prices[at] *= price;
+      if (getenv("PR"))
+        fmt::print(stderr, "{} in{} g{} {:.0f}\n", join(candidates[at].tiles.sizes), candidates[at].tiles.innerTile,
+                   candidates[at].group.size(), price);  // DBG
     }
   }
   return prices;

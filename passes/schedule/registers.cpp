@@ -13,13 +13,16 @@ constexpr int64_t kMostRows = 14;
 constexpr int64_t kMostVectors = 8;
 // Rows that lie a multiple of this apart share a set of the L1 cache, in which the columns need room too.
 constexpr int64_t kBytesPerWay = 4096;
-constexpr int64_t kRowsInSet = 6;
+constexpr int64_t kWaysForColumns = 2;
 // Two multiply-adds and two loads start in a cycle, and a multiply-add takes four.
 constexpr double kIssueWidth = 2;
 constexpr double kLatency = 4;
 // Packing pays once this many register tiles read the same columns.
-constexpr int64_t kReadersWorthPacking = 3;
+constexpr int64_t kReadersWorthPacking = 17;
 constexpr double kManyReaders = 12;
+// Weights that so few register tiles read, for each cache line of a step, would keep them waiting for memory.
+constexpr double kFewReadersPerLine = 24;
+constexpr int64_t kPanelTilesWanted = 8;
 // A sum of up to this many multiply-adds is spelled out, which turns its addresses into constants.
 constexpr int64_t kMostUnrolled = 256;
 constexpr int64_t kShortWindow = 7;
@@ -81,7 +84,8 @@ class Problem {
       const auto bytes = strideInBytes(op.op()->operand(static_cast<int>(input)).type(), op.maps()[input], loops.row());
       hasOpenRows_ = hasOpenRows_ || !bytes;
       if (bytes && *bytes > 0)
-        mostRows_ = std::min(mostRows_, kRowsInSet * kBytesPerWay / std::gcd(*bytes, kBytesPerWay));
+        mostRows_ =
+            std::min(mostRows_, (target.l1Bytes - kWaysForColumns * kBytesPerWay) / std::gcd(*bytes, kBytesPerWay));
     }
     // Rows that several loops make up are as ragged as the outermost of them.
     const bool isMerged = !loops.m.empty() && rows != orLarge(extents.most[loops.row()]);
@@ -124,7 +128,7 @@ class Problem {
     const auto sums = static_cast<double>(height * vectors);
     const auto loads =
         static_cast<double>(forEachSum_ * height * vectors + forEachVector_ * vectors + forEachRow_ * height);
-    const double latency = isBlocked ? kLatency + 1 : kLatency;  // loads from L2 need some slack
+    const double latency = kLatency + (isBlocked ? 1 : 0.25);  // loads need some slack, the more so from L2
     return std::max({sums * work_ / kIssueWidth, loads / kIssueWidth, latency}) +
            0.1 * (loads + static_cast<double>(vectors));
   }
@@ -234,20 +238,37 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
       op.maps()[right].isProjection() &&
       tripsOf(loops.k, extents.most) * static_cast<double>(problem.columns * columnBytes(op, loops)) >
           2.0 * static_cast<double>(target.l1Bytes);
+  const bool canStream = problem.isBlocked && problem.panel == 0 && isUnitStride(op, right, loops.column());
   best.packsColumns = problem.panel == 0 && loops.isSharedByRows(op.maps()[right]) &&
-                      (problem.isBlocked ? std::ceil(readers) >= kReadersWorthPacking
+                      (problem.isBlocked ? std::ceil(readers) >= (canStream ? kReadersWorthPacking : 2)
                                          : (isRagged && readers > 1) || (readers >= kManyReaders && overflowsL1));
   best.packsRows = loops.k.size() == 1 && problem.columns > width && anyOf(readInputs(op), [&](int64_t input) {
                      const AffineMap& map = op.maps()[input];
                      return loops.hasRows(map) && !loops.hasColumns(map) &&
                             !runsAlongLastAxis(op, static_cast<int>(input), loops.k[0]);
                    });
-  best.prefetches = problem.isBlocked && best.packsColumns && !best.packsRows;
+  const Shape whole = op.staticExtents();
+  const double weights = tripsOf(loops.k + loops.n, whole) * static_cast<double>(columnBytes(op, loops));
+  // Weights that fit L2 are there from the second tile of rows on.
+  const bool areFar = tripsOf(loops.m, extents.most) == tripsOf(loops.m, whole)
+                          ? weights >= static_cast<double>(target.l1Bytes)
+                          : 2 * weights > static_cast<double>(target.l2Bytes);
+  const double lines = static_cast<double>(width * columnBytes(op, loops)) / kCacheLine;
+  const bool hasFewReaders =
+      readers > 1 && (readers <= kFewReadersPerLine * lines || (problem.isBlocked && loops.m.size() > 1));
+  best.prefetches =
+      !best.packsRows && (problem.panel > 0 ? areFar && hasFewReaders && loops.isSharedByRows(op.maps()[right])
+                                            : problem.isBlocked && best.packsColumns);
 
-  const bool isStreamed =
-      problem.isBlocked && problem.panel == 0 && !best.packsColumns && isUnitStride(op, right, loops.column());
-  // Unpacked columns are as many streams as the block is deep, and the prefetcher follows only a few.
-  const int64_t depth = isStreamed ? 16 : blockOfColumns(target, columnBytes(op, loops)).first;
+  const bool isStreamed = canStream && !best.packsColumns;
+  const bool isPlain = loops.m.size() == 1 && loops.k.size() == 1 && !best.packsRows;
+  if (isStreamed && isPlain && readers > 1) best.prefetches = true;
+  if (canStream && best.packsColumns && isPlain && whole[loops.row()] == dynamic && !op.isOrdered())
+    best.fewRows = (kReadersWorthPacking - 1) * best.rows;
+  // Unpacked columns are as many streams as the block is deep, and the processor's prefetcher follows only a few.
+  const int64_t depth = !isStreamed       ? blockOfColumns(target, columnBytes(op, loops)).first
+                        : best.prefetches ? best.streamed().depth
+                                          : 16;
   const double terms = tripsOf(loops.k, extents.most);
   best.depth = terms <= static_cast<double>(problem.panel > 0 ? 3 * depth : depth + depth / 4) ? 0 : depth;
 
@@ -280,7 +301,10 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
   const bool isPacked = registers.packsColumns || panelWidth(op.maps()[columnOperand(op, loops)], loops.column()) > 0;
   // Splitting the columns costs no extra packing, so threads share them unless there are too few.
   const bool sharesColumns = columns >= 8 * width || tripsOf(loops.m, extents) < 2.0 * static_cast<double>(columns);
-  cut(loops.column(), blockOfColumns(target, columnBytes(op, loops)).second * (isPacked ? 1 : 4), width, sharesColumns);
+  int64_t mostColumns = blockOfColumns(target, columnBytes(op, loops)).second * (isPacked ? 1 : 4);
+  if (isPacked && !registers.packsColumns && sharesColumns)
+    mostColumns = std::clamp(roundUp(columns / kPanelTilesWanted, width), width, std::max(width, mostColumns));
+  cut(loops.column(), mostColumns, width, sharesColumns);
 
   // The outermost loop is cut whose inner ones fit a tile. An open extent there is taken to be that of a small image.
   int64_t room = kMostRowsInTile;
@@ -292,7 +316,9 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
     room /= extent;
   }
   for (int outer = 0; outer < at; ++outer) tiles.sizes[loops.m[outer]] = 1;
-  if (at >= 0) cut(loops.m[at], room, loops.m[at] == loops.row() ? registers.rows : 1, !sharesColumns);
+  // Where both are open, which of them the threads share is found out at run time.
+  const bool isOpen = loops.m.size() == 1 && extents[loops.row()] == dynamic && extents[loops.column()] == dynamic;
+  if (at >= 0) cut(loops.m[at], room, loops.m[at] == loops.row() ? registers.rows : 1, !sharesColumns || isOpen);
   tiles.distribution = distributionFor(tiles.sizes, extents);
   if (at >= 0 && sharesColumns && tiles.distribution[loops.m[at]] == kThreadName &&
       tiles.distribution[loops.column()] == kTeamName)

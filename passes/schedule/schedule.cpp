@@ -1,5 +1,7 @@
 #include "passes/schedule/schedule.h"
 
+#include "ir/builders.h"
+
 #include "ir/scalar_op.h"
 
 namespace weft {
@@ -42,12 +44,23 @@ void TileSchedule::writeOn(Op* op) const {
 Indices TileSchedule::sizesFor(Builder& builder, const Indices& trips, const Strings& loopNames) const {
   Indices chosen(trips.size(), 0);
   int last = -1;
+  Ints even = iota(std::min({count(sizes), count(trips), count(multiples)}));
+  std::erase_if(even, [&](int64_t loop) { return sizes[loop] == 0 || multiples[loop] == 0; });
+  const Value isTall = even.size() != 2 ? Value()
+                                        : compare(builder, "sge", trips[even[0]].floorDiv(2).materialize(builder),
+                                                  trips[even[1]].materialize(builder))
+                                              .named("is_tall");
   for (int loop = 0; loop < std::min(count(sizes), count(trips)); ++loop) {
     if (sizes[loop] == 0) continue;
     chosen[last = loop] = sizes[loop];
     if (loop >= count(multiples) || multiples[loop] == 0) continue;
-    // An even number of equal tiles keeps two, four or eight threads equally busy.
-    const Index tiles = maxOf(builder, {1, trips[loop].ceilDiv(2 * sizes[loop])}) * 2;
+    // An even number of equal tiles keeps two, four or eight threads equally busy. One of two loops is enough for that.
+    Index tiles = maxOf(builder, {1, trips[loop].ceilDiv(2 * sizes[loop])}) * 2;
+    if (isTall) {
+      const Values counts = materialize(builder, {tiles, trips[loop].ceilDiv(sizes[loop])});
+      const int own = loop == even[0] ? 0 : 1;
+      tiles = builder.make("arith.select", {isTall, counts[own], counts[1 - own]}).named(loopNames[loop] + "_tiles");
+    }
     const Index multiplesEach =
         maxOf(builder, {1, trips[loop].ceilDiv(tiles * multiples[loop])}, loopNames[loop] + "_multiples");
     chosen[loop] = minOf(builder, {sizes[loop], multiplesEach * multiples[loop]}, loopNames[loop] + "_step");
@@ -62,9 +75,15 @@ Indices TileSchedule::sizesFor(Builder& builder, const Indices& trips, const Str
 std::optional<RegisterSchedule> RegisterSchedule::of(const Op* op) {
   const Attr fields = op->attr(kRegisters);
   if (!fields) return std::nullopt;
-  return RegisterSchedule{numberIn(fields, "rows", 1),  numberIn(fields, "vectors", 1), numberIn(fields, "lanes", 1),
-                          numberIn(fields, "depth", 0), !!fields.get("pack_columns"),   !!fields.get("pack_rows"),
-                          !!fields.get("prefetch"),     numberIn(fields, "unroll", 1)};
+  return RegisterSchedule{
+      numberIn(fields, "rows", 1),  numberIn(fields, "vectors", 1), numberIn(fields, "lanes", 1),
+      numberIn(fields, "depth", 0), !!fields.get("pack_columns"),   !!fields.get("pack_rows"),
+      !!fields.get("prefetch"),     numberIn(fields, "unroll", 1),  numberIn(fields, "few_rows", 0)};
+}
+
+// Each step of a block is a stream of its own, and the block has to stay in L1.
+RegisterSchedule RegisterSchedule::streamed() const {
+  return {.rows = rows, .vectors = vectors, .lanes = lanes, .depth = 32, .prefetches = true, .unroll = unroll};
 }
 
 void RegisterSchedule::writeOn(Op* op) const {
@@ -76,7 +95,8 @@ void RegisterSchedule::writeOn(Op* op) const {
          {"pack_columns", ifSet(op, packsColumns)},
          {"pack_rows", ifSet(op, packsRows)},
          {"prefetch", ifSet(op, prefetches)},
-         {"unroll", ifAbove(op, unroll, 1)}});
+         {"unroll", ifAbove(op, unroll, 1)},
+         {"few_rows", ifAbove(op, fewRows, 0)}});
 }
 
 std::optional<VectorSchedule> VectorSchedule::of(const Op* op) {

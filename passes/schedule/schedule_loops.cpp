@@ -112,7 +112,7 @@ void scheduleVectors(Loop loop, const Target& target) {
     return bytesOf(underlying(load->operand(0))).value_or(INT64_MAX) > target.l2Bytes &&
            !underlying(load->operand(0)).definingOp();
   };
-  if (hasCall && length >= 64 * lanes && anyOf(loop.op()->collect("memref.load"), readsFromFar))
+  if (hasCall && length >= 16 * lanes && anyOf(loop.op()->collect("memref.load"), readsFromFar))
     vectors.prefetch = kPrefetchedBytes;
   vectors.streams = target.hasStreams() && !hasCall && !stores.empty() && length >= 64 * lanes &&
                     allOf(stores, [&](Op* store) { return isWrittenOnce(target, store); });

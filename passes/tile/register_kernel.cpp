@@ -28,6 +28,7 @@ class Kernel {
     const Loop loop = forEachStep(builder_, nest_, place_, sums,
                                   [&](const Indices& point, const Indices& taken, const Values& carried) {
                                     for (int at = 0; at < count(carried); ++at) carried[at].named(nameOf("sum", at));
+                                    if (place_.strip) prefetchNextBlock(point, taken);
                                     return applyToSums(nest_.op, 0, point, taken, carried);
                                   });
     if (nest_.schedule.unroll > 1) loop.op()->setAttr(kUnroll, builder_.integerAttr(nest_.schedule.unroll));
@@ -78,6 +79,36 @@ class Kernel {
     return mapped(iota(count(own)), [&](int64_t axis) { return own[axis] - origin[axis]; });
   }
 
+  // Each step of each strip asks for its share of the next block. In panels, that lies right behind this one.
+  void prefetchNextBlock(Indices point, const Indices& taken) {
+    const auto& [strip, numStrips] = *place_.strip;
+    const int input = nest_.streamed();
+    const Value array = nest_.arrays[input];
+    const Index share = Index(nest_.width()).ceilDiv(numStrips);
+    Indices ahead;
+    if (nest_.readsPanels()) {
+      Index step = strip;
+      Index blockSize = nest_.width();
+      for (int at = 0; at < count(taken); ++at) {
+        step = step * place_.steps[nest_.loops.k[at]] + taken[at];
+        blockSize = blockSize * place_.steps[nest_.loops.k[at]];
+      }
+      ahead = indicesOf(input, place_.point, 0);
+      ahead.back() = blockSize + step * share;
+    } else {
+      point[nest_.loops.k.back()] = point[nest_.loops.k.back()] + place_.steps[nest_.loops.k.back()];
+      point[nest_.loops.column()] =
+          (strip * nest_.totalColumns().ceilDiv(nest_.width()) + columnsOf(0).first.floorDiv(nest_.width())) * share;
+      ahead = Index::apply(nest_.maps[input], point);
+    }
+    const int64_t perLine = kCacheLine / byteSize(array.type().dtype());
+    for (int64_t done = 0; done < share.constant().value_or(1); done += perLine) {
+      builder_.create("weft.prefetch", Values{array} + materialize(builder_, ahead), {},
+                      {{"far", Attr::unit(builder_.context())}});
+      ahead.back() = ahead.back() + perLine;
+    }
+  }
+
   // What the output holds before this block.
   Value earlier(int at) {
     const Index valid = columnsOf(at).valid;
@@ -85,8 +116,8 @@ class Kernel {
     const Value initial = broadcast(builder_, nest_.fill->operand(0), lanes_);
     if (!place_.resumes) return initial;
     if (valid == lanes_) return loadIf(builder_, place_.resumes, corner(), withinCorner(at), initial);
-    const Value length =
-        builder_.make("arith.select", {place_.resumes, valid.materialize(builder_), builder_.index(0)});
+    const Value length = builder_.make("arith.select", {place_.resumes, valid.materialize(builder_), builder_.index(0)})
+                             .named("num_resumed");
     return loadLanes(builder_, corner(), withinCorner(at), lanes_, length, initial);
   }
 

@@ -17,6 +17,8 @@ struct KernelPlace {
   Indices rows = {};
   /// For each operand, the copy that it is read from instead, or null.
   Values packed = {};
+  /// Where the next block of the columns is asked for: which of how many strips of rows this is.
+  std::optional<std::pair<Index, Index>> strip = {};
 };
 
 /// The first column of a vector, and how many of its lanes are in bounds.

@@ -97,6 +97,13 @@ RegisterNest RegisterNest::of(Builder& builder, const Structured& op, const Cont
   return nest;
 }
 
+RegisterNest RegisterNest::withSchedule(const RegisterSchedule& other) const {
+  RegisterNest nest = *this;
+  nest.schedule = other;
+  chooseBlocks(nest);
+  return nest;
+}
+
 bool RegisterNest::isBlocked() const {
   return anyOf(blocks, [](int64_t size) { return size > 0; });
 }
@@ -110,6 +117,17 @@ bool RegisterNest::packsColumns(int input) const {
 bool RegisterNest::packsRows(int input) const {
   return schedule.packsRows && input < output() && loops.hasRows(maps[input]) && !loops.hasColumns(maps[input]);
 }
+
+int RegisterNest::streamed() const {
+  int found = -1;
+  for (int input = 0; input < output() && schedule.prefetches && !loops.k.empty(); ++input) {
+    if (packsColumns(input) || packsRows(input)) return -1;
+    if (loops.isSharedByRows(maps[input])) found = input;
+  }
+  return found;
+}
+
+bool RegisterNest::readsPanels() const { return streamed() >= 0 && panelWidth(maps[streamed()], loops.column()) > 0; }
 
 std::string_view obstacleToRegisters(const Structured& op, const Contraction& loops, const RegisterSchedule& schedule) {
   if (!isUnitStride(op.output(), op.outputMap(), loops.column())) return "the columns of its output are not adjacent";

@@ -23,6 +23,9 @@ struct RegisterNest : OperandMaps {
   static RegisterNest of(Builder& builder, const Structured& op, const Contraction& loops,
                          const RegisterSchedule& schedule);
 
+  /// For a nest without an epilogue.
+  RegisterNest withSchedule(const RegisterSchedule& other) const;
+
   int output() const { return op.numInputs(); }
   bool isBlocked() const;
   int64_t numRows() const { return loops.m.empty() ? 1 : schedule.rows; }
@@ -32,6 +35,10 @@ struct RegisterNest : OperandMaps {
   /// Whether the input is copied into panels, a block at a time.
   bool packsColumns(int input) const;
   bool packsRows(int input) const;
+  /// The input whose columns are read in place while their next block is asked for, or -1.
+  int streamed() const;
+  /// Whether that input comes in panels.
+  bool readsPanels() const;
 };
 
 /// Why the op cannot have this register tile; empty if it can.

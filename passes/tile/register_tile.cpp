@@ -1,5 +1,6 @@
 // A contraction on memrefs becomes loops around an inner kernel, as `weft.registers` says: over batches, over blocks of
-// the sum, whose operands may be packed, over rows, and over panels of columns.
+// the sum, whose operands may be packed, over rows, and over panels of columns. Weights that come from memory have
+// their panels outermost instead, so that they are read once and in order.
 #include "ir/dialects/vector.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/builtin_passes.h"
@@ -17,28 +18,28 @@ class RegisterTiler {
     place_.packed.resize(nest_.arrays.size());
   }
 
-  Outcome run() {
-    const Op* before = rewriter_.insertionPoint()->previous();
-    forEachTrip(loops_.batch + subrange(loops_.n, 0, count(loops_.n) - 1), "batch", [&] { buildBlocks(0, 0); });
+  void run() {
+    forEachTrip(loops_.batch + subrange(loops_.n, 0, count(loops_.n) - 1), "batch", [&] {
+      if (nest_.readsPanels())
+        return forEachPanel([&](const std::vector<Columns>& vectors) {
+          forEachBlock(0, 0, [&] { forEachStrip([&] { buildKernel(rewriter_, nest_, place_, vectors); }); });
+        });
+      forEachBlock(0, 0, [&] { buildBlock(); });
+    });
     const std::string epilogue = nest_.epilogue ? nest_.epilogue->op()->attr(kNote).text() : "";
-    const Attr note = noteWith(nest_.op.op(), str("{}{}{} x {} in registers", epilogue, epilogue.empty() ? "" : "; ",
-                                                  nest_.numRows(), nest_.width()));
-    for (Op* built = rewriter_.insertionPoint()->previous(); built != before; built = built->previous()) {
-      if (!built->has(kLoop)) continue;
-      built->setAttr(kNote, note);
-      break;
-    }
-    if (nest_.fill) rewriter_.erase(nest_.fill);
-    if (nest_.epilogue) rewriter_.erase(nest_.epilogue->op());
-    return rewriter_.erase(nest_.op.op());
+    if (first_)
+      first_->setAttr(kNote,
+                      noteWith(nest_.op.op(), str("{}{}{} x {} in registers", epilogue, epilogue.empty() ? "" : "; ",
+                                                  nest_.numRows(), nest_.width())));
   }
 
  private:
   void repeat(const Range& range, std::string_view name, FunctionRef<void(Value)> body) {
-    buildFor(rewriter_, range, name, {}, [&](const Values& variables, const Values&) {
-      body(variables[0]);
-      return Values();
-    });
+    Op* loop = buildFor(rewriter_, range, name, {}, [&](const Values& variables, const Values&) {
+                 body(variables[0]);
+                 return Values();
+               }).op();
+    if (!first_ || loop->defines(first_->body().argument(0))) first_ = loop;
   }
 
   void forEachTrip(const Ints& loops, std::string_view name, FunctionRef<void()> body) {
@@ -76,22 +77,22 @@ class RegisterTiler {
   }
 
   // `started` is positive in all blocks but the first.
-  void buildBlocks(int position, const Index& started) {
+  void forEachBlock(int position, const Index& started, FunctionRef<void()> body) {
     if (position == count(loops_.k)) {
       if (nest_.isBlocked())
         place_.resumes = compare(rewriter_, "sgt", started.materialize(rewriter_), rewriter_.index(0)).named("resumes");
-      return buildBlock();
+      return body();
     }
     const int64_t loop = loops_.k[position];
     const int64_t size = nest_.blocks[loop];
     const Index& extent = nest_.extents[loop];
-    if (size == 0) return buildBlocks(position + 1, started);
+    if (size == 0) return forEachBlock(position + 1, started, body);
     // An empty sum still has to store its initial value.
     repeat({0, maxOf(rewriter_, {extent, 1}, "k_end"), size}, "k0", [&](Value first) {
       place_.point[loop] = first;
       const bool isWhole = extent.constant().value_or(0) > 0 && extent.isMultipleOf(size);
       place_.steps[loop] = isWhole ? size : minOf(rewriter_, {size, extent - first}, "k_count");
-      buildBlocks(position + 1, started + first);
+      forEachBlock(position + 1, started + first, body);
     });
   }
 
@@ -150,6 +151,33 @@ class RegisterTiler {
     for (int input = 0; input < nest_.output(); ++input) {
       if (nest_.packsColumns(input)) place_.packed[input] = packColumns(input);
     }
+    forEachStrip([&] {
+      for (int input = 0; input < nest_.output(); ++input) {
+        if (nest_.packsRows(input)) place_.packed[input] = packRows(input);
+      }
+      forEachPanel([&](const std::vector<Columns>& vectors) {
+        if (nest_.schedule.prefetches && !place_.strip && count(vectors) == nest_.schedule.vectors &&
+            !vectors[0].first.constant())
+          prefetchNextRows(vectors[0].first.floorDiv(nest_.width()));
+        buildKernel(rewriter_, nest_, place_, vectors);
+      });
+    });
+  }
+
+  // Counts the strips through all loops over rows.
+  std::pair<Index, Index> positionOfStrip(const Index& top) {
+    Index position = 0;
+    Index total = 1;
+    for (int64_t loop : loops_.m) {
+      const bool isLast = loop == loops_.row();
+      const Index trips = isLast ? nest_.extents[loop].ceilDiv(nest_.numRows()) : nest_.extents[loop];
+      position = position * trips + (isLast ? top.floorDiv(nest_.numRows()) : place_.point[loop]);
+      total = total * trips;
+    }
+    return {named(rewriter_, position, "strip"), total};
+  }
+
+  void forEachStrip(FunctionRef<void()> body) {
     const int64_t height = nest_.numRows();
     const Index total = nest_.totalRows();
     const int64_t sureRows = total.isMultipleOf(height) ? height
@@ -160,46 +188,49 @@ class RegisterTiler {
         place_.rows = mapped(iota(height), [&](int64_t row) {
           return Index(top) + (row < sureRows ? row : minOf(rewriter_, {row, total - 1 - top}, str("row{}", row)));
         });
-        for (int input = 0; input < nest_.output(); ++input) {
-          if (nest_.packsRows(input)) place_.packed[input] = packRows(input);
-        }
-        buildPanels();
+        if (nest_.streamed() >= 0) place_.strip = positionOfStrip(top);
+        body();
       });
     });
   }
 
-  // Whole panels, and then what is left: in one narrower kernel if its width is known, and else a vector at a time.
-  void buildPanels() {
+  // Whole panels, and then what is left: in one narrower kernel if its width is known, and else in parts.
+  void forEachPanel(FunctionRef<void(const std::vector<Columns>&)> body) {
     const int64_t width = nest_.width();
     const Index columns = nest_.totalColumns();
     const Index numWhole = columns.floorDiv(width);
     if (numWhole != 0 && columns.constantBound().value_or(width) >= width) {
       repeat({0, numWhole}, "panel", [&](Value panel) {
-        if (nest_.schedule.prefetches) prefetchNextRows(panel);
-        buildKernel(rewriter_, nest_, place_, mapped(iota(nest_.schedule.vectors), [&](int64_t vector) {
-                      return Columns{Index(panel) * width + vector * lanes_, lanes_};
-                    }));
+        body(mapped(iota(nest_.schedule.vectors), [&](int64_t vector) {
+          return Columns{Index(panel) * width + vector * lanes_, lanes_};
+        }));
       });
     }
     if (columns.isMultipleOf(width)) return;
     if (!columns.constant()) {
-      return repeat({numWhole * width, columns, lanes_}, "j",
-                    [&](Value first) { buildKernel(rewriter_, nest_, place_, {lastColumns(first)}); });
+      const bool inPairs = readsPanels() && nest_.schedule.vectors >= 4 && nest_.schedule.vectors % 2 == 0;
+      return repeat({numWhole * width, columns, inPairs ? 2 * lanes_ : lanes_}, "j", [&](Value first) {
+        body(inPairs ? std::vector{lastColumns(first), Columns{Index(first) + lanes_, columns - first - lanes_}}
+                     : std::vector{lastColumns(first)});
+      });
     }
     std::vector<Columns> rest;
     for (int64_t first = numWhole.extent() * width; first < columns.extent(); first += lanes_)
       rest.push_back(first + lanes_ <= columns.extent() ? Columns{first, lanes_} : lastColumns(first));
-    repeat({0, 1}, "panel", [&](Value) { buildKernel(rewriter_, nest_, place_, rest); });
+    repeat({0, 1}, "panel", [&](Value) { body(rest); });
+  }
+
+  bool readsPanels() const {
+    return anyOf(iota(nest_.output()), [&](int64_t input) {
+      return nest_.packsColumns(static_cast<int>(input)) || panelWidth(nest_.maps[input], loops_.column()) > 0;
+    });
   }
 
   // A vector that would pass the end moves back instead, where computing some columns twice does no harm.
   Columns lastColumns(const Index& first) {
     const Index columns = nest_.totalColumns();
     if (columns.isMultipleOf(lanes_)) return {first, lanes_};
-    const bool readsPanels = anyOf(iota(nest_.output()), [&](int64_t input) {
-      return place_.packed[input] || panelWidth(nest_.maps[input], loops_.column()) > 0;
-    });
-    if (readsPanels || !nest_.fill || nest_.isBlocked()) return {first, columns - first};
+    if (readsPanels() || !nest_.fill || nest_.isBlocked()) return {first, columns - first};
     const Index start = maxOf(rewriter_, {0, minOf(rewriter_, {first, columns - lanes_})}, "start");
     return {start, columns - start};
   }
@@ -226,6 +257,8 @@ class RegisterTiler {
   const Contraction& loops_;
   int64_t lanes_;
   KernelPlace place_;
+  /// The first of the outermost loops.
+  Op* first_ = nullptr;
 };
 
 Outcome tileForRegisters(const Structured& op, Rewriter& rewriter) {
@@ -237,7 +270,23 @@ Outcome tileForRegisters(const Structured& op, Rewriter& rewriter) {
     op.op()->context().observer().decided(op.op()->location(), "no register tile", obstacle);
     return rewriter.skip(obstacle);
   }
-  return RegisterTiler(rewriter, RegisterNest::of(rewriter, op, *loops, *schedule)).run();
+  const RegisterNest nest = RegisterNest::of(rewriter, op, *loops, *schedule);
+  const auto build = [&](const RegisterNest& version) {
+    RegisterTiler(rewriter, version).run();
+    return Values();
+  };
+  if (schedule->fewRows > 0 && !nest.epilogue && !nest.totalRows().constant()) {
+    const Value isFew =
+        compare(rewriter, "sle", nest.totalRows().materialize(rewriter), rewriter.index(schedule->fewRows))
+            .named("has_few_rows");
+    buildIf(
+        rewriter, isFew, [&] { return build(nest.withSchedule(schedule->streamed())); }, [&] { return build(nest); });
+  } else {
+    build(nest);
+  }
+  if (nest.fill) rewriter.erase(nest.fill);
+  if (nest.epilogue) rewriter.erase(nest.epilogue->op());
+  return rewriter.erase(op.op());
 }
 
 }  // namespace

@@ -33,8 +33,14 @@ template <class T>
 void checkProducts() {
   const std::string type(nameOf(dtypeOf<T>()));
   const Kernel open = compile(matmul(type, {dynamic, dynamic}, {dynamic, dynamic}));
-  for (const Ints& sizes :
-       std::vector<Ints>{{1, 1, 1}, {7, 0, 5}, {5, 600, 301}, {67, 531, 277}, {1100, 19, 10}, {40, 70, 1030}}) {
+  for (const Ints& sizes : std::vector<Ints>{{1, 1, 1},
+                                             {7, 0, 5},
+                                             {5, 600, 301},
+                                             {67, 531, 277},
+                                             {1100, 19, 10},
+                                             {40, 70, 1030},
+                                             {131, 540, 297},
+                                             {2100, 3, 83}}) {
     INFO(type, " ", join(sizes));
     const Kernel fixed = compile(matmul(type, {sizes[0], sizes[1]}, {sizes[1], sizes[2]}));
     const Arrays inputs = randomArguments(fixed.parameters(), 0, 1, true);
@@ -47,6 +53,24 @@ void checkProducts() {
 TEST_CASE("blocked, packed and ragged products are exact") {
   checkProducts<float>();
   checkProducts<double>();
+}
+
+TEST_CASE("weights that few rows read are streamed a panel at a time, and exact") {
+  const Arrays all =
+      randomArguments(compile(matmul("f32", {23, 1700}, {1700, 341}), {.interpret = true}).parameters(), 0, 1, true);
+  for (const int64_t rows : {int64_t{23}, dynamic}) {
+    const Options options = {.constants = {{"b", all[1]}}};
+    const std::string text = matmul("f32", {rows, 1700}, {1700, 341});
+    CHECK(matches(compile(text, options)(all[0]), productOf<float>(all[0], all[1])));
+    if (rows != dynamic) CHECK(mentions(emit(text, options).cpp, "prefetch_far(b"));
+  }
+}
+
+TEST_CASE("an operand is packed only for many rows, and then once for all of them") {
+  CHECK(!mentions(lowered(matmul("f32", {24, 768}, {768, 1280})), "b_panels"));
+  const std::string open = lowered(matmul("f32", {dynamic, dynamic}, {dynamic, dynamic}));
+  CHECK(mentions(open, "has_few_rows"));
+  CHECK(mentions(open, "tiles of i_step x j_step"));
 }
 
 TEST_CASE("a large product is threaded and kept in vector registers") {
