@@ -97,6 +97,9 @@ class Outliner {
     if (!isRebuilt(value)) {
       arguments.push_back(value);
       const Value argument = body.addArgument(value.type()).namedAfter(namedSource(value));
+      if (const Op* dim = value.definedBy("memref.dim");
+          dim && !value.isNamed() && dim->operand(1).constantInt() && dim->operand(0).isNamed())
+        argument.named(str("{}_dim{}", dim->operand(0).name(), *dim->operand(1).constantInt()));
       if (const Op* origin = underlying(value).definingOp(); isGlobalReference(origin))
         argument.named(origin->attr(origin->def().symbol).text());
       return values.map(value, argument);

@@ -66,6 +66,8 @@ struct Interior {
   /// The tests, and the clamps with what they pass on.
   Values tests = {};
   Mapping same = {};
+  /// The bounds that tests give, lower ones first.
+  std::array<Indices, 2> tested = {Indices{0}, Indices()};
 
   static Interior of(const Structured& op, int loop) {
     Interior interior;
@@ -81,12 +83,18 @@ struct Interior {
       };
       if (!isSmall(limit->shift) || !isSmall(index->shift)) continue;
       (test->isUpper ? interior.uppers : interior.lowers).push_back(bound);
+      if (inner->type().isBool()) interior.tested[test->isUpper ? 1 : 0].push_back(bound);
       inner->type().isBool() ? interior.tests.push_back(inner->result())
                              : interior.same.map(inner->result(), interior.same(inner->operand(0)));
     }
     return interior;
   }
 
+  /// Whether no clamp narrows it further than the tests do.
+  bool testsClamps() const {
+    return allOf(lowers, [&](const Index& bound) { return contains(tested[0], bound); }) &&
+           allOf(uppers, [&](const Index& bound) { return contains(tested[1], bound); });
+  }
   bool isWhole() const { return lowers.size() == 1 && uppers.empty(); }
 };
 
@@ -142,10 +150,30 @@ class Splitter {
                   });
   }
 
-  Value evaluate(const Indices& point, bool isInterior) {
+  static Values conjunctsOf(Value test) {
+    const Op* both = test.definedBy("arith.andi");
+    return both ? conjunctsOf(both->operand(0)) + conjunctsOf(both->operand(1)) : Values{test};
+  }
+
+  // At the border a test or a guard fails. So where the result is a number unless all tests hold, only a guard can make
+  // it anything else.
+  Value evaluateBorder() {
+    Values guards = interior_.tests;
+    std::erase_if(guards, [&](Value test) { return op_.op()->defines(test); });
+    const Op* choice = op_.body().back()->operand(0).definedBy("arith.select");
+    const bool isPad =
+        choice && !op_.op()->defines(choice->operand(2)) && guards.size() <= 1 && interior_.testsClamps() &&
+        allOf(interior_.tests, [&](Value test) { return contains(guards + conjunctsOf(choice->operand(0)), test); });
+    if (!isPad) return evaluate(point_, false);
+    if (guards.empty()) return choice->operand(2);
+    return rewriter_.make("arith.select", {guards[0], choice->operand(2), evaluate(point_, false, guards[0])});
+  }
+
+  Value evaluate(const Indices& point, bool isInterior, Value failing = {}) {
     Mapping values;
     const Value yes = rewriter_.constant(rewriter_.type(DType::Bool), 1);
     for (Value test : isInterior ? interior_.tests : Values()) values.map(test, yes);
+    if (failing) values.map(failing, rewriter_.constant(failing.type(), 0));
     for (int operand = 0; operand < op_.op()->numOperands(); ++operand) {
       const Value array = op_.op()->operand(operand);
       if (!op_.body().argument(operand).isUsed()) continue;
@@ -194,7 +222,7 @@ class Splitter {
           rewriter_.make("arith.select", {isBefore, edge[0], (length_ + edge[0]).materialize(rewriter_)})
               .named(loopName(axis_));
       forEachIndex(axis_ + 1, count(extents_), [&] {
-        const Value element = evaluate(point_, false);
+        const Value element = evaluateBorder();
         rewriter_.create("memref.store",
                          Values{element, op_.output()} + materialize(rewriter_, Index::apply(op_.outputMap(), point_)));
       });
@@ -245,6 +273,23 @@ Outcome hoistFixedOps(const Structured& op, Rewriter& rewriter) {
   return outcome;
 }
 
+// A row that is all padding, or none, is a fill or a copy. Host compilers do not see that by themselves.
+Outcome unswitch(const Structured& op, Rewriter& rewriter, const std::unordered_set<const Op*>& interiors) {
+  const Op* choice = op.body().back()->operand(0).definedBy("arith.select");
+  if (!interiors.contains(op.op()) || !choice || !op.op()->defines(choice->result()) ||
+      op.op()->defines(choice->operand(0)))
+    return Outcome::Skipped;
+  const auto buildWith = [&](int64_t holds) {
+    Mapping values;
+    values.map(choice->operand(0), rewriter.constant(choice->operand(0).type(), holds));
+    rewriter.clone(op.op(), values);
+    return Values();
+  };
+  buildIf(
+      rewriter, choice->operand(0), [&] { return buildWith(1); }, [&] { return buildWith(0); });
+  return rewriter.erase(op.op());
+}
+
 // Only the interiors are known to have elements, without which a slice could lie outside its array.
 Outcome readAsInput(Op* load, Rewriter& rewriter, const std::unordered_set<const Op*>& interiors) {
   const auto op = Structured::match(load->parentOp());
@@ -285,6 +330,9 @@ void splitInteriors(Op* module, const PassOptions& /*options*/) {
                                                {"read-as-input", "memref.load", [&](Op* load, Rewriter& rewriter) {
                                                   return readAsInput(load, rewriter, interiors);
                                                 }}});
+  applyOnce(module, {structuredPattern("unswitch", [&](const Structured& op, Rewriter& rewriter) {
+              return unswitch(op, rewriter, interiors);
+            })});
 }
 
 }  // namespace weft
