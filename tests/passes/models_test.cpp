@@ -91,6 +91,26 @@ TEST_CASE("a running product may leave out its own element") {
   CHECK(gives(graph.model(26), {numbers(F32, "2 3 4")}, {numbers(F32, "1 2 6")}));
 }
 
+TEST_CASE("a batch norm becomes part of the convolution that only it reads") {
+  const auto network = [](const Strings& inputs, bool exposesSums) {
+    Graph graph;
+    graph.input("x", F32, {"1", "1", "2"}).initializer(proto::tensor("w", numbers(F32, "1 -2").reshaped({2, 1, 1})));
+    for (const char* text : {"b:1 2", "scale:6 1", "offset:10 20", "mean:3 0", "variance:3 15"})
+      graph.initializer(proto::tensor(split(text, ':')[0], numbers(F32, split(text, ':')[1])));
+    graph.node("Conv", inputs, {"sums"});
+    graph.node("BatchNormalization", {"sums", "scale", "offset", "mean", "variance"}, {"y"}, {"epsilon=1.0"})
+        .output("y");
+    return (exposesSums ? graph.output("sums") : graph).model();
+  };
+  const auto image = [](std::string_view text) { return numbers(F32, text).reshaped({1, 2, 2}); };
+  const Array x = numbers(F32, "2 4").reshaped({1, 1, 2});
+  CHECK(gives(network({"x", "w", "b"}, false), {x}, {image("10 16 19.5 18.5")}));
+  CHECK(gives(network({"x", "w"}, false), {x}, {image("7 13 19 18")}));
+  CHECK(gives(network({"x", "w"}, true), {x}, {image("7 13 19 18"), image("2 4 -4 -8")}));
+  CHECK(!mentions(emit(network({"x", "w"}, false)).cpp, "gain"));
+  CHECK(mentions(emit(network({"x", "w"}, true)).cpp, "gain"));
+}
+
 TEST_CASE("an If runs one branch, which sees the values around it") {
   const auto branch = [](std::string_view name, std::string_view op) {
     return proto::field(5, proto::field(1, name) + proto::field(6, Graph().node(op, {"x"}, {"y"}).output("y").bytes));

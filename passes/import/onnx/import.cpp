@@ -173,6 +173,7 @@ namespace weft {
 
 void importOnnx(Op* module, Evaluator evaluate) {
   const uint64_t before = module->context().numChanges();
+  applyOnce(module, {{"fold-batch-norm", "onnx.BatchNormalization", onnx::foldBatchNorm}});
   onnx::OnnxImporter(evaluate).run(module);
   applyOnce(module, {{"remove-no-value", "onnx.NoValue", onnx::removeNoValue}});
   // What only decided shapes is dead by now.

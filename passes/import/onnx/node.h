@@ -3,6 +3,7 @@
 
 #include "ir/dialects/array/nd.h"
 #include "passes/analysis/constants.h"
+#include "rewrite/rewrite.h"
 
 namespace weft::onnx {
 
@@ -13,6 +14,7 @@ using Reals = std::vector<double>;
 
 inline constexpr int64_t kFirstOpset = 7;
 inline constexpr int64_t kLastOpset = 26;
+inline constexpr double kDefaultEpsilon = 1e-5;
 
 /// The accessors throw an Error for what is missing or of another kind.
 class Node {
@@ -88,6 +90,9 @@ std::span<const Rule> normalizationRules();
 std::span<const Rule> productRules();
 std::span<const Rule> resizeRules();
 std::span<const Rule> recurrentRules();
+
+/// A pattern on `onnx.BatchNormalization`, for before the import.
+Outcome foldBatchNorm(Op* norm, Rewriter& rewriter);
 
 /// `array.NAME` with ONNX's broadcasting, under which a `?` may be 1.
 Expr broadcasting(Name name, const Exprs& operands);

@@ -4,7 +4,7 @@
 namespace weft::onnx {
 namespace {
 
-double epsilonOf(const Node& node) { return node.real("epsilon", 1e-5); }
+double epsilonOf(const Node& node) { return node.real("epsilon", kDefaultEpsilon); }
 
 struct Standardized {
   Expr values;
