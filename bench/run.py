@@ -82,7 +82,7 @@ def main() -> int:
           "of the best time in each round.")
     print("A ratio is the median of a peer's time over weft's in the same round, for the peer where that is least.")
     if options.target in INSTRUCTION_SET_LIMITS:
-        print("Peers are held to the target too, but for ONNX Runtime, XLA's products and memcpy.")
+        print("Peers are held to the target too, but for memcpy, and ONNX Runtime and XLA in programs and models.")
 
     results: dict[int, list[Measurement]] = {}
     with tempfile.TemporaryDirectory() as scratch:

@@ -8,11 +8,12 @@ import numpy as np
 
 from harness import onnx_model
 from harness.arrays import Array, poison, relative_error
+from harness.environment import INSTRUCTION_SET_LIMITS
 from harness.programs import Program
 from harness.timing import Effort, Repeat, race, repeat_in_c
 from harness.toolchain import Failure
 from harness.weft import Weft
-from harness.workloads import Workload, workload_groups
+from harness.workloads import FRAMEWORKS, Workload, workload_groups
 from peers import LOADERS
 from peers.peer import Contender, Peer, Problem, Setup
 
@@ -110,7 +111,9 @@ def measure(group: str, name: str, settings: Settings) -> Measurement:
     entrants = {WEFT: Peer("", functools.partial(prepare_weft, settings.weft))}
     if workload.yardstick:
         entrants[YARDSTICK] = entrants[WEFT]
-    for peer_name in workload.peers:
+    # Their products use all that the processor has, so they take part only where no BLAS stands in for them.
+    is_held = settings.weft.target in INSTRUCTION_SET_LIMITS and "OpenBLAS" in workload.peers
+    for peer_name in (name for name in workload.peers if not (is_held and name in FRAMEWORKS)):
         peer = load_peer(peer_name, settings)
         if isinstance(peer, str):
             measurement.missing[peer_name] = peer

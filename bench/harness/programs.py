@@ -185,7 +185,7 @@ def math_function(name: str, size: int, low: float, high: float) -> Program:
                    lambda xp, x: getattr(xp, name)(x), f"result = {name.capitalize()}(x)")
 
 
-def softmax(rows: int, columns: int) -> Program:
+def softmax(rows: int, columns: int, as_one_op: bool = False) -> Program:
     def formula(xp: Any, x: Any) -> Any:
         weights = xp.exp(x - x.max(axis=1, keepdims=True))
         return weights / weights.sum(axis=1, keepdims=True)
@@ -193,7 +193,7 @@ def softmax(rows: int, columns: int) -> Program:
     matrix = Tensor((rows, columns))
     return Program(
         "softmax", {"x": matrix}, matrix,
-        body="""
+        body="%result = array.softmax %x {axis = 1}" if as_one_op else """
             %largest = array.reduce_max %x {axes = [1], keepdims = true}
             %shifted = array.sub %x, %largest
             %weights = array.exp %shifted

@@ -102,6 +102,7 @@ def workload_groups(seed: int) -> dict[str, list[Workload]]:
         "whole programs": [
             Workload("softmax_1024", programs.softmax(1024, 1024), FRAMEWORKS, 1.0),
             Workload("softmax_1200x900", programs.softmax(1200, 900), FRAMEWORKS, 0.95),
+            Workload("softmax_op_1200x900", programs.softmax(1200, 900, as_one_op=True), FRAMEWORKS, 0.95),
             Workload("mlp_48", programs.mlp(48, 384, 1152, 320), FRAMEWORKS, 0.95),
             Workload("mlp_64", programs.mlp(64), FRAMEWORKS, 1.0, threaded_target=1.1),
             Workload("mlp_1024", programs.mlp(1024), FRAMEWORKS, 1.0, threaded_target=1.1),

@@ -60,6 +60,7 @@ template <class T> T int_div(T a, T b) { return b == 0 || (T(-1) < T(1) && b == 
 template <class T> T int_rem(T a, T b) { return b == 0 || (T(-1) < T(1) && b == T(-1)) ? T(0) : T(a % b); }
 int64_t floor_div(int64_t a, int64_t b) { return int_div(a, b) - (int_rem(a, b) != 0 && (a < 0) != (b < 0)); }
 int64_t ceil_div(int64_t a, int64_t b) { return int_div(a, b) + (int_rem(a, b) != 0 && (a < 0) == (b < 0)); }
+int64_t floor_mod(int64_t a, int64_t b) { return int_rem(a, b) + (int_rem(a, b) != 0 && (a < 0) != (b < 0) ? b : 0); }
 int64_t div_down(int64_t a, int64_t positive) { return a / positive - (a % positive < 0); }
 int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }
 int64_t modulo(int64_t a, int64_t positive) { return a % positive + (a % positive < 0 ? positive : 0); }
@@ -150,143 +151,156 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
 
 }  // namespace
 
-[[gnu::noinline]] static void compute_distances(int64_t num_threads, int64_t n, float* __restrict distances,
-    int64_t /*distances_dim0*/, int64_t distances_dim1, int64_t k, const float* __restrict points,
-    int64_t /*points_dim0*/, int64_t points_dim2, int64_t /*features*/, int64_t arg6, int8_t* __restrict thread_scratch,
-    int64_t /*thread_scratch_dim0*/, int64_t arg8, const float* __restrict centres, int64_t /*centres_dim0*/,
-    int64_t centres_dim1, int64_t totals_bytes, int64_t whole) {
-  // distances = sum((each - centres) * (each - centres)); tiles of 96, cyclic over threads; kmeans.mlir:11-12
-  #pragma omp parallel for if (num_threads > 1)
-  for (int64_t thread = 0; thread < num_threads; ++thread) {
-    for (int64_t i0 = thread * 96; i0 < n; i0 += num_threads * 96) {
-      const int64_t i_count = min<int64_t>(96, n - i0);
-      float* const distances_part = &distances[i0 * distances_dim1];
+[[gnu::noinline]] static void compute_distances(int64_t num_teams, int64_t num_threads, int64_t i_step, int64_t j_step,
+    int64_t n, int64_t k, float* __restrict distances, int64_t /*distances_dim0*/, int64_t distances_dim1,
+    const float* __restrict points, int64_t /*points_dim0*/, int64_t points_dim2, int64_t /*features*/,
+    const float* __restrict centres, int64_t /*centres_dim0*/, int64_t centres_dim1, int64_t centres_dim1_2,
+    int64_t arg11, int8_t* __restrict thread_scratch, int64_t /*thread_scratch_dim0*/, int64_t totals_bytes) {
+  // distances = sum((each - centres) * (each - centres)); tiles of i_step x j_step, cyclic over threads;
+  // kmeans.mlir:11-12
+  #pragma omp parallel for if (num_teams * num_threads > 1)
+  for (int64_t processor = 0; processor < num_teams * num_threads; ++processor) {
+    const int64_t thread = floor_mod(processor, num_threads);
+    const int64_t team = floor_div(processor, num_threads);
+    for (int64_t i0 = team * i_step; i0 < n; i0 += i_step * num_teams) {
+      const int64_t i_count = min<int64_t>(i_step, n - i0);
+      for (int64_t j0 = thread * j_step; j0 < k; j0 += j_step * num_threads) {
+        const int64_t j_count = min<int64_t>(j_step, k - j0);
 
-      // the initial value of distances; kmeans.mlir:12
-      #pragma omp simd
-      for (int64_t i = 0; i < i_count * k; ++i) {
-        distances_part[i] = 0.0f;
-      }
-      double* const totals = reinterpret_cast<double*>(&thread_scratch[thread * arg6]);
-      #pragma omp simd
-      for (int64_t i = 0; i < i_count * k; ++i) {
-        totals[i] = double(distances_part[i]);
-      }
-      for (int64_t block = 0; block < arg8; block += 64) {
-        const int64_t block_length = min<int64_t>(64, arg8 - block);
-        float* const centres_panels = reinterpret_cast<float*>(&thread_scratch[totals_bytes + thread * arg6]);
-        for (int64_t panel = 0; panel < div_up(k, 16); ++panel) {
-          for (int64_t k2 = 0; k2 < block_length; ++k2) {
-            for (int64_t lane = 0; lane < 16; ++lane) {
-              const int64_t column = min<int64_t>(panel * 16 + lane, k - 1);
-              centres_panels[panel * 1040 + k2 * 16 + lane] = centres[column * centres_dim1 + block + k2];
-            }
+        // the initial value of distances; kmeans.mlir:12
+        for (int64_t i = 0; i < i_count; ++i) {
+          #pragma omp simd
+          for (int64_t j = 0; j < j_count; ++j) {
+            distances[(i0 + i) * distances_dim1 + j0 + j] = 0.0f;
           }
         }
+        double* const totals = reinterpret_cast<double*>(&thread_scratch[processor * arg11]);
+        for (int64_t i = 0; i < i_count; ++i) {
+          #pragma omp simd
+          for (int64_t j = 0; j < j_count; ++j) {
+            totals[i * j_count + j] = double(distances[(i0 + i) * distances_dim1 + j0 + j]);
+          }
+        }
+        for (int64_t block = 0; block < centres_dim1_2; block += 64) {
+          const int64_t block_length = min<int64_t>(64, centres_dim1_2 - block);
+          float* const centres_panels = reinterpret_cast<float*>(&thread_scratch[totals_bytes + processor * arg11]);
 
-        // 6 x 16 in registers; kmeans.mlir:11-12
-        for (int64_t i = 0; i < i_count; i += 6) {
-          const int64_t row1 = min<int64_t>(1, i_count - i - 1);
-          const int64_t row2 = min<int64_t>(2, i_count - i - 1);
-          const int64_t row3 = min<int64_t>(3, i_count - i - 1);
-          const int64_t row4 = min<int64_t>(4, i_count - i - 1);
-          const int64_t row5 = min<int64_t>(5, i_count - i - 1);
-          const int64_t next_end = min<int64_t>(i + 12, i_count);
-          for (int64_t panel = 0; panel < div_down(k, 16); ++panel) {
-            const int64_t k_ahead = min<int64_t>(panel * 16, block_length - 1);
-            for (int64_t next = i + 6; next < next_end; ++next) {
-              __builtin_prefetch(&points[(i0 + next) * points_dim2 + block + k_ahead]);
-            }
-            f32x8 sum00{}, sum01{}, sum10{}, sum11{}, sum20{}, sum21{}, sum30{}, sum31{}, sum40{}, sum41{}, sum50{},
-                sum51{};
+          // 6 x 16 in registers; kmeans.mlir:12
+          for (int64_t panel = 0; panel < div_up(j_count, 16); ++panel) {
             for (int64_t k2 = 0; k2 < block_length; ++k2) {
-              const float left0 = points[(i0 + i) * points_dim2 + block + k2];
-              const f32x8 right0 = load<f32x8>(&centres_panels[panel * 1040 + k2 * 16]);
-              const f32x8 offsets = left0 - right0;
-              sum00 += offsets * offsets;
-              const f32x8 right1 = load<f32x8>(&centres_panels[panel * 1040 + k2 * 16 + 8]);
-              const f32x8 offsets2 = left0 - right1;
-              sum01 += offsets2 * offsets2;
-              const float left1 = points[(i0 + i + row1) * points_dim2 + block + k2];
-              const f32x8 offsets3 = left1 - right0;
-              sum10 += offsets3 * offsets3;
-              const f32x8 offsets4 = left1 - right1;
-              sum11 += offsets4 * offsets4;
-              const float left2 = points[(i0 + i + row2) * points_dim2 + block + k2];
-              const f32x8 offsets5 = left2 - right0;
-              sum20 += offsets5 * offsets5;
-              const f32x8 offsets6 = left2 - right1;
-              sum21 += offsets6 * offsets6;
-              const float left3 = points[(i0 + i + row3) * points_dim2 + block + k2];
-              const f32x8 offsets7 = left3 - right0;
-              sum30 += offsets7 * offsets7;
-              const f32x8 offsets8 = left3 - right1;
-              sum31 += offsets8 * offsets8;
-              const float left4 = points[(i0 + i + row4) * points_dim2 + block + k2];
-              const f32x8 offsets9 = left4 - right0;
-              sum40 += offsets9 * offsets9;
-              const f32x8 offsets10 = left4 - right1;
-              sum41 += offsets10 * offsets10;
-              const float left5 = points[(i0 + i + row5) * points_dim2 + block + k2];
-              const f32x8 offsets11 = left5 - right0;
-              sum50 += offsets11 * offsets11;
-              const f32x8 offsets12 = left5 - right1;
-              sum51 += offsets12 * offsets12;
+              for (int64_t lane = 0; lane < 16; ++lane) {
+                const int64_t column = min<int64_t>(panel * 16 + lane, j_count - 1);
+                centres_panels[panel * 1040 + k2 * 16 + lane] = centres[(j0 + column) * centres_dim1 + block + k2];
+              }
             }
-            float* const corner = &distances[(i0 + i) * distances_dim1 + panel * 16];
-            store(&corner[0], sum00);
-            store(&corner[8], sum01);
-            store(&corner[row1 * distances_dim1], sum10);
-            store(&corner[row1 * distances_dim1 + 8], sum11);
-            store(&corner[row2 * distances_dim1], sum20);
-            store(&corner[row2 * distances_dim1 + 8], sum21);
-            store(&corner[row3 * distances_dim1], sum30);
-            store(&corner[row3 * distances_dim1 + 8], sum31);
-            store(&corner[row4 * distances_dim1], sum40);
-            store(&corner[row4 * distances_dim1 + 8], sum41);
-            store(&corner[row5 * distances_dim1], sum50);
-            store(&corner[row5 * distances_dim1 + 8], sum51);
           }
-          for (int64_t j = whole; j < k; j += 8) {
-            f32x8 sum00{}, sum10{}, sum20{}, sum30{}, sum40{}, sum50{};
-            for (int64_t k2 = 0; k2 < block_length; ++k2) {
-              const float left0 = points[(i0 + i) * points_dim2 + block + k2];
-              const f32x8 right0 = load<f32x8>(&centres_panels[div_down(j, 16) * 1040 + k2 * 16 + modulo(j, 16)]);
-              const f32x8 offsets = left0 - right0;
-              sum00 += offsets * offsets;
-              const float left1 = points[(i0 + i + row1) * points_dim2 + block + k2];
-              const f32x8 offsets2 = left1 - right0;
-              sum10 += offsets2 * offsets2;
-              const float left2 = points[(i0 + i + row2) * points_dim2 + block + k2];
-              const f32x8 offsets3 = left2 - right0;
-              sum20 += offsets3 * offsets3;
-              const float left3 = points[(i0 + i + row3) * points_dim2 + block + k2];
-              const f32x8 offsets4 = left3 - right0;
-              sum30 += offsets4 * offsets4;
-              const float left4 = points[(i0 + i + row4) * points_dim2 + block + k2];
-              const f32x8 offsets5 = left4 - right0;
-              sum40 += offsets5 * offsets5;
-              const float left5 = points[(i0 + i + row5) * points_dim2 + block + k2];
-              const f32x8 offsets6 = left5 - right0;
-              sum50 += offsets6 * offsets6;
+          for (int64_t i = 0; i < i_count; i += 6) {
+            const int64_t row1 = min<int64_t>(1, i_count - i - 1);
+            const int64_t row2 = min<int64_t>(2, i_count - i - 1);
+            const int64_t row3 = min<int64_t>(3, i_count - i - 1);
+            const int64_t row4 = min<int64_t>(4, i_count - i - 1);
+            const int64_t row5 = min<int64_t>(5, i_count - i - 1);
+            const int64_t next_end = min<int64_t>(i + 12, i_count);
+            for (int64_t panel = 0; panel < div_down(j_count, 16); ++panel) {
+              const int64_t k_ahead = min<int64_t>(panel * 16, block_length - 1);
+              for (int64_t next = i + 6; next < next_end; ++next) {
+                __builtin_prefetch(&points[(i0 + next) * points_dim2 + block + k_ahead]);
+              }
+              f32x8 sum00{}, sum01{}, sum10{}, sum11{}, sum20{}, sum21{}, sum30{}, sum31{}, sum40{}, sum41{}, sum50{},
+                  sum51{};
+              for (int64_t k2 = 0; k2 < block_length; ++k2) {
+                const float left0 = points[(i0 + i) * points_dim2 + block + k2];
+                const f32x8 right0 = load<f32x8>(&centres_panels[panel * 1040 + k2 * 16]);
+                const f32x8 offsets = left0 - right0;
+                sum00 += offsets * offsets;
+                const f32x8 right1 = load<f32x8>(&centres_panels[panel * 1040 + k2 * 16 + 8]);
+                const f32x8 offsets2 = left0 - right1;
+                sum01 += offsets2 * offsets2;
+                const float left1 = points[(i0 + i + row1) * points_dim2 + block + k2];
+                const f32x8 offsets3 = left1 - right0;
+                sum10 += offsets3 * offsets3;
+                const f32x8 offsets4 = left1 - right1;
+                sum11 += offsets4 * offsets4;
+                const float left2 = points[(i0 + i + row2) * points_dim2 + block + k2];
+                const f32x8 offsets5 = left2 - right0;
+                sum20 += offsets5 * offsets5;
+                const f32x8 offsets6 = left2 - right1;
+                sum21 += offsets6 * offsets6;
+                const float left3 = points[(i0 + i + row3) * points_dim2 + block + k2];
+                const f32x8 offsets7 = left3 - right0;
+                sum30 += offsets7 * offsets7;
+                const f32x8 offsets8 = left3 - right1;
+                sum31 += offsets8 * offsets8;
+                const float left4 = points[(i0 + i + row4) * points_dim2 + block + k2];
+                const f32x8 offsets9 = left4 - right0;
+                sum40 += offsets9 * offsets9;
+                const f32x8 offsets10 = left4 - right1;
+                sum41 += offsets10 * offsets10;
+                const float left5 = points[(i0 + i + row5) * points_dim2 + block + k2];
+                const f32x8 offsets11 = left5 - right0;
+                sum50 += offsets11 * offsets11;
+                const f32x8 offsets12 = left5 - right1;
+                sum51 += offsets12 * offsets12;
+              }
+              float* const corner = &distances[(i0 + i) * distances_dim1 + j0 + panel * 16];
+              store(&corner[0], sum00);
+              store(&corner[8], sum01);
+              store(&corner[row1 * distances_dim1], sum10);
+              store(&corner[row1 * distances_dim1 + 8], sum11);
+              store(&corner[row2 * distances_dim1], sum20);
+              store(&corner[row2 * distances_dim1 + 8], sum21);
+              store(&corner[row3 * distances_dim1], sum30);
+              store(&corner[row3 * distances_dim1 + 8], sum31);
+              store(&corner[row4 * distances_dim1], sum40);
+              store(&corner[row4 * distances_dim1 + 8], sum41);
+              store(&corner[row5 * distances_dim1], sum50);
+              store(&corner[row5 * distances_dim1 + 8], sum51);
             }
-            float* const corner = &distances[(i0 + i) * distances_dim1 + j];
-            store_first(&corner[0], k - j, sum00);
-            store_first(&corner[row1 * distances_dim1], k - j, sum10);
-            store_first(&corner[row2 * distances_dim1], k - j, sum20);
-            store_first(&corner[row3 * distances_dim1], k - j, sum30);
-            store_first(&corner[row4 * distances_dim1], k - j, sum40);
-            store_first(&corner[row5 * distances_dim1], k - j, sum50);
+            for (int64_t j = div_down(j_count, 16) * 16; j < j_count; j += 8) {
+              f32x8 sum00{}, sum10{}, sum20{}, sum30{}, sum40{}, sum50{};
+              for (int64_t k2 = 0; k2 < block_length; ++k2) {
+                const float left0 = points[(i0 + i) * points_dim2 + block + k2];
+                const f32x8 right0 = load<f32x8>(&centres_panels[div_down(j, 16) * 1040 + k2 * 16 + modulo(j, 16)]);
+                const f32x8 offsets = left0 - right0;
+                sum00 += offsets * offsets;
+                const float left1 = points[(i0 + i + row1) * points_dim2 + block + k2];
+                const f32x8 offsets2 = left1 - right0;
+                sum10 += offsets2 * offsets2;
+                const float left2 = points[(i0 + i + row2) * points_dim2 + block + k2];
+                const f32x8 offsets3 = left2 - right0;
+                sum20 += offsets3 * offsets3;
+                const float left3 = points[(i0 + i + row3) * points_dim2 + block + k2];
+                const f32x8 offsets4 = left3 - right0;
+                sum30 += offsets4 * offsets4;
+                const float left4 = points[(i0 + i + row4) * points_dim2 + block + k2];
+                const f32x8 offsets5 = left4 - right0;
+                sum40 += offsets5 * offsets5;
+                const float left5 = points[(i0 + i + row5) * points_dim2 + block + k2];
+                const f32x8 offsets6 = left5 - right0;
+                sum50 += offsets6 * offsets6;
+              }
+              float* const corner = &distances[(i0 + i) * distances_dim1 + j0 + j];
+              store_first(&corner[0], j_count - j, sum00);
+              store_first(&corner[row1 * distances_dim1], j_count - j, sum10);
+              store_first(&corner[row2 * distances_dim1], j_count - j, sum20);
+              store_first(&corner[row3 * distances_dim1], j_count - j, sum30);
+              store_first(&corner[row4 * distances_dim1], j_count - j, sum40);
+              store_first(&corner[row5 * distances_dim1], j_count - j, sum50);
+            }
+          }
+          for (int64_t i = 0; i < i_count; ++i) {
+            #pragma omp simd
+            for (int64_t j = 0; j < j_count; ++j) {
+              totals[i * j_count + j] = totals[i * j_count + j] + double(distances[(i0 + i) * distances_dim1 + j0 + j]);
+            }
           }
         }
-        #pragma omp simd
-        for (int64_t i = 0; i < i_count * k; ++i) {
-          totals[i] = totals[i] + double(distances_part[i]);
+        for (int64_t i = 0; i < i_count; ++i) {
+          #pragma omp simd
+          for (int64_t j = 0; j < j_count; ++j) {
+            distances[(i0 + i) * distances_dim1 + j0 + j] = float(totals[i * j_count + j]);
+          }
         }
-      }
-      #pragma omp simd
-      for (int64_t i = 0; i < i_count * k; ++i) {
-        distances_part[i] = float(totals[i]);
       }
     }
   }
@@ -462,11 +476,11 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
 
 [[gnu::noinline]] static void compute_nest(int64_t num_threads, int64_t n, int64_t* __restrict scratch,
     int64_t /*scratch_dim0*/, const int64_t* __restrict nearest, int64_t /*nearest_dim0*/, int64_t k) {
-  // where(slt(nearest, 0), nearest + k, nearest); tiles of 87296, cyclic over threads; kmeans.mlir:15
+  // where(slt(nearest, 0), nearest + k, nearest); tiles of 131072, cyclic over threads; kmeans.mlir:15
   #pragma omp parallel for if (num_threads > 1)
   for (int64_t thread = 0; thread < num_threads; ++thread) {
-    for (int64_t i0 = thread * 87296; i0 < n; i0 += num_threads * 87296) {
-      const int64_t i_count = min<int64_t>(87296, n - i0);
+    for (int64_t i0 = thread * 131072; i0 < n; i0 += num_threads * 131072) {
+      const int64_t i_count = min<int64_t>(131072, n - i0);
       #pragma omp simd
       for (int64_t i = 0; i < i_count; ++i) {
         const int64_t number = int64_t(nearest[i0 + i]);
@@ -591,10 +605,10 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
 }
 
 [[gnu::noinline]] static void compute_moved(int64_t num_threads, int64_t i_step, int64_t k, float* __restrict moved,
-    int64_t /*moved_dim0*/, int64_t moved_dim1, int64_t arg4, const float* __restrict members, int64_t /*members_dim0*/,
-    int64_t is_empty_bytes, int8_t* __restrict thread_scratch, int64_t /*thread_scratch_dim0*/,
-    const float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1, int64_t /*features*/,
-    const float* __restrict centres, int64_t /*centres_dim0*/, int64_t centres_dim1) {
+    int64_t /*moved_dim0*/, int64_t moved_dim1, int64_t centres_dim1, const float* __restrict members,
+    int64_t /*members_dim0*/, int64_t is_empty_bytes, int8_t* __restrict thread_scratch,
+    int64_t /*thread_scratch_dim0*/, const float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1,
+    int64_t /*features*/, const float* __restrict centres, int64_t /*centres_dim0*/, int64_t centres_dim1_2) {
   // moved; tiles of i_step, cyclic over threads; kmeans.mlir:18-20
   #pragma omp parallel for if (num_threads > 1)
   for (int64_t thread = 0; thread < num_threads; ++thread) {
@@ -611,9 +625,9 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
       // moved = where(is_empty, centres, sums / members); kmeans.mlir:18-20
       for (int64_t i = 0; i < i_count; ++i) {
         #pragma omp simd
-        for (int64_t j = 0; j < arg4; ++j) {
+        for (int64_t j = 0; j < centres_dim1; ++j) {
           const float means = sums[(i0 + i) * sums_dim1 + j] / members[i0 + i];
-          moved[(i0 + i) * moved_dim1 + j] = is_empty[i] ? centres[(i0 + i) * centres_dim1 + j] : means;
+          moved[(i0 + i) * moved_dim1 + j] = is_empty[i] ? centres[(i0 + i) * centres_dim1_2 + j] : means;
         }
       }
     }
@@ -635,75 +649,84 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   if (features != centres_dim1)
     return fail(kBadExtents, "axis 2 of %%each has the extent %lld, but axis 1 of %%centres has %lld (kmeans.mlir:11)",
         features, centres_dim1);
+  const bool is_tall = div_down(n, 2) >= k;
+  const int64_t i_tiles = is_tall ? max<int64_t>(1, div_up(n, 2040)) * 2 : div_up(n, 1020);
+  const int64_t i_multiples = max<int64_t>(1, ceil_div(n, i_tiles * 6));
+  const int64_t i_step = min<int64_t>(1020, i_multiples * 6);
+  const int64_t j_tiles = is_tall ? div_up(k, 128) : max<int64_t>(1, div_up(k, 256)) * 2;
+  const int64_t j_multiples = max<int64_t>(1, ceil_div(k, j_tiles * 16));
+  const int64_t j_step = min<int64_t>(128, j_multiples * 16);
   const int64_t thread_count = max_threads();
-  const int64_t num_threads = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, 96)));
+  const int64_t num_threads = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, j_step)));
+  const int64_t num_teams = min<int64_t>(div_down(thread_count, num_threads), max<int64_t>(1, div_up(n, i_step)));
   if (1 > k)
     return fail(kBadExtents,
         "'array.argmin' needs an element to pick, but axis 1 of %%distances is empty (kmeans.mlir:13)");
-  const int64_t i_step = max<int64_t>(1, div_down(26208, max<int64_t>(1, k)));
-  const int64_t num_threads2 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, i_step)));
+  const int64_t i_step2 = max<int64_t>(1, div_down(29120, max<int64_t>(1, k)));
+  const int64_t num_threads2 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, i_step2)));
   const int64_t num_parts = max<int64_t>(0, div_up(n, 131072));
-  const int64_t i_step2 = max<int64_t>(1, div_down(4080, max<int64_t>(1, centres_dim1)));
-  const int64_t num_threads3 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, i_step2)));
+  const int64_t i_step3 = max<int64_t>(1, div_down(4080, max<int64_t>(1, centres_dim1)));
+  const int64_t num_threads3 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, i_step3)));
   const int64_t index = mul_sizes(mul_sizes(4, n), k);
   const int64_t distances_bytes = div_up(index, 64) * 64;
-  const int64_t totals_bytes = mul_sizes(768, k);
-  const int64_t centres_panels_bytes = mul_sizes(4160, div_up(k, 16));
-  const int64_t number = add_sizes(totals_bytes, centres_panels_bytes);
-  const int64_t number2 = mul_sizes(number, num_threads);
-  const int64_t index2 = mul_sizes(8, k);
-  const int64_t operand_bytes = div_up(index2, 64) * 64;
-  const int64_t index3 = mul_sizes(4, i_step);
-  const int64_t least_bytes = div_up(index3, 64) * 64;
+  const int64_t index2 = mul_sizes(mul_sizes(8, i_step), j_step);
+  const int64_t totals_bytes = div_up(index2, 64) * 64;
+  const int64_t number = add_sizes(totals_bytes, 33280);
+  const int64_t limit = max<int64_t>(0, num_teams * num_threads);
+  const int64_t number2 = mul_sizes(number, limit);
+  const int64_t index3 = mul_sizes(8, k);
+  const int64_t operand_bytes = div_up(index3, 64) * 64;
+  const int64_t index4 = mul_sizes(4, i_step2);
+  const int64_t least_bytes = div_up(index4, 64) * 64;
   const int64_t number3 = mul_sizes(least_bytes, num_threads2);
   const int64_t number4 = mul_sizes(4, k);
-  const int64_t index4 = mul_sizes(number4, features);
-  const int64_t sums_bytes = div_up(index4, 64) * 64;
-  const int64_t index5 = mul_sizes(8, num_parts);
-  const int64_t parts_bytes = div_up(index5, 64) * 64;
+  const int64_t index5 = mul_sizes(number4, features);
+  const int64_t sums_bytes = div_up(index5, 64) * 64;
+  const int64_t index6 = mul_sizes(8, num_parts);
+  const int64_t parts_bytes = div_up(index6, 64) * 64;
   const int64_t parts_bytes2 = mul_sizes(64, k);
   const int64_t parts_bytes3 = mul_sizes(parts_bytes2, features);
   const int64_t members_bytes = div_up(number4, 64) * 64;
-  const int64_t is_empty_bytes = div_up(i_step2, 64) * 64;
+  const int64_t is_empty_bytes = div_up(i_step3, 64) * 64;
   const int64_t number5 = mul_sizes(is_empty_bytes, num_threads3);
-  const int64_t limit = max<int64_t>(distances_bytes, sums_bytes);
-  const int64_t number6 = add_sizes(limit, number2);
-  const int64_t limit2 = max<int64_t>(max<int64_t>(max<int64_t>(max<int64_t>(operand_bytes, parts_bytes), parts_bytes),
+  const int64_t limit2 = max<int64_t>(distances_bytes, sums_bytes);
+  const int64_t number6 = add_sizes(limit2, number2);
+  const int64_t limit3 = max<int64_t>(max<int64_t>(max<int64_t>(max<int64_t>(operand_bytes, parts_bytes), parts_bytes),
       parts_bytes), parts_bytes);
-  const int64_t number7 = add_sizes(number6, limit2);
-  const int64_t limit3 = max<int64_t>(max<int64_t>(number3, parts_bytes3), members_bytes);
-  const int64_t number8 = add_sizes(number7, limit3);
-  const int64_t index6 = mul_sizes(8, n);
-  const int64_t number9 = add_sizes(number8, div_up(index6, 64) * 64);
+  const int64_t number7 = add_sizes(number6, limit3);
+  const int64_t limit4 = max<int64_t>(max<int64_t>(number3, parts_bytes3), members_bytes);
+  const int64_t number8 = add_sizes(number7, limit4);
+  const int64_t index7 = mul_sizes(8, n);
+  const int64_t number9 = add_sizes(number8, div_up(index7, 64) * 64);
   const int64_t number10 = add_sizes(number9, parts_bytes2);
   const int64_t scratch_bytes = add_sizes(number10, number5);
   const Arena arena(scratch_bytes);
   int8_t* const scratch = arena.data();
   if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
   float* const distances = reinterpret_cast<float*>(scratch);
-  const int64_t whole = div_down(k, 16) * 16;
-  int8_t* const thread_scratch = reinterpret_cast<int8_t*>(&scratch[limit]);
+  int8_t* const thread_scratch = reinterpret_cast<int8_t*>(&scratch[limit2]);
 
-  // distances = sum((each - centres) * (each - centres)); tiles of 96, cyclic over threads
-  compute_distances(num_threads, n, distances, n, k, k, points, n, features, features, number, thread_scratch, number2,
-      centres_dim1, centres, centres_dim0, centres_dim1, totals_bytes, whole);
+  // distances = sum((each - centres) * (each - centres)); tiles of i_step x j_step, cyclic over threads
+  compute_distances(num_teams, num_threads, i_step, j_step, n, k, distances, n, k, points, n, features, features,
+      centres, centres_dim0, centres_dim1, centres_dim1, number, thread_scratch, number2, totals_bytes);
   int64_t* const operand = reinterpret_cast<int64_t*>(&scratch[number6]);
   const int64_t num_threads4 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 131072)));
 
   // operand; tiles of 131072, cyclic over threads
   compute_operand(num_threads4, k, operand, k);
-  const int64_t whole2 = div_down(k, 32) * 32;
+  const int64_t whole = div_down(k, 32) * 32;
+  const int64_t whole2 = div_down(k, 16) * 16;
   int8_t* const thread_scratch2 = reinterpret_cast<int8_t*>(&scratch[number7]);
 
   // nearest; tiles of i_step, cyclic over threads
-  compute_nearest(num_threads2, i_step, n, nearest, n, least_bytes, thread_scratch2, number3, distances, n, k, k,
-      whole2, whole, operand, k);
+  compute_nearest(num_threads2, i_step2, n, nearest, n, least_bytes, thread_scratch2, number3, distances, n, k, k,
+      whole, whole2, operand, k);
   float* const sums = reinterpret_cast<float*>(scratch);
-  const int64_t i_step3 = max<int64_t>(1, div_down(262144, max<int64_t>(1, features)));
-  const int64_t num_threads5 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, i_step3)));
+  const int64_t i_step4 = max<int64_t>(1, div_down(262144, max<int64_t>(1, features)));
+  const int64_t num_threads5 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, i_step4)));
 
   // no_sums = 0.0; tiles of i_step, cyclic over threads
-  compute_sums(num_threads5, i_step3, k, sums, k, features, features);
+  compute_sums(num_threads5, i_step4, k, sums, k, features, features);
   int64_t* const parts = reinterpret_cast<int64_t*>(&scratch[number6]);
   const int64_t num_threads6 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, 131072)));
 
@@ -733,38 +756,37 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
     return fail(kBadIndex,
         "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number12, k);
   int64_t* const temporary = reinterpret_cast<int64_t*>(&scratch[number8]);
-  const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, 87296)));
 
-  // where(slt(nearest, 0), nearest + k, nearest); tiles of 87296, cyclic over threads
-  compute_nest(num_threads7, n, temporary, n, nearest, n, k);
-  const int64_t index7 = floor_div(n * features, k * features * 8 + 32768);
-  if (index7 >= 2) {
+  // where(slt(nearest, 0), nearest + k, nearest); tiles of 131072, cyclic over threads
+  compute_nest(num_threads6, n, temporary, n, nearest, n, k);
+  const int64_t index8 = floor_div(n * features, k * features * 8 + 32768);
+  if (index8 >= 2) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n * features, k * features * 8 + 32768), 2) * 2, 16);
     float* const parts2 = reinterpret_cast<float*>(&scratch[number7]);
     const int64_t share = ceil_div(n, num_parts2);
-    const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
+    const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
 
     // cyclic over threads
-    compute_parts_2(num_threads8, num_parts2, parts2, num_parts2, k, features, k, features, share, n, temporary, n,
+    compute_parts_2(num_threads7, num_parts2, parts2, num_parts2, k, features, k, features, share, n, temporary, n,
         points, points_dim0, points_dim1);
-    const int64_t j_step = max<int64_t>(1, div_down(131072, max<int64_t>(1, num_parts2 * features)));
-    const int64_t num_threads9 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, j_step)));
+    const int64_t j_step2 = max<int64_t>(1, div_down(131072, max<int64_t>(1, num_parts2 * features)));
+    const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, j_step2)));
 
     // a temporary; tiles of j_step, cyclic over threads
-    compute_sums_1(num_threads9, j_step, k, sums, k, features, features, parts2, num_parts2, k, features, num_parts2);
+    compute_sums_1(num_threads8, j_step2, k, sums, k, features, features, parts2, num_parts2, k, features, num_parts2);
   } else {
-    const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, div_up(features, 87296)));
+    const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, div_up(features, 87296)));
 
     // a scatter with add
-    compute_sums_2(n, temporary, n, sums, k, features, features, num_threads8, points, points_dim0, points_dim1);
+    compute_sums_2(n, temporary, n, sums, k, features, features, num_threads7, points, points_dim0, points_dim1);
   }
   float* const members = reinterpret_cast<float*>(&scratch[number7]);
-  const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 262144)));
+  const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 262144)));
 
   // no_members = 0.0; tiles of 262144, cyclic over threads; kmeans.mlir:16
-  #pragma omp parallel for if (num_threads8 > 1)
-  for (int64_t thread = 0; thread < num_threads8; ++thread) {
-    for (int64_t i0 = thread * 262144; i0 < k; i0 += num_threads8 * 262144) {
+  #pragma omp parallel for if (num_threads7 > 1)
+  for (int64_t thread = 0; thread < num_threads7; ++thread) {
+    for (int64_t i0 = thread * 262144; i0 < k; i0 += num_threads7 * 262144) {
       const int64_t i_count = min<int64_t>(262144, k - i0);
       #pragma omp simd
       for (int64_t i = 0; i < i_count; ++i) {
@@ -804,25 +826,25 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n, k * 8 + 32768), 2) * 2, 16);
     float* const parts2 = reinterpret_cast<float*>(&scratch[number9]);
     const int64_t share = ceil_div(n, num_parts2);
-    const int64_t num_threads9 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
+    const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
 
     // cyclic over threads
-    compute_parts_3(num_threads9, num_parts2, parts2, num_parts2, k, k, share, n, temporary, n);
-    const int64_t num_threads10 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 512)));
+    compute_parts_3(num_threads8, num_parts2, parts2, num_parts2, k, k, share, n, temporary, n);
+    const int64_t num_threads9 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 512)));
 
     // a temporary; tiles of 512, cyclic over threads
-    compute_members(num_threads10, k, members, k, parts2, num_parts2, k, num_parts2);
+    compute_members(num_threads9, k, members, k, parts2, num_parts2, k, num_parts2);
   } else {
     // a scatter with add; kmeans.mlir:17
     for (int64_t at = 0; at < n; ++at) {
-      const int64_t index8 = temporary[at];
-      members[index8] = members[index8] + 1.0f;
+      const int64_t index9 = temporary[at];
+      members[index9] = members[index9] + 1.0f;
     }
   }
   int8_t* const thread_scratch3 = reinterpret_cast<int8_t*>(&scratch[number10]);
 
   // moved; tiles of i_step, cyclic over threads
-  compute_moved(num_threads3, i_step2, k, moved, k, centres_dim1, centres_dim1, members, k, is_empty_bytes,
+  compute_moved(num_threads3, i_step3, k, moved, k, centres_dim1, centres_dim1, members, k, is_empty_bytes,
       thread_scratch3, number5, sums, k, features, features, centres, centres_dim0, centres_dim1);
   return 0;
 }

@@ -98,7 +98,8 @@ template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
   const V shifted = x * 1.442695f + 12583166.0f;  // 1.5 * 2^23 + 254 leaves n + 254 in the low bits
   const V n = shifted - 12583166.0f;
   const V r = x - n * 0.693145751953125f - n * 1.4286068e-06f;
-  const V y = 1.0f + r * (0.9999997f + r * (0.4999915f + r * (0.16667637f + r * (0.041897975f + r * 0.008290307f))));
+  V y = 1.0f + r * (0.9999997f + r * (0.4999915f + r * (0.16667637f + r * (0.041897975f + r * 0.008290307f))));
+  y = x <= -104.0f ? V{} : y;  // getting there by underflow is slow, and masked inputs are common
 #ifdef __AVX512F__
   if constexpr (sizeof(V) == 64) return __builtin_ia32_scalefps512_mask(y, n, y, 0xFFFF, 4);
 #endif
@@ -115,17 +116,17 @@ template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
 extern "C" int weft_softmax(const float* __restrict logits, int64_t logits_dim0, float* __restrict chances) {
   if (logits_dim0 < 0)
     return fail(kBadExtents, "an extent is negative: %lld (softmax.mlir:1)", logits_dim0);
-  const int64_t num_threads = min<int64_t>(max_threads(), max<int64_t>(1, div_up(logits_dim0, 8)));
+  const int64_t num_threads = min<int64_t>(max_threads(), max<int64_t>(1, div_up(logits_dim0, 3)));
   const int64_t scratch_bytes = mul_sizes(64, num_threads);
   const Arena arena(scratch_bytes);
   int8_t* const scratch = arena.data();
   if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
 
-  // chances; tiles of 8, cyclic over threads; softmax.mlir:2-6
+  // chances; tiles of 3, cyclic over threads; softmax.mlir:2-6
   #pragma omp parallel for if (num_threads > 1)
   for (int64_t thread = 0; thread < num_threads; ++thread) {
-    for (int64_t i0 = thread * 8; i0 < logits_dim0; i0 += num_threads * 8) {
-      const int64_t i_count = min<int64_t>(8, logits_dim0 - i0);
+    for (int64_t i0 = thread * 3; i0 < logits_dim0; i0 += num_threads * 3) {
+      const int64_t i_count = min<int64_t>(3, logits_dim0 - i0);
       float* const peak = reinterpret_cast<float*>(&scratch[thread * 64]);
 
       // peak = max(logits); softmax.mlir:2

@@ -219,9 +219,9 @@ class Planner {
     if (!isAligned) bytes = (Index(bytes).ceilDiv(kAlignment) * kAlignment).materialize(builder_);
     if (!bytes.constant() && !bytes.isNamed() && buffer.op->result().isNamed())
       bytes.named(str("{}_bytes", buffer.op->result().name()));
-    const std::string size = bytes.constant() ? str("{} bytes", *bytes.constantInt()) : "a size known on entry";
+    const std::string size = bytes.constant() ? str("{} bytes of ", *bytes.constantInt()) : "";
     builder_.context().observer().decided(buffer.op->location(),
-                                          str("{} takes {} of scratch memory", describe(buffer.op->result()), size),
+                                          str("{} takes {}scratch memory", describe(buffer.op->result()), size),
                                           "it is a temporary that is too large for the stack, or of no constant size");
     return bytes;
   }

@@ -58,6 +58,7 @@ std::optional<Indices> findCovered(Op* loop, const std::vector<Op*>& accesses) {
     const Indices subscripts = subscriptsOf(access);
     if (statement->contains(access)) return subscripts == first;
     return allOf(iota(count(extents)), [&](int64_t axis) {
+      if (extents[axis].constant() == Access(access).array().type().shape()[axis]) return true;
       if (Op* counter = countingLoop(subscripts[axis], loop)) return Loop(counter).range().upper == extents[axis];
       return subscripts[axis].constant().value_or(-1) >= 0 &&
              subscripts[axis].extent() < extents[axis].constant().value_or(0);

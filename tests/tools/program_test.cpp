@@ -91,7 +91,7 @@ TEST_CASE_FIXTURE(Program, "a profile and the decisions name the user's values")
   write("digits.onnx", readSource("examples/digits/digits.onnx"));
   const Finished profile = run("weft bench digits.onnx --dim 2 --profile");
   for (const char* words : {"share", "GFLOP/s", "strokes", "chances"}) CHECK(mentions(profile.output, words));
-  CHECK(expect("weft emit digits.onnx --decisions -o d.cpp", 0, "a register tile of"));
+  CHECK(expect("weft emit digits.onnx --decisions -o d.cpp", 0, "lanes in registers"));
 }
 
 TEST_CASE_FIXTURE(Program, "explain lists a model's layers, and holds no weights") {

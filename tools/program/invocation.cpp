@@ -99,8 +99,12 @@ class DecisionPrinter final : public RemarkPrinter {
  public:
   void decided(Location location, std::string_view choice, std::string_view reason) override {
     const std::string lines = location.render("note", str("{}: {}", choice, reason));
-    printDiagnostic(lines.substr(0, lines.find('\n')));
+    const auto [line, isNew] = said_.insert(lines.substr(0, lines.find('\n')));
+    if (isNew) printDiagnostic(*line);
   }
+
+ private:
+  std::set<std::string> said_;
 };
 
 [[noreturn]] void refuseFlag(const std::string& name, const std::string& verb, const PassRegistry& registry) {
