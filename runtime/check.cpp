@@ -9,7 +9,8 @@ namespace weft {
 void check(std::string text, const Arrays& arguments, const Options& options) {
   if (options.spmd) fail("an SPMD kernel cannot be checked; check it without that option");
   const Stages stages(text, options);
-  const Arrays expected = stages.compare(arguments);
+  constexpr int64_t kBudget = int64_t{1} << 30;  // about ten seconds
+  const Arrays expected = stages.compare(arguments, {}, kBudget);
   if (options.interpret) return;
   Options quiet = options;
   quiet.observer = nullptr;

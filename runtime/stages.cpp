@@ -97,29 +97,52 @@ Arrays Stages::run(const Stage& stage, const Arrays& arguments, RunOptions optio
   return stage.interpreter.run(inputs, options) + inputs;
 }
 
-Arrays Stages::compare(const Arrays& arguments, const RunOptions& options) const {
+int64_t Stages::compareStage(int at, const Arrays& arguments, const RunOptions& options, Arrays& expected,
+                             bool blames) const {
+  const Stage& stage = stages_[at];
+  const auto report =
+      options.onProgress
+          ? options.onProgress
+          : reporter(compilation_->options().progress,
+                     str("checking {} ({} of {})", at == 0 ? "the input" : stage.pass, at + 1, stages_.size()));
+  int64_t work = 0;
+  RunOptions watched = options;
+  watched.onProgress = [&](Progress progress) {
+    work = progress.work;
+    if (report) report(progress);
+  };
+  Arrays outcome;
+  try {
+    outcome = run(stage, arguments, watched);
+  } catch (const Error& error) {
+    if (at == 0) throw;
+    fail("the pass '{}' broke the program:\n{}", stage.pass, error.what());
+  }
+  if (stage.startsAnew) expected = outcome;
+  try {
+    requireSame(stage, outcome, expected, str("the pass '{}' changed", stage.pass));
+  } catch (const Error&) {
+    if (blames) blameFirstValue(stages_[at - 1], stage, arguments, watched);
+    throw;
+  }
+  return work;
+}
+
+Arrays Stages::compare(const Arrays& arguments, const RunOptions& options, int64_t budget) const {
   Arrays expected;
-  for (size_t at = 0; at < stages_.size(); ++at) {
-    const Stage& stage = stages_[at];
-    RunOptions watched = options;
-    if (!watched.onProgress)
-      watched.onProgress =
-          reporter(compilation_->options().progress,
-                   str("checking {} ({} of {})", at == 0 ? "the input" : stage.pass, at + 1, stages_.size()));
-    Arrays outcome;
+  int64_t stride = 1;
+  for (int at = 0, unchecked = 0; at < count(stages_); ++at) {
+    const bool isLast = at + 1 == count(stages_) || stages_[at + 1].startsAnew;
+    if (at % stride != 0 && !isLast && !stages_[at].startsAnew) continue;
     try {
-      outcome = run(stage, arguments, watched);
-    } catch (const Error& error) {
-      if (at == 0) throw;
-      fail("the pass '{}' broke the program:\n{}", stage.pass, error.what());
-    }
-    if (stage.startsAnew) expected = outcome;
-    try {
-      requireSame(stage, outcome, expected, str("the pass '{}' changed", stage.pass));
+      const int64_t work = compareStage(at, arguments, options, expected, unchecked == at);
+      if (at == 0) stride = 1 + work * count(stages_) / budget;
     } catch (const Error&) {
-      blameFirstValue(stages_[at - 1], stage, arguments, watched);
+      if (unchecked == at) throw;
+      for (; unchecked <= at; ++unchecked) compareStage(unchecked, arguments, options, expected, true);
       throw;
     }
+    unchecked = at + 1;
   }
   if (failure_) std::rethrow_exception(failure_);
   if (stages_.empty()) Interpreter(compilation_->entry()).run(arguments);

@@ -31,11 +31,15 @@ class Stages final : private ForwardingObserver {
   /// The results of a checked run on copies of the arguments, and then those copies as it leaves them.
   static Arrays run(const Stage& stage, const Arrays& arguments, RunOptions options = {});
   /// Throws an Error that names the first pass to change that outcome, and else returns it.
-  Arrays compare(const Arrays& arguments, const RunOptions& options = {}) const;
+  /// Where running every stage would take more work than the budget, some are run only if a later one is wrong: a right
+  /// pass hands on the mistakes that it is given.
+  Arrays compare(const Arrays& arguments, const RunOptions& options = {}, int64_t budget = INT64_MAX) const;
   /// Throws an Error, at the line of the first result or argument that differs, which starts with these words.
   static void requireSame(const Stage& stage, const Arrays& actual, const Arrays& expected, std::string_view culprit);
 
  private:
+  /// Returns the work that it took.
+  int64_t compareStage(int at, const Arrays& arguments, const RunOptions& options, Arrays& expected, bool blames) const;
   void record(std::string_view pass, Op* module);
   void passStarting(std::string_view pass, Op* module) override;
   void passFinished(std::string_view pass, Op* module, bool changed) override;

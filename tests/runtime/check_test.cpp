@@ -1,3 +1,4 @@
+#include "runtime/stages.h"
 #include "tests/support.h"
 
 namespace weft::testing {
@@ -55,6 +56,30 @@ TEST_CASE("a mismatch names the first value that differs, with its line, the ele
   };
   CHECK(failsWith([&] { check(text, {numbers(DType::I32, "0 5 6")}, {.passes = {"--wrong"}, .extend = addPass}); },
                   "the pass 'wrong' changed %less: element [1] is 0, not 5", 3));
+}
+
+TEST_CASE("a check that leaves out stages for lack of time still names the wrong pass") {
+  const std::string text = R"(func.func @f(%x: tensor<170x170xf32>) -> tensor<170x170xf32> {
+    %y = array.matmul %x, %x
+    %z = array.sub %y, %x
+    return %z : tensor<170x170xf32>
+  })";
+  std::set<std::string> heard;
+  Options options = {
+      .progress = [&](std::string_view activity) { heard.emplace(activity.substr(0, activity.find(')'))); }};
+  const Arrays arguments = randomArguments(compile(text, {.interpret = true}).parameters(), 0);
+  Stages(text, options).compare(arguments, {}, 1);
+  CHECK(heard.size() <= 2);
+  Stages(text, options).compare(arguments);
+  CHECK(heard.size() > 2);
+  options.passes = {"--lower-array", "--wrong"};
+  options.extend = [](Context&, PassRegistry& passes) {
+    passes.add({"wrong", "", [](Op* module, const PassOptions&) {
+                  Op* op = module->collect("arith.subf")[0];
+                  op->setOperand(1, op->operand(0));
+                }});
+  };
+  CHECK(failsWith([&] { Stages(text, options).compare(arguments, {}, 1); }, "the pass 'wrong' changed %z", 3));
 }
 
 TEST_CASE("an embedder's op on memrefs is interpreted by the meaning that it gives") {
