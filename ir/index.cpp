@@ -154,6 +154,8 @@ std::optional<Index> Index::boundFactor(const AffineTerm& term, FunctionRef<bool
     return left->binary(term.kind, *right);
   }
   const Op* op = valueOf(term.position).definingOp();
+  if (const auto range = rangeOfInductionVariable(valueOf(term.position)); range && reach > 0)
+    return (range->upper - 1).boundAbove(known, reach - 1);
   if (reach == 0 || !op || !isAffineArithmetic(op) || op->is("affine.max")) return std::nullopt;
   std::optional<Index> best;
   for (const Index& result : resultsOf(op)) {

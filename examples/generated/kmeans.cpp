@@ -673,33 +673,33 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   const int64_t totals_bytes = div_up(index2, 64) * 64;
   const int64_t number = add_sizes(totals_bytes, 33280);
   const int64_t limit = max<int64_t>(0, num_teams * num_threads);
-  const int64_t number2 = mul_sizes(number, limit);
+  const int64_t bytes_for_threads = mul_sizes(number, limit);
   const int64_t index3 = mul_sizes(8, k);
   const int64_t operand_bytes = div_up(index3, 64) * 64;
   const int64_t index4 = mul_sizes(4, i_step2);
   const int64_t least_bytes = div_up(index4, 64) * 64;
-  const int64_t number3 = mul_sizes(least_bytes, num_threads2);
-  const int64_t number4 = mul_sizes(4, k);
-  const int64_t index5 = mul_sizes(number4, features);
+  const int64_t bytes_for_threads2 = mul_sizes(least_bytes, num_threads2);
+  const int64_t number2 = mul_sizes(4, k);
+  const int64_t index5 = mul_sizes(number2, features);
   const int64_t sums_bytes = div_up(index5, 64) * 64;
   const int64_t index6 = mul_sizes(8, num_parts);
   const int64_t parts_bytes = div_up(index6, 64) * 64;
   const int64_t parts_bytes2 = mul_sizes(64, k);
   const int64_t parts_bytes3 = mul_sizes(parts_bytes2, features);
-  const int64_t members_bytes = div_up(number4, 64) * 64;
+  const int64_t members_bytes = div_up(number2, 64) * 64;
   const int64_t is_empty_bytes = div_up(i_step3, 64) * 64;
-  const int64_t number5 = mul_sizes(is_empty_bytes, num_threads3);
+  const int64_t bytes_for_threads3 = mul_sizes(is_empty_bytes, num_threads3);
   const int64_t limit2 = max<int64_t>(distances_bytes, sums_bytes);
-  const int64_t number6 = add_sizes(limit2, number2);
+  const int64_t number3 = add_sizes(limit2, bytes_for_threads);
   const int64_t limit3 = max<int64_t>(max<int64_t>(max<int64_t>(max<int64_t>(operand_bytes, parts_bytes), parts_bytes),
       parts_bytes), parts_bytes);
-  const int64_t number7 = add_sizes(number6, limit3);
-  const int64_t limit4 = max<int64_t>(max<int64_t>(number3, parts_bytes3), members_bytes);
-  const int64_t number8 = add_sizes(number7, limit4);
+  const int64_t number4 = add_sizes(number3, limit3);
+  const int64_t limit4 = max<int64_t>(max<int64_t>(bytes_for_threads2, parts_bytes3), members_bytes);
+  const int64_t number5 = add_sizes(number4, limit4);
   const int64_t index7 = mul_sizes(8, n);
-  const int64_t number9 = add_sizes(number8, div_up(index7, 64) * 64);
-  const int64_t number10 = add_sizes(number9, parts_bytes2);
-  const int64_t scratch_bytes = add_sizes(number10, number5);
+  const int64_t number6 = add_sizes(number5, div_up(index7, 64) * 64);
+  const int64_t number7 = add_sizes(number6, parts_bytes2);
+  const int64_t scratch_bytes = add_sizes(number7, bytes_for_threads3);
   const Arena arena(scratch_bytes);
   int8_t* const scratch = arena.data();
   if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
@@ -708,26 +708,26 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
 
   // distances = sum((each - centres) * (each - centres)); tiles of i_step x j_step, cyclic over threads
   compute_distances(num_teams, num_threads, i_step, j_step, n, k, distances, n, k, points, n, features, features,
-      centres, centres_dim0, centres_dim1, centres_dim1, number, thread_scratch, number2, totals_bytes);
-  int64_t* const operand = reinterpret_cast<int64_t*>(&scratch[number6]);
+      centres, centres_dim0, centres_dim1, centres_dim1, number, thread_scratch, bytes_for_threads, totals_bytes);
+  int64_t* const operand = reinterpret_cast<int64_t*>(&scratch[number3]);
   const int64_t num_threads4 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 131072)));
 
   // operand; tiles of 131072, cyclic over threads
   compute_operand(num_threads4, k, operand, k);
   const int64_t whole = div_down(k, 32) * 32;
   const int64_t whole2 = div_down(k, 16) * 16;
-  int8_t* const thread_scratch2 = reinterpret_cast<int8_t*>(&scratch[number7]);
+  int8_t* const thread_scratch2 = reinterpret_cast<int8_t*>(&scratch[number4]);
 
   // nearest; tiles of i_step, cyclic over threads
-  compute_nearest(num_threads2, i_step2, n, nearest, n, least_bytes, thread_scratch2, number3, distances, n, k, k,
-      whole, whole2, operand, k);
+  compute_nearest(num_threads2, i_step2, n, nearest, n, least_bytes, thread_scratch2, bytes_for_threads2, distances, n,
+      k, k, whole, whole2, operand, k);
   float* const sums = reinterpret_cast<float*>(scratch);
   const int64_t i_step4 = max<int64_t>(1, div_down(262144, max<int64_t>(1, features)));
   const int64_t num_threads5 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, i_step4)));
 
   // no_sums = 0.0; tiles of i_step, cyclic over threads
   compute_sums(num_threads5, i_step4, k, sums, k, features, features);
-  int64_t* const parts = reinterpret_cast<int64_t*>(&scratch[number6]);
+  int64_t* const parts = reinterpret_cast<int64_t*>(&scratch[number3]);
   const int64_t num_threads6 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, 131072)));
 
   // greatest_index = max(nearest); tiles of 131072, cyclic over threads
@@ -738,10 +738,10 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total = max<int64_t>(total, parts[part]);
   }
-  const int64_t number11 = int64_t(total);
-  if (number11 >= k)
+  const int64_t number8 = int64_t(total);
+  if (number8 >= k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number11, k);
+        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number8, k);
 
   // least_index = min(nearest); tiles of 131072, cyclic over threads
   compute_parts_1(num_threads6, n, nearest, n, parts, num_parts);
@@ -751,18 +751,18 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total2 = min<int64_t>(total2, parts[part]);
   }
-  const int64_t number12 = int64_t(total2);
-  if (number12 < -k)
+  const int64_t number9 = int64_t(total2);
+  if (number9 < -k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number12, k);
-  int64_t* const temporary = reinterpret_cast<int64_t*>(&scratch[number8]);
+        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number9, k);
+  int64_t* const temporary = reinterpret_cast<int64_t*>(&scratch[number5]);
 
   // where(slt(nearest, 0), nearest + k, nearest); tiles of 131072, cyclic over threads
   compute_nest(num_threads6, n, temporary, n, nearest, n, k);
   const int64_t index8 = floor_div(n * features, k * features * 8 + 32768);
   if (index8 >= 2) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n * features, k * features * 8 + 32768), 2) * 2, 16);
-    float* const parts2 = reinterpret_cast<float*>(&scratch[number7]);
+    float* const parts2 = reinterpret_cast<float*>(&scratch[number4]);
     const int64_t share = ceil_div(n, num_parts2);
     const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
 
@@ -780,7 +780,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
     // a scatter with add
     compute_sums_2(n, temporary, n, sums, k, features, features, num_threads7, points, points_dim0, points_dim1);
   }
-  float* const members = reinterpret_cast<float*>(&scratch[number7]);
+  float* const members = reinterpret_cast<float*>(&scratch[number4]);
   const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 262144)));
 
   // no_members = 0.0; tiles of 262144, cyclic over threads; kmeans.mlir:16
@@ -803,10 +803,10 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total3 = max<int64_t>(total3, parts[part]);
   }
-  const int64_t number13 = int64_t(total3);
-  if (number13 >= k)
+  const int64_t number10 = int64_t(total3);
+  if (number10 >= k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number13,
+        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number10,
         k);
 
   // least_index = min(nearest); tiles of 131072, cyclic over threads
@@ -817,14 +817,14 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total4 = min<int64_t>(total4, parts[part]);
   }
-  const int64_t number14 = int64_t(total4);
-  if (number14 < -k)
+  const int64_t number11 = int64_t(total4);
+  if (number11 < -k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number14,
+        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number11,
         k);
   if (floor_div(n, k * 8 + 32768) >= 2) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n, k * 8 + 32768), 2) * 2, 16);
-    float* const parts2 = reinterpret_cast<float*>(&scratch[number9]);
+    float* const parts2 = reinterpret_cast<float*>(&scratch[number6]);
     const int64_t share = ceil_div(n, num_parts2);
     const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
 
@@ -841,11 +841,11 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
       members[index9] = members[index9] + 1.0f;
     }
   }
-  int8_t* const thread_scratch3 = reinterpret_cast<int8_t*>(&scratch[number10]);
+  int8_t* const thread_scratch3 = reinterpret_cast<int8_t*>(&scratch[number7]);
 
   // moved; tiles of i_step, cyclic over threads
   compute_moved(num_threads3, i_step3, k, moved, k, centres_dim1, centres_dim1, members, k, is_empty_bytes,
-      thread_scratch3, number5, sums, k, features, features, centres, centres_dim0, centres_dim1);
+      thread_scratch3, bytes_for_threads3, sums, k, features, features, centres, centres_dim0, centres_dim1);
   return 0;
 }
 

@@ -104,13 +104,14 @@ template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
 [[gnu::always_inline]] static inline f32x8 vector_exp(f32x8 x) { return polynomial_exp(x); }
 
 extern "C" int weft_likeness(float* __restrict x, float* __restrict like) {
-  const int64_t num_threads = min<int64_t>(max_threads(), 16);
+  const int64_t num_threads = min<int64_t>(max_threads(), 143);
 
-  // tiles of 125, cyclic over threads; triangle.mlir:3-11
+  // tiles of 14, cyclic over threads; triangle.mlir:3-11
   #pragma omp parallel for if (num_threads > 1)
   for (int64_t thread = 0; thread < num_threads; ++thread) {
-    for (int64_t i0 = thread * 125; i0 < 2000; i0 += num_threads * 125) {
-      for (int64_t i = 0; i < 125; ++i) {
+    for (int64_t i0 = thread * 14; i0 < 2000; i0 += num_threads * 14) {
+      const int64_t i_count = min<int64_t>(14, 2000 - i0);
+      for (int64_t i = 0; i < i_count; ++i) {
         const int64_t whole = div_down(max<int64_t>(0, i0 + i), 8) * 8;
         for (int64_t j = 0; j < whole; j += 8) {
           const float xi = x[i0 + i];

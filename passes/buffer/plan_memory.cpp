@@ -206,7 +206,8 @@ class Planner {
       const Index threads = buffer.op->operand(0).constantInt() == 0 && buffer.factors[0].operands().size() == 1
                                 ? buffer.factors[0]
                                 : maxOf(builder_, {0, buffer.factors[0]});
-      return combine("weft.mul_sizes", buffer.bytesEach, threads.materialize(builder_));
+      const Value bytes = combine("weft.mul_sizes", buffer.bytesEach, threads.materialize(builder_));
+      return bytes.constant() || bytes.isNamed() ? bytes : bytes.named("bytes_for_threads");
     }
     Indices factors = buffer.factors;
     std::stable_partition(factors.begin(), factors.end(), [](const Index& factor) { return factor.constant(); });

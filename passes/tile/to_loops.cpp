@@ -238,7 +238,9 @@ Outcome lowerCopy(Op* op, Rewriter& rewriter) {
       return std::string(underlying(array).isNamed() ? underlying(array).name() : "");
     });
     buildNamed(rewriter, "linalg.copy", {source}, target)
-        ->setAttr(kNote, rewriter.stringAttr(contains(names, "") ? "a copy" : join(names, " = ")));
+        ->setAttr(kNote, rewriter.stringAttr(contains(names, "")    ? "a copy"
+                                             : names[0] == names[1] ? "a copy into " + names[0]
+                                                                    : join(names, " = ")));
     source = target;
   };
   if (mayAlias(source, op->operand(1)))
