@@ -37,6 +37,43 @@ template <class T> T maximum(T a, T b) { return max(a, b) + (max(b, -b) > 0 ? -T
     {"wrap_add", "template <class T> T wrap_add(T a, T b) { return T(uint64_t(a) + uint64_t(b)); }"},
     {"wrap_sub", "template <class T> T wrap_sub(T a, T b) { return T(uint64_t(a) - uint64_t(b)); }"},
     {"wrap_mul", "template <class T> T wrap_mul(T a, T b) { return T(uint64_t(a) * uint64_t(b)); }"},
+    {"dot_pairs", R"(// Two products at once: the 16-bit halves of `pair` times the bytes of `weights`.
+template <class T> T dot_pairs(int64_t pair, int64_t weights, int64_t sum) {
+  return T(uint64_t(sum) + int16_t(pair) * int8_t(weights) + int16_t(pair >> 16) * int8_t(weights >> 8));
+})"},
+    {"Lanes", "template <class T, int kBytes> struct Lanes { typedef T Type __attribute__((vector_size(kBytes))); };"},
+    {"dot_pairs_in_lanes", R"(template <class V, class W> [[gnu::always_inline]] inline V dot_pairs_in_lanes(V pairs, W weights, V sums) {
+#ifdef __SSE2__
+  if constexpr (sizeof(pairs[0]) == 4 && sizeof(weights[0]) == 2 && sizeof(V) >= 16) {
+    using Bytes = typename Lanes<char, sizeof(W)>::Type;
+    using Halves = typename Lanes<short, sizeof(V)>::Type;
+    using Words = typename Lanes<unsigned, sizeof(V)>::Type;
+    [[maybe_unused]] const auto add = [&](V products) { return V(Words(sums) + Words(products)); };
+    [[maybe_unused]] const Halves left = Halves(pairs), right = __builtin_convertvector(Bytes(weights), Halves);
+    if constexpr (sizeof(V) == 16) return add(__builtin_ia32_pmaddwd128(left, right));
+#if defined(__AVX2__) && defined(__clang__)
+    if constexpr (sizeof(V) == 32) return add(__builtin_ia32_pmaddwd256(left, right));
+#elif defined(__AVX2__)  // g++ widens in two parts unless it is told
+    if constexpr (sizeof(V) == 32) return add(__builtin_ia32_pmaddwd256(left, __builtin_ia32_pmovsxbw256(Bytes(weights))));
+#endif
+#if defined(__AVX512BW__) && defined(__clang__)
+    if constexpr (sizeof(V) == 64) return add(__builtin_ia32_pmaddwd512(left, right));
+#elif defined(__AVX512BW__)
+    if constexpr (sizeof(V) == 64) {
+      const Halves wide = __builtin_ia32_pmovsxbw512_mask(Bytes(weights), Halves{}, -1);
+#ifdef __AVX512VNNI__
+      return __builtin_ia32_vpdpwssd_v16si(sums, pairs, V(wide));
+#else
+      return add(__builtin_ia32_pmaddwd512_mask(left, wide, V{}, -1));
+#endif
+    }
+#endif
+  }
+#endif
+  for (unsigned lane = 0; lane < sizeof(V) / sizeof(sums[0]); ++lane)
+    sums[lane] = dot_pairs<int64_t>(pairs[lane], weights[lane], sums[lane]);
+  return sums;
+})"},
     {"wrap_abs", "template <class T> T wrap_abs(T a) { return a < 0 ? wrap_sub<T>(0, a) : a; }"},
     {"int_div", R"(// Dividing by 0 gives 0, and the one quotient that overflows wraps.
 template <class T> T int_div(T a, T b) { return b == 0 || (T(-1) < T(1) && b == T(-1)) ? wrap_mul(a, b) : T(a / b); })"},

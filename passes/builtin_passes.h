@@ -48,6 +48,7 @@ void parallelizeLoops(Op* module, const PassOptions& options);
 
 void chooseLayout(Op* module, const PassOptions& options);
 void splitOperands(Op* module, const PassOptions& options);
+void pairProducts(Op* module, const PassOptions& options);
 void packConstants(Op* module, const PassOptions& options);
 
 void expandOverwrites(Op* module, const PassOptions& options);

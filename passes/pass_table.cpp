@@ -32,6 +32,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"fuse-elementwise", "Pulls elementwise producers into their consumers", fuseElementwise},
     {"fold-constants", "Computes the arrays that depend on constants alone", withInterpreter(foldConstants)},
     {"split-operands", "Stores what a reduction computes from one side alone", splitOperands},
+    {"pair-products", "Lets a sum of products of bytes take two terms in each step", pairProducts},
     {"choose-layout", "Chooses the order of each temporary's axes", chooseLayout, "target="},
     {"pack-constants", "Cuts the constant operand of a contraction into panels", packConstants, "target="},
     {"describe-ops", "Notes on each structured op the formula for its comment", describeOps},
@@ -102,7 +103,8 @@ SplitPipeline SplitPipeline::named(std::string_view name, std::string_view targe
   const Pipeline nests = {"--contract-products", "--loop-invariant-code-motion", "--privatize", "--split-loops",
                           "--raise-loops",       "--parallelize-loops"};
   const Pipeline layout =
-      Pipeline{"--split-operands", "--fold-constants", str("--choose-layout=target={}", widest)} + clean +
+      Pipeline{"--split-operands", "--pair-products", "--fold-constants", str("--choose-layout=target={}", widest)} +
+      clean +
       Pipeline{"--fold-constants", str("--pack-constants=target={}", widest), "--fold-constants", "--canonicalize"};
   // Callers on different processors must agree on who owns a tile.
   const std::string tilesFor = spmd && isList ? str(" tiles-for={}", widest) : "";

@@ -104,6 +104,15 @@ def recurrent(length: int, width: int = 128) -> Program:
     return net.program("recurrent", y, Tensor((length, 1, 1, width)))
 
 
+def one_product(rows: int, size: int, quantized: bool) -> Program:
+    net = Network(Tensor((rows, size), "ui8", integers(0, 255)) if quantized else Tensor((rows, size)))
+    if not quantized:
+        return net.program("product", net.node("MatMul", "x", net.weights((size, size), size)), Tensor((rows, size)))
+    middle = net.stored(Tensor((), "ui8", integers(128, 128)))
+    sums = net.node("MatMulInteger", "x", net.stored(Tensor((size, size), "i8", integers(-63, 63))), middle)
+    return net.program("quantized_product", net.node("Cast<to = 1>", sums), Tensor((rows, size)))
+
+
 def one_convolution(channels: int, side: int, size: int, quantized: bool) -> Program:
     pixels = (1, channels, side, side)
     filters, pads = (channels, channels, size, size), f"<pads = {[size // 2] * 4}>"

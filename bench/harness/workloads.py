@@ -82,6 +82,8 @@ def workload_groups(seed: int) -> dict[str, list[Workload]]:
                      programs.matmul(512, 512, 512)),
             *(Workload(f"quantized_conv_{size}x{size}", models.one_convolution(channels, 28, size, True), (), 1.0, None,
                        models.one_convolution(channels, 28, size, False)) for channels, size in [(256, 1), (64, 3)]),
+            *(Workload(f"quantized_matmul_{rows}x768", models.one_product(rows, 768, True), (), 1.0, None,
+                       models.one_product(rows, 768, False)) for rows in (1, 128)),
             Workload("matvec_256", programs.matvec(256), BLAS, 0.95),
             Workload("matvec_4096", programs.matvec(4096), BLAS, 0.95),
             Workload("dot_4k", programs.dot(4 << 10), BLAS, 0.95),

@@ -94,7 +94,8 @@ void parseScalarOp(OpParser& parser, OpState& state) {
   const size_t expected = scalar.form == Form::Select || scalar.form == Form::IntegerExponent ? 2 : 1;
   if (written.size() != expected) fail(start, "expected {}", counted(static_cast<int64_t>(expected), "type"));
   for (size_t at = 0; at < state.operands.size(); ++at) {
-    state.operands[at] = parser.coerce(state.operands[at], written[std::min(at, expected - 1)], start);
+    const bool isSecond = expected == 2 && (at == 1 || (at > 1 && scalar.form == Form::Select));
+    state.operands[at] = parser.coerce(state.operands[at], written[isSecond ? 1 : 0], start);
   }
   if (!isCast(scalar.form)) return;
   parser.expect("to");
@@ -163,7 +164,7 @@ void verifyScalarOp(Op* op) {
   }
   for (int at = lead + 1; at < op->numOperands(); ++at) {
     const Type operand = op->operand(at).type();
-    const bool isExponent = scalar.form == Form::IntegerExponent;
+    const bool isExponent = scalar.form == Form::IntegerExponent && at == 1;
     if (isExponent) requireDomain(op, operand, Domain::Integer);
     requireType(op, "each operand", operand, isExponent ? type.withElement(operand.element()) : type);
   }

@@ -1,5 +1,7 @@
 // Pulls elementwise producers into the structured ops that read them. Consumers are visited last to first and grow
 // in place, so each producer's body is copied once and the work is linear however values are shared.
+#include "passes/array/fuse.h"
+
 #include "ir/dialects/weft.h"
 #include "passes/analysis/body.h"
 #include "passes/array/short_sums.h"
@@ -27,8 +29,6 @@ AffineMap loopsOfProducer(const Structured& producer, const AffineMap& read) {
   for (int axis = 0; axis < count(dims); ++axis) map.results[dims[axis]] = read.results[axis];
   return map;
 }
-
-bool canMove(const Structured& op) { return op.isElementwise() && !op.reads(op.numInputs()) && op.isPure(); }
 
 bool isLinear(const AffineMap& map) {
   return allOf(map.results, [](const AffineExpr& index) {
@@ -227,22 +227,7 @@ Outcome computeGathered(Op* op, Rewriter& rewriter) {
       workOf(producer->body()) <= kCheapWork && array.allUses([](const Use& use) { return isScalarLoad(use.user()); });
   if (!isFree(*producer) && (isEpilogue || !(isCheap || (array.hasOneUse() && keepsPace(op)))))
     return rewriter.skip("its array is better stored");
-  const Indices point =
-      Index::apply(loopsOfProducer(*producer, AffineMap::identity(array.type().rank())), Access(op).indices());
-  Mapping values;
-  for (int input = 0; input < producer->numInputs(); ++input) {
-    const Value source = producer->op()->operand(input);
-    if (!producer->reads(input)) continue;
-    values.map(
-        producer->body().argument(input),
-        source.type().isScalar()
-            ? source
-            : rewriter.make(op->name(),
-                            Values{source} + materialize(rewriter, Index::apply(producer->maps()[input], point))));
-  }
-  cloneBodyAt(
-      rewriter, *producer, [&](int loop) { return point[loop]; }, values);
-  const Value element = values(producer->body().back()->operand(0));
+  const Value element = computeElement(rewriter, *producer, Access(op).indices());
   if (!isFree(*producer) && element.region() == op->parent() && !element.isNamed()) element.namedAfter(array);
   return rewriter.replace(op, element);
 }
@@ -276,6 +261,25 @@ Outcome hoistReshape(Op* op, Rewriter& rewriter) {
 }
 
 }  // namespace
+
+bool canMove(const Structured& op) { return op.isElementwise() && !op.reads(op.numInputs()) && op.isPure(); }
+
+Value computeElement(Builder& builder, const Structured& op, const Indices& indices) {
+  const Indices point = Index::apply(loopsOfProducer(op, AffineMap::identity(count(indices))), indices);
+  Mapping values;
+  for (int input = 0; input < op.numInputs(); ++input) {
+    const Value source = op.op()->operand(input);
+    if (!op.reads(input)) continue;
+    values.map(op.body().argument(input),
+               source.type().isScalar()
+                   ? source
+                   : builder.make("tensor.extract",
+                                  Values{source} + materialize(builder, Index::apply(op.maps()[input], point))));
+  }
+  cloneBodyAt(
+      builder, op, [&](int loop) { return point[loop]; }, values);
+  return values(op.body().back()->operand(0));
+}
 
 void fuseElementwise(Op* module, const PassOptions& /*options*/) {
   const Patterns fusion = {structuredPattern("fuse-producers", fuseProducers)};

@@ -50,6 +50,18 @@ void contractProducts(Op* module, const PassOptions& /*options*/) {
   for (Op* product : module->collect("arith.mulf")) {
     if (isTermOfSum(product->result())) allow(product, "contract");
   }
+  // These add their sum themselves, and exactly.
+  for (Op* pair : module->collect("weft.dot_pairs")) {
+    Op* add = onlyUser(pair->result());
+    const Attr start = pair->operand(2).constant();
+    if (!add || !add->is("arith.addi") || add->parent() != pair->parent() || !start.isSplat() ||
+        start.scalar() != Scalar())
+      continue;
+    pair->moveBefore(add);
+    pair->setOperand(2, add->operand(add->operand(0) == pair->result() ? 1 : 0));
+    add->result().replaceUsesWith(pair->result().namedAfter(add->result()));
+    add->erase();
+  }
 }
 
 }  // namespace weft

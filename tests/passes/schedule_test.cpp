@@ -73,6 +73,30 @@ TEST_CASE("an operand is packed only for many rows, and then once for all of the
   CHECK(mentions(open, "tiles of i_step x j_step"));
 }
 
+TEST_CASE("products of bytes take two terms in a step, and stay exact at the ends of their range") {
+  const std::string text =
+      R"(func.func @f(%x: tensor<1x6x9x9xui8>, %zero: ui8, %w: tensor<20x6x3x3xi8>) -> tensor<1x20x9x9xi32> {
+    %wide = array.cast %x : tensor<1x6x9x9xi32>
+    %middle = array.cast %zero : i32
+    %centred = array.sub %wide, %middle
+    %filters = array.cast %w : tensor<20x6x3x3xi32>
+    %y = array.conv %centred, %filters {low = [1, 1], high = [1, 1]}
+    return %y : tensor<1x20x9x9xi32>
+  })";
+  CHECK(mentions(lowered(text), "weft.dot_pairs"));
+  const std::string unsignedWeights = replaceAll(text, "3xi8>", "3xui8>");
+  CHECK(!mentions(lowered(unsignedWeights), "weft.dot_pairs"));
+  const Array x(DType::U8, {1, 6, 9, 9});
+  const Array w(DType::I8, {20, 6, 3, 3});
+  for (int64_t at = 0; at < x.size(); ++at) x.set(at, Scalar::ofInt(Ints{0, 255, 1, 128, 255}[at * at % 5]));
+  for (int64_t at = 0; at < w.size(); ++at) w.set(at, Scalar::ofInt(Ints{-128, 127, -1, 0, 5, -77, 127}[at % 7]));
+  for (const int64_t zero : {0, 255}) {
+    const Array middle = Array::scalar(DType::U8, Scalar::ofInt(zero));
+    check(text, {x, middle, w});
+    check(text, {x, middle}, {.constants = {{"w", w}}});
+  }
+}
+
 TEST_CASE("a large product is threaded and kept in vector registers") {
   const std::string ir = lowered(matmul("f32", {1024, 1024}, {1024, 1024}));
   CHECK(occurrences(ir, "weft.threads") == 1);

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ir/dialects/structured.h"
+
+namespace weft {
+
+/// Whether each element of the op's result can be computed on its own, wherever it is needed.
+bool canMove(const Structured& op);
+/// Computes one element of such an op.
+Value computeElement(Builder& builder, const Structured& op, const Indices& indices);
+
+}  // namespace weft

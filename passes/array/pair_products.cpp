@@ -1,0 +1,136 @@
+// A sum of products of small integers, as a quantized layer is, takes two terms in each step: the two halves of one
+// operand are packed into words, and those of the other into pairs of bytes. Processors multiply those in one go.
+#include "passes/analysis/body.h"
+#include "passes/array/fuse.h"
+#include "passes/builtin_passes.h"
+#include "passes/tile/input_editor.h"
+#include "passes/tile/named_ops.h"
+
+namespace weft {
+namespace {
+
+constexpr int kReach = 12;
+
+struct Interval {
+  int64_t least = INT32_MIN;
+  int64_t most = INT32_MAX;
+
+  bool fits(int bits) const { return least >= -(int64_t{1} << (bits - 1)) && most < int64_t{1} << (bits - 1); }
+  Interval operator|(Interval other) const { return {std::min(least, other.least), std::max(most, other.most)}; }
+};
+
+// Of an i32, or of all the elements of a tensor of them.
+Interval intervalOf(Value value, int reach = kReach) {
+  const Op* op = value.definingOp();
+  const auto of = [&](Value other) { return intervalOf(other, reach - 1); };
+  if (const Attr known = value.constant(); known.isSplat()) return {known.scalar().asInt(), known.scalar().asInt()};
+  if (reach == 0) return {};
+  if (!op) {
+    const auto owner = Structured::match(value.region()->parentOp());
+    return owner && value.position() < owner->numInputs() ? of(owner->op()->operand(value.position())) : Interval();
+  }
+  if (op->has(kStructured) && op->numResults() == 1 && canMove(Structured(value.definingOp())))
+    return of(op->body().back()->operand(0));
+  if (op->has(kView) || isScalarLoad(op))
+    return op->operand(0).type().isTensor() && op->operand(0).type().element() == value.type().element()
+               ? of(op->operand(0))
+               : Interval();
+  if (op->has(kBranches))
+    return of(op->body(0).back()->operand(value.position())) | of(op->body(1).back()->operand(value.position()));
+  if (op->is("arith.select")) return of(op->operand(1)) | of(op->operand(2));
+  if (op->is("arith.extui") && op->operand(0).type().dtype() == DType::I8) return {0, UINT8_MAX};
+  if (op->is("arith.extsi") && op->operand(0).type().dtype() == DType::I8) return {INT8_MIN, INT8_MAX};
+  if (!op->is("arith.subi")) return {};
+  const auto [left, right] = std::pair(of(op->operand(0)), of(op->operand(1)));
+  return left.fits(16) && right.fits(16) ? Interval{left.least - right.most, left.most - right.least} : Interval();
+}
+
+// The axis that is the loop itself, if no other moves with it; else -1.
+int ownAxis(const AffineMap& map, int64_t loop) {
+  const auto moves = [&](const AffineExpr& index) { return index.usesDim(static_cast<int>(loop)); };
+  return std::ranges::count_if(map.results, moves) == 1 ? indexOf(map.dims(), loop) : -1;
+}
+
+// Each element holds one from the first half of the axis, and above it its partner from the second half.
+Value packHalves(Rewriter& rewriter, Value array, int axis, DType word) {
+  Indices extents = extentsOf(rewriter, array);
+  const Index half = extents[axis] = extents[axis].floorDiv(2);
+  const Type type = rewriter.type(word);
+  const int bits = bitWidth(word) / 2;
+  const auto producer = Structured::match(array.hasOneUse() ? array.definingOp() : nullptr);
+  const bool isComputed = producer && canMove(*producer);
+  const auto join = [&](Values parts) {
+    for (Value& part : parts) part = part.type() == type ? part : rewriter.make("arith.trunci", {part}, type);
+    return rewriter.make("arith.ori",
+                         {rewriter.make("arith.andi", {parts[0], rewriter.constant(type, (1 << bits) - 1)}),
+                          rewriter.make("arith.muli", {parts[1], rewriter.constant(type, 1 << bits)})});
+  };
+  const auto pack = [&](const Values&) {
+    Indices indices = mapped(iota(count(extents)), [&](int64_t loop) { return Index(loopIndex(rewriter, loop)); });
+    Values parts;
+    for (; parts.size() < 2; indices[axis] = indices[axis] + half) {
+      parts.push_back(isComputed ? computeElement(rewriter, *producer, indices)
+                                 : rewriter.make("tensor.extract", Values{array} + materialize(rewriter, indices)));
+    }
+    // A pad's test stays outermost, where `split-interior` finds it.
+    const Op* low = parts[0].definedBy("arith.select");
+    const Op* high = parts[1].definedBy("arith.select");
+    const Op* choice = isComputed ? producer->body().back()->operand(0).definedBy("arith.select") : nullptr;
+    if (!low || !high || !choice || !producer->op()->defines(choice->result()) ||
+        LoopDependence(*producer).of(choice->operand(0))[producer->outputMap().dims()[axis]])
+      return Values{join(parts)};
+    return Values{rewriter.make("arith.select", {low->operand(0), join({low->operand(1), high->operand(1)}),
+                                                 join({low->operand(2), high->operand(2)})})};
+  };
+  return buildGeneric(rewriter, {}, {allocate(rewriter, extents, type)}, {AffineMap::identity(count(extents))},
+                      std::vector(extents.size(), true), pack)
+      ->result()
+      .named(array.isNamed() ? str("{}_pairs", array.name()) : "pairs");
+}
+
+Outcome pairTerms(const Structured& given, Rewriter& rewriter) {
+  const auto sum = given.isOnTensors() && given.numInputs() == 2 && given.isPure() && !given.usesIndices()
+                       ? given.accumulation()
+                       : std::nullopt;
+  const Op* product = sum && sum->first->name == "arith.addi" ? sum->second.definedBy("arith.muli") : nullptr;
+  const Values factors = subrange(given.body().arguments(), 0, given.numInputs());
+  if (!product || product->type().dtype() != DType::I32 || !std::ranges::is_permutation(product->operands(), factors) ||
+      !allOf(factors, [](Value factor) { return factor.hasOneUse(); }))
+    return Outcome::Skipped;
+  const int weights = intervalOf(factors[1]).fits(8) ? 1 : 0;
+  if (!intervalOf(factors[weights]).fits(8) || !intervalOf(factors[1 - weights]).fits(16))
+    return rewriter.skip("its factors are not known to be small");
+  const Shape extents = given.staticExtents();
+  const AffineMaps maps = given.maps();
+  const Ints steps = given.reductionLoops();
+  const auto loop = std::ranges::find_if(steps, [&](int64_t step) {
+    return extents[step] > 0 && extents[step] % 2 == 0 && ownAxis(maps[0], step) >= 0 && ownAxis(maps[1], step) >= 0 &&
+           !maps[2].usesDim(static_cast<int>(step));
+  });
+  if (loop == steps.end()) return rewriter.skip("no loop of its sum has two halves");
+
+  const Structured op(given.isGeneric() ? given.op() : generalize(rewriter, given));
+  rewriter.insertBefore(op.op());
+  const Values old = op.inputs();
+  const Values arguments = op.body().arguments();
+  const Values packed = mapped(iota(2), [&](int64_t input) {
+    return packHalves(rewriter, old[input], ownAxis(maps[input], *loop), input == weights ? DType::I16 : DType::I32);
+  });
+  InputEditor inputs(op);
+  const Values operands = {inputs.add(packed[1 - weights], maps[1 - weights]),
+                           inputs.add(packed[weights], maps[weights]), rewriter.constant(rewriter.type(DType::I32), 0)};
+  Op* term = op.accumulation()->second.definingOp();
+  rewriter.insertBefore(term);
+  rewriter.replace(term, rewriter.make("weft.dot_pairs", operands));
+  for (Value argument : subrange(arguments, 0, 2)) inputs.replace(argument, {});
+  inputs.commit(rewriter);
+  return Outcome::Applied;
+}
+
+}  // namespace
+
+void pairProducts(Op* module, const PassOptions& /*options*/) {
+  if (applyOnce(module, {structuredPattern("pair-terms", pairTerms)}) > 0) applyGreedily(module, {});
+}
+
+}  // namespace weft
