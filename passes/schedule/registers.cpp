@@ -74,6 +74,8 @@ class Problem {
         registers_(target.vectorRegisters),
         terms_(tripsOf(loops.k, extents.most)),
         work_(std::max(1.0, workOf(op.body()) - 1)) {
+    // Panels that are as wide as the best tile of a processor with longer vectors are taken in parts.
+    fillsPanel_ = panel * columnBytes(op, loops) * 8 <= target.vectorRegisters * target.vectorBytes || rows <= 2;
     while (lanes > 4 && (panel > 0 ? panel % lanes != 0 : lanes / 2 >= columns)) lanes /= 2;
     for (int64_t input : readInputs(op)) {
       const AffineMap& map = op.maps()[input];
@@ -97,8 +99,8 @@ class Problem {
   bool allows(int64_t height, int64_t vectors) const {
     const int64_t needed = height * vectors + (height > 1 ? vectors * forEachVector_ : 1) + (work_ > 1 ? 2 : 1);
     const int64_t addressed = hasOpenRows_ ? height : floorMod(-rows, height) * 2;
-    const bool fitsColumns =
-        panel > 0 ? vectors * lanes == panel : !hasOpenColumns || std::has_single_bit<uint64_t>(vectors);
+    const bool fitsColumns = panel > 0 ? panel % (vectors * lanes) == 0 && (vectors * lanes == panel || !fillsPanel_)
+                                       : !hasOpenColumns || std::has_single_bit<uint64_t>(vectors);
     return needed <= registers_ && height <= mostRows_ && addressed <= kMostAddressedRows && fitsColumns;
   }
 
@@ -136,6 +138,7 @@ class Problem {
   int64_t registers_;
   double terms_;
   double work_;
+  bool fillsPanel_;
   bool hasOpenRows_ = false;
   int64_t mostRows_ = kMostRows;
   // How many inputs a step loads for each accumulator, for each vector of columns and for each row.
@@ -296,9 +299,10 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
     tiles.sizes[loop] = extent != dynamic && size >= extent ? 0 : size;
     tiles.multiples[loop] = extent == dynamic && isEven ? multiple : 0;
   };
-  const int64_t width = registers.vectors * registers.lanes;
+  const int64_t panel = panelWidth(op.maps()[columnOperand(op, loops)], loops.column());
+  const int64_t width = std::max(panel, registers.vectors * registers.lanes);
   const int64_t columns = orLarge(extents[loops.column()]);
-  const bool isPacked = registers.packsColumns || panelWidth(op.maps()[columnOperand(op, loops)], loops.column()) > 0;
+  const bool isPacked = registers.packsColumns || panel > 0;
   // Splitting the columns costs no extra packing, so threads share them unless there are too few.
   const bool sharesColumns = columns >= 8 * width || tripsOf(loops.m, extents) < 2.0 * static_cast<double>(columns);
   int64_t mostColumns = blockOfColumns(target, columnBytes(op, loops)).second * (isPacked ? 1 : 4);

@@ -88,13 +88,17 @@ class Kernel {
     Indices ahead;
     if (nest_.readsPanels()) {
       Index step = strip;
-      Index blockSize = nest_.width();
+      const int64_t panel = array.type().shape().back();
+      Index blockSize = panel;
       for (int at = 0; at < count(taken); ++at) {
         step = step * place_.steps[nest_.loops.k[at]] + taken[at];
         blockSize = blockSize * place_.steps[nest_.loops.k[at]];
       }
       ahead = indicesOf(input, place_.point, 0);
-      ahead.back() = blockSize + step * share;
+      const Index done = step * share;
+      ahead.back() = panel == nest_.width()
+                         ? blockSize + done
+                         : blockSize + done.floorDiv(nest_.width()) * panel + done.mod(nest_.width()) + ahead.back();
     } else {
       point[nest_.loops.k.back()] = point[nest_.loops.k.back()] + place_.steps[nest_.loops.k.back()];
       point[nest_.loops.column()] =
@@ -102,7 +106,7 @@ class Kernel {
       ahead = Index::apply(nest_.maps[input], point);
     }
     const int64_t perLine = kCacheLine / byteSize(array.type().dtype());
-    for (int64_t done = 0; done < share.constant().value_or(1); done += perLine) {
+    for (int64_t asked = 0; asked < share.constant().value_or(1); asked += perLine) {
       builder_.create("weft.prefetch", Values{array} + materialize(builder_, ahead), {},
                       {{"far", Attr::unit(builder_.context())}});
       ahead.back() = ahead.back() + perLine;
