@@ -28,7 +28,15 @@ template <class T> T minimum(T a, T b) {
   return __builtin_bit_cast(T, bits(min(a, b)) | bits(min(b, a)));
 })"},
     {"maximum", R"(// The addition passes NaN on, and puts 0 above -0.
-template <class T> T maximum(T a, T b) { return max(a, b) + (max(b, -b) > 0 ? -T{} : b); })"},
+template <class T> T maximum(T a, T b) {
+#ifdef __AVX512DQ__
+  if constexpr (sizeof(T) == 64) {
+    if constexpr (sizeof(a[0]) == 4)
+      return __builtin_ia32_rangeps512_mask(a, b, 5, T{} + __builtin_nanf(""), __builtin_ia32_cmpps512_mask(a, b, 7, -1, 4), 4);
+  }
+#endif
+  return max(a, b) + (max(b, -b) > 0 ? -T{} : b);
+})"},
     {"positive_part", "template <class T> T positive_part(T a) { return a <= 0 ? T{} : a; }  // passes NaN on"},
     {"min_number", "template <class T> T min_number(T a, T b) { return a != a ? b : min(a, b); }  // skips NaN"},
     {"max_number", "template <class T> T max_number(T a, T b) { return a != a ? b : max(a, b); }  // skips NaN"},

@@ -59,17 +59,11 @@ extern "C" int weft_join(const float* __restrict left, int64_t left_dim0, const 
   for (int64_t thread = 0; thread < num_threads; ++thread) {
     for (int64_t i0 = thread * 10912; i0 < left_dim0; i0 += num_threads * 10912) {
       const int64_t i_count = min<int64_t>(10912, left_dim0 - i0);
-
-      // negated = -(left); concat.mlir:2
-      for (int64_t i = 0; i < i_count; ++i) {
-        store(&both[(i0 + i) * 8], -load<f32x2>(&left[(i0 + i) * 3]));
-        both[(i0 + i) * 8 + 2] = -left[(i0 + i) * 3 + 2];
-      }
-
-      // sizes = abs(right); concat.mlir:3
-      for (int64_t i = 0; i < i_count; ++i) {
-        store(&both[(i0 + i) * 8 + 3], magnitude(load<f32x4>(&right[(i0 + i) * 5])));
-        both[(i0 + i) * 8 + 7] = __builtin_fabsf(right[(i0 + i) * 5 + 4]);
+      for (int64_t i = i0; i < i0 + i_count; ++i) {
+        store(&both[i * 8], -load<f32x2>(&left[i * 3]));
+        both[i * 8 + 2] = -left[i * 3 + 2];
+        store(&both[i * 8 + 3], magnitude(load<f32x4>(&right[i * 5])));
+        both[i * 8 + 7] = __builtin_fabsf(right[i * 5 + 4]);
       }
     }
   }

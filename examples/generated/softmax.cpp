@@ -24,7 +24,6 @@ typedef float f32x8 __attribute__((vector_size(32)));
 namespace {
 
 constexpr int kBadExtents = 1;
-constexpr int kNoMemory = 2;
 thread_local char last_error[256];
 
 template <class... Numbers> int fail(int code, const char* format, Numbers... numbers) {
@@ -36,35 +35,17 @@ template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
 
 // The addition passes NaN on, and puts 0 above -0.
-template <class T> T maximum(T a, T b) { return max(a, b) + (max(b, -b) > 0 ? -T{} : b); }
-
-int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }
-constexpr int64_t kTooLarge = int64_t(1) << 62;  // sizes stop here, where no allocation succeeds
-
-int64_t mul_sizes(int64_t a, int64_t b) {
-  return a < 0 || b < 0 || __builtin_mul_overflow(a, b, &a) ? kTooLarge : min(a, kTooLarge);
+template <class T> T maximum(T a, T b) {
+#ifdef __AVX512DQ__
+  if constexpr (sizeof(T) == 64) {
+    if constexpr (sizeof(a[0]) == 4)
+      return __builtin_ia32_rangeps512_mask(a, b, 5, T{} + __builtin_nanf(""), __builtin_ia32_cmpps512_mask(a, b, 7, -1, 4), 4);
+  }
+#endif
+  return max(a, b) + (max(b, -b) > 0 ? -T{} : b);
 }
 
-// A call's temporaries. A block of up to 256 MB is kept between calls, so that they touch no fresh pages.
-class Arena {
- public:
-  explicit Arena(int64_t bytes) : block_(__atomic_exchange_n(&spare_, nullptr, __ATOMIC_ACQ_REL)) {
-    if (block_ && *block_ >= bytes && bytes >= 0 && (*block_ <= 16 << 20 || *block_ / 4 <= bytes)) return;
-    __builtin_free(block_);
-    block_ = bytes < 0 ? nullptr : static_cast<int64_t*>(__builtin_malloc(uint64_t(bytes) + 64));
-    if (block_) *block_ = bytes;
-  }
-  Arena(const Arena&) = delete;
-  ~Arena() {
-    __builtin_free(block_ && *block_ > 256 << 20 ? block_ : __atomic_exchange_n(&spare_, block_, __ATOMIC_ACQ_REL));
-  }
-  int8_t* data() const { return block_ ? reinterpret_cast<int8_t*>(block_) + (64 - uintptr_t(block_) % 64) : nullptr; }
-
- private:
-  [[gnu::destructor, gnu::used]] static void unload() { __builtin_free(spare_); }
-  static inline int64_t* spare_ = nullptr;
-  int64_t* block_;  // starts with its size
-};
+int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }
 
 template <class V, class T> V splat(T value) {
   auto element = V{}[0];
@@ -116,66 +97,53 @@ template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
 extern "C" int weft_softmax(const float* __restrict logits, int64_t logits_dim0, float* __restrict chances) {
   if (logits_dim0 < 0)
     return fail(kBadExtents, "an extent is negative: %lld (softmax.mlir:1)", logits_dim0);
-  const int64_t num_threads = min<int64_t>(max_threads(), max<int64_t>(1, div_up(logits_dim0, 3)));
-  const int64_t scratch_bytes = mul_sizes(64, num_threads);
-  const Arena arena(scratch_bytes);
-  int8_t* const scratch = arena.data();
-  if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
+  const int64_t num_threads = min<int64_t>(max_threads(), max<int64_t>(1, div_up(logits_dim0, 8)));
 
-  // chances; tiles of 3, cyclic over threads; softmax.mlir:2-6
+  // chances; tiles of 8, cyclic over threads; softmax.mlir:2-6
   #pragma omp parallel for if (num_threads > 1)
   for (int64_t thread = 0; thread < num_threads; ++thread) {
-    for (int64_t i0 = thread * 3; i0 < logits_dim0; i0 += num_threads * 3) {
-      const int64_t i_count = min<int64_t>(3, logits_dim0 - i0);
-      float* const peak = reinterpret_cast<float*>(&scratch[thread * 64]);
-
-      // peak = max(logits); softmax.mlir:2
-      for (int64_t i = 0; i < i_count; ++i) {
+    for (int64_t i0 = thread * 8; i0 < logits_dim0; i0 += num_threads * 8) {
+      const int64_t i_count = min<int64_t>(8, logits_dim0 - i0);
+      for (int64_t i = i0; i < i0 + i_count; ++i) {
+        // peak = max(logits); softmax.mlir:2
         f32x8 partial0 = splat<f32x8>(-__builtin_inff());
         f32x8 partial1 = splat<f32x8>(-__builtin_inff());
         f32x8 partial2 = splat<f32x8>(-__builtin_inff());
         f32x8 partial3 = splat<f32x8>(-__builtin_inff());
         for (int64_t j = 0; j < 1024; j += 32) {
-          partial0 = maximum(partial0, load<f32x8>(&logits[(i0 + i) * 1024 + j]));
-          partial1 = maximum(partial1, load<f32x8>(&logits[(i0 + i) * 1024 + j + 8]));
-          partial2 = maximum(partial2, load<f32x8>(&logits[(i0 + i) * 1024 + j + 16]));
-          partial3 = maximum(partial3, load<f32x8>(&logits[(i0 + i) * 1024 + j + 24]));
+          partial0 = maximum(partial0, load<f32x8>(&logits[i * 1024 + j]));
+          partial1 = maximum(partial1, load<f32x8>(&logits[i * 1024 + j + 8]));
+          partial2 = maximum(partial2, load<f32x8>(&logits[i * 1024 + j + 16]));
+          partial3 = maximum(partial3, load<f32x8>(&logits[i * 1024 + j + 24]));
         }
         const f32x8 lanes = maximum(maximum(partial0, partial1), maximum(partial2, partial3));
         const f32x4 half = maximum(low_half<f32x4>(lanes), high_half<f32x4>(lanes));
-        peak[i] = maximum(maximum(half[0], half[1]), maximum(half[2], half[3]));
-      }
+        const float peak = maximum(maximum(half[0], half[1]), maximum(half[2], half[3]));
 
-      // odds = exp(logits - peak); softmax.mlir:3-4
-      for (int64_t i = 0; i < i_count; ++i) {
+        // odds = exp(logits - peak); softmax.mlir:3-4
         for (int64_t j = 0; j < 1024; j += 8) {
-          prefetch(&logits[(i0 + i) * 1024 + j], 4096);
-          const float operand = peak[i];
-          const f32x8 below = load<f32x8>(&logits[(i0 + i) * 1024 + j]) - operand;
-          prefetch(&chances[(i0 + i) * 1024 + j], 4096);
-          store(&chances[(i0 + i) * 1024 + j], vector_exp(below));
+          prefetch(&logits[i * 1024 + j], 4096);
+          const f32x8 below = load<f32x8>(&logits[i * 1024 + j]) - peak;
+          prefetch(&chances[i * 1024 + j], 4096);
+          store(&chances[i * 1024 + j], vector_exp(below));
         }
-      }
 
-      // total = sum(odds); softmax.mlir:5
-      for (int64_t i = 0; i < i_count; ++i) {
-        f32x8 partial0{}, partial1{}, partial2{}, partial3{};
+        // total = sum(odds); softmax.mlir:5
+        f32x8 partial0_2{}, partial1_2{}, partial2_2{}, partial3_2{};
         for (int64_t j = 0; j < 1024; j += 32) {
-          partial0 += load<f32x8>(&chances[(i0 + i) * 1024 + j]);
-          partial1 += load<f32x8>(&chances[(i0 + i) * 1024 + j + 8]);
-          partial2 += load<f32x8>(&chances[(i0 + i) * 1024 + j + 16]);
-          partial3 += load<f32x8>(&chances[(i0 + i) * 1024 + j + 24]);
+          partial0_2 += load<f32x8>(&chances[i * 1024 + j]);
+          partial1_2 += load<f32x8>(&chances[i * 1024 + j + 8]);
+          partial2_2 += load<f32x8>(&chances[i * 1024 + j + 16]);
+          partial3_2 += load<f32x8>(&chances[i * 1024 + j + 24]);
         }
-        const f32x8 lanes = partial0 + partial1 + (partial2 + partial3);
-        const f32x4 half = low_half<f32x4>(lanes) + high_half<f32x4>(lanes);
-        peak[i] = 0.0f + (half[0] + half[1] + (half[2] + half[3]));
-      }
+        const f32x8 lanes2 = partial0_2 + partial1_2 + (partial2_2 + partial3_2);
+        const f32x4 half2 = low_half<f32x4>(lanes2) + high_half<f32x4>(lanes2);
+        const float total = 0.0f + (half2[0] + half2[1] + (half2[2] + half2[3]));
 
-      // chances = odds / total; softmax.mlir:6
-      for (int64_t i = 0; i < i_count; ++i) {
+        // chances = odds / total; softmax.mlir:6
         #pragma omp simd
         for (int64_t j = 0; j < 1024; ++j) {
-          chances[(i0 + i) * 1024 + j] = chances[(i0 + i) * 1024 + j] / peak[i];
+          chances[i * 1024 + j] = chances[i * 1024 + j] / total;
         }
       }
     }

@@ -21,8 +21,11 @@ constexpr double kStartingThreads = kWorkWorthThreads * (1 - 1 / kThreads);
 // Entering an op's loops for a tile, and its innermost loop for a row.
 constexpr double kStartingTile = 40;
 constexpr double kStartingRow = 16;
+constexpr double kUnrolledTrips = 8;
 // Before the prefetcher has caught on to a run of adjacent bytes, about this many have arrived slowly.
 constexpr double kBytesLostPerRun = 256;
+// More are lost where a tile starts on an array, since the last one left off elsewhere.
+constexpr double kBytesLostPerTile = 2048;
 constexpr double kPackingByte = 0.25;
 // Below these a register tile cannot keep the processor busy.
 constexpr double kFullRows = 6;
@@ -103,14 +106,22 @@ class Pricer {
         return &member != &group.back() && member.op == value.definingOp() && isWorking(member);
       });
     };
+    // The inputs of a concatenation are computed where they belong.
+    const auto isPartOfResult = [&](const Member& member) {
+      return !group.back().op->has(kStructured) && member.op->result().allUses([](const Use& use) {
+        return use.user()->has(kSlices) && !use.user()->has(kView);
+      });
+    };
     double price = 0;
     for (const Member& member : group) {
-      if (!isWorking(member) && &member != &group.back()) continue;
+      const Op* source =
+          member.op->has(kStructured) || member.op->numOperands() == 0 ? nullptr : member.op->operand(0).definingOp();
+      if (!isWorking(member) && (&member != &group.back() || (source && source->has(kStructured)))) continue;
       const Box trips = tripsInTile(member, sizes, guess_);
       if (getenv("PR2"))
         fmt::print(stderr, "   {} so far {:.0f} work {:.0f}\n", member.op->attr("weft.note").text(), price,
                    priceOfWork(member, trips));  // DBG
-      price += kStartingTile + priceOfWork(member, trips);
+      price += (continuesRuns && volumeOf(trips) <= kUnrolledTrips ? 0 : kStartingTile) + priceOfWork(member, trips);
       for (int operand = 0; operand < count(member.space.maps); ++operand) {
         const bool isOutput = operand >= member.space.firstOutput;
         const Value value = member.op->operand(operand);
@@ -118,10 +129,10 @@ class Pricer {
         const Box whole = guess_.extentsOf(member);
         const Footprint part = Footprint::of(value.type(), member.space.maps[operand], trips, whole);
         const double all = Footprint::of(value.type(), member.space.maps[operand], whole, whole).bytes;
-        if (isOutput ? &member != &group.back() : isTemporary(value)) {
+        if (isOutput ? &member != &group.back() && !isPartOfResult(member) : isTemporary(value)) {
           price += part.bytes * temporaryByte;
         } else if (part.bytes > 0) {
-          const double lost = continuesRuns ? 0 : kBytesLostPerRun / part.runBytes;
+          const double lost = continuesRuns ? 0 : kBytesLostPerRun / part.runBytes + kBytesLostPerTile / part.bytes;
           price += part.bytes * priceOfByte(target_, all) * (1 + lost) * wasteOfLines(member, operand, trips);
         }
       }
