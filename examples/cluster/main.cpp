@@ -18,13 +18,16 @@ struct Table {
   std::vector<float> numbers;
 };
 
-// Numbers stand between commas or spaces. A first line with anything else is a heading.
+// Numbers stand between commas or spaces, or between semicolons, beside which a comma is a decimal point. A first line
+// with anything else is a heading.
 Table readTable(std::istream& input) {
   Table table;
   std::string line;
   for (int number = 1; std::getline(input, line); ++number) {
     if (line.starts_with("\xEF\xBB\xBF")) line.erase(0, 3);
-    std::ranges::replace(line, ',', ' ');
+    std::ranges::replace(line, ',', line.find(';') == std::string::npos ? ' ' : '.');
+    std::ranges::replace_if(
+        line, [](char each) { return each == ';' || each == '"'; }, ' ');
     std::istringstream words(line);
     const std::vector<float> row(std::istream_iterator<float>(words), {});
     if (words.eof() ? row.empty() : number == 1) continue;
