@@ -18,13 +18,19 @@ bool stepsByOne(const AffineExpr& index, int loop) {
 bool areContiguous(Value array, int first, int last) {
   if (!array.type().isMemRef() || isCollapsible(array.type(), {subrange(iota(last + 1), first)})) return true;
   const Op* view = array.definingOp();
-  if (view && view->has(kCast)) return areContiguous(view->operand(0), first, last);
+  // An axis of extent 1 may have any stride, which a reshape passes over only where the type shows the 1.
+  const auto hidesOne = [&](const Ints& sourceAxes) {
+    return anyOf(subrange(iota(last + 1), first), [&](int64_t axis) {
+      return array.type().shape()[axis] != 1 && view->operand(0).type().shape()[sourceAxes[axis]] == 1;
+    });
+  };
+  if (view && view->has(kCast)) return !hidesOne(iota(last + 1)) && areContiguous(view->operand(0), first, last);
   if (view && view->has(kReshapes) && !expands(view)) {
     const Groups groups = groupsOf(view);
     return areContiguous(view->operand(0), static_cast<int>(groups[first].front()),
                          static_cast<int>(groups[last].back()));
   }
-  if (!extractsSlice(view)) return false;
+  if (!extractsSlice(view) || hidesOne(keptAxes(view))) return false;
   const Slice slice = Slice::of(view);
   const auto [from, to] = std::pair(static_cast<int>(keptAxes(view)[first]), static_cast<int>(keptAxes(view)[last]));
   for (int axis = from; axis <= to; ++axis) {

@@ -90,9 +90,12 @@ void runCollapse(Machine& machine, Op* op) {
   for (const Ints& group : groupsOf(op)) {
     int64_t& extent = result.shape.emplace_back(1);
     int64_t& stride = result.strides.emplace_back(1);
+    // As in the result's type, the stride is that of the last axis that is not written as 1.
+    bool hasStride = false;
     for (auto axis = group.rbegin(); axis != group.rend(); ++axis) {
+      const int64_t written = op->type().isTensor() ? source.shape[*axis] : op->operand(0).type().shape()[*axis];
+      if (written != 1 && !std::exchange(hasStride, true)) stride = source.strides[*axis];
       if (source.shape[*axis] == 1) continue;
-      if (extent == 1) stride = source.strides[*axis];
       require(source.strides[*axis] == wrappingMultiply(stride, extent) || contains(source.shape, 0), op,
               "needs axes that follow each other in memory");
       extent = product({extent, source.shape[*axis]});

@@ -21,6 +21,12 @@ Program ArrayGenerator::run() {
   for (int64_t steps = random_.oneIn(20) ? 60 : random_.between(2, 12); steps > 0; --steps) step(isNetwork);
   std::vector<Tensor> results = {values_.back()};
   while (random_.oneIn(3)) results.push_back(random_.among(values_));
+  for (Tensor& result : results) {
+    if (!random_.oneIn(3)) continue;
+    const Dims open = mapped(result.dims, [](Dim dim) { return Dim{dim.extent, false}; });
+    result = {define(str("tensor.cast {} : {} to {}", result.name, typeOf(result.dims), typeOf(open))), open,
+              result.bound};
+  }
   const std::string types = join(mapped(results, [&](const Tensor& result) { return typeOf(result.dims); }));
   program_.text = str("func.func @f({}) -> ({}) {{\n{}  return {} : {}\n}}\n", join(parameters_), types, body_,
                       join(namesOf(results)), types);
