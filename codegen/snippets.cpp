@@ -59,20 +59,24 @@ template <class T> T dot_pairs(int64_t pair, int64_t weights, int64_t sum) {
     [[maybe_unused]] const auto add = [&](V products) { return V(Words(sums) + Words(products)); };
     [[maybe_unused]] const Halves left = Halves(pairs), right = __builtin_convertvector(Bytes(weights), Halves);
     if constexpr (sizeof(V) == 16) return add(__builtin_ia32_pmaddwd128(left, right));
-#if defined(__AVX2__) && defined(__clang__)
+#ifdef __AVX2__
+#ifdef __clang__
     if constexpr (sizeof(V) == 32) return add(__builtin_ia32_pmaddwd256(left, right));
-#elif defined(__AVX2__)  // g++ widens in two parts unless it is told
+#else  // g++ widens in two parts unless it is told
     if constexpr (sizeof(V) == 32) return add(__builtin_ia32_pmaddwd256(left, __builtin_ia32_pmovsxbw256(Bytes(weights))));
 #endif
-#if defined(__AVX512BW__) && defined(__clang__)
-    if constexpr (sizeof(V) == 64) return add(__builtin_ia32_pmaddwd512(left, right));
-#elif defined(__AVX512BW__)
+#endif
+#ifdef __AVX512BW__
     if constexpr (sizeof(V) == 64) {
+#ifdef __clang__
+      return add(__builtin_ia32_pmaddwd512(left, right));
+#else
       const Halves wide = __builtin_ia32_pmovsxbw512_mask(Bytes(weights), Halves{}, -1);
 #ifdef __AVX512VNNI__
       return __builtin_ia32_vpdpwssd_v16si(sums, pairs, V(wide));
 #else
       return add(__builtin_ia32_pmaddwd512_mask(left, wide, V{}, -1));
+#endif
 #endif
     }
 #endif

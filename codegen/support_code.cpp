@@ -125,19 +125,30 @@ std::string helpers(Identifiers& used, std::span<const std::string_view> leftOut
   return functions;
 }
 
+// For `#ifdef __AVX2__`. What has AVX here has AVX2.
+bool hasFeature(std::string_view features, const std::string& test) {
+  std::string name = split(test, '_')[1];
+  for (char& letter : name) letter = static_cast<char>(std::tolower(letter));
+  return contains(split(features, ','), name == "avx" ? "avx2" : name);
+}
+
 // A pragma that turns instructions on defines no macro, so the tests for them are settled here.
 std::string settled(const std::string& code, std::string_view features) {
   std::string kept;
-  bool isWithin = false;
-  bool holds = true;
+  enum class Branch : uint8_t { Open, Taken, Dropped };
+  std::vector<Branch> branches;
   for (const std::string& padded : split(replaceAll(code, "\n", " \n"), '\n')) {
     const std::string line = padded.substr(0, padded.size() - 1);
-    if (line.starts_with("#ifdef __AVX")) {
-      isWithin = true;
-      holds = contains(split(features, ','), line.ends_with("512F__") ? "avx512f" : "avx2");
-    } else if (isWithin && line == "#endif") {
-      isWithin = false;
-    } else if (holds || !isWithin) {
+    if (line.starts_with("#if")) {
+      branches.push_back(!line.starts_with("#ifdef __AVX") ? Branch::Open
+                         : hasFeature(features, line)      ? Branch::Taken
+                                                           : Branch::Dropped);
+    }
+    const bool isSettled = line.starts_with('#') && !branches.empty() && branches.back() != Branch::Open;
+    if (isSettled && line.starts_with("#else"))
+      branches.back() = branches.back() == Branch::Taken ? Branch::Dropped : Branch::Taken;
+    if (line.starts_with("#endif")) branches.pop_back();
+    if (!isSettled && !contains(branches, Branch::Dropped)) {
       kept += replaceAll(replaceAll(line, "defined(__AVX512F__) && ", ""), "defined(__AVX2__) && ", "") + "\n";
     }
   }

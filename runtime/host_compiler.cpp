@@ -157,7 +157,8 @@ std::string HostCompiler::build(const std::string& source, const Weights& weight
   const std::string killer = killerOf(status, output);
   const std::string cause = killer.empty() ? str("failed with status {}; {}", WEXITSTATUS(status), kHint)
                                            : str("was ended by {}, as happens when memory runs out", killer);
-  throw CompilerError(str("the host compiler {}\n$ {}\n{}", cause, join(words, " "), output.substr(0, kLongestOutput)),
+  throw CompilerError(str("the host compiler {}\n$ {}\n{}", cause, join(words, " "),
+                          output.substr(0, output.find('\n', kLongestOutput))),
                       output);
 }
 

@@ -95,6 +95,9 @@ TEST_CASE("products of bytes take two terms in a step, and stay exact at the end
     check(text, {x, middle, w});
     check(text, {x, middle}, {.constants = {{"w", w}}});
   }
+#ifdef __x86_64__
+  check(text, {x, Array(DType::U8, {}), w}, {.target = "x86-64,x86-64-v3,x86-64-v4"});
+#endif
 }
 
 TEST_CASE("a large product is threaded and kept in vector registers") {
@@ -145,6 +148,15 @@ TEST_CASE("rows of unknown length that follow each other are one loop") {
   CHECK(mentions(source, "int64_t i "));
   CHECK(!mentions(source, "int64_t j "));
   CHECK(keepsResults(text, {}, {.extents = {1, 3, 7}, .compiles = true}));
+}
+
+TEST_CASE("a column keeps its stride under a type that hides its width of 1") {
+  const std::string text = R"(func.func @f(%x: tensor<4x3xi32>) -> tensor<?x?xi32> {
+    %column = array.slice %x[:, 1:2]
+    return %column : tensor<?x?xi32>
+  })";
+  CHECK(gives(text, {numbers(DType::I32, "0 1 2 3 4 5 6 7 8 9 10 11").reshaped({4, 3})},
+              {numbers(DType::I32, "1 4 7 10").reshaped({4, 1})}));
 }
 
 TEST_CASE("the classifier runs in one loop over tiles, and copies nothing into its concatenation") {
