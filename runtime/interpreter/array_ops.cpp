@@ -41,7 +41,13 @@ void giveArrayOrNumber(Machine& machine, const Op* op, const Strided& result) {
 // `compute` gets a row of each operand, broadcast and without its sign, and gives that of the result.
 void mapRows(Machine& machine, const Op* op, const Values& operands,
              FunctionRef<const Row*(std::vector<Row>&)> compute) {
-  const Strided result = allocateResult(machine, op, jointShape(machine, op, operands));
+  const Shape shape = jointShape(machine, op, operands);
+  // Fresh pages would take longer than the work.
+  const auto uses = op->uses().last(operands.size());
+  const auto spent = std::ranges::find_if(uses, [&](const Use& use) {
+    return use.value().type() == op->type() && machine.isSpent(use) && machine.view(use.value()).shape == shape;
+  });
+  const Strided result = spent == uses.end() ? allocateResult(machine, op, shape) : machine.view(spent->value());
   std::vector<Strided> views = mapped(operands, [&](Value operand) { return machine.asArray(op, operand); });
   std::vector<Ints> strides;
   for (int at = 0; at < count(views); ++at) {

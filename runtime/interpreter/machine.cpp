@@ -79,10 +79,14 @@ Data Machine::take(const Op* op, int first) {
   return mapped(op->uses().subspan(first), [this](const Use& operand) { return take(operand); });
 }
 
+bool Machine::isSpent(const Use& operand) {
+  const std::shared_ptr<const Strided>& held = (*this)[operand.value()].view;
+  return program_.lastUses_.contains(&operand) && held.use_count() == 1 && held->buffer.use_count() == 1 &&
+         held->buffer->allocation && held->isDense();
+}
+
 Strided Machine::takeCopy(const Use& operand) {
-  const std::shared_ptr<const Strided> held = take(operand).view;
-  const bool isOwn = held.use_count() == 1 && held->buffer.use_count() == 1 && held->buffer->allocation;
-  return isOwn && held->isDense() ? *held : memory_.copyOf(operand.user(), *held);
+  return isSpent(operand) ? *take(operand).view : memory_.copyOf(operand.user(), *take(operand).view);
 }
 
 void Machine::set(const Values& values, Data data) {

@@ -47,6 +47,8 @@ class Machine {
   /// What the op's operands from `first` on hold. Those that are last uses are moved.
   Data take(const Op* op, int first = 0);
   Datum take(const Use& operand);
+  /// Whether the operand is a dense tensor that nothing will read again.
+  bool isSpent(const Use& operand);
   /// A dense tensor with the operand's elements, which nothing else sees.
   Strided takeCopy(const Use& operand);
   void set(const Values& values, Data data);
