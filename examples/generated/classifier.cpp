@@ -192,6 +192,8 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
         store(&w2_panels[k * 16], load<f32x8>(&w2[k * 10]));
         store(&w2_panels[k * 16 + 8], load_some<2>(&w2[k * 10 + 8], f32x8{}));
       }
+
+      // votes = sum(features * w2); scores = votes + b2; 6 x 16 in registers; classifier.mlir:15-16
       for (int64_t i = 0; i < i_count; i += 6) {
         const int64_t row1 = min<int64_t>(1, i_count - i - 1);
         const int64_t row2 = min<int64_t>(2, i_count - i - 1);

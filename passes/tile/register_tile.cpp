@@ -35,11 +35,12 @@ class RegisterTiler {
 
  private:
   void repeat(const Range& range, std::string_view name, FunctionRef<void(Value)> body) {
+    ++depth_;
     Op* loop = buildFor(rewriter_, range, name, {}, [&](const Values& variables, const Values&) {
                  body(variables[0]);
                  return Values();
                }).op();
-    if (!first_ || loop->defines(first_->body().argument(0))) first_ = loop;
+    if (--depth_ == 0 && !first_) first_ = loop;
   }
 
   void forEachTrip(const Ints& loops, std::string_view name, FunctionRef<void()> body) {
@@ -51,11 +52,13 @@ class RegisterTiler {
   }
 
   void forEachStep(FunctionRef<void(Indices point, const Indices& taken)> body) {
+    ++depth_;
     Values none;
     weft::forEachStep(rewriter_, nest_, place_, none, [&](const Indices& point, const Indices& taken, const Values&) {
       body(point, taken);
       return Values();
     });
+    --depth_;
   }
 
   void copyElement(int input, const Indices& point, Value target, const Indices& place) {
@@ -259,6 +262,7 @@ class RegisterTiler {
   KernelPlace place_;
   /// The first of the outermost loops.
   Op* first_ = nullptr;
+  int depth_ = 0;
 };
 
 Outcome tileForRegisters(const Structured& op, Rewriter& rewriter) {
