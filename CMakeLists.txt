@@ -28,7 +28,7 @@ weft_add_library(weft weft ${core_sources})
 target_link_libraries(weft PRIVATE ${CMAKE_DL_LIBS})
 weft_precompile_headers(weft)
 # A release build is optimized for size, but for the files that every op of a large program passes through.
-file(GLOB hot_sources ir/op.cpp ir/value.cpp ir/verifier.cpp ir/text/scanner.cpp ir/text/op_p*.cpp ir/text/type_parser.cpp
+file(GLOB hot_sources ir/op.cpp ir/value.cpp ir/verifier.cpp ir/text/scanner.cpp ir/text/op_parser.cpp ir/text/type_parser.cpp
      ir/dialects/arith.cpp rewrite/greedy.cpp passes/cleanup/cse.cpp runtime/interpreter/memory.cpp
      runtime/interpreter/row.cpp runtime/interpreter/totals.cpp runtime/interpreter/number_ops.cpp)
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
