@@ -118,9 +118,6 @@ class Pricer {
           member.op->has(kStructured) || member.op->numOperands() == 0 ? nullptr : member.op->operand(0).definingOp();
       if (!isWorking(member) && (&member != &group.back() || (source && source->has(kStructured)))) continue;
       const Box trips = tripsInTile(member, sizes, guess_);
-      if (getenv("PR2"))
-        fmt::print(stderr, "   {} so far {:.0f} work {:.0f}\n", member.op->attr("weft.note").text(), price,
-                   priceOfWork(member, trips));  // DBG
       price += (continuesRuns && volumeOf(trips) <= kUnrolledTrips ? 0 : kStartingTile) + priceOfWork(member, trips);
       for (int operand = 0; operand < count(member.space.maps); ++operand) {
         const bool isOutput = operand >= member.space.firstOutput;
@@ -246,9 +243,6 @@ std::vector<double> pricesOf(const Target& target, const std::vector<Candidate>&
           price += alone[other];
       }
       prices[at] *= price;
-      if (getenv("PR"))
-        fmt::print(stderr, "{} in{} g{} {:.0f}\n", join(candidates[at].tiles.sizes), candidates[at].tiles.innerTile,
-                   candidates[at].group.size(), price);  // DBG
     }
   }
   return prices;

@@ -39,6 +39,16 @@ TEST_CASE("the folders of passes include each other one way") {
   }
 }
 
+TEST_CASE("the IR, the passes and the emitter neither print nor read the environment") {
+  for (const char* folder : {"ir", "rewrite", "passes", "codegen"}) {
+    for (const std::string& file : sourceFiles(folder, ".h") + sourceFiles(folder, ".cpp")) {
+      INFO(file);
+      for (const char* call : {"getenv(", "fmt::print(", "std::cout", "std::cerr"})
+        CHECK(!mentions(readSource(file), call));
+    }
+  }
+}
+
 // The ops in table rows of the form "| `dialect` | `op` `op` ... | ...".
 Strings documentedOps() {
   Strings ops;
