@@ -31,8 +31,10 @@ template <class T> T minimum(T a, T b) {
 template <class T> T maximum(T a, T b) {
 #ifdef __AVX512DQ__
   if constexpr (sizeof(T) == 64) {
-    if constexpr (sizeof(a[0]) == 4)
-      return __builtin_ia32_rangeps512_mask(a, b, 5, T{} + __builtin_nanf(""), __builtin_ia32_cmpps512_mask(a, b, 7, -1, 4), 4);
+    if constexpr (sizeof(a[0]) == 4) {
+      const auto both_are_numbers = __builtin_ia32_cmpps512_mask(a, b, 7, -1, 4);
+      return __builtin_ia32_rangeps512_mask(a, b, 5, T{} + __builtin_nanf(""), both_are_numbers, 4);
+    }
   }
 #endif
   return max(a, b) + (max(b, -b) > 0 ? -T{} : b);
@@ -63,7 +65,8 @@ template <class T> T dot_pairs(int64_t pair, int64_t weights, int64_t sum) {
 #ifdef __clang__
     if constexpr (sizeof(V) == 32) return add(__builtin_ia32_pmaddwd256(left, right));
 #else  // g++ widens in two parts unless it is told
-    if constexpr (sizeof(V) == 32) return add(__builtin_ia32_pmaddwd256(left, __builtin_ia32_pmovsxbw256(Bytes(weights))));
+    if constexpr (sizeof(V) == 32)
+      return add(__builtin_ia32_pmaddwd256(left, __builtin_ia32_pmovsxbw256(Bytes(weights))));
 #endif
 #endif
 #ifdef __AVX512BW__

@@ -38,8 +38,10 @@ template <class T> T max(T a, T b) { return a < b ? b : a; }
 template <class T> T maximum(T a, T b) {
 #ifdef __AVX512DQ__
   if constexpr (sizeof(T) == 64) {
-    if constexpr (sizeof(a[0]) == 4)
-      return __builtin_ia32_rangeps512_mask(a, b, 5, T{} + __builtin_nanf(""), __builtin_ia32_cmpps512_mask(a, b, 7, -1, 4), 4);
+    if constexpr (sizeof(a[0]) == 4) {
+      const auto both_are_numbers = __builtin_ia32_cmpps512_mask(a, b, 7, -1, 4);
+      return __builtin_ia32_rangeps512_mask(a, b, 5, T{} + __builtin_nanf(""), both_are_numbers, 4);
+    }
   }
 #endif
   return max(a, b) + (max(b, -b) > 0 ? -T{} : b);
