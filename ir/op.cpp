@@ -147,6 +147,12 @@ bool Op::contains(const Op* other) const {
 
 bool Op::defines(Value value) const { return contains(value.region()->parentOp()); }
 
+Op* Op::ancestorIn(const Region* region) const {
+  Op* op = const_cast<Op*>(this);
+  while (op && op->parent() != region) op = op->parentOp();
+  return op;
+}
+
 bool Op::isBefore(const Op* other) const {
   if (!parent_->isOrdered_) {
     uint32_t order = 0;

@@ -190,6 +190,8 @@ class Op {
   Op* next() const { return next_; }
   /// For two ops of one region.
   bool isBefore(const Op* other) const;
+  /// This op or the one around it that stands directly in the region; null if it lies outside.
+  Op* ancestorIn(const Region* region) const;
 
   /// Moves the op in front of `before`, or with null to the end of the region.
   void moveTo(Region& region, Op* before = nullptr);

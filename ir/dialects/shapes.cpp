@@ -60,26 +60,49 @@ std::optional<Index> sharedDim(Builder* builder, Value array, int axis) {
 
 std::optional<Index> traceExtent(Builder* builder, Value array, int axis, Known& known);
 
-// The extent of a branch's result, where it was settled before and every way gives the same.
-std::optional<Index> agreedExtent(Value array, int axis, Known& known) {
-  const Op* op = array.definingOp();
-  if (!op || !op->has(kBranches)) return std::nullopt;
-  if (known.agreed[array].contains(axis)) return known.agreed[array][axis];
-  const auto extents = mapped(op->regions(), [&](const Region* region) {
-    return traceExtent(nullptr, region->back()->operand(array.position()), axis, known);
-  });
-  const bool agree = extents[0] && std::ranges::count(extents, extents[0]) == count(extents);
-  const bool isSettled = agree && !anyOf(extents[0]->operands(), [&](Value value) { return op->defines(value); });
-  return known.agreed[array][axis] = isSettled ? extents[0] : std::nullopt;
-}
-
-// Without a builder it creates nothing, and may then give nothing.
-std::optional<Index> traceExtent(Builder* builder, Value array, int axis, Known& known) {
+// The first value in the chain that has this extent.
+Value shapeOrigin(Value array, int axis, Known& known) {
   while (array.type().shape()[axis] == dynamic) {
     const Value source = shapeSource(array, axis, known);
     if (!source) break;
     array = source;
   }
+  return array;
+}
+
+bool isDefinedBefore(Value value, const Op* op) {
+  const Op* beside = op->ancestorIn(value.region());
+  return beside && (!value.definingOp() || value.definingOp()->isBefore(beside));
+}
+
+// The extent of a branch's result, where it was settled before and every way gives the same. The branches that it rests
+// on are settled first, so that long chains cause no recursion.
+std::optional<Index> agreedExtent(Value array, int axis, Known& known) {
+  const auto isBranch = [](Value value) { return value.definingOp() && value.definingOp()->has(kBranches); };
+  const auto isOpen = [&](Value value) { return isBranch(value) && !known.agreed[value].contains(axis); };
+  for (Values pending = {array}; isOpen(array);) {
+    const Value result = pending.back();
+    const Op* op = result.definingOp();
+    const Values ways = mapped(op->regions(), [&](const Region* region) {
+      return shapeOrigin(region->back()->operand(result.position()), axis, known);
+    });
+    if (const auto open = std::ranges::find_if(ways, isOpen); open != ways.end()) {
+      pending.push_back(*open);
+      continue;
+    }
+    const auto extents = mapped(ways, [&](Value way) { return traceExtent(nullptr, way, axis, known); });
+    const bool agree = extents[0] && std::ranges::count(extents, extents[0]) == count(extents);
+    const bool isSettled =
+        agree && allOf(extents[0]->operands(), [&](Value value) { return isDefinedBefore(value, op); });
+    known.agreed[result][axis] = isSettled ? extents[0] : std::nullopt;
+    pending.pop_back();
+  }
+  return isBranch(array) ? known.agreed[array][axis] : std::nullopt;
+}
+
+// Without a builder it creates nothing, and may then give nothing.
+std::optional<Index> traceExtent(Builder* builder, Value array, int axis, Known& known) {
+  array = shapeOrigin(array, axis, known);
   const Shape& shape = array.type().shape();
   if (shape[axis] != dynamic) return shape[axis];
   if (auto agreed = agreedExtent(array, axis, known)) return agreed;

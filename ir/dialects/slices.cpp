@@ -1,4 +1,4 @@
-// tensor.extract_slice, tensor.insert_slice and memref.subview.
+// The ops that extract, insert and view slices.
 #include "ir/dialects/dialects.h"
 #include "ir/dialects/shapes.h"
 
@@ -112,11 +112,14 @@ void verifySlice(Op* op) {
   }
 }
 
-// A slice that takes everything is the array itself.
+// Equal types would not prove it, since two strides that are both `?` may differ.
+bool takesAll(const Slice& slice, Type whole) {
+  return whole.isStatic() && slice == Slice::whole({whole.shape().begin(), whole.shape().end()});
+}
+
 Folded foldSlice(Op* op) {
   const Type whole = slicedArray(op).type();
-  if (partType(op) != whole || !whole.isStatic()) return {};
-  return Slice::of(op) == Slice::whole({whole.shape().begin(), whole.shape().end()}) ? op->operand(0) : Value();
+  return partType(op) == whole && takesAll(Slice::of(op), whole) ? op->operand(0) : Value();
 }
 
 NamedAttrs listsOf(Builder& builder, const Slice& slice, Values& operands) {
@@ -154,8 +157,8 @@ Value extractSlice(Builder& builder, Value array, const Slice& slice, const std:
   const Shape shape = mapped(axes, [&](int64_t axis) { return lists[1].value.ints()[axis]; });
   if (whole.isTensor())
     return builder.make("tensor.extract_slice", operands, Type::tensor(shape, whole.element()), lists);
+  if (count(axes) == whole.rank() && takesAll(slice, whole)) return array;
   const Layout layout = layoutOfPart(whole, lists[0].value.ints(), lists[2].value.ints(), axes);
-  if (whole.isStatic() && shape == whole.shape() && layout == whole.layout()) return array;
   return builder.make("memref.subview", operands, Type::memref(shape, whole.element(), layout), lists);
 }
 

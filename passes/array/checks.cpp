@@ -156,7 +156,8 @@ struct Checked {
 
 constexpr Checked kChecked[] = {{"tensor.cast", checkCast},           {"memref.cast", checkCast},
                                 {"memref.copy", checkCopy},           {"tensor.concat", checkConcat},
-                                {"tensor.insert_slice", checkInsert}, {"tensor.expand_shape", checkExpand}};
+                                {"tensor.insert_slice", checkInsert}, {"tensor.expand_shape", checkExpand},
+                                {"memref.expand_shape", checkExpand}};
 
 }  // namespace
 

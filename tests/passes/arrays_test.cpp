@@ -171,5 +171,74 @@ TEST_CASE("extents that must agree are checked at run time") {
   }
 }
 
+TEST_CASE("a view with unknown strides can be reversed") {
+  const std::string text = R"(func.func @f(%a: tensor<3x?xf32>, %i: index) -> tensor<3xf32> {
+    %column = array.slice %a[:, %i]
+    %reversed = array.slice %column[::-1]
+    return %reversed : tensor<3xf32>
+  })";
+  const Arrays arguments = {numbers(F32, "1 2 3 4 5 6").reshaped({3, 2}), numbers(I64, "1").reshaped({})};
+  for (const char* pipeline : {"default", "plain"})
+    CHECK(gives(text, arguments, {numbers(F32, "6 4 2")}, {}, {.pipeline = pipeline}));
+  CHECK(keepsResults(R"(func.func @f(%a: tensor<3x?xf32>) -> tensor<3xf32> {
+    %column = tensor.extract_slice %a[0, 0] [3, 1] [1, 1] : tensor<3x?xf32> to tensor<3xf32>
+    %reversed = tensor.extract_slice %column[2] [3] [-1] : tensor<3xf32> to tensor<3xf32>
+    return %reversed : tensor<3xf32>
+  })",
+                     {"--bufferize"}, {.extents = {2}}));
+}
+
+TEST_CASE("a subscript may be cast from any integer") {
+  for (const DType type : {I32, I64}) {
+    const std::string text = str(R"(func.func @f(%a: tensor<3x2xf32>, %n: {0}) -> tensor<2xf32> {{
+      %i = arith.index_cast %n : {0} to index
+      %row = array.slice %a[%i]
+      return %row : tensor<2xf32>
+    }})",
+                                 nameOf(type));
+    CHECK(gives(text, {numbers(F32, "1 2 3 4 5 6").reshaped({3, 2}), numbers(type, "-2").reshaped({})},
+                {numbers(F32, "3 4")}));
+  }
+}
+
+TEST_CASE("a branch's result takes no extent from an op behind the branch") {
+  CHECK(changesAndKeepsResults(R"(func.func @f(%a: tensor<?xf32>, %b: tensor<?xf32>, %c: i1) -> (tensor<?xf32>, index) {
+    %either = scf.if %c -> tensor<?xf32> {
+      %cast = tensor.cast %a : tensor<?xf32> to tensor<?xf32>
+      scf.yield %cast : tensor<?xf32>
+    } else {
+      scf.yield %a : tensor<?xf32>
+    }
+    %negated = array.neg %either
+    %c0 = arith.constant 0 : index
+    %extent = tensor.dim %a, %c0 : tensor<?xf32>
+    return %negated, %extent : tensor<?xf32>, index
+  })",
+                               {"--lower-array"}));
+}
+
+TEST_CASE("the new extents of a memref are checked") {
+  const Kernel clear = compile(R"(func.func @f(%m: memref<?xf32>, %rows: index) {
+    %zero = arith.constant 0.0 : f32
+    %grid = memref.expand_shape %m [[0, 1]] output_shape [%rows, 4] : memref<?xf32> into memref<?x4xf32>
+    linalg.fill ins(%zero : f32) outs(%grid : memref<?x4xf32>)
+    return
+  })");
+  std::vector<float> memory(12, 1);
+  CHECK(failsWith([&] { clear.call({std::span(memory).first(8), 3}); }, "has 8 elements where the new shape has 12"));
+  clear.call({std::span(memory).first(8), 2});
+  CHECK(matches(Array::view(memory.data(), {12}), numbers(F32, "0 0 0 0 0 0 0 0 1 1 1 1")));
+}
+
+TEST_CASE("a long chain of branches causes no recursion") {
+  std::string text = "func.func @f(%v0: tensor<?xf32>, %c: i1) -> tensor<?xf32> {\n";
+  for (int at = 0; at < 20'000; ++at) {
+    text += str("%v{0} = scf.if %c -> {2} {{ scf.yield %v{1} : {2} }} else {{ scf.yield %v{1} : {2} }}\n", at + 1, at,
+                "tensor<?xf32>");
+  }
+  CHECK(
+      mentions(transformed(text + "%r = array.neg %v20000\n return %r : tensor<?xf32> }", {"--lower-array"}), "negf"));
+}
+
 }  // namespace
 }  // namespace weft::testing

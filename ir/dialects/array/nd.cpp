@@ -206,7 +206,7 @@ Index toIndex(Expr x) {
   Value number = toSignless(builder, item(x).value());
   if (const Attr constant = item(x).value().constant())
     return isUnsigned(type.dtype()) && constant.scalar().asInt() < 0 ? INT64_MAX : constant.scalar().asInt();
-  if (const Op* cast = number.definedBy("arith.index_cast"); cast && type.dtype() == DType::I64)
+  if (const Op* cast = number.definedBy("arith.index_cast"); cast && type.dtype() == DType::I64 && !type.isIndex())
     return cast->operand(0);
   if (type.dtype() == DType::U64)
     number = builder.make("arith.minui", {number, builder.constant(number.type(), INT64_MAX)});
