@@ -101,6 +101,11 @@ AffineExpr AffineExpr::binary(AffineKind kind, const AffineExpr& left, const Aff
     return left.dividedBy(kind, *constant);
   } else if (left == 0 || (constant && left.terms_.empty())) {
     return apply(kind, left.constant_, right.constant_);
+  } else if (constant == 0) {
+    return 0;
+  } else if (constant && *constant != INT64_MIN) {
+    // Text holds only positive divisors.
+    return left.scaled(-1).dividedBy(kind, -*constant).scaled(kind == AffineKind::Mod ? -1 : 1);
   }
   return AffineExpr({1, kind, 0, {left, right}});
 }

@@ -50,9 +50,31 @@ Attr AttributeParser::aliased(char sigil) {
     const Strings known = mapped(aliases_, [](const auto& alias) { return alias.first; });
     fail(start, "the alias {} is not defined{}", name, suggest(name, known));
   }
-  aliasedLength_ += found->second.length;
-  if (aliasedLength_ > limits::kFileBytes / 4) fail(start, "with its aliases written out, the file is too large");
-  return found->second.value;
+  return use(found->second, start);
+}
+
+Attr AttributeParser::use(const Alias& alias, Location where) {
+  aliasedLength_ += alias.length;
+  if (aliasedLength_ > limits::kFileBytes / 4) fail(where, "with its aliases written out, the file is too large");
+  return alias.value;
+}
+
+std::string AttributeParser::foreignSpelling(Location start) {
+  const std::string_view text = textSince(start);
+  std::string spelling;
+  for (size_t at = 0, end = 1; at < text.size(); at = end++) {
+    if (text[at] == '"') {
+      while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
+      ++end;
+    }
+    const bool isName = text[at] == '#' || text[at] == '!';
+    while (isName && end < text.size() && continuesName(text[end])) ++end;
+    const std::string_view token = text.substr(at, end - at);
+    const auto alias =
+        isName && !text.substr(end).starts_with('<') ? aliases_.find(std::string(token)) : aliases_.end();
+    spelling += alias == aliases_.end() ? std::string(token) : use(alias->second, start).str();
+  }
+  return spelling;
 }
 
 void AttributeParser::skipLocation() {
@@ -118,7 +140,7 @@ Attr AttributeParser::keywordAttribute() {
 }
 
 Attr AttributeParser::foreignAttribute(Location start) {
-  std::string spelling(textSince(start));
+  std::string spelling = foreignSpelling(start);
   if (accept(":")) spelling += " : " + type().str();
   return Attr::foreign(context_, spelling);
 }
@@ -181,7 +203,7 @@ Attr AttributeParser::denseAttribute() {
   bracketed();
   expect(":");
   const Type elementsType = type();
-  if (elementsType.kind() == TypeKind::Foreign) return Attr::foreign(context_, textSince(start));
+  if (elementsType.kind() == TypeKind::Foreign) return Attr::foreign(context_, foreignSpelling(start));
   const Location end = location();
   rewind(start);
   const Attr elements = denseElements(elementsType);

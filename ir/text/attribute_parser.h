@@ -63,13 +63,16 @@ class AttributeParser : public Scanner {
   AffineExpr affineProduct(FunctionRef<AffineExpr()> leaf);
   AffineExpr affineOperand(FunctionRef<AffineExpr()> leaf);
 
-  /// What an alias stands for; null where the name is a dialect's own attribute or type.
-  Attr aliased(char sigil);
-
   struct Alias {
     Attr value;
     size_t length;  // of its text, with the aliases in that written out
   };
+
+  /// What an alias stands for; null where the name is a dialect's own attribute or type.
+  Attr aliased(char sigil);
+  Attr use(const Alias& alias, Location where);
+  /// The text since `start` with its aliases written out, since the printer defines none.
+  std::string foreignSpelling(Location start);
 
   Context& context_;
   std::map<std::string, Alias> aliases_;

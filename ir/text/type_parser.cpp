@@ -25,7 +25,7 @@ Type AttributeParser::type() {
   }
   if (peek() == '!') {
     if (const Attr alias = aliased('!')) return alias.type();
-    return Type::foreign(context_, std::string(textSince(start)));
+    return Type::foreign(context_, foreignSpelling(start));
   }
   const std::string_view name = word();
   if (name.empty()) failExpecting("a type");
@@ -73,7 +73,7 @@ Type AttributeParser::shapedType(Location start, std::string_view name) {
     // Another dialect's elements or encoding make the whole type that dialect's business.
     while (accept(",")) attribute();
     expect(">");
-    return Type::foreign(context_, std::string(textSince(start)));
+    return Type::foreign(context_, foreignSpelling(start));
   }
   const std::optional<Layout> strided = name == "memref" ? layout(shape) : std::nullopt;
   expect(">");

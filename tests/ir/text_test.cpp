@@ -91,5 +91,30 @@ TEST_CASE("a long chain of uses causes no recursion") {
   CHECK(mentions(emit(text + "return %v20000 : i64 }").cpp, "v19999"));
 }
 
+TEST_CASE("aliases within another dialect's types and attributes are written out") {
+  const std::string text = R"(#csr = #sparse.encoding<{dense, compressed}>
+    !real = f32
+    func.func private @f(tensor<4xf32, #csr>, !other.box<!real, "#csr">) attributes {a = #other.pair<#csr, #other.x>})";
+  CHECK(transformsTo(text, {"--cse"}, R"(
+    func.func private @f(tensor<4xf32, #sparse.encoding<{dense, compressed}>>, !other.box<f32, "#csr">)
+        attributes {a = #other.pair<#sparse.encoding<{dense, compressed}>, #other.x>})"));
+}
+
+TEST_CASE("a divisor that folds to 0 or less gives text that can be read") {
+  for (const char* kind : {"mod", "floordiv", "ceildiv"}) {
+    for (const int divisor : {0, -1, -3}) {
+      const std::string text = str(R"(func.func @f(%i: index) -> index {{
+        %divisor = arith.constant {} : index
+        %r = affine.apply affine_map<(d0)[s0] -> (d0 {} s0)>(%i)[%divisor]
+        return %r : index
+      }})",
+                                   divisor, kind);
+      const std::string folded = transformed(text, {"--canonicalize"});
+      for (const int64_t i : {-7, -3, 0, 4, 6})
+        CHECK(matches(compile(folded, {.interpret = true})(i), compile(text, {.interpret = true})(i)));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace weft::testing
