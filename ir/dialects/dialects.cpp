@@ -75,6 +75,7 @@ void requireArray(const Op* op, Type type) {
 void requireAccess(const Op* op, int position, int extra) {
   const Type type = op->operand(position).type();
   requireArray(op, type);
+  require(!op->attr("map"), op, "takes no 'map'; affine.load and affine.store do");
   const int given = op->numOperands() - position - 1 - extra;
   require(given == type.rank(), op, "needs one index for each of the {} axes of {}, but has {}", type.rank(), type,
           given);

@@ -52,10 +52,7 @@ void printGlobal(OpPrinter& printer, Op* op) {
   printer << (op->attr("constant") ? " constant @" : " @") << bareOrQuoted(op->attr("sym_name").text()) << " : "
           << op->attr("type").type();
   if (const Attr value = op->attr("initial_value")) {
-    printer << " = "
-            << (value.is(AttrKind::Dense)     ? denseText(value)
-                : value.is(AttrKind::Foreign) ? value.text()
-                                              : "uninitialized");
+    printer << " = " << (value.is(AttrKind::Dense) ? denseText(value) : "uninitialized");
   }
   printer.attributes(op, {"sym_visibility", "constant", "sym_name", "type", "initial_value"});
 }

@@ -23,7 +23,8 @@ Strings knownAttrs(std::string_view opName) {
   return split(composite ? composite->attrs : primitive ? primitive->attrs : "", ' ');
 }
 
-// A misspelt attribute would silently give another result. Those of a dialect, with a dot, are kept.
+// A misspelt attribute would silently give another result. Those of a dialect, with a dot, are kept, and
+// so is any on an op that takes none, since stored IR may have them.
 void requireKnownAttrs(const OpState& state) {
   const Strings known = state.attrs.empty() ? Strings() : knownAttrs(state.def->name);
   const bool takesWords = contains(known, "mode") || contains(known, "combine");

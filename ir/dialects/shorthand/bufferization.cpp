@@ -80,6 +80,10 @@ void verifyConversion(Op* op) {
   const bool givesTensor = op->name().ends_with("tensor");
   require(op->type().isTensor() == givesTensor && op->operand(0).type().isTensor() != givesTensor, op,
           "cannot turn {} into {}", op->operand(0).type(), op->type());
+  if (givesTensor) return;
+  const Layout rowMajor = Type::memref(op->type().shape(), op->type().element()).layout();
+  require(compatible(op->type().layout().strides, rowMajor.strides) && compatible(op->type().layout().offset, 0), op,
+          "gives row-major memory, which {} is not", op->type());
 }
 
 Values lowerConversion(Builder& builder, Op* op) {

@@ -77,3 +77,13 @@ func.func @f(%a: tensor<2xf32>, %b: tensor<4xf32>) {
   %c = tensor.insert_slice %a into %b[1] [2] [0] : tensor<2xf32> into tensor<4xf32> // error: stride 0
   return
 }
+// -----
+func.func @f(%t: tensor<4xf32>) {
+  %m = bufferization.to_buffer %t : tensor<4xf32> to memref<4xf32, strided<[2]>> // error: row-major
+  return
+}
+// -----
+func.func @f(%m: memref<8xf32>, %i: index) {
+  %x = memref.load %m[%i] {map = affine_map<(d0, d1) -> (d1)>} : memref<8xf32> // error: takes no 'map'
+  return
+}
