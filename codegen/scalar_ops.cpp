@@ -257,7 +257,13 @@ void ValueEmitter::emitScalarOp(const Op* op) {
   define(op->result(), mustRound ? expand("rounded($0)", {{expr}}) : expr);
 }
 
-void ValueEmitter::emitBroadcast(const Op* op) { bind(op->result(), splatOf(stable(op->operand(0)), op->type())); }
+// A masked access looks through a broadcast or a mask, so an operand that was folded gets the constant made for it
+// here.
+void ValueEmitter::emitBroadcast(const Op* op) {
+  const Expr scalar = stable(op->operand(0));
+  if (op->operand(0).hasOneUse()) bind(op->operand(0), scalar);
+  bind(op->result(), splatOf(scalar, op->type()));
+}
 
 void ValueEmitter::emitStep(const Op* op) {
   define(op->result(), {str("{}{{{}}}", cppType(op->type()), join(iota(op->type().shape()[0])))});
@@ -271,8 +277,9 @@ void ValueEmitter::emitShuffle(const Op* op) {
 
 void ValueEmitter::emitMask(const Op* op) {
   const Type type = op->type();
-  bind(op->result(),
-       declare("mask", type, expand("first_lanes<$T>($0)", {{print(indexOf(op->operand(0)))}, type, type})));
+  const AffineExpr lanes = indexOf(op->operand(0));
+  if (op->operand(0).hasOneUse()) bindIndex(op->operand(0), lanes);
+  bind(op->result(), declare("mask", type, expand("first_lanes<$T>($0)", {{print(lanes)}, type, type})));
 }
 
 // Within a parallel region OpenMP would give the count for the next level, so it is asked for right here.

@@ -52,13 +52,16 @@ Expr ValueEmitter::stable(Value value) {
   return indices_.contains(value) ? exprOf(value) : simple(exprOf(value), value.type());
 }
 
-// `sum = sum + x` right where it is computed, if the old value has no other use.
+// `sum = sum + x` right where it is computed, if the old value has no other use and is not the loop's result.
 bool ValueEmitter::updatesInPlace(Value value, const Expr& expr) {
   const Use* use = value.uses()[0];
   Op* loop = use->user()->parentOp();
   if (!use->user()->has(kTerminator) || !loop->has(kSequential) || value.type().element().isBool()) return false;
   const Value carried = loop->body().argument(use->position() + 1);
   if (!carried.hasOneUse() || carried.uses()[0]->user() != value.definingOp()) return false;
+  for (const Op* later = value.definingOp(); later; later = later->next()) {
+    if (later->has(kExitsLoop)) return false;
+  }
   const std::string variable = exprs_.at(carried).text;
   const bool adds = expr.precedence == Precedence::Sum && expr.text.starts_with(variable + " + ");
   lines_.add(adds ? str("{} += {};", variable, expr.text.substr(variable.size() + 3))

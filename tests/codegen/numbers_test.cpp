@@ -103,5 +103,46 @@ TEST_CASE("named ops convert i1 as a signed number") {
               {numbers(I32, "-1 0"), numbers(Bool, "false true")}));
 }
 
+TEST_CASE("a loop that is left gives what it carried into that trip") {
+  const std::string text = R"(func.func @f(%n: index) -> f32 {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c3 = arith.constant 3 : index
+    %one = arith.constant 1.0 : f32
+    %last = scf.for %i = %c0 to %n step %c1 iter_args(%sum = %one) -> (f32) {
+      %next = arith.addf %sum, %one : f32
+      %goes = arith.cmpi slt, %i, %c3 : index
+      weft.exit_unless %goes
+      scf.yield %next : f32
+    }
+    return %last : f32
+  })";
+  CHECK(gives(text, {numbers(I64, "9").reshaped({})}, {numbers(F32, "4").reshaped({})}));
+}
+
+TEST_CASE("a mask keeps the number that it was made from") {
+  const std::string text = R"(func.func @f(%x: memref<4xf32>, %n: memref<index>, %on: memref<i1>) -> (f32, f32) {
+    %c0 = arith.constant 0 : index
+    %c4 = arith.constant 4 : index
+    %true = arith.constant true
+    %zeros = arith.constant dense<0.0> : vector<4xf32>
+    %0 = memref.load %n[] : memref<index>
+    %first = vector.create_mask %0 : vector<4xi1>
+    memref.store %c4, %n[] : memref<index>
+    %1 = memref.load %on[] : memref<i1>
+    %all = vector.broadcast %1 : i1 to vector<4xi1>
+    memref.store %true, %on[] : memref<i1>
+    %some = vector.maskedload %x[%c0], %first, %zeros : memref<4xf32>, vector<4xi1>, vector<4xf32> into vector<4xf32>
+    %none = vector.maskedload %x[%c0], %all, %zeros : memref<4xf32>, vector<4xi1>, vector<4xf32> into vector<4xf32>
+    %a = vector.reduction <add>, %some : vector<4xf32> into f32
+    %b = vector.reduction <add>, %none : vector<4xf32> into f32
+    return %a, %b : f32, f32
+  })";
+  const Arrays sums = compile(text, {.pipeline = "none"})
+                          .call({numbers(F32, "1 2 4 8"), numbers(I64, "2").reshaped({}), Array(Bool, {})});
+  CHECK(matches(sums[0], numbers(F32, "3").reshaped({})));
+  CHECK(matches(sums[1], numbers(F32, "0").reshaped({})));
+}
+
 }  // namespace
 }  // namespace weft::testing
