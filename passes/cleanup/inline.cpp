@@ -23,7 +23,9 @@ class Inliner {
     while (!stack.empty()) {
       auto& [function, calls] = stack.back();
       if (calls.empty()) {
-        if (function->collect("func.call").empty() && !function->body().empty()) leaves_.insert(function);
+        const auto isFinished = [&](const Op* call) { return finished_.contains(symbols_.resolve(call)); };
+        if (allOf(function->collect("func.call"), isFinished) && !function->body().empty()) inlinable_.insert(function);
+        finished_.insert(function);
         stack.pop_back();
         continue;
       }
@@ -32,7 +34,7 @@ class Inliner {
         open(callee);
         continue;
       }
-      if (leaves_.contains(callee) && Function(callee).hasReturn()) inlineCall(calls.back(), callee);
+      if (inlinable_.contains(callee) && Function(callee).hasReturn()) inlineCall(calls.back(), callee);
       calls.pop_back();
     }
   }
@@ -52,7 +54,8 @@ class Inliner {
 
   SymbolTable symbols_;
   std::set<Op*> started_;
-  std::set<Op*> leaves_;
+  std::set<Op*> finished_;
+  std::set<Op*> inlinable_;
   int64_t copied_ = 0;
 };
 

@@ -60,7 +60,8 @@ Grid parseGrid(const Strings& entries) {
     const auto [name, text] = std::pair(entry.substr(0, colon), entry.substr(colon + 1));
     const int64_t number = keywords.contains(text) ? 1 : parseInteger(text).value_or(0);
     if (number < 1 || number > limits::kProcessors)
-      fail("the count of '{}' must be from 1 to {} or 'threads', not '{}'", name, limits::kProcessors, text);
+      fail("the count of '{}' must be from 1 to {}, 'threads', 'auto' or 'spmd', not '{}'", name, limits::kProcessors,
+           text);
     if (!grid.emplace(name, Processors{keywords.contains(text) ? keywords.at(text) : Count::Fixed, number}).second)
       fail("'procs' lists '{}' twice", name);
   }

@@ -37,7 +37,8 @@ Outcome lowerParallel(Op* op, Rewriter& rewriter, bool threadsOutermost) {
   if (loop.rank() == 1 && op->numResults() == 0 && (op->attr(kSimd) || op->attr(kThreads)))
     return rewriter.skip("C++ has such a loop");
   const bool isOutermost = !op->enclosing("scf.parallel") && !op->enclosing("weft.on_processors");
-  const bool threaded = op->numResults() == 0 && (op->attr(kThreads) || (threadsOutermost && isOutermost));
+  const bool threaded =
+      op->numResults() == 0 && (op->attr(kThreads) || (threadsOutermost && isOutermost && !op->attr(kSerial)));
   return rewriter.replace(
       op, buildNest(rewriter, loop, {}, loop.inits(), threaded, [&](const Values& variables, const Values& totals) {
         Op* reduce = op->body().back();

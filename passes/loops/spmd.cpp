@@ -23,7 +23,8 @@ void requireSplittable(Function function) {
     if (argument.type().isMemRef() && mayBeWritten(argument))
       refuse(str("each of them would write all of {}", describe(argument)));
   }
-  if (!function.op()->collect("func.call").empty()) refuse("it is recursive");
+  if (const std::vector<Op*> calls = function.op()->collect("func.call"); !calls.empty())
+    refuse(str("it calls @{}, which is not inlined", calls[0]->attr("callee").text()));
 }
 
 void addArguments(Function function) {

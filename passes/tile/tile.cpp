@@ -300,13 +300,13 @@ Outcome tileOp(Op* op, Rewriter& rewriter, const TileSchedule& schedule, bool fu
   Ints tiledLoops = iota(std::min(count(schedule.sizes), count(space->extents)));
   std::erase_if(tiledLoops, [&](int64_t loop) { return schedule.sizes[loop] == 0; });
   if (tiledLoops.empty()) return rewriter.skip("no loop has a tile size");
+  // Tiles of overlapping views would see each other's results in another order.
+  if (op->has(kStructured) && mayOverlap(Structured(op))) return rewriter.skip("an output may overlap another operand");
   const bool splitsReduction = anyOf(tiledLoops, [&](int64_t loop) { return !space->isParallel[loop]; });
   if (splitsReduction && Structured(op).overwrites()) {
     op = expandOverwrite(rewriter, Structured(op));
     rewriter.insertBefore(op);
   }
-  // Tiles of overlapping views would see each other's results in another order.
-  if (op->has(kStructured) && mayOverlap(Structured(op))) return rewriter.skip("an output may overlap another operand");
   const auto mayJoin = [&](const Member& producer) { return fuses && !splitsReduction && producer.op->attr(kFused); };
   return Tiler(rewriter, collectGroup(op, tiledLoops, mayJoin), tiledLoops).run(schedule);
 }

@@ -159,5 +159,52 @@ TEST_CASE("bad pass options are errors") {
   CHECK(failsWith(kRows, {"--cannonicalize"}, "did you mean 'canonicalize'"));
 }
 
+TEST_CASE("a loop marked serial gets no threads from any pipeline") {
+  const std::string text = R"(func.func @f(%m: memref<?xindex>, %n: index) {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    scf.parallel (%i) = (%c0) to (%n) step (%c1) {
+      memref.store %i, %m[%i] : memref<?xindex>
+    } {weft.serial}
+    return
+  })";
+  for (const char* pipeline : {"default", "plain"})
+    CHECK(!mentions(emit(text, {.pipeline = pipeline}).cpp, "omp parallel"));
+}
+
+TEST_CASE("an op that cannot be tiled stays as it was") {
+  const std::string text = R"(func.func @f(%a: memref<8x8xf32>, %b: memref<8x8xf32>) {
+    weft.matmul ins(%a, %b : memref<8x8xf32>, memref<8x8xf32>) outs(%a : memref<8x8xf32>)
+    return
+  })";
+  CHECK(transformsTo(text, {"--linalg-tile=tile-sizes=0,0,4"}, text));
+}
+
+TEST_CASE("a function on arrays may call a recursive one") {
+  const std::string text = R"(func.func private @halved(%n: i32) -> i32 {
+    %c1 = arith.constant 1 : i32
+    %more = arith.cmpi sgt, %n, %c1 : i32
+    %times = scf.if %more -> i32 {
+      %half = arith.shrsi %n, %c1 : i32
+      %rest = func.call @halved(%half) : (i32) -> i32
+      %all = arith.addi %rest, %c1 : i32
+      scf.yield %all : i32
+    } else {
+      scf.yield %n : i32
+    }
+    return %times : i32
+  }
+  func.func private @scaled(%x: tensor<2xi32>, %n: i32) -> tensor<2xi32> {
+    %bits = func.call @halved(%n) : (i32) -> i32
+    %y = array.mul %x, %bits
+    return %y : tensor<2xi32>
+  }
+  func.func @f(%x: tensor<2xi32>, %n: i32) -> tensor<2xi32> {
+    %y = func.call @scaled(%x, %n) : (tensor<2xi32>, i32) -> tensor<2xi32>
+    return %y : tensor<2xi32>
+  })";
+  CHECK(gives(text, {numbers(DType::I32, "1 2"), numbers(DType::I32, "8").reshaped({})}, {numbers(DType::I32, "4 8")}));
+}
+
 }  // namespace
 }  // namespace weft::testing
