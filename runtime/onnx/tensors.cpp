@@ -39,7 +39,7 @@ Type tensorType(const Shape& shape, Type element) {
 // Links are followed before the test, so that none leads out of the folder.
 fs::path pathWithin(const fs::path& folder, const std::string& location) {
   std::error_code error;
-  const fs::path base = fs::weakly_canonical(fs::absolute(folder / "", error), error);
+  const fs::path base = fs::weakly_canonical(fs::absolute(folder / ".", error), error);
   fs::path path = fs::weakly_canonical(base / location, error);
   const fs::path relative = path.lexically_relative(base);
   if (error || contains(location, '\0') || relative.empty() || *relative.begin() == "..")

@@ -44,6 +44,7 @@ TEST_CASE("external data is read from the model's folder, and from nowhere else"
     return compileFile(workspace.path("model/m.onnx"), {.interpret = true}).call({})[0];
   };
   CHECK(matches(read("w.bin"), values));
+  CHECK(workspace.expect("cd model && weft run m.onnx --interpret", 0, "4"));
   for (const std::string& outside : Strings{"../secret.bin", "link.bin", workspace.path("secret.bin")})
     CHECK(failsWith([&] { read(outside); }, "outside the model's folder"));
   CHECK(failsWith([&] { read("gone.bin"); }, "is missing"));
