@@ -37,7 +37,7 @@ class OutputFiles {
 /// A private folder that is removed with all it holds.
 class ScratchFolder {
  public:
-  static constexpr std::string_view kPrefix = "weft-build-";
+  static constexpr std::string_view kPrefix = ".weft-scratch-";
 
   /// Within `parent`, or with an empty one among the system's temporary files.
   explicit ScratchFolder(const std::filesystem::path& parent = {});

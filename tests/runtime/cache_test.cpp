@@ -29,6 +29,19 @@ TEST_CASE_FIXTURE(Cache, "the key covers the source and the flags, and the folde
   CHECK(fs::status(folder).permissions() == fs::perms::owner_all);
 }
 
+TEST_CASE_FIXTURE(Cache, "abandoned builds are removed, and a user's folders are not") {
+  finds(1);
+  const fs::path abandoned = fs::path(folder) / str("{}abcdef", ScratchFolder::kPrefix);
+  const fs::path own = fs::path(folder) / "weft-build-release";
+  for (const fs::path& old : {abandoned, own}) {
+    fs::create_directory(old);
+    fs::last_write_time(old, fs::file_time_type::clock::now() - std::chrono::hours(48));
+  }
+  finds(2);
+  CHECK(!fs::exists(abandoned));
+  CHECK(fs::exists(own));
+}
+
 TEST_CASE_FIXTURE(Cache, "a damaged entry is rebuilt") {
   finds(1);
   std::string bytes = readFile(files()[0]);
