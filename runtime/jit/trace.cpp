@@ -3,6 +3,7 @@
 #include "codegen/names.h"
 #include "ir/dialects/array/nd.h"
 #include "runtime/compilation.h"
+#include "runtime/specialize.h"
 
 namespace weft {
 namespace {
@@ -227,6 +228,7 @@ Kernel jitList(const std::vector<Spec>& specs, const std::function<Tensors(const
     });
     trace.builder.create("func.return", trace.inRegion([&] { return build(inputs); }));
     function.updateType();
+    specialize(function, options);
     verify(module);
     return module;
   });

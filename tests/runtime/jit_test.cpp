@@ -137,5 +137,13 @@ TEST_CASE("mistakes in subscripts and loops name the line and the cure") {
   CHECK(refuses(leaks, "return it from that body", __LINE__ - 2));
 }
 
+TEST_CASE("options fix the inputs of a traced function") {
+  const Kernel scale = jit({f32({dynamic}).named("x"), f32({2}).named("w")}, [](auto x, auto w) { return x * w; },
+                           {.shapes = {{"x", {2}}}, .constants = {{"w", numbers(DType::F32, "2 3")}}});
+  REQUIRE(scale.parameters().size() == 1);
+  CHECK(scale.parameters()[0].shape == Shape{2});
+  CHECK(matches(scale(std::vector<float>{1, 2}), numbers(DType::F32, "2 6")));
+}
+
 }  // namespace
 }  // namespace weft::testing
