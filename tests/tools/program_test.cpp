@@ -84,6 +84,7 @@ TEST_CASE_FIXTURE(Program, "bench reports rates and whether it compiled") {
         "tensor<?x?xf32>\n}");
   CHECK(expect("WEFT_CACHE_DIR=new weft bench square.mlir --dim 9 > first && grep -q GFLOP/s first && cat first", 0,
                "ms (built)"));
+  CHECK(expect("sed s/f32/i32/g square.mlir > whole.mlir && weft bench whole.mlir --dim 9", 0, "GFLOP/s"));
   CHECK(expect("weft run scale.mlir && weft bench scale.mlir | grep -v GFLOP", 0, "GB/s"));
 }
 

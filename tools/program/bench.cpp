@@ -40,8 +40,7 @@ double operationsOfContractions(const std::string& text, Options options, const 
   double total = 0;
   for (Op* op : compilation.entry().op()->collect()) {
     const auto structured = Structured::match(op);
-    const auto sum = structured && !structured->reductionLoops().empty() ? structured->accumulation() : std::nullopt;
-    if (!sum || !sum->second.definedBy("arith.mulf")) continue;
+    if (!structured || !sumsProducts(*structured)) continue;
     Builder builder(op);
     Indices trips = structured->extents(builder);
     for (Op* outer = op->parentOp(); outer; outer = outer->parentOp()) {
@@ -71,7 +70,7 @@ void benchVerb(const Invocation& invocation) {
   int64_t repeats = 1;
   const auto sample = [&] {
     return secondsFor([&] {
-      for (int64_t call = 0; call < repeats; ++call) kernel->callInto(results, arguments);
+      for (int64_t call = 0; call < repeats; ++call) kernel->callInto(results, arguments, kNoCallSite);
     });
   };
   while (sample() < kSampleSeconds) repeats *= 2;

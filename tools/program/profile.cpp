@@ -21,10 +21,7 @@ Index productOf(const Indices& factors) {
 
 // Two for each step of a sum of products, as BLAS figures count them.
 Index operationsOf(Builder& builder, const Structured& op) {
-  const auto sum = op.reductionLoops().empty() ? std::nullopt : op.accumulation();
-  return sum && (sum->second.definedBy("arith.mulf") || sum->second.definedBy("arith.muli"))
-             ? productOf(op.extents(builder)) * 2
-             : 0;
+  return sumsProducts(op) ? productOf(op.extents(builder)) * 2 : 0;
 }
 
 // Of the arrays that pass into the nest and out of it.
@@ -72,6 +69,11 @@ std::string nameOf(const std::vector<Op*>& ops) {
 }
 
 }  // namespace
+
+bool sumsProducts(const Structured& op) {
+  const auto sum = op.reductionLoops().empty() ? std::nullopt : op.accumulation();
+  return sum && (sum->second.definedBy("arith.mulf") || sum->second.definedBy("arith.muli"));
+}
 
 Profile::Profile(const std::string& text, Options options) {
   options.passes = pipelineFor(options);

@@ -1,9 +1,13 @@
 // `weft bench --profile`: the program with a clock reading behind each loop nest, and the table of what they gave.
 #pragma once
 
+#include "ir/dialects/structured.h"
 #include "runtime/compilation.h"
 
 namespace weft {
+
+/// Whether the op's steps count towards GFLOP/s.
+bool sumsProducts(const Structured& op);
 
 class Profile {
  public:
