@@ -171,9 +171,7 @@ class FunctionEmitter {
 
   // The variables behind an op's results. `holder` is the result itself, or the argument that carries it.
   void declareResult(Value result, Value holder, const Strings& initial, Variables& all) {
-    const Variables variables = memory_.bindVariables(holder, holder.isNamed()   ? holder.name()
-                                                              : result.isNamed() ? result.name()
-                                                                                 : "value");
+    const Variables variables = memory_.bindVariables(holder, nameOr(holder, nameOr(result, "value")));
     if (holder != result) memory_.bindAlike(result, holder);
     for (int at = 0; at < count(variables); ++at) {
       const auto& [type, name] = variables[at];
@@ -233,7 +231,7 @@ class FunctionEmitter {
 
     file_.names.scope([&] {
       const Value variable = loop.variable();
-      const std::string name = file_.names.claim(variable.isNamed() ? variable.name() : "i");
+      const std::string name = file_.names.claim(nameOr(variable, "i"));
       variable.type().isIndex() ? values_.bindIndex(variable, values_.atom(name))
                                 : values_.bind(variable, expand("$T($0)", {{{name}}, {}, variable.type()}));
       const std::string advance = step.text == "1" ? "++" + name : str("{} += {}", name, step.text);

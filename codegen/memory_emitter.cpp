@@ -14,7 +14,6 @@ using AffineExprs = std::vector<AffineExpr>;
 
 constexpr int64_t kLargestOnStack = 64 * 1024;
 
-std::string_view nameOr(Value value, std::string_view otherwise) { return value.isNamed() ? value.name() : otherwise; }
 std::string pointerType(DType element, bool isConst) { return str("{}{}*", isConst ? "const " : "", cppType(element)); }
 
 // Whether `load_first` and `store_first` are one instruction on the processors that have such vectors.
@@ -147,8 +146,7 @@ void MemoryEmitter::emitAllocation(const Op* op) {
   views_[memref] = View::dense(name, type.dtype(), false, sizes);
   if (!op->has(kMayFail)) {
     file_.used.insert(kHasFixedArray);
-    require(type.isStatic() && type.numElements() * byteSize(type.dtype()) <= kLargestOnStack, op,
-            "is too large for the stack; run --plan-memory");
+    require(type.isStatic() && type.numBytes() <= kLargestOnStack, op, "is too large for the stack; run --plan-memory");
     return lines_.declare(name, str("{}{} {}[{}] = {{}};", isOnlyWritten(memref) ? "[[maybe_unused]] " : "", element,
                                     name, std::max<int64_t>(1, type.numElements())));
   }

@@ -203,8 +203,7 @@ void ValueEmitter::emitConstant(const Op* op) {
     return type.element().isBool() ? str("{}", -value.element(lane).asInt())
                                    : literal(value.element(lane), type.dtype()).text;
   });
-  bind(op->result(),
-       declare(op->result().isNamed() ? op->result().name() : "steps", type, {str("{}{{{}}}", name, join(lanes))}));
+  bind(op->result(), declare(nameOr(op->result(), "steps"), type, {str("{}{{{}}}", name, join(lanes))}));
 }
 
 // Halves are combined as vectors down to four lanes, and those as numbers.

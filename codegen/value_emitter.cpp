@@ -140,8 +140,7 @@ Expr ValueEmitter::print(const AffineExpr& index) const {
 
 void ValueEmitter::defineIndex(Value value, const AffineExpr& index) {
   const bool isInline = !value.isNamed() && index.size() <= kLargestInlineIndex;
-  bindIndex(value, isInline ? index
-                            : atom(declare(value.isNamed() ? value.name() : "index", value.type(), print(index)).text));
+  bindIndex(value, isInline ? index : atom(declare(nameOr(value, "index"), value.type(), print(index)).text));
 }
 
 bool ValueEmitter::emitIndexOp(const Op* op) {
@@ -165,8 +164,7 @@ bool ValueEmitter::emitIndexOp(const Op* op) {
                               op->result().uses()[0]->user()->parent() == op->parent();
     const bool isInline = !op->result().isNamed() && feedsAnother && extreme.text.size() <= kLongestFolded;
     bindIndex(op->result(),
-              atom(isInline ? extreme.text
-                            : declare(op->result().isNamed() ? op->result().name() : "limit", op->type(), extreme).text,
+              atom(isInline ? extreme.text : declare(nameOr(op->result(), "limit"), op->type(), extreme).text,
                    takesLeast ? allOf(results, positive) : anyOf(results, positive)));
     return true;
   }

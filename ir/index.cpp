@@ -210,6 +210,12 @@ Indices pruneExtremes(const Indices& indices, int sign) {
   return kept;
 }
 
+Index productOf(const Indices& factors) {
+  Index total = product(mapped(factors, [](const Index& factor) { return factor.constant().value_or(1); }));
+  for (const Index& factor : factors) total = factor.constant() ? total : total * factor;
+  return total;
+}
+
 Index minOf(Builder& builder, const Indices& indices, std::string_view name) {
   return extremeOf(builder, indices, 1, name);
 }

@@ -67,6 +67,7 @@ using Indices = std::vector<Index>;
 Indices toIndices(const Values& values);
 Values materialize(Builder& builder, const Indices& indices);
 Shape extentsOf(const Indices& indices);
+Index productOf(const Indices& factors);
 /// The least or greatest of the indices. An op that has to be created for it gets the name.
 Index minOf(Builder& builder, const Indices& indices, std::string_view name = {});
 Index maxOf(Builder& builder, const Indices& indices, std::string_view name = {});

@@ -127,6 +127,10 @@ int64_t floorMod(int64_t left, int64_t right) {
   return rest != 0 && (rest < 0) != (right < 0) ? rest + right : rest;
 }
 
+Ints positionsIn(const Ints& numbers, int64_t count) {
+  return mapped(iota(count), [&](int64_t number) -> int64_t { return indexOf(numbers, number); });
+}
+
 Ints iota(int64_t count) {
   Ints numbers(count);
   std::iota(numbers.begin(), numbers.end(), 0);

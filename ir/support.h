@@ -87,6 +87,8 @@ inline int64_t floorPowerOfTwo(int64_t positive) {
 
 /// 0, 1, ..., count - 1.
 Ints iota(int64_t count);
+/// Where each of 0, 1, ..., count - 1 stands among the numbers, or -1.
+Ints positionsIn(const Ints& numbers, int64_t count);
 
 template <class Range>
 int count(const Range& range) {

@@ -69,6 +69,7 @@ class Type {
   bool isStatic() const { return numDynamic() == 0; }
   /// The product of the extents, or `dynamic`.
   int64_t numElements() const;
+  int64_t numBytes() const { return numElements() * byteSize(dtype()); }
   bool hasLayout() const { return storage_->layout.has_value(); }
   Layout layout() const { return storage_->layout.value_or(Layout::rowMajor(shape())); }
 

@@ -34,7 +34,7 @@ Location placeOf(Value value) {
 // A value is taken to be the same one in both stages if it has the same name, place and kind of type.
 void blameFirstValue(const Stages::Stage& before, const Stages::Stage& after, const Arrays& arguments,
                      RunOptions options) {
-  std::array<Trace, 2> traces;
+  std::array<TracedValues, 2> traces;
   for (int side = 0; side < 2; ++side) {
     options.trace = &traces[side];
     Stages::run(side == 0 ? before : after, arguments, options);

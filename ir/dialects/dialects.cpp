@@ -41,10 +41,7 @@ void verifyCast(Op* op) {
 Folded foldCast(Op* op) { return op->operand(0).type() == op->type() ? op->operand(0) : Value(); }
 
 void verifyAllocation(Op* op) {
-  requireArray(op, op->type());
-  requireIndices(op, op->operands());
-  require(op->numOperands() == op->type().numDynamic(), op, "needs {} for {}, but has {}",
-          counted(op->type().numDynamic(), "size"), op->type(), op->numOperands());
+  requireSizes(op, 0);
   require(!op->type().hasLayout(), op, "with a layout is not supported; take a memref.subview of a plain one");
 }
 
@@ -70,6 +67,13 @@ void requireArray(const Op* op, Type type) {
   const bool wantsTensor = op->name().starts_with("tensor.");
   require(wantsTensor ? type.isTensor() : type.isMemRef(), op, "needs a {}, not {}",
           wantsTensor ? "ranked tensor" : "memref", type);
+}
+
+void requireSizes(const Op* op, int first) {
+  requireArray(op, op->type());
+  requireIndices(op, op->operands(first));
+  require(op->numOperands() - first == op->type().numDynamic(), op, "needs {} for {}, but has {}",
+          counted(op->type().numDynamic(), "size"), op->type(), op->numOperands() - first);
 }
 
 void requireAccess(const Op* op, int position, int extra) {

@@ -36,6 +36,8 @@ void requireType(const Op* op, std::string_view what, Type actual, Type wanted);
 void requireTypes(const Op* op, std::string_view what, const Types& actual, const Types& wanted);
 /// The type must be a ranked tensor for an op of the tensor dialect, and a memref for any other.
 void requireArray(const Op* op, Type type);
+/// The operands from `first` on must be a size for each `?` of the result.
+void requireSizes(const Op* op, int first);
 /// Operand `position` is an array, and the `rank` operands after it are indices. `extra` more operands follow.
 void requireAccess(const Op* op, int position, int extra = 0);
 /// The region has these arguments, and its terminator has these operands.

@@ -26,9 +26,8 @@ void verifyView(Op* op) {
   require(bytes.isMemRef() && bytes.rank() == 1 && bytes.element().str() == "i8" && !bytes.hasLayout(), op,
           "needs a plain memref of i8 with one axis, not {}", bytes);
   require(op->type().isMemRef() && !op->type().hasLayout(), op, "needs a result without a layout, not {}", op->type());
-  requireIndices(op, op->operands(1));
-  require(op->numOperands() - 2 == op->type().numDynamic(), op, "needs {} for {}",
-          counted(op->type().numDynamic(), "size"), op->type());
+  requireIndices(op, {op->operand(1)});
+  requireSizes(op, 2);
 }
 
 void parseGlobal(OpParser& parser, OpState& state) {

@@ -88,8 +88,7 @@ void verifyReshape(Op* op) {
   if (expands(op)) {
     const Ints& extents = op->intsAttr("static_output_shape");
     require(extents == result.shape(), op, "has the output_shape [{}], but gives {}", join(extents), result);
-    require(op->numOperands() - 1 == result.numDynamic(), op, "needs a size for each '?' of {}", result);
-    requireIndices(op, op->operands(1));
+    requireSizes(op, 1);
   }
   if (!source.isMemRef()) return;
   const Type actual = expands(op) ? expandedType(source, groups, result.shape()) : collapsedType(source, groups);

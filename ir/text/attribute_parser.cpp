@@ -290,7 +290,7 @@ std::string AttributeParser::resourceElements(Type type) {
   rewind(resources_.at(name));
   std::string bytes = hexBytes().erase(0, 4);
   rewind(end);
-  const int64_t size = type.numElements() * byteSize(type.dtype());
+  const int64_t size = type.numBytes();
   if (static_cast<int64_t>(bytes.size()) != size)
     fail(start, "this holds {} bytes, but {} needs {}", bytes.size(), type, size);
   if (type.dtype() == DType::Bool) std::ranges::transform(bytes, bytes.begin(), [](char truth) { return truth != 0; });

@@ -42,6 +42,19 @@ bool areContiguous(Value array, int first, int last) {
 
 }  // namespace
 
+int axisWith(const AffineMap& map, int64_t loop) {
+  const auto found =
+      std::ranges::find_if(map.results, [&](const AffineExpr& index) { return index.usesDim(static_cast<int>(loop)); });
+  return found == map.results.end() ? -1 : static_cast<int>(found - map.results.begin());
+}
+
+void sortByAxes(Ints& loops, const AffineMap& map) {
+  std::ranges::stable_sort(loops, {}, [&](int64_t loop) {
+    const int axis = axisWith(map, loop);
+    return axis < 0 ? map.numResults() : axis;
+  });
+}
+
 int lastLongAxis(Type array) {
   int axis = array.rank() - 1;
   while (axis > 0 && array.shape()[axis] == 1) --axis;

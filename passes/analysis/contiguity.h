@@ -5,6 +5,11 @@
 
 namespace weft {
 
+/// The first axis that moves with the loop, or -1.
+int axisWith(const AffineMap& map, int64_t loop);
+/// Puts the loops in the order of their axes, and those that have none last.
+void sortByAxes(Ints& loops, const AffineMap& map);
+
 /// The last axis that is longer than 1, or else the first; -1 for rank 0.
 int lastLongAxis(Type array);
 /// Whether the loop runs along that axis of the operand.

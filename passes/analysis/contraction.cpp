@@ -1,20 +1,9 @@
 #include "passes/analysis/contraction.h"
 
 #include "ir/support.h"
+#include "passes/analysis/contiguity.h"
 
 namespace weft {
-namespace {
-
-// The steps of a sum follow the axes of the operand that they read as vectors.
-void sortByAxes(Ints& loops, const AffineMap& map) {
-  std::ranges::stable_sort(loops, {}, [&](int64_t loop) {
-    return std::ranges::find_if(map.results,
-                                [&](const AffineExpr& index) { return index.usesDim(static_cast<int>(loop)); }) -
-           map.results.begin();
-  });
-}
-
-}  // namespace
 
 bool isPlainArithmetic(const Structured& op) {
   for (const Op* inner : op.body()) {
@@ -67,6 +56,7 @@ std::optional<Contraction> Contraction::of(const Structured& op) {
     if (!op.reads(input)) maps[input].results.clear();
   }
   auto found = allOf(iota(op.numLoops()), isPlaced) ? of(maps, op.numInputs(), extents) : std::nullopt;
+  // The steps of a sum follow the axes of the operand that they read as vectors.
   if (found && !op.isOrdered())
     sortByAxes(found->k, *std::ranges::find_if(maps, [&](const AffineMap& map) { return found->hasColumns(map); }));
   return found;

@@ -11,24 +11,19 @@ namespace {
 
 enum class When : uint8_t { Before, Never, During, Later };
 
-Op* ancestorIn(const Region* region, Op* op) {
-  while (op && op->parent() != region) op = op->parentOp();
-  return op;
-}
-
 // When a use happens as seen from a write, where the used tensor is defined in the region `scope`.
 When timeOf(Op* user, Op* write, const Region* scope) {
   while (true) {
-    Op* reader = ancestorIn(scope, user);
-    Op* writer = ancestorIn(scope, write);
+    Op* reader = user->ancestorIn(scope);
+    Op* writer = write->ancestorIn(scope);
     if (!writer) return When::Never;
     if (reader != writer) return reader->isBefore(writer) ? When::Before : When::Later;
     if (writer == write) return user == write ? When::During : When::Later;
     // A loop around the write reads the tensor again on its next trip.
     if (!writer->has(kBranches)) return user == writer ? When::Before : When::Later;
     if (user == writer) return When::Before;
-    scope = *std::ranges::find_if(writer->regions(), [&](const Region* region) { return ancestorIn(region, write); });
-    if (!ancestorIn(scope, user)) return When::Never;
+    scope = *std::ranges::find_if(writer->regions(), [&](const Region* region) { return write->ancestorIn(region); });
+    if (!user->ancestorIn(scope)) return When::Never;
   }
 }
 

@@ -117,8 +117,7 @@ void checkExpand(Builder& builder, Op* op) {
   const Groups groups = groupsOf(op);
   const Indices extents = expandedExtents(op);
   for (int axis = 0; axis < count(groups); ++axis) {
-    Index total = 1;
-    for (int64_t part : groups[axis]) total = total * extents[part];
+    const Index total = productOf(mapped(groups[axis], [&](int64_t part) { return extents[part]; }));
     checkEqual(builder, extentOf(builder, op->operand(0), axis), total,
                str("cannot reshape {}: it has {{}} elements where the new shape has {{}}", describe(op->operand(0))));
   }

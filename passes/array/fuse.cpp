@@ -120,8 +120,7 @@ void pull(Rewriter& rewriter, const Structured& consumer, int input, const Struc
   // The copy goes in front of its first use, so that the body reads in the order that the program was written.
   Op* firstUser = consumer.body().back();
   for (const Use* use : argument.uses()) {
-    Op* user = use->user();
-    while (user->parentOp() != consumer.op()) user = user->parentOp();
+    Op* user = use->user()->ancestorIn(&consumer.body());
     if (user->isBefore(firstUser)) firstUser = user;
   }
   rewriter.insertBefore(firstUser);

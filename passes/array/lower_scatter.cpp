@@ -16,12 +16,6 @@ constexpr int64_t kUpdatesWorthThread = 32 * 1024;
 constexpr int64_t kUpdatesPerElement = 8;
 constexpr int64_t kUnrolledUpdates = 8;
 
-Index numElements(Builder& builder, Value array) {
-  Index total = 1;
-  for (const Index& extent : extentsOf(builder, array)) total = total * extent;
-  return total;
-}
-
 class ScatterBuilder {
  public:
   ScatterBuilder(Builder& builder, const Op* op, const Values& operands)
@@ -36,8 +30,9 @@ class ScatterBuilder {
   Value run() {
     if (at_.type().rank() == 0) return updateFrom({}, {}, target_);
     const Index length = extentOf(builder_, at_, 0);
-    const Index worth = numElements(builder_, values_)
-                            .floorDiv(numElements(builder_, target_) * kUpdatesPerElement + kUpdatesWorthThread);
+    const Index worth =
+        productOf(extentsOf(builder_, values_))
+            .floorDiv(productOf(extentsOf(builder_, target_)) * kUpdatesPerElement + kUpdatesWorthThread);
     const bool isShared = combine_ != "set" && worth.constant().value_or(2) >= 2;
     if (!isShared) return updateFrom({}, {0, length}, target_);
     // Whether there is one part is known only at run time, and a large target must then not be copied.

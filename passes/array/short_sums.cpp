@@ -25,8 +25,7 @@ AffineMaps pointsOfTerms(const Structured& op) {
   });
   const bool isWindow = read.size() == 1 && !op.maps()[read[0]].isProjection() && gathersOf(op).empty();
   const Ints axes = op.outputMap().dims();
-  AffineMaps points = {AffineMap::projection(
-      count(axes), mapped(iota(op.numLoops()), [&](int64_t loop) -> int64_t { return indexOf(axes, loop); }))};
+  AffineMaps points = {AffineMap::projection(count(axes), positionsIn(axes, op.numLoops()))};
   for (int64_t loop : op.reductionLoops()) {
     if (extents[loop] < 1 || extents[loop] > (isWindow ? kMostTermsOfWindow : kMostTerms) / count(points)) return {};
     AffineMaps longer;

@@ -127,10 +127,10 @@ class Planner {
         user->erase();
         continue;
       }
-      while (user->parent() != op->parent()) user = user->parentOp();
+      user = user->ancestorIn(op->parent());
       if (lastUser->isBefore(user)) lastUser = user;
     }
-    const int64_t bytes = op->type().isStatic() ? op->type().numElements() * byteSize(op->type().dtype()) : INT64_MAX;
+    const int64_t bytes = op->type().isStatic() ? op->type().numBytes() : INT64_MAX;
     if (bytes <= kLargestOnStack && (stackBytes_ += bytes) <= kStackBudget) {
       remake("memref.alloca");
       return;

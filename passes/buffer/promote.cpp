@@ -6,21 +6,18 @@
 
 namespace weft {
 
-bool promoteToValues(Op* allocation) {
+void promoteToValues(Op* allocation) {
   const Value memory = allocation->result();
   const auto isPlainAccess = [&](const Use& use) {
     return isScalarLoad(use.user()) || (isScalarStore(use.user()) && use.user()->parent() == allocation->parent());
   };
-  if (memory.type().numElements() != 1 || !memory.isUsed() || !memory.allUses(isPlainAccess)) return false;
+  if (memory.type().numElements() != 1 || !memory.isUsed() || !memory.allUses(isPlainAccess)) return;
 
-  const auto beside = [&](const Op* op) {
-    while (op->parent() != allocation->parent()) op = op->parentOp();
-    return op;
-  };
+  const auto beside = [&](const Op* op) { return op->ancestorIn(allocation->parent()); };
   std::vector<Op*> accesses = mapped(memory.uses(), [](const Use* use) { return use->user(); });
   std::ranges::stable_sort(accesses,
                            [&](const Op* left, const Op* right) { return beside(left)->isBefore(beside(right)); });
-  if (!isScalarStore(accesses[0])) return false;
+  if (!isScalarStore(accesses[0])) return;
 
   Rewriter rewriter(allocation);
   Value stored;
@@ -30,7 +27,6 @@ bool promoteToValues(Op* allocation) {
     isScalarStore(access) ? rewriter.erase(access) : rewriter.replace(access, stored);
   }
   rewriter.erase(allocation);
-  return true;
 }
 
 }  // namespace weft

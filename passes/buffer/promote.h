@@ -5,7 +5,7 @@
 namespace weft {
 
 /// Replaces an allocation of one element by the values that are stored in it, if every store stands beside it, outside
-/// any loop or branch. Returns whether it did.
-bool promoteToValues(Op* allocation);
+/// any loop or branch.
+void promoteToValues(Op* allocation);
 
 }  // namespace weft

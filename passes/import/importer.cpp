@@ -3,6 +3,7 @@
 #include <set>
 
 #include "ir/text/syntax.h"
+#include "passes/import/onnx/import.h"
 
 namespace weft {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 bool isNumeric(Type type) { return (type.isTensor() || type.isScalar()) && type.element().isScalar(); }
 
 // Whether the type leaves the extents, or everything, to be inferred.
-bool isOpen(Type type) { return type.kind() == TypeKind::UnrankedTensor || type.str() == "!onnx.any"; }
+bool isOpen(Type type) { return type.kind() == TypeKind::UnrankedTensor || type.str() == onnx::kAnyType; }
 
 Types convertAll(const Conversion& conversion, const Types& types) {
   return mapped(types, [&](Type type) { return conversion.convert(type); });

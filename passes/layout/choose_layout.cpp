@@ -19,12 +19,6 @@ constexpr int64_t kManyTerms = 32;
 
 bool isLong(int64_t extent, int64_t least) { return extent == dynamic || extent >= least; }
 
-int axisWith(const AffineMap& map, int64_t loop) {
-  const auto found =
-      std::ranges::find_if(map.results, [&](const AffineExpr& index) { return index.usesDim(static_cast<int>(loop)); });
-  return found == map.results.end() ? -1 : static_cast<int>(found - map.results.begin());
-}
-
 Ints withLast(Ints order, int64_t axis) {
   std::erase(order, axis);
   return order + Ints{axis};

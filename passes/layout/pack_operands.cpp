@@ -93,7 +93,7 @@ void dropUnreadInputs(Rewriter& rewriter, Op* raw) {
 void storeSide(Rewriter& rewriter, const Structured& op, const Sides& sides, Value value) {
   const LoopSet loops = sides.loopsOf(value);
   const Ints axes = axesOfSide(op, loops);
-  const Ints positions = mapped(iota(op.numLoops()), [&](int64_t loop) -> int64_t { return indexOf(axes, loop); });
+  const Ints positions = positionsIn(axes, op.numLoops());
   Values arguments = subrange(op.body().arguments(), 0, op.numInputs());
   std::erase_if(arguments, [&](Value argument) { return !isWithin(sides.loopsOf(argument), loops); });
   rewriter.insertBefore(op.op());
@@ -142,12 +142,7 @@ Ints stepsOf(const Structured& op, const Contraction& loops, int packed) {
   Ints steps = loops.k;
   for (int input = 0; input < op.numInputs() && !op.isOrdered(); ++input) {
     if (input == packed || !op.reads(input)) continue;
-    const auto& indices = op.maps()[input].results;
-    std::ranges::stable_sort(steps, {}, [&](int64_t loop) {
-      return std::ranges::find_if(indices,
-                                  [&](const AffineExpr& index) { return index.usesDim(static_cast<int>(loop)); }) -
-             indices.begin();
-    });
+    sortByAxes(steps, op.maps()[input]);
   }
   return steps;
 }
@@ -160,8 +155,7 @@ int findConstantColumns(const Structured& op, const Contraction& loops) {
     if (!op.reads(input) || !loops.hasColumns(map)) continue;
     const bool isWeights = array.constant() && !array.constant().isSplat() && map.isProjection() &&
                            map.numResults() > 1 && (loops.m.empty() || loops.isSharedByRows(map));
-    if (isWeights &&
-        (array.hasOneUse() || array.type().numElements() * byteSize(array.type().dtype()) <= kLargestDuplicate)) {
+    if (isWeights && (array.hasOneUse() || array.type().numBytes() <= kLargestDuplicate)) {
       found = input;
     } else if (!isUnitStride(array, map, loops.column())) {
       return -1;
@@ -206,8 +200,7 @@ Outcome packConstant(const Target& target, const Structured& op, Rewriter& rewri
                           ->result();
   Ints own = axes;
   std::erase(own, -1);
-  const AffineMap toLoops = AffineMap::projection(
-      count(own), mapped(iota(op.numLoops()), [&](int64_t loop) -> int64_t { return indexOf(own, loop); }));
+  const AffineMap toLoops = AffineMap::projection(count(own), positionsIn(own, op.numLoops()));
   const Value panels =
       buildGeneric(rewriter, {array}, {zeros}, {op.maps()[input].after(toLoops), packed.after(toLoops)},
                    std::vector(own.size(), true), [](const Values& elements) { return Values{elements[0]}; })

@@ -6,9 +6,7 @@
 namespace weft {
 namespace {
 
-Ints inverseOf(const Ints& order) {
-  return mapped(iota(count(order)), [&](int64_t axis) -> int64_t { return indexOf(order, axis); });
-}
+Ints inverseOf(const Ints& order) { return positionsIn(order, count(order)); }
 
 }  // namespace
 

@@ -125,6 +125,8 @@ void requireNoOverflow(Loop loop, const Ints& sizes) {
   }
 }
 
+bool isInnermostParallel(Op* loop) { return loop->collect("scf.parallel").size() == 1; }
+
 }  // namespace
 
 std::vector<Region*> copyReducers(Builder& builder, Loop loop) {
@@ -137,8 +139,6 @@ std::vector<Region*> copyReducers(Builder& builder, Loop loop) {
 Values copyBodyAt(Builder& builder, Loop loop, const Indices& point) {
   return builder.cloneBody(loop.body(), materialize(builder, point));
 }
-
-bool isInnermostParallel(Op* loop) { return loop->collect("scf.parallel").size() == 1; }
 
 TiledLoops tileParallel(Rewriter& rewriter, Loop loop, const Indices& sizes, RaggedTiles ragged) {
   requireNoOverflow(loop, mapped(sizes, [](const Index& size) { return size.constantBound().value_or(1); }));

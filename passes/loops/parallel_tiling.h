@@ -12,6 +12,5 @@ TiledLoops tileParallel(Rewriter& rewriter, Loop loop, const Indices& sizes, Rag
 std::vector<Region*> copyReducers(Builder& builder, Loop loop);
 /// A copy of the loop's body at these indices. Returns the terms of its reductions.
 Values copyBodyAt(Builder& builder, Loop loop, const Indices& point);
-bool isInnermostParallel(Op* loop);
 
 }  // namespace weft

@@ -31,10 +31,6 @@ bool isFree(Op* loop, const std::optional<Range>& within) {
   return !findCarried(loop, accesses, accesses, within);
 }
 
-bool usesAny(const Index& index, const Values& values) {
-  return anyOf(index.operands(), [&](Value operand) { return contains(values, operand); });
-}
-
 PerfectNest PerfectNest::from(Op* outermost) {
   PerfectNest nest{{outermost}};
   while (true) {

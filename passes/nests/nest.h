@@ -12,7 +12,6 @@ bool isAnalyzable(Op* op);
 std::vector<Op*> loopsInnermostFirst(Op* root);
 /// Whether no trip depends on another.
 bool isFree(Op* loop, const std::optional<Range>& within = {});
-bool usesAny(const Index& index, const Values& values);
 
 /// Loops of which each holds only the next, besides ops without regions that write nothing.
 struct PerfectNest {

@@ -67,7 +67,7 @@ void nameFirstParallelLoop(Loop loop) {
 
 std::optional<int64_t> bytesOf(Value memory) {
   const Type type = memory.type();
-  return type.isStatic() ? std::optional(type.numElements() * byteSize(type.dtype())) : std::nullopt;
+  return type.isStatic() ? std::optional(type.numBytes()) : std::nullopt;
 }
 
 // Whether the memory is a large result that this store writes and nothing else touches.

@@ -12,8 +12,7 @@ constexpr int64_t kShortRow = 256;
 
 // The op over the loops that are left.
 void rebuildMerged(Rewriter& rewriter, const Structured& op, OperandMaps nest, const Ints& kept) {
-  const AffineMap renumbered = AffineMap::projection(
-      count(kept), mapped(iota(op.numLoops()), [&](int64_t loop) -> int64_t { return indexOf(kept, loop); }));
+  const AffineMap renumbered = AffineMap::projection(count(kept), positionsIn(kept, op.numLoops()));
   const Indices extents = mapped(kept, [&](int64_t loop) { return nest.extents[loop]; });
   for (int at = 0; at < count(nest.maps); ++at) {
     const AffineMap original = std::exchange(nest.maps[at], nest.maps[at].after(renumbered));

@@ -211,7 +211,7 @@ class RegisterTiler {
     }
     if (columns.isMultipleOf(width)) return;
     if (!columns.constant()) {
-      const bool inPairs = readsPanels() && nest_.schedule.vectors >= 4 && nest_.schedule.vectors % 2 == 0;
+      const bool inPairs = hasPaddedColumns() && nest_.schedule.vectors >= 4 && nest_.schedule.vectors % 2 == 0;
       return repeat({numWhole * width, columns, inPairs ? 2 * lanes_ : lanes_}, "j", [&](Value first) {
         body(inPairs ? std::vector{lastColumns(first), Columns{Index(first) + lanes_, columns - first - lanes_}}
                      : std::vector{lastColumns(first)});
@@ -223,7 +223,7 @@ class RegisterTiler {
     repeat({0, 1}, "panel", [&](Value) { body(rest); });
   }
 
-  bool readsPanels() const {
+  bool hasPaddedColumns() const {
     return anyOf(iota(nest_.output()), [&](int64_t input) {
       return nest_.packsColumns(static_cast<int>(input)) || panelWidth(nest_.maps[input], loops_.column()) > 0;
     });
@@ -233,7 +233,7 @@ class RegisterTiler {
   Columns lastColumns(const Index& first) {
     const Index columns = nest_.totalColumns();
     if (columns.isMultipleOf(lanes_)) return {first, lanes_};
-    if (readsPanels() || !nest_.fill || nest_.isBlocked()) return {first, columns - first};
+    if (hasPaddedColumns() || !nest_.fill || nest_.isBlocked()) return {first, columns - first};
     const Index start = maxOf(rewriter_, {0, minOf(rewriter_, {first, columns - lanes_})}, "start");
     return {start, columns - start};
   }

@@ -28,7 +28,7 @@ struct Block {
 };
 
 /// The arrays and numbers that the function's own ops gave, in order. A memref is as the call left it.
-using Trace = std::vector<std::pair<Value, Array>>;
+using TracedValues = std::vector<std::pair<Value, Array>>;
 
 struct Progress {
   /// About how many steps and elements the run has taken.
@@ -46,7 +46,7 @@ struct RunOptions {
   bool isChecked = false;
   /// Called every few milliseconds. It may throw.
   std::function<void(Progress)> onProgress = {};
-  Trace* trace = nullptr;
+  TracedValues* trace = nullptr;
   /// A call on copies of the arguments comes first, so that what it leaves in the globals shows.
   bool isSecondCall = false;
 };

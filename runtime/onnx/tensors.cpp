@@ -89,7 +89,7 @@ Type typeOfTensor(Context& context, const Message& tensor) {
 Attr elementsOfTensor(Context& context, const Message& tensor, const fs::path& folder) {
   const Type type = typeOfTensor(context, tensor);
   if (!type.isTensor()) return {};
-  const int64_t size = type.numElements() * byteSize(type.dtype());
+  const int64_t size = type.numBytes();
   std::string bytes = tensor.integer(kLocation) == 1 ? externalBytes(tensor, folder, size)
                       : !tensor.bytes(kRaw).empty()  ? std::string(tensor.bytes(kRaw))
                                                      : listedBytes(tensor, type.dtype());

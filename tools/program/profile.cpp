@@ -15,10 +15,6 @@ enum Counter : uint8_t { kNanoseconds, kOperations, kBytes, kNumCounters };
 constexpr int64_t kMostNests = 1 << 14;
 constexpr size_t kLongestName = 90;
 
-Index productOf(const Indices& factors) {
-  return std::accumulate(factors.begin(), factors.end(), Index(1), std::multiplies());
-}
-
 // Two for each step of a sum of products, as BLAS figures count them.
 Index operationsOf(Builder& builder, const Structured& op) {
   return sumsProducts(op) ? productOf(op.extents(builder)) * 2 : 0;

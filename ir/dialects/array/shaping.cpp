@@ -24,12 +24,6 @@ std::optional<Ints> matchAxes(const Indices& from, const Indices& to) {
   return next == count(to) ? std::optional(axes) : std::nullopt;
 }
 
-Index productOf(const Indices& extents) {
-  Index total = product(mapped(extents, [](const Index& extent) { return extent.constant().value_or(1); }));
-  for (const Index& extent : extents) total = extent.constant() ? total : total * extent;
-  return total;
-}
-
 // Gives the extent that is left out, and checks that both shapes have as many elements.
 Indices settleExtents(Expr x, const std::vector<std::optional<Index>>& wanted) {
   Scope& scope = x.scope();

@@ -15,12 +15,6 @@ Indices writtenExtents(const Op* op, int next) {
                 [&](int64_t extent) { return extent == dynamic ? Index(op->operand(next++)) : extent; });
 }
 
-void requireSizes(const Op* op, int first) {
-  requireArray(op, op->type());
-  requireIndices(op, op->operands(first));
-  require(op->numOperands() - first == op->type().numDynamic(), op, "needs a size for each '?' of {}", op->type());
-}
-
 void requireElementRegion(const Op* op) {
   requireRegion(op, op->body(), Types(op->type().rank(), Type::index(op->context())), {op->type().element()});
 }

@@ -70,12 +70,6 @@ Ints axesFrom(int64_t first, int64_t end) {
   return first < end ? subrange(weft::iota(end), static_cast<int>(first)) : Ints();
 }
 
-Index productOf(const Indices& extents) {
-  Index total = 1;
-  for (const Index& extent : extents) total = total * extent;
-  return total;
-}
-
 Expr Node::operator[](int slot) const {
   require(has(slot), op_, "lacks its input {}", slot);
   return inputs_[slot];

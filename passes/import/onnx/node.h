@@ -106,6 +106,5 @@ Expr convolve(const Node& node, Expr x, Expr w);
 Expr activate(Name name, Expr x, FunctionRef<double(Name, double)> parameter);
 /// `first`, ..., `end - 1`.
 Ints axesFrom(int64_t first, int64_t end);
-Index productOf(const Indices& extents);
 
 }  // namespace weft::onnx
