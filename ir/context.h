@@ -42,7 +42,7 @@ class Context {
 
   const SourceFile& addSource(std::string name, std::string text);
 
-  /// Never null: an observer that does nothing stands in.
+  /// Without one, an observer that does nothing stands in.
   Observer& observer() const;
   void setObserver(Observer* observer) { observer_ = observer; }
 

@@ -73,9 +73,8 @@ struct OpDef {
 
   /// The custom syntax, as words between spaces. Without it, or `parse` and `print`, the op has only the generic one.
   ///   `%` the next operand    `%*` the remaining operands    `{}` the other attributes
-  ///   `t0` the type of operand 0    `t*` the types of all operands    `r` the result type    `f` the op's function
-  ///   type
-  ///   `$name` that attribute    anything else: itself
+  ///   `t0` the type of operand 0    `t*` the types of all operands    `r` the result type
+  ///   `f` the op's function type    `$name` that attribute    anything else: itself
   std::string_view format = {};
   /// Gives the result type where the syntax or a builder leaves it out.
   Type (*infer)(const OpState&) = nullptr;

@@ -1,4 +1,4 @@
-// The built-in passes, in the order of the default pipeline, and the named pipelines.
+// The built-in passes, from the front of the compiler to its back, and the named pipelines.
 #include "passes/builtin_passes.h"
 #include "passes/cleanup/shorthand.h"
 #include "passes/schedule/schedule.h"
@@ -42,7 +42,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"choose-schedule", "Records tiles, threads, loop order, packing and vectors", chooseSchedule, "target= tiles-for= loops"},
     {"linalg-tile", "Turns structured ops into tiled loops over slices", tileStructuredOps,
      "tile-sizes= distribution= scheduled"},
-    {"bufferize", "Turns tensors into memrefs", bufferize},
+    {"bufferize", "Turns tensors into memrefs, after lower-concat", bufferize},
     {"lower-copies", "Turns memref.copy into linalg.copy", lowerCopies},
     {"block-long-sums", "Adds long f32 sums across rows in blocks, with totals of f64", blockLongSums},
     {"register-tile", "Turns scheduled contractions into loops over vector accumulators", tileRegisters},
@@ -50,7 +50,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"split-interior", "Gives pads an interior without tests, and a loop over the border", splitInteriors},
     {"convert-linalg-to-parallel-loops", "Turns structured ops into scf.parallel and scf.for",
      convertToParallelLoops, "scheduled"},
-    {"contract-products", "Lets the steps of a sum of products use fused multiply-adds", contractProducts},
+    {"contract-products", "Fuses each step of a sum of products with its addition", contractProducts},
     {"scf-parallel-to-tiled-loop", "Turns outermost parallel loops into tiled loops", convertToTiledLoops,
      "distribution= scheduled"},
     {"distribute", "Spreads tiled loops over processors", distribute, "procs= method="},

@@ -33,7 +33,7 @@ struct Kernel::State {
 
 namespace {
 
-// A number takes the parameter's type if that keeps its value, or if both are floats.
+// A number takes the parameter's type if that keeps its value, or if the type is a float, to which it is rounded.
 Array adapt(const Array& array, const Parameter& parameter) {
   if (array.shape().empty()) {
     const Scalar number = array.at(0);

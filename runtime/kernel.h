@@ -22,7 +22,7 @@ struct Options {
   std::vector<std::string> passes = {};
   /// What finishes the job: `default`, `plain` or `none`.
   std::string pipeline = "default";
-  /// `native`, `x86-64`, `x86-64-v3`, `x86-64-v4` or `aarch64`.
+  /// `native`, `x86-64`, `x86-64-v3`, `x86-64-v4` or `aarch64`, or several between commas.
   std::string target = "native";
   /// The C name; by default `weft_` and the function's name.
   std::string symbol = {};
@@ -84,8 +84,8 @@ struct CallSite {
   int line;
 };
 
-/// What a kernel takes: an Array, a number, or contiguous elements such as a `std::vector` or `std::span`. None is
-/// copied. Contiguous elements take the parameter's shape if that has at most one `?`.
+/// What a kernel takes: an Array, a number, or contiguous elements such as a `std::vector` or `std::span`. Only a
+/// number is copied. Contiguous elements take the parameter's shape if that has at most one `?`.
 class Argument {
  public:
   Argument(Array array, CallSite site = {}) : array_(std::move(array)), site_(site) {}

@@ -1,4 +1,4 @@
-// builtin.module and builtin.unrealized_conversion_cast.
+// builtin.module, builtin.unrealized_conversion_cast and llvm.mlir.undef.
 #include "ir/dialects/dialects.h"
 #include "ir/dialects/func.h"
 #include "ir/text/syntax.h"

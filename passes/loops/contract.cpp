@@ -1,5 +1,5 @@
 // Allows a multiplication to fuse with its addition where the two are a step of a sum of products. Any other product
-// is rounded first, so that it has one value wherever it is used.
+// is rounded first, so that it has one value wherever it is used. An integer addition joins `weft.dot_pairs` likewise.
 #include "passes/builtin_passes.h"
 
 namespace weft {

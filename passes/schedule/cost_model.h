@@ -23,7 +23,7 @@ int64_t balancedSize(int64_t extent, int64_t limit, int64_t multiple);
 Strings distributionFor(const Ints& sizes, const Shape& extents);
 /// For users: "runs on threads, in tiles of 4 x all".
 std::string describe(const TileSchedule& tiles);
-/// How many elements of the widest type in the region fit a vector.
+/// How many elements of the widest type within the op fit a vector.
 int64_t lanesFor(const Target& target, Op* op);
 
 /// Tiles suit `tilesFor`, and what is within them `target`.

@@ -1,4 +1,5 @@
-// The reference interpreter. It runs IR of every level, shares no code with the lowerings, and needs no host compiler.
+// The reference interpreter. It runs IR of every level and needs no host compiler. With the lowerings it shares only
+// the definitions of composite, elementwise and shorthand ops.
 #pragma once
 
 #include <functional>

@@ -9,7 +9,7 @@
 
 namespace weft {
 
-/// An unknown verb or flag, for which the exit status is 2.
+/// A wrong command line, for which the exit status is 2.
 class UsageError : public Error {
  public:
   using Error::Error;

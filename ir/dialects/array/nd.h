@@ -132,7 +132,7 @@ inline Expr sqrt(Expr x) { return apply("sqrt", {x}); }
 inline Expr tanh(Expr x) { return apply("tanh", {x}); }
 // clang-format on
 
-/// The only element of a scalar, or of a tensor of rank 0.
+/// The only element of a scalar, or of a tensor that has one.
 Expr item(Expr x);
 /// That element as an index. One too large for an index becomes the largest.
 Index toIndex(Expr x);

@@ -75,7 +75,8 @@ struct Results : Exprs {
 struct Rule {
   Name name;
   Arity inputs;
-  /// The attributes that it honours, between spaces. `name=a|b` honours only those values.
+  /// The attributes that it honours, between spaces. `name=a|b` honours only those values,
+  /// and `name=TYPE` only the element types that weft has.
   Name attrs;
   Results (*build)(const Node&, Name argument);
   Name argument = {};

@@ -70,7 +70,7 @@ Results integerConvolution(const Node& node, Name /*name*/) {
   return convolve(node, centred(node, 0, 2, 1), centred(node, 1, 3, 0));
 }
 
-// The inputs are two factors and the result, each but the last followed by its scale and its zero point.
+// The inputs are two factors, each followed by its scale and zero point, and then the result's scale and zero point.
 Expr requantized(const Node& node, Expr sums, int64_t leftAxis, int64_t rightAxis) {
   const auto parameter = [&](int slot, int64_t axis) {
     return node[slot].rank() > 1 ? node[slot] : perAxis(node[slot], sums, axis);
