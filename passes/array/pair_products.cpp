@@ -101,7 +101,7 @@ Outcome pairTerms(const Structured& given, Rewriter& rewriter) {
   if (!intervalOf(factors[weights]).fits(8) || !intervalOf(factors[1 - weights]).fits(16))
     return rewriter.skip("its factors are not known to be small");
   const Shape extents = given.staticExtents();
-  const AffineMaps maps = given.maps();
+  const AffineMaps& maps = given.maps();
   const Ints steps = given.reductionLoops();
   const auto loop = std::ranges::find_if(steps, [&](int64_t step) {
     return extents[step] > 0 && extents[step] % 2 == 0 && ownAxis(maps[0], step) >= 0 && ownAxis(maps[1], step) >= 0 &&

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdio>
+#include <set>
 
 #include "ir/limits.h"
 #include "runtime/files.h"
