@@ -90,7 +90,7 @@ class FunctionEmitter {
   void bindArguments() {
     for (Value argument : function_.body().arguments()) {
       requireExportable(argument.type());
-      const std::string name(parameterName(argument.isNamed() ? argument.name() : str("arg{}", argument.position())));
+      const std::string name(parameterName(argument.nameOr(str("arg{}", argument.position()))));
       const Variables variables = memory_.bindVariables(
           argument, name, !!function_.argumentAttr(argument.position(), kReadOnly), linkage_.isExported);
       result_.pointees.push_back(argument.type().isMemRef() ? argument.type() : Type());
@@ -171,7 +171,7 @@ class FunctionEmitter {
 
   // The variables behind an op's results. `holder` is the result itself, or the argument that carries it.
   void declareResult(Value result, Value holder, const Strings& initial, Variables& all) {
-    const Variables variables = memory_.bindVariables(holder, nameOr(holder, nameOr(result, "value")));
+    const Variables variables = memory_.bindVariables(holder, holder.nameOr(result.nameOr("value")));
     if (holder != result) memory_.bindAlike(result, holder);
     for (int at = 0; at < count(variables); ++at) {
       const auto& [type, name] = variables[at];
@@ -231,7 +231,7 @@ class FunctionEmitter {
 
     file_.names.scope([&] {
       const Value variable = loop.variable();
-      const std::string name = file_.names.claim(nameOr(variable, "i"));
+      const std::string name = file_.names.claim(variable.nameOr("i"));
       variable.type().isIndex() ? values_.bindIndex(variable, values_.atom(name))
                                 : values_.bind(variable, expand("$T($0)", {{{name}}, {}, variable.type()}));
       const std::string advance = step.text == "1" ? "++" + name : str("{} += {}", name, step.text);

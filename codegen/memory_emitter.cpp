@@ -123,7 +123,7 @@ std::string MemoryEmitter::elementOf(const Op* op, int position) {
 std::string MemoryEmitter::pointerFor(Value memref, const View& source) {
   std::string address = addressOf(source, AffineExprs(source.dims.size()));
   if (address == source.pointer) return address;
-  std::string name = file_.names.claim(nameOr(memref, source.pointer + "_part"));
+  std::string name = file_.names.claim(memref.nameOr(source.pointer + "_part"));
   lines_.declare(name, str("{} const {} = {};", pointerType(source.stored, source.isConst), name, address));
   return name;
 }
@@ -141,7 +141,7 @@ void MemoryEmitter::emitAllocation(const Op* op) {
     views_[memref] = View::dense(result->second.first, result->second.second, false, sizes);
     return;
   }
-  const std::string name = file_.names.claim(nameOr(memref, "temporary"));
+  const std::string name = file_.names.claim(memref.nameOr("temporary"));
   const std::string element = cppType(type.dtype());
   views_[memref] = View::dense(name, type.dtype(), false, sizes);
   if (!op->has(kMayFail)) {
@@ -167,7 +167,7 @@ void MemoryEmitter::emitArena(const Op* op) {
   const AffineExpr size = values_.indexOf(op->operand(0));
   const std::string bytes = values_.print(size).text;
   const std::string arena = file_.names.claim("arena");
-  const std::string name = file_.names.claim(nameOr(op->result(), "scratch"));
+  const std::string name = file_.names.claim(op->result().nameOr("scratch"));
   lines_.declare(arena, str("const Arena {}({});", arena, bytes), false);
   lines_.declare(name, str("int8_t* const {} = {}.data();", name, arena), false);
   lines_.add(
@@ -183,7 +183,7 @@ void MemoryEmitter::emitGlobal(const Op* op) {
 void MemoryEmitter::emitBytesView(const Op* op) {
   const View& bytes = viewOf(op->operand(0));
   const std::string address = addressOf(bytes, {values_.indexOf(op->operand(1))});
-  const std::string name = file_.names.claim(nameOr(op->result(), "temporary"));
+  const std::string name = file_.names.claim(op->result().nameOr("temporary"));
   const std::string type = pointerType(op->type().dtype(), bytes.isConst);
   lines_.declare(name, str("{0} const {1} = reinterpret_cast<{0}>({2});", type, name, address));
   views_[op->result()] = View::dense(name, op->type().dtype(), bytes.isConst, sizesOf(op->type(), op->operands(2)));

@@ -203,7 +203,7 @@ void ValueEmitter::emitConstant(const Op* op) {
     return type.element().isBool() ? str("{}", -value.element(lane).asInt())
                                    : literal(value.element(lane), type.dtype()).text;
   });
-  bind(op->result(), declare(nameOr(op->result(), "steps"), type, {str("{}{{{}}}", name, join(lanes))}));
+  bind(op->result(), declare(op->result().nameOr("steps"), type, {str("{}{{{}}}", name, join(lanes))}));
 }
 
 // Halves are combined as vectors down to four lanes, and those as numbers.
@@ -256,8 +256,7 @@ void ValueEmitter::emitScalarOp(const Op* op) {
   define(op->result(), mustRound ? expand("rounded($0)", {{expr}}) : expr);
 }
 
-// A masked access looks through a broadcast or a mask, so an operand that was folded gets the constant made for it
-// here.
+// A masked access reads the operand of a broadcast or a mask later, so that operand is bound to its value here.
 void ValueEmitter::emitBroadcast(const Op* op) {
   const Expr scalar = stable(op->operand(0));
   if (op->operand(0).hasOneUse()) bind(op->operand(0), scalar);

@@ -78,9 +78,8 @@ void ValueEmitter::define(Value value, Expr expr) {
   const bool needsName = value.isNamed() && !(isNear && isReturn(user));
   const bool folds = isNear && expr.text.size() <= kLongestFolded &&
                      (!expr.readsMemory || reachesWithoutWrite(value.definingOp(), user));
-  bind(value, !needsName && (folds || expr.isSimple())
-                  ? std::move(expr)
-                  : declare(value.isNamed() ? value.name() : nounFor(value), value.type(), expr));
+  bind(value, !needsName && (folds || expr.isSimple()) ? std::move(expr)
+                                                       : declare(value.nameOr(nounFor(value)), value.type(), expr));
 }
 
 bool ValueEmitter::isPositive(const AffineExpr& index) const {
@@ -140,7 +139,7 @@ Expr ValueEmitter::print(const AffineExpr& index) const {
 
 void ValueEmitter::defineIndex(Value value, const AffineExpr& index) {
   const bool isInline = !value.isNamed() && index.size() <= kLargestInlineIndex;
-  bindIndex(value, isInline ? index : atom(declare(nameOr(value, "index"), value.type(), print(index)).text));
+  bindIndex(value, isInline ? index : atom(declare(value.nameOr("index"), value.type(), print(index)).text));
 }
 
 bool ValueEmitter::emitIndexOp(const Op* op) {
@@ -164,7 +163,7 @@ bool ValueEmitter::emitIndexOp(const Op* op) {
                               op->result().uses()[0]->user()->parent() == op->parent();
     const bool isInline = !op->result().isNamed() && feedsAnother && extreme.text.size() <= kLongestFolded;
     bindIndex(op->result(),
-              atom(isInline ? extreme.text : declare(nameOr(op->result(), "limit"), op->type(), extreme).text,
+              atom(isInline ? extreme.text : declare(op->result().nameOr("limit"), op->type(), extreme).text,
                    takesLeast ? allOf(results, positive) : anyOf(results, positive)));
     return true;
   }

@@ -8,10 +8,6 @@
 
 namespace weft {
 
-inline std::string_view nameOr(Value value, std::string_view otherwise) {
-  return value.isNamed() ? value.name() : otherwise;
-}
-
 /// What the functions of one file share.
 struct FileState {
   Names names;

@@ -41,6 +41,7 @@ class Value {
   std::string_view name() const { return storage_->name; }
   /// Whether the name says something, as `%price` does and `%3` does not.
   bool isNamed() const { return storage_->name[0] != '\0' && (storage_->name[0] < '0' || storage_->name[0] > '9'); }
+  std::string_view nameOr(std::string_view otherwise) const { return isNamed() ? name() : otherwise; }
   Value named(std::string_view name) const;
   /// Takes the other value's name, if that says something.
   Value namedAfter(Value other) const { return other.isNamed() ? named(other.name()) : *this; }

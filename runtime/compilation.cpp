@@ -52,7 +52,7 @@ Signature Signature::of(Function function) {
     for (Value result : function.returned()) {
       const Value named = result.isNamed() ? result : underlying(result);
       std::string name(function.resultName(count(signature.results)));
-      if (name.empty()) name = named.isNamed() ? std::string(named.name()) : str("result{}", signature.results.size());
+      if (name.empty()) name = named.nameOr(str("result{}", signature.results.size()));
       signature.results.push_back(parameterFor(result.type(), name, true));
     }
   });

@@ -29,7 +29,7 @@ struct Term {
 
 std::string nameOf(Value value, std::string_view otherwise) {
   value = value.isNamed() ? value : underlying(value);
-  return std::string(value.isNamed() ? value.name() : otherwise);
+  return std::string(value.nameOr(otherwise));
 }
 
 Spelling spellingOf(const Op* op) {

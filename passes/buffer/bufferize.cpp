@@ -138,8 +138,7 @@ class Bufferizer {
       buildNamed(rewriter_, "linalg.fill", {rewriter_.constant(Attr::number(type.element(), value.scalar()))}, memref);
       return memref;
     }
-    const std::string name = names_.claim(function_.op()->parentOp(),
-                                          op->result().isNamed() ? std::string(op->result().name()) : "constant");
+    const std::string name = names_.claim(function_.op()->parentOp(), std::string(op->result().nameOr("constant")));
     Builder(function_.op())
         .create("memref.global", {}, {},
                 {{"sym_name", rewriter_.stringAttr(name)},

@@ -118,8 +118,7 @@ void storeSide(Rewriter& rewriter, const Structured& op, const Sides& sides, Val
   dropUnreadInputs(rewriter, producer);
   if (op.isOnTensors()) side = producer->result();
   InputEditor inputs(op);
-  value.replaceUsesWith(
-      inputs.add(side.named(value.isNamed() ? value.name() : "operand"), AffineMap::projection(op.numLoops(), axes)));
+  value.replaceUsesWith(inputs.add(side.named(value.nameOr("operand")), AffineMap::projection(op.numLoops(), axes)));
   inputs.commit(rewriter);
   dropUnreadInputs(rewriter, op.op());
 }

@@ -64,7 +64,7 @@ class ParallelTiler {
     auto start = starts.begin();
     for (int dim = 0; dim < loop_.rank(); ++dim) {
       if (sizes_[dim] == 0) continue;
-      const std::string name(loop_.variable(dim).isNamed() ? loop_.variable(dim).name() : "");
+      const std::string name(loop_.variable(dim).nameOr(""));
       offsets[dim] = start++->named(name.empty() ? name : name + "0");
       const bool isWhole = ragged_ != RaggedTiles::Min || dividesEvenly(dim);
       within[dim].lower = 0;

@@ -57,9 +57,8 @@ Outcome convertScheduled(Op* op, Rewriter& rewriter) {
   const auto schedule = TileSchedule::of(op);
   if (!schedule || !combinersOf(Loop(op))) return rewriter.skip("it has no tiles");
   const Loop loop(op);
-  const Strings names = mapped(loop.variables(), [](Value variable) {
-    return variable.isNamed() ? std::string(variable.name()) : loopName(variable.position());
-  });
+  const Strings names = mapped(
+      loop.variables(), [](Value variable) { return std::string(variable.nameOr(loopName(variable.position()))); });
   const Indices sizes =
       schedule->sizesFor(rewriter, mapped(loop.ranges(), [](const Range& range) { return range.trips(); }), names);
   Strings distribution;

@@ -248,7 +248,7 @@ void cutIntoStrips(const PerfectNest& nest, int slanted) {
   const Range range = arithmeticRangeOf(nest.loops[slanted]);
   const auto atRow = [&](const Index& bound, const Index& at) { return bound + (at - row) * *bound.slopeIn(row); };
   const auto strip = [&](const Values& start, const Values&) {
-    const Index first = start[0].named(str("{}0", row.isNamed() ? row.name() : "row"));
+    const Index first = start[0].named(str("{}0", row.nameOr("row")));
     const Index end = first + minOf(rewriter, {kRowsInStrip, rows.upper - first}, "num_rows");
     const Index from = atRow(range.lower, range.lower.slopeIn(row) > 0 ? end - 1 : first);
     const Index to = atRow(range.upper, range.upper.slopeIn(row) > 0 ? first : end - 1);

@@ -156,9 +156,7 @@ class Kernel {
       element = load(first + input, point, taken, row * numVectors() + vector);
       if (hasRows == hasColumns || element.constant() || (hasColumns && place_.rows.size() == 1)) return element;
       const Value origin = underlying(nest_.arrays[first + input]);
-      const std::string_view stem = first == 0         ? (hasRows ? "left" : "right")
-                                    : origin.isNamed() ? origin.name()
-                                                       : "term";
+      const std::string_view stem = first == 0 ? (hasRows ? "left" : "right") : origin.nameOr("term");
       return element.named(str("{:.24}{}{}", stem, first == 0 ? "" : "_", row + vector));
     };
     return forEachSum([&](int at) {

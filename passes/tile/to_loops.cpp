@@ -67,7 +67,7 @@ class LoopBuilder {
   Attr note() const {
     if (op_.op()->attr(kNote) || !op_.fillValue()) return op_.op()->attr(kNote);
     const Value target = underlying(op_.output());
-    return rewriter_.stringAttr(str("the initial value of {}", target.isNamed() ? target.name() : "a temporary"));
+    return rewriter_.stringAttr(str("the initial value of {}", target.nameOr("a temporary")));
   }
 
   Values addressOf(int operand) {
@@ -234,9 +234,8 @@ class LoopBuilder {
 Outcome lowerCopy(Op* op, Rewriter& rewriter) {
   Value source = op->operand(0);
   const auto copy = [&](Value target) {
-    const Strings names = mapped(Values{target, source}, [](Value array) {
-      return std::string(underlying(array).isNamed() ? underlying(array).name() : "");
-    });
+    const Strings names =
+        mapped(Values{target, source}, [](Value array) { return std::string(underlying(array).nameOr("")); });
     buildNamed(rewriter, "linalg.copy", {source}, target)
         ->setAttr(kNote, rewriter.stringAttr(contains(names, "")    ? "a copy"
                                              : names[0] == names[1] ? "a copy into " + names[0]

@@ -39,7 +39,7 @@ Op* continuationOf(Op* op) {
   if (op->numResults() != 1 || op->attr(kTiles)) return nullptr;
   for (const Use* use : op->result().uses()) {
     Op* user = use->user();
-    while (user->parent() != op->parent()) user = user->parentOp();
+    user = user->ancestorIn(op->parent());
     if (op->attr(kFused) && (user->attr(kFused) || user->attr(kTiles))) return user;
     if (user->has(kStructured) && !user->attr(kTiles) && !user->attr(kFused) &&
         contains(Structured(user).outputs(), op->result()))

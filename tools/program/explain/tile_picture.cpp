@@ -76,8 +76,7 @@ int64_t TileAxis::numTiles() const {
 TilePicture::TilePicture(Loop loop, Estimate estimate) : line_(loop.op()->location().line()) {
   for (int dim = 0; dim < loop.rank(); ++dim) {
     // A value's name holds nothing that XML treats specially.
-    const std::string name =
-        loop.variable(dim).isNamed() ? std::string(loop.variable(dim).name()) : str("loop {}", dim);
+    const std::string name = std::string(loop.variable(dim).nameOr(str("loop {}", dim)));
     axes_.push_back({name, estimate(loop.lower(dim)), estimate(loop.upper(dim)), estimate(loop.step(dim))});
   }
 }
