@@ -81,10 +81,9 @@ class Kernel {
 
   // Each step of each strip asks for its share of the next block. In panels, that lies right behind this one.
   void prefetchNextBlock(Indices point, const Indices& taken) {
-    const auto& [strip, numStrips] = *place_.strip;
+    const auto& [strip, share] = *place_.strip;
     const int input = nest_.streamed();
     const Value array = nest_.arrays[input];
-    const Index share = Index(nest_.width()).ceilDiv(numStrips);
     Indices ahead;
     if (nest_.readsPanels()) {
       Index step = strip;

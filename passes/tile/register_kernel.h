@@ -6,6 +6,14 @@
 
 namespace weft {
 
+/// A strip of rows that asks for a part of the next block of the columns.
+struct Prefetcher {
+  /// Among all strips.
+  Index position;
+  /// How many elements each of its steps asks for.
+  Index share;
+};
+
 /// One block of the sum, for one register tile.
 struct KernelPlace {
   /// For each loop where it starts, and for those of the sum how many steps follow.
@@ -17,8 +25,7 @@ struct KernelPlace {
   Indices rows = {};
   /// For each operand, the copy that it is read from instead, or null.
   Values packed = {};
-  /// Where the next block of the columns is asked for: which of how many strips of rows this is.
-  std::optional<std::pair<Index, Index>> strip = {};
+  std::optional<Prefetcher> strip = {};
 };
 
 /// The first column of a vector, and how many of its lanes are in bounds.

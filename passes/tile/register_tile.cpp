@@ -168,7 +168,7 @@ class RegisterTiler {
   }
 
   // Counts the strips through all loops over rows.
-  std::pair<Index, Index> positionOfStrip(const Index& top) {
+  Prefetcher prefetcherAt(const Index& top) {
     Index position = 0;
     Index total = 1;
     for (int64_t loop : loops_.m) {
@@ -177,7 +177,8 @@ class RegisterTiler {
       position = position * trips + (isLast ? top.floorDiv(nest_.numRows()) : place_.point[loop]);
       total = total * trips;
     }
-    return {named(rewriter_, position, "strip"), total};
+    // A name keeps the division out of the inner loop.
+    return {named(rewriter_, position, "strip"), named(rewriter_, Index(nest_.width()).ceilDiv(total), "share")};
   }
 
   void forEachStrip(FunctionRef<void()> body) {
@@ -191,7 +192,7 @@ class RegisterTiler {
         place_.rows = mapped(iota(height), [&](int64_t row) {
           return Index(top) + (row < sureRows ? row : minOf(rewriter_, {row, total - 1 - top}, str("row{}", row)));
         });
-        if (nest_.streamed() >= 0) place_.strip = positionOfStrip(top);
+        if (nest_.streamed() >= 0) place_.strip = prefetcherAt(top);
         body();
       });
     });

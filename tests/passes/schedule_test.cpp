@@ -66,6 +66,19 @@ TEST_CASE("weights that few rows read are streamed a panel at a time, and exact"
   }
 }
 
+TEST_CASE("the steps of a sum divide by nothing that is known only at run time") {
+  const std::string text = R"(func.func @f(%x: tensor<?x?x512xf32>, %w: tensor<512x1024xf32>) -> tensor<?x?x1024xf32> {
+    %y = array.matmul %x, %w
+    return %y : tensor<?x?x1024xf32>
+  })";
+  const Arrays inputs = randomArguments(compile(text, {.interpret = true}).parameters(), 1);
+  const std::string source = emit(text, {.target = "x86-64-v3", .constants = {{"w", inputs[1]}}}).cpp;
+  const size_t start = source.find("for (int64_t k = 0;");
+  const std::string step = source.substr(start, source.find('}', start) - start);
+  CHECK(mentions(step, "prefetch_far(w"));
+  CHECK(!mentions(step, "_div("));
+}
+
 TEST_CASE("an operand is packed only for many rows, and then once for all of them") {
   CHECK(!mentions(lowered(matmul("f32", {24, 768}, {768, 1280})), "b_panels"));
   const std::string open = lowered(matmul("f32", {dynamic, dynamic}, {dynamic, dynamic}));
