@@ -208,9 +208,10 @@ Expr windows(Expr x, const Ints& axes, const Indices& sizes, const Ints& strides
                           str("a window of {{}} is longer than axis {} of {}, whose extent is {{}}", axis, x.name()),
                           {span, extents[axis]});
     extents[axis] = (extents[axis] - span).floorDiv(strides[at]) + 1;
+    // Windows of one element leave the axis whole, so that its loop can merge with its neighbours.
+    const AffineExpr tap = sizes[at] == 1 ? AffineExpr(0) : AffineExpr::dim(x.rank() + at) * dilations[at];
     map.results[axis] = map.results[axis].substitute([&](AffineKind, int64_t loop) {
-      return loop != axis ? AffineExpr::dim(loop)
-                          : AffineExpr::dim(axis) * strides[at] + AffineExpr::dim(x.rank() + at) * dilations[at];
+      return loop != axis ? AffineExpr::dim(loop) : AffineExpr::dim(axis) * strides[at] + tap;
     });
   }
   return reindex(x, map, extents + sizes);
