@@ -27,6 +27,11 @@ constexpr int64_t kPanelTilesWanted = 8;
 constexpr int64_t kMostUnrolled = 256;
 constexpr int64_t kShortWindow = 7;
 constexpr int64_t kMostRowsInTile = 1024;
+// Finding the place of a row that may lie in another line takes a division, which is dear where the length is open.
+constexpr double kCyclesToPlaceRow = 6;
+constexpr double kCyclesToDivide = 24;
+// An open line is taken to be as short as those of a network's late layers, whose sums are the long ones.
+constexpr double kAssumedLine = 20;
 // With this few columns and this many terms, vectors along the sum are fuller.
 constexpr int64_t kFewColumns = 4;
 constexpr int64_t kManyTerms = 32;
@@ -61,6 +66,13 @@ std::pair<int64_t, int64_t> blockOfColumns(const Target& target, int64_t element
   return {depth, std::clamp<int64_t>(floorPowerOfTwo(target.l2Bytes / 2 / depth / elementBytes), 64, 512)};
 }
 
+bool canMerge(const Structured& op, int64_t outer, int64_t inner) {
+  return allOf(readInputs(op) + Ints{op.numInputs()}, [&](int64_t operand) {
+    return axesToMerge(op.op()->operand(static_cast<int>(operand)), op.maps()[operand], static_cast<int>(outer),
+                       static_cast<int>(inner));
+  });
+}
+
 /// What the shape of a register tile is chosen from.
 class Problem {
  public:
@@ -93,18 +105,23 @@ class Problem {
     const bool isMerged = !loops.m.empty() && rows != orLarge(extents.most[loops.row()]);
     for (int64_t loop : isMerged ? loops.m : subrange(loops.m, std::max(0, count(loops.m) - 1)))
       hasOpenRows_ = hasOpenRows_ || extents.isRagged[loop] || extents.most[loop] == dynamic;
+    hasOpenLines_ = !loops.m.empty() && extents.most[loops.row()] == dynamic;
+    if (loops.m.size() > 1 && !canMerge(op, loops.m.end()[-2], loops.row()))
+      lines = orLarge(extents.most[loops.m.end()[-2]]);
   }
 
   // Each step needs a register for each vector of columns and for one row, and one for what the body computes.
-  bool allows(int64_t height, int64_t vectors) const {
+  bool allows(const RegisterSchedule& tile) const {
+    const auto [height, vectors] = std::pair(tile.rows, tile.vectors);
     const int64_t needed = height * vectors + (height > 1 ? vectors * forEachVector_ : 1) + (work_ > 1 ? 2 : 1);
-    const int64_t addressed = hasOpenRows_ ? height : floorMod(-rows, height) * 2;
+    const int64_t addressed = hasOpenRows_ || tile.wrapsRows ? height : floorMod(-rows, height) * 2;
     const bool fitsColumns = panel > 0 ? panel % (vectors * lanes) == 0 && (vectors * lanes == panel || !fillsPanel_)
                                        : !hasOpenColumns || std::has_single_bit<uint64_t>(vectors);
     return needed <= registers_ && height <= mostRows_ && addressed <= kMostAddressedRows && fitsColumns;
   }
 
-  double cycles(int64_t height, int64_t vectors) const {
+  double cycles(const RegisterSchedule& tile) const {
+    const auto [height, vectors] = std::pair(tile.rows, tile.vectors);
     const int64_t width = vectors * lanes;
     const int64_t rest = ceilDiv(columns % width, lanes);
     const int64_t panels = columns / width;
@@ -113,10 +130,15 @@ class Problem {
     // Each accumulator and each further kernel is code to read and to compile, which must earn its place.
     const double code = (1 + static_cast<double>(height * vectors) / (20 * terms_)) *
                         (rest > 0 && columns > width ? 1.03 : 1) * (std::has_single_bit<uint64_t>(vectors) ? 1 : 1.01);
-    return perStrip * static_cast<double>(ceilDiv(rows, height)) * code;
+    const double placing = !tile.wrapsRows ? 0 : kCyclesToPlaceRow + (hasOpenLines_ ? kCyclesToDivide : 0);
+    const double wrapping =
+        (tile.wrapsRows ? 1.02 : 1) + placing * static_cast<double>(height) / (terms_ * cyclesOfStep(height, vectors));
+    return perStrip * stripsPerLine(tile) * code * wrapping;
   }
 
   int64_t rows;
+  /// The trips of the loop around the rows, if it cannot merge with them.
+  int64_t lines = 1;
   int64_t columns;
   int64_t lanes;
   /// The width of the panels that the columns come in, or 0.
@@ -125,6 +147,13 @@ class Problem {
   bool hasOpenColumns;
 
  private:
+  double stripsPerLine(const RegisterSchedule& tile) const {
+    const auto height = static_cast<double>(tile.rows);
+    if (lines > 1 && hasOpenLines_) return (kAssumedLine + (tile.wrapsRows ? 0 : (height - 1) / 2)) / height;
+    const int64_t together = tile.wrapsRows ? lines : 1;
+    return static_cast<double>(ceilDiv(rows * together, tile.rows)) / static_cast<double>(together);
+  }
+
   // Traffic from L2 and the loop's own steps weigh a little, which breaks ties in favour of tall, large tiles.
   double cyclesOfStep(int64_t height, int64_t vectors) const {
     const auto sums = static_cast<double>(height * vectors);
@@ -140,6 +169,7 @@ class Problem {
   double work_;
   bool fillsPanel_;
   bool hasOpenRows_ = false;
+  bool hasOpenLines_ = false;
   int64_t mostRows_ = kMostRows;
   // How many inputs a step loads for each accumulator, for each vector of columns and for each row.
   int64_t forEachSum_ = 0;
@@ -151,12 +181,16 @@ RegisterSchedule chooseShape(const Problem& problem) {
   RegisterSchedule best{.vectors = std::clamp<int64_t>(problem.panel / problem.lanes, 1, kMostVectors),
                         .lanes = problem.lanes};
   double least = HUGE_VAL;
-  for (int64_t height = 1; height <= std::min(problem.rows, kMostRows); ++height) {
+  const auto consider = [&](const RegisterSchedule& tile) {
+    if (!problem.allows(tile) || problem.cycles(tile) >= least) return;
+    least = problem.cycles(tile);
+    best = tile;
+  };
+  for (int64_t height = 1; height <= kMostRows; ++height) {
     for (int64_t vectors = 1; vectors <= kMostVectors; ++vectors) {
-      if (!problem.allows(height, vectors) || problem.cycles(height, vectors) >= least) continue;
-      least = problem.cycles(height, vectors);
-      best.rows = height;
-      best.vectors = vectors;
+      const RegisterSchedule tile{.rows = height, .vectors = vectors, .lanes = problem.lanes};
+      if (height <= problem.rows) consider(tile);
+      if (problem.lines > 1) consider({.rows = height, .vectors = vectors, .lanes = problem.lanes, .wrapsRows = true});
     }
   }
   return best;
@@ -176,11 +210,7 @@ int64_t mergedExtent(const Structured& op, const Ints& loops, const Shape& exten
   const Shape whole = op.staticExtents();
   int64_t merged = loops.empty() ? 1 : extents[loops.back()];
   for (int at = count(loops) - 1; at > 0 && extents[loops[at]] == whole[loops[at]]; --at) {
-    const bool merges = allOf(readInputs(op) + Ints{op.numInputs()}, [&](int64_t operand) {
-      return axesToMerge(op.op()->operand(static_cast<int>(operand)), op.maps()[operand],
-                         static_cast<int>(loops[at - 1]), static_cast<int>(loops[at]));
-    });
-    if (!merges) break;
+    if (!canMerge(op, loops[at - 1], loops[at])) break;
     const int64_t outer = extents[loops[at - 1]];
     merged = merged == dynamic || outer == dynamic ? dynamic : checkedMultiply(merged, outer).value_or(dynamic);
   }

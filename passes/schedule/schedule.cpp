@@ -75,10 +75,10 @@ Indices TileSchedule::sizesFor(Builder& builder, const Indices& trips, const Str
 std::optional<RegisterSchedule> RegisterSchedule::of(const Op* op) {
   const Attr fields = op->attr(kRegisters);
   if (!fields) return std::nullopt;
-  return RegisterSchedule{
-      numberIn(fields, "rows", 1),  numberIn(fields, "vectors", 1), numberIn(fields, "lanes", 1),
-      numberIn(fields, "depth", 0), !!fields.get("pack_columns"),   !!fields.get("pack_rows"),
-      !!fields.get("prefetch"),     numberIn(fields, "unroll", 1),  numberIn(fields, "few_rows", 0)};
+  return RegisterSchedule{numberIn(fields, "rows", 1),  numberIn(fields, "vectors", 1), numberIn(fields, "lanes", 1),
+                          numberIn(fields, "depth", 0), !!fields.get("pack_columns"),   !!fields.get("pack_rows"),
+                          !!fields.get("prefetch"),     numberIn(fields, "unroll", 1),  numberIn(fields, "few_rows", 0),
+                          !!fields.get("wrap_rows")};
 }
 
 // Each step of a block is a stream of its own, and the block has to stay in L1.
@@ -96,7 +96,8 @@ void RegisterSchedule::writeOn(Op* op) const {
          {"pack_rows", ifSet(op, packsRows)},
          {"prefetch", ifSet(op, prefetches)},
          {"unroll", ifAbove(op, unroll, 1)},
-         {"few_rows", ifAbove(op, fewRows, 0)}});
+         {"few_rows", ifAbove(op, fewRows, 0)},
+         {"wrap_rows", ifSet(op, wrapsRows)}});
 }
 
 std::optional<VectorSchedule> VectorSchedule::of(const Op* op) {

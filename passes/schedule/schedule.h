@@ -48,6 +48,9 @@ struct RegisterSchedule {
   int64_t unroll = 1;
   /// Where not 0, the columns are not packed if there turn out to be no more rows than this.
   int64_t fewRows = 0;
+  /// Whether a tile that reaches the end of the loop over rows goes on in the next trip of the loop around that, as
+  /// in the next line of an image.
+  bool wrapsRows = false;
 
   /// The schedule for columns that are read in place from memory.
   RegisterSchedule streamed() const;

@@ -57,9 +57,15 @@ class Kernel {
   }
 
   Indices indicesOf(int operand, Indices point, int at) const {
-    if (nest_.loops.row() >= 0) point[nest_.loops.row()] = place_.rows[at / numVectors()];
     point[nest_.loops.column()] = columnsOf(at).first;
-    return Index::apply(nest_.maps[operand], point);
+    return Index::apply(nest_.maps[operand], inRow(nest_, point, place_.rows[at / numVectors()]));
+  }
+
+  // Rows that wrap may lie before the first within their line.
+  Indices origin() const {
+    Indices indices = indicesOf(nest_.output(), place_.point, 0);
+    if (nest_.rowLoops().size() > 1) indices[axisWith(nest_.maps[nest_.output()], nest_.loops.row())] = 0;
+    return indices;
   }
 
   // The output from the tile's first element on, which keeps the indices in the source short.
@@ -67,16 +73,16 @@ class Kernel {
     if (corner_) return corner_;
     const Value output = nest_.arrays[nest_.output()];
     Slice slice = Slice::whole(extentsOf(builder_, output));
-    slice.offsets = indicesOf(nest_.output(), place_.point, 0);
+    slice.offsets = origin();
     for (int axis = 0; axis < count(slice.sizes); ++axis) slice.sizes[axis] = slice.sizes[axis] - slice.offsets[axis];
     const bool isWhole = allOf(slice.offsets, [](const Index& offset) { return offset == 0; });
     return corner_ = isWhole ? output : extractSlice(builder_, output, slice).named("corner");
   }
 
   Indices withinCorner(int at) const {
-    const Indices origin = indicesOf(nest_.output(), place_.point, 0);
+    const Indices first = origin();
     const Indices own = indicesOf(nest_.output(), place_.point, at);
-    return mapped(iota(count(own)), [&](int64_t axis) { return own[axis] - origin[axis]; });
+    return mapped(iota(count(own)), [&](int64_t axis) { return own[axis] - first[axis]; });
   }
 
   // Each step of each strip asks for its share of the next block. In panels, that lies right behind this one.
@@ -148,7 +154,7 @@ class Kernel {
     const auto elementOf = [&](int input, int at) {
       const AffineMap& map = nest_.maps[first + input];
       const bool hasColumns = nest_.loops.hasColumns(map);
-      const bool hasRows = nest_.loops.hasRows(map);
+      const bool hasRows = nest_.hasRows(first + input);
       const auto [row, vector] = std::pair(hasRows ? at / numVectors() : 0, hasColumns ? at % numVectors() : 0);
       Value& element = loaded[{input, row * numVectors() + vector}];
       if (element) return element;
@@ -209,6 +215,12 @@ Values buildSteps(Builder& builder, const RegisterNest& nest, const KernelPlace&
 }
 
 }  // namespace
+
+Indices inRow(const RegisterNest& nest, Indices point, const Indices& row) {
+  const Ints loops = nest.rowLoops();
+  for (int at = 0; at < count(loops); ++at) point[loops[at]] = row[at];
+  return point;
+}
 
 Loop forEachStep(Builder& builder, const RegisterNest& nest, const KernelPlace& place, Values& carried, StepBody body) {
   Op* innermost = nullptr;

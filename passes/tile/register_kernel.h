@@ -21,8 +21,8 @@ struct KernelPlace {
   Indices steps;
   /// Whether an earlier block has written the output. Null where there is one block.
   Value resumes = {};
-  /// The row of each accumulator. Those past the end repeat the last one.
-  Indices rows = {};
+  /// For each row of accumulators, its trip of each of the nest's `rowLoops`. Rows past the end repeat the last one.
+  std::vector<Indices> rows = {};
   /// For each operand, the copy that it is read from instead, or null.
   Values packed = {};
   std::optional<Prefetcher> strip = {};
@@ -33,6 +33,9 @@ struct Columns {
   Index first;
   Index valid;
 };
+
+/// `point` with the loops over rows at these trips.
+Indices inRow(const RegisterNest& nest, Indices point, const Indices& row);
 
 /// Runs `body` within the loops of one block of the sum, given the steps taken so far, and returns the innermost loop.
 Loop forEachStep(Builder& builder, const RegisterNest& nest, const KernelPlace& place, Values& carried,

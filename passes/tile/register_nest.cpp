@@ -108,6 +108,18 @@ bool RegisterNest::isBlocked() const {
   return anyOf(blocks, [](int64_t size) { return size > 0; });
 }
 
+Ints RegisterNest::rowLoops() const {
+  return subrange(loops.m, std::max(0, count(loops.m) - (schedule.wrapsRows ? 2 : 1)));
+}
+
+Index RegisterNest::totalRows() const {
+  return productOf(mapped(rowLoops(), [&](int64_t loop) { return extents[loop]; }));
+}
+
+bool RegisterNest::hasRows(int operand) const {
+  return anyOf(rowLoops(), [&](int64_t loop) { return maps[operand].usesDim(static_cast<int>(loop)); });
+}
+
 bool RegisterNest::packsColumns(int input) const {
   if (input >= output() || !loops.isSharedByRows(maps[input])) return false;
   return !isReadAsVectors(arrays[input], maps[input], loops, schedule) ||
@@ -115,7 +127,7 @@ bool RegisterNest::packsColumns(int input) const {
 }
 
 bool RegisterNest::packsRows(int input) const {
-  return schedule.packsRows && input < output() && loops.hasRows(maps[input]) && !loops.hasColumns(maps[input]);
+  return schedule.packsRows && input < output() && hasRows(input) && !loops.hasColumns(maps[input]);
 }
 
 int RegisterNest::streamed() const {

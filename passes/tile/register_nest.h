@@ -30,7 +30,11 @@ struct RegisterNest : OperandMaps {
   bool isBlocked() const;
   int64_t numRows() const { return loops.m.empty() ? 1 : schedule.rows; }
   int64_t width() const { return schedule.vectors * schedule.lanes; }
-  Index totalRows() const { return loops.m.empty() ? 1 : extents[loops.row()]; }
+  /// The loops that the rows of a tile run through, from the outermost in.
+  Ints rowLoops() const;
+  Index totalRows() const;
+  /// Whether the operand differs from row to row of a tile.
+  bool hasRows(int operand) const;
   Index totalColumns() const { return extents[loops.column()]; }
   /// Whether the input is copied into panels, a block at a time.
   bool packsColumns(int input) const;

@@ -141,11 +141,9 @@ class RegisterTiler {
 
   Value packRows(int input) {
     const Value strip = scratch(stepsOfBlock() + Indices{nest_.numRows()}, input, "strip");
-    forEachStep([&](Indices point, const Indices& taken) {
-      for (int row = 0; row < nest_.numRows(); ++row) {
-        point[loops_.row()] = place_.rows[row];
-        copyElement(input, point, strip, taken + Indices{row});
-      }
+    forEachStep([&](const Indices& point, const Indices& taken) {
+      for (int row = 0; row < nest_.numRows(); ++row)
+        copyElement(input, inRow(nest_, point, place_.rows[row]), strip, taken + Indices{row});
     });
     return strip;
   }
@@ -159,24 +157,34 @@ class RegisterTiler {
         if (nest_.packsRows(input)) place_.packed[input] = packRows(input);
       }
       forEachPanel([&](const std::vector<Columns>& vectors) {
-        if (nest_.schedule.prefetches && !place_.strip && count(vectors) == nest_.schedule.vectors &&
-            !vectors[0].first.constant())
+        if (nest_.schedule.prefetches && !place_.strip && nest_.rowLoops().size() == 1 &&
+            count(vectors) == nest_.schedule.vectors && !vectors[0].first.constant())
           prefetchNextRows(vectors[0].first.floorDiv(nest_.width()));
         buildKernel(rewriter_, nest_, place_, vectors);
       });
     });
   }
 
+  Ints loopsAroundStrips() const { return subrange(loops_.m, 0, count(loops_.m) - count(nest_.rowLoops())); }
+
+  // The trips of the loops over rows for the row with this number.
+  Indices tripsOfRow(const Index& number, int64_t row) {
+    if (nest_.rowLoops().size() < 2) return {number};
+    const Index length = nest_.extents[loops_.row()];
+    const Index line = named(rewriter_, number.floorDiv(length), str("y{}", row));
+    return {line, named(rewriter_, number - line * length, str("x{}", row))};
+  }
+
   // Counts the strips through all loops over rows.
   Prefetcher prefetcherAt(const Index& top) {
     Index position = 0;
     Index total = 1;
-    for (int64_t loop : loops_.m) {
-      const bool isLast = loop == loops_.row();
-      const Index trips = isLast ? nest_.extents[loop].ceilDiv(nest_.numRows()) : nest_.extents[loop];
-      position = position * trips + (isLast ? top.floorDiv(nest_.numRows()) : place_.point[loop]);
+    const auto descend = [&](const Index& trip, const Index& trips) {
+      position = position * trips + trip;
       total = total * trips;
-    }
+    };
+    for (int64_t loop : loopsAroundStrips()) descend(place_.point[loop], nest_.extents[loop]);
+    descend(top.floorDiv(nest_.numRows()), nest_.totalRows().ceilDiv(nest_.numRows()));
     // A name keeps the division out of the inner loop.
     return {named(rewriter_, position, "strip"), named(rewriter_, Index(nest_.width()).ceilDiv(total), "share")};
   }
@@ -187,10 +195,11 @@ class RegisterTiler {
     const int64_t sureRows = total.isMultipleOf(height) ? height
                              : total.constant()         ? floorMod(total.extent() - 1, height) + 1
                                                         : 1;
-    forEachTrip(subrange(loops_.m, 0, std::max(0, count(loops_.m) - 1)), "line", [&] {
+    forEachTrip(loopsAroundStrips(), "line", [&] {
       repeat({0, total, height}, "i", [&](Value top) {
         place_.rows = mapped(iota(height), [&](int64_t row) {
-          return Index(top) + (row < sureRows ? row : minOf(rewriter_, {row, total - 1 - top}, str("row{}", row)));
+          const Index offset = row < sureRows ? row : minOf(rewriter_, {row, total - 1 - top}, str("row{}", row));
+          return tripsOfRow(offset + top, row);
         });
         if (nest_.streamed() >= 0) place_.strip = prefetcherAt(top);
         body();
@@ -247,7 +256,7 @@ class RegisterTiler {
       const int64_t step = loops_.k.back();
       Indices point = place_.point;
       point[step] = point[step] + minOf(rewriter_, {panel * perLine, place_.steps[step] - 1}, "k_ahead");
-      const Index next = place_.rows[0] + nest_.numRows();
+      const Index next = place_.rows[0][0] + nest_.numRows();
       repeat({next, minOf(rewriter_, {next + nest_.numRows(), nest_.totalRows()}, "next_end")}, "next", [&](Value row) {
         point[loops_.row()] = row;
         rewriter_.create("weft.prefetch",

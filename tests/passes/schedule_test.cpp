@@ -144,6 +144,34 @@ TEST_CASE("a convolution and a product of gathered rows get register tiles") {
   CHECK(scratchBytes(convolution) < 58 * 58 * 64 * 4);
 }
 
+TEST_CASE("the rows of a register tile run on into the next line of an image") {
+  const std::string text = R"(func.func @f(%x: tensor<2x64xHxWxf32>, %w: tensor<48x64x3x3xf32>, %gain: tensor<Hx1xf32>)
+      -> tensor<2x48xHxWxf32> {
+    %y = array.conv %x, %w {low = [1, 1], high = [1, 1]}
+    %scaled = array.mul %y, %gain
+    return %scaled : tensor<2x48xHxWxf32>
+  })";
+  const auto sized = [&](const std::string& height, const std::string& width) {
+    return replaceAll(replaceAll(text, "H", height), "W", width);
+  };
+  const auto inputsFor = [](const std::string& fixed) {
+    return randomArguments(compile(fixed, {.interpret = true}).parameters(), 0, 1, true);
+  };
+  const Options options = {.constants = {{"w", inputsFor(sized("1", "1"))[1]}}};
+  CHECK(mentions(emit(sized("?", "?"), options).cpp, " y1 = "));
+  const Kernel open = compile(sized("?", "?"), options);
+  for (const auto& [height, width] : {std::pair("5", "13"), {"17", "2"}, {"3", "1"}, {"1", "7"}}) {
+    INFO(height, " x ", width);
+    const std::string fixed = sized(height, width);
+    const Arrays inputs = inputsFor(fixed);
+    const Array expected = compile(fixed, {.interpret = true})(inputs[0], options.constants.at("w"), inputs[2]);
+    CHECK(matches(open(inputs[0], inputs[2]), expected));
+    CHECK(matches(compile(fixed, options)(inputs[0], inputs[2]), expected));
+  }
+  const Arrays inputs = inputsFor(sized("3", "5"));
+  check(sized("?", "?"), {inputs[0], inputs[2]}, options);
+}
+
 TEST_CASE("an elementwise chain is one loop nest without a temporary") {
   const std::string ir = lowered(readSource("examples/generated/invoice.mlir"));
   CHECK(occurrences(ir, "weft.threads") == 1);
