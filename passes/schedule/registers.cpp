@@ -25,6 +25,8 @@ constexpr double kFewReadersPerLine = 24;
 constexpr int64_t kPanelTilesWanted = 8;
 // A sum of up to this many multiply-adds is spelled out, which turns its addresses into constants.
 constexpr int64_t kMostUnrolled = 256;
+// A step of so few multiply-adds has no time to spare for a prefetch of its own.
+constexpr int64_t kSumsOfShortStep = 16;
 constexpr int64_t kShortWindow = 7;
 constexpr int64_t kMostRowsInTile = 1024;
 // Finding the place of a row that may lie in another line takes a division, which is dear where the length is open.
@@ -308,6 +310,7 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
   const int64_t steps = mergedExtent(op, loops.k, extents.most);
   // In a short loop over a low tile, g++ loads the columns again for every row.
   if (best.rows > 1 && best.rows <= 4 && loops.k.size() == 1) best.unroll = 4;
+  if (best.prefetches && problem.panel > 0 && best.rows * best.vectors <= kSumsOfShortStep) best.unroll = 4;
   // Across several panels, g++ would hoist the rows of an unrolled sum and spill them.
   if (problem.columns <= width && steps > 1 &&
       terms <= static_cast<double>(std::min<int64_t>(64, kMostUnrolled / (best.rows * best.vectors))))

@@ -25,13 +25,13 @@ class Kernel {
   void run() {
     const bool continues = nest_.op.isOrdered() || (nest_.fill && !nest_.isBlocked());
     Values sums = forEachSum([&](int at) { return continues ? earlier(at) : combiner_.neutralValue(builder_, type_); });
-    const Loop loop = forEachStep(builder_, nest_, place_, sums,
-                                  [&](const Indices& point, const Indices& taken, const Values& carried) {
-                                    for (int at = 0; at < count(carried); ++at) carried[at].named(nameOf("sum", at));
-                                    if (place_.strip) prefetchNextBlock(point, taken);
-                                    return applyToSums(nest_.op, 0, point, taken, carried);
-                                  });
-    if (nest_.schedule.unroll > 1) loop.op()->setAttr(kUnroll, builder_.integerAttr(nest_.schedule.unroll));
+    const int64_t stride = stepsPerPrefetch();
+    const auto step = [&](const Indices& point, const Indices& taken, const Values& carried) {
+      if (place_.strip) prefetchNextBlock(point, taken, stride);
+      return stride > 1 ? addSteps(point, taken, carried, stride) : addStep(point, taken, carried);
+    };
+    const Loop loop = forEachStep(builder_, nest_, place_, stride, sums, step);
+    if (stride == 1) unroll(loop);
     // All loads come before any store, since repeated rows share their place.
     if (!continues)
       sums = forEachSum([&](int at) {
@@ -85,8 +85,34 @@ class Kernel {
     return mapped(iota(count(own)), [&](int64_t axis) { return own[axis] - first[axis]; });
   }
 
+  void unroll(Loop loop) {
+    if (nest_.schedule.unroll > 1) loop.op()->setAttr(kUnroll, builder_.integerAttr(nest_.schedule.unroll));
+  }
+
+  // Asking for one cache line again and again slows short steps down, so those that are unrolled ask together.
+  int64_t stepsPerPrefetch() const {
+    const bool isWhole = nest_.readsPanels() && place_.steps[nest_.loops.k.back()].isMultipleOf(nest_.schedule.unroll);
+    return isWhole ? nest_.schedule.unroll : 1;
+  }
+
+  Values addStep(const Indices& point, const Indices& taken, const Values& sums) {
+    for (int at = 0; at < count(sums); ++at) sums[at].named(nameOf("sum", at));
+    return applyToSums(nest_.op, 0, point, taken, sums);
+  }
+
+  Values addSteps(Indices point, Indices taken, const Values& sums, int64_t numSteps) {
+    const Loop loop = buildFor(builder_, {0, numSteps}, "step", sums, [&](const Values& step, const Values& carried) {
+      point[nest_.loops.k.back()] = point[nest_.loops.k.back()] + step[0];
+      taken.back() = taken.back() + step[0];
+      return addStep(point, taken, carried);
+    });
+    unroll(loop);
+    for (int at = 0; at < count(sums); ++at) sums[at].namedAfter(loop.carried()[at]);
+    return loop.op()->results();
+  }
+
   // Each step of each strip asks for its share of the next block. In panels, that lies right behind this one.
-  void prefetchNextBlock(Indices point, const Indices& taken) {
+  void prefetchNextBlock(Indices point, const Indices& taken, int64_t numSteps) {
     const auto& [strip, share] = *place_.strip;
     const int input = nest_.streamed();
     const Value array = nest_.arrays[input];
@@ -111,7 +137,7 @@ class Kernel {
       ahead = Index::apply(nest_.maps[input], point);
     }
     const int64_t perLine = kCacheLine / byteSize(array.type().dtype());
-    for (int64_t asked = 0; asked < share.constant().value_or(1); asked += perLine) {
+    for (int64_t asked = 0; asked < numSteps * share.constant().value_or(1); asked += perLine) {
       builder_.create("weft.prefetch", Values{array} + materialize(builder_, ahead), {},
                       {{"far", Attr::unit(builder_.context())}});
       ahead.back() = ahead.back() + perLine;
@@ -195,7 +221,7 @@ class Kernel {
 
 using StepBody = FunctionRef<Values(const Indices&, const Indices&, const Values&)>;
 
-Values buildSteps(Builder& builder, const RegisterNest& nest, const KernelPlace& place, Indices point,
+Values buildSteps(Builder& builder, const RegisterNest& nest, const KernelPlace& place, int64_t stride, Indices point,
                   const Indices& taken, const Values& carried, StepBody body, Op*& innermost) {
   const Ints& loops = nest.loops.k;
   const int depth = count(taken);
@@ -205,10 +231,11 @@ Values buildSteps(Builder& builder, const RegisterNest& nest, const KernelPlace&
     point[loops[depth]] = point[loops[depth]] + variables[0];
     const Indices longer = taken + Indices{variables[0]};
     return isLast ? body(point, longer, values)
-                  : buildSteps(builder, nest, place, point, longer, values, body, innermost);
+                  : buildSteps(builder, nest, place, stride, point, longer, values, body, innermost);
   };
-  Op* loop =
-      buildFor(builder, {0, loops.empty() ? 1 : place.steps[loops[depth]]}, isLast ? "k" : "tap", carried, step).op();
+  Op* loop = buildFor(builder, {0, loops.empty() ? 1 : place.steps[loops[depth]], isLast ? stride : 1},
+                      isLast ? "k" : "tap", carried, step)
+                 .op();
   if (isLast) innermost = loop;
   for (int at = 0; at < count(carried); ++at) Loop(loop).carried()[at].namedAfter(Loop(innermost).carried()[at]);
   return loop->results();
@@ -222,9 +249,10 @@ Indices inRow(const RegisterNest& nest, Indices point, const Indices& row) {
   return point;
 }
 
-Loop forEachStep(Builder& builder, const RegisterNest& nest, const KernelPlace& place, Values& carried, StepBody body) {
+Loop forEachStep(Builder& builder, const RegisterNest& nest, const KernelPlace& place, int64_t stride, Values& carried,
+                 StepBody body) {
   Op* innermost = nullptr;
-  carried = buildSteps(builder, nest, place, place.point, {}, carried, body, innermost);
+  carried = buildSteps(builder, nest, place, stride, place.point, {}, carried, body, innermost);
   return Loop(innermost);
 }
 

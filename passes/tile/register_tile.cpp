@@ -54,10 +54,11 @@ class RegisterTiler {
   void forEachStep(FunctionRef<void(Indices point, const Indices& taken)> body) {
     ++depth_;
     Values none;
-    weft::forEachStep(rewriter_, nest_, place_, none, [&](const Indices& point, const Indices& taken, const Values&) {
-      body(point, taken);
-      return Values();
-    });
+    weft::forEachStep(rewriter_, nest_, place_, 1, none,
+                      [&](const Indices& point, const Indices& taken, const Values&) {
+                        body(point, taken);
+                        return Values();
+                      });
     --depth_;
   }
 
