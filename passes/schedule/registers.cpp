@@ -86,6 +86,7 @@ class Problem {
         isBlocked(needsBlocking(target, op, loops)),
         hasOpenColumns(mergedExtent(op, loops.n, extents.most) == dynamic || extents.isRagged[loops.column()]),
         registers_(target.vectorRegisters),
+        perLine_(kCacheLine / columnBytes(op, loops)),
         terms_(tripsOf(loops.k, extents.most)),
         work_(std::max(1.0, workOf(op.body()) - 1)) {
     // Panels that are as wide as the best tile of a processor with longer vectors are taken in parts.
@@ -119,7 +120,10 @@ class Problem {
     const int64_t addressed = hasOpenRows_ || tile.wrapsRows ? height : floorMod(-rows, height) * 2;
     const bool fitsColumns = panel > 0 ? panel % (vectors * lanes) == 0 && (vectors * lanes == panel || !fillsPanel_)
                                        : !hasOpenColumns || std::has_single_bit<uint64_t>(vectors);
-    return needed <= registers_ && height <= mostRows_ && addressed <= kMostAddressedRows && fitsColumns;
+    // Panels that end within a cache line would fetch it twice.
+    const bool fitsLines = !isBlocked || panel > 0 || vectors * lanes >= columns || vectors * lanes % perLine_ == 0 ||
+                           perLine_ % (vectors * lanes) == 0;
+    return needed <= registers_ && fitsLines && height <= mostRows_ && addressed <= kMostAddressedRows && fitsColumns;
   }
 
   double cycles(const RegisterSchedule& tile) const {
@@ -167,6 +171,7 @@ class Problem {
   }
 
   int64_t registers_;
+  int64_t perLine_;
   double terms_;
   double work_;
   bool fillsPanel_;
@@ -300,7 +305,7 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
   if (isStreamed && isPlain && readers > 1) best.prefetches = true;
   if (canStream && best.packsColumns && isPlain && whole[loops.row()] == dynamic && !op.isOrdered())
     best.fewRows = (kReadersWorthPacking - 1) * best.rows;
-  // Unpacked columns are as many streams as the block is deep, and the processor's prefetcher follows only a few.
+  // Columns that one strip reads are as many streams as the block is deep, and the processor follows only a few.
   const int64_t depth = !isStreamed       ? blockOfColumns(target, columnBytes(op, loops)).first
                         : best.prefetches ? best.streamed().depth
                                           : 16;

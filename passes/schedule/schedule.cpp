@@ -81,9 +81,9 @@ std::optional<RegisterSchedule> RegisterSchedule::of(const Op* op) {
                           !!fields.get("wrap_rows")};
 }
 
-// Each step of a block is a stream of its own, and the block has to stay in L1.
+// The copy of a panel has to stay in L1.
 RegisterSchedule RegisterSchedule::streamed() const {
-  return {.rows = rows, .vectors = vectors, .lanes = lanes, .depth = 32, .prefetches = true, .unroll = unroll};
+  return {.rows = rows, .vectors = vectors, .lanes = lanes, .depth = 64, .prefetches = true, .unroll = unroll};
 }
 
 void RegisterSchedule::writeOn(Op* op) const {

@@ -42,8 +42,8 @@ struct RegisterSchedule {
   /// Whether the operand with the columns, and the one with the rows, is first copied into the order it is read in.
   bool packsColumns = false;
   bool packsRows = false;
-  /// Whether what comes next is asked for early: the next rows where the columns are packed, and else the columns'
-  /// next block. If those come in panels, all rows go through one before the next.
+  /// Whether what comes next is asked for early: the next rows where the columns are packed, and else the next
+  /// columns. All rows then go through one panel of those before the next.
   bool prefetches = false;
   int64_t unroll = 1;
   /// Where not 0, the columns are not packed if there turn out to be no more rows than this.

@@ -27,7 +27,8 @@ class Kernel {
     Values sums = forEachSum([&](int at) { return continues ? earlier(at) : combiner_.neutralValue(builder_, type_); });
     const int64_t stride = stepsPerPrefetch();
     const auto step = [&](const Indices& point, const Indices& taken, const Values& carried) {
-      if (place_.strip) prefetchNextBlock(point, taken, stride);
+      if (nest_.readsPanels()) prefetchNextBlock(taken, stride);
+      if (place_.panel) prefetchNextPanel(point);
       return stride > 1 ? addSteps(point, taken, carried, stride) : addStep(point, taken, carried);
     };
     const Loop loop = forEachStep(builder_, nest_, place_, stride, sums, step);
@@ -111,37 +112,42 @@ class Kernel {
     return loop.op()->results();
   }
 
-  // Each step of each strip asks for its share of the next block. In panels, that lies right behind this one.
-  void prefetchNextBlock(Indices point, const Indices& taken, int64_t numSteps) {
-    const auto& [strip, share] = *place_.strip;
-    const int input = nest_.streamed();
-    const Value array = nest_.arrays[input];
-    Indices ahead;
-    if (nest_.readsPanels()) {
-      Index step = strip;
-      const int64_t panel = array.type().shape().back();
-      Index blockSize = panel;
-      for (int at = 0; at < count(taken); ++at) {
-        step = step * place_.steps[nest_.loops.k[at]] + taken[at];
-        blockSize = blockSize * place_.steps[nest_.loops.k[at]];
-      }
-      ahead = indicesOf(input, place_.point, 0);
-      const Index done = step * share;
-      ahead.back() = panel == nest_.width()
-                         ? blockSize + done
-                         : blockSize + done.floorDiv(nest_.width()) * panel + done.mod(nest_.width()) + ahead.back();
-    } else {
-      point[nest_.loops.k.back()] = point[nest_.loops.k.back()] + place_.steps[nest_.loops.k.back()];
-      point[nest_.loops.column()] =
-          (strip * nest_.totalColumns().ceilDiv(nest_.width()) + columnsOf(0).first.floorDiv(nest_.width())) * share;
-      ahead = Index::apply(nest_.maps[input], point);
-    }
+  void prefetch(Indices first, int64_t numElements) {
+    const Value array = nest_.arrays[nest_.streamed()];
     const int64_t perLine = kCacheLine / byteSize(array.type().dtype());
-    for (int64_t asked = 0; asked < numSteps * share.constant().value_or(1); asked += perLine) {
-      builder_.create("weft.prefetch", Values{array} + materialize(builder_, ahead), {},
+    for (int64_t asked = 0; asked < numElements; asked += perLine) {
+      builder_.create("weft.prefetch", Values{array} + materialize(builder_, first), {},
                       {{"far", Attr::unit(builder_.context())}});
-      ahead.back() = ahead.back() + perLine;
+      first.back() = first.back() + perLine;
     }
+  }
+
+  // Each step of each strip asks for its share of the next block, which lies right behind this one.
+  void prefetchNextBlock(const Indices& taken, int64_t numSteps) {
+    const auto& [strip, share] = *place_.strip;
+    const int64_t panel = nest_.arrays[nest_.streamed()].type().shape().back();
+    Index step = strip;
+    Index blockSize = panel;
+    for (int at = 0; at < count(taken); ++at) {
+      step = step * place_.steps[nest_.loops.k[at]] + taken[at];
+      blockSize = blockSize * place_.steps[nest_.loops.k[at]];
+    }
+    Indices ahead = indicesOf(nest_.streamed(), place_.point, 0);
+    const Index done = step * share;
+    ahead.back() = panel == nest_.width()
+                       ? blockSize + done
+                       : blockSize + done.floorDiv(nest_.width()) * panel + done.mod(nest_.width()) + ahead.back();
+    prefetch(ahead, numSteps * share.constant().value_or(1));
+  }
+
+  // Each strip asks for some of the columns of the next panel. Where those fit one cache line, the first has them all.
+  void prefetchNextPanel(Indices point) {
+    const bool isOneLine = nest_.width() * byteSize(nest_.arrays[nest_.streamed()].type().dtype()) <= kCacheLine;
+    if (isOneLine && !place_.fillsPanel) return;
+    point[nest_.loops.k.back()] = point[nest_.loops.k.back()] + place_.stepsToNext;
+    Indices ahead = indicesOf(nest_.streamed(), point, 0);
+    ahead.back() = ahead.back() + place_.columnsToNext + place_.strip->position * place_.strip->share;
+    prefetch(ahead, place_.strip->share.constant().value_or(1));
   }
 
   // What the output holds before this block.
@@ -156,6 +162,15 @@ class Kernel {
     return loadLanes(builder_, corner(), withinCorner(at), lanes_, length, initial);
   }
 
+  Value loadStreamed(const Indices& point, const Indices& taken, int at) {
+    const Indices inPanel = taken + Indices{at % numVectors() * lanes_};
+    if (!place_.fillsPanel) return loadLanes(builder_, place_.panel, inPanel, lanes_, lanes_);
+    const int input = nest_.streamed();
+    const Value vector = loadLanes(builder_, nest_.arrays[input], indicesOf(input, point, at), lanes_, lanes_);
+    storeLanes(builder_, vector, place_.panel, inPanel, lanes_);
+    return vector;
+  }
+
   // A vector where the operand has columns, and else a number.
   Value load(int operand, const Indices& point, const Indices& taken, int at) {
     const AffineMap& map = nest_.maps[operand];
@@ -167,6 +182,7 @@ class Kernel {
       const Indices indices = packed ? taken + Indices{at / numVectors()} : indicesOf(operand, point, at);
       return builder_.make("memref.load", Values{array} + materialize(builder_, indices));
     }
+    if (place_.panel && operand == nest_.streamed()) return loadStreamed(point, taken, at);
     const Indices indices = packed
                                 ? Indices{column.floorDiv(nest_.width())} + taken + Indices{column.mod(nest_.width())}
                                 : indicesOf(operand, point, at);

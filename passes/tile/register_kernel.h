@@ -6,7 +6,7 @@
 
 namespace weft {
 
-/// A strip of rows that asks for a part of the next block of the columns.
+/// A strip of rows that asks for a part of what the streamed operand holds next.
 struct Prefetcher {
   /// Among all strips.
   Index position;
@@ -26,6 +26,12 @@ struct KernelPlace {
   /// For each operand, the copy that it is read from instead, or null.
   Values packed = {};
   std::optional<Prefetcher> strip = {};
+  /// A copy of one panel of the streamed operand, or null, and whether this kernel writes it for the later ones.
+  Value panel = {};
+  bool fillsPanel = false;
+  /// How many steps and columns further on the next panel lies.
+  Index stepsToNext = 0;
+  Index columnsToNext = 0;
 };
 
 /// The first column of a vector, and how many of its lanes are in bounds.

@@ -39,7 +39,7 @@ struct RegisterNest : OperandMaps {
   /// Whether the input is copied into panels, a block at a time.
   bool packsColumns(int input) const;
   bool packsRows(int input) const;
-  /// The input whose columns are read in place while their next block is asked for, or -1.
+  /// The input whose columns are read once from memory while the next ones are asked for, or -1.
   int streamed() const;
   /// Whether that input comes in panels.
   bool readsPanels() const;

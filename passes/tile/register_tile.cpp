@@ -1,6 +1,6 @@
 // A contraction on memrefs becomes loops around an inner kernel, as `weft.registers` says: over batches, over blocks of
-// the sum, whose operands may be packed, over rows, and over panels of columns. Weights that come from memory have
-// their panels outermost instead, so that they are read once and in order.
+// the sum, whose operands may be packed, over rows, and over panels of columns. Columns that few rows read from
+// memory have their panels outside the rows instead, so that they are read once.
 #include "ir/dialects/vector.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/builtin_passes.h"
@@ -24,7 +24,7 @@ class RegisterTiler {
         return forEachPanel([&](const std::vector<Columns>& vectors) {
           forEachBlock(0, 0, [&] { forEachStrip([&] { buildKernel(rewriter_, nest_, place_, vectors); }); });
         });
-      forEachBlock(0, 0, [&] { buildBlock(); });
+      forEachBlock(0, 0, [&] { nest_.streamed() >= 0 ? buildStreamedBlock() : buildBlock(); });
     });
     const std::string epilogue = nest_.epilogue ? nest_.epilogue->op()->attr(kNote).text() : "";
     if (first_)
@@ -158,12 +158,39 @@ class RegisterTiler {
         if (nest_.packsRows(input)) place_.packed[input] = packRows(input);
       }
       forEachPanel([&](const std::vector<Columns>& vectors) {
-        if (nest_.schedule.prefetches && !place_.strip && nest_.rowLoops().size() == 1 &&
-            count(vectors) == nest_.schedule.vectors && !vectors[0].first.constant())
+        if (nest_.schedule.prefetches && nest_.rowLoops().size() == 1 && count(vectors) == nest_.schedule.vectors &&
+            !vectors[0].first.constant())
           prefetchNextRows(vectors[0].first.floorDiv(nest_.width()));
         buildKernel(rewriter_, nest_, place_, vectors);
       });
     });
+  }
+
+  // The first strip copies each panel as it reads it. In place, its rows would crowd a few sets of the L1 cache.
+  void buildStreamedBlock() {
+    const Value panel = scratch(stepsOfBlock() + Indices{nest_.width()}, nest_.streamed(), "panel");
+    const Index total = nest_.totalRows();
+    const Index first = minOf(rewriter_, {nest_.numRows(), total}, "first_rows");
+    forEachPanel([&](const std::vector<Columns>& vectors) {
+      const auto build = [&](const Index& from, const Index& to, Value copy, bool fills) {
+        place_.panel = copy;
+        place_.fillsPanel = fills;
+        if (from != to) forEachStrip([&] { buildKernel(rewriter_, nest_, place_, vectors); }, from, to);
+      };
+      if (!isWholePanel(vectors)) return build(0, total, {}, false);
+      // Behind the last whole panel comes the first of the next block.
+      const Index next = vectors[0].first + nest_.width();
+      const Index wraps =
+          minOf(rewriter_, {1, maxOf(rewriter_, {0, next + nest_.width() - nest_.totalColumns()})}, "is_last");
+      place_.stepsToNext = wraps * place_.steps[loops_.k.back()];
+      place_.columnsToNext = named(rewriter_, Index(nest_.width()) - wraps * next, "ahead");
+      build(0, first, panel, true);
+      build(first, total, panel, false);
+    });
+  }
+
+  bool isWholePanel(const std::vector<Columns>& vectors) const {
+    return count(vectors) == nest_.schedule.vectors && vectors.back().valid == lanes_;
   }
 
   Ints loopsAroundStrips() const { return subrange(loops_.m, 0, count(loops_.m) - count(nest_.rowLoops())); }
@@ -190,14 +217,16 @@ class RegisterTiler {
     return {named(rewriter_, position, "strip"), named(rewriter_, Index(nest_.width()).ceilDiv(total), "share")};
   }
 
-  void forEachStrip(FunctionRef<void()> body) {
+  void forEachStrip(FunctionRef<void()> body) { forEachStrip(body, 0, nest_.totalRows()); }
+
+  void forEachStrip(FunctionRef<void()> body, const Index& from, const Index& to) {
     const int64_t height = nest_.numRows();
     const Index total = nest_.totalRows();
     const int64_t sureRows = total.isMultipleOf(height) ? height
                              : total.constant()         ? floorMod(total.extent() - 1, height) + 1
                                                         : 1;
     forEachTrip(loopsAroundStrips(), "line", [&] {
-      repeat({0, total, height}, "i", [&](Value top) {
+      repeat({from, to, height}, "i", [&](Value top) {
         place_.rows = mapped(iota(height), [&](int64_t row) {
           const Index offset = row < sureRows ? row : minOf(rewriter_, {row, total - 1 - top}, str("row{}", row));
           return tripsOfRow(offset + top, row);

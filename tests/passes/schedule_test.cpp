@@ -80,7 +80,9 @@ TEST_CASE("the steps of a sum divide by nothing that is known only at run time")
 }
 
 TEST_CASE("an operand is packed only for many rows, and then once for all of them") {
-  CHECK(!mentions(lowered(matmul("f32", {24, 768}, {768, 1280})), "b_panels"));
+  const std::string few = lowered(matmul("f32", {24, 768}, {768, 1280}));
+  CHECK(!mentions(few, "b_panels"));
+  CHECK(mentions(few, "%b_panel "));
   const std::string open = lowered(matmul("f32", {dynamic, dynamic}, {dynamic, dynamic}));
   CHECK(mentions(open, "has_few_rows"));
   CHECK(mentions(open, "tiles of i_step x j_step"));
