@@ -27,6 +27,7 @@ constexpr int64_t kPanelTilesWanted = 8;
 constexpr int64_t kMostUnrolled = 256;
 // A step of so few multiply-adds has no time to spare for a prefetch of its own.
 constexpr int64_t kSumsOfShortStep = 16;
+constexpr int64_t kLookahead = 8;
 constexpr int64_t kShortWindow = 7;
 constexpr int64_t kMostRowsInTile = 1024;
 // Finding the place of a row that may lie in another line takes a division, which is dear where the length is open.
@@ -311,6 +312,11 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
                                           : 16;
   const double terms = tripsOf(loops.k, extents.most);
   best.depth = terms <= static_cast<double>(problem.panel > 0 ? 3 * depth : depth + depth / 4) ? 0 : depth;
+
+  // The processor fetches ahead into L1 too slowly for steps that are as short as one cache line of columns.
+  const double block = best.depth > 0 ? static_cast<double>(best.depth) : terms;
+  const bool isFromL2 = problem.isBlocked && block * kCacheLine >= static_cast<double>(target.l1Bytes) / 2;
+  if (isFromL2 && lines == 1 && best.rows > 1 && (best.packsColumns || problem.panel > 0)) best.lookahead = kLookahead;
 
   const int64_t steps = mergedExtent(op, loops.k, extents.most);
   // In a short loop over a low tile, g++ loads the columns again for every row.

@@ -75,10 +75,17 @@ Indices TileSchedule::sizesFor(Builder& builder, const Indices& trips, const Str
 std::optional<RegisterSchedule> RegisterSchedule::of(const Op* op) {
   const Attr fields = op->attr(kRegisters);
   if (!fields) return std::nullopt;
-  return RegisterSchedule{numberIn(fields, "rows", 1),  numberIn(fields, "vectors", 1), numberIn(fields, "lanes", 1),
-                          numberIn(fields, "depth", 0), !!fields.get("pack_columns"),   !!fields.get("pack_rows"),
-                          !!fields.get("prefetch"),     numberIn(fields, "unroll", 1),  numberIn(fields, "few_rows", 0),
-                          !!fields.get("wrap_rows")};
+  return RegisterSchedule{.rows = numberIn(fields, "rows", 1),
+                          .vectors = numberIn(fields, "vectors", 1),
+                          .lanes = numberIn(fields, "lanes", 1),
+                          .depth = numberIn(fields, "depth", 0),
+                          .packsColumns = !!fields.get("pack_columns"),
+                          .packsRows = !!fields.get("pack_rows"),
+                          .prefetches = !!fields.get("prefetch"),
+                          .unroll = numberIn(fields, "unroll", 1),
+                          .fewRows = numberIn(fields, "few_rows", 0),
+                          .wrapsRows = !!fields.get("wrap_rows"),
+                          .lookahead = numberIn(fields, "lookahead", 0)};
 }
 
 // The copy of a panel has to stay in L1.
@@ -97,7 +104,8 @@ void RegisterSchedule::writeOn(Op* op) const {
          {"prefetch", ifSet(op, prefetches)},
          {"unroll", ifAbove(op, unroll, 1)},
          {"few_rows", ifAbove(op, fewRows, 0)},
-         {"wrap_rows", ifSet(op, wrapsRows)}});
+         {"wrap_rows", ifSet(op, wrapsRows)},
+         {"lookahead", ifAbove(op, lookahead, 0)}});
 }
 
 std::optional<VectorSchedule> VectorSchedule::of(const Op* op) {

@@ -51,6 +51,8 @@ struct RegisterSchedule {
   /// Whether a tile that reaches the end of the loop over rows goes on in the next trip of the loop around that, as
   /// in the next line of an image.
   bool wrapsRows = false;
+  /// How many steps ahead a packed panel is fetched into the L1 cache; 0 leaves that to the processor.
+  int64_t lookahead = 0;
 
   /// The schedule for columns that are read in place from memory.
   RegisterSchedule streamed() const;

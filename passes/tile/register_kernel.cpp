@@ -187,6 +187,11 @@ class Kernel {
                                 ? Indices{column.floorDiv(nest_.width())} + taken + Indices{column.mod(nest_.width())}
                                 : indicesOf(operand, point, at);
     const bool isPadded = packed || panelWidth(map, nest_.loops.column()) == array.type().shape().back();
+    if (isPadded && at == 0 && !taken.empty() && nest_.schedule.lookahead > 0) {
+      const int64_t bytes = nest_.schedule.lookahead * array.type().shape().back() * byteSize(array.type().dtype());
+      builder_.create("weft.prefetch", Values{array} + materialize(builder_, indices), {},
+                      {{"bytes_ahead", builder_.integerAttr(bytes)}});
+    }
     return loadLanes(builder_, array, indices, lanes_, isPadded ? lanes_ : columnsOf(at).valid);
   }
 
