@@ -149,6 +149,10 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
   count >= lanes ? store(to, values) : store_few(to, count, values);
 }
 
+void prefetch(const void* from, uintptr_t bytes_ahead) {
+  __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(from) + bytes_ahead));
+}
+
 }  // namespace
 
 [[gnu::noinline]] static void compute_distances(int64_t num_teams, int64_t num_threads, int64_t i_step, int64_t j_step,
@@ -210,6 +214,7 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
                   sum51{};
               for (int64_t k2 = 0; k2 < block_length; ++k2) {
                 const float left0 = points[(i0 + i) * points_dim2 + block + k2];
+                prefetch(&centres_panels[panel * 1040 + k2 * 16], 512);
                 const f32x8 right0 = load<f32x8>(&centres_panels[panel * 1040 + k2 * 16]);
                 const f32x8 offsets = left0 - right0;
                 sum00 += offsets * offsets;
@@ -260,6 +265,7 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
               f32x8 sum00{}, sum10{}, sum20{}, sum30{}, sum40{}, sum50{};
               for (int64_t k2 = 0; k2 < block_length; ++k2) {
                 const float left0 = points[(i0 + i) * points_dim2 + block + k2];
+                prefetch(&centres_panels[div_down(j, 16) * 1040 + k2 * 16 + modulo(j, 16)], 512);
                 const f32x8 right0 = load<f32x8>(&centres_panels[div_down(j, 16) * 1040 + k2 * 16 + modulo(j, 16)]);
                 const f32x8 offsets = left0 - right0;
                 sum00 += offsets * offsets;

@@ -147,11 +147,11 @@ TEST_CASE("a convolution and a product of gathered rows get register tiles") {
 }
 
 TEST_CASE("the rows of a register tile run on into the next line of an image") {
-  const std::string text = R"(func.func @f(%x: tensor<2x64xHxWxf32>, %w: tensor<48x64x3x3xf32>, %gain: tensor<Hx1xf32>)
-      -> tensor<2x48xHxWxf32> {
+  const std::string text = R"(func.func @f(%x: tensor<2x64xHxWxf32>, %w: tensor<32x64x3x3xf32>, %gain: tensor<Hx1xf32>)
+      -> tensor<2x32xHxWxf32> {
     %y = array.conv %x, %w {low = [1, 1], high = [1, 1]}
     %scaled = array.mul %y, %gain
-    return %scaled : tensor<2x48xHxWxf32>
+    return %scaled : tensor<2x32xHxWxf32>
   })";
   const auto sized = [&](const std::string& height, const std::string& width) {
     return replaceAll(replaceAll(text, "H", height), "W", width);
@@ -160,7 +160,7 @@ TEST_CASE("the rows of a register tile run on into the next line of an image") {
     return randomArguments(compile(fixed, {.interpret = true}).parameters(), 0, 1, true);
   };
   const Options options = {.constants = {{"w", inputsFor(sized("1", "1"))[1]}}};
-  CHECK(mentions(emit(sized("?", "?"), options).cpp, " y1 = "));
+  CHECK(mentions(emit(sized("?", "?"), {.target = "x86-64-v3", .constants = options.constants}).cpp, " y1 = "));
   const Kernel open = compile(sized("?", "?"), options);
   for (const auto& [height, width] : {std::pair("5", "13"), {"17", "2"}, {"3", "1"}, {"1", "7"}}) {
     INFO(height, " x ", width);
