@@ -192,7 +192,7 @@ class Heap {
     {"low_half", "template <class Half, class V> Half low_half(V lanes) { return load<Half>(&lanes); }"},
     {"high_half", "template <class Half, class V> Half high_half(V lanes) { return load<Half>(reinterpret_cast<Half*>(&lanes) + 1); }"},
     {"first_lanes", R"(template <class Mask> Mask first_lanes(int64_t count) {
-  Mask mask;
+  Mask mask{};
   for (int lane = 0; lane < int(sizeof mask / sizeof mask[0]); ++lane) mask[lane] = lane < count ? -1 : 0;
   return mask;
 })"},

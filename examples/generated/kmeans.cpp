@@ -109,7 +109,7 @@ template <class Half, class V> Half low_half(V lanes) { return load<Half>(&lanes
 template <class Half, class V> Half high_half(V lanes) { return load<Half>(reinterpret_cast<Half*>(&lanes) + 1); }
 
 template <class Mask> Mask first_lanes(int64_t count) {
-  Mask mask;
+  Mask mask{};
   for (int lane = 0; lane < int(sizeof mask / sizeof mask[0]); ++lane) mask[lane] = lane < count ? -1 : 0;
   return mask;
 }
