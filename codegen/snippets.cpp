@@ -89,6 +89,24 @@ template <class T> T dot_pairs(int64_t pair, int64_t weights, int64_t sum) {
     sums[lane] = dot_pairs<int64_t>(pairs[lane], weights[lane], sums[lane]);
   return sums;
 })"},
+    {"div_invariant", R"(// a / b for a `b` whose reciprocal a loop computes once. One correction of the product rounds it as the division
+// would, as long as nothing leaves the normal numbers.
+template <class V> [[gnu::always_inline]] inline V div_invariant(V a, V b) {
+#ifdef __AVX512F__
+  if constexpr (sizeof(V) == 64 && sizeof(a[0]) == 4) {
+    typedef uint32_t Bits __attribute__((vector_size(64)));
+    typedef int Words __attribute__((vector_size(64)));
+    const auto exponent = [](V x) { return Bits(x) + Bits(x) - (63U << 24); };  // plus 64, in the highest byte
+    const Bits limit = exponent(b) - (32U << 24) < 64U << 24 ? Bits{} + (128U << 24) : Bits{};
+    const V inverse = 1.0f / b;
+    const V guess = a * inverse;
+    const V rest = __builtin_ia32_vfmaddps512_mask(guess, -b, a, -1, 4);
+    if (__builtin_expect(__builtin_ia32_ucmpd512_mask(Words(exponent(a)), Words(limit), 5, -1) == 0, 1))
+      return __builtin_ia32_vfmaddps512_mask(rest, inverse, guess, -1, 4);
+  }
+#endif
+  return a / b;
+})"},
     {"wrap_abs", "template <class T> T wrap_abs(T a) { return a < 0 ? wrap_sub<T>(0, a) : a; }"},
     {"int_div", R"(// Dividing by 0 gives 0, and the one quotient that overflows wraps.
 template <class T> T int_div(T a, T b) { return b == 0 || (T(-1) < T(1) && b == T(-1)) ? wrap_mul(a, b) : T(a / b); })"},

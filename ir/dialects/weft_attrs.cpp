@@ -35,11 +35,9 @@ constexpr Declaration kRegisterFields[] = {
     {"prefetch", Flag},       {"unroll", Integer, 1, 64},     {"few_rows", Integer},
     {"wrap_rows", Flag},      {"lookahead", Integer, 0, 1024}};
 
-constexpr Declaration kVectorFields[] = {{"lanes", Integer, 0, 64},
-                                         {"accumulators", Integer, 1, 16},
-                                         {"block", Integer},
-                                         {"stream", Flag},
-                                         {"prefetch", Integer, 0, 1 << 20}};
+constexpr Declaration kVectorFields[] = {
+    {"lanes", Integer, 0, 64}, {"accumulators", Integer, 1, 16},  {"block", Integer},
+    {"stream", Flag},          {"prefetch", Integer, 0, 1 << 20}, {"invert_divisors", Flag}};
 
 constexpr Declaration kDeclarations[] = {
     {kReadOnly, Flag},

@@ -240,6 +240,10 @@ class Vectorizer {
       values.map(op->result(), loadLanes(rewriter_, memref, indices, lanes_, valid).namedAfter(op->result()));
     } else if (op->is("arith.index_cast") && variation_.slopeOf(op->operand(0))) {
       values.map(op->result(), spread(op->operand(0), values(op->operand(0)), op->type()));
+    } else if (schedule_.invertsDivisors && valid == lanes_ && dividesByRowValue(loop_, op)) {
+      const Values pair =
+          mapped(values(op->operands()), [&](Value operand) { return widened(rewriter_, operand, lanes_); });
+      values.map(op->result(), rewriter_.make("weft.div_invariant", pair).namedAfter(op->result()));
     } else {
       values.map(op->result(),
                  applyToLanes(rewriter_, op,

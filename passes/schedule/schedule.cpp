@@ -1,7 +1,8 @@
 #include "passes/schedule/schedule.h"
 
 #include "ir/builders.h"
-
+#include "ir/dialects/access.h"
+#include "ir/dialects/shapes.h"
 #include "ir/scalar_op.h"
 
 namespace weft {
@@ -111,8 +112,9 @@ void RegisterSchedule::writeOn(Op* op) const {
 std::optional<VectorSchedule> VectorSchedule::of(const Op* op) {
   const Attr fields = op->attr(kVectors);
   if (!fields) return std::nullopt;
-  return VectorSchedule{numberIn(fields, "lanes", 0), numberIn(fields, "accumulators", 1), numberIn(fields, "block", 0),
-                        !!fields.get("stream"), numberIn(fields, "prefetch", 0)};
+  return VectorSchedule{numberIn(fields, "lanes", 0),    numberIn(fields, "accumulators", 1),
+                        numberIn(fields, "block", 0),    !!fields.get("stream"),
+                        numberIn(fields, "prefetch", 0), !!fields.get("invert_divisors")};
 }
 
 void VectorSchedule::writeOn(Op* op) const {
@@ -121,12 +123,22 @@ void VectorSchedule::writeOn(Op* op) const {
          {"accumulators", ifAbove(op, accumulators, 1)},
          {"block", ifAbove(op, block, 0)},
          {"stream", ifSet(op, streams)},
-         {"prefetch", ifAbove(op, prefetch, 0)}});
+         {"prefetch", ifAbove(op, prefetch, 0)},
+         {"invert_divisors", ifSet(op, invertsDivisors)}});
 }
 
 bool callsLibrary(Op* loop) {
   return anyOf(loop->collect(),
                [](const Op* op) { return op->def().scalar && !op->def().scalar->libraryFunction.empty(); });
+}
+
+bool dividesByRowValue(Loop loop, const Op* op) {
+  if (!op->is("arith.divf") || op->type() != Type::of(op->context(), DType::F32)) return false;
+  const Op* source = op->operand(1).definingOp();
+  const auto isOutside = [&](Value value) { return !loop.op()->defines(value); };
+  if (!source || source->has(kConstant) || isOutside(op->operand(0))) return false;
+  if (!isScalarLoad(source)) return isOutside(op->operand(1));
+  return allOf(source->operands(), isOutside) && underlying(Access(source).array()).definingOp();
 }
 
 std::string loopName(int64_t loop) {

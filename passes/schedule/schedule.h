@@ -1,6 +1,7 @@
 // The attributes that `choose-schedule` writes and later passes apply. Users may edit them; the verifier checks them.
 #pragma once
 
+#include "ir/dialects/loops.h"
 #include "ir/dialects/weft_attrs.h"
 #include "ir/index.h"
 #include "ir/support.h"
@@ -70,6 +71,8 @@ struct VectorSchedule {
   bool streams = false;
   /// How many bytes ahead of its accesses the loop asks for memory; 0 for not at all.
   int64_t prefetch = 0;
+  /// Whether a division by a number that stays goes through its reciprocal, with the same result.
+  bool invertsDivisors = false;
 
   static std::optional<VectorSchedule> of(const Op* op);
   void writeOn(Op* op) const;
@@ -77,6 +80,8 @@ struct VectorSchedule {
 
 /// Whether the loop has an op whose vector form is a math function.
 bool callsLibrary(Op* loop);
+/// Whether the op divides an f32 by a number that the program has computed for all trips of the loop, as a row's sum.
+bool dividesByRowValue(Loop loop, const Op* op);
 /// "i", "j", "k", ...
 std::string loopName(int64_t loop);
 

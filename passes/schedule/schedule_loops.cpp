@@ -116,7 +116,11 @@ void scheduleVectors(Loop loop, const Target& target) {
     vectors.prefetch = kPrefetchedBytes;
   vectors.streams = target.hasStreams() && !hasCall && !stores.empty() && length >= 64 * lanes &&
                     allOf(stores, [&](Op* store) { return isWrittenOnce(target, store); });
-  if (hasCall || vectors.streams || (!combiners->empty() && length >= kShortestVectorLoop)) vectors.lanes = lanes;
+  // The divider takes the widest vectors in parts, and nothing else in such a loop would hide that.
+  vectors.invertsDivisors = target.vectorBytes == kCacheLine && !hasCall && length >= 8 * lanes &&
+                            anyOf(ops, [&](const Op* op) { return dividesByRowValue(loop, op); });
+  if (hasCall || vectors.streams || vectors.invertsDivisors || (!combiners->empty() && length >= kShortestVectorLoop))
+    vectors.lanes = lanes;
   if (!combiners->empty() && !hasCall && length >= 4 * kAccumulators * lanes)
     vectors.accumulators = std::clamp<int64_t>(target.vectorRegisters / 2 / count(*combiners), 1, kAccumulators);
   if (vectors.streams) vectors.accumulators = std::max<int64_t>(1, kCacheLine / target.vectorBytes);

@@ -1,4 +1,8 @@
 // Numbers that the host compiler could change, whatever its flags.
+#include <bit>
+#include <cmath>
+#include <random>
+
 #include "tests/support.h"
 
 namespace weft::testing {
@@ -53,6 +57,42 @@ TEST_CASE("only sums of products, and products marked so, may fuse") {
   CHECK_FALSE(rounds("%r = array.matmul %a, %a"));
   CHECK_FALSE(rounds("%p = array.mul %a, %a\n%s = array.reduce_sum %p {axes = [1]}\n%r = array.max %s, %a"));
   CHECK_FALSE(rounds("%p = arith.mulf %a, %a fastmath<contract> : tensor<64x64xf32>\n%r = array.add %p, %a"));
+}
+
+TEST_CASE("a row that is divided by one number gets correctly rounded quotients") {
+  const std::string text = R"(func.func @f(%x: tensor<?x?xf32>, %candidates: tensor<?x2xf32>) -> tensor<?x?xf32> {
+    %divisors = array.reduce_max %candidates {axes = [1], keepdims = true}
+    %y = array.div %x, %divisors
+    return %y : tensor<?x?xf32>
+  })";
+  CHECK(mentions(emit(text, {.target = "x86-64-v4"}).cpp, "div_invariant(load"));
+  const Array special = numbers(F32, "0 -0 inf -inf nan 1e-45 1e-38 3e38 1.9999999 0.99999994 1.0000001 3 2.4e-10 4e9");
+  const int64_t rows = 700;
+  const int64_t columns = 2000;
+  std::mt19937 random(1);
+  // Whole vectors share an exponent, so that some are just within the fast range and some just outside.
+  const auto draw = [&](int64_t exponent) {
+    return std::bit_cast<float>(static_cast<uint32_t>((random() & 0x807fffff) | exponent % 255 << 23));
+  };
+  const Array x(F32, {rows, columns});
+  const Array candidates(F32, {rows, 2});
+  for (int64_t row = 0; row < rows; ++row) {
+    const float divisor = row < special.size() ? special.elements<float>()[row] : draw(row < 270 ? row : 95 + row % 66);
+    std::ranges::fill(candidates.elements<float>().subspan(row * 2, 2), divisor);
+    for (int64_t at = 0; at < columns; ++at) x.elements<float>()[row * columns + at] = draw(at / 16 * 2 + row % 2);
+    x.elements<float>()[row * columns + 1000] = special.elements<float>()[row % special.size()];
+  }
+  const Array y = compile(text)(x, candidates);
+  int64_t wrong = 0;
+  for (int64_t at = 0; at < x.size(); ++at) {
+    const float expected = x.elements<float>()[at] / candidates.elements<float>()[at / columns * 2];
+    const float got = y.elements<float>()[at];
+    wrong +=
+        (std::isnan(expected) ? std::isnan(got) : std::bit_cast<uint32_t>(got) == std::bit_cast<uint32_t>(expected))
+            ? 0
+            : 1;
+  }
+  CHECK(wrong == 0);
 }
 
 TEST_CASE("zeros keep the signs that MLIR gives them") {
