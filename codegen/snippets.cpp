@@ -52,39 +52,46 @@ template <class T> T dot_pairs(int64_t pair, int64_t weights, int64_t sum) {
   return T(uint64_t(sum) + int16_t(pair) * int8_t(weights) + int16_t(pair >> 16) * int8_t(weights >> 8));
 })"},
     {"Lanes", "template <class T, int kBytes> struct Lanes { typedef T Type __attribute__((vector_size(kBytes))); };"},
-    {"dot_pairs_in_lanes", R"(template <class V, class W> [[gnu::always_inline]] inline V dot_pairs_in_lanes(V pairs, W weights, V sums) {
+    {"dot_halves", R"(// Two products at once, of the 16-bit halves.
+template <class T> T dot_halves(int64_t left, int64_t right, int64_t sum) {
+  return T(uint64_t(sum) + int16_t(left) * int16_t(right) + int16_t(left >> 16) * int16_t(right >> 16));
+})"},
+    {"dot_halves_in_lanes", R"(template <class V> [[gnu::always_inline]] inline V dot_halves_in_lanes(V left, V right, V sums) {
 #ifdef __SSE2__
-  if constexpr (sizeof(pairs[0]) == 4 && sizeof(weights[0]) == 2 && sizeof(V) >= 16) {
-    using Bytes = typename Lanes<char, sizeof(W)>::Type;
+  if constexpr (sizeof(sums[0]) == 4 && sizeof(V) >= 16) {
     using Halves = typename Lanes<short, sizeof(V)>::Type;
     using Words = typename Lanes<unsigned, sizeof(V)>::Type;
     [[maybe_unused]] const auto add = [&](V products) { return V(Words(sums) + Words(products)); };
-    [[maybe_unused]] const Halves left = Halves(pairs), right = __builtin_convertvector(Bytes(weights), Halves);
-    if constexpr (sizeof(V) == 16) return add(__builtin_ia32_pmaddwd128(left, right));
+    if constexpr (sizeof(V) == 16) return add(__builtin_ia32_pmaddwd128(Halves(left), Halves(right)));
 #ifdef __AVX2__
-#ifdef __clang__
-    if constexpr (sizeof(V) == 32) return add(__builtin_ia32_pmaddwd256(left, right));
-#else  // g++ widens in two parts unless it is told
-    if constexpr (sizeof(V) == 32)
-      return add(__builtin_ia32_pmaddwd256(left, __builtin_ia32_pmovsxbw256(Bytes(weights))));
+    if constexpr (sizeof(V) == 32) return add(__builtin_ia32_pmaddwd256(Halves(left), Halves(right)));
 #endif
-#endif
-#ifdef __AVX512BW__
-    if constexpr (sizeof(V) == 64) {
-#ifdef __clang__
-      return add(__builtin_ia32_pmaddwd512(left, right));
-#else
-      const Halves wide = __builtin_ia32_pmovsxbw512_mask(Bytes(weights), Halves{}, -1);
-#ifdef __AVX512VNNI__
-      return __builtin_ia32_vpdpwssd_v16si(sums, pairs, V(wide));
-#else
-      return add(__builtin_ia32_pmaddwd512_mask(left, wide, V{}, -1));
-#endif
-#endif
-    }
+#if defined(__AVX512BW__) && defined(__clang__)
+    if constexpr (sizeof(V) == 64) return add(__builtin_ia32_pmaddwd512(Halves(left), Halves(right)));
+#elif defined(__AVX512VNNI__) && !defined(__clang__)
+    if constexpr (sizeof(V) == 64) return __builtin_ia32_vpdpwssd_v16si(sums, left, right);
+#elif defined(__AVX512BW__)
+    if constexpr (sizeof(V) == 64) return add(__builtin_ia32_pmaddwd512_mask(Halves(left), Halves(right), V{}, -1));
 #endif
   }
 #endif
+  for (unsigned lane = 0; lane < sizeof(V) / sizeof(sums[0]); ++lane)
+    sums[lane] = dot_halves<int64_t>(left[lane], right[lane], sums[lane]);
+  return sums;
+})"},
+    {"dot_pairs_in_lanes", R"(template <class V, class W> [[gnu::always_inline]] inline V dot_pairs_in_lanes(V pairs, W weights, V sums) {
+  if constexpr (sizeof(pairs[0]) == 4 && sizeof(weights[0]) == 2) {
+    using Halves = typename Lanes<short, sizeof(V)>::Type;
+    V wide = V(__builtin_convertvector(typename Lanes<signed char, sizeof(W)>::Type(weights), Halves));
+#if defined(__AVX2__) && !defined(__clang__)  // g++ widens in two parts unless it is told
+    using Bytes [[maybe_unused]] = typename Lanes<char, sizeof(W)>::Type;
+    if constexpr (sizeof(V) == 32) wide = V(__builtin_ia32_pmovsxbw256(Bytes(weights)));
+#ifdef __AVX512BW__
+    if constexpr (sizeof(V) == 64) wide = V(__builtin_ia32_pmovsxbw512_mask(Bytes(weights), Halves{}, -1));
+#endif
+#endif
+    return dot_halves_in_lanes(pairs, wide, sums);
+  }
   for (unsigned lane = 0; lane < sizeof(V) / sizeof(sums[0]); ++lane)
     sums[lane] = dot_pairs<int64_t>(pairs[lane], weights[lane], sums[lane]);
   return sums;

@@ -23,12 +23,15 @@ Number integerPower(Args a) {
   return result;
 }
 
+// The second operand's two parts have this many bits.
+template <int kBits>
 Number dotPairs(Args a) {
   const auto signedPart = [&](int position, int first, int bits) {
     return static_cast<int64_t>(static_cast<uint64_t>(a.values[position].asInt()) << (64 - first - bits)) >>
            (64 - bits);
   };
-  return wrappingAdd(a.s(2), signedPart(0, 0, 16) * signedPart(1, 0, 8) + signedPart(0, 16, 16) * signedPart(1, 8, 8));
+  return wrappingAdd(
+      a.s(2), signedPart(0, 0, 16) * signedPart(1, 0, kBits) + signedPart(0, 16, 16) * signedPart(1, kBits, kBits));
 }
 
 // A large exponent loses its parity as a double, so the sign is settled apart.
@@ -159,7 +162,8 @@ std::vector<ScalarOp> makeOps() {
     {"arith.shrui", 2, Integer, IS(a.u(0) >> (a.u(1) & 63)), "$T(uint64_t($u0) >> ($u1 & 63))"},
     {"math.absi", 1, Integer, IS(a.s(0) < 0 ? 0 - a.u(0) : a.u(0)), "wrap_abs<$T>($0)"},
     {"math.ipowi", 2, Integer, integerPower, "int_pow<$T>($0, $1)", "", Same, 8},
-    {"weft.dot_pairs", 3, Integer, dotPairs, "dot_pairs<$T>($0, $1, $2)", "dot_pairs_in_lanes($0, $1, $2)", IntegerExponent},
+    {"weft.dot_pairs", 3, Integer, dotPairs<8>, "dot_pairs<$T>($0, $1, $2)", "dot_pairs_in_lanes($0, $1, $2)", IntegerExponent},
+    {"weft.dot_halves", 3, Integer, dotPairs<16>, "dot_halves<$T>($0, $1, $2)", "dot_halves_in_lanes($0, $1, $2)"},
     {"weft.add_sizes", 2, Integer, IS(saturatedSize(a, checkedAdd(a.s(0), a.s(1)))), "$T(add_sizes($0, $1))"},
     {"weft.mul_sizes", 2, Integer, IS(saturatedSize(a, checkedMultiply(a.s(0), a.s(1)))), "$T(mul_sizes($0, $1))"},
 

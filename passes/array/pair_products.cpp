@@ -1,5 +1,6 @@
-// A sum of products of small integers, as a quantized layer is, takes two terms in each step: the two halves of one
-// operand are packed into words, and those of the other into pairs of bytes. Processors multiply those in one go.
+// A sum of products of small integers, as a quantized layer is, takes two terms in each step: the two halves of each
+// operand are packed into words, or into pairs of bytes where they fit. Processors multiply those in one go, and
+// faster than whole words, so a sum without halves pairs its constant weights with zeros.
 #include "passes/analysis/body.h"
 #include "passes/array/fuse.h"
 #include "passes/builtin_passes.h"
@@ -88,6 +89,27 @@ Value packHalves(Rewriter& rewriter, Value array, int axis, DType word) {
       .named(array.isNamed() ? str("{}_pairs", array.name()) : "pairs");
 }
 
+Value pairWithZeros(Rewriter& rewriter, Value array) {
+  const int rank = array.type().rank();
+  const Type type = array.type().element();
+  const auto keepLowHalf = [&](const Values& elements) {
+    return Values{rewriter.make("arith.andi", {elements[0], rewriter.constant(type, UINT16_MAX)})};
+  };
+  return buildGeneric(rewriter, {array}, {allocate(rewriter, extentsOf(rewriter, array), type)},
+                      AffineMaps(2, AffineMap::identity(rank)), std::vector(rank, true), keepLowHalf)
+      ->result()
+      .namedAfter(array);
+}
+
+bool dependsOnConstantsAlone(Value array, int reach = kReach) {
+  const auto producer = Structured::match(array.definingOp());
+  const auto holds = [&](Value input) { return dependsOnConstantsAlone(input, reach - 1); };
+  if (array.constant()) return true;
+  if (reach > 0 && array.definingOp() && array.definingOp()->has(kView)) return holds(array.definingOp()->operand(0));
+  return reach > 0 && producer && canMove(*producer) && gathersOf(*producer).empty() &&
+         allOf(producer->inputs(), holds);
+}
+
 Outcome pairTerms(const Structured& given, Rewriter& rewriter) {
   const auto sum = given.isOnTensors() && given.numInputs() == 2 && given.isPure() && !given.usesIndices()
                        ? given.accumulation()
@@ -97,9 +119,9 @@ Outcome pairTerms(const Structured& given, Rewriter& rewriter) {
   if (!product || product->type().dtype() != DType::I32 || !std::ranges::is_permutation(product->operands(), factors) ||
       !allOf(factors, [](Value factor) { return factor.hasOneUse(); }))
     return Outcome::Skipped;
-  const int weights = intervalOf(factors[1]).fits(8) ? 1 : 0;
-  if (!intervalOf(factors[weights]).fits(8) || !intervalOf(factors[1 - weights]).fits(16))
+  if (!allOf(factors, [](Value factor) { return intervalOf(factor).fits(16); }))
     return rewriter.skip("its factors are not known to be small");
+  const int weights = intervalOf(factors[0]).fits(8) && !intervalOf(factors[1]).fits(8) ? 0 : 1;
   const Shape extents = given.staticExtents();
   const AffineMaps& maps = given.maps();
   const Ints steps = given.reductionLoops();
@@ -107,21 +129,26 @@ Outcome pairTerms(const Structured& given, Rewriter& rewriter) {
     return extents[step] > 0 && extents[step] % 2 == 0 && ownAxis(maps[0], step) >= 0 && ownAxis(maps[1], step) >= 0 &&
            !maps[2].usesDim(static_cast<int>(step));
   });
-  if (loop == steps.end()) return rewriter.skip("no loop of its sum has two halves");
+  const bool hasHalves = loop != steps.end();
+  if (!hasHalves && !(given.inputs()[weights].type().isTensor() && dependsOnConstantsAlone(given.inputs()[weights])))
+    return rewriter.skip("no loop of its sum has two halves");
+  const bool hasBytes = hasHalves && intervalOf(factors[weights]).fits(8);
 
   const Structured op(given.isGeneric() ? given.op() : generalize(rewriter, given));
   rewriter.insertBefore(op.op());
   const Values old = op.inputs();
   const Values arguments = op.body().arguments();
   const Values packed = mapped(iota(2), [&](int64_t input) {
-    return packHalves(rewriter, old[input], ownAxis(maps[input], *loop), input == weights ? DType::I16 : DType::I32);
+    if (!hasHalves) return input == weights ? pairWithZeros(rewriter, old[input]) : old[input];
+    const DType word = input == weights && hasBytes ? DType::I16 : DType::I32;
+    return packHalves(rewriter, old[input], ownAxis(maps[input], *loop), word);
   });
   InputEditor inputs(op);
   const Values operands = {inputs.add(packed[1 - weights], maps[1 - weights]),
                            inputs.add(packed[weights], maps[weights]), rewriter.constant(rewriter.type(DType::I32), 0)};
   Op* term = op.accumulation()->second.definingOp();
   rewriter.insertBefore(term);
-  rewriter.replace(term, rewriter.make("weft.dot_pairs", operands));
+  rewriter.replace(term, rewriter.make(hasBytes ? "weft.dot_pairs" : "weft.dot_halves", operands));
   for (Value argument : subrange(arguments, 0, 2)) inputs.replace(argument, {});
   inputs.commit(rewriter);
   return Outcome::Applied;

@@ -51,7 +51,7 @@ void contractProducts(Op* module, const PassOptions& /*options*/) {
     if (isTermOfSum(product->result())) allow(product, "contract");
   }
   // These add their sum themselves, and exactly.
-  for (Op* pair : module->collect("weft.dot_pairs")) {
+  for (Op* pair : module->collect("weft.dot_pairs") + module->collect("weft.dot_halves")) {
     Op* add = onlyUser(pair->result());
     const Attr start = pair->operand(2).constant();
     if (!add || !add->is("arith.addi") || add->parent() != pair->parent() || !start.isSplat() ||

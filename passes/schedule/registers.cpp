@@ -204,6 +204,20 @@ RegisterSchedule chooseShape(const Problem& problem) {
   return best;
 }
 
+int64_t chooseUnroll(const Structured& op, const Contraction& loops, const TileExtents& extents, const Problem& problem,
+                     const RegisterSchedule& tile) {
+  const int64_t sums = tile.rows * tile.vectors;
+  const int64_t steps = mergedExtent(op, loops.k, extents.most);
+  if (loops.k.size() > 1 && steps > 1 && steps <= kShortWindow && steps * sums <= kMostUnrolled / 2) return steps;
+  // Across several panels, g++ would hoist the rows of an unrolled sum and spill them.
+  if (problem.columns <= tile.vectors * tile.lanes && steps > 1 &&
+      tripsOf(loops.k, extents.most) <= static_cast<double>(std::min<int64_t>(64, kMostUnrolled / sums)))
+    return steps;
+  // In a short loop over a low tile, g++ loads the columns again for every row.
+  const bool isLow = tile.rows > 1 && tile.rows <= 4 && loops.k.size() == 1;
+  return isLow || (tile.prefetches && problem.panel > 0 && sums <= kSumsOfShortStep) ? 4 : 1;
+}
+
 }  // namespace
 
 TileExtents TileExtents::whole(const Structured& op) { return {op.staticExtents(), std::vector(op.numLoops(), false)}; }
@@ -318,16 +332,7 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
   const bool isFromL2 = problem.isBlocked && block * kCacheLine >= static_cast<double>(target.l1Bytes) / 2;
   if (isFromL2 && lines == 1 && best.rows > 1 && (best.packsColumns || problem.panel > 0)) best.lookahead = kLookahead;
 
-  const int64_t steps = mergedExtent(op, loops.k, extents.most);
-  // In a short loop over a low tile, g++ loads the columns again for every row.
-  if (best.rows > 1 && best.rows <= 4 && loops.k.size() == 1) best.unroll = 4;
-  if (best.prefetches && problem.panel > 0 && best.rows * best.vectors <= kSumsOfShortStep) best.unroll = 4;
-  // Across several panels, g++ would hoist the rows of an unrolled sum and spill them.
-  if (problem.columns <= width && steps > 1 &&
-      terms <= static_cast<double>(std::min<int64_t>(64, kMostUnrolled / (best.rows * best.vectors))))
-    best.unroll = steps;
-  if (loops.k.size() > 1 && steps > 1 && steps <= kShortWindow && steps * best.rows * best.vectors <= kMostUnrolled / 2)
-    best.unroll = steps;
+  best.unroll = chooseUnroll(op, loops, extents, problem, best);
   return best;
 }
 

@@ -100,15 +100,26 @@ TEST_CASE("products of bytes take two terms in a step, and stay exact at the end
   })";
   CHECK(mentions(lowered(text), "weft.dot_pairs"));
   const std::string unsignedWeights = replaceAll(text, "3xi8>", "3xui8>");
-  CHECK(!mentions(lowered(unsignedWeights), "weft.dot_pairs"));
+  CHECK(mentions(lowered(unsignedWeights), "weft.dot_halves"));
+  const std::string depthwise =
+      replaceAll(replaceAll(replaceAll(text, "20x6x", "6x1x"), "x20x", "x6x"), "high", "groups = 6, high");
   const Array x(DType::U8, {1, 6, 9, 9});
   const Array w(DType::I8, {20, 6, 3, 3});
   for (int64_t at = 0; at < x.size(); ++at) x.set(at, Scalar::ofInt(Ints{0, 255, 1, 128, 255}[at * at % 5]));
   for (int64_t at = 0; at < w.size(); ++at) w.set(at, Scalar::ofInt(Ints{-128, 127, -1, 0, 5, -77, 127}[at % 7]));
+  const auto refilled = [&](DType type, const Shape& shape) {
+    const Array other(type, shape);
+    for (int64_t at = 0; at < other.size(); ++at) other.set(at, w.at(at).fitted(type));
+    return other;
+  };
+  const Options fixedTaps = {.constants = {{"w", refilled(DType::I8, {6, 1, 3, 3})}}};
+  CHECK(mentions(emit(depthwise, fixedTaps).cpp, "dot_halves"));
   for (const int64_t zero : {0, 255}) {
     const Array middle = Array::scalar(DType::U8, Scalar::ofInt(zero));
     check(text, {x, middle, w});
     check(text, {x, middle}, {.constants = {{"w", w}}});
+    check(unsignedWeights, {x, middle, refilled(DType::U8, w.shape())});
+    check(depthwise, {x, middle}, fixedTaps);
   }
 #ifdef __x86_64__
   check(text, {x, Array(DType::U8, {}), w}, {.target = "x86-64,x86-64-v3,x86-64-v4"});
