@@ -51,6 +51,16 @@ Outcome mergeCasts(Op* op, Rewriter& rewriter) {
                      : rewriter.skip("the inner cast knows more");
 }
 
+// At the first and the last point of loops with these extents, which is where the verifier looks.
+bool staysWithin(const AffineExpr& index, const Shape& extents, int64_t limit) {
+  if (contains(extents, dynamic)) return false;
+  const Ints last = mapped(extents, [](int64_t extent) { return extent - 1; });
+  return allOf(std::vector{Ints(extents.size(), 0), last}, [&](const Ints& corner) {
+    const int64_t reached = index.evaluate(corner.data(), nullptr);
+    return reached >= 0 && reached < limit;
+  });
+}
+
 // The body of a structured op indexes its inputs, so it need not see them through casts that forget extents.
 Outcome bypassCasts(const Structured& op, Rewriter& rewriter) {
   const Shape extents = op.staticExtents();
@@ -61,12 +71,28 @@ Outcome bypassCasts(const Structured& op, Rewriter& rewriter) {
     const Ints dims = op.maps()[input].dims();
     const bool keepsExtents = allOf(iota(count(dims)), [&](int64_t axis) {
       const int64_t extent = source.type().shape()[axis];
-      return extent == cast->type().shape()[axis] ||
-             (dims[axis] >= 0 && extent != dynamic && extent == extents[dims[axis]]);
+      if (extent == cast->type().shape()[axis]) return true;
+      if (extent == dynamic) return false;
+      return dims[axis] >= 0 ? extent == extents[dims[axis]]
+                             : staysWithin(op.maps()[input].results[axis], extents, extent);
     });
     if (keepsExtents) return rewriter.update(op.op(), [&] { op.op()->setOperand(input, source); });
   }
   return Outcome::Skipped;
+}
+
+Outcome sliceThroughCast(Op* op, Rewriter& rewriter) {
+  const Op* cast = op->operand(0).definedBy("tensor.cast");
+  if (!cast || !cast->operand(0).type().isTensor()) return rewriter.skip("the array is not a cast");
+  const Shape& shape = cast->operand(0).type().shape();
+  const Slice slice = Slice::of(op);
+  const bool isWithin = allOf(iota(count(shape)), [&](int64_t axis) {
+    const int64_t first = slice.offsets[axis].extent();
+    const int64_t size = slice.sizes[axis].extent();
+    return shape[axis] != dynamic && slice.strides[axis] == 1 && first >= 0 && size > 0 && size <= shape[axis] - first;
+  });
+  if (!isWithin) return rewriter.skip("the slice is not known to lie within the array");
+  return rewriter.update(op, [&] { op->setOperand(0, cast->operand(0)); });
 }
 
 Outcome loadThroughCast(Op* op, Rewriter& rewriter) {
@@ -190,6 +216,7 @@ Patterns canonicalPatterns() {
       {"resolve-dim", "memref.dim", resolveDim},
       {"merge-casts", "tensor.cast", mergeCasts},
       structuredPattern("bypass-casts", bypassCasts),
+      {"slice-through-cast", "tensor.extract_slice", sliceThroughCast},
       {"load-through-cast", "tensor.extract", loadThroughCast},
       {"multiply-out-power", "math.powf", multiplyOutPower},
       {"multiply-out-power", "math.fpowi", multiplyOutPower},

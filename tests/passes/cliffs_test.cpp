@@ -39,6 +39,19 @@ TEST_CASE("a chain of stencils is computed a tile at a time") {
   CHECK(occurrences(lowered(text), "weft.threads") == 1);
 }
 
+TEST_CASE("a type that forgets known extents changes nothing for the windows behind it") {
+  const std::string text = R"(func.func @f(%x: tensor<700x900x3xui8>) -> tensor<700x904x3xf32> {
+    %real = array.cast %x : tensor<EXTENTSx3xf32>
+    %padded = array.pad %real {low = [2, 2, 0], high = [2, 2, 0], mode = "edge"}
+    %columns = array.windows %padded {axes = [0], sizes = [5]}
+    %y = array.reduce_sum %columns {axes = [3]}
+    return %y : tensor<700x904x3xf32>
+  })";
+  const std::string forgetful = replaceAll(text, "EXTENTS", "?x?");
+  CHECK(!mentions(lowered(forgetful), "memref<?x?x3"));
+  CHECK(scratchBytes(forgetful) == scratchBytes(replaceAll(text, "EXTENTS", "700x900")));
+}
+
 TEST_CASE("a loop swaps two buffers of open extents, and copies nothing on its way") {
   const std::string ir = lowered(R"(func.func @f(%start: tensor<?xf32>, %steps: index) -> tensor<?xf32> {
     %c0 = arith.constant 0 : index
