@@ -13,7 +13,7 @@ constexpr int64_t kRowMultiple = 24;
 constexpr int64_t kTransposedTile = 64;
 constexpr int64_t kShortestRun = 256;
 // A tile is at least this many times as long as its halo.
-constexpr int64_t kTripsPerHalo = 4;
+constexpr int64_t kTripsPerHalo = 2;
 // A reduction of more terms is too dear to compute twice.
 constexpr int64_t kMostRecomputedTerms = 32;
 constexpr double kTripsWanted = 8;
