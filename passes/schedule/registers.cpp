@@ -373,9 +373,15 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
   const bool isOpen = loops.m.size() == 1 && extents[loops.row()] == dynamic && extents[loops.column()] == dynamic;
   if (at >= 0) cut(loops.m[at], room, loops.m[at] == loops.row() ? registers.rows : 1, !sharesColumns || isOpen);
   tiles.distribution = distributionFor(tiles.sizes, extents);
-  if (at >= 0 && sharesColumns && tiles.distribution[loops.m[at]] == kThreadName &&
-      tiles.distribution[loops.column()] == kTeamName)
-    std::swap(tiles.distribution[loops.m[at]], tiles.distribution[loops.column()]);
+  if (at < 0 || !sharesColumns || tiles.sizes[loops.column()] == 0 || tiles.sizes[loops.m[at]] == 0) return tiles;
+  // Open rows may turn out to be one tile, so the columns come first even where the rows seem to have more.
+  const bool hasOpenRows = extents[loops.m[at]] == dynamic && loops.batch.empty();
+  if (hasOpenRows ||
+      (tiles.distribution[loops.m[at]] == kThreadName && tiles.distribution[loops.column()] == kTeamName)) {
+    std::ranges::fill(tiles.distribution, "none");
+    tiles.distribution[loops.column()] = kThreadName;
+    tiles.distribution[loops.m[at]] = kTeamName;
+  }
   return tiles;
 }
 

@@ -185,6 +185,20 @@ TEST_CASE("the rows of a register tile run on into the next line of an image") {
   check(sized("?", "?"), {inputs[0], inputs[2]}, options);
 }
 
+TEST_CASE("threads share the filters of a wide convolution whose image may be small") {
+  const std::string source =
+      emit(
+          R"(func.func @f(%x: tensor<?x256x?x?xf32>, %w: tensor<512x256x3x3xf32>)
+      -> tensor<?x512x?x?xf32> {
+    %y = array.conv %x, %w {low = [1, 1], high = [1, 1]}
+    return %y : tensor<?x512x?x?xf32>
+  })",
+          {.target = "x86-64-v3",
+           .constants = {{"w", randomArguments({{"w", Parameter::Kind::Tensor, DType::F32, {512, 256, 3, 3}}}, 0)[0]}}})
+          .cpp;
+  CHECK(mentions(source, "l0 = thread * "));
+}
+
 TEST_CASE("an elementwise chain is one loop nest without a temporary") {
   const std::string ir = lowered(readSource("examples/generated/invoice.mlir"));
   CHECK(occurrences(ir, "weft.threads") == 1);
