@@ -198,6 +198,16 @@ class FunctionEmitter {
     return op->attr(kSimd) ? "#pragma omp simd" : "";
   }
 
+  // A closure would copy an array on the stack, so a loop that uses one keeps its own pragma.
+  static bool isLoopOverShares(Loop loop) {
+    const auto isOnOuterStack = [&](Value value) {
+      return underlying(value).definedBy("memref.alloca") && !loop.op()->defines(underlying(value));
+    };
+    return loop.op()->attr(kThreads) && loop.op()->attr(kShares) && loop.lower().constantInt() == 0 &&
+           loop.step().constantInt() == 1 && loop.variable().type().isIndex() &&
+           !anyOf(loop.op()->collect(), [&](const Op* op) { return anyOf(op->operands(), isOnOuterStack); });
+  }
+
   void emitLoop(Loop loop) {
     Op* op = loop.op();
     if (op->attr(kNote) || loopDepth_ == 0) {
@@ -225,7 +235,8 @@ class FunctionEmitter {
       carried.push_back({cppType(init.type()), values_.exprOf(init).text});
     }
     if (!continuesOuter) lines_.joinDeclarations(count(carried));
-    if (!pragma.empty()) lines_.add(pragma);
+    const bool isClosure = isLoopOverShares(loop);
+    if (!pragma.empty() && !isClosure) lines_.add(pragma);
     if (pragma.empty() && op->attr(kUnroll))
       lines_.add(str("#pragma GCC unroll {}", std::clamp<int64_t>(op->intAttr(kUnroll), 1, 64)));
 
@@ -237,9 +248,11 @@ class FunctionEmitter {
       const std::string advance = step.text == "1" ? "++" + name : str("{} += {}", name, step.text);
       const bool isEndless = mayExit(loop) && !variable.isUsed() && loop.upper().constantInt() == INT64_MAX;
       lines_.declare(name,
-                     isEndless ? "while (true) {"
-                               : str("for (int64_t {0} = {1}; {0} < {2}; {3}) {{", name, lower.text,
-                                     upper.atLeast(Precedence::Sum), advance),
+                     isClosure   ? str("on_threads({}, [=]({}int64_t {}) {{", upper.text,
+                                     variable.isUsed() ? "" : "[[maybe_unused]] ", name)
+                     : isEndless ? "while (true) {"
+                                 : str("for (int64_t {0} = {1}; {0} < {2}; {3}) {{", name, lower.text,
+                                       upper.atLeast(Precedence::Sum), advance),
                      false);
       ++loopDepth_;
       pragmaDepth_ += pragma.empty() ? 0 : 1;
@@ -252,7 +265,7 @@ class FunctionEmitter {
       --loopDepth_;
     });
     lines_.setOrigin(op->location());
-    lines_.add("}");
+    lines_.add(isClosure ? "});" : "}");
     if (loopDepth_ == 0) finishStreams();
   }
 

@@ -46,6 +46,7 @@ constexpr Declaration kDeclarations[] = {
     {kNote, String},
     {kDependence, String},
     {kThreads, Flag},
+    {kShares, Flag},
     {kSimd, Flag},
     {kUnroll, Integer},
     {kSerial, Flag},

@@ -16,6 +16,8 @@ inline constexpr std::string_view kSpmd = "weft.spmd";
 inline constexpr std::string_view kNote = "weft.note";
 /// On `scf.parallel`: its iterations run on OpenMP threads.
 inline constexpr std::string_view kThreads = "weft.threads";
+/// Beside `weft.threads`: each iteration is the whole share of one thread.
+inline constexpr std::string_view kShares = "weft.shares";
 /// On `scf.parallel`: its iterations may share vector instructions.
 inline constexpr std::string_view kSimd = "weft.simd";
 /// On `scf.for`: how many trips the host compiler is asked to unroll.

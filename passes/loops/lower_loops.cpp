@@ -75,6 +75,7 @@ Outcome lowerGrid(Op* op, Rewriter& rewriter) {
                                 : buildParallel(rewriter, {{0, total}}, {}, {}, body))
                  .op();
   if (!op->attr(kSerial)) loop->setAttr(kThreads, Attr::unit(rewriter.context()));
+  if (!op->attr(kSerial) && !total.constant()) loop->setAttr(kShares, Attr::unit(rewriter.context()));
   loop->setAttr(kNote, op->attr(kNote));
   return rewriter.erase(op);
 }
