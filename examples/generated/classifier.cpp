@@ -63,6 +63,15 @@ class Arena {
   int64_t* block_;  // starts with its size
 };
 
+// In a copy of the closure, what it captured can stay in registers.
+template <class Share> [[gnu::noinline, gnu::flatten]] void run_share(Share share, int64_t thread) { share(thread); }
+
+template <class Share> void on_threads(int64_t count, Share share) {
+  if (count == 1) return run_share(share, 0);  // even a region of one thread would take a system call
+  #pragma omp parallel for
+  for (int64_t thread = 0; thread < count; ++thread) run_share(share, thread);
+}
+
 template <class V, class T> V splat(T value) {
   auto element = V{}[0];
   element = value;
@@ -116,8 +125,7 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
   if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
 
   // scores; tiles of 96, cyclic over threads; classifier.mlir:5-16
-  #pragma omp parallel for if (num_threads > 1)
-  for (int64_t thread = 0; thread < num_threads; ++thread) {
+  on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * 96; i0 < images_dim0; i0 += num_threads * 96) {
       const int64_t i_count = min<int64_t>(96, images_dim0 - i0);
       float* const pixels = reinterpret_cast<float*>(&scratch[thread * 98304]);
@@ -241,7 +249,7 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
         store_some<2>(&corner[row5 * 10 + 8], sum51 + b2_1);
       }
     }
-  }
+  });
   return 0;
 }
 

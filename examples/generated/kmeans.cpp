@@ -92,6 +92,15 @@ class Arena {
   int64_t* block_;  // starts with its size
 };
 
+// In a copy of the closure, what it captured can stay in registers.
+template <class Share> [[gnu::noinline, gnu::flatten]] void run_share(Share share, int64_t thread) { share(thread); }
+
+template <class Share> void on_threads(int64_t count, Share share) {
+  if (count == 1) return run_share(share, 0);  // even a region of one thread would take a system call
+  #pragma omp parallel for
+  for (int64_t thread = 0; thread < count; ++thread) run_share(share, thread);
+}
+
 template <class V, class T> V splat(T value) {
   auto element = V{}[0];
   element = value;
@@ -162,8 +171,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
     int64_t arg11, int8_t* __restrict thread_scratch, int64_t /*thread_scratch_dim0*/, int64_t totals_bytes) {
   // distances = sum((each - centres) * (each - centres)); tiles of i_step x j_step, cyclic over threads;
   // kmeans.mlir:11-12
-  #pragma omp parallel for if (num_teams * num_threads > 1)
-  for (int64_t processor = 0; processor < num_teams * num_threads; ++processor) {
+  on_threads(num_teams * num_threads, [=](int64_t processor) {
     const int64_t thread = floor_mod(processor, num_threads);
     const int64_t team = floor_div(processor, num_threads);
     for (int64_t i0 = team * i_step; i0 < n; i0 += i_step * num_teams) {
@@ -309,14 +317,13 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
         }
       }
     }
-  }
+  });
 }
 
 [[gnu::noinline]] static void compute_operand(int64_t num_threads, int64_t k, int64_t* __restrict operand,
     int64_t /*operand_dim0*/) {
   // operand; tiles of 131072, cyclic over threads; kmeans.mlir:13
-  #pragma omp parallel for if (num_threads > 1)
-  for (int64_t thread = 0; thread < num_threads; ++thread) {
+  on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * 131072; i0 < k; i0 += num_threads * 131072) {
       const int64_t i_count = min<int64_t>(131072, k - i0);
       #pragma omp simd
@@ -324,7 +331,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
         operand[i0 + i] = int64_t(i0 + i);
       }
     }
-  }
+  });
 }
 
 [[gnu::noinline]] static void compute_nearest(int64_t num_threads, int64_t i_step, int64_t n,
@@ -333,8 +340,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
     int64_t distances_dim1, int64_t k, int64_t whole, int64_t whole2, const int64_t* __restrict operand,
     int64_t /*operand_dim0*/) {
   // nearest; tiles of i_step, cyclic over threads; kmeans.mlir:13
-  #pragma omp parallel for if (num_threads > 1)
-  for (int64_t thread = 0; thread < num_threads; ++thread) {
+  on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * i_step; i0 < n; i0 += i_step * num_threads) {
       const int64_t i_count = min<int64_t>(i_step, n - i0);
       float* const least = reinterpret_cast<float*>(&thread_scratch[thread * least_bytes]);
@@ -399,14 +405,13 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
         nearest[i0 + i] = min<int64_t>(min<int64_t>(partial[0], partial[1]), min<int64_t>(partial[2], partial[3]));
       }
     }
-  }
+  });
 }
 
 [[gnu::noinline]] static void compute_sums(int64_t num_threads, int64_t i_step, int64_t k, float* __restrict sums,
     int64_t /*sums_dim0*/, int64_t sums_dim1, int64_t features) {
   // no_sums = 0.0; tiles of i_step, cyclic over threads; kmeans.mlir:14
-  #pragma omp parallel for if (num_threads > 1)
-  for (int64_t thread = 0; thread < num_threads; ++thread) {
+  on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * i_step; i0 < k; i0 += i_step * num_threads) {
       const int64_t i_count = min<int64_t>(i_step, k - i0);
       float* const sums_part = &sums[i0 * sums_dim1];
@@ -415,14 +420,13 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
         sums_part[i] = 0.0f;
       }
     }
-  }
+  });
 }
 
 [[gnu::noinline]] static void compute_parts(int64_t num_threads, int64_t n, const int64_t* __restrict nearest,
     int64_t /*nearest_dim0*/, int64_t* __restrict parts, int64_t /*parts_dim0*/) {
   // greatest_index = max(nearest); tiles of 131072, cyclic over threads; kmeans.mlir:15
-  #pragma omp parallel for if (num_threads > 1)
-  for (int64_t thread = 0; thread < num_threads; ++thread) {
+  on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * 131072; i0 < n; i0 += num_threads * 131072) {
       const int64_t i_count = min<int64_t>(131072, n - i0);
       const int64_t whole = div_down(max<int64_t>(0, i_count), 16) * 16;
@@ -446,14 +450,13 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
       parts[div_down(i0, 131072)] = max<int64_t>(max<int64_t>(partial[0], partial[1]),
           max<int64_t>(partial[2], partial[3]));
     }
-  }
+  });
 }
 
 [[gnu::noinline]] static void compute_parts_1(int64_t num_threads, int64_t n, const int64_t* __restrict nearest,
     int64_t /*nearest_dim0*/, int64_t* __restrict parts, int64_t /*parts_dim0*/) {
   // least_index = min(nearest); tiles of 131072, cyclic over threads; kmeans.mlir:15
-  #pragma omp parallel for if (num_threads > 1)
-  for (int64_t thread = 0; thread < num_threads; ++thread) {
+  on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * 131072; i0 < n; i0 += num_threads * 131072) {
       const int64_t i_count = min<int64_t>(131072, n - i0);
       const int64_t whole = div_down(max<int64_t>(0, i_count), 16) * 16;
@@ -477,14 +480,13 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
       parts[div_down(i0, 131072)] = min<int64_t>(min<int64_t>(partial[0], partial[1]),
           min<int64_t>(partial[2], partial[3]));
     }
-  }
+  });
 }
 
 [[gnu::noinline]] static void compute_nest(int64_t num_threads, int64_t n, int64_t* __restrict scratch,
     int64_t /*scratch_dim0*/, const int64_t* __restrict nearest, int64_t /*nearest_dim0*/, int64_t k) {
   // where(slt(nearest, 0), nearest + k, nearest); tiles of 131072, cyclic over threads; kmeans.mlir:15
-  #pragma omp parallel for if (num_threads > 1)
-  for (int64_t thread = 0; thread < num_threads; ++thread) {
+  on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * 131072; i0 < n; i0 += num_threads * 131072) {
       const int64_t i_count = min<int64_t>(131072, n - i0);
       #pragma omp simd
@@ -493,7 +495,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
         scratch[i0 + i] = number < 0 ? wrap_add<int64_t>(number, k) : number;
       }
     }
-  }
+  });
 }
 
 [[gnu::noinline]] static void compute_parts_2(int64_t num_threads, int64_t num_parts, float* __restrict parts,
@@ -501,8 +503,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
     int64_t n, const int64_t* __restrict scratch, int64_t /*scratch_dim0*/, const float* __restrict points,
     int64_t /*points_dim0*/, int64_t points_dim1) {
   // cyclic over threads; kmeans.mlir:15
-  #pragma omp parallel for if (num_threads > 1)
-  for (int64_t thread = 0; thread < num_threads; ++thread) {
+  on_threads(num_threads, [=](int64_t thread) {
     for (int64_t part = thread; part < num_parts; part += num_threads) {
       float* const parts_part = &parts[part * (parts_dim1 * parts_dim2)];
 
@@ -525,15 +526,14 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
         }
       }
     }
-  }
+  });
 }
 
 [[gnu::noinline]] static void compute_sums_1(int64_t num_threads, int64_t j_step, int64_t k, float* __restrict sums,
     int64_t /*sums_dim0*/, int64_t sums_dim1, int64_t features, const float* __restrict parts, int64_t /*parts_dim0*/,
     int64_t parts_dim1, int64_t parts_dim2, int64_t num_parts) {
   // a temporary; tiles of j_step, cyclic over threads; kmeans.mlir:15
-  #pragma omp parallel for if (num_threads > 1)
-  for (int64_t thread = 0; thread < num_threads; ++thread) {
+  on_threads(num_threads, [=](int64_t thread) {
     for (int64_t j0 = thread * j_step; j0 < k; j0 += j_step * num_threads) {
       const int64_t j_count = min<int64_t>(j_step, k - j0);
       const float* const parts_part = &parts[j0 * parts_dim2];
@@ -545,7 +545,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
         }
       }
     }
-  }
+  });
 }
 
 [[gnu::noinline]] static void compute_sums_2(int64_t n, const int64_t* __restrict scratch, int64_t /*scratch_dim0*/,
@@ -556,8 +556,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
     const int64_t index = scratch[at];
 
     // a temporary from points; tiles of 87296, cyclic over threads; kmeans.mlir:15
-    #pragma omp parallel for if (num_threads > 1)
-    for (int64_t thread = 0; thread < num_threads; ++thread) {
+    on_threads(num_threads, [=](int64_t thread) {
       for (int64_t i0 = thread * 87296; i0 < features; i0 += num_threads * 87296) {
         const int64_t i_count = min<int64_t>(87296, features - i0);
         #pragma omp simd
@@ -565,7 +564,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
           sums[index * sums_dim1 + i0 + i] = sums[index * sums_dim1 + i0 + i] + points[at * points_dim1 + i0 + i];
         }
       }
-    }
+    });
   }
 }
 
@@ -573,8 +572,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
     int64_t /*parts_dim0*/, int64_t parts_dim1, int64_t k, int64_t share, int64_t n, const int64_t* __restrict scratch,
     int64_t /*scratch_dim0*/) {
   // cyclic over threads; kmeans.mlir:17
-  #pragma omp parallel for if (num_threads > 1)
-  for (int64_t thread = 0; thread < num_threads; ++thread) {
+  on_threads(num_threads, [=](int64_t thread) {
     for (int64_t part = thread; part < num_parts; part += num_threads) {
       // the initial value of parts; kmeans.mlir:17
       #pragma omp simd
@@ -589,15 +587,14 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
         parts[part * parts_dim1 + index] = parts[part * parts_dim1 + index] + 1.0f;
       }
     }
-  }
+  });
 }
 
 [[gnu::noinline]] static void compute_members(int64_t num_threads, int64_t k, float* __restrict members,
     int64_t /*members_dim0*/, const float* __restrict parts, int64_t /*parts_dim0*/, int64_t parts_dim1,
     int64_t num_parts) {
   // a temporary; tiles of 512, cyclic over threads; kmeans.mlir:17
-  #pragma omp parallel for if (num_threads > 1)
-  for (int64_t thread = 0; thread < num_threads; ++thread) {
+  on_threads(num_threads, [=](int64_t thread) {
     for (int64_t j0 = thread * 512; j0 < k; j0 += num_threads * 512) {
       const int64_t j_count = min<int64_t>(512, k - j0);
       for (int64_t i = 0; i < num_parts; ++i) {
@@ -607,7 +604,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
         }
       }
     }
-  }
+  });
 }
 
 [[gnu::noinline]] static void compute_moved(int64_t num_threads, int64_t i_step, int64_t k, float* __restrict moved,
@@ -616,8 +613,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
     int64_t /*thread_scratch_dim0*/, const float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1,
     int64_t /*features*/, const float* __restrict centres, int64_t /*centres_dim0*/, int64_t centres_dim1_2) {
   // moved; tiles of i_step, cyclic over threads; kmeans.mlir:18-20
-  #pragma omp parallel for if (num_threads > 1)
-  for (int64_t thread = 0; thread < num_threads; ++thread) {
+  on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * i_step; i0 < k; i0 += i_step * num_threads) {
       const int64_t i_count = min<int64_t>(i_step, k - i0);
       bool* const is_empty = reinterpret_cast<bool*>(&thread_scratch[thread * is_empty_bytes]);
@@ -637,7 +633,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
         }
       }
     }
-  }
+  });
 }
 
 extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_dim0, int64_t points_dim1,
@@ -790,8 +786,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 262144)));
 
   // no_members = 0.0; tiles of 262144, cyclic over threads; kmeans.mlir:16
-  #pragma omp parallel for if (num_threads7 > 1)
-  for (int64_t thread = 0; thread < num_threads7; ++thread) {
+  on_threads(num_threads7, [=](int64_t thread) {
     for (int64_t i0 = thread * 262144; i0 < k; i0 += num_threads7 * 262144) {
       const int64_t i_count = min<int64_t>(262144, k - i0);
       #pragma omp simd
@@ -799,7 +794,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
         members[i0 + i] = 0.0f;
       }
     }
-  }
+  });
 
   // greatest_index = max(nearest); tiles of 131072, cyclic over threads
   compute_parts(num_threads6, n, nearest, n, parts, num_parts);

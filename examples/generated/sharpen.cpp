@@ -78,6 +78,15 @@ class Arena {
   int64_t* block_;  // starts with its size
 };
 
+// In a copy of the closure, what it captured can stay in registers.
+template <class Share> [[gnu::noinline, gnu::flatten]] void run_share(Share share, int64_t thread) { share(thread); }
+
+template <class Share> void on_threads(int64_t count, Share share) {
+  if (count == 1) return run_share(share, 0);  // even a region of one thread would take a system call
+  #pragma omp parallel for
+  for (int64_t thread = 0; thread < count; ++thread) run_share(share, thread);
+}
+
 }  // namespace
 
 static const float taps[5] = {
@@ -102,10 +111,10 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
         image_dim1 + 4);
   const int64_t thread_count = max_threads();
   const int64_t num_threads = min<int64_t>(thread_count, max<int64_t>(1, image_dim0));
-  const int64_t num_teams = min<int64_t>(div_down(thread_count, num_threads), max<int64_t>(1, div_up(image_dim1, 16)));
-  const int64_t index = mul_sizes(400, image_dim2);
+  const int64_t num_teams = min<int64_t>(div_down(thread_count, num_threads), max<int64_t>(1, div_up(image_dim1, 8)));
+  const int64_t index = mul_sizes(240, image_dim2);
   const int64_t padded_bytes = div_up(index, 64) * 64;
-  const int64_t index2 = mul_sizes(80, image_dim2);
+  const int64_t index2 = mul_sizes(48, image_dim2);
   const int64_t vertical_bytes = div_up(index2, 64) * 64;
   const int64_t number = add_sizes(padded_bytes, vertical_bytes);
   const int64_t limit = max<int64_t>(0, num_threads * num_teams);
@@ -114,14 +123,13 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
   int8_t* const scratch = arena.data();
   if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
 
-  // sharp; tiles of 1 x 16, cyclic over threads; sharpen.mlir:4-15
-  #pragma omp parallel for if (num_threads * num_teams > 1)
-  for (int64_t processor = 0; processor < num_threads * num_teams; ++processor) {
+  // sharp; tiles of 1 x 8, cyclic over threads; sharpen.mlir:4-15
+  on_threads(num_threads * num_teams, [=](int64_t processor) {
     const int64_t team = floor_mod(processor, num_teams);
     const int64_t thread = floor_div(processor, num_teams);
     for (int64_t i0 = thread; i0 < image_dim0; i0 += num_threads) {
-      for (int64_t j0 = team * 16; j0 < image_dim1; j0 += num_teams * 16) {
-        const int64_t j_count = min<int64_t>(16, image_dim1 - j0);
+      for (int64_t j0 = team * 8; j0 < image_dim1; j0 += num_teams * 8) {
+        const int64_t j_count = min<int64_t>(8, image_dim1 - j0);
         float* const padded = reinterpret_cast<float*>(&scratch[processor * number]);
         const int64_t inside = min<int64_t>(max<int64_t>(0, 2 - j0), j_count + 4);
         const int64_t num_inside = max<int64_t>(0, min<int64_t>(image_dim1 - j0 + 2, j_count + 4) - inside);
@@ -184,7 +192,7 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
         }
       }
     }
-  }
+  });
   return 0;
 }
 

@@ -279,7 +279,9 @@ void addArithOps(Context& context) {
     comparison.name = domain == Domain::Float ? "arith.cmpf" : "arith.cmpi";
     context.registerOp(comparison);
   }
-  for (const ScalarOp& op : scalarOps()) registerScalarOp(context, op);
+  // Those of the `weft` dialect serve passes, and are no functions of the array language.
+  for (const ScalarOp& op : scalarOps())
+    op.name.starts_with("weft.") ? void(context.registerOp(definitionOf(op))) : registerScalarOp(context, op);
 }
 
 }  // namespace weft

@@ -24,6 +24,15 @@ Attr ifAbove(Op* op, int64_t number, int64_t least) {
 }
 Attr ifSet(Op* op, bool flag) { return flag ? Attr::unit(op->context()) : Attr(); }
 
+// Whether a few steps back show that the value is the same in all trips of the loop's last dimension.
+bool staysAlongRow(Loop loop, Value value, int reach = 3) {
+  if (!loop.op()->defines(value)) return true;
+  const Op* op = value.definingOp();
+  if (!op) return value != loop.variables().back();
+  return reach > 0 && op->regions().empty() &&
+         allOf(op->operands(), [&](Value operand) { return staysAlongRow(loop, operand, reach - 1); });
+}
+
 }  // namespace
 
 std::optional<TileSchedule> TileSchedule::of(const Op* op) {
@@ -135,10 +144,9 @@ bool callsLibrary(Op* loop) {
 bool dividesByRowValue(Loop loop, const Op* op) {
   if (!op->is("arith.divf") || op->type() != Type::of(op->context(), DType::F32)) return false;
   const Op* source = op->operand(1).definingOp();
-  const auto isOutside = [&](Value value) { return !loop.op()->defines(value); };
-  if (!source || source->has(kConstant) || isOutside(op->operand(0))) return false;
-  if (!isScalarLoad(source)) return isOutside(op->operand(1));
-  return allOf(source->operands(), isOutside) && underlying(Access(source).array()).definingOp();
+  if (!source || source->has(kConstant)) return false;
+  const bool isComputed = !isScalarLoad(source) || underlying(Access(source).array()).definingOp();
+  return isComputed && staysAlongRow(loop, op->operand(1)) && !staysAlongRow(loop, op->operand(0));
 }
 
 std::string loopName(int64_t loop) {
