@@ -144,6 +144,16 @@ class Lister {
     });
   }
 
+  // Whether some member would compute several trips of the loop side by side.
+  static bool isJammed(const Group& group, int64_t loop) {
+    return anyOf(group, [&](const Member& member) {
+      const auto op = Structured::match(member.op);
+      const Ints own = member.space.independentLoops();
+      return op && !own.empty() && member.follows[own.back()].loop == loop && !contractionForRegisters(member.op) &&
+             gainsByJamming(*op, member.space.extents);
+    });
+  }
+
   static int64_t haloOf(const Group& group, int64_t loop) {
     int64_t halo = 0;
     for (const Member& member : group) {
@@ -212,7 +222,7 @@ class Lister {
       if (byCache < byWork) offer(rowsOf(group, tiled, byCache), "the temporaries of a tile stay in cache");
     }
     tiles.innerTile = 1;
-    if (!isAlongRows(tiled.back()) && tiles.sizes[tiled.back()] > 1)
+    if (!isAlongRows(tiled.back()) && tiles.sizes[tiled.back()] > 1 && !isJammed(group, tiled.back()))
       offer(tiles, "a tile is long enough to hide its overhead, and works a row at a time to stay in cache");
     return isFine;
   }

@@ -40,4 +40,16 @@ Ints chooseOrder(const Structured& op) {
   return order;
 }
 
+bool gainsByJamming(const Structured& op, const Shape& extents) {
+  const Ints order = chooseOrder(op);
+  Ints outer = op.parallelLoops();
+  std::erase_if(outer, [&](int64_t loop) { return extents[loop] == 1; });
+  if (outer.empty() || op.isParallel()[order.back()]) return false;
+  if (op.isOrdered() || workOf(op.body()) > 3) return op.isOrdered();
+  const auto isShared = [&](const AffineMap& map) {
+    return map.usesDim(static_cast<int>(order.back())) && !map.usesDim(static_cast<int>(outer.back()));
+  };
+  return anyOf(op.maps(), isShared);
+}
+
 }  // namespace weft

@@ -6,5 +6,8 @@ namespace weft {
 
 /// The loops of the op, from the outermost in.
 Ints chooseOrder(const Structured& op);
+/// Neighbouring results are best computed side by side if they read some of the same elements, as the rows of a matvec
+/// do, or if each step has to wait for the last.
+bool gainsByJamming(const Structured& op, const Shape& extents);
 
 }  // namespace weft

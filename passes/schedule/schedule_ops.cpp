@@ -79,20 +79,6 @@ Candidate chooseTiles(const Target& target, Op* root, const LoopSpace& space) {
   return winner;
 }
 
-// Neighbouring results are best computed side by side if they read some of the same elements, as the rows of a matvec
-// do, or if each step has to wait for the last.
-bool gainsByJamming(const Structured& op, const Shape& extents) {
-  const Ints order = chooseOrder(op);
-  Ints outer = op.parallelLoops();
-  std::erase_if(outer, [&](int64_t loop) { return extents[loop] == 1; });
-  if (outer.empty() || op.isParallel()[order.back()]) return false;
-  if (op.isOrdered() || workOf(op.body()) > 3) return op.isOrdered();
-  const auto isShared = [&](const AffineMap& map) {
-    return map.usesDim(static_cast<int>(order.back())) && !map.usesDim(static_cast<int>(outer.back()));
-  };
-  return anyOf(op.maps(), isShared);
-}
-
 // All of a few results, or else a fixed number.
 int64_t numJammed(const Structured& op, const Shape& extents) {
   Ints outer = op.parallelLoops();

@@ -159,10 +159,11 @@ TEST_CASE("a convolution and a product of gathered rows get register tiles") {
 
 TEST_CASE("the rows of a register tile run on into the next line of an image") {
   const std::string text = R"(func.func @f(%x: tensor<2x64xHxWxf32>, %w: tensor<32x64x3x3xf32>, %gain: tensor<Hx1xf32>)
-      -> tensor<2x32xHxWxf32> {
+      -> tensor<2xHxWx32xf32> {
     %y = array.conv %x, %w {low = [1, 1], high = [1, 1]}
     %scaled = array.mul %y, %gain
-    return %scaled : tensor<2x32xHxWxf32>
+    %pixels = array.transpose %scaled {perm = [0, 2, 3, 1]}
+    return %pixels : tensor<2xHxWx32xf32>
   })";
   const auto sized = [&](const std::string& height, const std::string& width) {
     return replaceAll(replaceAll(text, "H", height), "W", width);
@@ -196,7 +197,15 @@ TEST_CASE("threads share the filters of a wide convolution whose image may be sm
           {.target = "x86-64-v3",
            .constants = {{"w", randomArguments({{"w", Parameter::Kind::Tensor, DType::F32, {512, 256, 3, 3}}}, 0)[0]}}})
           .cpp;
-  CHECK(mentions(source, "l0 = thread * "));
+  CHECK(mentions(source, " = thread * 64; "));
+}
+
+TEST_CASE("a large matvec reads several rows side by side") {
+  const std::string ir = lowered(R"(func.func @f(%a: tensor<3000x4000xf32>, %x: tensor<4000xf32>) -> tensor<3000xf32> {
+    %y = array.matmul %a, %x
+    return %y : tensor<3000xf32>
+  })");
+  CHECK(occurrences(ir, "vector.reduction") >= 8);
 }
 
 TEST_CASE("an elementwise chain is one loop nest without a temporary") {
