@@ -35,15 +35,6 @@ template <class T> T max(T a, T b) { return a < b ? b : a; }
 template <class T> T magnitude(T a) { return max(a, -a) + T{}; }  // the addition turns -0 into 0
 int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }
 
-// In a copy of the closure, what it captured can stay in registers.
-template <class Share> [[gnu::noinline, gnu::flatten]] void run_share(Share share, int64_t thread) { share(thread); }
-
-template <class Share> void on_threads(int64_t count, Share share) {
-  if (count == 1) return run_share(share, 0);  // even a region of one thread would take a system call
-  #pragma omp parallel for
-  for (int64_t thread = 0; thread < count; ++thread) run_share(share, thread);
-}
-
 template <class V> V load(const void* from) {
   V lanes;
   __builtin_memcpy(&lanes, from, sizeof lanes);
@@ -64,7 +55,8 @@ extern "C" int weft_join(const float* __restrict left, int64_t left_dim0, const 
   const int64_t num_threads = min<int64_t>(max_threads(), max<int64_t>(1, div_up(left_dim0, 10912)));
 
   // both; tiles of 10912, cyclic over threads; concat.mlir:2-4
-  on_threads(num_threads, [=](int64_t thread) {
+  #pragma omp parallel for if (num_threads > 1)
+  for (int64_t thread = 0; thread < num_threads; ++thread) {
     for (int64_t i0 = thread * 10912; i0 < left_dim0; i0 += num_threads * 10912) {
       const int64_t i_count = min<int64_t>(10912, left_dim0 - i0);
       for (int64_t i = i0; i < i0 + i_count; ++i) {
@@ -74,7 +66,7 @@ extern "C" int weft_join(const float* __restrict left, int64_t left_dim0, const 
         both[i * 8 + 7] = __builtin_fabsf(right[i * 5 + 4]);
       }
     }
-  });
+  }
   return 0;
 }
 

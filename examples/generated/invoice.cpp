@@ -34,15 +34,6 @@ template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
 int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }
 
-// In a copy of the closure, what it captured can stay in registers.
-template <class Share> [[gnu::noinline, gnu::flatten]] void run_share(Share share, int64_t thread) { share(thread); }
-
-template <class Share> void on_threads(int64_t count, Share share) {
-  if (count == 1) return run_share(share, 0);  // even a region of one thread would take a system call
-  #pragma omp parallel for
-  for (int64_t thread = 0; thread < count; ++thread) run_share(share, thread);
-}
-
 }  // namespace
 
 extern "C" int weft_invoice(const float* __restrict price, int64_t price_dim0, const float* __restrict rate,
@@ -55,7 +46,8 @@ extern "C" int weft_invoice(const float* __restrict price, int64_t price_dim0, c
   const int64_t num_threads = min<int64_t>(max_threads(), max<int64_t>(1, div_up(price_dim0, 64)));
 
   // owed = abs(price * rate - fee); tiles of 64, cyclic over threads; invoice.mlir:2-4
-  on_threads(num_threads, [=](int64_t thread) {
+  #pragma omp parallel for if (num_threads > 1)
+  for (int64_t thread = 0; thread < num_threads; ++thread) {
     for (int64_t i0 = thread * 64; i0 < price_dim0; i0 += num_threads * 64) {
       const int64_t i_count = min<int64_t>(64, price_dim0 - i0);
       for (int64_t i = 0; i < i_count; ++i) {
@@ -67,7 +59,7 @@ extern "C" int weft_invoice(const float* __restrict price, int64_t price_dim0, c
         }
       }
     }
-  });
+  }
   return 0;
 }
 

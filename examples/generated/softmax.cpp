@@ -49,15 +49,6 @@ template <class T> T maximum(T a, T b) {
 
 int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }
 
-// In a copy of the closure, what it captured can stay in registers.
-template <class Share> [[gnu::noinline, gnu::flatten]] void run_share(Share share, int64_t thread) { share(thread); }
-
-template <class Share> void on_threads(int64_t count, Share share) {
-  if (count == 1) return run_share(share, 0);  // even a region of one thread would take a system call
-  #pragma omp parallel for
-  for (int64_t thread = 0; thread < count; ++thread) run_share(share, thread);
-}
-
 template <class V, class T> V splat(T value) {
   auto element = V{}[0];
   element = value;
@@ -111,7 +102,8 @@ extern "C" int weft_softmax(const float* __restrict logits, int64_t logits_dim0,
   const int64_t num_threads = min<int64_t>(max_threads(), max<int64_t>(1, div_up(logits_dim0, 8)));
 
   // chances; tiles of 8, cyclic over threads; softmax.mlir:2-6
-  on_threads(num_threads, [=](int64_t thread) {
+  #pragma omp parallel for if (num_threads > 1)
+  for (int64_t thread = 0; thread < num_threads; ++thread) {
     for (int64_t i0 = thread * 8; i0 < logits_dim0; i0 += num_threads * 8) {
       const int64_t i_count = min<int64_t>(8, logits_dim0 - i0);
       for (int64_t i = i0; i < i0 + i_count; ++i) {
@@ -157,7 +149,7 @@ extern "C" int weft_softmax(const float* __restrict logits, int64_t logits_dim0,
         }
       }
     }
-  });
+  }
   return 0;
 }
 

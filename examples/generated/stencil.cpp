@@ -21,22 +21,14 @@ namespace {
 
 template <class T> T min(T a, T b) { return b < a ? b : a; }
 
-// In a copy of the closure, what it captured can stay in registers.
-template <class Share> [[gnu::noinline, gnu::flatten]] void run_share(Share share, int64_t thread) { share(thread); }
-
-template <class Share> void on_threads(int64_t count, Share share) {
-  if (count == 1) return run_share(share, 0);  // even a region of one thread would take a system call
-  #pragma omp parallel for
-  for (int64_t thread = 0; thread < count; ++thread) run_share(share, thread);
-}
-
 }  // namespace
 
 extern "C" int weft_smooth(double* __restrict heat, double* __restrict next) {
   const int64_t num_threads = min<int64_t>(max_threads(), 18);
 
   // tiles of 56, cyclic over threads; stencil.mlir:8-15
-  on_threads(num_threads, [=](int64_t thread) {
+  #pragma omp parallel for if (num_threads > 1)
+  for (int64_t thread = 0; thread < num_threads; ++thread) {
     for (int64_t y0 = thread * 56; y0 < 1000; y0 += num_threads * 56) {
       const int64_t y_count = min<int64_t>(56, 1000 - y0);
       for (int64_t y = 0; y < y_count; ++y) {
@@ -48,6 +40,6 @@ extern "C" int weft_smooth(double* __restrict heat, double* __restrict next) {
         }
       }
     }
-  });
+  }
   return 0;
 }

@@ -27,15 +27,6 @@ template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
 int64_t div_down(int64_t a, int64_t positive) { return a / positive - (a % positive < 0); }
 
-// In a copy of the closure, what it captured can stay in registers.
-template <class Share> [[gnu::noinline, gnu::flatten]] void run_share(Share share, int64_t thread) { share(thread); }
-
-template <class Share> void on_threads(int64_t count, Share share) {
-  if (count == 1) return run_share(share, 0);  // even a region of one thread would take a system call
-  #pragma omp parallel for
-  for (int64_t thread = 0; thread < count; ++thread) run_share(share, thread);
-}
-
 template <class V, class T> V splat(T value) {
   auto element = V{}[0];
   element = value;
@@ -116,7 +107,8 @@ extern "C" int weft_likeness(float* __restrict x, float* __restrict like) {
   const int64_t num_threads = min<int64_t>(max_threads(), 143);
 
   // tiles of 14, cyclic over threads; triangle.mlir:3-11
-  on_threads(num_threads, [=](int64_t thread) {
+  #pragma omp parallel for if (num_threads > 1)
+  for (int64_t thread = 0; thread < num_threads; ++thread) {
     for (int64_t i0 = thread * 14; i0 < 2000; i0 += num_threads * 14) {
       const int64_t i_count = min<int64_t>(14, 2000 - i0);
       for (int64_t i = 0; i < i_count; ++i) {
@@ -137,6 +129,6 @@ extern "C" int weft_likeness(float* __restrict x, float* __restrict like) {
         }
       }
     }
-  });
+  }
   return 0;
 }

@@ -5,6 +5,9 @@
 namespace weft {
 namespace {
 
+// Sparing a single share its parallel region takes a helper, which would be a tenth of a source of up to this size.
+constexpr size_t kMostOpsOfShortSource = 150;
+
 // One loop for each dimension. With `threaded` the first is parallel.
 Values buildNest(Rewriter& rewriter, Loop source, const Values& variables, const Values& carried, bool threaded,
                  LoopBody body) {
@@ -51,7 +54,7 @@ Outcome lowerParallel(Op* op, Rewriter& rewriter, bool threadsOutermost) {
       }));
 }
 
-Outcome lowerGrid(Op* op, Rewriter& rewriter) {
+Outcome lowerGrid(Op* op, Rewriter& rewriter, bool marksShares) {
   if (op->numResults() > 0) return rewriter.skip("it is on tensors; run --bufferize first");
   const Strings names = op->attr("names").texts();
   Index total = 1;
@@ -75,7 +78,7 @@ Outcome lowerGrid(Op* op, Rewriter& rewriter) {
                                 : buildParallel(rewriter, {{0, total}}, {}, {}, body))
                  .op();
   if (!op->attr(kSerial)) loop->setAttr(kThreads, Attr::unit(rewriter.context()));
-  if (!op->attr(kSerial) && !total.constant()) loop->setAttr(kShares, Attr::unit(rewriter.context()));
+  if (marksShares && !op->attr(kSerial) && !total.constant()) loop->setAttr(kShares, Attr::unit(rewriter.context()));
   loop->setAttr(kNote, op->attr(kNote));
   return rewriter.erase(op);
 }
@@ -89,10 +92,12 @@ Outcome lowerLoneQuery(Op* op, Rewriter& rewriter) {
 
 void lowerLoops(Op* module, const PassOptions& options) {
   const bool threadsOutermost = options.flag("threads");
+  const bool isLong = module->collect().size() > kMostOpsOfShortSource;
   // Inner loops first, so that each processor query is answered by the nearest grid that has its name.
   applyOnce(module,
             {{"lower-tiled-loop", "linalg.tiled_loop", lowerTiledLoop},
-             {"lower-grid", "weft.on_processors", lowerGrid},
+             {"lower-grid", "weft.on_processors",
+              [&](Op* op, Rewriter& rewriter) { return lowerGrid(op, rewriter, isLong); }},
              {"lower-parallel", "scf.parallel",
               [&](Op* op, Rewriter& rewriter) { return lowerParallel(op, rewriter, threadsOutermost); }},
              {"lower-query", "weft.proc_id", lowerLoneQuery},

@@ -80,18 +80,19 @@ TEST_CASE("the thread count is read once, outside the threads") {
            {.passes = {"--linalg-tile=tile-sizes=1 distribution=x", "--distribute=procs=x:threads"}})
           .cpp;
   CHECK(mentions(source, "thread_count = max_threads()"));
-  CHECK(source.rfind("max_threads()") < source.rfind("on_threads("));
+  CHECK(source.rfind("max_threads()") < source.find("#pragma omp parallel"));
 }
 
-TEST_CASE("a call with one tile opens no parallel region") {
+TEST_CASE("layers with one tile open no parallel region") {
   const Workspace workspace;
-  workspace.write("kernel.cpp", emit(R"(func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> {
-    %y = array.neg %x
-    return %y : tensor<?xf32>
+  workspace.write("kernel.cpp", emit(R"(func.func @f(%x: tensor<?x64xf32>, %w: tensor<64x64xf32>) -> tensor<?x64xf32> {
+    %y = array.matmul %x, %w
+    %z = array.matmul %y, %w
+    return %z : tensor<?x64xf32>
   })")
                                     .cpp);
   workspace.write("main.cpp", R"(#include <stdint.h>
-    extern "C" int weft_f(const float*, int64_t, float*);
+    extern "C" int weft_f(const float*, int64_t, const float*, float*);
     int regions = 0;
     float x[1 << 20], y[1 << 20];
     extern "C" void __real_GOMP_parallel(void (*)(void*), void*, unsigned, unsigned);
@@ -100,8 +101,8 @@ TEST_CASE("a call with one tile opens no parallel region") {
       __real_GOMP_parallel(run, data, count, flags);
     }
     int main() {
-      if (weft_f(x, 100, y) || regions != 0) return 1;
-      return weft_f(x, 1 << 20, y) || regions != 1;
+      if (weft_f(x, 10, x, y) || regions != 0) return 1;
+      return weft_f(x, 1 << 14, x, y) || regions == 0;
     })");
   CHECK(workspace.expect("g++ -O2 -fopenmp main.cpp kernel.cpp -Wl,--wrap=GOMP_parallel && OMP_NUM_THREADS=2 ./a.out"));
 }
