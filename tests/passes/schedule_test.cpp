@@ -175,8 +175,8 @@ TEST_CASE("the rows of a register tile run on into the next line of an image") {
   CHECK(mentions(emit(sized("?", "?"), {.target = "x86-64-v3", .constants = options.constants}).cpp, " y1 = "));
   const Kernel open = compile(sized("?", "?"), options);
   for (const auto& [height, width] : {std::pair("5", "13"), {"17", "2"}, {"3", "1"}, {"1", "7"}}) {
-    INFO(height, " x ", width);
     const std::string fixed = sized(height, width);
+    INFO(fixed);
     const Arrays inputs = inputsFor(fixed);
     const Array expected = compile(fixed, {.interpret = true})(inputs[0], options.constants.at("w"), inputs[2]);
     CHECK(matches(open(inputs[0], inputs[2]), expected));
