@@ -108,7 +108,7 @@ TEST_CASE("products of bytes take two terms in a step, and stay exact at the end
   for (int64_t at = 0; at < x.size(); ++at) x.set(at, Scalar::ofInt(Ints{0, 255, 1, 128, 255}[at * at % 5]));
   for (int64_t at = 0; at < w.size(); ++at) w.set(at, Scalar::ofInt(Ints{-128, 127, -1, 0, 5, -77, 127}[at % 7]));
   const auto refilled = [&](DType type, const Shape& shape) {
-    const Array other(type, shape);
+    Array other(type, shape);
     for (int64_t at = 0; at < other.size(); ++at) other.set(at, w.at(at).fitted(type));
     return other;
   };
