@@ -9,6 +9,9 @@
 namespace weft {
 namespace {
 
+// Beside this many strips, a loop that copies a panel costs less than a second kernel takes to compile.
+constexpr int64_t kStripsToHideCopy = 10;
+
 class RegisterTiler {
  public:
   RegisterTiler(Rewriter& rewriter, RegisterNest nest)
@@ -184,8 +187,25 @@ class RegisterTiler {
           minOf(rewriter_, {1, maxOf(rewriter_, {0, next + nest_.width() - nest_.totalColumns()})}, "is_last");
       place_.stepsToNext = wraps * place_.steps[loops_.k.back()];
       place_.columnsToNext = named(rewriter_, Index(nest_.width()) - wraps * next, "ahead");
-      build(0, first, panel, true);
-      build(first, total, panel, false);
+      const bool copiesApart = total.constant().value_or(0) >= kStripsToHideCopy * nest_.numRows();
+      copiesApart ? copyPanel(panel, vectors) : build(0, first, panel, true);
+      build(copiesApart ? 0 : first, total, panel, false);
+    });
+  }
+
+  void copyPanel(Value panel, const std::vector<Columns>& vectors) {
+    const int input = nest_.streamed();
+    forEachStep([&](Indices point, const Indices& taken) {
+      for (int at = 0; at < count(vectors); ++at) {
+        point[loops_.column()] = vectors[at].first;
+        Indices indices = Index::apply(nest_.maps[input], point);
+        const Value vector = loadLanes(rewriter_, nest_.arrays[input], indices, lanes_, lanes_);
+        storeLanes(rewriter_, vector, panel, taken + Indices{at * lanes_}, lanes_);
+        if (at > 0) continue;
+        indices.back() = indices.back() + nest_.width();
+        rewriter_.create("weft.prefetch", Values{nest_.arrays[input]} + materialize(rewriter_, indices), {},
+                         {{"far", Attr::unit(rewriter_.context())}});
+      }
     });
   }
 
