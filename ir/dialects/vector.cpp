@@ -135,6 +135,16 @@ Value broadcast(Builder& builder, Value scalar, int64_t lanes) {
   return builder.make("vector.broadcast", {scalar}, Type::vector(lanes, scalar.type()));
 }
 
+void prefetchNear(Builder& builder, Value memref, const Indices& indices, int64_t bytesAhead) {
+  Op* op = builder.create("weft.prefetch", Values{memref} + materialize(builder, indices));
+  if (bytesAhead > 0) op->setAttr("bytes_ahead", builder.integerAttr(bytesAhead));
+}
+
+void prefetchFar(Builder& builder, Value memref, const Indices& indices) {
+  builder.create("weft.prefetch", Values{memref} + materialize(builder, indices), {},
+                 {{"far", Attr::unit(builder.context())}});
+}
+
 Value shuffle(Builder& builder, Value first, Value second, const Ints& lanes) {
   return builder.make("vector.shuffle", {first, second}, first.type(),
                       {{"mask", Attr::intArray(builder.type(DType::I64), lanes)}});

@@ -220,8 +220,7 @@ class Vectorizer {
 
   void prefetchFor(const Op* access, const Mapping& values) {
     const auto [memref, indices] = addressOf(access, values);
-    rewriter_.create("weft.prefetch", Values{memref} + materialize(rewriter_, indices), {},
-                     {{"bytes_ahead", rewriter_.integerAttr(schedule_.prefetch)}});
+    prefetchNear(rewriter_, memref, indices, schedule_.prefetch);
   }
 
   void widen(const Op* op, const Index& valid, Mapping& values) {

@@ -116,8 +116,7 @@ class Kernel {
     const Value array = nest_.arrays[nest_.streamed()];
     const int64_t perLine = kCacheLine / byteSize(array.type().dtype());
     for (int64_t asked = 0; asked < numElements; asked += perLine) {
-      builder_.create("weft.prefetch", Values{array} + materialize(builder_, first), {},
-                      {{"far", Attr::unit(builder_.context())}});
+      prefetchFar(builder_, array, first);
       first.back() = first.back() + perLine;
     }
   }
@@ -189,8 +188,7 @@ class Kernel {
     const bool isPadded = packed || panelWidth(map, nest_.loops.column()) == array.type().shape().back();
     if (isPadded && at == 0 && !taken.empty() && nest_.schedule.lookahead > 0) {
       const int64_t bytes = nest_.schedule.lookahead * array.type().shape().back() * byteSize(array.type().dtype());
-      builder_.create("weft.prefetch", Values{array} + materialize(builder_, indices), {},
-                      {{"bytes_ahead", builder_.integerAttr(bytes)}});
+      prefetchNear(builder_, array, indices, bytes);
     }
     return loadLanes(builder_, array, indices, lanes_, isPadded ? lanes_ : columnsOf(at).valid);
   }

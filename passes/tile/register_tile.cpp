@@ -203,8 +203,7 @@ class RegisterTiler {
         storeLanes(rewriter_, vector, panel, taken + Indices{at * lanes_}, lanes_);
         if (at > 0) continue;
         indices.back() = indices.back() + nest_.width();
-        rewriter_.create("weft.prefetch", Values{nest_.arrays[input]} + materialize(rewriter_, indices), {},
-                         {{"far", Attr::unit(rewriter_.context())}});
+        prefetchFar(rewriter_, nest_.arrays[input], indices);
       }
     });
   }
@@ -309,8 +308,7 @@ class RegisterTiler {
       const Index next = place_.rows[0][0] + nest_.numRows();
       repeat({next, minOf(rewriter_, {next + nest_.numRows(), nest_.totalRows()}, "next_end")}, "next", [&](Value row) {
         point[loops_.row()] = row;
-        rewriter_.create("weft.prefetch",
-                         Values{nest_.arrays[input]} + materialize(rewriter_, Index::apply(nest_.maps[input], point)));
+        prefetchNear(rewriter_, nest_.arrays[input], Index::apply(nest_.maps[input], point));
       });
     }
   }
