@@ -1,0 +1,38 @@
+// Where the tests and clamps hold that an elementwise op puts on its indices, as a pad does.
+#pragma once
+
+#include <array>
+
+#include "ir/dialects/structured.h"
+
+namespace weft {
+
+/// A loop's index plus a value from outside the op, or with a loop of -1 just such a value.
+struct Shifted {
+  int loop;
+  Index shift;
+};
+
+/// `same` has the ops that pass an index on unchanged.
+std::optional<Shifted> shiftedOf(const Structured& op, Value value, const Mapping& same = {});
+/// The tests that all have to hold for this one to.
+Values conjunctsOf(Value test);
+
+/// Where along one loop all the tests of the body hold.
+struct Interior {
+  Indices lowers = {0};
+  Indices uppers = {};
+  /// The tests, and the clamps with what they pass on.
+  Values tests = {};
+  Mapping same = {};
+  /// The bounds that tests give, lower ones first.
+  std::array<Indices, 2> tested = {Indices{0}, Indices()};
+
+  static Interior of(const Structured& op, int loop);
+
+  /// Whether no clamp narrows it further than the tests do.
+  bool testsClamps() const;
+  bool isWhole() const { return lowers.size() == 1 && uppers.empty(); }
+};
+
+}  // namespace weft
