@@ -34,6 +34,7 @@ void refuseUnknownOps(Op* module, const PassOptions& options);
 
 void lowerArray(Op* module, const PassOptions& options);
 void lowerConcat(Op* module, const PassOptions& options);
+void lowerPads(Op* module, const PassOptions& options);
 void insertChecks(Op* module, const PassOptions& options);
 void addExtentsFunction(Op* module, const PassOptions& options);
 void fuseElementwise(Op* module, const PassOptions& options);

@@ -37,6 +37,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"pack-constants", "Cuts the constant operand of a contraction into panels", packConstants, "target="},
     {"describe-ops", "Notes on each structured op the formula for its comment", describeOps},
     {"reuse-destinations", "Lets ops write over an input that ends there, in place, or to a loop's spare buffer", reuseDestinations},
+    {"lower-pads", "Lets a product write its result into the padded array that is made of it", lowerPads},
     {"lower-concat", "Turns tensor.concat into writes to slices of one result", lowerConcat},
     {"spmd", "Adds proc_id and num_procs, and marks the results as shared", makeSpmd},
     {"choose-schedule", "Records tiles, threads, loop order, packing and vectors", chooseSchedule, "target= tiles-for= loops"},
@@ -90,8 +91,9 @@ SplitPipeline SplitPipeline::named(std::string_view name, std::string_view targe
                                   "--insert-checks",    "--lower-array",   "--add-extents-function",
                                   "--expand-overwrites"} +
                          clean + Pipeline{"--fuse-elementwise"} + clean;
-  const Pipeline destinations =
-      Pipeline{"--describe-ops", "--loop-invariant-code-motion", "--reuse-destinations", "--lower-concat"} + clean;
+  const Pipeline destinations = Pipeline{"--describe-ops", "--loop-invariant-code-motion", "--reuse-destinations",
+                                         "--lower-pads", "--lower-concat"} +
+                                clean;
   const Pipeline back = clean +
                         Pipeline{"--loop-invariant-code-motion", "--promote-accumulators", "--cse", "--plan-memory"} +
                         clean + Pipeline{isList ? "--outline=threads" : "--outline"};

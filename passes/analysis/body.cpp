@@ -49,6 +49,14 @@ int pacingLoop(const Structured& op, Value index) {
   return -1;
 }
 
+int64_t mostTrips(const Structured& op, const Ints& loops) {
+  const Shape extents = op.staticExtents();
+  int64_t trips = 1;
+  for (int64_t loop : loops)
+    trips = extents[loop] == dynamic ? INT64_MAX : checkedMultiply(trips, extents[loop]).value_or(INT64_MAX);
+  return trips;
+}
+
 std::vector<Op*> gathersOf(const Structured& op) {
   std::vector<Op*> gathers = op.op()->collect();
   std::erase_if(gathers, [](const Op* inner) { return !isScalarLoad(inner) || inner->attr("map"); });

@@ -22,6 +22,8 @@ class LoopDependence {
 /// The loop that an index keeps pace with, where it is that loop's index moved and clamped by values from outside; or
 /// -1. A range of the loop then reaches a range that is no longer, between the values at its two ends.
 int pacingLoop(const Structured& op, Value index);
+/// How many trips the loops make together, or INT64_MAX where that is open.
+int64_t mostTrips(const Structured& op, const Ints& loops);
 /// The ops within the body that load from an array at computed indices.
 std::vector<Op*> gathersOf(const Structured& op);
 

@@ -14,9 +14,17 @@ bool stepsByOne(const AffineExpr& index, int loop) {
   return index.usesDim(loop) && !(index - AffineExpr::dim(loop)).usesDim(loop);
 }
 
+// The tensor in whose memory this one will lie.
+Value firstDestination(Value tensor) {
+  while (const auto op = Structured::match(tensor.definingOp())) tensor = op->outputs()[tensor.position()];
+  return tensor;
+}
+
 // Also sees that whole rows of a dense array follow each other, which a type with `?` strides cannot say.
 bool areContiguous(Value array, int first, int last) {
-  if (!array.type().isMemRef() || isCollapsible(array.type(), {subrange(iota(last + 1), first)})) return true;
+  if (array.type().isMemRef() ? isCollapsible(array.type(), {subrange(iota(last + 1), first)})
+                              : !extractsSlice((array = firstDestination(array)).definingOp()))
+    return true;
   const Op* view = array.definingOp();
   // An axis of extent 1 may have any stride, which a reshape passes over only where the type shows the 1.
   const auto hidesOne = [&](const Ints& sourceAxes) {
