@@ -61,6 +61,7 @@ void convertToParallelLoops(Op* module, const PassOptions& options);
 void tileStructuredOps(Op* module, const PassOptions& options);
 void blockLongSums(Op* module, const PassOptions& options);
 void vectorizeScans(Op* module, const PassOptions& options);
+void vectorizeTransposes(Op* module, const PassOptions& options);
 void tileRegisters(Op* module, const PassOptions& options);
 void splitInteriors(Op* module, const PassOptions& options);
 

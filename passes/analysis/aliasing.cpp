@@ -130,6 +130,11 @@ bool mayOverlap(const Structured& op) {
   return false;
 }
 
+bool isIdempotent(const Structured& op) {
+  return op.isPure() && !op.reads(op.numInputs()) && !mayOverlap(op) &&
+         !anyOf(op.inputs(), [&](Value input) { return mayAlias(input, op.output()); });
+}
+
 Op* fillBefore(const Structured& op) {
   Op* before = op.op()->previous();
   while (before && before->effect() <= Effect::Pinned) before = before->previous();

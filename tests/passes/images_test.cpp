@@ -50,5 +50,44 @@ TEST_CASE("a pad stays a copy where it repeats its source, or another op reads t
   CHECK(!mentions(lowered(shared), "a border of"));
 }
 
+TEST_CASE("transposes take square blocks of any element, with or without more work") {
+  const std::string text = R"(func.func @f(%x: tensor<2xHx3xWxT>, %bias: tensor<HxT>)
+      -> (tensor<2x3xWxHxT>, tensor<2x3xWxHxT>) {
+    %copy = array.transpose %x {perm = [0, 2, 3, 1]}
+    %twice = array.add %x, %x
+    %turned = array.transpose %twice {perm = [0, 2, 3, 1]}
+    %sum = array.add %turned, %bias
+    return %copy, %sum : tensor<2x3xWxHxT>, tensor<2x3xWxHxT>
+  })";
+  for (const char* element : {"ui8", "i16", "f32", "f64"}) {
+    const std::string typed = replaceAll(sized(text, "?", "?"), "T", element);
+    INFO(typed);
+    CHECK(mentions(lowered(typed), "turned over in blocks"));
+    const Kernel kernel = compile(typed);
+    for (const auto& extents : std::vector<Strings>{{"16", "16"}, {"83", "21"}, {"3", "40"}, {"17", "0"}}) {
+      const std::string fixed = replaceAll(sized(text, extents[0], extents[1]), "T", element);
+      const Arrays inputs = inputsFor(fixed);
+      const Arrays expected = compile(fixed, {.interpret = true}).call({inputs[0], inputs[1]});
+      const Arrays actual = kernel.call({inputs[0], inputs[1]});
+      CHECK(matches(actual[0], expected[0]));
+      CHECK(matches(actual[1], expected[1]));
+    }
+  }
+  const std::string fixed = sized(replaceAll(text, "T", "f32"), "19", "11");
+  check(fixed, inputsFor(fixed));
+}
+
+TEST_CASE("blocks do not overlap where a transposed operand is added in place") {
+  const std::string text = R"(func.func @f(%x: tensor<37x41xi32>, %w: tensor<41x41xi32>, %z: tensor<41x37xi32>)
+      -> tensor<37x41xi32> {
+    %y = array.matmul %x, %w
+    %turned = array.transpose %z
+    %sum = array.add %y, %turned
+    return %sum : tensor<37x41xi32>
+  })";
+  const Arrays inputs = inputsFor(text);
+  CHECK(gives(text, inputs, {interpreted(text, inputs)}));
+}
+
 }  // namespace
 }  // namespace weft::testing
