@@ -4,7 +4,7 @@
 #include "ir/dialects/vector.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/builtin_passes.h"
-#include "passes/tile/register_kernel.h"
+#include "passes/tile/register_packing.h"
 
 namespace weft {
 namespace {
@@ -54,35 +54,6 @@ class RegisterTiler {
     });
   }
 
-  void forEachStep(FunctionRef<void(Indices point, const Indices& taken)> body) {
-    ++depth_;
-    Values none;
-    weft::forEachStep(rewriter_, nest_, place_, 1, none,
-                      [&](const Indices& point, const Indices& taken, const Values&) {
-                        body(point, taken);
-                        return Values();
-                      });
-    --depth_;
-  }
-
-  void copyElement(int input, const Indices& point, Value target, const Indices& place) {
-    const Values from = materialize(rewriter_, Index::apply(nest_.maps[input], point));
-    const Value element = rewriter_.make("memref.load", Values{nest_.arrays[input]} + from);
-    rewriter_.create("memref.store", Values{element, target} + materialize(rewriter_, place));
-  }
-
-  Value scratch(const Indices& extents, int input, std::string_view name) {
-    const Value origin = underlying(nest_.arrays[input]);
-    const Indices sizes = mapped(
-        extents, [](const Index& extent) { return extent.constantBound() ? Index(*extent.constantBound()) : extent; });
-    return allocate(rewriter_, sizes, nest_.arrays[input].type().element(), "memref.alloc")
-        .named(origin.isNamed() ? str("{}_{}", origin.name(), name) : std::string(name));
-  }
-
-  Indices stepsOfBlock() const {
-    return mapped(loops_.k, [&](int64_t loop) { return place_.steps[loop]; });
-  }
-
   // `started` is positive in all blocks but the first.
   void forEachBlock(int position, const Index& started, FunctionRef<void()> body) {
     if (position == count(loops_.k)) {
@@ -103,62 +74,13 @@ class RegisterTiler {
     });
   }
 
-  // panels[j / width][k...][j % width] = b[k..., j]
-  Value packColumns(int input) {
-    const int64_t width = nest_.width();
-    const Index columns = nest_.totalColumns();
-    Indices depth = stepsOfBlock();
-    // One more row keeps the panels from all starting in the same set of the cache.
-    if (depth.size() == 1) depth[0] = depth[0] + 1;
-    const Value panels = scratch(Indices{columns.ceilDiv(width)} + depth + Indices{width}, input, "panels");
-    const auto copyVectors = [&](Indices point, const Indices& taken, const Index& panel, bool isWhole) {
-      for (int64_t lane = 0; lane < width; lane += lanes_) {
-        const Index column = point[loops_.column()] = panel * width + lane;
-        const Value vector = loadLanes(rewriter_, nest_.arrays[input], Index::apply(nest_.maps[input], point), lanes_,
-                                       isWhole ? lanes_ : columns - column);
-        storeLanes(rewriter_, vector, panels, Indices{panel} + taken + Indices{lane}, lanes_);
-      }
-    };
-    if (isUnitStride(nest_.arrays[input], nest_.maps[input], loops_.column()) &&
-        panelWidth(nest_.maps[input], loops_.column()) == 0) {
-      const Index numWhole = columns.floorDiv(width);
-      forEachStep([&](const Indices& point, const Indices& taken) {
-        repeat({0, numWhole}, "panel", [&](Value panel) { copyVectors(point, taken, panel, true); });
-        if (!columns.isMultipleOf(width))
-          repeat({numWhole, columns.ceilDiv(width)}, "panel",
-                 [&](Value panel) { copyVectors(point, taken, columns.constant() ? numWhole : panel, false); });
-      });
-      return panels;
-    }
-    repeat({0, columns.ceilDiv(width)}, "panel", [&](Value panel) {
-      forEachStep([&](Indices point, const Indices& taken) {
-        repeat({0, width}, "lane", [&](Value lane) {
-          const Index wanted = Index(panel) * width + lane;
-          point[loops_.column()] =
-              columns.isMultipleOf(width) ? wanted : minOf(rewriter_, {wanted, columns - 1}, "column");
-          copyElement(input, point, panels, Indices{panel} + taken + Indices{lane});
-        });
-      });
-    });
-    return panels;
-  }
-
-  Value packRows(int input) {
-    const Value strip = scratch(stepsOfBlock() + Indices{nest_.numRows()}, input, "strip");
-    forEachStep([&](const Indices& point, const Indices& taken) {
-      for (int row = 0; row < nest_.numRows(); ++row)
-        copyElement(input, inRow(nest_, point, place_.rows[row]), strip, taken + Indices{row});
-    });
-    return strip;
-  }
-
   void buildBlock() {
     for (int input = 0; input < nest_.output(); ++input) {
-      if (nest_.packsColumns(input)) place_.packed[input] = packColumns(input);
+      if (nest_.packsColumns(input)) place_.packed[input] = packColumns(rewriter_, nest_, place_, input);
     }
     forEachStrip([&] {
       for (int input = 0; input < nest_.output(); ++input) {
-        if (nest_.packsRows(input)) place_.packed[input] = packRows(input);
+        if (nest_.packsRows(input)) place_.packed[input] = packRows(rewriter_, nest_, place_, input);
       }
       forEachPanel([&](const std::vector<Columns>& vectors) {
         if (nest_.schedule.prefetches && nest_.rowLoops().size() == 1 && count(vectors) == nest_.schedule.vectors &&
@@ -171,7 +93,7 @@ class RegisterTiler {
 
   // The first strip copies each panel as it reads it. In place, its rows would crowd a few sets of the L1 cache.
   void buildStreamedBlock() {
-    const Value panel = scratch(stepsOfBlock() + Indices{nest_.width()}, nest_.streamed(), "panel");
+    const Value panel = allocatePanel(rewriter_, nest_, place_);
     const Index total = nest_.totalRows();
     const Index first = minOf(rewriter_, {nest_.numRows(), total}, "first_rows");
     forEachPanel([&](const std::vector<Columns>& vectors) {
@@ -188,23 +110,8 @@ class RegisterTiler {
       place_.stepsToNext = wraps * place_.steps[loops_.k.back()];
       place_.columnsToNext = named(rewriter_, Index(nest_.width()) - wraps * next, "ahead");
       const bool copiesApart = total.constant().value_or(0) >= kStripsToHideCopy * nest_.numRows();
-      copiesApart ? copyPanel(panel, vectors) : build(0, first, panel, true);
+      copiesApart ? copyPanel(rewriter_, nest_, place_, panel, vectors) : build(0, first, panel, true);
       build(copiesApart ? 0 : first, total, panel, false);
-    });
-  }
-
-  void copyPanel(Value panel, const std::vector<Columns>& vectors) {
-    const int input = nest_.streamed();
-    forEachStep([&](Indices point, const Indices& taken) {
-      for (int at = 0; at < count(vectors); ++at) {
-        point[loops_.column()] = vectors[at].first;
-        Indices indices = Index::apply(nest_.maps[input], point);
-        const Value vector = loadLanes(rewriter_, nest_.arrays[input], indices, lanes_, lanes_);
-        storeLanes(rewriter_, vector, panel, taken + Indices{at * lanes_}, lanes_);
-        if (at > 0) continue;
-        indices.back() = indices.back() + nest_.width();
-        prefetchFar(rewriter_, nest_.arrays[input], indices);
-      }
     });
   }
 

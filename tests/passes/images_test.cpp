@@ -89,5 +89,21 @@ TEST_CASE("blocks do not overlap where a transposed operand is added in place") 
   CHECK(gives(text, inputs, {interpreted(text, inputs)}));
 }
 
+TEST_CASE("the transposed operand of a product is packed in blocks") {
+  const std::string text = R"(func.func @f(%a: tensor<50xWxf32>, %b: tensor<HxWxf32>) -> tensor<50xHxf32> {
+    %c = array.einsum %a, %b {spec = "ik,jk->ij"}
+    return %c : tensor<50xHxf32>
+  })";
+  CHECK(mentions(lowered(sized(text, "?", "?")), "turned over in blocks"));
+  const Kernel open = compile(sized(text, "?", "?"));
+  for (const auto& extents : std::vector<Strings>{{"150", "70"}, {"5", "600"}, {"64", "3"}, {"9", "0"}}) {
+    const std::string fixed = sized(text, extents[0], extents[1]);
+    INFO(fixed);
+    const Arrays inputs = inputsFor(fixed);
+    CHECK(matches(resultOf(open, inputs), interpreted(fixed, inputs)));
+  }
+  check(sized(text, "83", "70"), inputsFor(sized(text, "83", "70")));
+}
+
 }  // namespace
 }  // namespace weft::testing
