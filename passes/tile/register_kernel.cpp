@@ -170,21 +170,26 @@ class Kernel {
     return vector;
   }
 
+  // All vectors lie in one panel. Names keep the divisions that find it out of the inner loop.
+  Indices inPanels(const Indices& taken, int at) {
+    const Index first = vectors_[0].first;
+    const Index panel = named(builder_, first.floorDiv(nest_.width()), "last_panel");
+    const Index lane = named(builder_, first.mod(nest_.width()), "lane");
+    return Indices{panel} + taken + Indices{lane + columnsOf(at).first - first};
+  }
+
   // A vector where the operand has columns, and else a number.
   Value load(int operand, const Indices& point, const Indices& taken, int at) {
     const AffineMap& map = nest_.maps[operand];
     const Value packed = place_.packed[operand];
     const Value array = packed ? packed : nest_.arrays[operand];
     if (!array.type().isArray()) return array;
-    const Index column = columnsOf(at).first;
     if (!nest_.loops.hasColumns(map)) {
       const Indices indices = packed ? taken + Indices{at / numVectors()} : indicesOf(operand, point, at);
       return builder_.make("memref.load", Values{array} + materialize(builder_, indices));
     }
     if (place_.panel && operand == nest_.streamed()) return loadStreamed(point, taken, at);
-    const Indices indices = packed
-                                ? Indices{column.floorDiv(nest_.width())} + taken + Indices{column.mod(nest_.width())}
-                                : indicesOf(operand, point, at);
+    const Indices indices = packed ? inPanels(taken, at) : indicesOf(operand, point, at);
     const bool isPadded = packed || panelWidth(map, nest_.loops.column()) == array.type().shape().back();
     if (isPadded && at == 0 && !taken.empty() && nest_.schedule.lookahead > 0) {
       const int64_t bytes = nest_.schedule.lookahead * array.type().shape().back() * byteSize(array.type().dtype());

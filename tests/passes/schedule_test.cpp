@@ -79,6 +79,12 @@ TEST_CASE("the steps of a sum divide by nothing that is known only at run time")
   CHECK(!mentions(step, "_div("));
 }
 
+TEST_CASE("the last panel of open columns is found outside the steps of the sum") {
+  const std::string source = emit(matmul("f32", {dynamic, dynamic}, {dynamic, dynamic}), {.target = "x86-64-v3"}).cpp;
+  CHECK(mentions(source, "b_panels[last_panel * "));
+  CHECK(!mentions(source, "b_panels[div_down("));
+}
+
 TEST_CASE("an operand is packed only for many rows, and then once for all of them") {
   const std::string few = lowered(matmul("f32", {24, 768}, {768, 1280}));
   CHECK(!mentions(few, "b_panels"));
