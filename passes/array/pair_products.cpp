@@ -1,6 +1,9 @@
 // A sum of products of small integers, as a quantized layer is, takes two terms in each step: the two halves of each
 // operand are packed into words, or into pairs of bytes where they fit. Processors multiply those in one go, and
-// faster than whole words, so a sum without halves pairs its constant weights with zeros.
+// faster than whole words. A sum without halves runs in f32 if it is short enough to be exact there, and else pairs its
+// constant weights with zeros.
+#include <bit>
+
 #include "passes/analysis/body.h"
 #include "passes/array/fuse.h"
 #include "passes/builtin_passes.h"
@@ -11,12 +14,16 @@ namespace weft {
 namespace {
 
 constexpr int kReach = 12;
+// Around 1.5 * 2^23 the f32 numbers are the integers, so a sum that starts there can be read off its bits.
+constexpr float kMiddle = 0x1.8p23F;
+constexpr int64_t kMostFromMiddle = (1 << 22) - 1;
 
 struct Interval {
   int64_t least = INT32_MIN;
   int64_t most = INT32_MAX;
 
   bool fits(int bits) const { return least >= -(int64_t{1} << (bits - 1)) && most < int64_t{1} << (bits - 1); }
+  int64_t magnitude() const { return std::max(-least, most); }
   Interval operator|(Interval other) const { return {std::min(least, other.least), std::max(most, other.most)}; }
 };
 
@@ -52,53 +59,91 @@ int ownAxis(const AffineMap& map, int64_t loop) {
   return std::ranges::count_if(map.results, moves) == 1 ? indexOf(map.dims(), loop) : -1;
 }
 
-// Each element holds one from the first half of the axis, and above it its partner from the second half.
-Value packHalves(Rewriter& rewriter, Value array, int axis, DType word) {
+// An array whose elements each join those that lie at the same place in the `numParts` parts of the axis.
+Value joinParts(Rewriter& rewriter, Value array, int axis, int numParts, Type type, FunctionRef<Value(Values)> join) {
   Indices extents = extentsOf(rewriter, array);
-  const Index half = extents[axis] = extents[axis].floorDiv(2);
-  const Type type = rewriter.type(word);
-  const int bits = bitWidth(word) / 2;
+  const Index length = extents[axis] = extents[axis].floorDiv(numParts);
   const auto producer = Structured::match(array.hasOneUse() ? array.definingOp() : nullptr);
   const bool isComputed = producer && canMove(*producer);
-  const auto join = [&](Values parts) {
+  const auto body = [&](const Values&) {
+    Indices indices = mapped(iota(count(extents)), [&](int64_t loop) { return Index(loopIndex(rewriter, loop)); });
+    Values parts;
+    for (; count(parts) < numParts; indices[axis] = indices[axis] + length) {
+      parts.push_back(isComputed ? computeElement(rewriter, *producer, indices)
+                                 : rewriter.make("tensor.extract", Values{array} + materialize(rewriter, indices)));
+    }
+    // A pad's test stays outermost, where `split-interior` finds it.
+    const Op* choice = isComputed ? producer->body().back()->operand(0).definedBy("arith.select") : nullptr;
+    if (!allOf(parts, [](Value part) { return part.definedBy("arith.select"); }) || !choice ||
+        !producer->op()->defines(choice->result()) ||
+        (numParts > 1 && LoopDependence(*producer).of(choice->operand(0))[producer->outputMap().dims()[axis]]))
+      return Values{join(parts)};
+    const auto operandsAt = [&](int at) {
+      return mapped(parts, [&](Value part) { return part.definingOp()->operand(at); });
+    };
+    return Values{rewriter.make("arith.select", {operandsAt(0)[0], join(operandsAt(1)), join(operandsAt(2))})};
+  };
+  return buildGeneric(rewriter, {}, {allocate(rewriter, extents, type)}, {AffineMap::identity(count(extents))},
+                      std::vector(extents.size(), true), body)
+      ->result();
+}
+
+// Each element holds one from the first half of the axis, and above it its partner from the second half.
+Value packHalves(Rewriter& rewriter, Value array, int axis, DType word) {
+  const Type type = rewriter.type(word);
+  const int bits = bitWidth(word) / 2;
+  const auto pack = [&](Values parts) {
     for (Value& part : parts) part = part.type() == type ? part : rewriter.make("arith.trunci", {part}, type);
     return rewriter.make("arith.ori",
                          {rewriter.make("arith.andi", {parts[0], rewriter.constant(type, (1 << bits) - 1)}),
                           rewriter.make("arith.muli", {parts[1], rewriter.constant(type, 1 << bits)})});
   };
-  const auto pack = [&](const Values&) {
-    Indices indices = mapped(iota(count(extents)), [&](int64_t loop) { return Index(loopIndex(rewriter, loop)); });
-    Values parts;
-    for (; parts.size() < 2; indices[axis] = indices[axis] + half) {
-      parts.push_back(isComputed ? computeElement(rewriter, *producer, indices)
-                                 : rewriter.make("tensor.extract", Values{array} + materialize(rewriter, indices)));
-    }
-    // A pad's test stays outermost, where `split-interior` finds it.
-    const Op* low = parts[0].definedBy("arith.select");
-    const Op* high = parts[1].definedBy("arith.select");
-    const Op* choice = isComputed ? producer->body().back()->operand(0).definedBy("arith.select") : nullptr;
-    if (!low || !high || !choice || !producer->op()->defines(choice->result()) ||
-        LoopDependence(*producer).of(choice->operand(0))[producer->outputMap().dims()[axis]])
-      return Values{join(parts)};
-    return Values{rewriter.make("arith.select", {low->operand(0), join({low->operand(1), high->operand(1)}),
-                                                 join({low->operand(2), high->operand(2)})})};
-  };
-  return buildGeneric(rewriter, {}, {allocate(rewriter, extents, type)}, {AffineMap::identity(count(extents))},
-                      std::vector(extents.size(), true), pack)
-      ->result()
+  return joinParts(rewriter, array, axis, 2, type, pack)
       .named(array.isNamed() ? str("{}_pairs", array.name()) : "pairs");
 }
 
-Value pairWithZeros(Rewriter& rewriter, Value array) {
+Value mapToWords(Rewriter& rewriter, Value array, FunctionRef<Value(Value, Type)> convert) {
   const int rank = array.type().rank();
-  const Type type = array.type().element();
-  const auto keepLowHalf = [&](const Values& elements) {
-    return Values{rewriter.make("arith.andi", {elements[0], rewriter.constant(type, UINT16_MAX)})};
+  const Type word = rewriter.type(DType::I32);
+  return buildGeneric(rewriter, {array}, {allocate(rewriter, extentsOf(rewriter, array), word)},
+                      AffineMaps(2, AffineMap::identity(rank)), std::vector(rank, true),
+                      [&](const Values& elements) { return Values{convert(elements[0], word)}; })
+      ->result();
+}
+
+Value pairWithZeros(Rewriter& rewriter, Value array) {
+  const auto keepLowHalf = [&](Value element, Type word) {
+    return rewriter.make("arith.andi", {element, rewriter.constant(word, UINT16_MAX)});
   };
-  return buildGeneric(rewriter, {array}, {allocate(rewriter, extentsOf(rewriter, array), type)},
-                      AffineMaps(2, AffineMap::identity(rank)), std::vector(rank, true), keepLowHalf)
-      ->result()
-      .namedAfter(array);
+  return mapToWords(rewriter, array, keepLowHalf).namedAfter(array);
+}
+
+bool isExactInFloats(const Structured& op) {
+  const int64_t term = intervalOf(op.body().argument(0)).magnitude() * intervalOf(op.body().argument(1)).magnitude();
+  const auto start = Structured::match(op.output().definingOp());
+  return start && start->fillValue() && start->fillValue().constantInt() == 0 &&
+         allOf(op.inputs(), [](Value input) { return input.type().isTensor() && input.type().rank() > 0; }) &&
+         mostTrips(op, op.reductionLoops()) <= kMostFromMiddle / std::max<int64_t>(term, 1);
+}
+
+Outcome sumInFloats(const Structured& op, Rewriter& rewriter) {
+  const Type real = rewriter.type(DType::F32);
+  const Values factors = mapped(op.inputs(), [&](Value input) {
+    const auto convert = [&](const Values& parts) { return rewriter.make("arith.sitofp", parts, real); };
+    return joinParts(rewriter, input, 0, 1, real, convert).namedAfter(input);
+  });
+  const Value start = buildNamed(rewriter, "linalg.fill", {rewriter.constant(real, kMiddle)},
+                                 allocate(rewriter, extentsOf(rewriter, op.output()), real))
+                          ->result();
+  const auto step = [&](const Values& elements) {
+    return Values{rewriter.make("arith.addf", {elements[2], rewriter.make("arith.mulf", subrange(elements, 0, 2))})};
+  };
+  const Value sums = buildGeneric(rewriter, factors, {start}, op.maps(), op.isParallel(), step)->result();
+  const auto fromBits = [&](Value sum, Type word) {
+    return rewriter.make("arith.subi", {rewriter.make("arith.bitcast", {sum}, word),
+                                        rewriter.constant(word, std::bit_cast<int32_t>(kMiddle))});
+  };
+  return rewriter.replace(op.op(), castTo(rewriter, mapToWords(rewriter, sums, fromBits), op.op()->type()));
 }
 
 bool dependsOnConstantsAlone(Value array, int reach = kReach) {
@@ -130,6 +175,7 @@ Outcome pairTerms(const Structured& given, Rewriter& rewriter) {
            !maps[2].usesDim(static_cast<int>(step));
   });
   const bool hasHalves = loop != steps.end();
+  if (!hasHalves && isExactInFloats(given)) return sumInFloats(given, rewriter);
   if (!hasHalves && !(given.inputs()[weights].type().isTensor() && dependsOnConstantsAlone(given.inputs()[weights])))
     return rewriter.skip("no loop of its sum has two halves");
   const bool hasBytes = hasHalves && intervalOf(factors[weights]).fits(8);
@@ -156,8 +202,10 @@ Outcome pairTerms(const Structured& given, Rewriter& rewriter) {
 
 }  // namespace
 
-void pairProducts(Op* module, const PassOptions& /*options*/) {
-  if (applyOnce(module, {structuredPattern("pair-terms", pairTerms)}) > 0) applyGreedily(module, {});
+void pairProducts(Op* module, const PassOptions& options) {
+  if (applyOnce(module, {structuredPattern("pair-terms", pairTerms)}) == 0) return;
+  applyGreedily(module, {});
+  fuseElementwise(module, options);
 }
 
 }  // namespace weft

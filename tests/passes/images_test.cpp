@@ -105,5 +105,22 @@ TEST_CASE("the transposed operand of a product is packed in blocks") {
   check(sized(text, "83", "70"), inputsFor(sized(text, "83", "70")));
 }
 
+TEST_CASE("a short sum of bytes runs in f32, and is exact at the ends of its range") {
+  const std::string text = R"(func.func @f(%x: tensor<2xWxui8>, %w: tensor<Wx2xui8>) -> tensor<2x2xi32> {
+    %left = array.cast %x : tensor<2xWxi32>
+    %right = array.cast %w : tensor<Wx2xi32>
+    %y = array.matmul %left, %right
+    return %y : tensor<2x2xi32>
+  })";
+  for (const int64_t terms : {63, 65}) {
+    const std::string fixed = sized(text, "", std::to_string(terms));
+    const auto highest = [](int64_t count) { return numbers(DType::U8, join(Strings(count, "255"), " ")); };
+    const auto sum = static_cast<int32_t>(terms * 255 * 255);
+    CHECK(mentions(lowered(fixed), "f32") == (terms == 63));
+    CHECK(gives(fixed, {highest(2 * terms).reshaped({2, terms}), highest(2 * terms).reshaped({terms, 2})},
+                {Array::of<int32_t>({2, 2}, {sum, sum, sum, sum})}));
+  }
+}
+
 }  // namespace
 }  // namespace weft::testing

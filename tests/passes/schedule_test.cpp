@@ -115,17 +115,20 @@ TEST_CASE("products of bytes take two terms in a step, and stay exact at the end
   for (int64_t at = 0; at < w.size(); ++at) w.set(at, Scalar::ofInt(Ints{-128, 127, -1, 0, 5, -77, 127}[at % 7]));
   const auto refilled = [&](DType type, const Shape& shape) {
     Array other(type, shape);
-    for (int64_t at = 0; at < other.size(); ++at) other.set(at, w.at(at).fitted(type));
+    for (int64_t at = 0; at < other.size(); ++at) other.set(at, w.at(at % w.size()).fitted(type));
     return other;
   };
   const Options fixedTaps = {.constants = {{"w", refilled(DType::I8, {6, 1, 3, 3})}}};
-  CHECK(mentions(emit(depthwise, fixedTaps).cpp, "dot_halves"));
+  const std::string wide = replaceAll(replaceAll(depthwise, "1x3x3x", "1x13x13x"), "[1, 1]", "[6, 6]");
+  const Options manyTaps = {.constants = {{"w", refilled(DType::I8, {6, 1, 13, 13})}}};
+  CHECK(mentions(emit(wide, manyTaps).cpp, "dot_halves"));
   for (const int64_t zero : {0, 255}) {
     const Array middle = Array::scalar(DType::U8, Scalar::ofInt(zero));
     check(text, {x, middle, w});
     check(text, {x, middle}, {.constants = {{"w", w}}});
     check(unsignedWeights, {x, middle, refilled(DType::U8, w.shape())});
     check(depthwise, {x, middle}, fixedTaps);
+    check(wide, {x, middle}, manyTaps);
   }
 #ifdef __x86_64__
   check(text, {x, Array(DType::U8, {}), w}, {.target = "x86-64,x86-64-v3,x86-64-v4"});
