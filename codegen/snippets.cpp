@@ -138,17 +138,18 @@ double float_pow(double base, int64_t exponent) {
   const double size = __builtin_pow(__builtin_fabs(base), double(exponent));
   return exponent % 2 != 0 ? __builtin_copysign(size, base) : size;
 })"},
-    {"to_signed", R"(// Truncates and saturates; NaN gives 0.
+    {"to_signed", R"(// Truncates and saturates; NaN gives 0. Bounds that g++ cannot see need no masks.
 template <class T, class Float> T to_signed(Float x) {
   constexpr T highest = T(INT64_MAX >> (64 - 8 * sizeof(T)));
   constexpr Float limit = -Float(-highest - 1);
-  if constexpr (sizeof(T) < sizeof(Float)) return T(int32_t(min(max(x == x ? x : 0, -limit), limit - 1)));
+  if constexpr (sizeof(T) < sizeof(Float))
+    return T(int32_t(min(max(x == x ? x : 0, minus_zero - limit), limit - 1 + minus_zero)));
   return x >= limit ? highest : x > -limit ? T(x) : x < 0 ? T(-highest - 1) : T(0);
 })"},
-    {"to_unsigned", R"(// Truncates and saturates to the unsigned range; NaN gives 0.
+    {"to_unsigned", R"(// Truncates and saturates to the unsigned range; NaN gives 0. Bounds that g++ cannot see need no masks.
 template <class T, class Float> T to_unsigned(Float x) {
   constexpr Float limit = 2 * Float(uint64_t(1) << (8 * sizeof(T) - 1));
-  if constexpr (sizeof(T) <= 2) return T(int32_t(min(x > 0 ? x : 0, limit - 1)));
+  if constexpr (sizeof(T) <= 2) return T(int32_t(min(max<Float>(minus_zero, x), limit - 1 + minus_zero)));
   return x >= limit ? T(-1) : x > 0 ? T(uint64_t(x)) : T(0);
 })"},
     {"kTooLarge", "constexpr int64_t kTooLarge = int64_t(1) << 62;  // sizes stop here, where no allocation succeeds"},
