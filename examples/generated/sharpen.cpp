@@ -42,11 +42,12 @@ int64_t floor_div(int64_t a, int64_t b) { return int_div(a, b) - (int_rem(a, b) 
 int64_t floor_mod(int64_t a, int64_t b) { return int_rem(a, b) + (int_rem(a, b) != 0 && (a < 0) != (b < 0) ? b : 0); }
 int64_t div_down(int64_t a, int64_t positive) { return a / positive - (a % positive < 0); }
 int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }
+int64_t modulo(int64_t a, int64_t positive) { return a % positive + (a % positive < 0 ? positive : 0); }
 
-// Truncates and saturates to the unsigned range; NaN gives 0.
+// Truncates and saturates to the unsigned range; NaN gives 0. Bounds that g++ cannot see need no masks.
 template <class T, class Float> T to_unsigned(Float x) {
   constexpr Float limit = 2 * Float(uint64_t(1) << (8 * sizeof(T) - 1));
-  if constexpr (sizeof(T) <= 2) return T(int32_t(min(x > 0 ? x : 0, limit - 1)));
+  if constexpr (sizeof(T) <= 2) return T(int32_t(min(max<Float>(minus_zero, x), limit - 1 + minus_zero)));
   return x >= limit ? T(-1) : x > 0 ? T(uint64_t(x)) : T(0);
 }
 
@@ -122,6 +123,9 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
   const Arena arena(scratch_bytes);
   int8_t* const scratch = arena.data();
   if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
+  const int64_t limit2 = max<int64_t>(0, image_dim2);
+  const int64_t last_vector = max<int64_t>(0, limit2 - 32);
+  const int64_t rest = modulo(limit2, 32);
 
   // sharp; tiles of 1 x 8, cyclic over threads; sharpen.mlir:4-15
   on_threads(num_threads * num_teams, [=](int64_t processor) {
@@ -142,20 +146,27 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
             const uint8_t* const image_part = &image[index3 * (image_dim1 * image_dim2) + (j0 + inside - 2) *
                 image_dim2];
             float* const padded_part = &padded[i * ((j_count + 4) * image_dim2) + inside * image_dim2];
-            #pragma omp simd
-            for (int64_t i2 = 0; i2 < num_inside * image_dim2; ++i2) {
-              const float light = float(image_part[i2]);
-              padded_part[i2] = light;
+            const int64_t limit3 = max<int64_t>(0, num_inside * image_dim2);
+            const int64_t last_vector2 = max<int64_t>(0, limit3 - 32);
+            const int64_t rest2 = modulo(limit3, 32);
+            for (int64_t is_last = 0; is_last < 2; ++is_last) {
+              #pragma omp simd
+              for (int64_t i2 = last_vector2 * is_last; i2 < limit3 + rest2 * is_last - rest2; ++i2) {
+                const float light = float(image_part[i2]);
+                padded_part[i2] = light;
+              }
             }
           }
           const int64_t larger = max<int64_t>(min<int64_t>(i0 + i - 2, image_dim0 - 1), 0);
           for (int64_t edge = 0; edge < j_count - num_inside + 4; ++edge) {
             const int64_t j = edge < inside ? edge : num_inside + edge;
             const int64_t larger2 = max<int64_t>(min<int64_t>(j0 + j - 2, image_dim1 - 1), 0);
-            #pragma omp simd
-            for (int64_t k = 0; k < image_dim2; ++k) {
-              const float light = float(image[larger * (image_dim1 * image_dim2) + larger2 * image_dim2 + k]);
-              padded[i * ((j_count + 4) * image_dim2) + j * image_dim2 + k] = light;
+            for (int64_t is_last = 0; is_last < 2; ++is_last) {
+              #pragma omp simd
+              for (int64_t k = last_vector * is_last; k < limit2 + rest * is_last - rest; ++k) {
+                const float light = float(image[larger * (image_dim1 * image_dim2) + larger2 * image_dim2 + k]);
+                padded[i * ((j_count + 4) * image_dim2) + j * image_dim2 + k] = light;
+              }
             }
           }
         }
@@ -176,19 +187,23 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
         float* const vertical_part4 = &vertical[image_dim2 * 4];
         const uint8_t* const image_part = &image[i0 * (image_dim1 * image_dim2) + j0 * image_dim2];
         uint8_t* const sharp_part = &sharp[i0 * (image_dim1 * image_dim2) + j0 * image_dim2];
-
-        // sharp from vertical, taps, image, by way of light, blurred, detail, boost, sum, rounded; sharpen.mlir:4-15
-        #pragma omp simd
-        for (int64_t i = 0; i < j_count * image_dim2; ++i) {
-          const float light = float(image_part[i]);
-          const float subtotal = vertical[i] * taps[0] + vertical_part[i] * taps[1] + vertical_part2[i] * taps[2] +
-              vertical_part3[i] * taps[3];
-          const float blurred = subtotal + vertical_part4[i] * taps[4];
-          const float detail = light - blurred;
-          const float boost = rounded(detail * amount);
-          const float sum = light + boost;
-          const float rounded_ = sum + 0.5f;
-          sharp_part[i] = uint8_t(to_unsigned<int8_t>(rounded_));
+        const int64_t limit3 = max<int64_t>(0, j_count * image_dim2);
+        const int64_t last_vector2 = max<int64_t>(0, limit3 - 32);
+        const int64_t rest2 = modulo(limit3, 32);
+        for (int64_t is_last = 0; is_last < 2; ++is_last) {
+          // sharp from vertical, taps, image, by way of light, blurred, detail, boost, sum, rounded; sharpen.mlir:4-15
+          #pragma omp simd
+          for (int64_t i = last_vector2 * is_last; i < limit3 + rest2 * is_last - rest2; ++i) {
+            const float light = float(image_part[i]);
+            const float subtotal = vertical[i] * taps[0] + vertical_part[i] * taps[1] + vertical_part2[i] * taps[2] +
+                vertical_part3[i] * taps[3];
+            const float blurred = subtotal + vertical_part4[i] * taps[4];
+            const float detail = light - blurred;
+            const float boost = rounded(detail * amount);
+            const float sum = light + boost;
+            const float rounded_ = sum + 0.5f;
+            sharp_part[i] = uint8_t(to_unsigned<int8_t>(rounded_));
+          }
         }
       }
     }

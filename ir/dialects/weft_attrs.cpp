@@ -36,8 +36,8 @@ constexpr Declaration kRegisterFields[] = {
     {"wrap_rows", Flag},      {"lookahead", Integer, 0, 1024}};
 
 constexpr Declaration kVectorFields[] = {
-    {"lanes", Integer, 0, 64}, {"accumulators", Integer, 1, 16},  {"block", Integer},
-    {"stream", Flag},          {"prefetch", Integer, 0, 1 << 20}, {"invert_divisors", Flag}};
+    {"lanes", Integer, 0, 64},         {"accumulators", Integer, 1, 16}, {"block", Integer},         {"stream", Flag},
+    {"prefetch", Integer, 0, 1 << 20}, {"invert_divisors", Flag},        {"overlap", Integer, 0, 64}};
 
 constexpr Declaration kDeclarations[] = {
     {kReadOnly, Flag},

@@ -284,6 +284,27 @@ const Op* obstacleToSimd(Op* loop) {
   return nullptr;
 }
 
+bool mayRepeatTrips(Op* loop) {
+  const std::vector<Op*> stores = loop->collect("memref.store");
+  return stores.size() == 1 && !anyOf(loop->collect(), [&](const Op* op) {
+           if (op->def().effect != Effect::Reads) return false;
+           return !isScalarLoad(op) || mayAlias(Access(op).array(), Access(stores[0]).array());
+         });
+}
+
+// The loop runs twice: over its whole vectors, and over the one that ends where it does.
+void overlapLastVector(Rewriter& rewriter, Loop loop, int64_t lanes) {
+  const Range range = loop.range();
+  const Index trips = maxOf(rewriter, {0, range.upper - range.lower});
+  const Index last = maxOf(rewriter, {0, trips - lanes}, "last_vector");
+  const Index rest = named(rewriter, trips.mod(lanes), "rest");
+  buildFor(rewriter, {0, 2}, "is_last", {}, [&](const Values& isLast, const Values&) {
+    loop.setRange(rewriter, 0, {range.lower + last * isLast[0], range.lower + trips - rest + rest * isLast[0]});
+    rewriter.adopt(loop.op());
+    return Values();
+  });
+}
+
 Outcome vectorizeLoop(Op* op, Rewriter& rewriter) {
   const auto schedule = VectorSchedule::of(op);
   const Loop loop(op);
@@ -311,6 +332,8 @@ Outcome vectorizeLoop(Op* op, Rewriter& rewriter) {
   return rewriter.update(op, [&] {
     op->setAttr(kVectors, {});
     op->setAttr(kSimd, Attr::unit(op->context()));
+    if (schedule->overlap > 0 && loop.step().constantInt() == 1 && mayRepeatTrips(op))
+      overlapLastVector(rewriter, loop, schedule->overlap);
   });
 }
 

@@ -123,7 +123,8 @@ std::optional<VectorSchedule> VectorSchedule::of(const Op* op) {
   if (!fields) return std::nullopt;
   return VectorSchedule{numberIn(fields, "lanes", 0),    numberIn(fields, "accumulators", 1),
                         numberIn(fields, "block", 0),    !!fields.get("stream"),
-                        numberIn(fields, "prefetch", 0), !!fields.get("invert_divisors")};
+                        numberIn(fields, "prefetch", 0), !!fields.get("invert_divisors"),
+                        numberIn(fields, "overlap", 0)};
 }
 
 void VectorSchedule::writeOn(Op* op) const {
@@ -133,7 +134,13 @@ void VectorSchedule::writeOn(Op* op) const {
          {"block", ifAbove(op, block, 0)},
          {"stream", ifSet(op, streams)},
          {"prefetch", ifAbove(op, prefetch, 0)},
-         {"invert_divisors", ifSet(op, invertsDivisors)}});
+         {"invert_divisors", ifSet(op, invertsDivisors)},
+         {"overlap", ifAbove(op, overlap, 0)}});
+}
+
+Index fewestRowsToShare(const Index& columns, int64_t panel) {
+  const Index idle = (Index(0) - columns).mod(2 * panel);
+  return (columns * kRowsWorthPacking).floorDiv(idle + kRowsWorthPacking / 2);
 }
 
 bool callsLibrary(Op* loop) {

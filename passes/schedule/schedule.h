@@ -73,6 +73,8 @@ struct VectorSchedule {
   int64_t prefetch = 0;
   /// Whether a division by a number that stays goes through its reciprocal, with the same result.
   bool invertsDivisors = false;
+  /// Where not 0, an `omp simd` loop stops at a multiple of this, and then takes as many trips up to its end.
+  int64_t overlap = 0;
 
   static std::optional<VectorSchedule> of(const Op* op);
   void writeOn(Op* op) const;

@@ -13,6 +13,9 @@ constexpr int64_t kAccumulators = 4;
 // How many terms one accumulator lane takes before its sum joins the total.
 constexpr int64_t kTermsPerLane = 128;
 constexpr int64_t kShortestVectorLoop = 8;
+constexpr int64_t kManyLanes = 32;
+// In a row of more vectors the end does not count.
+constexpr int64_t kShortRowInVectors = 256;
 // A longer step could overflow once tiles and threads multiply it.
 constexpr int64_t kLongestThreadedStep = int64_t{1} << 32;
 
@@ -86,6 +89,21 @@ bool isWrittenOnce(const Target& target, Op* store) {
          allOf(uses, [&](const Use* use) { return isReturn(use) || isScalarStore(use->user()); });
 }
 
+// Host compilers take half a vector at the end of a row, and then single elements, which for bytes are many.
+int64_t overlapFor(Loop loop, const Target& target) {
+  int64_t lanes = 0;
+  for (const Op* op : loop.body()) {
+    const auto moves = [&](const Index& index) { return index.slopeIn(loop.variables().back()) == 1; };
+    if ((isScalarLoad(op) || isScalarStore(op)) && anyOf(Access(op).indices(), moves))
+      lanes = std::max<int64_t>(lanes, target.vectorBytes / byteSize(Access(op).array().type().dtype()));
+  }
+  if (lanes < kManyLanes || workOf(loop.body()) <= 2) return 0;
+  const Index length = loop.range(loop.rank() - 1).trips();
+  const bool mayBeShort = length.constantBound().value_or(0) <= kShortRowInVectors * lanes;
+  const bool hasLongEnd = !length.constant() || (length.extent() > lanes && length.extent() % (lanes / 2) > 2);
+  return mayBeShort && hasLongEnd && !length.isMultipleOf(lanes / 2) ? lanes : 0;
+}
+
 void scheduleVectors(Loop loop, const Target& target) {
   const std::vector<Op*> ops = loop.op()->collect();
   const auto combiners = combinersOf(loop);
@@ -124,6 +142,7 @@ void scheduleVectors(Loop loop, const Target& target) {
   if (!combiners->empty() && !hasCall && length >= 4 * kAccumulators * lanes)
     vectors.accumulators = std::clamp<int64_t>(target.vectorRegisters / 2 / count(*combiners), 1, kAccumulators);
   if (vectors.streams) vectors.accumulators = std::max<int64_t>(1, kCacheLine / target.vectorBytes);
+  if (vectors.lanes == 0 && combiners->empty()) vectors.overlap = overlapFor(loop, target);
   if (sums) vectors.block = kTermsPerLane * lanes * vectors.accumulators;
   vectors.writeOn(loop.op());
 }

@@ -105,6 +105,31 @@ TEST_CASE("the transposed operand of a product is packed in blocks") {
   check(sized(text, "83", "70"), inputsFor(sized(text, "83", "70")));
 }
 
+TEST_CASE("a row of bytes ends in a vector that overlaps, unless it is changed in place") {
+  const std::string text = R"(func.func @f(%x: tensor<5x?xui8>) -> tensor<5x?xui8> {
+    %left = array.slice %x[:, :-2]
+    %right = array.slice %x[:, 2:]
+    %sum = array.add %left, %right
+    return %sum : tensor<5x?xui8>
+  })";
+  const std::string inPlace = R"(func.func @f(%x: memref<?x?xi8, strided<[?, 1]>>, %y: memref<?xi8>) {
+    linalg.generic {indexing_maps = [affine_map<(i, j) -> (j)>, affine_map<(i, j) -> (i, j)>],
+        iterator_types = ["parallel", "parallel"]} ins(%y : memref<?xi8>) outs(%x : memref<?x?xi8, strided<[?, 1]>>) {
+    ^bb0(%term: i8, %old: i8):
+      %new = arith.addi %old, %term : i8
+      linalg.yield %new : i8
+    }
+    return
+  })";
+  CHECK(mentions(lowered(text), "is_last"));
+  CHECK(!mentions(lowered(inPlace), "is_last"));
+  const Kernel kernel = compile(text);
+  for (const int64_t width : {2, 3, 33, 66, 67, 129, 200}) {
+    const Arrays inputs = inputsFor(text, width);
+    CHECK(matches(resultOf(kernel, inputs), interpreted(text, inputs)));
+  }
+}
+
 TEST_CASE("a short sum of bytes runs in f32, and is exact at the ends of its range") {
   const std::string text = R"(func.func @f(%x: tensor<2xWxui8>, %w: tensor<Wx2xui8>) -> tensor<2x2xi32> {
     %left = array.cast %x : tensor<2xWxi32>
