@@ -56,6 +56,16 @@ void keepOnlyCarried(Op* op) {
   op->setAttr("num_ins", Attr::integer(op->context(), 0));
 }
 
+// Among arrays that change places, the one in whose memory a result ends up; -1 where the number of trips is not known.
+int startOfResult(Loop loop, int position) {
+  const auto trips = loop.hasRanges() && !mayExit(loop) ? loop.range().trips().constant() : std::nullopt;
+  if (!trips) return -1;
+  const Ints rotation = rotationOf(loop);
+  Ints cycle = {position};
+  while (rotation[cycle.back()] != position) cycle.push_back(rotation[cycle.back()]);
+  return static_cast<int>(cycle[std::max<int64_t>(*trips, 0) % count(cycle)]);
+}
+
 /// Builds each op's memref form in front of it. The tensor ops stay until the end, since the analysis refers to them.
 class Bufferizer {
  public:
@@ -210,6 +220,7 @@ class Bufferizer {
 
   void convertLoop(Op* loop) {
     const Values carried = Loop(loop).carried();
+    Values starts(carried.size());
     for (int at = 0; at < count(carried); ++at) {
       Use& init = *destinationOf(carried[at]);
       if (!isTensor(carried[at])) continue;
@@ -219,15 +230,19 @@ class Bufferizer {
         owned_.push_back(retypeLater(loop->result(at)));
       } else if (analysis_.rotates(loop->result(at))) {
         const Value start = memrefs_(init.value());
-        operands_.emplace_back(&init, isUninitialized(init.value())
-                                          ? allocateLike(rewriter_, start).namedAfter(carried[at])
-                                          : copyOf(rewriter_, start).namedAfter(carried[at]));
+        starts[at] = isUninitialized(init.value()) ? allocateLike(rewriter_, start) : copyOf(rewriter_, start);
+        operands_.emplace_back(&init, starts[at].namedAfter(carried[at]));
         retypeLater(carried[at]);
         retypeLater(loop->result(at));
       } else {
         define(loop->result(at), destination(init));
         memrefs_.map(carried[at], memrefs_(loop->result(at)));
       }
+    }
+    // A result that is known to be one of the buffers can be the caller's memory from the start.
+    for (int at = 0; at < count(starts); ++at) {
+      if (const int start = starts[at] ? startOfResult(Loop(loop), at) : -1; start >= 0)
+        define(loop->result(at), starts[start]);
     }
     convert(loop->body());
   }

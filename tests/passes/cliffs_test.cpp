@@ -71,6 +71,27 @@ TEST_CASE("a loop swaps two buffers of open extents, and copies nothing on its w
   CHECK(!mentions(body, "memref.alloc"));
 }
 
+TEST_CASE("a loop of a known number of trips leaves its result in the caller's memory") {
+  const std::string text = R"(func.func @f(%start: tensor<2000xi32>) -> tensor<2000xi32> {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %steps = arith.constant STEPS : index
+    %end = scf.for %t = %c0 to %steps step %c1 iter_args(%x = %start) -> (tensor<2000xi32>) {
+      %left = array.slice %x[:-2]
+      %right = array.slice %x[2:]
+      %sum = array.add %left, %right
+      %next = array.update %x[1:-1], %sum
+      scf.yield %next : tensor<2000xi32>
+    }
+    return %end : tensor<2000xi32>
+  })";
+  for (const char* steps : {"4", "5"}) {
+    const std::string fixed = replaceAll(text, "STEPS", steps);
+    CHECK(scratchBytes(fixed) == 2000 * 4);
+    check(fixed, randomArguments(compile(fixed, {.interpret = true}).parameters(), 0));
+  }
+}
+
 TEST_CASE("a scatter that adds gives the same floats on any number of threads") {
   const std::string text =
       R"(func.func @f(%bins: tensor<256xf32>, %at: tensor<?xui8>, %weights: tensor<?xf32>) -> tensor<256xf32> {
