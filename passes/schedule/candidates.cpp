@@ -205,8 +205,8 @@ class Lister {
     const double byWork = workPerTile(total) / std::max(load.work, 1.0) * sizes[tiled.back()];
     const auto offer = [&](const TileSchedule& tiles, std::string_view reason) {
       const int64_t extent = space_.extents[tiled.back()];
-      const bool cutsNothing =
-          tiled.size() > 1 && extent != dynamic && tiles.sizes[tiled.back()] >= extent && tiles.innerTile == 0;
+      const bool cutsNothing = (tiled.size() > 1 || !root_->attr(kShared)) && extent != dynamic &&
+                               tiles.sizes[tiled.back()] >= extent && tiles.innerTile == 0;
       if (!cutsNothing && keepsPeriods(tiles, group)) add(tiles, group, std::string(reason));
     };
     TileSchedule tiles = rowsOf(group, tiled, byWork);

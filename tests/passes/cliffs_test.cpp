@@ -92,6 +92,22 @@ TEST_CASE("a loop of a known number of trips leaves its result in the caller's m
   }
 }
 
+TEST_CASE("threads share the rows of a long sum with few columns, and their number changes nothing") {
+  const std::string text = R"(func.func @f(%x: tensor<?x24xf32>) -> tensor<24xf32> {
+    %sums = array.reduce_sum %x {axes = [0]}
+    return %sums : tensor<24xf32>
+  })";
+  CHECK(mentions(lowered(text), "weft.threads"));
+  const Kernel alone = compile(text, {.threads = 1});
+  const Kernel shared = compile(text, {.threads = 3});
+  for (const int64_t rows : {0, 1, 11'000, 100'003}) {
+    const Array x = randomArguments(alone.parameters(), rows)[0];
+    CHECK(matches(shared(x), alone(x)));
+    CHECK(matches(alone(x), compile(text, {.interpret = true})(x), {1e-5, 1e-3}));
+  }
+  check(text, randomArguments(alone.parameters(), 11'000));
+}
+
 TEST_CASE("a scatter that adds gives the same floats on any number of threads") {
   const std::string text =
       R"(func.func @f(%bins: tensor<256xf32>, %at: tensor<?xui8>, %weights: tensor<?xf32>) -> tensor<256xf32> {
