@@ -9,6 +9,7 @@
 #elif __GCC_IEC_559 == 0
 #pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
 #endif
+#pragma GCC diagnostic ignored "-Warray-bounds"  // g++ cannot follow masks and tile bounds
 #ifdef _OPENMP
 #include <omp.h>
 int at_fork(void (*)(), void (*)(), void (*)()) asm("pthread_atfork");  // a fork copies no threads: stop them first
@@ -196,16 +197,61 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
         for (int64_t block = 0; block < centres_dim1_2; block += 64) {
           const int64_t block_length = min<int64_t>(64, centres_dim1_2 - block);
           float* const centres_panels = reinterpret_cast<float*>(&thread_scratch[totals_bytes + processor * arg11]);
-
-          // 6 x 16 in registers; kmeans.mlir:12
           for (int64_t panel = 0; panel < div_up(j_count, 16); ++panel) {
-            for (int64_t k2 = 0; k2 < block_length; ++k2) {
-              for (int64_t lane = 0; lane < 16; ++lane) {
-                const int64_t column = min<int64_t>(panel * 16 + lane, j_count - 1);
-                centres_panels[panel * 1040 + k2 * 16 + lane] = centres[(j0 + column) * centres_dim1 + block + k2];
+            const int64_t num_columns = min<int64_t>(16, j_count - panel * 16);
+            if (num_columns < 16) {
+              float* const centres_panels_part = &centres_panels[panel * 1040];
+
+              // the initial value of centres_panels; kmeans.mlir:12
+              #pragma omp simd
+              for (int64_t i = 0; i < block_length * 16; ++i) {
+                centres_panels_part[i] = 0.0f;
+              }
+            }
+            const int64_t shorter_side = min<int64_t>(block_length, num_columns);
+            if (shorter_side >= 4) {
+              // turned over in blocks of 4 x 4; kmeans.mlir:12
+              for (int64_t i = 0; i < block_length; i += 4) {
+                const int64_t top = min<int64_t>(i, block_length - 4);
+                for (int64_t j = 0; j < num_columns; j += 4) {
+                  const int64_t left = min<int64_t>(j, num_columns - 4);
+                  float block2[16] = {};
+                  #pragma GCC unroll 4
+                  for (int64_t row = 0; row < 4; ++row) {
+                    store(&block2[row * 4], load<f32x4>(&centres[(j0 + panel * 16 + left + row) * centres_dim1 + block +
+                        top]));
+                  }
+                  #pragma GCC unroll 2
+                  for (int64_t round = 0; round < 2; ++round) {
+                    const int64_t gap = int64_t(int64_t(2) >> (uint64_t(round) & 63));
+                    #pragma GCC unroll 2
+                    for (int64_t pair = 0; pair < 2; ++pair) {
+                      const int64_t row = pair * 2 - floor_mod(pair, gap);
+                      const f32x4 upper = load<f32x4>(&block2[row * 4]);
+                      const f32x4 lower = load<f32x4>(&block2[(gap + row) * 4]);
+                      const f32x4 fronts = __builtin_shufflevector(upper, lower, 0, 4, 1, 5);
+                      const f32x4 backs = __builtin_shufflevector(upper, lower, 2, 6, 3, 7);
+                      store(&block2[row * 4], fronts);
+                      store(&block2[(gap + row) * 4], backs);
+                    }
+                  }
+                  #pragma GCC unroll 4
+                  for (int64_t row = 0; row < 4; ++row) {
+                    store(&centres_panels[panel * 1040 + (top + row) * 16 + left], load<f32x4>(&block2[row * 4]));
+                  }
+                }
+              }
+            } else {
+              for (int64_t i = 0; i < block_length; ++i) {
+                #pragma omp simd
+                for (int64_t j = 0; j < num_columns; ++j) {
+                  centres_panels[panel * 1040 + i * 16 + j] = centres[(j0 + panel * 16 + j) * centres_dim1 + block + i];
+                }
               }
             }
           }
+
+          // 6 x 16 in registers; kmeans.mlir:11-12
           for (int64_t i = 0; i < i_count; i += 6) {
             const int64_t row1 = min<int64_t>(1, i_count - i - 1);
             const int64_t row2 = min<int64_t>(2, i_count - i - 1);
@@ -270,11 +316,13 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
               store(&corner[row5 * distances_dim1 + 8], sum51);
             }
             for (int64_t j = div_down(j_count, 16) * 16; j < j_count; j += 8) {
+              const int64_t last_panel = div_down(j, 16);
+              const int64_t lane = modulo(j, 16);
               f32x8 sum00{}, sum10{}, sum20{}, sum30{}, sum40{}, sum50{};
               for (int64_t k2 = 0; k2 < block_length; ++k2) {
                 const float left0 = points[(i0 + i) * points_dim2 + block + k2];
-                prefetch(&centres_panels[div_down(j, 16) * 1040 + k2 * 16 + modulo(j, 16)], 512);
-                const f32x8 right0 = load<f32x8>(&centres_panels[div_down(j, 16) * 1040 + k2 * 16 + modulo(j, 16)]);
+                prefetch(&centres_panels[last_panel * 1040 + k2 * 16 + lane], 512);
+                const f32x8 right0 = load<f32x8>(&centres_panels[last_panel * 1040 + k2 * 16 + lane]);
                 const f32x8 offsets = left0 - right0;
                 sum00 += offsets * offsets;
                 const float left1 = points[(i0 + i + row1) * points_dim2 + block + k2];
@@ -617,11 +665,15 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
     for (int64_t i0 = thread * i_step; i0 < k; i0 += i_step * num_threads) {
       const int64_t i_count = min<int64_t>(i_step, k - i0);
       bool* const is_empty = reinterpret_cast<bool*>(&thread_scratch[thread * is_empty_bytes]);
-
-      // is_empty = oeq(members, 0.0); kmeans.mlir:19
-      #pragma omp simd
-      for (int64_t i = 0; i < i_count; ++i) {
-        is_empty[i] = members[i0 + i] == 0.0f;
+      const int64_t limit = max<int64_t>(0, i_count);
+      const int64_t last_vector = max<int64_t>(0, limit - 32);
+      const int64_t rest = modulo(limit, 32);
+      for (int64_t is_last = 0; is_last < 2; ++is_last) {
+        // is_empty = oeq(members, 0.0); kmeans.mlir:19
+        #pragma omp simd
+        for (int64_t i = last_vector * is_last; i < limit + rest * is_last - rest; ++i) {
+          is_empty[i] = members[i0 + i] == 0.0f;
+        }
       }
 
       // moved = where(is_empty, centres, sums / members); kmeans.mlir:18-20
@@ -651,7 +703,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   if (features != centres_dim1)
     return fail(kBadExtents, "axis 2 of %%each has the extent %lld, but axis 1 of %%centres has %lld (kmeans.mlir:11)",
         features, centres_dim1);
-  const bool is_tall = div_down(n, 2) >= k;
+  const bool is_tall = n >= floor_div(k * 16, modulo(-k, 32) + 8);
   const int64_t i_tiles = is_tall ? max<int64_t>(1, div_up(n, 2040)) * 2 : div_up(n, 1020);
   const int64_t i_multiples = max<int64_t>(1, ceil_div(n, i_tiles * 6));
   const int64_t i_step = min<int64_t>(1020, i_multiples * 6);

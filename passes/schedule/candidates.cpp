@@ -1,8 +1,8 @@
 // Lists the ways to tile a root: not at all, in blocks for a large contraction, in rows at each depth, or in squares.
 #include "passes/analysis/contiguity.h"
+#include "passes/schedule/blocks.h"
 #include "passes/schedule/candidate.h"
 #include "passes/schedule/order.h"
-#include "passes/schedule/registers.h"
 
 namespace weft {
 namespace {
@@ -54,7 +54,7 @@ class Lister {
 
   bool isBlocked(Op* op) const {
     const auto loops = contractionForRegisters(op);
-    return loops && needsBlocking(target_, Structured(op), *loops);
+    return loops && suitsBlocks(target_, Structured(op), *loops);
   }
 
   static bool isExact(const Member& member) {

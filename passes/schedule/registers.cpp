@@ -22,14 +22,12 @@ constexpr int64_t kReadersWorthPacking = 17;
 constexpr double kManyReaders = 12;
 // Weights that so few register tiles read, for each cache line of a step, would keep them waiting for memory.
 constexpr double kFewReadersPerLine = 24;
-constexpr int64_t kPanelTilesWanted = 8;
 // A sum of up to this many multiply-adds is spelled out, which turns its addresses into constants.
 constexpr int64_t kMostUnrolled = 256;
 // A step of so few multiply-adds has no time to spare for a prefetch of its own.
 constexpr int64_t kSumsOfShortStep = 16;
 constexpr int64_t kLookahead = 8;
 constexpr int64_t kShortWindow = 7;
-constexpr int64_t kMostRowsInTile = 1024;
 // Finding the place of a row that may lie in another line takes a division, which is dear where the length is open.
 constexpr double kCyclesToPlaceRow = 6;
 constexpr double kCyclesToDivide = 24;
@@ -41,14 +39,6 @@ constexpr int64_t kManyTerms = 32;
 // Up to here, the totals of a plain sum across rows all fit in registers.
 constexpr int64_t kMostColumnsOfPlainSum = 128;
 
-int64_t orLarge(int64_t extent) { return extent == dynamic ? int64_t{1} << 14 : std::max<int64_t>(extent, 1); }
-
-double tripsOf(const Ints& loops, const Shape& extents) {
-  double trips = 1;
-  for (int64_t loop : loops) trips *= static_cast<double>(orLarge(extents[loop]));
-  return trips;
-}
-
 Ints readInputs(const Structured& op) {
   Ints inputs = iota(op.numInputs());
   std::erase_if(inputs, [&](int64_t input) { return !op.reads(static_cast<int>(input)); });
@@ -57,16 +47,6 @@ Ints readInputs(const Structured& op) {
 
 bool isUnitStride(const Structured& op, int64_t operand, int64_t loop) {
   return isUnitStride(op.op()->operand(static_cast<int>(operand)), op.maps()[operand], static_cast<int>(loop));
-}
-
-int64_t columnBytes(const Structured& op, const Contraction& loops) {
-  return byteSize(op.op()->operand(columnOperand(op, loops)).type().dtype());
-}
-
-// A block of the columns fills half of L2, while a few rows of the other operand stay in L1.
-std::pair<int64_t, int64_t> blockOfColumns(const Target& target, int64_t elementBytes) {
-  const int64_t depth = (target.l2Bytes >= 512 * 1024 ? 2048 : 1024) / std::max<int64_t>(elementBytes, 4);
-  return {depth, std::clamp<int64_t>(floorPowerOfTwo(target.l2Bytes / 2 / depth / elementBytes), 64, 512)};
 }
 
 bool canMerge(const Structured& op, int64_t outer, int64_t inner) {
@@ -220,6 +200,23 @@ int64_t chooseUnroll(const Structured& op, const Contraction& loops, const TileE
 
 }  // namespace
 
+int64_t orLarge(int64_t extent) { return extent == dynamic ? int64_t{1} << 14 : std::max<int64_t>(extent, 1); }
+
+double tripsOf(const Ints& loops, const Shape& extents) {
+  double trips = 1;
+  for (int64_t loop : loops) trips *= static_cast<double>(orLarge(extents[loop]));
+  return trips;
+}
+
+int64_t columnBytes(const Structured& op, const Contraction& loops) {
+  return byteSize(op.op()->operand(columnOperand(op, loops)).type().dtype());
+}
+
+std::pair<int64_t, int64_t> blockOfColumns(const Target& target, int64_t elementBytes) {
+  const int64_t depth = (target.l2Bytes >= 512 * 1024 ? 2048 : 1024) / std::max<int64_t>(elementBytes, 4);
+  return {depth, std::clamp<int64_t>(floorPowerOfTwo(target.l2Bytes / 2 / depth / elementBytes), 64, 512)};
+}
+
 TileExtents TileExtents::whole(const Structured& op) { return {op.staticExtents(), std::vector(op.numLoops(), false)}; }
 
 int columnOperand(const Structured& op, const Contraction& loops) {
@@ -334,55 +331,6 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
 
   best.unroll = chooseUnroll(op, loops, extents, problem, best);
   return best;
-}
-
-TileSchedule chooseBlocks(const Target& target, const Structured& op, const Contraction& loops) {
-  const Shape extents = op.staticExtents();
-  const RegisterSchedule registers = chooseRegisters(target, op, loops, TileExtents::whole(op));
-  TileSchedule tiles{Ints(extents.size(), 0), {}, Ints(extents.size(), 0)};
-  for (int64_t loop : loops.batch + loops.n) tiles.sizes[loop] = 1;
-  const auto cut = [&](int64_t loop, int64_t limit, int64_t multiple, bool isEven) {
-    const int64_t extent = extents[loop];
-    const int64_t size = isEven || extent == dynamic ? balancedSize(extent, limit, multiple)
-                                                     : roundUp(ceilDiv(extent, ceilDiv(extent, limit)), multiple);
-    tiles.sizes[loop] = extent != dynamic && size >= extent ? 0 : size;
-    tiles.multiples[loop] = extent == dynamic && isEven ? multiple : 0;
-  };
-  const int64_t panel = panelWidth(op.maps()[columnOperand(op, loops)], loops.column());
-  const int64_t width = std::max(panel, registers.vectors * registers.lanes);
-  const int64_t columns = orLarge(extents[loops.column()]);
-  const bool isPacked = registers.packsColumns || panel > 0;
-  // Splitting the columns costs no extra packing, so threads share them unless there are too few.
-  const bool sharesColumns = columns >= 8 * width || tripsOf(loops.m, extents) < 2.0 * static_cast<double>(columns);
-  int64_t mostColumns = blockOfColumns(target, columnBytes(op, loops)).second * (isPacked ? 1 : 4);
-  if (isPacked && !registers.packsColumns && sharesColumns)
-    mostColumns = std::clamp(roundUp(columns / kPanelTilesWanted, width), width, std::max(width, mostColumns));
-  cut(loops.column(), mostColumns, width, sharesColumns);
-
-  // The outermost loop is cut whose inner ones fit a tile. An open extent there is taken to be that of a small image.
-  int64_t room = kMostRowsInTile;
-  int at = count(loops.m) - 1;
-  for (; at > 0; --at) {
-    const int64_t extent =
-        extents[loops.m[at]] == dynamic ? kAssumedExtent : std::max<int64_t>(1, extents[loops.m[at]]);
-    if (extent * 2 > room) break;
-    room /= extent;
-  }
-  for (int outer = 0; outer < at; ++outer) tiles.sizes[loops.m[outer]] = 1;
-  // Where both are open, which of them the threads share is found out at run time.
-  const bool isOpen = loops.m.size() == 1 && extents[loops.row()] == dynamic && extents[loops.column()] == dynamic;
-  if (at >= 0) cut(loops.m[at], room, loops.m[at] == loops.row() ? registers.rows : 1, !sharesColumns || isOpen);
-  tiles.distribution = distributionFor(tiles.sizes, extents);
-  if (at < 0 || !sharesColumns || tiles.sizes[loops.column()] == 0 || tiles.sizes[loops.m[at]] == 0) return tiles;
-  // Open rows may turn out to be one tile, so the columns come first even where the rows seem to have more.
-  const bool hasOpenRows = extents[loops.m[at]] == dynamic && loops.batch.empty();
-  if (hasOpenRows ||
-      (tiles.distribution[loops.m[at]] == kThreadName && tiles.distribution[loops.column()] == kTeamName)) {
-    std::ranges::fill(tiles.distribution, "none");
-    tiles.distribution[loops.column()] = kThreadName;
-    tiles.distribution[loops.m[at]] = kTeamName;
-  }
-  return tiles;
 }
 
 }  // namespace weft

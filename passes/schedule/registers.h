@@ -1,4 +1,4 @@
-// The shape of a register tile, and of the blocks that keep its operands in cache.
+// The shape of a register tile, and how it reads its operands.
 #pragma once
 
 #include "passes/analysis/contraction.h"
@@ -15,6 +15,10 @@ struct TileExtents {
   static TileExtents whole(const Structured& op);
 };
 
+/// The extent, where an open one is taken to be large.
+int64_t orLarge(int64_t extent);
+double tripsOf(const Ints& loops, const Shape& extents);
+
 /// The op as a contraction, if vectors along its results suit it better than vectors along its sums.
 std::optional<Contraction> contractionForRegisters(Op* op);
 /// The trips of the innermost loop of the set, once its neighbours that allow it have been merged into it.
@@ -22,11 +26,13 @@ int64_t mergedExtent(const Structured& op, const Ints& loops, const Shape& exten
 /// The first input whose columns all rows share, or else any with columns.
 int columnOperand(const Structured& op, const Contraction& loops);
 
+/// The size of an element of that input.
+int64_t columnBytes(const Structured& op, const Contraction& loops);
+/// The depth and width of a block of columns that fills half of L2, while a few rows of the other operand stay in L1.
+std::pair<int64_t, int64_t> blockOfColumns(const Target& target, int64_t elementBytes);
 /// Whether the operand with the columns has to be cut into blocks to stay in cache.
 bool needsBlocking(const Target& target, const Structured& op, const Contraction& loops);
 RegisterSchedule chooseRegisters(const Target& target, const Structured& op, const Contraction& loops,
                                  const TileExtents& extents);
-/// The sizes, multiples and distribution for the loops of a contraction that needs blocking.
-TileSchedule chooseBlocks(const Target& target, const Structured& op, const Contraction& loops);
 
 }  // namespace weft

@@ -8,6 +8,9 @@
 namespace weft {
 namespace {
 
+// Packing a column of a product takes as long as this many of its rows.
+constexpr int64_t kRowsWorthPacking = 16;
+
 int64_t numberIn(Attr fields, std::string_view key, int64_t otherwise) {
   return fields.get(key) ? fields.get(key).scalar().asInt() : otherwise;
 }
@@ -56,10 +59,11 @@ Indices TileSchedule::sizesFor(Builder& builder, const Indices& trips, const Str
   int last = -1;
   Ints even = iota(std::min({count(sizes), count(trips), count(multiples)}));
   std::erase_if(even, [&](int64_t loop) { return sizes[loop] == 0 || multiples[loop] == 0; });
-  const Value isTall = even.size() != 2 ? Value()
-                                        : compare(builder, "sge", trips[even[0]].floorDiv(2).materialize(builder),
-                                                  trips[even[1]].materialize(builder))
-                                              .named("is_tall");
+  const Value isTall = even.size() != 2
+                           ? Value()
+                           : compare(builder, "sge", trips[even[0]].materialize(builder),
+                                     fewestRowsToShare(trips[even[1]], multiples[even[1]]).materialize(builder))
+                                 .named("is_tall");
   for (int loop = 0; loop < std::min(count(sizes), count(trips)); ++loop) {
     if (sizes[loop] == 0) continue;
     chosen[last = loop] = sizes[loop];

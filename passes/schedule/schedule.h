@@ -80,6 +80,9 @@ struct VectorSchedule {
   void writeOn(Op* op) const;
 };
 
+/// From how many rows on threads should share those of a product, and each pack all columns. Two threads that share
+/// the columns pack nothing twice, but one of them may be a panel short.
+Index fewestRowsToShare(const Index& columns, int64_t panel);
 /// Whether the loop has an op whose vector form is a math function.
 bool callsLibrary(Op* loop);
 /// Whether the op divides an f32 by a number that the program has computed for all trips of the loop, as a row's sum.

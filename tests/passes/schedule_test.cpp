@@ -85,6 +85,11 @@ TEST_CASE("the last panel of open columns is found outside the steps of the sum"
   CHECK(!mentions(source, "b_panels[div_down("));
 }
 
+TEST_CASE("threads share the rows of a product whose panels would not share out evenly") {
+  CHECK(mentions(emit(matmul("f32", {400, 2000}, {2000, 48}), {.target = "x86-64-v3"}).cpp, "i0 = thread * "));
+  CHECK(mentions(emit(matmul("f32", {100, 2000}, {2000, 64}), {.target = "x86-64-v3"}).cpp, "j0 = thread * "));
+}
+
 TEST_CASE("an operand is packed only for many rows, and then once for all of them") {
   const std::string few = lowered(matmul("f32", {24, 768}, {768, 1280}));
   CHECK(!mentions(few, "b_panels"));

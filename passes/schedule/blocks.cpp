@@ -1,0 +1,72 @@
+#include "passes/schedule/blocks.h"
+
+#include "passes/analysis/contiguity.h"
+
+namespace weft {
+namespace {
+
+constexpr int64_t kPanelTilesWanted = 8;
+constexpr int64_t kMostRowsInTile = 1024;
+
+}  // namespace
+
+// A matrix suits blocks before it fills the cache, since tiles of a few rows would each pack all of it.
+bool suitsBlocks(const Target& target, const Structured& op, const Contraction& loops) {
+  const AffineMap& map = op.maps()[columnOperand(op, loops)];
+  const bool isMatrix = op.numLoops() == 3 && loops.m.size() == 1 && loops.k.size() == 1 && map.isProjection() &&
+                        loops.isSharedByRows(map);
+  const double bytes = tripsOf(loops.k + loops.n, op.staticExtents()) * static_cast<double>(columnBytes(op, loops));
+  return needsBlocking(target, op, loops) || (isMatrix && bytes > static_cast<double>(target.l2Bytes) / 8);
+}
+
+TileSchedule chooseBlocks(const Target& target, const Structured& op, const Contraction& loops) {
+  const Shape extents = op.staticExtents();
+  const RegisterSchedule registers = chooseRegisters(target, op, loops, TileExtents::whole(op));
+  TileSchedule tiles{Ints(extents.size(), 0), {}, Ints(extents.size(), 0)};
+  for (int64_t loop : loops.batch + loops.n) tiles.sizes[loop] = 1;
+  const auto cut = [&](int64_t loop, int64_t limit, int64_t multiple, bool isEven) {
+    const int64_t extent = extents[loop];
+    const int64_t size = isEven || extent == dynamic ? balancedSize(extent, limit, multiple)
+                                                     : roundUp(ceilDiv(extent, ceilDiv(extent, limit)), multiple);
+    tiles.sizes[loop] = extent != dynamic && size >= extent ? 0 : size;
+    tiles.multiples[loop] = extent == dynamic && isEven ? multiple : 0;
+  };
+  const int64_t panel = panelWidth(op.maps()[columnOperand(op, loops)], loops.column());
+  const int64_t width = std::max(panel, registers.vectors * registers.lanes);
+  const int64_t columns = orLarge(extents[loops.column()]);
+  const bool isPacked = registers.packsColumns || panel > 0;
+  // Splitting the columns costs no extra packing, so threads share them unless there are too few.
+  const int64_t fewestRows = panel > 0 ? 2 * columns : fewestRowsToShare(columns, width).extent();
+  const bool sharesColumns = columns >= 8 * width || tripsOf(loops.m, extents) < static_cast<double>(fewestRows);
+  int64_t mostColumns = blockOfColumns(target, columnBytes(op, loops)).second * (isPacked ? 1 : 4);
+  if (isPacked && !registers.packsColumns && sharesColumns)
+    mostColumns = std::clamp(roundUp(columns / kPanelTilesWanted, width), width, std::max(width, mostColumns));
+  cut(loops.column(), mostColumns, width, sharesColumns);
+
+  // The outermost loop is cut whose inner ones fit a tile. An open extent there is taken to be that of a small image.
+  int64_t room = kMostRowsInTile;
+  int at = count(loops.m) - 1;
+  for (; at > 0; --at) {
+    const int64_t extent =
+        extents[loops.m[at]] == dynamic ? kAssumedExtent : std::max<int64_t>(1, extents[loops.m[at]]);
+    if (extent * 2 > room) break;
+    room /= extent;
+  }
+  for (int outer = 0; outer < at; ++outer) tiles.sizes[loops.m[outer]] = 1;
+  // Where both are open, which of them the threads share is found out at run time.
+  const bool isOpen = loops.m.size() == 1 && extents[loops.row()] == dynamic && extents[loops.column()] == dynamic;
+  if (at >= 0) cut(loops.m[at], room, loops.m[at] == loops.row() ? registers.rows : 1, !sharesColumns || isOpen);
+  tiles.distribution = distributionFor(tiles.sizes, extents);
+  if (at < 0 || !sharesColumns || tiles.sizes[loops.column()] == 0 || tiles.sizes[loops.m[at]] == 0) return tiles;
+  // Open rows may turn out to be one tile, so the columns come first even where the rows seem to have more.
+  const bool hasOpenRows = extents[loops.m[at]] == dynamic && loops.batch.empty();
+  if (hasOpenRows ||
+      (tiles.distribution[loops.m[at]] == kThreadName && tiles.distribution[loops.column()] == kTeamName)) {
+    std::ranges::fill(tiles.distribution, "none");
+    tiles.distribution[loops.column()] = kThreadName;
+    tiles.distribution[loops.m[at]] = kTeamName;
+  }
+  return tiles;
+}
+
+}  // namespace weft
