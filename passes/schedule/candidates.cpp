@@ -196,13 +196,23 @@ class Lister {
     return addRows(tiled, exact) && !(rest.size() >= 2 && isOpen(tiled.back()) && tiled.size() == 1);
   }
 
+  // Dear elements would make short tiles, each of which starts its streams from memory anew.
+  double workOfStream(const Group& group, const Box& sizes, const Load& load, double total) const {
+    const auto hasRegisters = [](const Member& member) { return contractionForRegisters(member.op).has_value(); };
+    if (contains(space_.isParallel, false) || anyOf(group, hasRegisters)) return 0;
+    const double written =
+        Footprint::of(root_->operand(space_.firstOutput).type(), space_.resultMap, sizes, sizes).bytes;
+    return std::min(total / kTilesWanted, load.work * kBytesOfStream / std::max({written, load.temporaryBytes, 1.0}));
+  }
+
   bool addRows(const Ints& tiled, const Group& group) {
     const Box whole = Guess().extentsOf(group.back());
     Box sizes = whole;
     for (int64_t loop : tiled) sizes[loop] = loop == tiled.back() ? std::min(kSampleTrips, whole[loop]) : 1;
     const Load load = Load::of(group, sizes);
     const auto total = contains(space_.extents, dynamic) ? std::nullopt : std::optional(Load::of(group, whole).work);
-    const double byWork = workPerTile(total) / std::max(load.work, 1.0) * sizes[tiled.back()];
+    const double wanted = std::max(workPerTile(total), total ? workOfStream(group, sizes, load, *total) : 0);
+    const double byWork = wanted / std::max(load.work, 1.0) * sizes[tiled.back()];
     const auto offer = [&](const TileSchedule& tiles, std::string_view reason) {
       const int64_t extent = space_.extents[tiled.back()];
       const bool cutsNothing = (tiled.size() > 1 || !root_->attr(kShared)) && extent != dynamic &&

@@ -9,9 +9,8 @@
 namespace weft {
 namespace {
 
-// A cyclic tile of about this much streams 256 KB, from where on the prefetcher no longer minds the gaps.
+// With a few cheap ops for each element, a tile of this much streams kBytesOfStream.
 constexpr double kUsualTileWork = 2 * kWorkWorthThreads;
-constexpr int64_t kTilesWanted = 16;
 
 }  // namespace
 

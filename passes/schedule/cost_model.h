@@ -9,6 +9,9 @@ namespace weft {
 
 /// Starting OpenMP's threads takes about as long as this much work.
 inline constexpr double kWorkWorthThreads = 128 * 1024;
+/// From cyclic tiles of this size on, the prefetcher no longer minds the gaps.
+inline constexpr double kBytesOfStream = 256 * 1024;
+inline constexpr int64_t kTilesWanted = 16;
 /// What stands in for a `?` where a guess is needed.
 inline constexpr int64_t kAssumedExtent = 64;
 
