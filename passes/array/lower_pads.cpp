@@ -87,10 +87,24 @@ bool isShortProduct(Op* raw) {
   return op.numInputs() > 1 && Contraction::of(op) && mostTrips(op, op.reductionLoops()) <= kMostTerms;
 }
 
-Value fillSlice(Rewriter& rewriter, Value array, const Slice& slice, Value filler, std::string_view name) {
-  Op* fill = buildNamed(rewriter, "linalg.fill", {filler}, extractSlice(rewriter, array, slice));
-  fill->setAttr(kNote, rewriter.stringAttr(str("a border of {}", name)));
-  return insertSlice(rewriter, fill->result(), array, slice);
+// Tiles could cut none of the padded axes of such an op, and a border is too little work for threads.
+Value untiled(Value result) {
+  result.definingOp()->setAttr(kSerial, Attr::unit(result.definingOp()->context()));
+  return result;
+}
+
+// The parts of `box` in front of the source and behind it along the axis. Two single lines are one strided part.
+std::vector<Slice> bordersOf(const Pad& pad, const Slice& box, int64_t axis, const Index& length) {
+  const auto part = [&](const Index& offset, int64_t size, const Index& stride) {
+    Slice slice = box;
+    std::tie(slice.offsets[axis], slice.sizes[axis], slice.strides[axis]) = std::tuple(offset, size, stride);
+    return slice;
+  };
+  const auto [low, high] = std::pair(pad.low[axis], pad.high[axis]);
+  if (low == 1 && high == 1) return {part(0, 2, length + 1)};
+  std::vector<Slice> borders = {part(0, low, 1), part(length + low, high, 1)};
+  std::erase_if(borders, [&](const Slice& border) { return border.sizes[axis] == 0; });
+  return borders;
 }
 
 Outcome lowerPad(const Structured& op, Rewriter& rewriter) {
@@ -105,18 +119,17 @@ Outcome lowerPad(const Structured& op, Rewriter& rewriter) {
   Slice inside = Slice::whole(extentsOf(rewriter, padded));
   for (int64_t axis : axes) {
     const Index length = extentOf(rewriter, pad->source, static_cast<int>(axis));
-    for (const auto& [offset, size] :
-         {std::pair(Index(0), pad->low[axis]), std::pair(length + pad->low[axis], pad->high[axis])}) {
-      inside.offsets[axis] = offset;
-      inside.sizes[axis] = size;
-      if (size > 0) padded = fillSlice(rewriter, padded, inside, pad->filler, op.op()->result().nameOr("a pad"));
+    for (const Slice& border : bordersOf(*pad, inside, axis, length)) {
+      Op* fill = buildNamed(rewriter, "linalg.fill", {pad->filler}, extractSlice(rewriter, padded, border));
+      fill->setAttr(kNote, rewriter.stringAttr(str("a border of {}", op.op()->result().nameOr("a pad"))));
+      padded = untiled(insertSlice(rewriter, untiled(fill->result()), padded, border));
     }
     inside.offsets[axis] = pad->low[axis];
     inside.sizes[axis] = length;
   }
   redirect(rewriter, producers, castTo(rewriter, extractSlice(rewriter, padded, inside), pad->source.type()));
-  return rewriter.replace(op.op(),
-                          castTo(rewriter, insertSlice(rewriter, pad->source, padded, inside), op.op()->type()));
+  return rewriter.replace(
+      op.op(), castTo(rewriter, untiled(insertSlice(rewriter, pad->source, padded, inside)), op.op()->type()));
 }
 
 }  // namespace

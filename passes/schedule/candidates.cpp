@@ -74,7 +74,7 @@ class Lister {
   // A blocked contraction joins only tiles that were made for it.
   Group groupFor(const Ints& tiled, bool takesHalos, const Op* blocked = nullptr) const {
     return collectGroup(root_, tiled, [&](const Member& member) {
-      if (member.op->attr(kTiles) || (member.op != blocked && isBlocked(member.op))) return false;
+      if (isSettled(member.op) || (member.op != blocked && isBlocked(member.op))) return false;
       return isExact(member) || (takesHalos && isCheap(member) && !finishesDearSum(member.op));
     });
   }
@@ -91,7 +91,7 @@ class Lister {
   // matrices whose right-hand operand is not packed yet.
   bool addBlocks() {
     const Group all =
-        collectGroup(root_, loops_, [](const Member& member) { return !member.op->attr(kTiles) && isExact(member); });
+        collectGroup(root_, loops_, [](const Member& member) { return !isSettled(member.op) && isExact(member); });
     const auto member = std::find_if(all.rbegin(), all.rend(), [&](const Member& one) { return isBlocked(one.op); });
     if (member == all.rend()) return false;
     const Contraction loops = contractionForRegisters(member->op).value();

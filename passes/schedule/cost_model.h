@@ -32,6 +32,8 @@ int64_t lanesFor(const Target& target, Op* op);
 /// Tiles suit `tilesFor`, and what is within them `target`.
 void scheduleStructuredOps(Op* module, const Target& target, const Target& tilesFor);
 void scheduleLoops(Op* module, const Target& target);
+/// Whether the op has its tiles already, or is to have none.
+inline bool isSettled(const Op* op) { return op->attr(kTiles) || op->attr(kSerial); }
 /// Whether threads, or tiles that the user chose, are around the op already.
 bool isWithinParallelLoop(const Op* op);
 

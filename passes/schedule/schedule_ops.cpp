@@ -79,12 +79,6 @@ Candidate chooseTiles(const Target& target, Op* root, const LoopSpace& space) {
   return winner;
 }
 
-// Tiles cannot cut the axes along which a part is placed. With two of those, the part's producer is the better root.
-bool insertsInterior(const Op* op, const LoopSpace& space) {
-  return insertsSlice(op) && std::ranges::count(space.periods, 0) >= 2 &&
-         Structured::match(op->operand(0).definingOp());
-}
-
 // All of a few results, or else a fixed number.
 int64_t numJammed(const Structured& op, const Shape& extents) {
   Ints outer = op.parallelLoops();
@@ -139,9 +133,9 @@ void scheduleStructuredOps(Op* module, const Target& target, const Target& tiles
   std::vector<Op*> ops = module->collect();
   for (auto next = ops.rbegin(); next != ops.rend(); ++next) {
     Op* op = *next;
-    const bool isDecided = op->attr(kFused) || op->attr(kTiles) || isWithinParallelLoop(op);
+    const bool isDecided = op->attr(kFused) || isSettled(op) || isWithinParallelLoop(op);
     const auto space = isDecided ? std::nullopt : LoopSpace::of(op);
-    if (space && space->firstOutput >= 0 && !insertsInterior(op, *space)) {
+    if (space && space->firstOutput >= 0) {
       const Candidate winner = chooseTiles(tilesFor, op, *space);
       for (const Member& member : winner.group) extentsInTiles[member.op] = extentsInTile(winner, member);
     }

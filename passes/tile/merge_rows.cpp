@@ -21,7 +21,7 @@ void rebuildMerged(Rewriter& rewriter, const Structured& op, OperandMaps nest, c
   Op* merged = buildGeneric(rewriter, subrange(nest.arrays, 0, op.numInputs()), subrange(nest.arrays, op.numInputs()),
                             nest.maps, mapped(kept, [&](int64_t loop) -> bool { return op.isParallel()[loop]; }),
                             [&](const Values& elements) { return rewriter.cloneBody(op.body(), elements); });
-  for (std::string_view name : {kNote, kOrdered}) merged->setAttr(name, op.op()->attr(name));
+  for (std::string_view name : {kNote, kOrdered, kSerial}) merged->setAttr(name, op.op()->attr(name));
 }
 
 }  // namespace

@@ -58,6 +58,7 @@ class LoopBuilder {
     }
     build(0);
     if (outermost_) outermost_->setAttr(kNote, note());
+    if (outermost_ && isConcurrentLoop(outermost_)) outermost_->setAttr(kSerial, op_.op()->attr(kSerial));
     if (fill_) rewriter_.erase(fill_);
     return rewriter_.erase(op_.op());
   }
