@@ -80,7 +80,7 @@ class Problem {
     for (int64_t input : readInputs(op)) {
       if (!loops.hasRows(op.maps()[input])) continue;
       const auto bytes = strideInBytes(op.op()->operand(static_cast<int>(input)).type(), op.maps()[input], loops.row());
-      hasOpenRows_ = hasOpenRows_ || !bytes;
+      hasOpenRows = hasOpenRows || !bytes;
       if (bytes && *bytes > 0)
         mostRows_ =
             std::min(mostRows_, (target.l1Bytes - kWaysForColumns * kBytesPerWay) / std::gcd(*bytes, kBytesPerWay));
@@ -88,7 +88,7 @@ class Problem {
     // Rows that several loops make up are as ragged as the outermost of them.
     const bool isMerged = !loops.m.empty() && rows != orLarge(extents.most[loops.row()]);
     for (int64_t loop : isMerged ? loops.m : subrange(loops.m, std::max(0, count(loops.m) - 1)))
-      hasOpenRows_ = hasOpenRows_ || extents.isRagged[loop] || extents.most[loop] == dynamic;
+      hasOpenRows = hasOpenRows || extents.isRagged[loop] || extents.most[loop] == dynamic;
     hasOpenLines_ = !loops.m.empty() && extents.most[loops.row()] == dynamic;
     if (loops.m.size() > 1 && !canMerge(op, loops.m.end()[-2], loops.row()))
       lines = orLarge(extents.most[loops.m.end()[-2]]);
@@ -98,7 +98,7 @@ class Problem {
   bool allows(const RegisterSchedule& tile) const {
     const auto [height, vectors] = std::pair(tile.rows, tile.vectors);
     const int64_t needed = height * vectors + (height > 1 ? vectors * forEachVector_ : 1) + (work_ > 1 ? 2 : 1);
-    const int64_t addressed = hasOpenRows_ || tile.wrapsRows ? height : floorMod(-rows, height) * 2;
+    const int64_t addressed = hasOpenRows || tile.wrapsRows ? height : floorMod(-rows, height) * 2;
     const bool fitsColumns = panel > 0 ? panel % (vectors * lanes) == 0 && (vectors * lanes == panel || !fillsPanel_)
                                        : !hasOpenColumns || std::has_single_bit<uint64_t>(vectors);
     // Panels that end within a cache line would fetch it twice.
@@ -132,6 +132,7 @@ class Problem {
   int64_t panel;
   bool isBlocked;
   bool hasOpenColumns;
+  bool hasOpenRows = false;
 
  private:
   double stripsPerLine(const RegisterSchedule& tile) const {
@@ -156,7 +157,6 @@ class Problem {
   double terms_;
   double work_;
   bool fillsPanel_;
-  bool hasOpenRows_ = false;
   bool hasOpenLines_ = false;
   int64_t mostRows_ = kMostRows;
   // How many inputs a step loads for each accumulator, for each vector of columns and for each row.
@@ -189,9 +189,11 @@ int64_t chooseUnroll(const Structured& op, const Contraction& loops, const TileE
   const int64_t sums = tile.rows * tile.vectors;
   const int64_t steps = mergedExtent(op, loops.k, extents.most);
   if (loops.k.size() > 1 && steps > 1 && steps <= kShortWindow && steps * sums <= kMostUnrolled / 2) return steps;
-  // Across several panels, g++ would hoist the rows of an unrolled sum and spill them.
+  // Across several panels, g++ would hoist the rows of an unrolled sum and spill them. Where the rows' places are not
+  // constants, its time grows with the square of the sum's length.
+  const int64_t most = problem.hasOpenRows ? kMostUnrolled / 2 : kMostUnrolled;
   if (problem.columns <= tile.vectors * tile.lanes && steps > 1 &&
-      tripsOf(loops.k, extents.most) <= static_cast<double>(std::min<int64_t>(64, kMostUnrolled / sums)))
+      tripsOf(loops.k, extents.most) <= static_cast<double>(std::min<int64_t>(64, most / sums)))
     return steps;
   // In a short loop over a low tile, g++ loads the columns again for every row.
   const bool isLow = tile.rows > 1 && tile.rows <= 4 && loops.k.size() == 1;
