@@ -128,7 +128,8 @@ class Outliner {
     callee.op()->walk([&](const Op* op) {
       const auto access = Access::match(op);
       const Value array = access && access->isStore() ? underlying(access->array()) : Value();
-      if (array && array.isNamed() && !array.type().element().isIndex() && !array.name().ends_with("scratch"))
+      if (array && array.isNamed() && !array.definedBy("memref.alloca") && !array.type().element().isIndex() &&
+          !array.name().ends_with("scratch"))
         name = array.name();
     });
     return str("compute_{:.40}", name);
