@@ -665,15 +665,11 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
     for (int64_t i0 = thread * i_step; i0 < k; i0 += i_step * num_threads) {
       const int64_t i_count = min<int64_t>(i_step, k - i0);
       bool* const is_empty = reinterpret_cast<bool*>(&thread_scratch[thread * is_empty_bytes]);
-      const int64_t limit = max<int64_t>(0, i_count);
-      const int64_t last_vector = max<int64_t>(0, limit - 32);
-      const int64_t rest = modulo(limit, 32);
-      for (int64_t is_last = 0; is_last < 2; ++is_last) {
-        // is_empty = oeq(members, 0.0); kmeans.mlir:19
-        #pragma omp simd
-        for (int64_t i = last_vector * is_last; i < limit + rest * is_last - rest; ++i) {
-          is_empty[i] = members[i0 + i] == 0.0f;
-        }
+
+      // is_empty = oeq(members, 0.0); kmeans.mlir:19
+      #pragma omp simd
+      for (int64_t i = 0; i < i_count; ++i) {
+        is_empty[i] = members[i0 + i] == 0.0f;
       }
 
       // moved = where(is_empty, centres, sums / members); kmeans.mlir:18-20

@@ -42,7 +42,6 @@ int64_t floor_div(int64_t a, int64_t b) { return int_div(a, b) - (int_rem(a, b) 
 int64_t floor_mod(int64_t a, int64_t b) { return int_rem(a, b) + (int_rem(a, b) != 0 && (a < 0) != (b < 0) ? b : 0); }
 int64_t div_down(int64_t a, int64_t positive) { return a / positive - (a % positive < 0); }
 int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }
-int64_t modulo(int64_t a, int64_t positive) { return a % positive + (a % positive < 0 ? positive : 0); }
 
 // Truncates and saturates to the unsigned range; NaN gives 0. Bounds that g++ cannot see need no masks.
 template <class T, class Float> T to_unsigned(Float x) {
@@ -123,9 +122,6 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
   const Arena arena(scratch_bytes);
   int8_t* const scratch = arena.data();
   if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
-  const int64_t limit2 = max<int64_t>(0, image_dim2);
-  const int64_t last_vector = max<int64_t>(0, limit2 - 32);
-  const int64_t rest = modulo(limit2, 32);
 
   // sharp; tiles of 1 x 8, cyclic over threads; sharpen.mlir:4-15
   on_threads(num_threads * num_teams, [=](int64_t processor) {
@@ -146,27 +142,20 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
             const uint8_t* const image_part = &image[index3 * (image_dim1 * image_dim2) + (j0 + inside - 2) *
                 image_dim2];
             float* const padded_part = &padded[i * ((j_count + 4) * image_dim2) + inside * image_dim2];
-            const int64_t limit3 = max<int64_t>(0, num_inside * image_dim2);
-            const int64_t last_vector2 = max<int64_t>(0, limit3 - 32);
-            const int64_t rest2 = modulo(limit3, 32);
-            for (int64_t is_last = 0; is_last < 2; ++is_last) {
-              #pragma omp simd
-              for (int64_t i2 = last_vector2 * is_last; i2 < limit3 + rest2 * is_last - rest2; ++i2) {
-                const float light = float(image_part[i2]);
-                padded_part[i2] = light;
-              }
+            #pragma omp simd
+            for (int64_t i2 = 0; i2 < num_inside * image_dim2; ++i2) {
+              const float light = float(image_part[i2]);
+              padded_part[i2] = light;
             }
           }
           const int64_t larger = max<int64_t>(min<int64_t>(i0 + i - 2, image_dim0 - 1), 0);
           for (int64_t edge = 0; edge < j_count - num_inside + 4; ++edge) {
             const int64_t j = edge < inside ? edge : num_inside + edge;
             const int64_t larger2 = max<int64_t>(min<int64_t>(j0 + j - 2, image_dim1 - 1), 0);
-            for (int64_t is_last = 0; is_last < 2; ++is_last) {
-              #pragma omp simd
-              for (int64_t k = last_vector * is_last; k < limit2 + rest * is_last - rest; ++k) {
-                const float light = float(image[larger * (image_dim1 * image_dim2) + larger2 * image_dim2 + k]);
-                padded[i * ((j_count + 4) * image_dim2) + j * image_dim2 + k] = light;
-              }
+            #pragma omp simd
+            for (int64_t k = 0; k < image_dim2; ++k) {
+              const float light = float(image[larger * (image_dim1 * image_dim2) + larger2 * image_dim2 + k]);
+              padded[i * ((j_count + 4) * image_dim2) + j * image_dim2 + k] = light;
             }
           }
         }
@@ -187,13 +176,16 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
         float* const vertical_part4 = &vertical[image_dim2 * 4];
         const uint8_t* const image_part = &image[i0 * (image_dim1 * image_dim2) + j0 * image_dim2];
         uint8_t* const sharp_part = &sharp[i0 * (image_dim1 * image_dim2) + j0 * image_dim2];
-        const int64_t limit3 = max<int64_t>(0, j_count * image_dim2);
-        const int64_t last_vector2 = max<int64_t>(0, limit3 - 32);
-        const int64_t rest2 = modulo(limit3, 32);
-        for (int64_t is_last = 0; is_last < 2; ++is_last) {
+        const int64_t whole = div_down(j_count * image_dim2, 32) * 32;
+        const int64_t last_vector = max<int64_t>(0, j_count * image_dim2 - 32);
+        for (int64_t pass = 0; pass < 2; ++pass) {
+          const bool holds2 = pass == 0;
+          const int64_t start = holds2 ? 0 : last_vector;
+          const int64_t end = holds2 ? whole : j_count * image_dim2;
+
           // sharp from vertical, taps, image, by way of light, blurred, detail, boost, sum, rounded; sharpen.mlir:4-15
           #pragma omp simd
-          for (int64_t i = last_vector2 * is_last; i < limit3 + rest2 * is_last - rest2; ++i) {
+          for (int64_t i = start; i < end; ++i) {
             const float light = float(image_part[i]);
             const float subtotal = vertical[i] * taps[0] + vertical_part[i] * taps[1] + vertical_part2[i] * taps[2] +
                 vertical_part3[i] * taps[3];

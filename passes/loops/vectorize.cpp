@@ -295,11 +295,15 @@ bool mayRepeatTrips(Op* loop) {
 // The loop runs twice: over its whole vectors, and over the one that ends where it does.
 void overlapLastVector(Rewriter& rewriter, Loop loop, int64_t lanes) {
   const Range range = loop.range();
-  const Index trips = maxOf(rewriter, {0, range.upper - range.lower});
-  const Index last = maxOf(rewriter, {0, trips - lanes}, "last_vector");
-  const Index rest = named(rewriter, trips.mod(lanes), "rest");
-  buildFor(rewriter, {0, 2}, "is_last", {}, [&](const Values& isLast, const Values&) {
-    loop.setRange(rewriter, 0, {range.lower + last * isLast[0], range.lower + trips - rest + rest * isLast[0]});
+  const Index whole = named(rewriter, range.lower + (range.upper - range.lower).floorDiv(lanes) * lanes, "whole");
+  const Index last = maxOf(rewriter, {range.lower, range.upper - lanes}, "last_vector");
+  buildFor(rewriter, {0, 2}, "pass", {}, [&](const Values& pass, const Values&) {
+    const Value isFirst = compare(rewriter, "eq", pass[0], rewriter.index(0));
+    const auto either = [&](const Index& first, const Index& second, std::string_view name) {
+      return rewriter.make("arith.select", Values{isFirst} + materialize(rewriter, {first, second})).named(name);
+    };
+    const Value start = either(range.lower, last, "start");
+    loop.setRange(rewriter, 0, {start, either(whole, range.upper, "end")});
     rewriter.adopt(loop.op());
     return Values();
   });

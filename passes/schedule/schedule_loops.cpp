@@ -13,6 +13,8 @@ constexpr int64_t kAccumulators = 4;
 // How many terms one accumulator lane takes before its sum joins the total.
 constexpr int64_t kTermsPerLane = 128;
 constexpr int64_t kShortestVectorLoop = 8;
+// A load, a store and a cast.
+constexpr double kWorkOfMove = 3;
 constexpr int64_t kManyLanes = 32;
 // In a row of more vectors the end does not count.
 constexpr int64_t kShortRowInVectors = 256;
@@ -97,7 +99,7 @@ int64_t overlapFor(Loop loop, const Target& target) {
     if ((isScalarLoad(op) || isScalarStore(op)) && anyOf(Access(op).indices(), moves))
       lanes = std::max<int64_t>(lanes, target.vectorBytes / byteSize(Access(op).array().type().dtype()));
   }
-  if (lanes < kManyLanes || workOf(loop.body()) <= 2) return 0;
+  if (lanes < kManyLanes || workOf(loop.body()) <= kWorkOfMove) return 0;
   const Index length = loop.range(loop.rank() - 1).trips();
   const bool mayBeShort = length.constantBound().value_or(0) <= kShortRowInVectors * lanes;
   const bool hasLongEnd = !length.constant() || (length.extent() > lanes && length.extent() % (lanes / 2) > 2);
@@ -113,7 +115,7 @@ void scheduleVectors(Loop loop, const Target& target) {
   const bool sums = anyOf(*combiners, [](const Combiner* combiner) { return combiner->isFloatSum(); });
   const bool hasCall = callsLibrary(loop.op());
   const bool isShortMove =
-      loop.range(loop.rank() - 1).trips().constant() && combiners->empty() && workOf(loop.body()) <= 3;
+      loop.range(loop.rank() - 1).trips().constant() && combiners->empty() && workOf(loop.body()) <= kWorkOfMove;
   if (isShortMove && length > 1 && length < kShortestVectorLoop) {
     return VectorSchedule{.lanes = std::min(lanes, floorPowerOfTwo(length))}.writeOn(loop.op());
   }

@@ -21,7 +21,7 @@ const std::string kPaddedLayer =
     R"(func.func @f(%x: tensor<2xHxWx40xf32>, %w: tensor<40x8xf32>) -> tensor<2x?x?x8xf32> {
   %sums = array.matmul %x, %w
   %y = array.relu %sums
-  %padded = array.pad %y {low = [0, 1, 0, 0], high = [0, 2, 3, 0]}
+  %padded = array.pad %y {low = [0, 1, 1, 0], high = [0, 2, 1, 0]}
   return %padded : tensor<2x?x?x8xf32>
 })";
 
@@ -121,8 +121,8 @@ TEST_CASE("a row of bytes ends in a vector that overlaps, unless it is changed i
     }
     return
   })";
-  CHECK(mentions(lowered(text), "is_last"));
-  CHECK(!mentions(lowered(inPlace), "is_last"));
+  CHECK(mentions(lowered(text), "%pass = "));
+  CHECK(!mentions(lowered(inPlace), "%pass = "));
   const Kernel kernel = compile(text);
   for (const int64_t width : {2, 3, 33, 66, 67, 129, 200}) {
     const Arrays inputs = inputsFor(text, width);
