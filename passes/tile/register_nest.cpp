@@ -50,17 +50,41 @@ std::vector<std::pair<int, int>> mergeLoops(Builder& builder, RegisterNest& nest
   return merged;
 }
 
-void chooseBlocks(RegisterNest& nest) {
+int64_t tripsOf(const RegisterNest& nest, int64_t loop) {
+  return nest.extents[loop].constantBound().value_or(INT64_MAX);
+}
+
+// Whether one row of a tile reads at a later step what another reads now, as along a window.
+bool slidesAlongRows(const RegisterNest& nest, int64_t step) {
+  return !nest.loops.m.empty() && anyOf(nest.maps, [&](const AffineMap& map) {
+    return anyOf(map.results, [&](const AffineExpr& index) {
+      return index.usesDim(nest.loops.row()) && index.usesDim(static_cast<int>(step));
+    });
+  });
+}
+
+// The innermost loop should be long. Unless it is spelled out, it should not slide either: g++ would hand elements on
+// from step to step, in the registers that the sums need.
+void orderSteps(RegisterNest& nest) {
   Ints& steps = nest.loops.k;
-  const auto tripsOf = [&](int64_t loop) { return nest.extents[loop].constantBound().value_or(INT64_MAX); };
-  const auto longest = std::ranges::max_element(steps, {}, tripsOf);
-  if (!steps.empty() && !nest.op.isOrdered() && tripsOf(steps.back()) < kShortLoop &&
-      tripsOf(*longest) >= 4 * kShortLoop)
-    std::rotate(longest, longest + 1, steps.end());
+  if (steps.size() < 2 || nest.op.isOrdered()) return;
+  const auto longest = std::max_element(steps.begin(), steps.end() - 1, [&](int64_t left, int64_t right) {
+    return tripsOf(nest, left) < tripsOf(nest, right);
+  });
+  const int64_t trips = tripsOf(nest, steps.back());
+  const bool slides = nest.schedule.unroll < trips && slidesAlongRows(nest, steps.back());
+  const bool isBetter = slides ? tripsOf(nest, *longest) >= kShortLoop && !slidesAlongRows(nest, *longest)
+                               : trips < kShortLoop && tripsOf(nest, *longest) >= 4 * kShortLoop;
+  if (isBetter) std::rotate(longest, longest + 1, steps.end());
+}
+
+void chooseBlocks(RegisterNest& nest) {
+  orderSteps(nest);
+  const Ints& steps = nest.loops.k;
   nest.blocks.assign(nest.extents.size(), 0);
   int64_t room = nest.schedule.depth;
   for (auto loop = steps.rbegin(); loop != steps.rend() && room > 0; ++loop) {
-    const int64_t trips = tripsOf(*loop);
+    const int64_t trips = tripsOf(nest, *loop);
     if (trips > room) nest.blocks[*loop] = nest.extents[*loop].constant() ? ceilDiv(trips, ceilDiv(trips, room)) : room;
     room = std::max<int64_t>(1, room / std::max<int64_t>(1, trips));
   }

@@ -200,6 +200,18 @@ TEST_CASE("the rows of a register tile run on into the next line of an image") {
   check(sized("?", "?"), {inputs[0], inputs[2]}, options);
 }
 
+TEST_CASE("the innermost steps of a wide window run down the image, not along the rows of the tile") {
+  const std::string text =
+      R"(func.func @f(%x: tensor<1x3x40x60xf32>, %w: tensor<32x3x9x11xf32>) -> tensor<1x32x32x50xf32> {
+    %y = array.conv %x, %w
+    return %y : tensor<1x32x32x50xf32>
+  })";
+  const Arrays inputs = randomArguments(compile(text, {.interpret = true}).parameters(), 0, 1, true);
+  const Options options = {.constants = {{"w", inputs[1]}}};
+  CHECK(mentions(emit(text, {.target = "x86-64-v3", .constants = options.constants}).cpp, "k < 9;"));
+  CHECK(matches(compile(text, options)(inputs[0]), compile(text, {.interpret = true})(inputs[0], inputs[1])));
+}
+
 TEST_CASE("threads share the filters of a wide convolution whose image may be small") {
   const std::string source =
       emit(
