@@ -7,6 +7,8 @@
 namespace weft {
 namespace {
 
+constexpr int64_t kStepsAhead = 16;
+
 class Packer {
  public:
   Packer(Builder& builder, const RegisterNest& nest, const KernelPlace& place)
@@ -104,12 +106,20 @@ class Packer {
     });
   }
 
+  // The steps of a block lie pages apart, which the processor does not follow by itself.
+  void prefetchLaterStep(int input, Indices point, int64_t lane) {
+    if (loops_.k.empty() || lane * byteSize(nest_.arrays[input].type().dtype()) % kCacheLine != 0) return;
+    point[loops_.k.back()] = point[loops_.k.back()] + kStepsAhead;
+    prefetchFar(builder_, nest_.arrays[input], Index::apply(nest_.maps[input], point));
+  }
+
   void packVectors(int input, Value panels) {
     forEachStep([&](Indices point, const Indices& taken) {
       forEachPanelToPack([&](const Index& panel, const Index& numColumns) {
         for (int64_t lane = 0; lane < nest_.width(); lane += lanes_) {
           point[loops_.column()] = panel * nest_.width() + lane;
           const Indices from = Index::apply(nest_.maps[input], point);
+          if (nest_.schedule.prefetches && numColumns == nest_.width()) prefetchLaterStep(input, point, lane);
           const Value vector = loadLanes(builder_, nest_.arrays[input], from, lanes_, numColumns - lane);
           storeLanes(builder_, vector, panels, Indices{panel} + taken + Indices{lane}, lanes_);
         }

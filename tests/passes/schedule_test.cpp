@@ -96,6 +96,7 @@ TEST_CASE("an operand is packed only for many rows, and then once for all of the
   CHECK(mentions(few, "%b_panel "));
   const std::string open = lowered(matmul("f32", {dynamic, dynamic}, {dynamic, dynamic}));
   CHECK(mentions(open, "has_few_rows"));
+  CHECK(mentions(emit(matmul("f32", {600, 768}, {768, 1280})).cpp, "prefetch_far(b"));
   CHECK(mentions(open, "tiles of i_step x j_step"));
 }
 
