@@ -197,7 +197,7 @@ int64_t chooseUnroll(const Structured& op, const Contraction& loops, const TileE
     return steps;
   // In a short loop over a low tile, g++ loads the columns again for every row.
   const bool isLow = tile.rows > 1 && tile.rows <= 4 && loops.k.size() == 1;
-  return isLow || (tile.prefetches && problem.panel > 0 && sums <= kSumsOfShortStep) ? 4 : 1;
+  return isLow || (tile.prefetches && sums <= kSumsOfShortStep) ? 4 : 1;
 }
 
 }  // namespace

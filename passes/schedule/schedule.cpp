@@ -104,7 +104,8 @@ std::optional<RegisterSchedule> RegisterSchedule::of(const Op* op) {
 
 // The copy of a panel has to stay in L1.
 RegisterSchedule RegisterSchedule::streamed() const {
-  return {.rows = rows, .vectors = vectors, .lanes = lanes, .depth = 64, .prefetches = true, .unroll = unroll};
+  const int64_t steps = vectors <= 2 ? 128 : 64;
+  return {.rows = rows, .vectors = vectors, .lanes = lanes, .depth = steps, .prefetches = true, .unroll = unroll};
 }
 
 void RegisterSchedule::writeOn(Op* op) const {
