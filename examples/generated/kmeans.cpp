@@ -165,20 +165,24 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
 
 }  // namespace
 
-[[gnu::noinline]] static void compute_distances(int64_t num_teams, int64_t num_threads, int64_t i_step, int64_t j_step,
-    int64_t n, int64_t k, float* __restrict distances, int64_t /*distances_dim0*/, int64_t distances_dim1,
-    const float* __restrict points, int64_t /*points_dim0*/, int64_t points_dim2, int64_t /*features*/,
-    const float* __restrict centres, int64_t /*centres_dim0*/, int64_t centres_dim1, int64_t centres_dim1_2,
-    int64_t arg11, int8_t* __restrict thread_scratch, int64_t /*thread_scratch_dim0*/, int64_t totals_bytes) {
-  // distances = sum((each - centres) * (each - centres)); tiles of i_step x j_step, cyclic over threads;
+[[gnu::noinline]] static void compute_distances(int64_t num_teams, int64_t num_threads, int64_t i_tiles,
+    int64_t i_multiples, int64_t n, int64_t j_tiles, int64_t j_multiples, int64_t k, float* __restrict distances,
+    int64_t /*distances_dim0*/, int64_t distances_dim1, const float* __restrict points, int64_t /*points_dim0*/,
+    int64_t points_dim2, int64_t /*features*/, const float* __restrict centres, int64_t /*centres_dim0*/,
+    int64_t centres_dim1, int64_t centres_dim1_2, int8_t* __restrict thread_scratch, int64_t /*thread_scratch_dim0*/) {
+  // distances = sum((each - centres) * (each - centres)); tiles of up to 1020 x up to 128, cyclic over threads;
   // kmeans.mlir:11-12
   on_threads(num_teams * num_threads, [=](int64_t processor) {
     const int64_t thread = floor_mod(processor, num_threads);
     const int64_t team = floor_div(processor, num_threads);
-    for (int64_t i0 = team * i_step; i0 < n; i0 += i_step * num_teams) {
-      const int64_t i_count = min<int64_t>(i_step, n - i0);
-      for (int64_t j0 = thread * j_step; j0 < k; j0 += j_step * num_threads) {
-        const int64_t j_count = min<int64_t>(j_step, k - j0);
+    for (int64_t i_tile = team; i_tile < i_tiles; i_tile += num_teams) {
+      const int64_t i_longer = min<int64_t>(i_tile, div_up(n, 6) - i_multiples * i_tiles);
+      const int64_t i0 = i_longer * 6 + i_multiples * i_tile * 6;
+      const int64_t i_count = min<int64_t>(min<int64_t>(1020, ceil_div(div_up(n, 6) - i_tile, i_tiles) * 6), n - i0);
+      for (int64_t j_tile = thread; j_tile < j_tiles; j_tile += num_threads) {
+        const int64_t j_longer = min<int64_t>(j_tile, div_up(k, 16) - j_multiples * j_tiles);
+        const int64_t j0 = j_longer * 16 + j_multiples * j_tile * 16;
+        const int64_t j_count = min<int64_t>(min<int64_t>(128, ceil_div(div_up(k, 16) - j_tile, j_tiles) * 16), k - j0);
 
         // the initial value of distances; kmeans.mlir:12
         for (int64_t i = 0; i < i_count; ++i) {
@@ -187,7 +191,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
             distances[(i0 + i) * distances_dim1 + j0 + j] = 0.0f;
           }
         }
-        double* const totals = reinterpret_cast<double*>(&thread_scratch[processor * arg11]);
+        double* const totals = reinterpret_cast<double*>(&thread_scratch[processor * 1077760]);
         for (int64_t i = 0; i < i_count; ++i) {
           #pragma omp simd
           for (int64_t j = 0; j < j_count; ++j) {
@@ -196,7 +200,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
         }
         for (int64_t block = 0; block < centres_dim1_2; block += 64) {
           const int64_t block_length = min<int64_t>(64, centres_dim1_2 - block);
-          float* const centres_panels = reinterpret_cast<float*>(&thread_scratch[totals_bytes + processor * arg11]);
+          float* const centres_panels = reinterpret_cast<float*>(&thread_scratch[processor * 1077760 + 1044480]);
           for (int64_t panel = 0; panel < div_up(j_count, 16); ++panel) {
             const int64_t num_columns = min<int64_t>(16, j_count - panel * 16);
             if (num_columns < 16) {
@@ -266,6 +270,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
               }
               f32x8 sum00{}, sum01{}, sum10{}, sum11{}, sum20{}, sum21{}, sum30{}, sum31{}, sum40{}, sum41{}, sum50{},
                   sum51{};
+              #pragma GCC unroll 4
               for (int64_t k2 = 0; k2 < block_length; ++k2) {
                 const float left0 = points[(i0 + i) * points_dim2 + block + k2];
                 prefetch(&centres_panels[panel * 1040 + k2 * 16], 512);
@@ -319,6 +324,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
               const int64_t last_panel = div_down(j, 16);
               const int64_t lane = modulo(j, 16);
               f32x8 sum00{}, sum10{}, sum20{}, sum30{}, sum40{}, sum50{};
+              #pragma GCC unroll 4
               for (int64_t k2 = 0; k2 < block_length; ++k2) {
                 const float left0 = points[(i0 + i) * points_dim2 + block + k2];
                 prefetch(&centres_panels[last_panel * 1040 + k2 * 16 + lane], 512);
@@ -700,84 +706,81 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
     return fail(kBadExtents, "axis 2 of %%each has the extent %lld, but axis 1 of %%centres has %lld (kmeans.mlir:11)",
         features, centres_dim1);
   const bool is_tall = n >= floor_div(k * 16, modulo(-k, 32) + 8);
-  const int64_t i_tiles = is_tall ? max<int64_t>(1, div_up(n, 2040)) * 2 : div_up(n, 1020);
-  const int64_t i_multiples = max<int64_t>(1, ceil_div(n, i_tiles * 6));
-  const int64_t i_step = min<int64_t>(1020, i_multiples * 6);
-  const int64_t j_tiles = is_tall ? div_up(k, 128) : max<int64_t>(1, div_up(k, 256)) * 2;
-  const int64_t j_multiples = max<int64_t>(1, ceil_div(k, j_tiles * 16));
-  const int64_t j_step = min<int64_t>(128, j_multiples * 16);
+  const int64_t i_wanted = is_tall ? div_up(n, 2040) * 2 : div_up(n, 1020);
+  const int64_t i_tiles = min<int64_t>(i_wanted, div_up(n, 6));
+  const int64_t j_wanted = is_tall ? div_up(k, 128) : div_up(k, 256) * 2;
+  const int64_t j_tiles = min<int64_t>(j_wanted, div_up(k, 16));
   const int64_t thread_count = max_threads();
-  const int64_t num_threads = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, j_step)));
-  const int64_t num_teams = min<int64_t>(div_down(thread_count, num_threads), max<int64_t>(1, div_up(n, i_step)));
+  const int64_t num_threads = min<int64_t>(thread_count, max<int64_t>(1, j_tiles));
+  const int64_t num_teams = min<int64_t>(div_down(thread_count, num_threads), max<int64_t>(1, i_tiles));
   if (1 > k)
     return fail(kBadExtents,
         "'array.argmin' needs an element to pick, but axis 1 of %%distances is empty (kmeans.mlir:13)");
-  const int64_t i_step2 = max<int64_t>(1, div_down(29120, max<int64_t>(1, k)));
-  const int64_t num_threads2 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, i_step2)));
+  const int64_t i_step = max<int64_t>(1, div_down(29120, max<int64_t>(1, k)));
+  const int64_t num_threads2 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, i_step)));
   const int64_t num_parts = max<int64_t>(0, div_up(n, 131072));
-  const int64_t i_step3 = max<int64_t>(1, div_down(4080, max<int64_t>(1, centres_dim1)));
-  const int64_t num_threads3 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, i_step3)));
+  const int64_t i_step2 = max<int64_t>(1, div_down(4080, max<int64_t>(1, centres_dim1)));
+  const int64_t num_threads3 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, i_step2)));
   const int64_t index = mul_sizes(mul_sizes(4, n), k);
   const int64_t distances_bytes = div_up(index, 64) * 64;
-  const int64_t index2 = mul_sizes(mul_sizes(8, i_step), j_step);
-  const int64_t totals_bytes = div_up(index2, 64) * 64;
-  const int64_t number = add_sizes(totals_bytes, 33280);
   const int64_t limit = max<int64_t>(0, num_teams * num_threads);
-  const int64_t bytes_for_threads = mul_sizes(number, limit);
-  const int64_t index3 = mul_sizes(8, k);
-  const int64_t operand_bytes = div_up(index3, 64) * 64;
-  const int64_t index4 = mul_sizes(4, i_step2);
-  const int64_t least_bytes = div_up(index4, 64) * 64;
+  const int64_t bytes_for_threads = mul_sizes(1077760, limit);
+  const int64_t index2 = mul_sizes(8, k);
+  const int64_t operand_bytes = div_up(index2, 64) * 64;
+  const int64_t index3 = mul_sizes(4, i_step);
+  const int64_t least_bytes = div_up(index3, 64) * 64;
   const int64_t bytes_for_threads2 = mul_sizes(least_bytes, num_threads2);
-  const int64_t number2 = mul_sizes(4, k);
-  const int64_t index5 = mul_sizes(number2, features);
-  const int64_t sums_bytes = div_up(index5, 64) * 64;
-  const int64_t index6 = mul_sizes(8, num_parts);
-  const int64_t parts_bytes = div_up(index6, 64) * 64;
+  const int64_t number = mul_sizes(4, k);
+  const int64_t index4 = mul_sizes(number, features);
+  const int64_t sums_bytes = div_up(index4, 64) * 64;
+  const int64_t index5 = mul_sizes(8, num_parts);
+  const int64_t parts_bytes = div_up(index5, 64) * 64;
   const int64_t parts_bytes2 = mul_sizes(64, k);
   const int64_t parts_bytes3 = mul_sizes(parts_bytes2, features);
-  const int64_t members_bytes = div_up(number2, 64) * 64;
-  const int64_t is_empty_bytes = div_up(i_step3, 64) * 64;
+  const int64_t members_bytes = div_up(number, 64) * 64;
+  const int64_t is_empty_bytes = div_up(i_step2, 64) * 64;
   const int64_t bytes_for_threads3 = mul_sizes(is_empty_bytes, num_threads3);
   const int64_t limit2 = max<int64_t>(distances_bytes, sums_bytes);
-  const int64_t number3 = add_sizes(limit2, bytes_for_threads);
+  const int64_t number2 = add_sizes(limit2, bytes_for_threads);
   const int64_t limit3 = max<int64_t>(max<int64_t>(max<int64_t>(max<int64_t>(operand_bytes, parts_bytes), parts_bytes),
       parts_bytes), parts_bytes);
-  const int64_t number4 = add_sizes(number3, limit3);
+  const int64_t number3 = add_sizes(number2, limit3);
   const int64_t limit4 = max<int64_t>(max<int64_t>(bytes_for_threads2, parts_bytes3), members_bytes);
-  const int64_t number5 = add_sizes(number4, limit4);
-  const int64_t index7 = mul_sizes(8, n);
-  const int64_t number6 = add_sizes(number5, div_up(index7, 64) * 64);
-  const int64_t number7 = add_sizes(number6, parts_bytes2);
-  const int64_t scratch_bytes = add_sizes(number7, bytes_for_threads3);
+  const int64_t number4 = add_sizes(number3, limit4);
+  const int64_t index6 = mul_sizes(8, n);
+  const int64_t number5 = add_sizes(number4, div_up(index6, 64) * 64);
+  const int64_t number6 = add_sizes(number5, parts_bytes2);
+  const int64_t scratch_bytes = add_sizes(number6, bytes_for_threads3);
   const Arena arena(scratch_bytes);
   int8_t* const scratch = arena.data();
   if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
   float* const distances = reinterpret_cast<float*>(scratch);
+  const int64_t i_multiples = floor_div(div_up(n, 6), i_tiles);
+  const int64_t j_multiples = floor_div(div_up(k, 16), j_tiles);
   int8_t* const thread_scratch = reinterpret_cast<int8_t*>(&scratch[limit2]);
 
-  // distances = sum((each - centres) * (each - centres)); tiles of i_step x j_step, cyclic over threads
-  compute_distances(num_teams, num_threads, i_step, j_step, n, k, distances, n, k, points, n, features, features,
-      centres, centres_dim0, centres_dim1, centres_dim1, number, thread_scratch, bytes_for_threads, totals_bytes);
-  int64_t* const operand = reinterpret_cast<int64_t*>(&scratch[number3]);
+  // distances = sum((each - centres) * (each - centres)); tiles of up to 1020 x up to 128, cyclic over threads
+  compute_distances(num_teams, num_threads, i_tiles, i_multiples, n, j_tiles, j_multiples, k, distances, n, k, points,
+      n, features, features, centres, centres_dim0, centres_dim1, centres_dim1, thread_scratch, bytes_for_threads);
+  int64_t* const operand = reinterpret_cast<int64_t*>(&scratch[number2]);
   const int64_t num_threads4 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 131072)));
 
   // operand; tiles of 131072, cyclic over threads
   compute_operand(num_threads4, k, operand, k);
   const int64_t whole = div_down(k, 32) * 32;
   const int64_t whole2 = div_down(k, 16) * 16;
-  int8_t* const thread_scratch2 = reinterpret_cast<int8_t*>(&scratch[number4]);
+  int8_t* const thread_scratch2 = reinterpret_cast<int8_t*>(&scratch[number3]);
 
   // nearest; tiles of i_step, cyclic over threads
-  compute_nearest(num_threads2, i_step2, n, nearest, n, least_bytes, thread_scratch2, bytes_for_threads2, distances, n,
+  compute_nearest(num_threads2, i_step, n, nearest, n, least_bytes, thread_scratch2, bytes_for_threads2, distances, n,
       k, k, whole, whole2, operand, k);
   float* const sums = reinterpret_cast<float*>(scratch);
-  const int64_t i_step4 = max<int64_t>(1, div_down(262144, max<int64_t>(1, features)));
-  const int64_t num_threads5 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, i_step4)));
+  const int64_t i_step3 = max<int64_t>(1, div_down(262144, max<int64_t>(1, features)));
+  const int64_t num_threads5 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, i_step3)));
 
   // no_sums = 0.0; tiles of i_step, cyclic over threads
-  compute_sums(num_threads5, i_step4, k, sums, k, features, features);
-  int64_t* const parts = reinterpret_cast<int64_t*>(&scratch[number3]);
+  compute_sums(num_threads5, i_step3, k, sums, k, features, features);
+  int64_t* const parts = reinterpret_cast<int64_t*>(&scratch[number2]);
   const int64_t num_threads6 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, 131072)));
 
   // greatest_index = max(nearest); tiles of 131072, cyclic over threads
@@ -788,10 +791,10 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total = max<int64_t>(total, parts[part]);
   }
-  const int64_t number8 = int64_t(total);
-  if (number8 >= k)
+  const int64_t number7 = int64_t(total);
+  if (number7 >= k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number8, k);
+        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number7, k);
 
   // least_index = min(nearest); tiles of 131072, cyclic over threads
   compute_parts_1(num_threads6, n, nearest, n, parts, num_parts);
@@ -801,36 +804,36 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total2 = min<int64_t>(total2, parts[part]);
   }
-  const int64_t number9 = int64_t(total2);
-  if (number9 < -k)
+  const int64_t number8 = int64_t(total2);
+  if (number8 < -k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number9, k);
-  int64_t* const temporary = reinterpret_cast<int64_t*>(&scratch[number5]);
+        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number8, k);
+  int64_t* const temporary = reinterpret_cast<int64_t*>(&scratch[number4]);
 
   // where(slt(nearest, 0), nearest + k, nearest); tiles of 131072, cyclic over threads
   compute_nest(num_threads6, n, temporary, n, nearest, n, k);
-  const int64_t index8 = floor_div(n * features, k * features * 8 + 32768);
-  if (index8 >= 2) {
+  const int64_t index7 = floor_div(n * features, k * features * 8 + 32768);
+  if (index7 >= 2) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n * features, k * features * 8 + 32768), 2) * 2, 16);
-    float* const parts2 = reinterpret_cast<float*>(&scratch[number4]);
+    float* const parts2 = reinterpret_cast<float*>(&scratch[number3]);
     const int64_t share = ceil_div(n, num_parts2);
     const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
 
     // cyclic over threads
     compute_parts_2(num_threads7, num_parts2, parts2, num_parts2, k, features, k, features, share, n, temporary, n,
         points, points_dim0, points_dim1);
-    const int64_t j_step2 = max<int64_t>(1, div_down(131072, max<int64_t>(1, num_parts2 * features)));
-    const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, j_step2)));
+    const int64_t j_step = max<int64_t>(1, div_down(131072, max<int64_t>(1, num_parts2 * features)));
+    const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, j_step)));
 
     // a temporary; tiles of j_step, cyclic over threads
-    compute_sums_1(num_threads8, j_step2, k, sums, k, features, features, parts2, num_parts2, k, features, num_parts2);
+    compute_sums_1(num_threads8, j_step, k, sums, k, features, features, parts2, num_parts2, k, features, num_parts2);
   } else {
     const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, div_up(features, 87296)));
 
     // a scatter with add
     compute_sums_2(n, temporary, n, sums, k, features, features, num_threads7, points, points_dim0, points_dim1);
   }
-  float* const members = reinterpret_cast<float*>(&scratch[number4]);
+  float* const members = reinterpret_cast<float*>(&scratch[number3]);
   const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 262144)));
 
   // no_members = 0.0; tiles of 262144, cyclic over threads; kmeans.mlir:16
@@ -852,11 +855,10 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total3 = max<int64_t>(total3, parts[part]);
   }
-  const int64_t number10 = int64_t(total3);
-  if (number10 >= k)
+  const int64_t number9 = int64_t(total3);
+  if (number9 >= k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number10,
-        k);
+        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number9, k);
 
   // least_index = min(nearest); tiles of 131072, cyclic over threads
   compute_parts_1(num_threads6, n, nearest, n, parts, num_parts);
@@ -866,14 +868,14 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total4 = min<int64_t>(total4, parts[part]);
   }
-  const int64_t number11 = int64_t(total4);
-  if (number11 < -k)
+  const int64_t number10 = int64_t(total4);
+  if (number10 < -k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number11,
+        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number10,
         k);
   if (floor_div(n, k * 8 + 32768) >= 2) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n, k * 8 + 32768), 2) * 2, 16);
-    float* const parts2 = reinterpret_cast<float*>(&scratch[number6]);
+    float* const parts2 = reinterpret_cast<float*>(&scratch[number5]);
     const int64_t share = ceil_div(n, num_parts2);
     const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
 
@@ -886,14 +888,14 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   } else {
     // a scatter with add; kmeans.mlir:17
     for (int64_t at = 0; at < n; ++at) {
-      const int64_t index9 = temporary[at];
-      members[index9] = members[index9] + 1.0f;
+      const int64_t index8 = temporary[at];
+      members[index8] = members[index8] + 1.0f;
     }
   }
-  int8_t* const thread_scratch3 = reinterpret_cast<int8_t*>(&scratch[number7]);
+  int8_t* const thread_scratch3 = reinterpret_cast<int8_t*>(&scratch[number6]);
 
   // moved; tiles of i_step, cyclic over threads
-  compute_moved(num_threads3, i_step3, k, moved, k, centres_dim1, centres_dim1, members, k, is_empty_bytes,
+  compute_moved(num_threads3, i_step2, k, moved, k, centres_dim1, centres_dim1, members, k, is_empty_bytes,
       thread_scratch3, bytes_for_threads3, sums, k, features, features, centres, centres_dim0, centres_dim1);
   return 0;
 }

@@ -7,6 +7,15 @@ namespace {
 
 constexpr int64_t kPanelTilesWanted = 8;
 constexpr int64_t kMostRowsInTile = 1024;
+// Tiles whose size is no constant are worth it for a sixteenth of the work.
+constexpr int64_t kLeastShareToEven = 16;
+
+// Whether one of two threads that take tiles of this size in turn would get much more than it has to.
+bool isLopsided(int64_t extent, int64_t size, int64_t multiple) {
+  const int64_t rest = extent % (2 * size);
+  const int64_t surplus = std::min(rest, 2 * size - rest);
+  return size < extent && surplus > multiple && surplus * kLeastShareToEven > extent;
+}
 
 }  // namespace
 
@@ -29,7 +38,7 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
     const int64_t size = isEven || extent == dynamic ? balancedSize(extent, limit, multiple)
                                                      : roundUp(ceilDiv(extent, ceilDiv(extent, limit)), multiple);
     tiles.sizes[loop] = extent != dynamic && size >= extent ? 0 : size;
-    tiles.multiples[loop] = extent == dynamic && isEven ? multiple : 0;
+    tiles.multiples[loop] = isEven && (extent == dynamic || isLopsided(extent, size, multiple)) ? multiple : 0;
   };
   const int64_t panel = panelWidth(op.maps()[columnOperand(op, loops)], loops.column());
   const int64_t width = std::max(panel, registers.vectors * registers.lanes);

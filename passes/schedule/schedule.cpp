@@ -54,30 +54,40 @@ void TileSchedule::writeOn(Op* op) const {
          {"distribution", distribution.empty() ? Attr() : Attr::strings(op->context(), distribution)}});
 }
 
+int64_t TileSchedule::multipleOf(int64_t loop) const {
+  return loop < std::min(count(sizes), count(multiples)) && sizes[loop] > 0 ? std::min(multiples[loop], sizes[loop])
+                                                                            : 0;
+}
+
+// An even number of equal tiles keeps two, four or eight threads equally busy. One of two loops is enough for that.
+Indices TileSchedule::countsFor(Builder& builder, const Indices& trips, const Strings& loopNames) const {
+  Indices counts(trips.size(), 0);
+  Ints even = iota(count(trips));
+  std::erase_if(even, [&](int64_t loop) { return multipleOf(loop) == 0; });
+  Value isTall;
+  if (even.size() == 2) {
+    const Values rows = materialize(builder, {trips[even[0]], fewestRowsToShare(trips[even[1]], multipleOf(even[1]))});
+    isTall = compare(builder, "sge", rows[0], rows[1]).named("is_tall");
+  }
+  for (int64_t loop : even) {
+    const int64_t size = sizes[loop] / multipleOf(loop) * multipleOf(loop);
+    counts[loop] = trips[loop].ceilDiv(2 * size) * 2;
+    if (isTall) {
+      const Values either = materialize(builder, {counts[loop], trips[loop].ceilDiv(size)});
+      const int own = loop == even[0] ? 0 : 1;
+      counts[loop] =
+          builder.make("arith.select", {isTall, either[own], either[1 - own]}).named(loopNames[loop] + "_wanted");
+    }
+    counts[loop] = minOf(builder, {counts[loop], trips[loop].ceilDiv(multipleOf(loop))}, loopNames[loop] + "_tiles");
+  }
+  return counts;
+}
+
 Indices TileSchedule::sizesFor(Builder& builder, const Indices& trips, const Strings& loopNames) const {
   Indices chosen(trips.size(), 0);
   int last = -1;
-  Ints even = iota(std::min({count(sizes), count(trips), count(multiples)}));
-  std::erase_if(even, [&](int64_t loop) { return sizes[loop] == 0 || multiples[loop] == 0; });
-  const Value isTall = even.size() != 2
-                           ? Value()
-                           : compare(builder, "sge", trips[even[0]].materialize(builder),
-                                     fewestRowsToShare(trips[even[1]], multiples[even[1]]).materialize(builder))
-                                 .named("is_tall");
   for (int loop = 0; loop < std::min(count(sizes), count(trips)); ++loop) {
-    if (sizes[loop] == 0) continue;
-    chosen[last = loop] = sizes[loop];
-    if (loop >= count(multiples) || multiples[loop] == 0) continue;
-    // An even number of equal tiles keeps two, four or eight threads equally busy. One of two loops is enough for that.
-    Index tiles = maxOf(builder, {1, trips[loop].ceilDiv(2 * sizes[loop])}) * 2;
-    if (isTall) {
-      const Values counts = materialize(builder, {tiles, trips[loop].ceilDiv(sizes[loop])});
-      const int own = loop == even[0] ? 0 : 1;
-      tiles = builder.make("arith.select", {isTall, counts[own], counts[1 - own]}).named(loopNames[loop] + "_tiles");
-    }
-    const Index multiplesEach =
-        maxOf(builder, {1, trips[loop].ceilDiv(tiles * multiples[loop])}, loopNames[loop] + "_multiples");
-    chosen[loop] = minOf(builder, {sizes[loop], multiplesEach * multiples[loop]}, loopNames[loop] + "_step");
+    if (sizes[loop] != 0) chosen[last = loop] = sizes[loop];
   }
   if (last < 0 || dividedBy.empty()) return chosen;
   Index divisor = 1;

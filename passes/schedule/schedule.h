@@ -20,7 +20,7 @@ struct TileSchedule {
   /// For each loop; 0 leaves it whole.
   Ints sizes;
   Strings distribution = {};
-  /// Where not 0, the size is a limit: at run time the loop is cut evenly, at multiples of this.
+  /// Where not 0, the size is a limit: a structured op's loop is cut evenly, at multiples of this.
   Ints multiples = {};
   /// Loops whose run-time extents divide the last size, so that a tile's work stays the same.
   Ints dividedBy = {};
@@ -29,7 +29,11 @@ struct TileSchedule {
 
   static std::optional<TileSchedule> of(const Op* op);
   void writeOn(Op* op) const;
-  /// The size for each of the loops with these trip counts.
+  /// What the loop's tiles start at multiples of if it is cut evenly, and else 0.
+  int64_t multipleOf(int64_t loop) const;
+  /// For each of the loops with these trip counts that is cut evenly, its number of tiles.
+  Indices countsFor(Builder& builder, const Indices& trips, const Strings& loopNames) const;
+  /// For each of them, the size of a tile or its limit.
   Indices sizesFor(Builder& builder, const Indices& trips, const Strings& loopNames) const;
 };
 

@@ -35,8 +35,12 @@ class Tiler {
 
   Outcome run(const TileSchedule& schedule) {
     const Indices extents = extentsOfLoops(root_);
-    const Indices steps = schedule.sizesFor(rewriter_, extents, mapped(iota(count(extents)), loopName));
-    const Ranges ranges = mapped(tiledLoops_, [&](int64_t loop) { return Range{0, extents[loop], steps[loop]}; });
+    const Strings loopNames = mapped(iota(count(extents)), loopName);
+    const Indices steps = schedule.sizesFor(rewriter_, extents, loopNames);
+    const Indices counts = schedule.countsFor(rewriter_, extents, loopNames);
+    const Ranges ranges = mapped(tiledLoops_, [&](int64_t loop) {
+      return schedule.multipleOf(loop) > 0 ? Range{0, counts[loop]} : Range{0, extents[loop], steps[loop]};
+    });
     const auto isParallel = mapped(tiledLoops_, [&](int64_t loop) -> bool { return root_.space.isParallel[loop]; });
     const Strings names = mapped(tiledLoops_, [&](int64_t loop) {
       return loop < count(schedule.distribution) ? schedule.distribution[loop] : "none";
@@ -44,12 +48,12 @@ class Tiler {
     splitsReduction_ = contains(isParallel, false);
     for (int64_t loop : tiledLoops_) {
       const int64_t period = periodOf(group_, loop);
-      require(period > 0 && steps[loop].isMultipleOf(period) &&
+      require(period > 0 && steps[loop].isMultipleOf(period) && schedule.multipleOf(loop) % period == 0 &&
                   (loop != tiledLoops_.back() || schedule.innerTile % period == 0),
               root_.op, "cannot be tiled along loop {}, since a range of it is no slice of the operands", loop);
     }
     for (int at = 0; at < root_.op->numResults(); ++at) destinations_.push_back(startOf(at));
-    const std::string note = describeTiles(steps);
+    const std::string note = describeTiles(schedule, steps);
 
     offsets_.resize(extents.size());
     sizes_ = extents;
@@ -57,14 +61,9 @@ class Tiler {
         rewriter_, ranges, destinations_, isParallel, names, [&](const Values& variables, const Values& carried) {
           for (int dim = 0; dim < count(ranges); ++dim) {
             const int64_t tiled = tiledLoops_[dim];
-            const auto& [lower, upper, step] = ranges[dim];
-            offsets_[tiled] = variables[dim].named(loopName(tiled) + "0");
-            const bool isOneTile = step.constant() && upper.constant() && upper.extent() <= step.extent();
-            const bool dividesEvenly = step.constant() && upper.isMultipleOf(*step.constant());
-            sizes_[tiled] = isOneTile ? upper
-                            : dividesEvenly
-                                ? step
-                                : minOf(rewriter_, {step, upper - variables[dim]}, loopName(tiled) + "_count");
+            const int64_t multiple = schedule.multipleOf(tiled);
+            multiple > 0 ? enterEvenTile(tiled, variables[dim], counts[tiled], multiple, schedule.sizes[tiled])
+                         : enterTile(tiled, variables[dim], steps[tiled]);
           }
           return schedule.innerTile > 0 ? buildInnerTiles(schedule.innerTile, carried) : buildTile(carried);
         });
@@ -77,6 +76,26 @@ class Tiler {
   }
 
  private:
+  void enterTile(int64_t loop, Value first, const Index& step) {
+    const Index extent = sizes_[loop];
+    offsets_[loop] = first.named(loopName(loop) + "0");
+    if (step.constant() && extent.constant() && extent.extent() <= step.extent()) return;
+    const bool dividesEvenly = step.constant() && extent.isMultipleOf(*step.constant());
+    sizes_[loop] = dividesEvenly ? step : minOf(rewriter_, {step, extent - first}, loopName(loop) + "_count");
+  }
+
+  // The first tiles have one multiple more than the others, so that any that are dealt in turn add up alike.
+  void enterEvenTile(int64_t loop, Value tile, const Index& numTiles, int64_t multiple, int64_t limit) {
+    const std::string name = loopName(loop);
+    const Index extent = sizes_[loop];
+    const Index all = extent.ceilDiv(multiple);
+    const Index each = named(rewriter_, all.floorDiv(numTiles), name + "_multiples");
+    const Index longer = minOf(rewriter_, {tile.named(name + "_tile"), all - each * numTiles}, name + "_longer");
+    offsets_[loop] = named(rewriter_, (each * tile + longer) * multiple, name + "0");
+    const Index own = (all - tile).ceilDiv(numTiles) * multiple;
+    sizes_[loop] = minOf(rewriter_, {limit, own, extent - offsets_[loop]}, name + "_count");
+  }
+
   // Members that compute one in the place of the other all work in the tile of what the first of them starts from.
   Value startOf(int result) const {
     Value value = root_.op->operand(root_.space.firstOutput + result);
@@ -87,8 +106,9 @@ class Tiler {
   }
 
   // A lone op hands its comment to the loop; several keep theirs.
-  std::string describeTiles(const Indices& steps) {
+  std::string describeTiles(const TileSchedule& schedule, const Indices& steps) {
     const Strings sizes = mapped(tiledLoops_, [&](int64_t loop) {
+      if (schedule.multipleOf(loop) > 0) return str("up to {}", schedule.sizes[loop]);
       return steps[loop].constant() ? join(Ints{steps[loop].extent()}) : loopName(loop) + "_step";
     });
     const auto numNoted = std::ranges::count_if(group_, [](const Member& member) { return !!member.op->attr(kNote); });

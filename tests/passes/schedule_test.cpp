@@ -90,6 +90,16 @@ TEST_CASE("threads share the rows of a product whose panels would not share out 
   CHECK(mentions(emit(matmul("f32", {100, 2000}, {2000, 64}), {.target = "x86-64-v3"}).cpp, "j0 = thread * "));
 }
 
+TEST_CASE("five blocks of columns become six that differ by a panel at most") {
+  const std::string text = matmul("f32", {300, 768}, {768, 1280});
+  CHECK(mentions(emit(text, {.target = "x86-64-v4"}).cpp, "j_tile < 6;"));
+  const std::string tiled = R"(func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> {
+    %y = linalg.map { math.absf } ins(%x : tensor<?xf32>) outs(%x : tensor<?xf32>) {weft.tiles = {sizes = [13], multiples = [4]}}
+    return %y : tensor<?xf32>
+  })";
+  CHECK(changesAndKeepsResults(tiled, {"--linalg-tile=scheduled"}, {.extents = {0, 1, 4, 5, 24, 25, 59, 60, 97}}));
+}
+
 TEST_CASE("an operand is packed only for many rows, and then once for all of them") {
   const std::string few = lowered(matmul("f32", {24, 768}, {768, 1280}));
   CHECK(!mentions(few, "b_panels"));
@@ -97,7 +107,7 @@ TEST_CASE("an operand is packed only for many rows, and then once for all of the
   const std::string open = lowered(matmul("f32", {dynamic, dynamic}, {dynamic, dynamic}));
   CHECK(mentions(open, "has_few_rows"));
   CHECK(mentions(emit(matmul("f32", {600, 768}, {768, 1280})).cpp, "prefetch_far(b"));
-  CHECK(mentions(open, "tiles of i_step x j_step"));
+  CHECK(mentions(open, "tiles of up to 1020 x up to 128"));
 }
 
 TEST_CASE("products of bytes take two terms in a step, and stay exact at the ends of their range") {
