@@ -186,22 +186,6 @@ bool fuseOne(Rewriter& rewriter, Op*& op) {
   return false;
 }
 
-Outcome fuseProducers(const Structured& consumer, Rewriter& rewriter) {
-  Op* op = consumer.op();
-  if (!consumer.isOnTensors() || consumer.overwrites()) return Outcome::Skipped;
-  int steps = 0;
-  while (fuseOne(rewriter, op)) ++steps;
-  const Structured fused(op);
-  for (int input = 0; input < fused.numInputs(); ++input) {
-    const auto producer = Structured::match(op->operand(input).definingOp());
-    if (!producer || !producer->isElementwise()) continue;
-    op->context().observer().decided(producer->op()->location(),
-                                     str("{} is stored, not fused", describe(producer->op()->result())),
-                                     obstacle(fused, input, *producer));
-  }
-  return steps > 0 ? Outcome::Applied : rewriter.skip("no input comes from an op that it can absorb");
-}
-
 // Whether the gather reads each element about once, as that of a pad does.
 bool keepsPace(const Op* gather) {
   const auto user =
@@ -278,6 +262,22 @@ Value computeElement(Builder& builder, const Structured& op, const Indices& indi
   cloneBodyAt(
       builder, op, [&](int loop) { return point[loop]; }, values);
   return values(op.body().back()->operand(0));
+}
+
+Outcome fuseProducers(const Structured& consumer, Rewriter& rewriter) {
+  Op* op = consumer.op();
+  if (!consumer.isOnTensors() || consumer.overwrites()) return Outcome::Skipped;
+  int steps = 0;
+  while (fuseOne(rewriter, op)) ++steps;
+  const Structured fused(op);
+  for (int input = 0; input < fused.numInputs(); ++input) {
+    const auto producer = Structured::match(op->operand(input).definingOp());
+    if (!producer || !producer->isElementwise()) continue;
+    op->context().observer().decided(producer->op()->location(),
+                                     str("{} is stored, not fused", describe(producer->op()->result())),
+                                     obstacle(fused, input, *producer));
+  }
+  return steps > 0 ? Outcome::Applied : rewriter.skip("no input comes from an op that it can absorb");
 }
 
 void fuseElementwise(Op* module, const PassOptions& /*options*/) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ir/dialects/structured.h"
+#include "rewrite/rewrite.h"
 
 namespace weft {
 
@@ -8,5 +9,7 @@ namespace weft {
 bool canMove(const Structured& op);
 /// Computes one element of such an op.
 Value computeElement(Builder& builder, const Structured& op, const Indices& indices);
+/// Pulls in the elementwise producers that are worth it.
+Outcome fuseProducers(const Structured& consumer, Rewriter& rewriter);
 
 }  // namespace weft

@@ -202,10 +202,14 @@ Outcome pairTerms(const Structured& given, Rewriter& rewriter) {
 
 }  // namespace
 
-void pairProducts(Op* module, const PassOptions& options) {
+void pairProducts(Op* module, const PassOptions& /*options*/) {
   if (applyOnce(module, {structuredPattern("pair-terms", pairTerms)}) == 0) return;
   applyGreedily(module, {});
-  fuseElementwise(module, options);
+  // What reads a sum off its bits joins the next op. The products themselves keep their packed operands.
+  const auto fuse = [](const Structured& op, Rewriter& rewriter) {
+    return op.isElementwise() ? fuseProducers(op, rewriter) : Outcome::Skipped;
+  };
+  applyOnce(module, {structuredPattern("fuse-producers", fuse)}, Order::Backward);
 }
 
 }  // namespace weft

@@ -151,6 +151,17 @@ TEST_CASE("products of bytes take two terms in a step, and stay exact at the end
 #endif
 }
 
+TEST_CASE("the constant bytes that one row reads are paired before the call") {
+  const std::string text = R"(func.func @f(%x: tensor<1x64xui8>, %w: tensor<64x96xi8>) -> tensor<1x96xi32> {
+    %left = array.cast %x : tensor<1x64xi32>
+    %right = array.cast %w : tensor<64x96xi32>
+    %y = array.matmul %left, %right
+    return %y : tensor<1x96xi32>
+  })";
+  const Arrays inputs = randomArguments(compile(text, {.interpret = true}).parameters(), 0);
+  CHECK(mentions(emit(text, {.constants = {{"w", inputs[1]}}}).cpp, "dot_pairs_in_lanes(splat"));
+}
+
 TEST_CASE("a large product is threaded and kept in vector registers") {
   const std::string ir = lowered(matmul("f32", {1024, 1024}, {1024, 1024}));
   CHECK(occurrences(ir, "weft.threads") == 1);
