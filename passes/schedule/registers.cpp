@@ -195,6 +195,8 @@ int64_t chooseUnroll(const Structured& op, const Contraction& loops, const TileE
   if (problem.columns <= tile.vectors * tile.lanes && steps > 1 &&
       tripsOf(loops.k, extents.most) <= static_cast<double>(std::min<int64_t>(64, most / sums)))
     return steps;
+  // g++ regroups the terms of unrolled integer steps, and spills them.
+  if (!op.output().type().element().isFloat()) return 1;
   // In a short loop over a low tile, g++ loads the columns again for every row.
   const bool isLow = tile.rows > 1 && tile.rows <= 4 && loops.k.size() == 1;
   return isLow || (tile.prefetches && sums <= kSumsOfShortStep) ? 4 : 1;
