@@ -241,6 +241,7 @@ void splitInteriors(Op* module, const PassOptions& /*options*/) {
   applyOnce(module, {structuredPattern("unswitch", [&](const Structured& op, Rewriter& rewriter) {
               return unswitch(op, rewriter, interiors);
             })});
+  applyGreedily(module, {});
 }
 
 }  // namespace weft
