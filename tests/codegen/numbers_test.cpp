@@ -3,6 +3,7 @@
 #include <cmath>
 #include <random>
 
+#include "passes/schedule/target.h"
 #include "tests/support.h"
 
 namespace weft::testing {
@@ -93,6 +94,36 @@ TEST_CASE("a row that is divided by one number gets correctly rounded quotients"
             : 1;
   }
   CHECK(wrong == 0);
+}
+
+TEST_CASE("exp is within 4 ULP from underflow to overflow, whatever shares its vector") {
+  const Array special =
+      numbers(F32, "0 -0 inf -inf nan -nan 3e38 -3e38 -1e9 1e4 86 -86 88.72 88.73 89 -87.4 -103.9 -104");
+  const Array x(F32, {60000});
+  for (int64_t at = 0; at < x.size(); ++at) {
+    const bool isSpecial = at >= 30000 && at % 11 == 0;
+    x.elements<float>()[at] =
+        isSpecial ? special.elements<float>()[at % special.size()] : static_cast<float>(at % 30000) / 140 - 110;
+  }
+  for (const char* target : {"native", "x86-64", "x86-64-v3"}) {
+    if (!Target::named(target).runsHere()) continue;
+    CAPTURE(target);
+    const Array y = compile(R"(func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> {
+      %y = array.exp %x
+      return %y : tensor<?xf32>
+    })",
+                            {.target = target})(x);
+    int64_t wrong = 0;
+    for (int64_t at = 0; at < x.size(); ++at) {
+      const auto expected = static_cast<float>(std::exp(double{x.elements<float>()[at]}));
+      const float got = y.elements<float>()[at];
+      const int64_t distance = int64_t{std::bit_cast<int32_t>(got)} - std::bit_cast<int32_t>(expected);
+      const bool isRight =
+          std::isnan(expected) ? std::isnan(got) : std::abs(distance) <= (std::isinf(expected) ? 0 : 4);
+      wrong += isRight ? 0 : 1;
+    }
+    CHECK(wrong == 0);
+  }
 }
 
 TEST_CASE("zeros keep the signs that MLIR gives them") {
