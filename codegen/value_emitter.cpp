@@ -17,9 +17,9 @@ constexpr int64_t kSmallConstant = int64_t{1} << 31;
 // For a value that nobody named. None of these is a likely name of the user's, which would then get a number.
 std::string_view nounFor(Value value) {
   constexpr std::pair<std::string_view, std::string_view> kNouns[] = {
-      {"arith.add", "subtotal"},  {"arith.sub", "difference"}, {"arith.mul", "term"},
-      {"arith.div", "quotient"},  {"arith.max", "larger"},     {"arith.min", "smaller"},
-      {"arith.select", "chosen"}, {"memref.load", "element"},  {"vector.", "lanes"}};
+      {"arith.add", "subtotal"}, {"arith.sub", "difference"}, {"arith.mul", "term"},      {"arith.div", "quotient"},
+      {"arith.max", "larger"},   {"arith.min", "smaller"},    {"arith.select", "chosen"}, {"memref.load", "element"},
+      {"vector.", "lanes"},      {"weft.larger", "larger"}};
   if (value.type().element().isBool()) return "holds";
   for (const auto& [prefix, noun] : kNouns) {
     if (value.definingOp() && value.definingOp()->name().starts_with(prefix)) return noun;

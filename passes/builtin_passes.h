@@ -37,6 +37,7 @@ void lowerConcat(Op* module, const PassOptions& options);
 void lowerPads(Op* module, const PassOptions& options);
 void insertChecks(Op* module, const PassOptions& options);
 void addExtentsFunction(Op* module, const PassOptions& options);
+void simplifySoftmax(Op* module, const PassOptions& options);
 void fuseElementwise(Op* module, const PassOptions& options);
 void reuseDestinations(Op* module, const PassOptions& options);
 void describeOps(Op* module, const PassOptions& options);

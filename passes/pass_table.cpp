@@ -29,6 +29,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"split-loops", "Splits a serial loop where a part of its body gains by a nest of its own", splitLoops},
     {"raise-loops", "Turns serial nests that are sums into structured ops that keep their order", raiseLoops},
     {"parallelize-loops", "Reorders serial loops, and makes those without dependences parallel", parallelizeLoops},
+    {"simplify-softmax", "Gives a softmax a plain maximum, and one division for each row", simplifySoftmax},
     {"fuse-elementwise", "Pulls elementwise producers into their consumers", fuseElementwise},
     {"fold-constants", "Computes the arrays that depend on constants alone", withInterpreter(foldConstants)},
     {"split-operands", "Stores what a reduction computes from one side alone", splitOperands},
@@ -91,7 +92,7 @@ SplitPipeline SplitPipeline::named(std::string_view name, std::string_view targe
                                   "--lower-shorthand",  "--inline",        "--lower-affine=keep-arithmetic",
                                   "--insert-checks",    "--lower-array",   "--add-extents-function",
                                   "--expand-overwrites"} +
-                         clean + Pipeline{"--fuse-elementwise"} + clean;
+                         clean + Pipeline{"--simplify-softmax", "--fuse-elementwise"} + clean;
   const Pipeline destinations = Pipeline{"--describe-ops", "--loop-invariant-code-motion", "--reuse-destinations",
                                          "--lower-pads", "--lower-concat"} +
                                 clean;

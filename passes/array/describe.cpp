@@ -14,11 +14,12 @@ struct Spelling {
   int precedence = 0;  // 0 for a function
 };
 
-constexpr Spelling kSpellings[] = {
-    {"addf", "+", 1},    {"addi", "+", 1},    {"subf", "-", 1},  {"subi", "-", 1}, {"mulf", "*", 2},   {"muli", "*", 2},
-    {"divf", "/", 2},    {"divsi", "/", 2},   {"divui", "/", 2}, {"negf", "-"},    {"absf", "abs"},    {"absi", "abs"},
-    {"maximumf", "max"}, {"minimumf", "min"}, {"maxsi", "max"},  {"minsi", "min"}, {"maxui", "max"},   {"minui", "min"},
-    {"powf", "pow"},     {"andi", "and"},     {"ori", "or"},     {"xori", "xor"},  {"select", "where"}};
+constexpr Spelling kSpellings[] = {{"addf", "+", 1},    {"addi", "+", 1},    {"subf", "-", 1},    {"subi", "-", 1},
+                                   {"mulf", "*", 2},    {"muli", "*", 2},    {"divf", "/", 2},    {"divsi", "/", 2},
+                                   {"divui", "/", 2},   {"negf", "-"},       {"absf", "abs"},     {"absi", "abs"},
+                                   {"maximumf", "max"}, {"minimumf", "min"}, {"maxsi", "max"},    {"minsi", "min"},
+                                   {"maxui", "max"},    {"minui", "min"},    {"powf", "pow"},     {"andi", "and"},
+                                   {"ori", "or"},       {"xori", "xor"},     {"select", "where"}, {"larger", "max"}};
 
 struct Term {
   std::string text;

@@ -80,7 +80,7 @@ Expr argExtreme(Expr x, std::string_view combine, int64_t axis, bool keepDims) {
 
 Expr softmax(Expr x, const Ints& axes) {
   const Expr powers = exp(x - reduce(x, "max", axes, true).named("largest")).named("powers");
-  return powers * (1.0 / reduce(powers, "add", axes, true).named("total")).named("share");
+  return powers / reduce(powers, "add", axes, true).named("total");
 }
 
 }  // namespace weft::nd
