@@ -69,27 +69,26 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
   __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(from) + bytes_ahead));
 }
 
-// g++ uses the processor's min and max only with a bound that it cannot see.
-float opaque(float bound) {
-  asm("" : "+r"(bound));
-  return bound;
-}
-
 // exp(x) = 2^n * exp(r), where r = x - n * ln 2 is small enough for a polynomial.
 template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
-  x = min(max(x, splat<V>(opaque(-104.0f))), splat<V>(opaque(89.0f)));
-  const V shifted = x * 1.442695f + 12583166.0f;  // 1.5 * 2^23 + 254 leaves n + 254 in the low bits
-  const V n = shifted - 12583166.0f;
+  typedef uint32_t Bits __attribute__((vector_size(sizeof(V))));
+  const V shifted = x * 1.442695f + 12582912.0f;  // 1.5 * 2^23 leaves n in the low bits
+  const V n = shifted - 12582912.0f;
   const V r = x - n * 0.693145751953125f - n * 1.4286068e-06f;
   V y = 1.0f + r * (0.9999997f + r * (0.4999915f + r * (0.16667637f + r * (0.041897975f + r * 0.008290307f))));
-  y = x <= -104.0f ? V{} : y;  // getting there by underflow is slow, and masked inputs are common
+#ifdef __AVX2__
+  if constexpr (sizeof(V) == 32) {  // up to a magnitude of 86, n can be added to the exponent
+    const bool is_normal = __builtin_ia32_movmskps256(V(0x42AC0000 - (Bits(x) & 0x7FFFFFFF))) == 0;
+    if (__builtin_expect(is_normal, 1)) return V(Bits(y) + (Bits(shifted) << 23));
+  }
+#endif
+  y = x <= -104.0f ? V{} : x >= 89.0f ? V{} + __builtin_inff() : y;  // underflow is slow, and masked inputs are common
 #ifdef __AVX512F__
   if constexpr (sizeof(V) == 64) return __builtin_ia32_scalefps512_mask(y, n, y, 0xFFFF, 4);
 #endif
   // 2^n as two factors reaches both the subnormal numbers and infinity.
-  typedef uint32_t Bits __attribute__((vector_size(sizeof(V))));
-  const Bits half = Bits(shifted) >> 1;
-  return y * V(half << 23) * V((Bits(shifted) - half) << 23);
+  const Bits both = ((x <= -104.0f) | (x >= 89.0f) ? Bits{} : Bits(shifted)) + 254;
+  return y * V(both >> 1 << 23) * V((both - (both >> 1)) << 23);
 }
 
 }  // namespace
@@ -113,21 +112,23 @@ extern "C" int weft_softmax(const float* __restrict logits, int64_t logits_dim0,
         f32x8 partial2 = splat<f32x8>(-__builtin_inff());
         f32x8 partial3 = splat<f32x8>(-__builtin_inff());
         for (int64_t j = 0; j < 1024; j += 32) {
-          partial0 = maximum(partial0, load<f32x8>(&logits[i * 1024 + j]));
-          partial1 = maximum(partial1, load<f32x8>(&logits[i * 1024 + j + 8]));
-          partial2 = maximum(partial2, load<f32x8>(&logits[i * 1024 + j + 16]));
-          partial3 = maximum(partial3, load<f32x8>(&logits[i * 1024 + j + 24]));
+          partial0 = max(partial0, load<f32x8>(&logits[i * 1024 + j]));
+          partial1 = max(partial1, load<f32x8>(&logits[i * 1024 + j + 8]));
+          partial2 = max(partial2, load<f32x8>(&logits[i * 1024 + j + 16]));
+          partial3 = max(partial3, load<f32x8>(&logits[i * 1024 + j + 24]));
         }
-        const f32x8 lanes = maximum(maximum(partial0, partial1), maximum(partial2, partial3));
+        const f32x8 lanes = max(max(partial0, partial1), max(partial2, partial3));
         const f32x4 half = maximum(low_half<f32x4>(lanes), high_half<f32x4>(lanes));
         const float peak = maximum(maximum(half[0], half[1]), maximum(half[2], half[3]));
 
         // odds = exp(logits - peak); softmax.mlir:3-4
-        for (int64_t j = 0; j < 1024; j += 8) {
+        for (int64_t j = 0; j < 1024; j += 16) {
           prefetch(&logits[i * 1024 + j], 4096);
           const f32x8 below = load<f32x8>(&logits[i * 1024 + j]) - peak;
           prefetch(&chances[i * 1024 + j], 4096);
           store(&chances[i * 1024 + j], vector_exp(below));
+          const f32x8 below2 = load<f32x8>(&logits[i * 1024 + j + 8]) - peak;
+          store(&chances[i * 1024 + j + 8], vector_exp(below2));
         }
 
         // total = sum(odds); softmax.mlir:5
@@ -140,12 +141,13 @@ extern "C" int weft_softmax(const float* __restrict logits, int64_t logits_dim0,
         }
         const f32x8 lanes2 = partial0_2 + partial1_2 + (partial2_2 + partial3_2);
         const f32x4 half2 = low_half<f32x4>(lanes2) + high_half<f32x4>(lanes2);
-        const float total = 0.0f + (half2[0] + half2[1] + (half2[2] + half2[3]));
+        const float share = 0.0f + (half2[0] + half2[1] + (half2[2] + half2[3]));
+        const float share2 = 1.0f / share;
 
-        // chances = odds / total; softmax.mlir:6
+        // chances = odds * share; softmax.mlir:6
         #pragma omp simd
         for (int64_t j = 0; j < 1024; ++j) {
-          chances[i * 1024 + j] = chances[i * 1024 + j] / total;
+          chances[i * 1024 + j] = chances[i * 1024 + j] * share2;
         }
       }
     }

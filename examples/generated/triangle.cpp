@@ -27,12 +27,6 @@ template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
 int64_t div_down(int64_t a, int64_t positive) { return a / positive - (a % positive < 0); }
 
-template <class V, class T> V splat(T value) {
-  auto element = V{}[0];
-  element = value;
-  return element - V{};
-}
-
 template <class V> V load(const void* from) {
   V lanes;
   __builtin_memcpy(&lanes, from, sizeof lanes);
@@ -76,27 +70,26 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
   count >= lanes ? store(to, values) : store_few(to, count, values);
 }
 
-// g++ uses the processor's min and max only with a bound that it cannot see.
-float opaque(float bound) {
-  asm("" : "+r"(bound));
-  return bound;
-}
-
 // exp(x) = 2^n * exp(r), where r = x - n * ln 2 is small enough for a polynomial.
 template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
-  x = min(max(x, splat<V>(opaque(-104.0f))), splat<V>(opaque(89.0f)));
-  const V shifted = x * 1.442695f + 12583166.0f;  // 1.5 * 2^23 + 254 leaves n + 254 in the low bits
-  const V n = shifted - 12583166.0f;
+  typedef uint32_t Bits __attribute__((vector_size(sizeof(V))));
+  const V shifted = x * 1.442695f + 12582912.0f;  // 1.5 * 2^23 leaves n in the low bits
+  const V n = shifted - 12582912.0f;
   const V r = x - n * 0.693145751953125f - n * 1.4286068e-06f;
   V y = 1.0f + r * (0.9999997f + r * (0.4999915f + r * (0.16667637f + r * (0.041897975f + r * 0.008290307f))));
-  y = x <= -104.0f ? V{} : y;  // getting there by underflow is slow, and masked inputs are common
+#ifdef __AVX2__
+  if constexpr (sizeof(V) == 32) {  // up to a magnitude of 86, n can be added to the exponent
+    const bool is_normal = __builtin_ia32_movmskps256(V(0x42AC0000 - (Bits(x) & 0x7FFFFFFF))) == 0;
+    if (__builtin_expect(is_normal, 1)) return V(Bits(y) + (Bits(shifted) << 23));
+  }
+#endif
+  y = x <= -104.0f ? V{} : x >= 89.0f ? V{} + __builtin_inff() : y;  // underflow is slow, and masked inputs are common
 #ifdef __AVX512F__
   if constexpr (sizeof(V) == 64) return __builtin_ia32_scalefps512_mask(y, n, y, 0xFFFF, 4);
 #endif
   // 2^n as two factors reaches both the subnormal numbers and infinity.
-  typedef uint32_t Bits __attribute__((vector_size(sizeof(V))));
-  const Bits half = Bits(shifted) >> 1;
-  return y * V(half << 23) * V((Bits(shifted) - half) << 23);
+  const Bits both = ((x <= -104.0f) | (x >= 89.0f) ? Bits{} : Bits(shifted)) + 254;
+  return y * V(both >> 1 << 23) * V((both - (both >> 1)) << 23);
 }
 
 }  // namespace

@@ -109,7 +109,7 @@ class Vectorizer {
       buildNarrower({whole, range.upper});
     } else if (hasRest) {
       totals = repeat({whole, range.upper, lanes_}, totals, [&](const Values& at, const Values& sums) {
-        return buildStep(at[0], range.upper - at[0], sums);
+        return buildStep(at[0], range.upper - at[0], sums, false);
       });
     }
     for (int at = 0; at < count(totals); ++at) {
@@ -176,8 +176,10 @@ class Vectorizer {
     for (int copy = 0; copy < schedule_.accumulators; ++copy) append(inits, neutrals_);
     Values sums = repeat(range, inits, [&](const Values& at, const Values& carried) {
       Values updated;
-      for (int copy = 0; copy < schedule_.accumulators; ++copy)
-        append(updated, buildStep(Index(at[0]) + copy * lanes_, lanes_, subrange(carried, copy * numSums, numSums)));
+      for (int copy = 0; copy < schedule_.accumulators; ++copy) {
+        append(updated, buildStep(Index(at[0]) + copy * lanes_, lanes_, subrange(carried, copy * numSums, numSums),
+                                  copy == 0 && schedule_.prefetch > 0));
+      }
       return updated;
     });
     // Combining neighbours first keeps the chain of dependent operations short.
@@ -224,8 +226,6 @@ class Vectorizer {
   }
 
   void widen(const Op* op, const Index& valid, Mapping& values) {
-    const bool isMovingAccess = isScalarStore(op) || (isScalarLoad(op) && !variation_.slopeOf(op->result()));
-    if (isMovingAccess && schedule_.prefetch > 0 && valid == lanes_) prefetchFor(op, values);
     if (isScalarStore(op)) {
       const auto [memref, indices] = addressOf(op, values);
       Op* store =
@@ -250,11 +250,13 @@ class Vectorizer {
     }
   }
 
-  Values buildStep(const Index& at, const Index& valid, Values sums) {
+  Values buildStep(const Index& at, const Index& valid, Values sums, bool prefetches) {
     Mapping values;
     values.map(loop_.variable(), at.materialize(rewriter_));
     for (const Op* op : loop_.body()) {
       rewriter_.setLocation(op->location());
+      const bool isMovingAccess = isScalarStore(op) || (isScalarLoad(op) && !variation_.slopeOf(op->result()));
+      if (prefetches && isMovingAccess) prefetchFor(op, values);
       if (!op->has(kTerminator)) widen(op, valid, values);
     }
     for (int which = 0; which < count(sums); ++which) {

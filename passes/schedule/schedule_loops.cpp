@@ -143,7 +143,9 @@ void scheduleVectors(Loop loop, const Target& target) {
     vectors.lanes = lanes;
   if (!combiners->empty() && !hasCall && length >= 4 * kAccumulators * lanes)
     vectors.accumulators = std::clamp<int64_t>(target.vectorRegisters / 2 / count(*combiners), 1, kAccumulators);
-  if (vectors.streams) vectors.accumulators = std::max<int64_t>(1, kCacheLine / target.vectorBytes);
+  // A trip then takes a whole cache line, unless that is many copies of a long body.
+  if (vectors.streams || (vectors.prefetch > 0 && 2 * target.vectorBytes == kCacheLine))
+    vectors.accumulators = std::max<int64_t>(1, kCacheLine / target.vectorBytes);
   if (vectors.lanes == 0 && combiners->empty()) vectors.overlap = overlapFor(loop, target);
   if (sums) vectors.block = kTermsPerLane * lanes * vectors.accumulators;
   vectors.writeOn(loop.op());
