@@ -10,6 +10,9 @@
 namespace weft {
 namespace {
 
+// How many elements a step fetches ahead where the number of strips that share the work is open.
+constexpr int64_t kAssumedShare = 4;
+
 class Kernel {
  public:
   Kernel(Builder& builder, const RegisterNest& nest, const KernelPlace& place, const std::vector<Columns>& vectors)
@@ -90,10 +93,16 @@ class Kernel {
     if (nest_.schedule.unroll > 1) loop.op()->setAttr(kUnroll, builder_.integerAttr(nest_.schedule.unroll));
   }
 
-  // Asking for one cache line again and again slows short steps down, so those that are unrolled ask together.
+  // Asking for one cache line again and again slows short steps down, so those that are unrolled ask together. They
+  // stay a loop of several trips: where g++ spells out all of one, it shuffles the sums and loads the columns again.
   int64_t stepsPerPrefetch() const {
-    const bool isWhole = nest_.readsPanels() && place_.steps[nest_.loops.k.back()].isMultipleOf(nest_.schedule.unroll);
-    return isWhole ? nest_.schedule.unroll : 1;
+    const int64_t unroll = nest_.schedule.unroll;
+    if (!nest_.readsPanels() || unroll == 1) return 1;
+    const Index& steps = place_.steps[nest_.loops.k.back()];
+    for (int64_t trips : {4, 3, 2, 1}) {
+      if (steps.isMultipleOf(trips * unroll)) return trips * unroll;
+    }
+    return 1;
   }
 
   Values addStep(const Indices& point, const Indices& taken, const Values& sums) {
@@ -136,7 +145,7 @@ class Kernel {
     ahead.back() = panel == nest_.width()
                        ? blockSize + done
                        : blockSize + done.floorDiv(nest_.width()) * panel + done.mod(nest_.width()) + ahead.back();
-    prefetch(ahead, numSteps * share.constant().value_or(1));
+    prefetch(ahead, numSteps * share.constant().value_or(kAssumedShare));
   }
 
   // Each strip asks for some of the columns of the next panel. Where those fit one cache line, the first has them all.
