@@ -96,6 +96,17 @@ template <class T> T dot_halves(int64_t left, int64_t right, int64_t sum) {
     sums[lane] = dot_pairs<int64_t>(pairs[lane], weights[lane], sums[lane]);
   return sums;
 })"},
+    {"add_product", R"(// In a sum that is spelled out, g++ would move the sums about, and keep what it loaded until it has to spill.
+template <class V> [[gnu::always_inline]] inline V add_product(V sum, V a, V b) {
+#if defined(__FMA__) && !defined(__clang__)
+  if constexpr (sizeof(V) == 32) {
+    if constexpr (sizeof(a[0]) == 4) asm("vfmadd231ps {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(a), "x"(b) : "memory");
+    if constexpr (sizeof(a[0]) == 8) asm("vfmadd231pd {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(a), "x"(b) : "memory");
+    return sum;
+  }
+#endif
+  return sum + a * b;
+})"},
     {"div_invariant", R"(// a / b for a `b` whose reciprocal a loop computes once. One correction of the product rounds it as the division
 // would, as long as nothing leaves the normal numbers.
 template <class V> [[gnu::always_inline]] inline V div_invariant(V a, V b) {
@@ -280,7 +291,7 @@ template <class V> [[gnu::always_inline]] inline void stream(void* to, V values)
     #pragma GCC unroll 2
     for (unsigned at = 0; at != sizeof(V) / 32; ++at) {
       const Piece piece = load<Piece>(reinterpret_cast<char*>(&values) + 32 * at);
-      asm("vmovntps %1, %0" : "=m"(static_cast<Piece*>(to)[at]) : "x"(piece));
+      asm("vmovntps {%1, %0|%0, %1}" : "=m"(static_cast<Piece*>(to)[at]) : "x"(piece));
     }
     return;
   }

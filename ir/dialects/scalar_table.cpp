@@ -182,6 +182,7 @@ std::vector<ScalarOp> makeOps() {
     {"math.absf", 1, Float, IS(std::fabs(a.f(0))), "__builtin_fabs$f($0)", "magnitude($0)"},
     {"math.copysign", 2, Float, IS(std::copysign(a.f(0), a.f(1))), "__builtin_copysign$f($0, $1)"},
     {"math.fma", 3, Float, fusedMultiplyAdd, "__builtin_fma$f($0, $1, $2)"},
+    {"weft.add_product", 3, Float, IS(a.f(0) + a.f(1) * a.f(2)), "$0 + $1 * $2", "add_product($0, $1, $2)"},
     {"math.sqrt", 1, Float, IS(std::sqrt(a.f(0))), "__builtin_sqrt$f($0)", "", Same, 4},
     {"math.rsqrt", 1, Float, IS(1 / std::sqrt(a.f(0))), "1 / __builtin_sqrt$f($0)", "", Same, 7},
     {"math.fpowi", 2, Float, floatPower, "$T(float_pow($0, $1))", "", IntegerExponent, kLibraryCallCost},

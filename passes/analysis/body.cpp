@@ -57,6 +57,12 @@ int64_t mostTrips(const Structured& op, const Ints& loops) {
   return trips;
 }
 
+const Op* productOfSum(const Structured& op) {
+  if (!op.isRegroupable() || !op.accumulation()->first->isFloatSum()) return nullptr;
+  const Value term = op.accumulation()->second;
+  return term.hasOneUse() && op.op()->defines(term) ? term.definedBy("arith.mulf") : nullptr;
+}
+
 std::vector<Op*> gathersOf(const Structured& op) {
   std::vector<Op*> gathers = op.op()->collect();
   std::erase_if(gathers, [](const Op* inner) { return !isScalarLoad(inner) || inner->attr("map"); });

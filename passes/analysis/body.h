@@ -24,6 +24,8 @@ class LoopDependence {
 int pacingLoop(const Structured& op, Value index);
 /// How many trips the loops make together, or INT64_MAX where that is open.
 int64_t mostTrips(const Structured& op, const Ints& loops);
+/// The multiplication of floats whose results the op adds up, in any order, or null.
+const Op* productOfSum(const Structured& op);
 /// The ops within the body that load from an array at computed indices.
 std::vector<Op*> gathersOf(const Structured& op);
 

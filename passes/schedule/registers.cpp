@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "passes/analysis/body.h"
 #include "passes/analysis/contiguity.h"
 
 namespace weft {
@@ -28,6 +29,8 @@ constexpr int64_t kMostUnrolled = 256;
 constexpr int64_t kSumsOfShortStep = 16;
 constexpr int64_t kLookahead = 8;
 constexpr int64_t kShortWindow = 7;
+// With the 16 registers of AVX2, a tile leaves the host compiler no room for ideas of its own.
+constexpr int64_t kBytesOfPinnedSum = 32;
 // Finding the place of a row that may lie in another line takes a division, which is dear where the length is open.
 constexpr double kCyclesToPlaceRow = 6;
 constexpr double kCyclesToDivide = 24;
@@ -122,6 +125,8 @@ class Problem {
         (tile.wrapsRows ? 1.02 : 1) + placing * static_cast<double>(height) / (terms_ * cyclesOfStep(height, vectors));
     return perStrip * stripsPerLine(tile) * code * wrapping;
   }
+
+  bool loadsForEachSum() const { return forEachSum_ > 0; }
 
   int64_t rows;
   /// The trips of the loop around the rows, if it cannot merge with them.
@@ -334,6 +339,10 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
   if (isFromL2 && lines == 1 && best.rows > 1 && (best.packsColumns || problem.panel > 0)) best.lookahead = kLookahead;
 
   best.unroll = chooseUnroll(op, loops, extents, problem, best);
+  const bool isSpelledOut = best.unroll > 1 && best.unroll == mergedExtent(op, loops.k, extents.most);
+  const bool isCrowded = 2 * best.rows * best.vectors > target.vectorRegisters;
+  best.pinsSums = isSpelledOut && isCrowded && target.vectorBytes == kBytesOfPinnedSum && !problem.loadsForEachSum() &&
+                  productOfSum(op);
   return best;
 }
 

@@ -109,7 +109,8 @@ std::optional<RegisterSchedule> RegisterSchedule::of(const Op* op) {
                           .unroll = numberIn(fields, "unroll", 1),
                           .fewRows = numberIn(fields, "few_rows", 0),
                           .wrapsRows = !!fields.get("wrap_rows"),
-                          .lookahead = numberIn(fields, "lookahead", 0)};
+                          .lookahead = numberIn(fields, "lookahead", 0),
+                          .pinsSums = !!fields.get("pin_sums")};
 }
 
 // The copy of a panel has to stay in L1.
@@ -130,7 +131,8 @@ void RegisterSchedule::writeOn(Op* op) const {
          {"unroll", ifAbove(op, unroll, 1)},
          {"few_rows", ifAbove(op, fewRows, 0)},
          {"wrap_rows", ifSet(op, wrapsRows)},
-         {"lookahead", ifAbove(op, lookahead, 0)}});
+         {"lookahead", ifAbove(op, lookahead, 0)},
+         {"pin_sums", ifSet(op, pinsSums)}});
 }
 
 std::optional<VectorSchedule> VectorSchedule::of(const Op* op) {

@@ -58,6 +58,8 @@ struct RegisterSchedule {
   bool wrapsRows = false;
   /// How many steps ahead a packed panel is fetched into the L1 cache; 0 leaves that to the processor.
   int64_t lookahead = 0;
+  /// Whether the steps of a sum of products are `weft.add_product`, which the host compiler takes as they are.
+  bool pinsSums = false;
 
   /// The schedule for columns that are read in place from memory.
   RegisterSchedule streamed() const;

@@ -4,6 +4,7 @@
 
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/vector.h"
+#include "passes/analysis/body.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/loops/widen.h"
 
@@ -223,6 +224,7 @@ class Kernel {
       const std::string_view stem = first == 0 ? (hasRows ? "left" : "right") : origin.nameOr("term");
       return element.named(str("{:.24}{}{}", stem, first == 0 ? "" : "_", row + vector));
     };
+    const Op* pinned = first == 0 && nest_.schedule.pinsSums ? productOfSum(op) : nullptr;
     return forEachSum([&](int at) {
       Mapping values;
       for (Value argument : op.body().arguments()) {
@@ -233,6 +235,10 @@ class Kernel {
       for (const Op* inner : op.body()) {
         if (inner->has(kConstant)) builder_.clone(inner, values);
         if (!inner->def().scalar) continue;
+        if (inner == pinned) {
+          const auto inLanes = [&](Value factor) { return widened(builder_, values(factor), lanes_); };
+          return builder_.make("weft.add_product", Values{sums[at]} + mapped(inner->operands(), inLanes));
+        }
         const Value result = applyToLanes(builder_, inner, values(inner->operands()), lanes_);
         // Names would give each accumulator a line for each step.
         if (first > 0 && result.name() == inner->result().name()) result.named("");

@@ -50,6 +50,23 @@ TEST_CASE("a pad stays a copy where it repeats its source, or another op reads t
   CHECK(!mentions(lowered(shared), "a border of"));
 }
 
+TEST_CASE("a sum that is spelled out in a full tile of AVX2 is pinned to its registers") {
+  const std::string text = R"(func.func @f(%a: tensor<30x9xT>, %b: tensor<9xNxT>) -> tensor<30xNxT> {
+    %c = array.matmul %a, %b
+    return %c : tensor<30xNxT>
+  })";
+  const auto typed = [&](const char* type, const char* columns) {
+    return replaceAll(replaceAll(text, "T", type), "N", columns);
+  };
+  for (const std::string& pinned : {typed("f32", "16"), typed("f64", "8")}) {
+    CHECK(mentions(lowered(pinned), "weft.add_product"));
+    check(pinned, inputsFor(pinned));
+  }
+  CHECK(!mentions(lowered(typed("f32", "160")), "weft.add_product"));
+  CHECK(!mentions(lowered(typed("i32", "16")), "weft.add_product"));
+  CHECK(!mentions(emit(typed("f32", "16"), {.target = "x86-64-v4"}).cpp, "add_product"));
+}
+
 TEST_CASE("transposes take square blocks of any element, with or without more work") {
   const std::string text = R"(func.func @f(%x: tensor<2xHx3xWxT>, %bias: tensor<HxT>)
       -> (tensor<2x3xWxHxT>, tensor<2x3xWxHxT>) {
