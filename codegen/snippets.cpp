@@ -258,6 +258,13 @@ template <class V, class T> [[gnu::always_inline]] inline V load_first(const T* 
     const unsigned mask = (1U << (max<int64_t>(0, min(count, lanes)) * (16 / lanes))) - 1;
     return V(__builtin_ia32_loadups512_mask(reinterpret_cast<const float*>(from), Words(rest), mask));
   }
+#elif defined(__AVX2__)
+  if constexpr (sizeof(V) == 32 && sizeof(T) >= 4) {
+    typedef float Words __attribute__((vector_size(32)));
+    typedef int Mask __attribute__((vector_size(32)));
+    const Mask mask = Mask{0, 1, 2, 3, 4, 5, 6, 7} < int(max<int64_t>(0, min(count, lanes)) * (8 / lanes));
+    return V(mask ? __builtin_ia32_maskloadps256(reinterpret_cast<const Words*>(from), mask) : Words(rest));
+  }
 #endif
   return count >= lanes ? load<V>(from) : count > 0 ? load_few(from, count, rest) : rest;
 })"},
@@ -272,6 +279,13 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
     typedef float Words __attribute__((vector_size(64)));
     const unsigned mask = (1U << (max<int64_t>(0, min(count, lanes)) * (16 / lanes))) - 1;
     return __builtin_ia32_storeups512_mask(reinterpret_cast<float*>(to), Words(values), mask);
+  }
+#elif defined(__AVX2__)
+  if constexpr (sizeof(V) == 32 && sizeof(T) >= 4) {  // AMD's masked store is slow, so whole vectors avoid it
+    typedef float Words __attribute__((vector_size(32)));
+    typedef int Mask __attribute__((vector_size(32)));
+    const Mask mask = Mask{0, 1, 2, 3, 4, 5, 6, 7} < int(max<int64_t>(0, count) * (8 / lanes));
+    if (count < lanes) return __builtin_ia32_maskstoreps256(reinterpret_cast<Words*>(to), mask, Words(values));
   }
 #endif
   count >= lanes ? store(to, values) : store_few(to, count, values);
