@@ -338,6 +338,11 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
   const bool isFromL2 = problem.isBlocked && block * kCacheLine >= static_cast<double>(target.l1Bytes) / 2;
   if (isFromL2 && lines == 1 && best.rows > 1 && (best.packsColumns || problem.panel > 0)) best.lookahead = kLookahead;
 
+  const double results = tripsOf(loops.batch + loops.m + loops.n, whole) * static_cast<double>(columnBytes(op, loops));
+  // The layers of an open image may all be small, and take long enough to compile.
+  best.prefetchesResults = results > static_cast<double>(target.l2Bytes) && terms >= kManyTerms && best.rows > 1 &&
+                           (!contains(whole, dynamic) || (problem.isBlocked && problem.panel == 0 && isPlain));
+
   best.unroll = chooseUnroll(op, loops, extents, problem, best);
   const bool isSpelledOut = best.unroll > 1 && best.unroll == mergedExtent(op, loops.k, extents.most);
   const bool isCrowded = 2 * best.rows * best.vectors > target.vectorRegisters;

@@ -110,7 +110,8 @@ std::optional<RegisterSchedule> RegisterSchedule::of(const Op* op) {
                           .fewRows = numberIn(fields, "few_rows", 0),
                           .wrapsRows = !!fields.get("wrap_rows"),
                           .lookahead = numberIn(fields, "lookahead", 0),
-                          .pinsSums = !!fields.get("pin_sums")};
+                          .pinsSums = !!fields.get("pin_sums"),
+                          .prefetchesResults = !!fields.get("prefetch_results")};
 }
 
 // The copy of a panel has to stay in L1.
@@ -132,7 +133,8 @@ void RegisterSchedule::writeOn(Op* op) const {
          {"few_rows", ifAbove(op, fewRows, 0)},
          {"wrap_rows", ifSet(op, wrapsRows)},
          {"lookahead", ifAbove(op, lookahead, 0)},
-         {"pin_sums", ifSet(op, pinsSums)}});
+         {"pin_sums", ifSet(op, pinsSums)},
+         {"prefetch_results", ifSet(op, prefetchesResults)}});
 }
 
 std::optional<VectorSchedule> VectorSchedule::of(const Op* op) {

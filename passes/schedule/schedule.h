@@ -60,6 +60,8 @@ struct RegisterSchedule {
   int64_t lookahead = 0;
   /// Whether the steps of a sum of products are `weft.add_product`, which the host compiler takes as they are.
   bool pinsSums = false;
+  /// Whether a tile asks for its part of the output, and of what its epilogue adds to that, before it starts its sum.
+  bool prefetchesResults = false;
 
   /// The schedule for columns that are read in place from memory.
   RegisterSchedule streamed() const;

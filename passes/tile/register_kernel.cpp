@@ -29,6 +29,7 @@ class Kernel {
   void run() {
     const bool continues = nest_.op.isOrdered() || (nest_.fill && !nest_.isBlocked());
     Values sums = forEachSum([&](int at) { return continues ? earlier(at) : combiner_.neutralValue(builder_, type_); });
+    if (nest_.schedule.prefetchesResults) prefetchResults();
     const int64_t stride = stepsPerPrefetch();
     const auto step = [&](const Indices& point, const Indices& taken, const Values& carried) {
       if (nest_.readsPanels()) prefetchNextBlock(taken, stride);
@@ -128,6 +129,20 @@ class Kernel {
     for (int64_t asked = 0; asked < numElements; asked += perLine) {
       prefetchFar(builder_, array, first);
       first.back() = first.back() + perLine;
+    }
+  }
+
+  // The output, and what the epilogue reads for each of its elements, arrive while the sum is taken.
+  void prefetchResults() {
+    const Value output = nest_.arrays[nest_.output()];
+    const int64_t vectorsPerLine = std::max<int64_t>(1, kCacheLine / byteSize(output.type().dtype()) / lanes_);
+    for (int at = 0; at < count(place_.rows) * numVectors(); ++at) {
+      if (at % numVectors() % vectorsPerLine != 0) continue;
+      prefetchNear(builder_, corner(), withinCorner(at));
+      for (int operand = nest_.output() + 1; operand < count(nest_.arrays); ++operand) {
+        if (nest_.arrays[operand] != output && nest_.hasRows(operand) && nest_.loops.hasColumns(nest_.maps[operand]))
+          prefetchNear(builder_, nest_.arrays[operand], indicesOf(operand, place_.point, at));
+      }
     }
   }
 
