@@ -44,6 +44,12 @@ Index Index::leaf(Value value) {
   return index;
 }
 
+Index::Index(const Index&) = default;
+Index::Index(Index&&) noexcept = default;
+Index& Index::operator=(const Index&) = default;
+Index& Index::operator=(Index&&) noexcept = default;
+Index::~Index() = default;
+
 Index::Index(Value value) {
   const Op* op = value.isNamed() ? nullptr : value.definedBy("affine.apply");
   const bool composes = op && op->attr("map").map().results[0].size() <= kLargestComposed;

@@ -11,6 +11,12 @@ class Index {
   Index(int64_t constant = 0) : expr_(constant) {}
   /// Looks through constants and through `affine.apply`s that have no name.
   Index(Value value);
+  // Inline, these would be repeated in thousands of places.
+  Index(const Index&);
+  Index(Index&&) noexcept;
+  Index& operator=(const Index&);
+  Index& operator=(Index&&) noexcept;
+  ~Index();
   /// The results of a map on these operands.
   static std::vector<Index> apply(const AffineMap& map, const std::vector<Index>& operands);
   /// The results of the `map` of an affine op, whose operands start at `first`.

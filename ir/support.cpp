@@ -21,6 +21,10 @@ int editDistance(std::string_view from, std::string_view to) {
 
 }  // namespace
 
+void throwErrorAbout(const Op* op, fmt::string_view format, fmt::format_args arguments) {
+  fail(op->location(), "'{}' {}", op->name(), fmt::vformat(format, arguments));
+}
+
 void throwError(Location location, fmt::string_view format, fmt::format_args arguments) {
   constexpr size_t kLongest = 8000;
   std::string message = fmt::vformat(format, arguments);

@@ -27,6 +27,7 @@ std::string str(fmt::format_string<const Arguments&...> format, const Arguments&
 }
 
 [[noreturn]] void throwError(Location location, fmt::string_view format, fmt::format_args arguments);
+[[noreturn]] void throwErrorAbout(const Op* op, fmt::string_view format, fmt::format_args arguments);
 
 template <class... Arguments>
 [[noreturn]] void fail(Location location, fmt::format_string<const Arguments&...> format,
@@ -43,8 +44,7 @@ template <class... Arguments>
 template <class... Arguments>
 void require(bool condition, const Op* op, fmt::format_string<const Arguments&...> format,
              const Arguments&... arguments) {
-  if (!condition)
-    fail(op->location(), "'{}' {}", op->name(), fmt::vformat(format, fmt::make_format_args(arguments...)));
+  if (!condition) throwErrorAbout(op, format, fmt::make_format_args(arguments...));
 }
 
 /// A fault that depends on values, such as an index out of bounds. A pass that finds the values brings it to light,

@@ -84,14 +84,16 @@ Number saturatedSize(Args a, std::optional<int64_t> result) {
 }
 
 template <double (*function)(double)>
-ScalarOp rounding(std::string_view name, std::string_view builtin) {
-  return {str("math.{}", name), 1, Float, [](Args a) -> Number { return function(a.f(0)); },
-          str("__builtin_{}$f($0)", builtin)};
+Number unary(Args a) {
+  return function(a.f(0));
 }
 
-template <double (*function)(double)>
-ScalarOp libm(std::string_view name) {
-  ScalarOp op = rounding<function>(name, name);
+ScalarOp rounding(std::string_view name, std::string_view builtin, Number (*evaluate)(Args)) {
+  return {str("math.{}", name), 1, Float, evaluate, str("__builtin_{}$f($0)", builtin)};
+}
+
+ScalarOp libm(std::string_view name, Number (*evaluate)(Args)) {
+  ScalarOp op = rounding(name, name, evaluate);
   op.vectorCpp = str("vector_{}($0)", name);
   op.cost = kLibraryCallCost;
   op.libraryFunction = name;
@@ -188,18 +190,19 @@ std::vector<ScalarOp> makeOps() {
     {"math.fpowi", 2, Float, floatPower, "$T(float_pow($0, $1))", "", IntegerExponent, kLibraryCallCost},
     {"math.isnan", 1, Float, IS(std::isnan(a.f(0))), "bool(__builtin_isnan($0))", "is_nan($0)", Test},
     {"math.isinf", 1, Float, IS(std::isinf(a.f(0))), "bool(__builtin_isinf($0))", "", Test},
-    rounding<std::floor>("floor", "floor"),
-    rounding<std::ceil>("ceil", "ceil"),
-    rounding<std::trunc>("trunc", "trunc"),
-    rounding<std::round>("round", "round"),
-    rounding<std::rint>("roundeven", "rint"),
-    libm<std::exp>("exp"),     libm<std::exp2>("exp2"),   libm<std::expm1>("expm1"),
-    libm<std::log>("log"),     libm<std::log1p>("log1p"), libm<std::log2>("log2"),   libm<std::log10>("log10"),
-    libm<std::sin>("sin"),     libm<std::cos>("cos"),     libm<std::tan>("tan"),
-    libm<std::asin>("asin"),   libm<std::acos>("acos"),   libm<std::atan>("atan"),
-    libm<std::sinh>("sinh"),   libm<std::cosh>("cosh"),   libm<std::tanh>("tanh"),
-    libm<std::asinh>("asinh"), libm<std::acosh>("acosh"), libm<std::atanh>("atanh"),
-    libm<std::erf>("erf"),
+    rounding("floor", "floor", unary<std::floor>),
+    rounding("ceil", "ceil", unary<std::ceil>),
+    rounding("trunc", "trunc", unary<std::trunc>),
+    rounding("round", "round", unary<std::round>),
+    rounding("roundeven", "rint", unary<std::rint>),
+    libm("exp", unary<std::exp>), libm("exp2", unary<std::exp2>), libm("expm1", unary<std::expm1>),
+    libm("log", unary<std::log>), libm("log1p", unary<std::log1p>),
+    libm("log2", unary<std::log2>), libm("log10", unary<std::log10>),
+    libm("sin", unary<std::sin>), libm("cos", unary<std::cos>), libm("tan", unary<std::tan>),
+    libm("asin", unary<std::asin>), libm("acos", unary<std::acos>), libm("atan", unary<std::atan>),
+    libm("sinh", unary<std::sinh>), libm("cosh", unary<std::cosh>), libm("tanh", unary<std::tanh>),
+    libm("asinh", unary<std::asinh>), libm("acosh", unary<std::acosh>), libm("atanh", unary<std::atanh>),
+    libm("erf", unary<std::erf>),
     libm2<std::pow>("powf", "pow"),
     libm2<std::atan2>("atan2", "atan2"),
 

@@ -7,8 +7,10 @@ function(weft_compile_privately target)
   target_compile_options(${target} PRIVATE
       -Wall -Wextra -Wshadow $<$<BOOL:${WEFT_WERROR}>:-Werror>
       -ffunction-sections -fdata-sections $<$<CONFIG:Release>:-Os>)
-  # g++ would give each file its own specialized copy of many inline functions, which the linker cannot merge.
-  target_compile_options(${target} PRIVATE "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-fno-ipa-sra;-fno-ipa-cp>")
+  # g++ would give each file its own specialized or inlined copy of many templates, which the linker cannot merge, and
+  # work out a size for each deletion, which malloc ignores.
+  set(small -fno-ipa-sra -fno-ipa-cp --param=comdat-sharing-probability=70 -fno-sized-deallocation)
+  target_compile_options(${target} PRIVATE "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:${small}>")
   target_link_libraries(${target} PRIVATE fmt::fmt)
 endfunction()
 
