@@ -9,25 +9,30 @@
 namespace weft {
 namespace {
 
-// The op that gives the array by applying nothing but `scalarOp` to its inputs, the first of which it takes in order.
-std::optional<Structured> stepFor(Value array, std::string_view scalarOp, int numUses) {
+// The op that gives the array, if it yields a `scalarOp`, takes its first input in order, and has no other effect.
+std::optional<Structured> producerWith(Value array, std::string_view scalarOp) {
   const auto op = Structured::match(array.definingOp());
-  if (!op || !op->isGeneric() || op->numOutputs() != 1 || op->numInputs() == 0 || count(array.uses()) != numUses ||
-      op->maps()[0] != AffineMap::identity(op->numLoops()))
-    return std::nullopt;
-  const Op* step = op->body().back()->operand(0).definedBy(scalarOp);
-  if (!step) return std::nullopt;
-  if (op->isElementwise()) {
-    const bool takesInputs = step->operands() == subrange(op->body().arguments(), 0, op->numInputs());
-    return takesInputs && op->outputMap() == op->maps()[0] ? op : std::nullopt;
-  }
-  const auto accumulation = op->accumulation();
+  const bool isPlain = op && op->isGeneric() && op->isPure() && op->numOutputs() == 1 && op->numInputs() > 0 &&
+                       op->maps()[0] == AffineMap::identity(op->numLoops());
+  return isPlain && op->body().back()->operand(0).definedBy(scalarOp) ? op : std::nullopt;
+}
+
+std::optional<Structured> elementwiseFor(Value array, std::string_view scalarOp) {
+  const auto op = producerWith(array, scalarOp);
+  if (!op || !op->isElementwise() || op->outputMap() != op->maps()[0]) return std::nullopt;
+  const Values operands = op->body().back()->operand(0).definingOp()->operands();
+  return operands == subrange(op->body().arguments(), 0, op->numInputs()) ? op : std::nullopt;
+}
+
+// It combines the elements of `source` and nothing else, and only one op reads its result.
+std::optional<Structured> reductionFor(Value array, std::string_view scalarOp, Value source) {
+  const auto op = array.hasOneUse() ? producerWith(array, scalarOp) : std::nullopt;
+  const auto sum = op ? op->accumulation() : std::nullopt;
+  if (!sum || op->inputs()[0] != source || sum->second != op->body().argument(0)) return std::nullopt;
   const auto fill = Structured::match(op->output().definingOp());
   const Type element = array.type().element();
-  const bool isWhole =
-      accumulation && accumulation->second == op->body().argument(0) && fill && fill->fillValue() &&
-      fill->fillValue().constant() == Attr::splat(element, accumulation->first->neutral(element.dtype()));
-  return isWhole ? op : std::nullopt;
+  const Attr neutral = Attr::splat(element, sum->first->neutral(element.dtype()));
+  return fill && fill->fillValue() && fill->fillValue().constant() == neutral ? op : std::nullopt;
 }
 
 void replaceStep(Rewriter& rewriter, const Structured& op, std::string_view scalarOp) {
@@ -48,19 +53,17 @@ Value reciprocalOf(Builder& builder, Value array) {
 }
 
 Outcome simplify(const Structured& op, Rewriter& rewriter) {
-  if (!op.isOnTensors() || op.numInputs() != 2 || !op.isElementwise()) return Outcome::Skipped;
-  const Value quotient = op.op()->result(0);
-  if (!stepFor(quotient, "arith.divf", count(quotient.uses()))) return Outcome::Skipped;
-  const auto powers = stepFor(op.inputs()[0], "math.exp", 2);
-  const auto total = stepFor(op.inputs()[1], "arith.addf", 1);
-  const auto shifted = powers ? stepFor(powers->inputs()[0], "arith.subf", 1) : std::nullopt;
-  const auto largest = shifted ? stepFor(shifted->inputs().back(), "arith.maximumf", 1) : std::nullopt;
+  if (!op.isOnTensors() || !elementwiseFor(op.op()->result(0), "arith.divf")) return Outcome::Skipped;
+  const Value powers = op.inputs()[0];
+  const auto exp = count(powers.uses()) == 2 ? elementwiseFor(powers, "math.exp") : std::nullopt;
+  const auto shift =
+      exp && exp->inputs()[0].hasOneUse() ? elementwiseFor(exp->inputs()[0], "arith.subf") : std::nullopt;
+  const auto largest = shift ? reductionFor(shift->inputs()[1], "arith.maximumf", shift->inputs()[0]) : std::nullopt;
+  const auto total = reductionFor(op.inputs()[1], "arith.addf", powers);
   if (!total || !largest) return rewriter.skip("it is no softmax, or its steps have other uses");
   const AffineMap& row = op.maps()[1];
-  const bool isSoftmax = shifted->isElementwise() && !total->isElementwise() && !largest->isElementwise() &&
-                         total->inputs()[0] == op.inputs()[0] && largest->inputs()[0] == shifted->inputs()[0] &&
-                         total->outputMap() == row && largest->outputMap() == row && shifted->maps()[1] == row;
-  if (!isSoftmax) return rewriter.skip("its steps are not over the same rows");
+  if (total->outputMap() != row || largest->outputMap() != row || shift->maps()[1] != row)
+    return rewriter.skip("its steps are not over the same rows");
 
   const Value share = reciprocalOf(rewriter, op.inputs()[1]).named("share");
   replaceStep(rewriter, *largest, "weft.larger");

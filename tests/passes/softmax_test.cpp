@@ -50,6 +50,26 @@ TEST_CASE("what only resembles a softmax keeps its maximum and its division") {
   }
 }
 
+TEST_CASE("a division that also stores the sum keeps it") {
+  const std::string text = R"(func.func @f(%x: tensor<2x4xf32>, %log: memref<f32>) -> tensor<2x4xf32> {
+    %largest = array.reduce_max %x {axes = [1], keepdims = true}
+    %shifted = array.sub %x, %largest
+    %weights = array.exp %shifted
+    %total = array.reduce_sum %weights {axes = [1], keepdims = true}
+    %result = linalg.generic {iterator_types = ["parallel", "parallel"],
+        indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, 0)>, affine_map<(i, j) -> (i, j)>]}
+        ins(%weights, %total : tensor<2x4xf32>, tensor<2x1xf32>) outs(%x : tensor<2x4xf32>) {
+    ^bb0(%weight: f32, %sum: f32, %old: f32):
+      memref.store %sum, %log[] : memref<f32>
+      %share = arith.divf %weight, %sum : f32
+      linalg.yield %share : f32
+    } -> tensor<2x4xf32>
+    return %result : tensor<2x4xf32>
+  })";
+  CHECK_FALSE(isSimplified(text));
+  CHECK(isSimplified(replaceAll(text, "memref.store", "//")));
+}
+
 TEST_CASE("one NaN spoils its whole row of a softmax, wherever it is, and masked elements give 0") {
   const int64_t size = 150;
   const Array x(DType::F32, {size + 1, size});
