@@ -14,6 +14,8 @@ namespace weft {
 namespace {
 
 constexpr int kReach = 12;
+constexpr int64_t kMostWidenedWeights = 1 << 17;
+constexpr int64_t kManyReaders = 128;
 // Around 1.5 * 2^23 the f32 numbers are the integers, so a sum that starts there can be read off its bits.
 constexpr float kMiddle = 0x1.8p23F;
 constexpr int64_t kMostFromMiddle = (1 << 22) - 1;
@@ -155,6 +157,15 @@ bool dependsOnConstantsAlone(Value array, int reach = kReach) {
          allOf(producer->inputs(), holds);
 }
 
+// Each step has to widen bytes, so a few weights that many results read are better stored wide.
+bool gainsByWidening(const Structured& op, int weights) {
+  Ints own = iota(op.numLoops());
+  std::erase_if(own, [&](int64_t loop) { return !op.maps()[weights].usesDim(static_cast<int>(loop)); });
+  Ints readers = op.parallelLoops();
+  std::erase_if(readers, [&](int64_t loop) { return contains(own, loop); });
+  return mostTrips(op, own) <= kMostWidenedWeights && mostTrips(op, readers) >= kManyReaders;
+}
+
 Outcome pairTerms(const Structured& given, Rewriter& rewriter) {
   const auto sum = given.isOnTensors() && given.numInputs() == 2 && given.isPure() && !given.usesIndices()
                        ? given.accumulation()
@@ -178,7 +189,7 @@ Outcome pairTerms(const Structured& given, Rewriter& rewriter) {
   if (!hasHalves && isExactInFloats(given)) return sumInFloats(given, rewriter);
   if (!hasHalves && !(given.inputs()[weights].type().isTensor() && dependsOnConstantsAlone(given.inputs()[weights])))
     return rewriter.skip("no loop of its sum has two halves");
-  const bool hasBytes = hasHalves && intervalOf(factors[weights]).fits(8);
+  const bool hasBytes = hasHalves && intervalOf(factors[weights]).fits(8) && !gainsByWidening(given, weights);
 
   const Structured op(given.isGeneric() ? given.op() : generalize(rewriter, given));
   rewriter.insertBefore(op.op());

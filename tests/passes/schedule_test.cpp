@@ -121,6 +121,7 @@ TEST_CASE("products of bytes take two terms in a step, and stay exact at the end
     return %y : tensor<1x20x9x9xi32>
   })";
   CHECK(mentions(lowered(text), "weft.dot_pairs"));
+  CHECK(mentions(lowered(replaceAll(text, "9x9", "19x19")), "weft.dot_halves"));
   const std::string unsignedWeights = replaceAll(text, "3xi8>", "3xui8>");
   CHECK(mentions(lowered(unsignedWeights), "weft.dot_halves"));
   const std::string depthwise =
