@@ -102,6 +102,7 @@ class Pricer {
   double priceOfTile(const Group& group, const Box& sizes, bool continuesRuns) const {
     const double temporaryByte = priceOfByte(target_, Load::of(group, sizes, guess_).temporaryBytes);
     const auto isTemporary = [&](Value value) {
+      while (value.definingOp() && extractsSlice(value.definingOp())) value = value.definingOp()->operand(0);
       return anyOf(group, [&](const Member& member) {
         return &member != &group.back() && member.op == value.definingOp() && isWorking(member);
       });
