@@ -65,16 +65,18 @@ class Blocker {
   void run() {
     const Indices shape = extentsOf(rewriter_, op_.output());
     const Value totals = allocate(rewriter_, shape, rewriter_.type(DType::F64), "memref.alloc").named("totals");
-    buildNamed(rewriter_, "linalg.copy", {op_.output()}, totals);
+    keepSerial(buildNamed(rewriter_, "linalg.copy", {op_.output()}, totals));
     suitsParts() ? buildParts(totals) : buildBlocks(0, op_.output(), totals);
-    buildNamed(rewriter_, "linalg.copy", {totals}, op_.output());
+    keepSerial(buildNamed(rewriter_, "linalg.copy", {totals}, op_.output()));
   }
 
  private:
+  void keepSerial(Op* helper) const { helper->setAttr(kSerial, op_.op()->attr(kSerial)); }
+
   // Too few results are not shared among threads, so the terms are.
   bool suitsParts() const {
     const int64_t work = mostTrips(op_, iota(op_.numLoops()));
-    return !isWithinParallelLoop(op_.op()) && work >= 2 * kTermsInPart &&
+    return !isWithinParallelLoop(op_.op()) && !op_.op()->attr(kSerial) && work >= 2 * kTermsInPart &&
            mostTrips(op_, op_.parallelLoops()) <= kMostResultsOfParts;
   }
 
@@ -135,7 +137,7 @@ class Blocker {
       operands[input] = extractSlice(rewriter_, operands[input], slice);
     }
     operands.back() = sums;
-    buildNamed(rewriter_, "linalg.fill", {rewriter_.constant(sums.type().element(), 0)}, sums);
+    keepSerial(buildNamed(rewriter_, "linalg.fill", {rewriter_.constant(sums.type().element(), 0)}, sums));
     op_.cloneWith(rewriter_, operands);
     addTo(totals, sums);
   }
@@ -147,7 +149,8 @@ class Blocker {
       const Value term = elements[0].type() == wide ? elements[0] : rewriter_.make("arith.extf", {elements[0]}, wide);
       return Values{rewriter_.make("arith.addf", {elements[1], term})};
     };
-    buildGeneric(rewriter_, {terms}, {totals}, AffineMaps(2, AffineMap::identity(rank)), std::vector(rank, true), add);
+    keepSerial(buildGeneric(rewriter_, {terms}, {totals}, AffineMaps(2, AffineMap::identity(rank)),
+                            std::vector(rank, true), add));
   }
 
   Rewriter& rewriter_;

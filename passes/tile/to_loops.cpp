@@ -58,7 +58,6 @@ class LoopBuilder {
     }
     build(0);
     if (outermost_) outermost_->setAttr(kNote, note());
-    if (outermost_ && isConcurrentLoop(outermost_)) outermost_->setAttr(kSerial, op_.op()->attr(kSerial));
     if (fill_) rewriter_.erase(fill_);
     return rewriter_.erase(op_.op());
   }
@@ -113,7 +112,9 @@ class LoopBuilder {
   }
 
   void enter(const Ints& loops, const Values& variables) {
-    if (!outermost_) outermost_ = variables[0].region()->parentOp();
+    Op* loop = variables[0].region()->parentOp();
+    if (!outermost_) outermost_ = loop;
+    if (isConcurrentLoop(loop)) loop->setAttr(kSerial, op_.op()->attr(kSerial));
     for (int at = 0; at < count(loops); ++at) point_[loops[at]] = variables[at].named(loopName(loops[at]));
   }
 
