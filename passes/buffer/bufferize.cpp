@@ -60,6 +60,9 @@ void keepOnlyCarried(Op* op) {
 int startOfResult(Loop loop, int position) {
   const auto trips = loop.hasRanges() && !mayExit(loop) ? loop.range().trips().constant() : std::nullopt;
   if (!trips) return -1;
+  // The distance between the bounds may have wrapped.
+  const auto [lower, upper] = std::pair(loop.range().lower.constant(), loop.range().upper.constant());
+  if (lower && upper && (*upper > *lower) != (*trips > 0)) return -1;
   const Ints rotation = rotationOf(loop);
   Ints cycle = {position};
   while (rotation[cycle.back()] != position) cycle.push_back(rotation[cycle.back()]);

@@ -39,6 +39,48 @@ TEST_CASE("a chain of stencils is computed a tile at a time") {
   CHECK(occurrences(lowered(text), "weft.threads") == 1);
 }
 
+TEST_CASE("a blur across and then down keeps only a tile's rows in between") {
+  CHECK(scratchBytes(R"(func.func @f(%x: tensor<1502x1502xf32>) -> tensor<1500x1500xf32> {
+    %beside = array.windows %x {axes = [1], sizes = [3]}
+    %across = array.reduce_sum %beside {axes = [2]}
+    %above = array.windows %across {axes = [0], sizes = [3]}
+    %total = array.reduce_sum %above {axes = [2]}
+    return %total : tensor<1500x1500xf32>
+  })") < 1500 * 1500 / 4);
+}
+
+TEST_CASE("a long sum that is marked serial gets no threads") {
+  const std::string text = R"(func.func @f(%x: memref<?xNxf32>, %sums: memref<Nxf32>) {
+    linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (j)>],
+        iterator_types = ["reduction", "parallel"]} ins(%x : memref<?xNxf32>) outs(%sums : memref<Nxf32>) attrs = {weft.serial} {
+    ^bb0(%term: f32, %sum: f32):
+      %next = arith.addf %term, %sum : f32
+      linalg.yield %next : f32
+    }
+    return
+  })";
+  for (const char* columns : {"3", "?"}) {
+    const std::string serial = replaceAll(text, "N", columns);
+    CHECK(!mentions(lowered(serial), "weft.threads"));
+    CHECK(mentions(lowered(replaceAll(serial, "attrs = {weft.serial}", "")), "weft.threads"));
+  }
+}
+
+TEST_CASE("arrays change places in a loop whose bounds are further apart than an index can say") {
+  CHECK(gives(R"(func.func @f(%x: tensor<1xi32>, %y: tensor<1xi32>) -> (tensor<1xi32>, tensor<1xi32>) {
+    %lower = arith.constant -6000000000000000000 : index
+    %step = arith.constant 4000000000000000000 : index
+    %upper = arith.constant 5000000000000000000 : index
+    %r:2 = scf.for %t = %lower to %upper step %step iter_args(%a = %x, %b = %y) -> (tensor<1xi32>, tensor<1xi32>) {
+      %sum = linalg.add ins(%b, %a : tensor<1xi32>, tensor<1xi32>) outs(%a : tensor<1xi32>) -> tensor<1xi32>
+      scf.yield %b, %sum : tensor<1xi32>, tensor<1xi32>
+    }
+    return %r#0, %r#1 : tensor<1xi32>, tensor<1xi32>
+  })",
+              {numbers(DType::I32, "1"), numbers(DType::I32, "2")},
+              {numbers(DType::I32, "5"), numbers(DType::I32, "8")}));
+}
+
 TEST_CASE("a type that forgets known extents changes nothing for the windows behind it") {
   const std::string text = R"(func.func @f(%x: tensor<700x900x3xui8>) -> tensor<700x904x3xf32> {
     %real = array.cast %x : tensor<EXTENTSx3xf32>
