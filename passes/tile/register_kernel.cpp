@@ -132,9 +132,12 @@ class Kernel {
     }
   }
 
-  // The output, and what the epilogue reads for each of its elements, arrive while the sum is taken.
+  // The output, and what the epilogue reads for each of its elements, arrive while the sum is taken. A tile's own
+  // temporary is in cache already.
   void prefetchResults() {
     const Value output = nest_.arrays[nest_.output()];
+    const Op* temporary = underlying(output).definingOp();
+    if (temporary && temporary->enclosing("linalg.tiled_loop")) return;
     const int64_t vectorsPerLine = std::max<int64_t>(1, kCacheLine / byteSize(output.type().dtype()) / lanes_);
     for (int at = 0; at < count(place_.rows) * numVectors(); ++at) {
       if (at % numVectors() % vectorsPerLine != 0) continue;
