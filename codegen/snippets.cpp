@@ -149,7 +149,7 @@ double float_pow(double base, int64_t exponent) {
   const double size = __builtin_pow(__builtin_fabs(base), double(exponent));
   return exponent % 2 != 0 ? __builtin_copysign(size, base) : size;
 })"},
-    {"to_signed", R"(// Truncates and saturates; NaN gives 0. Bounds that g++ cannot see need no masks.
+    {"to_signed", R"(// Truncates and saturates; NaN gives 0. With minus_zero in a bound, g++ takes min and max.
 template <class T, class Float> T to_signed(Float x) {
   constexpr T highest = T(INT64_MAX >> (64 - 8 * sizeof(T)));
   constexpr Float limit = -Float(-highest - 1);
@@ -157,7 +157,7 @@ template <class T, class Float> T to_signed(Float x) {
     return T(int32_t(min(max(x == x ? x : 0, minus_zero - limit), limit - 1 + minus_zero)));
   return x >= limit ? highest : x > -limit ? T(x) : x < 0 ? T(-highest - 1) : T(0);
 })"},
-    {"to_unsigned", R"(// Truncates and saturates to the unsigned range; NaN gives 0. Bounds that g++ cannot see need no masks.
+    {"to_unsigned", R"(// Truncates and saturates to the unsigned range; NaN gives 0. With minus_zero in a bound, g++ takes min and max.
 template <class T, class Float> T to_unsigned(Float x) {
   constexpr Float limit = 2 * Float(uint64_t(1) << (8 * sizeof(T) - 1));
   if constexpr (sizeof(T) <= 2) return T(int32_t(min(max<Float>(minus_zero, x), limit - 1 + minus_zero)));
@@ -337,7 +337,8 @@ template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
   V y = 1.0f + r * (0.9999997f + r * (0.4999915f + r * (0.16667637f + r * (0.041897975f + r * 0.008290307f))));
 #ifdef __AVX2__
   if constexpr (sizeof(V) == 32) {  // up to a magnitude of 86, n can be added to the exponent
-    const bool is_normal = __builtin_ia32_movmskps256(V(0x42AC0000 - (Bits(x) & 0x7FFFFFFF))) == 0;
+    const Bits margin = Bits(V{} + 86.0f) - (Bits(x) & 0x7FFFFFFF);  // negative for NaN too
+    const bool is_normal = __builtin_ia32_movmskps256(V(margin)) == 0;
     if (__builtin_expect(is_normal, 1)) return V(Bits(y) + (Bits(shifted) << 23));
   }
 #endif

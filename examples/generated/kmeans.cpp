@@ -138,6 +138,13 @@ template <class V, class T> [[gnu::always_inline]] inline V load_first(const T* 
     const unsigned mask = (1U << (max<int64_t>(0, min(count, lanes)) * (16 / lanes))) - 1;
     return V(__builtin_ia32_loadups512_mask(reinterpret_cast<const float*>(from), Words(rest), mask));
   }
+#elif defined(__AVX2__)
+  if constexpr (sizeof(V) == 32 && sizeof(T) >= 4) {
+    typedef float Words __attribute__((vector_size(32)));
+    typedef int Mask __attribute__((vector_size(32)));
+    const Mask mask = Mask{0, 1, 2, 3, 4, 5, 6, 7} < int(max<int64_t>(0, min(count, lanes)) * (8 / lanes));
+    return V(mask ? __builtin_ia32_maskloadps256(reinterpret_cast<const Words*>(from), mask) : Words(rest));
+  }
 #endif
   return count >= lanes ? load<V>(from) : count > 0 ? load_few(from, count, rest) : rest;
 }
@@ -154,6 +161,13 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
     typedef float Words __attribute__((vector_size(64)));
     const unsigned mask = (1U << (max<int64_t>(0, min(count, lanes)) * (16 / lanes))) - 1;
     return __builtin_ia32_storeups512_mask(reinterpret_cast<float*>(to), Words(values), mask);
+  }
+#elif defined(__AVX2__)
+  if constexpr (sizeof(V) == 32 && sizeof(T) >= 4) {  // AMD's masked store is slow, so whole vectors avoid it
+    typedef float Words __attribute__((vector_size(32)));
+    typedef int Mask __attribute__((vector_size(32)));
+    const Mask mask = Mask{0, 1, 2, 3, 4, 5, 6, 7} < int(max<int64_t>(0, count) * (8 / lanes));
+    if (count < lanes) return __builtin_ia32_maskstoreps256(reinterpret_cast<Words*>(to), mask, Words(values));
   }
 #endif
   count >= lanes ? store(to, values) : store_few(to, count, values);
@@ -268,6 +282,13 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
               for (int64_t next = i + 6; next < next_end; ++next) {
                 __builtin_prefetch(&points[(i0 + next) * points_dim2 + block + k_ahead]);
               }
+              float* const corner = &distances[(i0 + i) * distances_dim1 + j0 + panel * 16];
+              __builtin_prefetch(&corner[0]);
+              __builtin_prefetch(&corner[row1 * distances_dim1]);
+              __builtin_prefetch(&corner[row2 * distances_dim1]);
+              __builtin_prefetch(&corner[row3 * distances_dim1]);
+              __builtin_prefetch(&corner[row4 * distances_dim1]);
+              __builtin_prefetch(&corner[row5 * distances_dim1]);
               f32x8 sum00{}, sum01{}, sum10{}, sum11{}, sum20{}, sum21{}, sum30{}, sum31{}, sum40{}, sum41{}, sum50{},
                   sum51{};
               #pragma GCC unroll 4
@@ -306,7 +327,6 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
                 const f32x8 offsets12 = left5 - right1;
                 sum51 += offsets12 * offsets12;
               }
-              float* const corner = &distances[(i0 + i) * distances_dim1 + j0 + panel * 16];
               store(&corner[0], sum00);
               store(&corner[8], sum01);
               store(&corner[row1 * distances_dim1], sum10);
@@ -321,6 +341,13 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
               store(&corner[row5 * distances_dim1 + 8], sum51);
             }
             for (int64_t j = div_down(j_count, 16) * 16; j < j_count; j += 8) {
+              float* const corner = &distances[(i0 + i) * distances_dim1 + j0 + j];
+              __builtin_prefetch(&corner[0]);
+              __builtin_prefetch(&corner[row1 * distances_dim1]);
+              __builtin_prefetch(&corner[row2 * distances_dim1]);
+              __builtin_prefetch(&corner[row3 * distances_dim1]);
+              __builtin_prefetch(&corner[row4 * distances_dim1]);
+              __builtin_prefetch(&corner[row5 * distances_dim1]);
               const int64_t last_panel = div_down(j, 16);
               const int64_t lane = modulo(j, 16);
               f32x8 sum00{}, sum10{}, sum20{}, sum30{}, sum40{}, sum50{};
@@ -347,7 +374,6 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
                 const f32x8 offsets6 = left5 - right0;
                 sum50 += offsets6 * offsets6;
               }
-              float* const corner = &distances[(i0 + i) * distances_dim1 + j0 + j];
               store_first(&corner[0], j_count - j, sum00);
               store_first(&corner[row1 * distances_dim1], j_count - j, sum10);
               store_first(&corner[row2 * distances_dim1], j_count - j, sum20);

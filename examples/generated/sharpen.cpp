@@ -43,7 +43,7 @@ int64_t floor_mod(int64_t a, int64_t b) { return int_rem(a, b) + (int_rem(a, b) 
 int64_t div_down(int64_t a, int64_t positive) { return a / positive - (a % positive < 0); }
 int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }
 
-// Truncates and saturates to the unsigned range; NaN gives 0. Bounds that g++ cannot see need no masks.
+// Truncates and saturates to the unsigned range; NaN gives 0. With minus_zero in a bound, g++ takes min and max.
 template <class T, class Float> T to_unsigned(Float x) {
   constexpr Float limit = 2 * Float(uint64_t(1) << (8 * sizeof(T) - 1));
   if constexpr (sizeof(T) <= 2) return T(int32_t(min(max<Float>(minus_zero, x), limit - 1 + minus_zero)));

@@ -78,7 +78,8 @@ template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
   V y = 1.0f + r * (0.9999997f + r * (0.4999915f + r * (0.16667637f + r * (0.041897975f + r * 0.008290307f))));
 #ifdef __AVX2__
   if constexpr (sizeof(V) == 32) {  // up to a magnitude of 86, n can be added to the exponent
-    const bool is_normal = __builtin_ia32_movmskps256(V(0x42AC0000 - (Bits(x) & 0x7FFFFFFF))) == 0;
+    const Bits margin = Bits(V{} + 86.0f) - (Bits(x) & 0x7FFFFFFF);  // negative for NaN too
+    const bool is_normal = __builtin_ia32_movmskps256(V(margin)) == 0;
     if (__builtin_expect(is_normal, 1)) return V(Bits(y) + (Bits(shifted) << 23));
   }
 #endif

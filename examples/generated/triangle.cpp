@@ -49,6 +49,13 @@ template <class V, class T> [[gnu::always_inline]] inline V load_first(const T* 
     const unsigned mask = (1U << (max<int64_t>(0, min(count, lanes)) * (16 / lanes))) - 1;
     return V(__builtin_ia32_loadups512_mask(reinterpret_cast<const float*>(from), Words(rest), mask));
   }
+#elif defined(__AVX2__)
+  if constexpr (sizeof(V) == 32 && sizeof(T) >= 4) {
+    typedef float Words __attribute__((vector_size(32)));
+    typedef int Mask __attribute__((vector_size(32)));
+    const Mask mask = Mask{0, 1, 2, 3, 4, 5, 6, 7} < int(max<int64_t>(0, min(count, lanes)) * (8 / lanes));
+    return V(mask ? __builtin_ia32_maskloadps256(reinterpret_cast<const Words*>(from), mask) : Words(rest));
+  }
 #endif
   return count >= lanes ? load<V>(from) : count > 0 ? load_few(from, count, rest) : rest;
 }
@@ -66,6 +73,13 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
     const unsigned mask = (1U << (max<int64_t>(0, min(count, lanes)) * (16 / lanes))) - 1;
     return __builtin_ia32_storeups512_mask(reinterpret_cast<float*>(to), Words(values), mask);
   }
+#elif defined(__AVX2__)
+  if constexpr (sizeof(V) == 32 && sizeof(T) >= 4) {  // AMD's masked store is slow, so whole vectors avoid it
+    typedef float Words __attribute__((vector_size(32)));
+    typedef int Mask __attribute__((vector_size(32)));
+    const Mask mask = Mask{0, 1, 2, 3, 4, 5, 6, 7} < int(max<int64_t>(0, count) * (8 / lanes));
+    if (count < lanes) return __builtin_ia32_maskstoreps256(reinterpret_cast<Words*>(to), mask, Words(values));
+  }
 #endif
   count >= lanes ? store(to, values) : store_few(to, count, values);
 }
@@ -79,7 +93,8 @@ template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
   V y = 1.0f + r * (0.9999997f + r * (0.4999915f + r * (0.16667637f + r * (0.041897975f + r * 0.008290307f))));
 #ifdef __AVX2__
   if constexpr (sizeof(V) == 32) {  // up to a magnitude of 86, n can be added to the exponent
-    const bool is_normal = __builtin_ia32_movmskps256(V(0x42AC0000 - (Bits(x) & 0x7FFFFFFF))) == 0;
+    const Bits margin = Bits(V{} + 86.0f) - (Bits(x) & 0x7FFFFFFF);  // negative for NaN too
+    const bool is_normal = __builtin_ia32_movmskps256(V(margin)) == 0;
     if (__builtin_expect(is_normal, 1)) return V(Bits(y) + (Bits(shifted) << 23));
   }
 #endif

@@ -88,10 +88,12 @@ class Tiler {
   void enterEvenTile(int64_t loop, Value tile, const Index& numTiles, int64_t multiple, int64_t limit) {
     const std::string name = loopName(loop);
     const Index extent = sizes_[loop];
+    // `all`, `each` and `longer` count multiples: of the loop, of a short tile, and the extra ones before this tile.
     const Index all = extent.ceilDiv(multiple);
     const Index each = named(rewriter_, all.floorDiv(numTiles), name + "_multiples");
     const Index longer = minOf(rewriter_, {tile.named(name + "_tile"), all - each * numTiles}, name + "_longer");
     offsets_[loop] = named(rewriter_, (each * tile + longer) * multiple, name + "0");
+    // Rounding up gives one more to just the first `all mod numTiles` tiles.
     const Index own = (all - tile).ceilDiv(numTiles) * multiple;
     sizes_[loop] = minOf(rewriter_, {limit, own, extent - offsets_[loop]}, name + "_count");
   }
