@@ -24,8 +24,8 @@ inline constexpr std::string_view kSimd = "weft.simd";
 inline constexpr std::string_view kUnroll = "weft.unroll";
 /// On `scf.for`: why it is serial, in words.
 inline constexpr std::string_view kDependence = "weft.dependence";
-/// On `weft.on_processors`: the processors take turns, since they do not work in place. On `scf.parallel`: it gets no
-/// threads.
+/// On `weft.on_processors`: the processors take turns, since they do not work in place. On `scf.parallel`, a
+/// structured op or an insert: it gets no threads, and no tiles.
 inline constexpr std::string_view kSerial = "weft.serial";
 
 /// On a structured op: each result takes its terms in the order of the loops.

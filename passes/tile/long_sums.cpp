@@ -97,7 +97,7 @@ class Blocker {
     };
     const auto sumPart = [&](const Values& part, const Values&) {
       const Value own = allocate(rewriter_, shape, totals.type().element(), "memref.alloc").named("subtotals");
-      buildNamed(rewriter_, "linalg.fill", {rewriter_.constant(own.type().element(), -0.0)}, own);
+      buildNamed(rewriter_, "linalg.fill", {rewriter_.constant(own.type().element(), 0)}, own);
       firsts_[loop] = length * part[0].named("part");
       extents_[loop] = minOf(rewriter_, {extents_[loop], firsts_[loop] + length}, "part_end");
       buildBlocks(0, allocate(rewriter_, shape, op_.output().type().element(), "memref.alloc").named("sums"), own);
