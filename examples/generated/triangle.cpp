@@ -103,7 +103,7 @@ template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
   if constexpr (sizeof(V) == 64) return __builtin_ia32_scalefps512_mask(y, n, y, 0xFFFF, 4);
 #endif
   // 2^n as two factors reaches both the subnormal numbers and infinity.
-  const Bits both = ((x <= -104.0f) | (x >= 89.0f) ? Bits{} : Bits(shifted)) + 254;
+  const Bits both = (Bits(shifted) & Bits(x > -104.0f) & Bits(x < 89.0f)) + 254;
   return y * V(both >> 1 << 23) * V((both - (both >> 1)) << 23);
 }
 
