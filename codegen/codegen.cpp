@@ -10,6 +10,13 @@
 namespace weft {
 namespace {
 
+// Once g++ 12 has rewritten a loop's addresses, it may take a store for one to null, conclude that the function has no
+// effect, and drop its calls. `noipa` keeps it from drawing conclusions.
+std::string_view attributesOf(Function callee) {
+  const bool hasLoop = anyOf(callee.op()->collect(), [](const Op* op) { return op->has(kLoop); });
+  return hasLoop || callee.op()->attr(kNoInline) ? "[[gnu::noinline, gnu::noipa]] " : "";
+}
+
 constexpr std::string_view kTurnOnFeatures = R"(#ifdef __clang__
 #pragma clang attribute push(__attribute__((target("{0}"))), \
                              apply_to = function)
@@ -114,9 +121,9 @@ class FileEmitter {
     Callees names;
     for (Function callee : reach.callees) names[callee.name()] = file_.names.claim(callee.name());
     const auto functions = mapped(reach.callees, [&](Function callee) {
-      return std::pair(str("{}static {} {}", callee.op()->attr(kNoInline) ? "[[gnu::noinline]] " : "",
-                           reach.callsCanFail ? "int" : "void", names.at(callee.name())),
-                       emitFunction(file_, callee, {reach.globals, names, reach.callsCanFail, false}));
+      return std::pair(
+          str("{}static {} {}", attributesOf(callee), reach.callsCanFail ? "int" : "void", names.at(callee.name())),
+          emitFunction(file_, callee, {reach.globals, names, reach.callsCanFail, false}));
     });
     for (const auto& [head, function] : functions) {
       if (reach.calleesCall) code.add(str("{}({});", head, function.parameterList(false)));

@@ -216,7 +216,8 @@ class Heap {
   Block* newest_ = nullptr;
 };)"},
     {"run_share", R"(// In a copy of the closure, what it captured can stay in registers.
-template <class Share> [[gnu::noinline, gnu::flatten]] void run_share(Share share, int64_t thread) { share(thread); })"},
+template <class Share>
+[[gnu::noinline, gnu::noipa, gnu::flatten]] void run_share(Share share, int64_t thread) { share(thread); })"},
     {"on_threads", R"(template <class Share> void on_threads(int64_t count, Share share) {
   if (count == 1) return run_share(share, 0);  // even a region of one thread would take a system call
   #pragma omp parallel for

@@ -33,6 +33,8 @@ std::string compilerSettings(const Identifiers& used) {
   std::string code;
   if (used.contains(kUsesSimdPragma))
     code += "#pragma clang diagnostic ignored \"-Wpass-failed\"  // `omp simd` is a wish\n";
+  if (used.contains("noipa"))
+    code += "#pragma clang diagnostic ignored \"-Wunknown-attributes\"  // noipa is for g++\n";
   if (used.contains(kComputesFloats)) {
     code += R"(#pragma float_control(precise, on)  // like the next pragma, this undoes -ffast-math
 #elif __GCC_IEC_559 == 0

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wpass-failed"  // `omp simd` is a wish
+#pragma clang diagnostic ignored "-Wunknown-attributes"  // noipa is for g++
 #pragma float_control(precise, on)  // like the next pragma, this undoes -ffast-math
 #elif __GCC_IEC_559 == 0
 #pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
@@ -94,7 +95,8 @@ class Arena {
 };
 
 // In a copy of the closure, what it captured can stay in registers.
-template <class Share> [[gnu::noinline, gnu::flatten]] void run_share(Share share, int64_t thread) { share(thread); }
+template <class Share>
+[[gnu::noinline, gnu::noipa, gnu::flatten]] void run_share(Share share, int64_t thread) { share(thread); }
 
 template <class Share> void on_threads(int64_t count, Share share) {
   if (count == 1) return run_share(share, 0);  // even a region of one thread would take a system call
@@ -179,7 +181,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
 
 }  // namespace
 
-[[gnu::noinline]] static void compute_distances(int64_t num_teams, int64_t num_threads, int64_t i_tiles,
+[[gnu::noinline, gnu::noipa]] static void compute_distances(int64_t num_teams, int64_t num_threads, int64_t i_tiles,
     int64_t i_multiples, int64_t n, int64_t j_tiles, int64_t j_multiples, int64_t k, float* __restrict distances,
     int64_t /*distances_dim0*/, int64_t distances_dim1, const float* __restrict points, int64_t /*points_dim0*/,
     int64_t points_dim2, int64_t /*features*/, const float* __restrict centres, int64_t /*centres_dim0*/,
@@ -400,7 +402,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
   });
 }
 
-[[gnu::noinline]] static void compute_operand(int64_t num_threads, int64_t k, int64_t* __restrict operand,
+[[gnu::noinline, gnu::noipa]] static void compute_operand(int64_t num_threads, int64_t k, int64_t* __restrict operand,
     int64_t /*operand_dim0*/) {
   // operand; tiles of 131072, cyclic over threads; kmeans.mlir:13
   on_threads(num_threads, [=](int64_t thread) {
@@ -414,7 +416,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
   });
 }
 
-[[gnu::noinline]] static void compute_nearest(int64_t num_threads, int64_t i_step, int64_t n,
+[[gnu::noinline, gnu::noipa]] static void compute_nearest(int64_t num_threads, int64_t i_step, int64_t n,
     int64_t* __restrict nearest, int64_t /*nearest_dim0*/, int64_t least_bytes, int8_t* __restrict thread_scratch,
     int64_t /*thread_scratch_dim0*/, const float* __restrict distances, int64_t /*distances_dim0*/,
     int64_t distances_dim1, int64_t k, int64_t whole, int64_t whole2, const int64_t* __restrict operand,
@@ -488,8 +490,8 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
   });
 }
 
-[[gnu::noinline]] static void compute_sums(int64_t num_threads, int64_t i_step, int64_t k, float* __restrict sums,
-    int64_t /*sums_dim0*/, int64_t sums_dim1, int64_t features) {
+[[gnu::noinline, gnu::noipa]] static void compute_sums(int64_t num_threads, int64_t i_step, int64_t k,
+    float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1, int64_t features) {
   // no_sums = 0.0; tiles of i_step, cyclic over threads; kmeans.mlir:14
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * i_step; i0 < k; i0 += i_step * num_threads) {
@@ -503,8 +505,8 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
   });
 }
 
-[[gnu::noinline]] static void compute_parts(int64_t num_threads, int64_t n, const int64_t* __restrict nearest,
-    int64_t /*nearest_dim0*/, int64_t* __restrict parts, int64_t /*parts_dim0*/) {
+[[gnu::noinline, gnu::noipa]] static void compute_parts(int64_t num_threads, int64_t n,
+    const int64_t* __restrict nearest, int64_t /*nearest_dim0*/, int64_t* __restrict parts, int64_t /*parts_dim0*/) {
   // greatest_index = max(nearest); tiles of 131072, cyclic over threads; kmeans.mlir:15
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * 131072; i0 < n; i0 += num_threads * 131072) {
@@ -533,8 +535,8 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
   });
 }
 
-[[gnu::noinline]] static void compute_parts_1(int64_t num_threads, int64_t n, const int64_t* __restrict nearest,
-    int64_t /*nearest_dim0*/, int64_t* __restrict parts, int64_t /*parts_dim0*/) {
+[[gnu::noinline, gnu::noipa]] static void compute_parts_1(int64_t num_threads, int64_t n,
+    const int64_t* __restrict nearest, int64_t /*nearest_dim0*/, int64_t* __restrict parts, int64_t /*parts_dim0*/) {
   // least_index = min(nearest); tiles of 131072, cyclic over threads; kmeans.mlir:15
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * 131072; i0 < n; i0 += num_threads * 131072) {
@@ -563,7 +565,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
   });
 }
 
-[[gnu::noinline]] static void compute_nest(int64_t num_threads, int64_t n, int64_t* __restrict scratch,
+[[gnu::noinline, gnu::noipa]] static void compute_nest(int64_t num_threads, int64_t n, int64_t* __restrict scratch,
     int64_t /*scratch_dim0*/, const int64_t* __restrict nearest, int64_t /*nearest_dim0*/, int64_t k) {
   // where(slt(nearest, 0), nearest + k, nearest); tiles of 131072, cyclic over threads; kmeans.mlir:15
   on_threads(num_threads, [=](int64_t thread) {
@@ -578,10 +580,10 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
   });
 }
 
-[[gnu::noinline]] static void compute_parts_2(int64_t num_threads, int64_t num_parts, float* __restrict parts,
-    int64_t /*parts_dim0*/, int64_t parts_dim1, int64_t parts_dim2, int64_t k, int64_t features, int64_t share,
-    int64_t n, const int64_t* __restrict scratch, int64_t /*scratch_dim0*/, const float* __restrict points,
-    int64_t /*points_dim0*/, int64_t points_dim1) {
+[[gnu::noinline, gnu::noipa]] static void compute_parts_2(int64_t num_threads, int64_t num_parts,
+    float* __restrict parts, int64_t /*parts_dim0*/, int64_t parts_dim1, int64_t parts_dim2, int64_t k,
+    int64_t features, int64_t share, int64_t n, const int64_t* __restrict scratch, int64_t /*scratch_dim0*/,
+    const float* __restrict points, int64_t /*points_dim0*/, int64_t points_dim1) {
   // cyclic over threads; kmeans.mlir:15
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t part = thread; part < num_parts; part += num_threads) {
@@ -609,9 +611,9 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
   });
 }
 
-[[gnu::noinline]] static void compute_sums_1(int64_t num_threads, int64_t j_step, int64_t k, float* __restrict sums,
-    int64_t /*sums_dim0*/, int64_t sums_dim1, int64_t features, const float* __restrict parts, int64_t /*parts_dim0*/,
-    int64_t parts_dim1, int64_t parts_dim2, int64_t num_parts) {
+[[gnu::noinline, gnu::noipa]] static void compute_sums_1(int64_t num_threads, int64_t j_step, int64_t k,
+    float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1, int64_t features, const float* __restrict parts,
+    int64_t /*parts_dim0*/, int64_t parts_dim1, int64_t parts_dim2, int64_t num_parts) {
   // a temporary; tiles of j_step, cyclic over threads; kmeans.mlir:15
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t j0 = thread * j_step; j0 < k; j0 += j_step * num_threads) {
@@ -628,9 +630,9 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
   });
 }
 
-[[gnu::noinline]] static void compute_sums_2(int64_t n, const int64_t* __restrict scratch, int64_t /*scratch_dim0*/,
-    float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1, int64_t features, int64_t num_threads,
-    const float* __restrict points, int64_t /*points_dim0*/, int64_t points_dim1) {
+[[gnu::noinline, gnu::noipa]] static void compute_sums_2(int64_t n, const int64_t* __restrict scratch,
+    int64_t /*scratch_dim0*/, float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1, int64_t features,
+    int64_t num_threads, const float* __restrict points, int64_t /*points_dim0*/, int64_t points_dim1) {
   // a scatter with add; kmeans.mlir:15
   for (int64_t at = 0; at < n; ++at) {
     const int64_t index = scratch[at];
@@ -648,9 +650,9 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
   }
 }
 
-[[gnu::noinline]] static void compute_parts_3(int64_t num_threads, int64_t num_parts, float* __restrict parts,
-    int64_t /*parts_dim0*/, int64_t parts_dim1, int64_t k, int64_t share, int64_t n, const int64_t* __restrict scratch,
-    int64_t /*scratch_dim0*/) {
+[[gnu::noinline, gnu::noipa]] static void compute_parts_3(int64_t num_threads, int64_t num_parts,
+    float* __restrict parts, int64_t /*parts_dim0*/, int64_t parts_dim1, int64_t k, int64_t share, int64_t n,
+    const int64_t* __restrict scratch, int64_t /*scratch_dim0*/) {
   // cyclic over threads; kmeans.mlir:17
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t part = thread; part < num_parts; part += num_threads) {
@@ -670,7 +672,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
   });
 }
 
-[[gnu::noinline]] static void compute_members(int64_t num_threads, int64_t k, float* __restrict members,
+[[gnu::noinline, gnu::noipa]] static void compute_members(int64_t num_threads, int64_t k, float* __restrict members,
     int64_t /*members_dim0*/, const float* __restrict parts, int64_t /*parts_dim0*/, int64_t parts_dim1,
     int64_t num_parts) {
   // a temporary; tiles of 512, cyclic over threads; kmeans.mlir:17
@@ -687,11 +689,12 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
   });
 }
 
-[[gnu::noinline]] static void compute_moved(int64_t num_threads, int64_t i_step, int64_t k, float* __restrict moved,
-    int64_t /*moved_dim0*/, int64_t moved_dim1, int64_t centres_dim1, const float* __restrict members,
-    int64_t /*members_dim0*/, int64_t is_empty_bytes, int8_t* __restrict thread_scratch,
-    int64_t /*thread_scratch_dim0*/, const float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1,
-    int64_t /*features*/, const float* __restrict centres, int64_t /*centres_dim0*/, int64_t centres_dim1_2) {
+[[gnu::noinline, gnu::noipa]] static void compute_moved(int64_t num_threads, int64_t i_step, int64_t k,
+    float* __restrict moved, int64_t /*moved_dim0*/, int64_t moved_dim1, int64_t centres_dim1,
+    const float* __restrict members, int64_t /*members_dim0*/, int64_t is_empty_bytes,
+    int8_t* __restrict thread_scratch, int64_t /*thread_scratch_dim0*/, const float* __restrict sums,
+    int64_t /*sums_dim0*/, int64_t sums_dim1, int64_t /*features*/, const float* __restrict centres,
+    int64_t /*centres_dim0*/, int64_t centres_dim1_2) {
   // moved; tiles of i_step, cyclic over threads; kmeans.mlir:18-20
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * i_step; i0 < k; i0 += i_step * num_threads) {

@@ -4,6 +4,7 @@
 #include <stdint.h>
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wpass-failed"  // `omp simd` is a wish
+#pragma clang diagnostic ignored "-Wunknown-attributes"  // noipa is for g++
 #pragma float_control(precise, on)  // like the next pragma, this undoes -ffast-math
 #elif __GCC_IEC_559 == 0
 #pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
@@ -79,7 +80,8 @@ class Arena {
 };
 
 // In a copy of the closure, what it captured can stay in registers.
-template <class Share> [[gnu::noinline, gnu::flatten]] void run_share(Share share, int64_t thread) { share(thread); }
+template <class Share>
+[[gnu::noinline, gnu::noipa, gnu::flatten]] void run_share(Share share, int64_t thread) { share(thread); }
 
 template <class Share> void on_threads(int64_t count, Share share) {
   if (count == 1) return run_share(share, 0);  // even a region of one thread would take a system call

@@ -15,6 +15,10 @@ TEST_CASE("random programs compile to what the interpreter gives") {
   }
 }
 
+TEST_CASE("a nest in a function of its own is called, though g++ 12 can lose sight of its stores") {
+  CHECK(compilesFaithfully(nestProgram(4823)));
+}
+
 TEST_CASE("every pass keeps the results of random loop programs, and none makes a race") {
   for (uint64_t seed = 101; seed <= 110; ++seed) {
     CAPTURE(seed);
