@@ -46,8 +46,15 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
   const bool isPacked = registers.packsColumns || panel > 0;
   // Splitting the columns costs no extra packing, so threads share them unless there are too few.
   const int64_t fewestRows = panel > 0 ? 2 * columns : fewestRowsToShare(columns, width).extent();
-  const bool sharesColumns = columns >= 8 * width || tripsOf(loops.m, extents) < static_cast<double>(fewestRows);
-  int64_t mostColumns = blockOfColumns(target, columnBytes(op, loops)).second * (isPacked ? 1 : 4);
+  const bool hasFewRows = tripsOf(loops.m, extents) < static_cast<double>(fewestRows);
+  // With a short sum, all columns may fit one block. Many rows are then read once, and can be computed in the tile.
+  const auto [depth, columnsInBlock] = blockOfColumns(target, columnBytes(op, loops));
+  const double terms = tripsOf(loops.k, extents);
+  const bool isOneBlock = registers.packsColumns && !hasFewRows && extents[loops.column()] != dynamic &&
+                          2 * terms <= static_cast<double>(depth) &&
+                          terms * static_cast<double>(columns) <= static_cast<double>(depth * columnsInBlock);
+  const bool sharesColumns = hasFewRows || (columns >= 8 * width && !isOneBlock);
+  int64_t mostColumns = isOneBlock ? roundUp(columns, width) : columnsInBlock * (isPacked ? 1 : 4);
   if (isPacked && !registers.packsColumns && sharesColumns)
     mostColumns = std::clamp(roundUp(columns / kPanelTilesWanted, width), width, std::max(width, mostColumns));
   cut(loops.column(), mostColumns, width, sharesColumns);

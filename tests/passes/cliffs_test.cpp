@@ -49,6 +49,17 @@ TEST_CASE("a blur across and then down keeps only a tile's rows in between") {
   })") < 1500 * 1500 / 4);
 }
 
+TEST_CASE("rows that are gathered for a short product are never stored whole") {
+  const std::string text = R"(func.func @f(%at: tensor<Nxi32>, %table: tensor<50x100xf32>, %w: tensor<100x420xf32>)
+      -> tensor<Nx420xf32> {
+    %rows = array.take %table, %at {axis = 0}
+    %y = array.matmul %rows, %w
+    return %y : tensor<Nx420xf32>
+  })";
+  CHECK(scratchBytes(replaceAll(text, "N", "20000")) < 20000 * 100);
+  CHECK(keepsResults(replaceAll(text, "N", "?"), {"--cse"}, {.extents = {0, 5, 130}, .compiles = true}));
+}
+
 TEST_CASE("a long sum that is marked serial gets no threads") {
   const std::string text = R"(func.func @f(%x: memref<?xNxf32>, %sums: memref<Nxf32>) {
     linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (j)>],
