@@ -345,7 +345,7 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
 
   best.unroll = chooseUnroll(op, loops, extents, problem, best);
   const bool isSpelledOut = best.unroll > 1 && best.unroll == mergedExtent(op, loops.k, extents.most);
-  const bool isCrowded = 2 * best.rows * best.vectors > target.vectorRegisters;
+  const bool isCrowded = 2 * best.rows * best.vectors >= target.vectorRegisters;
   best.pinsSums = isSpelledOut && isCrowded && target.vectorBytes == kBytesOfPinnedSum && !problem.loadsForEachSum() &&
                   productOfSum(op);
   return best;
