@@ -121,6 +121,7 @@ class FileEmitter {
     Callees names;
     for (Function callee : reach.callees) names[callee.name()] = file_.names.claim(callee.name());
     const auto functions = mapped(reach.callees, [&](Function callee) {
+      if (!attributesOf(callee).empty()) file_.used.insert("noipa");
       return std::pair(
           str("{}static {} {}", attributesOf(callee), reach.callsCanFail ? "int" : "void", names.at(callee.name())),
           emitFunction(file_, callee, {reach.globals, names, reach.callsCanFail, false}));
