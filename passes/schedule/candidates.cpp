@@ -1,4 +1,5 @@
 // Lists the ways to tile a root: not at all, in blocks for a large contraction, in rows at each depth, or in squares.
+#include "ir/dialects/shapes.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/schedule/blocks.h"
 #include "passes/schedule/candidate.h"
@@ -20,6 +21,27 @@ constexpr double kTripsWanted = 8;
 // The tile that loads are measured on, which is long enough for its halo not to count.
 constexpr double kSampleTrips = 64;
 
+// The ops that compute the part of an insertion right where it belongs, as they do in a concatenation.
+std::vector<Op*> writersInPlace(const Op* op) {
+  if (!insertsSlice(op)) return {};
+  std::vector<Op*> writers;
+  Op* next = op->operand(0).definingOp();
+  for (; next && next->has(kStructured); next = Structured(next).output().definingOp()) writers.push_back(next);
+  return next && extractsSlice(next) && next->operand(0) == op->operand(1) ? writers : std::vector<Op*>();
+}
+
+// An insertion that the group has without the ops that fill its array. Each tile would copy what lies in place already.
+const Op* findLoneInsertion(const Group& group) {
+  const auto isMissing = [&](const Op* op) { return !anyOf(group, [&](const Member& one) { return one.op == op; }); };
+  for (const Member& member : subrange(group, 0, count(group) - 1)) {
+    if (!insertsSlice(member.op)) continue;
+    const Op* earlier = member.op->operand(1).definingOp();
+    if (anyOf(writersInPlace(member.op), isMissing) || (earlier && insertsSlice(earlier) && isMissing(earlier)))
+      return member.op;
+  }
+  return nullptr;
+}
+
 class Lister {
  public:
   Lister(const Target& target, Op* root, const LoopSpace& space)
@@ -30,6 +52,8 @@ class Lister {
   std::vector<Candidate> run() {
     const bool isShared = !!root_->attr(kShared);
     if (isShared && loops_.empty()) loops_ = {0};
+    // A part that wants blocks gets tiles of its own, which may cut the axis of the insertion.
+    if (!isShared && anyOf(writersInPlace(root_), [&](Op* writer) { return isBlocked(writer); })) loops_.clear();
     // Tiles of rows would each pack all of the other operand.
     if (!loops_.empty() && addBlocks()) return std::move(candidates_);
     for (int depth = 1; depth <= count(loops_); ++depth) {
@@ -57,6 +81,16 @@ class Lister {
     return loops && suitsBlocks(target_, Structured(op), *loops);
   }
 
+  // Weights that come packed and fit half of L2 stay there for any tiles of rows.
+  bool needsOwnTiles(Op* raw) const {
+    if (!isBlocked(raw)) return false;
+    const Structured op(raw);
+    const Contraction loops = contractionForRegisters(raw).value();
+    const int right = columnOperand(op, loops);
+    return panelWidth(op.maps()[right], loops.column()) == 0 ||
+           2 * raw->operand(right).type().numBytes() > target_.l2Bytes;
+  }
+
   static bool isExact(const Member& member) {
     return allOf(member.follows, [](const Follower& follower) { return follower.isExact(); });
   }
@@ -73,10 +107,16 @@ class Lister {
 
   // A blocked contraction joins only tiles that were made for it.
   Group groupFor(const Ints& tiled, bool takesHalos, const Op* blocked = nullptr) const {
-    return collectGroup(root_, tiled, [&](const Member& member) {
-      if (isSettled(member.op) || (member.op != blocked && isBlocked(member.op))) return false;
+    std::vector<const Op*> refused;
+    const auto mayJoin = [&](const Member& member) {
+      if (contains(refused, member.op) || isSettled(member.op) || (member.op != blocked && needsOwnTiles(member.op)))
+        return false;
       return isExact(member) || (takesHalos && isCheap(member) && !finishesDearSum(member.op));
-    });
+    };
+    while (true) {
+      Group group = collectGroup(root_, tiled, mayJoin);
+      if (!refused.emplace_back(findLoneInsertion(group))) return group;
+    }
   }
 
   // An epilogue stays with its contraction.
