@@ -9,6 +9,12 @@ constexpr int64_t kPanelTilesWanted = 8;
 constexpr int64_t kMostRowsInTile = 1024;
 // Tiles whose size is no constant are worth it for a sixteenth of the work.
 constexpr int64_t kLeastShareToEven = 16;
+// With more rows, a tile's last strip no longer matters.
+constexpr int64_t kRowsOfFullStrips = 96;
+constexpr int64_t kFewestTiles = 4;
+constexpr double kLeastGain = 1.02;
+// Strips of fewer than six rows load more for each step.
+constexpr double kLossPerMissingRow = 0.02;
 
 // Whether one of two threads that take tiles of this size in turn would get much more than it has to.
 bool isLopsided(int64_t extent, int64_t size, int64_t multiple) {
@@ -83,6 +89,29 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
     tiles.distribution[loops.m[at]] = kTeamName;
   }
   return tiles;
+}
+
+int64_t chooseLines(const Target& target, const Structured& op, const Contraction& loops, int64_t least) {
+  TileExtents extents = TileExtents::whole(op);
+  const int64_t loop = loops.m.end()[-2];
+  const auto [lines, length] = std::pair(extents.most[loop], extents.most[loops.row()]);
+  if (lines == dynamic || length == dynamic || length == 0) return least;
+  for (int64_t outer : subrange(loops.m, 0, count(loops.m) - 2)) extents.most[outer] = 1;
+  // What the busiest thread computes, empty rows included, as the sum for one thread and for each of two.
+  const auto costOf = [&](int64_t size) {
+    extents.most[loop] = size;
+    extents.isRagged[loop] = lines % size != 0;
+    const int64_t height = chooseRegisters(target, op, loops, extents).rows;
+    int64_t rows = 0;
+    for (int64_t first = 0; first < lines; first += size)
+      rows += roundUp(std::min(size, lines - first) * length, height) * (first / size % 2 == 0 ? 3 : 1);
+    return static_cast<double>(rows) * (1 + kLossPerMissingRow * static_cast<double>(std::max<int64_t>(0, 6 - height)));
+  };
+  int64_t best = least;
+  for (int64_t size = least + 1; size * length <= kRowsOfFullStrips && ceilDiv(lines, size) >= kFewestTiles; ++size) {
+    if (costOf(size) * kLeastGain < costOf(best)) best = size;
+  }
+  return best;
 }
 
 }  // namespace weft

@@ -224,7 +224,19 @@ class Lister {
     tiles.sizes[loop] = balancedSize(tiles.dividedBy.empty() ? space_.extents[loop] : dynamic,
                                      static_cast<int64_t>(std::min(size, 1e9)),
                                      periodOf(group, loop) > 1 ? periodOf(group, loop) : multiple);
+    if (tiles.dividedBy.empty() && multiple == 1 && periodOf(group, loop) == 1)
+      tiles.sizes[loop] = fittedToStrips(group, loop, tiles.sizes[loop]);
     return tiles;
+  }
+
+  // The last contraction whose lines the loop runs over decides.
+  int64_t fittedToStrips(const Group& group, int64_t loop, int64_t size) const {
+    for (auto member = group.rbegin(); member != group.rend(); ++member) {
+      const auto loops = contractionForRegisters(member->op);
+      if (loops && loops->m.size() > 1 && isExact(*member) && member->follows[loops->m.end()[-2]].loop == loop)
+        return chooseLines(target_, Structured(member->op), *loops, size);
+    }
+    return size;
   }
 
   // Returns whether these tiles can be small enough, so that cutting a further loop would only shorten the rows.
