@@ -342,6 +342,9 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
   // The layers of an open image may all be small, and take long enough to compile.
   best.prefetchesResults = results > static_cast<double>(target.l2Bytes) && terms >= kManyTerms && best.rows > 1 &&
                            (!contains(whole, dynamic) || (problem.isBlocked && problem.panel == 0 && isPlain));
+  const double rows = tripsOf(loops.m + loops.k, whole) * static_cast<double>(columnBytes(op, loops));
+  best.prefetchesRows = problem.panel > 0 && !best.prefetches && !best.packsRows && loops.k.size() == 1 &&
+                        terms >= kManyTerms && !contains(whole, dynamic) && rows > static_cast<double>(target.l2Bytes);
 
   best.unroll = chooseUnroll(op, loops, extents, problem, best);
   const bool isSpelledOut = best.unroll > 1 && best.unroll == mergedExtent(op, loops.k, extents.most);

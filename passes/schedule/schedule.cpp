@@ -111,7 +111,8 @@ std::optional<RegisterSchedule> RegisterSchedule::of(const Op* op) {
                           .wrapsRows = !!fields.get("wrap_rows"),
                           .lookahead = numberIn(fields, "lookahead", 0),
                           .pinsSums = !!fields.get("pin_sums"),
-                          .prefetchesResults = !!fields.get("prefetch_results")};
+                          .prefetchesResults = !!fields.get("prefetch_results"),
+                          .prefetchesRows = !!fields.get("prefetch_rows")};
 }
 
 // The copy of a panel has to stay in L1.
@@ -134,7 +135,8 @@ void RegisterSchedule::writeOn(Op* op) const {
          {"wrap_rows", ifSet(op, wrapsRows)},
          {"lookahead", ifAbove(op, lookahead, 0)},
          {"pin_sums", ifSet(op, pinsSums)},
-         {"prefetch_results", ifSet(op, prefetchesResults)}});
+         {"prefetch_results", ifSet(op, prefetchesResults)},
+         {"prefetch_rows", ifSet(op, prefetchesRows)}});
 }
 
 std::optional<VectorSchedule> VectorSchedule::of(const Op* op) {

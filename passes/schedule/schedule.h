@@ -62,6 +62,8 @@ struct RegisterSchedule {
   bool pinsSums = false;
   /// Whether a tile asks for its part of the output, and of what its epilogue adds to that, before it starts its sum.
   bool prefetchesResults = false;
+  /// Whether a strip asks for the rows of the next one, where the columns come in panels and stay in cache.
+  bool prefetchesRows = false;
 
   /// The schedule for columns that are read in place from memory.
   RegisterSchedule streamed() const;

@@ -136,8 +136,7 @@ class Kernel {
   // temporary is in cache already.
   void prefetchResults() {
     const Value output = nest_.arrays[nest_.output()];
-    const Op* temporary = underlying(output).definingOp();
-    if (temporary && temporary->enclosing("linalg.tiled_loop")) return;
+    if (isTemporaryOfTile(output)) return;
     const int64_t vectorsPerLine = std::max<int64_t>(1, kCacheLine / byteSize(output.type().dtype()) / lanes_);
     for (int at = 0; at < count(place_.rows) * numVectors(); ++at) {
       if (at % numVectors() % vectorsPerLine != 0) continue;

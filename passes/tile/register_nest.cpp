@@ -1,5 +1,6 @@
 #include "passes/tile/register_nest.h"
 
+#include "ir/dialects/shapes.h"
 #include "passes/analysis/aliasing.h"
 #include "passes/analysis/contiguity.h"
 
@@ -164,6 +165,11 @@ int RegisterNest::streamed() const {
 }
 
 bool RegisterNest::readsPanels() const { return streamed() >= 0 && panelWidth(maps[streamed()], loops.column()) > 0; }
+
+bool isTemporaryOfTile(Value array) {
+  const Op* allocation = underlying(array).definingOp();
+  return allocation && allocation->enclosing("linalg.tiled_loop");
+}
 
 std::string_view obstacleToRegisters(const Structured& op, const Contraction& loops, const RegisterSchedule& schedule) {
   if (!isUnitStride(op.output(), op.outputMap(), loops.column())) return "the columns of its output are not adjacent";

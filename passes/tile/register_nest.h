@@ -45,6 +45,8 @@ struct RegisterNest : OperandMaps {
   bool readsPanels() const;
 };
 
+/// Whether the array lies in memory that a tile has to itself, and so in cache.
+bool isTemporaryOfTile(Value array);
 /// Why the op cannot have this register tile; empty if it can.
 std::string_view obstacleToRegisters(const Structured& op, const Contraction& loops, const RegisterSchedule& schedule);
 

@@ -11,6 +11,9 @@ namespace {
 
 // Beside this many strips, a loop that copies a panel costs less than a second kernel takes to compile.
 constexpr int64_t kStripsToHideCopy = 10;
+// A panel asks for at most this many cache lines of each row. The rows of a large product come from memory, where
+// more than one would stall it.
+constexpr int64_t kMostLines = 4;
 
 class RegisterTiler {
  public:
@@ -83,8 +86,8 @@ class RegisterTiler {
         if (nest_.packsRows(input)) place_.packed[input] = packRows(rewriter_, nest_, place_, input);
       }
       forEachPanel([&](const std::vector<Columns>& vectors) {
-        if (nest_.schedule.prefetches && nest_.rowLoops().size() == 1 && count(vectors) == nest_.schedule.vectors &&
-            !vectors[0].first.constant())
+        const bool asks = (nest_.schedule.prefetches && !vectors[0].first.constant()) || nest_.schedule.prefetchesRows;
+        if (asks && nest_.rowLoops().size() == 1 && count(vectors) == nest_.schedule.vectors)
           prefetchNextRows(vectors[0].first.floorDiv(nest_.width()));
         buildKernel(rewriter_, nest_, place_, vectors);
       });
@@ -204,18 +207,25 @@ class RegisterTiler {
     return {start, columns - start};
   }
 
-  // Each panel asks for its part of the next rows, so that they have arrived when the last panel is done.
+  // Each panel asks for its part of the next rows, so that they have arrived when the last panel is done. The last
+  // strip asks for those of the next tile.
   void prefetchNextRows(const Index& panel) {
+    const int64_t panels = std::max<int64_t>(1, nest_.totalColumns().constantBound().value_or(0) / nest_.width());
     for (int input = 0; input < nest_.output() && !loops_.k.empty(); ++input) {
-      if (!loops_.hasRows(nest_.maps[input]) || loops_.hasColumns(nest_.maps[input])) continue;
-      const int64_t perLine = kCacheLine / byteSize(nest_.arrays[input].type().dtype());
+      const Value array = nest_.arrays[input];
+      const AffineMap& map = nest_.maps[input];
+      if (!loops_.hasRows(map) || loops_.hasColumns(map) || isTemporaryOfTile(array)) continue;
       const int64_t step = loops_.k.back();
-      Indices point = place_.point;
-      point[step] = point[step] + minOf(rewriter_, {panel * perLine, place_.steps[step] - 1}, "k_ahead");
-      const Index next = place_.rows[0][0] + nest_.numRows();
-      repeat({next, minOf(rewriter_, {next + nest_.numRows(), nest_.totalRows()}, "next_end")}, "next", [&](Value row) {
-        point[loops_.row()] = row;
-        prefetchNear(rewriter_, nest_.arrays[input], Index::apply(nest_.maps[input], point));
+      const int64_t perLine = kCacheLine / byteSize(array.type().dtype());
+      const int64_t lines = std::min(nest_.schedule.prefetchesRows ? kMostLines : 1,
+                                     ceilDiv(place_.steps[step].constantBound().value_or(1), perLine * panels));
+      repeat({nest_.numRows(), 2 * nest_.numRows()}, "next", [&](Value row) {
+        Indices point = place_.point;
+        point[loops_.row()] = place_.rows[0][0] + row;
+        for (int64_t line = 0; line < lines; ++line) {
+          point[step] = place_.point[step] + (panel * lines + line) * perLine;
+          prefetchFar(rewriter_, array, Index::apply(map, point));
+        }
       });
     }
   }
