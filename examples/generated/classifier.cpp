@@ -151,6 +151,7 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
         for (int64_t panel = 0; panel < 8; ++panel) {
           f32x8 sum00{}, sum01{}, sum10{}, sum11{}, sum20{}, sum21{}, sum30{}, sum31{}, sum40{}, sum41{}, sum50{},
               sum51{};
+          #pragma GCC unroll 8
           for (int64_t k = 0; k < 64; ++k) {
             const float left0 = pixels[i * 64 + k];
             const f32x8 right0 = load<f32x8>(&w1[k * 128 + panel * 16]);
@@ -212,6 +213,7 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
         const int64_t row5 = min<int64_t>(5, i_count - i - 1);
         f32x8 sum00{}, sum01{}, sum10{}, sum11{}, sum20{}, sum21{}, sum30{}, sum31{}, sum40{}, sum41{}, sum50{},
             sum51{};
+        #pragma GCC unroll 8
         for (int64_t k = 0; k < 192; ++k) {
           const float left0 = features[i * 192 + k];
           const f32x8 right0 = load<f32x8>(&w2_panels[k * 16]);

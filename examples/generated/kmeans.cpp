@@ -179,6 +179,10 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
   __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(from) + bytes_ahead));
 }
 
+template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
+  __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(from) + uintptr_t(index) * sizeof(T)), 0, 2);
+}
+
 }  // namespace
 
 [[gnu::noinline, gnu::noipa]] static void compute_distances(int64_t num_teams, int64_t num_threads, int64_t i_tiles,
@@ -278,11 +282,9 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
             const int64_t row3 = min<int64_t>(3, i_count - i - 1);
             const int64_t row4 = min<int64_t>(4, i_count - i - 1);
             const int64_t row5 = min<int64_t>(5, i_count - i - 1);
-            const int64_t next_end = min<int64_t>(i + 12, i_count);
             for (int64_t panel = 0; panel < div_down(j_count, 16); ++panel) {
-              const int64_t k_ahead = min<int64_t>(panel * 16, block_length - 1);
-              for (int64_t next = i + 6; next < next_end; ++next) {
-                __builtin_prefetch(&points[(i0 + next) * points_dim2 + block + k_ahead]);
+              for (int64_t next = 6; next < 12; ++next) {
+                prefetch_far(points, (i0 + i + next) * points_dim2 + block + panel * 16);
               }
               float* const corner = &distances[(i0 + i) * distances_dim1 + j0 + panel * 16];
               __builtin_prefetch(&corner[0]);
@@ -293,7 +295,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
               __builtin_prefetch(&corner[row5 * distances_dim1]);
               f32x8 sum00{}, sum01{}, sum10{}, sum11{}, sum20{}, sum21{}, sum30{}, sum31{}, sum40{}, sum41{}, sum50{},
                   sum51{};
-              #pragma GCC unroll 4
+              #pragma GCC unroll 8
               for (int64_t k2 = 0; k2 < block_length; ++k2) {
                 const float left0 = points[(i0 + i) * points_dim2 + block + k2];
                 prefetch(&centres_panels[panel * 1040 + k2 * 16], 512);
@@ -353,7 +355,7 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
               const int64_t last_panel = div_down(j, 16);
               const int64_t lane = modulo(j, 16);
               f32x8 sum00{}, sum10{}, sum20{}, sum30{}, sum40{}, sum50{};
-              #pragma GCC unroll 4
+              #pragma GCC unroll 8
               for (int64_t k2 = 0; k2 < block_length; ++k2) {
                 const float left0 = points[(i0 + i) * points_dim2 + block + k2];
                 prefetch(&centres_panels[last_panel * 1040 + k2 * 16 + lane], 512);

@@ -27,6 +27,11 @@ constexpr double kFewReadersPerLine = 24;
 constexpr int64_t kMostUnrolled = 256;
 // A step of so few multiply-adds has no time to spare for a prefetch of its own.
 constexpr int64_t kSumsOfShortStep = 16;
+// Counting such steps one by one shows where two hardware threads share a core, and each issues half as many ops.
+constexpr int64_t kStepsOfLongTrip = 8;
+constexpr double kStepsOfHeavyLayer = 4e6;
+constexpr double kAssumedRows = 256;
+constexpr int64_t kOpsOfShortProgram = 64;
 constexpr int64_t kLookahead = 8;
 constexpr int64_t kShortWindow = 7;
 // With the 16 registers of AVX2, a tile leaves the host compiler no room for ideas of its own.
@@ -189,6 +194,15 @@ RegisterSchedule chooseShape(const Problem& problem) {
   return best;
 }
 
+// Among the many layers of a model, a light one is not worth the host compiler's time.
+bool isWorthLongCode(const Structured& op, const Contraction& loops) {
+  const Shape extents = op.staticExtents();
+  const double rows = contains(extents, dynamic) ? kAssumedRows : tripsOf(loops.batch + loops.m, extents);
+  const Op* last = op.op()->parent()->front();
+  for (int64_t seen = 0; last && seen < kOpsOfShortProgram; ++seen) last = last->next();
+  return !last || rows * tripsOf(loops.k + loops.n, extents) >= kStepsOfHeavyLayer;
+}
+
 int64_t chooseUnroll(const Structured& op, const Contraction& loops, const TileExtents& extents, const Problem& problem,
                      const RegisterSchedule& tile) {
   const int64_t sums = tile.rows * tile.vectors;
@@ -202,6 +216,8 @@ int64_t chooseUnroll(const Structured& op, const Contraction& loops, const TileE
     return steps;
   // g++ regroups the terms of unrolled integer steps, and spills them.
   if (!op.output().type().element().isFloat()) return 1;
+  const bool isLong = orLarge(steps) >= kManyTerms && tile.rows > 1 && productOfSum(op) && !problem.loadsForEachSum();
+  if (isLong && sums <= kSumsOfShortStep && isWorthLongCode(op, loops)) return kStepsOfLongTrip;
   // In a short loop over a low tile, g++ loads the columns again for every row.
   const bool isLow = tile.rows > 1 && tile.rows <= 4 && loops.k.size() == 1;
   return isLow || (tile.prefetches && sums <= kSumsOfShortStep) ? 4 : 1;

@@ -1,0 +1,85 @@
+// How the layers of a network with constant weights are cut into tiles.
+#include "tests/support.h"
+
+namespace weft::testing {
+namespace {
+
+/// A program whose arguments after the first are constants.
+struct Network {
+  explicit Network(std::string given) : text(std::move(given)) {
+    const Kernel reference = compile(text, {.interpret = true});
+    inputs = randomArguments(reference.parameters(), 0, 1, true);
+    for (int at = 1; at < count(inputs); ++at) options.constants[reference.parameters()[at].name] = inputs[at];
+  }
+
+  std::string source() const {
+    Options fixed = options;
+    fixed.target = "x86-64-v3";
+    return emit(text, fixed).cpp;
+  }
+
+  Verdict isRight() const {
+    return matches(compile(text, options)(inputs[0]),
+                   compile(text, {.interpret = true}).call({inputs.begin(), inputs.end()})[0]);
+  }
+
+  std::string text;
+  Arrays inputs;
+  Options options;
+};
+
+std::string pointwise(int64_t side, int64_t channels, int64_t filters) {
+  return str(R"(func.func @f(%x: tensor<{0}x{0}x{1}xf32>, %w: tensor<{1}x{2}xf32>) -> tensor<{0}x{0}x{2}xf32> {{
+    %y = array.matmul %x, %w
+    return %y : tensor<{0}x{0}x{2}xf32>
+  }})",
+             side, channels, filters);
+}
+
+TEST_CASE("layers that are joined and then pooled are computed in place, and never copied") {
+  const std::string text = R"(func.func @f(%x: tensor<1xCx27x27xf32>, %point: tensor<128xCx1x1xf32>,
+      %square: tensor<128xCx3x3xf32>) -> tensor<1x256x13x13xf32> {
+    %a = array.conv %x, %point
+    %b = array.conv %x, %square {low = [1, 1], high = [1, 1]}
+    %left = array.relu %a
+    %right = array.relu %b
+    %both = array.concat %left, %right {axis = 1}
+    %windows = array.windows %both {axes = [2, 3], sizes = [3, 3], strides = [2, 2]}
+    %y = array.reduce_max %windows {axes = [4, 5]}
+    return %y : tensor<1x256x13x13xf32>
+  })";
+  for (const char* channels : {"16", "64"}) {
+    const Network network(replaceAll(text, "C", channels));
+    INFO(network.text);
+    CHECK(!mentions(network.source(), "// a copy"));
+    CHECK(!mentions(network.source(), "= both;"));
+    CHECK(network.isRight());
+  }
+}
+
+TEST_CASE("a tile takes as many lines as fill the strips of its register tile") {
+  const Network network(pointwise(27, 32, 128));
+  CHECK(mentions(network.source(), "tiles of 2,"));
+  CHECK(network.isRight());
+}
+
+TEST_CASE("the rows of a large image are asked for early") {
+  const Network large(pointwise(40, 128, 32));
+  CHECK(mentions(large.source(), "prefetch_far(x"));
+  CHECK(large.isRight());
+  CHECK(!mentions(Network(pointwise(14, 128, 32)).source(), "prefetch_far(x"));
+}
+
+TEST_CASE("long sums are unrolled, but for the light layers of a long program") {
+  CHECK(mentions(Network(pointwise(6, 64, 64)).source(), "unroll 8"));
+  std::string steps;
+  for (int layer = 0; layer < 40; ++layer)
+    steps += str("%s{0} = array.matmul %y{0}, %w\n%y{1} = array.relu %s{0}\n", layer, layer + 1);
+  const std::string text = "func.func @f(%y0: tensor<Mx64xf32>, %w: tensor<64x64xf32>) -> tensor<Mx64xf32> {\n" +
+                           steps + "return %y40 : tensor<Mx64xf32>\n}";
+  CHECK(!mentions(Network(replaceAll(text, "M", "36")).source(), "unroll 8"));
+  CHECK(mentions(Network(replaceAll(text, "M", "1200")).source(), "unroll 8"));
+}
+
+}  // namespace
+}  // namespace weft::testing
