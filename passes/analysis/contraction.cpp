@@ -4,6 +4,12 @@
 #include "passes/analysis/contiguity.h"
 
 namespace weft {
+namespace {
+
+// How far g++ hands a loaded element on from trip to trip.
+constexpr int64_t kFewSteps = 4;
+
+}  // namespace
 
 bool isPlainArithmetic(const Structured& op) {
   for (const Op* inner : op.body()) {
@@ -15,6 +21,16 @@ bool isPlainArithmetic(const Structured& op) {
 
 bool Contraction::isSharedByRows(const AffineMap& map) const {
   return !m.empty() && hasColumns(map) && !anyOf(m, [&](int64_t loop) { return map.usesDim(static_cast<int>(loop)); });
+}
+
+bool Contraction::slidesAlongRows(const AffineMaps& maps, int64_t step) const {
+  const auto mixes = [&](const AffineExpr& index) {
+    const auto isNear = [&](const AffineTerm& term) {
+      return term.isLeaf() && term.position == row() && std::abs(term.coefficient) <= kFewSteps;
+    };
+    return index.usesDim(static_cast<int>(step)) && anyOf(index.terms(), isNear);
+  };
+  return !m.empty() && anyOf(maps, [&](const AffineMap& map) { return anyOf(map.results, mixes); });
 }
 
 std::optional<Contraction> Contraction::of(const AffineMaps& maps, int numInputs, const Shape& extents) {

@@ -22,6 +22,8 @@ struct Contraction {
   bool hasRows(const AffineMap& map) const { return !m.empty() && map.usesDim(row()); }
   /// Whether all rows read the same columns of this operand, which then pay for being packed.
   bool isSharedByRows(const AffineMap& map) const;
+  /// Whether one row of a tile reads a few trips of the loop later what another reads now, as along a window.
+  bool slidesAlongRows(const AffineMaps& maps, int64_t step) const;
 
   static std::optional<Contraction> of(const Structured& op);
   /// For any loops with these extents. The first `numInputs` operands are read, and the next is the output.

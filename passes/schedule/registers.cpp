@@ -216,7 +216,9 @@ int64_t chooseUnroll(const Structured& op, const Contraction& loops, const TileE
     return steps;
   // g++ regroups the terms of unrolled integer steps, and spills them.
   if (!op.output().type().element().isFloat()) return 1;
-  const bool isLong = orLarge(steps) >= kManyTerms && tile.rows > 1 && productOfSum(op) && !problem.loadsForEachSum();
+  // A loop that slides gives way to a shorter one, which must not be spelled out.
+  const bool isLong = orLarge(steps) >= kManyTerms && tile.rows > 1 && productOfSum(op) && !problem.loadsForEachSum() &&
+                      !loops.slidesAlongRows(op.maps(), loops.k.back());
   if (isLong && sums <= kSumsOfShortStep && isWorthLongCode(op, loops)) return kStepsOfLongTrip;
   // In a short loop over a low tile, g++ loads the columns again for every row.
   const bool isLow = tile.rows > 1 && tile.rows <= 4 && loops.k.size() == 1;

@@ -55,15 +55,6 @@ int64_t tripsOf(const RegisterNest& nest, int64_t loop) {
   return nest.extents[loop].constantBound().value_or(INT64_MAX);
 }
 
-// Whether one row of a tile reads at a later step what another reads now, as along a window.
-bool slidesAlongRows(const RegisterNest& nest, int64_t step) {
-  return !nest.loops.m.empty() && anyOf(nest.maps, [&](const AffineMap& map) {
-    return anyOf(map.results, [&](const AffineExpr& index) {
-      return index.usesDim(nest.loops.row()) && index.usesDim(static_cast<int>(step));
-    });
-  });
-}
-
 // The innermost loop should be long. Unless it is spelled out, it should not slide either: g++ would hand elements on
 // from step to step, in the registers that the sums need.
 void orderSteps(RegisterNest& nest) {
@@ -73,9 +64,10 @@ void orderSteps(RegisterNest& nest) {
     return tripsOf(nest, left) < tripsOf(nest, right);
   });
   const int64_t trips = tripsOf(nest, steps.back());
-  const bool slides = nest.schedule.unroll < trips && slidesAlongRows(nest, steps.back());
-  const bool isBetter = slides ? tripsOf(nest, *longest) >= kShortLoop && !slidesAlongRows(nest, *longest)
-                               : trips < kShortLoop && tripsOf(nest, *longest) >= 4 * kShortLoop;
+  const bool slides = nest.schedule.unroll < trips && nest.loops.slidesAlongRows(nest.maps, steps.back());
+  const bool isBetter = slides
+                            ? tripsOf(nest, *longest) >= kShortLoop && !nest.loops.slidesAlongRows(nest.maps, *longest)
+                            : trips < kShortLoop && tripsOf(nest, *longest) >= 4 * kShortLoop;
   if (isBetter) std::rotate(longest, longest + 1, steps.end());
 }
 

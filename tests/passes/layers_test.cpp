@@ -81,5 +81,25 @@ TEST_CASE("long sums are unrolled, but for the light layers of a long program") 
   CHECK(mentions(Network(replaceAll(text, "M", "1200")).source(), "unroll 8"));
 }
 
+TEST_CASE("the taps and channels along a line of a wide window are one inner loop") {
+  const Network network(
+      R"(func.func @f(%x: tensor<1x24x20x20xf32>, %w: tensor<24x24x5x5xf32>) -> tensor<1x24x16x16xf32> {
+    %y = array.conv %x, %w
+    %z = array.conv %y, %w {low = [2, 2], high = [2, 2]}
+    return %z : tensor<1x24x16x16xf32>
+  })");
+  CHECK(mentions(network.source(), "k < 120;"));
+  CHECK(network.isRight());
+}
+
+TEST_CASE("a window that slides along the rows of a tile is not unrolled") {
+  const Network network(R"(func.func @f(%x: tensor<1x8x5x300xf32>, %w: tensor<8x8x3x39xf32>) -> tensor<1x8x3x262xf32> {
+    %y = array.conv %x, %w
+    return %y : tensor<1x8x3x262xf32>
+  })");
+  CHECK(!mentions(network.source(), "unroll 8"));
+  CHECK(network.isRight());
+}
+
 }  // namespace
 }  // namespace weft::testing
