@@ -19,7 +19,7 @@ std::string_view nounFor(Value value) {
   constexpr std::pair<std::string_view, std::string_view> kNouns[] = {
       {"arith.add", "subtotal"}, {"arith.sub", "difference"}, {"arith.mul", "term"},      {"arith.div", "quotient"},
       {"arith.max", "larger"},   {"arith.min", "smaller"},    {"arith.select", "chosen"}, {"memref.load", "element"},
-      {"vector.", "lanes"},      {"weft.larger", "larger"}};
+      {"vector.", "lanes"},      {"weft.larger", "larger"},   {"weft.smaller", "smaller"}};
   if (value.type().element().isBool()) return "holds";
   for (const auto& [prefix, noun] : kNouns) {
     if (value.definingOp() && value.definingOp()->name().starts_with(prefix)) return noun;

@@ -39,6 +39,8 @@ void insertChecks(Op* module, const PassOptions& options);
 void addExtentsFunction(Op* module, const PassOptions& options);
 void simplifySoftmax(Op* module, const PassOptions& options);
 void fuseElementwise(Op* module, const PassOptions& options);
+void sumInIntegers(Op* module, const PassOptions& options);
+void guardExtremes(Op* module, const PassOptions& options);
 void reuseDestinations(Op* module, const PassOptions& options);
 void describeOps(Op* module, const PassOptions& options);
 void foldConstants(Op* module, Evaluator evaluate);
