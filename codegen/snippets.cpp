@@ -128,7 +128,10 @@ template <class V> [[gnu::always_inline]] inline V div_invariant(V a, V b) {
     {"wrap_abs", "template <class T> T wrap_abs(T a) { return a < 0 ? wrap_sub<T>(0, a) : a; }"},
     {"int_div", R"(// Dividing by 0 gives 0, and the one quotient that overflows wraps.
 template <class T> T int_div(T a, T b) { return b == 0 || (T(-1) < T(1) && b == T(-1)) ? wrap_mul(a, b) : T(a / b); })"},
-    {"int_rem", "template <class T> T int_rem(T a, T b) { return b == 0 || (T(-1) < T(1) && b == T(-1)) ? T(0) : T(a % b); }"},
+    {"int_rem", R"(template <class T> T int_rem(T a, T b) {
+  if (sizeof(T) == 8 && a > 0 && a < b) return a;  // as most indices are, and a long division is slow
+  return b == 0 || (T(-1) < T(1) && b == T(-1)) ? T(0) : T(a % b);
+})"},
     {"floor_div", "int64_t floor_div(int64_t a, int64_t b) { return int_div(a, b) - (int_rem(a, b) != 0 && (a < 0) != (b < 0)); }"},
     {"ceil_div", "int64_t ceil_div(int64_t a, int64_t b) { return int_div(a, b) + (int_rem(a, b) != 0 && (a < 0) == (b < 0)); }"},
     {"floor_mod", "int64_t floor_mod(int64_t a, int64_t b) { return int_rem(a, b) + (int_rem(a, b) != 0 && (a < 0) != (b < 0) ? b : 0); }"},

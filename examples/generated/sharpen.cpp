@@ -38,7 +38,11 @@ template <class T> T wrap_mul(T a, T b) { return T(uint64_t(a) * uint64_t(b)); }
 // Dividing by 0 gives 0, and the one quotient that overflows wraps.
 template <class T> T int_div(T a, T b) { return b == 0 || (T(-1) < T(1) && b == T(-1)) ? wrap_mul(a, b) : T(a / b); }
 
-template <class T> T int_rem(T a, T b) { return b == 0 || (T(-1) < T(1) && b == T(-1)) ? T(0) : T(a % b); }
+template <class T> T int_rem(T a, T b) {
+  if (sizeof(T) == 8 && a > 0 && a < b) return a;  // as most indices are, and a long division is slow
+  return b == 0 || (T(-1) < T(1) && b == T(-1)) ? T(0) : T(a % b);
+}
+
 int64_t floor_div(int64_t a, int64_t b) { return int_div(a, b) - (int_rem(a, b) != 0 && (a < 0) != (b < 0)); }
 int64_t floor_mod(int64_t a, int64_t b) { return int_rem(a, b) + (int_rem(a, b) != 0 && (a < 0) != (b < 0) ? b : 0); }
 int64_t div_down(int64_t a, int64_t positive) { return a / positive - (a % positive < 0); }

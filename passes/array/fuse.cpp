@@ -18,6 +18,7 @@ constexpr int kMostOperands = 24;
 // Up to this much work for an element takes no longer than storing it and loading it again.
 constexpr double kCheapWork = 4;
 constexpr int kMostIndexOps = 32;
+constexpr int kMostLoadsOfWindow = 9;
 
 // A transpose, a broadcast or a fill: reading through it costs nothing.
 bool isFree(const Structured& op) { return op.body().front() == op.body().back(); }
@@ -33,6 +34,12 @@ AffineMap loopsOfProducer(const Structured& producer, const AffineMap& read) {
 bool isLinear(const AffineMap& map) {
   return allOf(map.results, [](const AffineExpr& index) {
     return allOf(index.terms(), [](const AffineTerm& term) { return term.isLeaf(); });
+  });
+}
+
+bool isUnstrided(const AffineMap& map) {
+  return allOf(map.results, [](const AffineExpr& index) {
+    return allOf(index.terms(), [](const AffineTerm& term) { return term.isLeaf() && term.coefficient == 1; });
   });
 }
 
@@ -74,6 +81,14 @@ bool isWorthRecomputing(const Structured& op) {
   int budget = kMostIndexOps;
   return isOfPositions(op, budget) ||
          (workOf(op.body()) <= kCheapWork && gathersOf(op).empty() && (isOuter(op) || widens(op)));
+}
+
+// Whether the op can run on the accumulators of a contraction.
+bool isEpilogue(const Structured& op) {
+  return anyOf(op.inputs(), [](Value input) {
+    const auto sum = Structured::match(input.definingOp());
+    return sum && sum->numInputs() > 1 && !sum->reductionLoops().empty();
+  });
 }
 
 AffineMaps inputMapsThrough(const Structured& producer, const AffineMap& read) {
@@ -186,6 +201,36 @@ bool fuseOne(Rewriter& rewriter, Op*& op) {
   return false;
 }
 
+// A few cheap steps again for each term of a window cost less than a pass over memory of their own. With weights,
+// pixels would be converted again too, since `sum-in-integers` could not take the sum. With strides or with a pad's
+// filler, `split-interior` would leave the tests in the inner loop.
+bool joinsWindow(const Structured& window, int input, const Structured& producer, int numTerms) {
+  const AffineMap& read = window.maps()[input];
+  const bool isPlain =
+      window.accumulation()->second == window.body().argument(input) && !read.isProjection() && isUnstrided(read);
+  if (!isPlain || !canMove(producer) || !allOf(producer.maps(), isLinear) || isEpilogue(producer)) return false;
+  if (!producer.op()->result().hasOneUse() || producer.op()->parent() != window.op()->parent()) return false;
+  int numLoads = count(gathersOf(producer));
+  if (numLoads > 0 && producer.body().back()->operand(0).definedBy("arith.select")) return false;
+  for (int at = 0; at < producer.numInputs(); ++at) {
+    if (producer.reads(at) && producer.inputs()[at].type().isArray()) ++numLoads;
+  }
+  return numLoads * numTerms <= kMostLoadsOfWindow && workOf(producer.body()) <= kCheapWork;
+}
+
+Outcome unrollShortSum(const Structured& sum, Rewriter& rewriter) {
+  const AffineMaps terms = termsOfShortSum(sum);
+  if (terms.empty()) return Outcome::Skipped;
+  for (int input = 0; input < sum.numInputs() && sum.isGeneric(); ++input) {
+    const auto producer = Structured::match(sum.op()->operand(input).definingOp());
+    if (!producer || !joinsWindow(sum, input, *producer, count(terms))) continue;
+    pull(rewriter, sum, input, *producer);
+    rewriter.insertBefore(sum.op());
+    break;
+  }
+  return unrollSum(Structured(sum.op()), terms, rewriter);
+}
+
 // Whether the gather reads each element about once, as that of a pad does.
 bool keepsPace(const Op* gather) {
   const auto user =
@@ -202,13 +247,9 @@ Outcome computeGathered(Op* op, Rewriter& rewriter) {
   const Value array = Access(op).array();
   const auto producer = Structured::match(array.definingOp());
   if (!producer || !canMove(*producer)) return rewriter.skip("its array is not computed element by element");
-  const bool isEpilogue = anyOf(producer->inputs(), [](Value input) {
-    const auto sum = Structured::match(input.definingOp());
-    return sum && sum->numInputs() > 1 && !sum->reductionLoops().empty();
-  });
   const bool isCheap =
       workOf(producer->body()) <= kCheapWork && array.allUses([](const Use& use) { return isScalarLoad(use.user()); });
-  if (!isFree(*producer) && (isEpilogue || !(isCheap || (array.hasOneUse() && keepsPace(op)))))
+  if (!isFree(*producer) && (isEpilogue(*producer) || !(isCheap || (array.hasOneUse() && keepsPace(op)))))
     return rewriter.skip("its array is better stored");
   const Value element = computeElement(rewriter, *producer, Access(op).indices());
   if (!isFree(*producer) && element.region() == op->parent() && !element.isNamed()) element.namedAfter(array);

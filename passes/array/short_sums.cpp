@@ -13,7 +13,6 @@ constexpr int64_t kMostTermsOfWindow = 9;
 // Fewer results are quick in any form.
 constexpr int64_t kFewestResults = 64;
 
-// For each term, the map from the axes of the result to the loops.
 AffineMaps pointsOfTerms(const Structured& op) {
   const Shape extents = op.staticExtents();
   Ints read = iota(op.numInputs());
@@ -39,9 +38,9 @@ AffineMaps pointsOfTerms(const Structured& op) {
 
 }  // namespace
 
-Outcome unrollShortSum(const Structured& op, Rewriter& rewriter) {
+AffineMaps termsOfShortSum(const Structured& op) {
   if (!op.isOnTensors() || op.reductionLoops().empty() || op.overwrites() || !op.accumulation() || !op.isPure())
-    return Outcome::Skipped;
+    return {};
   const auto fill = Structured::match(op.output().definingOp());
   const Type type = op.output().type();
   const Ints axes = op.outputMap().dims();
@@ -49,11 +48,13 @@ Outcome unrollShortSum(const Structured& op, Rewriter& rewriter) {
       op.outputMap().isProjection() &&
       allOf(iota(count(axes)), [&](int64_t axis) { return axes[axis] >= 0 || type.shape()[axis] == 1; }) &&
       allOf(iota(op.numLoops()), [&](int64_t loop) { return op.isParallel()[loop] == contains(axes, loop); });
-  const AffineMaps points = pointsOfTerms(op);
-  if (!fill || !fill->fillValue() || !isPlain || points.empty() ||
-      (type.isStatic() && type.numElements() < kFewestResults))
-    return rewriter.skip("it is not a few terms for each of many results");
+  const bool hasManyResults = !type.isStatic() || type.numElements() >= kFewestResults;
+  return fill && fill->fillValue() && isPlain && hasManyResults ? pointsOfTerms(op) : AffineMaps();
+}
 
+Outcome unrollSum(const Structured& op, const AffineMaps& points, Rewriter& rewriter) {
+  const Value initial = Structured(op.output().definingOp()).fillValue();
+  const Type type = op.output().type();
   Values inputs;
   AffineMaps maps;
   for (const AffineMap& point : points) {
@@ -65,13 +66,13 @@ Outcome unrollShortSum(const Structured& op, Rewriter& rewriter) {
   }
   const Combiner& combiner = *op.accumulation()->first;
   const Value term = op.accumulation()->second;
-  const bool startsEmpty = fill->fillValue().constant() == Attr::splat(type.element(), combiner.neutral(type.dtype()));
+  const bool startsEmpty = initial.constant() == Attr::splat(type.element(), combiner.neutral(type.dtype()));
   const Op* unrolled = buildGeneric(
       rewriter, inputs, {allocate(rewriter, extentsOf(rewriter, op.output()), type.element())},
       maps + AffineMaps{AffineMap::identity(type.rank())}, std::vector(type.rank(), true), [&](const Values& elements) {
         const Indices position =
             mapped(iota(type.rank()), [&](int64_t axis) { return Index(loopIndex(rewriter, axis)); });
-        Value total = fill->fillValue();
+        Value total = initial;
         for (int at = 0; at < count(points); ++at) {
           Mapping values;
           values.map(op.body().arguments(), subrange(elements, at * op.numInputs(), op.numInputs()) + Values{total});

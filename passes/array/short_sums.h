@@ -1,3 +1,4 @@
+// A sum of a few terms for each of many results becomes an elementwise op, which fuses and vectorizes as any other.
 #pragma once
 
 #include "ir/dialects/structured.h"
@@ -5,8 +6,8 @@
 
 namespace weft {
 
-/// A reduction of a few terms, as over three coordinates or colours, becomes an elementwise op that spells them out.
-/// It then fuses with its neighbours, and vectors run along another loop.
-Outcome unrollShortSum(const Structured& op, Rewriter& rewriter);
+/// For each term, the map from the axes of the result to the loops. Empty unless the op is such a sum.
+AffineMaps termsOfShortSum(const Structured& op);
+Outcome unrollSum(const Structured& op, const AffineMaps& points, Rewriter& rewriter);
 
 }  // namespace weft
