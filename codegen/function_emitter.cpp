@@ -195,7 +195,8 @@ class FunctionEmitter {
                         : "#pragma omp parallel for";
     }
     if (op->attr(kSimd)) file_.used.insert(kUsesSimdPragma);
-    return op->attr(kSimd) ? "#pragma omp simd" : "";
+    const std::string length = op->attr(kSimdLength) ? str(" simdlen({})", op->intAttr(kSimdLength)) : "";
+    return op->attr(kSimd) ? "#pragma omp simd" + length : "";
   }
 
   // A closure would copy an array on the stack, so a loop that uses one keeps its own pragma.

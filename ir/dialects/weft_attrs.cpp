@@ -36,9 +36,14 @@ constexpr Declaration kRegisterFields[] = {
     {"wrap_rows", Flag},        {"lookahead", Integer, 0, 1024}, {"pin_sums", Flag},
     {"prefetch_results", Flag}, {"prefetch_rows", Flag}};
 
-constexpr Declaration kVectorFields[] = {
-    {"lanes", Integer, 0, 64},         {"accumulators", Integer, 1, 16}, {"block", Integer},         {"stream", Flag},
-    {"prefetch", Integer, 0, 1 << 20}, {"invert_divisors", Flag},        {"overlap", Integer, 0, 64}};
+constexpr Declaration kVectorFields[] = {{"lanes", Integer, 0, 64},
+                                         {"accumulators", Integer, 1, 16},
+                                         {"block", Integer},
+                                         {"stream", Flag},
+                                         {"prefetch", Integer, 0, 1 << 20},
+                                         {"invert_divisors", Flag},
+                                         {"overlap", Integer, 0, 64},
+                                         {"simd_length", Integer, 0, 64}};
 
 constexpr Declaration kDeclarations[] = {
     {kReadOnly, Flag},
@@ -49,6 +54,7 @@ constexpr Declaration kDeclarations[] = {
     {kThreads, Flag},
     {kShares, Flag},
     {kSimd, Flag},
+    {kSimdLength, Integer, 1, 64},
     {kUnroll, Integer},
     {kSerial, Flag},
     {kOrdered, Flag},

@@ -20,6 +20,7 @@ inline constexpr std::string_view kThreads = "weft.threads";
 inline constexpr std::string_view kShares = "weft.shares";
 /// On `scf.parallel`: its iterations may share vector instructions.
 inline constexpr std::string_view kSimd = "weft.simd";
+inline constexpr std::string_view kSimdLength = "weft.simd_length";
 /// On `scf.for`: how many trips the host compiler is asked to unroll.
 inline constexpr std::string_view kUnroll = "weft.unroll";
 /// On `scf.for`: why it is serial, in words.

@@ -338,6 +338,7 @@ Outcome vectorizeLoop(Op* op, Rewriter& rewriter) {
   return rewriter.update(op, [&] {
     op->setAttr(kVectors, {});
     op->setAttr(kSimd, Attr::unit(op->context()));
+    if (schedule->simdLength > 0) op->setAttr(kSimdLength, rewriter.integerAttr(schedule->simdLength));
     if (schedule->overlap > 0 && loop.step().constantInt() == 1 && mayRepeatTrips(op))
       overlapLastVector(rewriter, loop, schedule->overlap);
   });

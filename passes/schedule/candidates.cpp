@@ -17,6 +17,7 @@ constexpr int64_t kShortestRun = 256;
 constexpr int64_t kTripsPerHalo = 2;
 // A reduction of more terms is too dear to compute twice.
 constexpr int64_t kMostRecomputedTerms = 32;
+constexpr int64_t kMostColours = 4;
 constexpr double kTripsWanted = 8;
 // The tile that loads are measured on, which is long enough for its halo not to count.
 constexpr double kSampleTrips = 64;
@@ -243,8 +244,10 @@ class Lister {
   bool addRows(const Ints& tiled) {
     const Group exact = groupFor(tiled, false);
     if (const Group wider = groupFor(tiled, true); wider.size() > exact.size()) addRows(tiled, wider);
-    const Ints rest = subrange(loops_, count(tiled));
     const auto isOpen = [&](int64_t loop) { return space_.extents[loop] == dynamic; };
+    // The first of three open axes may be a batch of one, unless the last holds a few colours or coordinates.
+    Ints rest = subrange(loops_, count(tiled));
+    if (!rest.empty() && !isOpen(rest.back()) && space_.extents[rest.back()] <= kMostColours) rest.pop_back();
     return addRows(tiled, exact) && !(rest.size() >= 2 && isOpen(tiled.back()) && tiled.size() == 1);
   }
 

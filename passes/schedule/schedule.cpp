@@ -145,7 +145,7 @@ std::optional<VectorSchedule> VectorSchedule::of(const Op* op) {
   return VectorSchedule{numberIn(fields, "lanes", 0),    numberIn(fields, "accumulators", 1),
                         numberIn(fields, "block", 0),    !!fields.get("stream"),
                         numberIn(fields, "prefetch", 0), !!fields.get("invert_divisors"),
-                        numberIn(fields, "overlap", 0)};
+                        numberIn(fields, "overlap", 0),  numberIn(fields, "simd_length", 0)};
 }
 
 void VectorSchedule::writeOn(Op* op) const {
@@ -156,7 +156,8 @@ void VectorSchedule::writeOn(Op* op) const {
          {"stream", ifSet(op, streams)},
          {"prefetch", ifAbove(op, prefetch, 0)},
          {"invert_divisors", ifSet(op, invertsDivisors)},
-         {"overlap", ifAbove(op, overlap, 0)}});
+         {"overlap", ifAbove(op, overlap, 0)},
+         {"simd_length", ifAbove(op, simdLength, 0)}});
 }
 
 Index fewestRowsToShare(const Index& columns, int64_t panel) {

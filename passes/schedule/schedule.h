@@ -85,6 +85,8 @@ struct VectorSchedule {
   bool invertsDivisors = false;
   /// Where not 0, an `omp simd` loop stops at a multiple of this, and then takes as many trips up to its end.
   int64_t overlap = 0;
+  /// Where not 0, how many trips of an `omp simd` loop the host compiler is to take at once.
+  int64_t simdLength = 0;
 
   static std::optional<VectorSchedule> of(const Op* op);
   void writeOn(Op* op) const;

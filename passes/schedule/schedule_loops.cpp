@@ -15,6 +15,7 @@ constexpr int64_t kTermsPerLane = 128;
 constexpr int64_t kShortestVectorLoop = 8;
 // A load, a store and a cast.
 constexpr double kWorkOfMove = 3;
+constexpr double kWorkOfInterleaving = 40;
 constexpr int64_t kManyLanes = 32;
 // In a row of more vectors the end does not count.
 constexpr int64_t kShortRowInVectors = 256;
@@ -106,6 +107,17 @@ int64_t overlapFor(Loop loop, const Target& target) {
   return mayBeShort && hasLongEnd && !length.isMultipleOf(lanes / 2) ? lanes : 0;
 }
 
+// Sorting three colours or coordinates into place takes shuffles, which with AVX2 are slow across a vector's halves.
+bool mostlyInterleaves(Loop loop) {
+  const std::vector<Op*> stores = loop.op()->collect("memref.store");
+  const auto isColour = [&](const Op* store) {
+    const Access access(store);
+    return access.array() == Access(stores[0]).array() && !access.indices().empty() &&
+           access.indices().back().constant();
+  };
+  return stores.size() == 3 && allOf(stores, isColour) && workOf(loop.body()) <= kWorkOfInterleaving;
+}
+
 void scheduleVectors(Loop loop, const Target& target) {
   const std::vector<Op*> ops = loop.op()->collect();
   const auto combiners = combinersOf(loop);
@@ -147,6 +159,7 @@ void scheduleVectors(Loop loop, const Target& target) {
   if (vectors.streams || (vectors.prefetch > 0 && 2 * target.vectorBytes == kCacheLine))
     vectors.accumulators = std::max<int64_t>(1, kCacheLine / target.vectorBytes);
   if (vectors.lanes == 0 && combiners->empty()) vectors.overlap = overlapFor(loop, target);
+  if (vectors.lanes == 0 && target.vectorBytes == 32 && lanes == 8 && mostlyInterleaves(loop)) vectors.simdLength = 4;
   if (sums) vectors.block = kTermsPerLane * lanes * vectors.accumulators;
   vectors.writeOn(loop.op());
 }

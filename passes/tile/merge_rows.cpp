@@ -21,13 +21,13 @@ void rebuildMerged(Rewriter& rewriter, const Structured& op, OperandMaps nest, c
   Op* merged = buildGeneric(rewriter, subrange(nest.arrays, 0, op.numInputs()), subrange(nest.arrays, op.numInputs()),
                             nest.maps, mapped(kept, [&](int64_t loop) -> bool { return op.isParallel()[loop]; }),
                             [&](const Values& elements) { return rewriter.cloneBody(op.body(), elements); });
-  for (std::string_view name : {kNote, kOrdered, kSerial}) merged->setAttr(name, op.op()->attr(name));
+  for (std::string_view name : {kNote, kOrdered, kSerial, kUnrollAndJam}) merged->setAttr(name, op.op()->attr(name));
 }
 
 }  // namespace
 Outcome mergeShortRows(const Structured& op, Rewriter& rewriter) {
   if (op.isOnTensors() || op.overwrites() || op.usesIndices() || op.op()->attr(kOrder) ||
-      op.op()->attr(kUnrollAndJam) || mayOverlap(op))
+      (op.op()->attr(kUnrollAndJam) && !op.isElementwise()) || mayOverlap(op))
     return Outcome::Skipped;
   const bool startsReduction = op.fillValue() && !op.output().allUses([&](const Use& use) {
     const auto user = Structured::match(use.user());
@@ -39,8 +39,11 @@ Outcome mergeShortRows(const Structured& op, Rewriter& rewriter) {
   std::erase_if(loops, [&](int64_t loop) { return extents[loop] == 1; });
   OperandMaps nest{op.op()->operands(), op.maps(), {}};
   Ints kept = loops;
-  for (int at = count(loops) - 2; at >= 0 && extents[loops.back()] < kShortRow; --at) {
-    const auto [outer, inner] = std::pair<int, int>(loops[at], loops.back());
+  // The row lies in front of a last axis that is spelled out, and its end is then dear at any length.
+  const bool isSpelledOut = !!op.op()->attr(kUnrollAndJam);
+  const int row = count(loops) - (isSpelledOut ? 2 : 1);
+  for (int at = row - 1; at >= 0 && (isSpelledOut || extents[loops[row]] < kShortRow); --at) {
+    const auto [outer, inner] = std::pair<int, int>(loops[at], loops[row]);
     const auto givesExtent = [&, outer = outer](const AffineMap& map) { return contains(map.dims(), outer); };
     if (op.isParallel()[outer] != op.isParallel()[inner] || !anyOf(nest.maps, givesExtent) ||
         !nest.canMerge(outer, inner))

@@ -147,6 +147,79 @@ TEST_CASE("a row of bytes ends in a vector that overlaps, unless it is changed i
   }
 }
 
+TEST_CASE("converted pixels are added as integers, as far as that is exact") {
+  const std::string text = R"(func.func @f(%a: tensor<4xT>, %b: tensor<4xT>) -> tensor<4xf32> {
+    %weight = arith.constant W : f32
+    %x = array.cast %a : tensor<4xf32>
+    %y = array.cast %b : tensor<4xf32>
+    %scaled = array.mul %x, %weight
+    %difference = array.sub %scaled, %y
+    return %difference : tensor<4xf32>
+  })";
+  struct Row {
+    DType type;
+    const char *weight, *a, *b, *difference, *step;
+  };
+  const Row rows[] = {{DType::U8, "128.0", "0 255 255 0", "255 0 255 0", "-255 32640 32385 0", ": i16"},
+                      {DType::U8, "129.0", "0 255 255 0", "255 0 255 0", "-255 32895 32640 0", ": i32"},
+                      {DType::I8, "2.0", "-128 127 1 0", "127 -128 2 0", "-383 382 0 0", ": i16"},
+                      {DType::U16, "3.0", "65535 0 1 0", "0 65535 1 0", "196605 -65535 2 0", ": i32"},
+                      {DType::U16, "257.0", "65535 0 1 0", "1 65535 1 0", "16842496 -65535 256 0", ""},
+                      {DType::U8, "-1.0", "0 255 1 0", "255 0 1 0", "-255 -255 -2 -0.0", ""},
+                      {DType::U8, "0.5", "0 255 1 0", "255 0 1 0", "-255 127.5 -0.5 0", ""}};
+  for (const Row& row : rows) {
+    const std::string typed = replaceAll(replaceAll(text, "T", nameOf(row.type)), "W", row.weight);
+    INFO(typed);
+    const std::string ir = transformed(
+        typed, {"--lower-array", "--canonicalize", "--fuse-elementwise", "--sum-in-integers", "--canonicalize"});
+    CHECK(mentions(ir, "arith.subf") == (*row.step == 0));
+    CHECK(mentions(ir, row.step));
+    CHECK(gives(typed, {numbers(row.type, row.a), numbers(row.type, row.b)}, {numbers(DType::F32, row.difference)}));
+  }
+}
+
+TEST_CASE("a small window takes in the pad or the window before it") {
+  const std::string text = R"(func.func @f(%x: tensor<HxWxi32>) -> tensor<?x?xi32> {
+    %padded = array.pad %x {low = [1, 1], high = [1, 1], mode = "M"}
+    %beside = array.windows %padded {axes = [1], sizes = [3]}
+    %across = array.reduce_sum %beside {axes = [2]}
+    %above = array.windows %across {axes = [0], sizes = [3]}
+    %total = array.reduce_sum %above {axes = [2]}
+    return %total : tensor<?x?xi32>
+  })";
+  for (const char* mode : {"constant", "edge", "reflect", "wrap"}) {
+    const std::string padded = replaceAll(text, "M", mode);
+    INFO(padded);
+    CHECK(mentions(emit(sized(padded, "300", "400")).cpp, "// padded from") == mentions(mode, "constant"));
+    const Kernel open = compile(sized(padded, "?", "?"));
+    for (const auto& extents : std::vector<Strings>{{"2", "2"}, {"3", "41"}, {"19", "3"}}) {
+      const std::string fixed = sized(padded, extents[0], extents[1]);
+      const Arrays inputs = inputsFor(fixed);
+      CHECK(matches(resultOf(open, inputs), interpreted(fixed, inputs)));
+    }
+  }
+  const std::string unpadded = replaceAll(replaceAll(text, "[1, 1]", "[0, 0]"), "M", "constant");
+  CHECK(!mentions(lowered(sized(unpadded, "300", "400")), "weft.arena"));
+  CHECK(mentions(lowered(sized(replaceAll(unpadded, "[3]", "[5]"), "300", "400")), "%across = memref"));
+}
+
+TEST_CASE("a colour matrix runs along whole tiles, with its coefficients at hand") {
+  const std::string text = R"(func.func @f(%x: tensor<HxWx3xf32>, %m: tensor<3x3xf32>) -> tensor<HxWx3xf32> {
+    %y = array.matmul %x, %m
+    return %y : tensor<HxWx3xf32>
+  })";
+  const std::string source = emit(sized(text, "?", "?"), {.target = "x86-64-v3"}).cpp;
+  CHECK(mentions(source, "< i_count * x_dim1;"));
+  CHECK(source.find("coefficient9 = m[") < source.find("#pragma omp simd simdlen(4)"));
+  CHECK(!mentions(emit(sized(text, "?", "?"), {.target = "x86-64-v4"}).cpp, "simdlen"));
+  const Kernel open = compile(sized(text, "?", "?"));
+  for (const auto& extents : std::vector<Strings>{{"0", "5"}, {"7", "1"}, {"150", "131"}}) {
+    const std::string fixed = sized(text, extents[0], extents[1]);
+    const Arrays inputs = inputsFor(fixed);
+    CHECK(matches(resultOf(open, inputs), interpreted(fixed, inputs)));
+  }
+}
+
 TEST_CASE("a short sum of bytes runs in f32, and is exact at the ends of its range") {
   const std::string text = R"(func.func @f(%x: tensor<2xWxui8>, %w: tensor<Wx2xui8>) -> tensor<2x2xi32> {
     %left = array.cast %x : tensor<2xWxi32>
