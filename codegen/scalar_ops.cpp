@@ -77,10 +77,19 @@ bool mayMeetAddition(Value product) {
   });
 }
 
-bool isPositiveZero(Value value) {
-  if (const Op* spread = value.definedBy("vector.broadcast")) value = spread->operand(0);
-  const Attr constant = value.constant();
-  return constant && (value.type().isScalar() || constant.isSplat()) && constant.scalar() == Scalar();
+// A cheaper spelling for `maximumf` or `minimumf` with a constant bound, or nothing. All of them pass NaN on.
+std::string_view boundedForm(const Op* op) {
+  const bool isMaximum = op->is("arith.maximumf");
+  if (!isMaximum && !op->is("arith.minimumf")) return {};
+  const Op* spread = op->operand(1).definedBy("vector.broadcast");
+  const Value bound = spread ? spread->operand(0) : op->operand(1);
+  const Attr constant = bound.constant();
+  if (!constant || !(bound.type().isScalar() || constant.isSplat())) return {};
+  if (constant.scalar() == Scalar()) return isMaximum ? "positive_part($0)" : "";
+  if (!(std::abs(constant.scalar().asFloat()) > 0)) return {};
+  if (op->type().isVector() && op->type().dtype() == DType::F32)
+    return isMaximum ? "at_least($0, $1)" : "at_most($0, $1)";
+  return isMaximum ? "max($0, $1)" : "min($0, $1)";
 }
 
 Expr splatOf(const Expr& scalar, Type type) {
@@ -248,10 +257,10 @@ void ValueEmitter::emitScalarOp(const Op* op) {
     file_.used.insert(kMayCompareNeedlessly);
   if (operand.element().isFloat()) file_.used.insert(kComputesFloats);
   cppType(op->type());
-  if (op->is("arith.maximumf") && isPositiveZero(op->operand(1)))
-    return define(op->result(), expand("positive_part($0)", {{exprOf(op->operand(0))}}));
-  const Expr expr = apply(scalar, mapped(op->operands(), [this](Value value) { return exprOf(value); }),
-                          typesOf(op->operands()), op->type());
+  const auto operands = mapped(op->operands(), [this](Value value) { return exprOf(value); });
+  if (const std::string_view form = boundedForm(op); !form.empty())
+    return define(op->result(), expand(form, {operands}));
+  const Expr expr = apply(scalar, operands, typesOf(op->operands()), op->type());
   const bool mustRound = op->is("arith.mulf") && !allows(op, "contract") && mayMeetAddition(op->result());
   define(op->result(), mustRound ? expand("rounded($0)", {{expr}}) : expr);
 }

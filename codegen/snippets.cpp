@@ -332,6 +332,8 @@ float opaque(float bound) {
   asm("" : "+r"(bound));
   return bound;
 })"},
+    {"at_least", "template <class V> V at_least(V a, V bound) { return max(a, splat<V>(opaque(bound[0]))); }"},
+    {"at_most", "template <class V> V at_most(V a, V bound) { return min(a, splat<V>(opaque(bound[0]))); }"},
     {"polynomial_exp", R"(// exp(x) = 2^n * exp(r), where r = x - n * ln 2 is small enough for a polynomial.
 template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
   typedef uint32_t Bits __attribute__((vector_size(sizeof(V))));

@@ -146,6 +146,27 @@ TEST_CASE("zeros keep the signs that MLIR gives them") {
               {repeated(F32, "-inf -inf inf -inf", 9), repeated(F32, "inf inf inf -inf", 9), plus, plus}));
 }
 
+TEST_CASE("a constant bound passes NaN on, and orders the zeros") {
+  const std::string text = R"(!t = tensor<8xf32>
+    func.func @f(%x: tensor<8xf32>) -> (tensor<8xf32>, tensor<8xf32>) {
+      %low = arith.constant dense<-1.0> : !t
+      %high = arith.constant dense<6.0> : !t
+      %zero = arith.constant dense<0.0> : !t
+      %one = arith.constant dense<1.0> : !t
+      %raised = arith.maximumf %x, %low : !t
+      %clipped = arith.minimumf %raised, %high : !t
+      %negative = arith.minimumf %x, %zero : !t
+      %sign = arith.divf %one, %negative : !t
+      %grown = math.exp %clipped : !t
+      %same = arith.minimumf %grown, %one : !t
+      return %same, %sign : !t, !t
+    })";
+  CHECK(mentions(emit(text, {.target = "x86-64-v3"}).cpp, "at_most("));
+  CHECK(gives(text, {numbers(F32, "nan -nan -inf -2 -0.0 0 7 inf")},
+              {numbers(F32, "nan nan 0.36787944 0.36787944 1 1 1 1"), numbers(F32, "nan nan 0 -0.5 -inf inf inf inf")},
+              {.relative = 1e-6}));
+}
+
 TEST_CASE("lanes that are 0 or 1 stay so") {
   for (const DType type : {I8, I16, I32}) {
     for (const int lanes : {2, 4, 8}) {
