@@ -102,16 +102,18 @@ class Problem {
       lines = orLarge(extents.most[loops.m.end()[-2]]);
   }
 
-  // Each step needs a register for each vector of columns and for one row, and one for what the body computes.
+  // Each step needs a register for each vector of columns and for one row, and one more: for what the body computes,
+  // or else for g++, which spills a sum from a tile that takes them all.
   bool allows(const RegisterSchedule& tile) const {
     const auto [height, vectors] = std::pair(tile.rows, tile.vectors);
-    const int64_t needed = height * vectors + (height > 1 ? vectors * forEachVector_ : 1) + (work_ > 1 ? 2 : 1);
+    const int64_t needed = height * vectors + (height > 1 ? vectors * forEachVector_ : 1) + 2;
     const int64_t addressed = hasOpenRows || tile.wrapsRows ? height : floorMod(-rows, height) * 2;
     const bool fitsColumns = panel > 0 ? panel % (vectors * lanes) == 0 && (vectors * lanes == panel || !fillsPanel_)
                                        : !hasOpenColumns || std::has_single_bit<uint64_t>(vectors);
-    // Panels that end within a cache line would fetch it twice.
-    const bool fitsLines = !isBlocked || panel > 0 || vectors * lanes >= columns || vectors * lanes % perLine_ == 0 ||
-                           perLine_ % (vectors * lanes) == 0;
+    // Panels that end within a cache line would fetch it twice, and so would the many rows of a depthwise layer.
+    const bool endsLine = panel > 0 || vectors * lanes >= columns || vectors * lanes % perLine_ == 0;
+    const bool isDepthwise = loadsForEachSum() && rows > 1 && columns % perLine_ == 0;
+    const bool fitsLines = endsLine || (!isDepthwise && (!isBlocked || perLine_ % (vectors * lanes) == 0));
     return needed <= registers_ && fitsLines && height <= mostRows_ && addressed <= kMostAddressedRows && fitsColumns;
   }
 
