@@ -100,7 +100,7 @@ class LayoutChooser {
       if (!leader.empty()) continue;
       leader.assign(numLoops, -1);
       const LoopDependence dependence((Structured(raw)));
-      for (int axis = 0; axis < count(indices); ++axis) {
+      for (int axis = count(indices) - 1; axis >= 0; --axis) {
         const LoopSet loops = dependence.of(indices[axis]);
         for (int loop = 0; loop < numLoops; ++loop) leader[loop] = loops[loop] ? axis : leader[loop];
       }

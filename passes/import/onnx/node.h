@@ -103,6 +103,9 @@ Expr padOrCrop(Expr x, const Indices& low, const Indices& high, Name mode = "con
 Expr perAxis(Expr parameter, Expr x, int64_t axis);
 /// ONNX's Conv without its bias.
 Expr convolve(const Node& node, Expr x, Expr w);
+/// ONNX's ConvTranspose without its bias: the part of the full result that starts at `sliding.low` and has these
+/// extents.
+Expr convolveTransposed(Expr x, Expr w, const Sliding& sliding, const Indices& extents, int64_t groups);
 /// One of the activation functions, by its name as an op. Without parameters it has the op's defaults.
 Expr activate(Name name, Expr x, FunctionRef<double(Name, double)> parameter);
 /// `first`, ..., `end - 1`.

@@ -60,20 +60,6 @@ Indices tapsOf(Expr w) { return subrange(w.extents(), std::min(2, w.rank())); }
 Expr withBias(const Node& node, Expr y) { return node.has(2) ? y + perAxis(node[2], y, 1) : y; }
 Results convolution(const Node& node, Name /*name*/) { return withBias(node, convolve(node, node[0], node[1])); }
 
-// Puts `stride - 1` zeros behind each element.
-Expr spreadOut(Expr x, const Ints& strides) {
-  Indices apart = subrange(x.extents(), 0, 2);
-  Indices together = apart;
-  Indices gaps = {0, 0};
-  for (int axis = 0; axis < count(strides); ++axis) {
-    append(apart, {x.extent(axis + 2), 1});
-    append(gaps, {0, strides[axis] - 1});
-    together.push_back(x.extent(axis + 2) * strides[axis]);
-  }
-  return reshape(pad(reshape(x, apart), Indices(gaps.size(), 0), gaps, "constant"), together);
-}
-
-// A convolution of the spread-out input with the mirrored filters.
 Results transposedConvolution(const Node& node, Name /*name*/) {
   const auto [x, w] = std::pair(node[0], node[1]);
   Window window = windowOf(node, x, tapsOf(w));
@@ -83,23 +69,16 @@ Results transposedConvolution(const Node& node, Name /*name*/) {
   const int64_t groups = node.integer("group", 1);
   require(groups >= 1 && (wanted.empty() || count(wanted) >= numAxes), node.op(),
           "needs a group, and an output extent for each axis");
-  Indices low = {0, 0};
-  Indices high = low;
+  Indices extents;
   for (int axis = 0; axis < numAxes; ++axis) {
     const int64_t stride = window.strides[axis];
     const Index full = (x.extent(axis + 2) - 1) * stride + extra[axis] + window.span(axis);
     if (!wanted.empty() || node.text("auto_pad").starts_with("SAME"))
       spread(node, window, axis, full - (wanted.empty() ? x.extent(axis + 2) * stride : wanted.end()[axis - numAxes]));
-    low.push_back(window.span(axis) - 1 - window.low[axis]);
-    high.push_back(window.span(axis) - stride - window.high[axis] + extra[axis]);
+    extents.push_back(full - window.low[axis] - window.high[axis]);
+    node.scope().checkAtMost(1, extents.back(), "a transposed convolution cannot have the extent {}", {extents.back()});
   }
-  const Index channels = w.extent(0).floorDiv(groups);
-  const Expr grouped = reshape(slice(w, Subscripts(2) + Subscripts(numAxes, {.step = -1})),
-                               Indices{groups, channels} + subrange(w.extents(), 1));
-  const Expr filters = reshape(transpose(grouped, Ints{0, 2, 1} + axesFrom(3, numAxes + 3)),
-                               Indices{w.extent(1) * groups, channels} + window.sizes);
-  return withBias(
-      node, conv(padOrCrop(spreadOut(x, window.strides), low, high), filters, {.dilations = window.dilations}, groups));
+  return withBias(node, convolveTransposed(x, w, window, extents, groups));
 }
 
 // What `ceil_mode` adds behind the padding, so that a last window fits if it starts within the input.
