@@ -1,5 +1,6 @@
 // Moves ops without effects out of the loops that they do not depend on.
 #include "ir/dialects/access.h"
+#include "ir/dialects/loops.h"
 #include "ir/support.h"
 #include "passes/analysis/aliasing.h"
 #include "passes/builtin_passes.h"
@@ -7,20 +8,33 @@
 namespace weft {
 namespace {
 
-// Within OpenMP's regions the host compiler cannot tell that a loop leaves its coefficients alone, and loads them anew.
-bool readsCoefficient(const Op* op, Op* loop) {
-  if (!loop->attr(kSimd) || !op->is("memref.load") || !op->operand(0).type().isStatic()) return false;
-  const Access access(op);
-  if (underlying(access.array()).definedBy("memref.get_global")) return false;
+bool isCoefficient(const Access& load) {
+  const Type type = load.array().type();
   const auto isInBounds = [&](int64_t axis) {
-    const int64_t index = access.indices()[axis].constant().value_or(-1);
-    return index >= 0 && index < access.array().type().shape()[axis];
+    const int64_t index = load.indices()[axis].constant().value_or(-1);
+    return index >= 0 && index < type.shape()[axis];
   };
+  return !underlying(load.array()).definedBy("memref.get_global") && allOf(iota(type.rank()), isInBounds);
+}
+
+// Whether an index, or more that could leave the loop, is computed from the element.
+bool holdsBackOthers(Value element, const Op* loop) {
+  const auto stays = [&](Value operand) { return operand == element || !loop->defines(operand); };
+  return element.type().isIndex() ||
+         !element.allUses([&](const Use& use) { return !allOf(use.user()->operands(), stays); });
+}
+
+// Within OpenMP's regions the host compiler cannot tell that a loop leaves an array alone. It then loads coefficients
+// anew, and takes no vectors where it would have to gather.
+bool isLoadToHoist(const Op* op, Op* loop) {
+  if (!loop->attr(kSimd) || !loop->is("scf.parallel") || Loop(loop).rank() != 1 || !op->is("memref.load")) return false;
+  const Access load(op);
+  const bool runs = Loop(loop).range().trips().constant() > 0;
   const auto mayChangeIt = [&](const Op* other) {
-    if (isScalarStore(other)) return mayAlias(Access(other).array(), access.array());
+    if (isScalarStore(other)) return mayAlias(Access(other).array(), load.array());
     return other->regions().empty() && other->effect() > Effect::Reads;
   };
-  return allOf(iota(access.array().type().rank()), isInBounds) && !anyOf(loop->collect(), mayChangeIt);
+  return (isCoefficient(load) || (runs && holdsBackOthers(op->result(), loop))) && !anyOf(loop->collect(), mayChangeIt);
 }
 
 // Every scalar op is total, so running one that the loop would have skipped is harmless. Other ops on arrays stay:
@@ -34,8 +48,8 @@ Outcome hoistInvariants(Op* loop, Rewriter& rewriter) {
     const bool mayFail = op->has(kGivesExtent) && !op->operand(1).constant();
     if (op->has(kTerminator) || !isCheap || mayFail) continue;
     if (anyOf(op->operands(), [&](Value operand) { return loop->defines(operand); })) continue;
-    if (op->effect() != Effect::None && !readsCoefficient(op, loop)) continue;
-    if (isScalarLoad(op) && !op->result().isNamed()) op->result().named("coefficient");
+    if (op->effect() != Effect::None && !isLoadToHoist(op, loop)) continue;
+    if (isScalarLoad(op) && !op->result().isNamed() && isCoefficient(Access(op))) op->result().named("coefficient");
     // A condition reads best beside its check.
     if (op->numResults() == 1 && op->result().hasOneUse() &&
         op->result().uses()[0]->user()->def().effect == Effect::Checks && op->type().isBool())

@@ -220,6 +220,17 @@ TEST_CASE("a colour matrix runs along whole tiles, with its coefficients at hand
   }
 }
 
+TEST_CASE("the index of a gathered pixel is found once for all its channels") {
+  const std::string text = R"(func.func @f(%x: tensor<9x64xf32>, %at: tensor<Wxi32>) -> tensor<Wx64xf32> {
+    %y = array.take %x, %at {axis = 0}
+    return %y : tensor<Wx64xf32>
+  })";
+  const std::string source = emit(sized(text, "", "?")).cpp;
+  CHECK(!mentions(source.substr(source.rfind("#pragma omp simd")), "at["));
+  const Arrays inputs = {inputsFor(sized(text, "", "0"))[0], numbers(DType::I32, "8 -1 0 3")};
+  CHECK(matches(resultOf(compile(sized(text, "", "?")), inputs), interpreted(sized(text, "", "4"), inputs)));
+}
+
 TEST_CASE("a short sum of bytes runs in f32, and is exact at the ends of its range") {
   const std::string text = R"(func.func @f(%x: tensor<2xWxui8>, %w: tensor<Wx2xui8>) -> tensor<2x2xi32> {
     %left = array.cast %x : tensor<2xWxi32>
