@@ -23,15 +23,24 @@ function(weft_add_library target public_name)
       EXPORT_NAME ${public_name} POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
 endfunction()
 
-# Packed relocations need binutils 2.38 and glibc 2.36. The tables of ops have thousands of them.
+# gold merges the many equal instances of templates. Without it, packed relocations save most; they need binutils 2.38
+# and glibc 2.36.
 function(weft_link_small target)
   include(CheckCXXSourceRuns)
-  set(CMAKE_REQUIRED_LINK_OPTIONS LINKER:--fatal-warnings,-z,pack-relative-relocs)
-  if(NOT CMAKE_CROSSCOMPILING)
-    check_cxx_source_runs("const char* text = \"\"; int main() { return *text; }" WEFT_PACKS_RELOCATIONS)
+  target_link_options(${target} PRIVATE LINKER:--gc-sections)
+  if(CMAKE_CROSSCOMPILING)
+    return()
   endif()
-  target_link_options(${target} PRIVATE
-      LINKER:--gc-sections $<$<BOOL:${WEFT_PACKS_RELOCATIONS}>:LINKER:-z,pack-relative-relocs>)
+  set(WEFT_MERGES_CODE_options -fuse-ld=gold LINKER:--icf=safe)
+  set(WEFT_PACKS_RELOCATIONS_options LINKER:-z,pack-relative-relocs)
+  foreach(way WEFT_MERGES_CODE WEFT_PACKS_RELOCATIONS)
+    set(CMAKE_REQUIRED_LINK_OPTIONS LINKER:--fatal-warnings ${${way}_options})
+    check_cxx_source_runs("const char* text = \"\"; int main() { return *text; }" ${way})
+    if(${way})
+      target_link_options(${target} PRIVATE "$<$<CONFIG:Release>:${${way}_options}>")
+      return()
+    endif()
+  endforeach()
 endfunction()
 
 function(weft_precompile_headers target)
