@@ -210,14 +210,14 @@ int64_t chooseUnroll(const Structured& op, const Contraction& loops, const TileE
   const int64_t sums = tile.rows * tile.vectors;
   const int64_t steps = mergedExtent(op, loops.k, extents.most);
   if (loops.k.size() > 1 && steps > 1 && steps <= kShortWindow && steps * sums <= kMostUnrolled / 2) return steps;
+  // g++ regroups the terms of unrolled integer steps, and spills them.
+  if (!op.output().type().element().isFloat()) return 1;
   // Across several panels, g++ would hoist the rows of an unrolled sum and spill them. Where the rows' places are not
   // constants, its time grows with the square of the sum's length.
   const int64_t most = problem.hasOpenRows ? kMostUnrolled / 2 : kMostUnrolled;
   if (problem.columns <= tile.vectors * tile.lanes && steps > 1 &&
       tripsOf(loops.k, extents.most) <= static_cast<double>(std::min<int64_t>(64, most / sums)))
     return steps;
-  // g++ regroups the terms of unrolled integer steps, and spills them.
-  if (!op.output().type().element().isFloat()) return 1;
   // A loop that slides gives way to a shorter one, which must not be spelled out.
   const bool isLong = orLarge(steps) >= kManyTerms && tile.rows > 1 && productOfSum(op) && !problem.loadsForEachSum() &&
                       !loops.slidesAlongRows(op.maps(), loops.k.back());
