@@ -39,7 +39,7 @@ void insertChecks(Op* module, const PassOptions& options);
 void addExtentsFunction(Op* module, const PassOptions& options);
 void simplifySoftmax(Op* module, const PassOptions& options);
 void fuseElementwise(Op* module, const PassOptions& options);
-void sumInIntegers(Op* module, const PassOptions& options);
+void simplifyConversions(Op* module, const PassOptions& options);
 void guardExtremes(Op* module, const PassOptions& options);
 void reuseDestinations(Op* module, const PassOptions& options);
 void describeOps(Op* module, const PassOptions& options);

@@ -31,11 +31,11 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"parallelize-loops", "Reorders serial loops, and makes those without dependences parallel", parallelizeLoops},
     {"simplify-softmax", "Gives a softmax a plain maximum, and one division for each row", simplifySoftmax},
     {"fuse-elementwise", "Pulls elementwise producers into their consumers", fuseElementwise},
-    {"sum-in-integers", "Adds converted small integers before it converts them", sumInIntegers},
     {"guard-extremes", "Gives the least or greatest of many sums a version without NaN", guardExtremes},
     {"fold-constants", "Computes the arrays that depend on constants alone", withInterpreter(foldConstants)},
     {"split-operands", "Stores what a reduction computes from one side alone", splitOperands},
     {"pair-products", "Lets a sum of products of bytes take two terms in each step", pairProducts},
+    {"simplify-conversions", "Adds small integers before it converts them, and does not narrow what is widened again", simplifyConversions},
     {"choose-layout", "Chooses the order of each temporary's axes", chooseLayout, "target="},
     {"pack-constants", "Cuts the constant operand of a contraction into panels", packConstants, "target="},
     {"describe-ops", "Notes on each structured op the formula for its comment", describeOps},
@@ -109,8 +109,8 @@ SplitPipeline SplitPipeline::named(std::string_view name, std::string_view targe
   const Pipeline nests = {"--contract-products", "--loop-invariant-code-motion", "--privatize", "--split-loops",
                           "--raise-loops",       "--parallelize-loops"};
   const Pipeline layout =
-      Pipeline{"--sum-in-integers", "--guard-extremes", "--split-operands",
-               "--pair-products",   "--fold-constants", str("--choose-layout=target={}", widest)} +
+      Pipeline{"--guard-extremes",       "--split-operands", "--pair-products",
+               "--simplify-conversions", "--fold-constants", str("--choose-layout=target={}", widest)} +
       clean +
       Pipeline{"--fold-constants", str("--pack-constants=target={}", widest), "--fold-constants", "--canonicalize"};
   // Callers on different processors must agree on who owns a tile.

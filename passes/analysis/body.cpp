@@ -63,6 +63,16 @@ const Op* productOfSum(const Structured& op) {
   return term.hasOneUse() && op.op()->defines(term) ? term.definedBy("arith.mulf") : nullptr;
 }
 
+bool dependsOnConstantsAlone(Value array, int reach) {
+  if (array.constant()) return true;
+  if (reach == 0 || !array.definingOp() || array.type().isMemRef()) return false;
+  const auto holds = [&](Value input) { return dependsOnConstantsAlone(input, reach - 1); };
+  if (array.definingOp()->has(kView)) return holds(array.definingOp()->operand(0));
+  const auto op = Structured::match(array.definingOp());
+  return op && op->isElementwise() && op->isPure() && !op->reads(op->numInputs()) && gathersOf(*op).empty() &&
+         allOf(op->inputs(), holds);
+}
+
 std::vector<Op*> gathersOf(const Structured& op) {
   std::vector<Op*> gathers = op.op()->collect();
   std::erase_if(gathers, [](const Op* inner) { return !isScalarLoad(inner) || inner->attr("map"); });

@@ -26,6 +26,8 @@ int pacingLoop(const Structured& op, Value index);
 int64_t mostTrips(const Structured& op, const Ints& loops);
 /// The multiplication of floats whose results the op adds up, in any order, or null.
 const Op* productOfSum(const Structured& op);
+/// Whether a few views and elementwise ops make the array from constants.
+bool dependsOnConstantsAlone(Value array, int reach = 12);
 /// The ops within the body that load from an array at computed indices.
 std::vector<Op*> gathersOf(const Structured& op);
 

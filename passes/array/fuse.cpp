@@ -202,7 +202,7 @@ bool fuseOne(Rewriter& rewriter, Op*& op) {
 }
 
 // A few cheap steps again for each term of a window cost less than a pass over memory of their own. With weights,
-// pixels would be converted again too, since `sum-in-integers` could not take the sum. With strides or with a pad's
+// pixels would be converted again too, since their sum could not be taken in integers. With strides or with a pad's
 // filler, `split-interior` would leave the tests in the inner loop.
 bool joinsWindow(const Structured& window, int input, const Structured& producer, int numTerms) {
   const AffineMap& read = window.maps()[input];

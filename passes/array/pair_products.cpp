@@ -2,9 +2,8 @@
 // operand are packed into words, or into pairs of bytes where they fit. Processors multiply those in one go, and
 // faster than whole words. A sum without halves runs in f32 if it is short enough to be exact there, and else pairs its
 // constant weights with zeros.
-#include <bit>
-
 #include "passes/analysis/body.h"
+#include "passes/array/conversions.h"
 #include "passes/array/fuse.h"
 #include "passes/builtin_passes.h"
 #include "passes/tile/input_editor.h"
@@ -16,9 +15,8 @@ namespace {
 constexpr int kReach = 12;
 constexpr int64_t kMostWidenedWeights = 1 << 17;
 constexpr int64_t kManyReaders = 128;
-// Around 1.5 * 2^23 the f32 numbers are the integers, so a sum that starts there can be read off its bits.
-constexpr float kMiddle = 0x1.8p23F;
 constexpr int64_t kMostFromMiddle = (1 << 22) - 1;
+constexpr int64_t kMostExact = 1 << 24;
 
 struct Interval {
   int64_t least = INT32_MIN;
@@ -120,12 +118,16 @@ Value pairWithZeros(Rewriter& rewriter, Value array) {
   return mapToWords(rewriter, array, keepLowHalf).namedAfter(array);
 }
 
-bool isExactInFloats(const Structured& op) {
+bool sumsToAtMost(const Structured& op, int64_t magnitude) {
   const int64_t term = intervalOf(op.body().argument(0)).magnitude() * intervalOf(op.body().argument(1)).magnitude();
+  return mostTrips(op, op.reductionLoops()) <= magnitude / std::max<int64_t>(term, 1);
+}
+
+bool isExactInFloats(const Structured& op) {
   const auto start = Structured::match(op.output().definingOp());
   return start && start->fillValue() && start->fillValue().constantInt() == 0 &&
          allOf(op.inputs(), [](Value input) { return input.type().isTensor() && input.type().rank() > 0; }) &&
-         mostTrips(op, op.reductionLoops()) <= kMostFromMiddle / std::max<int64_t>(term, 1);
+         sumsToAtMost(op, kMostExact);
 }
 
 Outcome sumInFloats(const Structured& op, Rewriter& rewriter) {
@@ -134,27 +136,18 @@ Outcome sumInFloats(const Structured& op, Rewriter& rewriter) {
     const auto convert = [&](const Values& parts) { return rewriter.make("arith.sitofp", parts, real); };
     return joinParts(rewriter, input, 0, 1, real, convert).namedAfter(input);
   });
-  const Value start = buildNamed(rewriter, "linalg.fill", {rewriter.constant(real, kMiddle)},
+  const bool isShort = sumsToAtMost(op, kMostFromMiddle);
+  const Value start = buildNamed(rewriter, "linalg.fill", {rewriter.constant(real, isShort ? kMiddleOfIntegers : 0)},
                                  allocate(rewriter, extentsOf(rewriter, op.output()), real))
                           ->result();
   const auto step = [&](const Values& elements) {
     return Values{rewriter.make("arith.addf", {elements[2], rewriter.make("arith.mulf", subrange(elements, 0, 2))})};
   };
   const Value sums = buildGeneric(rewriter, factors, {start}, op.maps(), op.isParallel(), step)->result();
-  const auto fromBits = [&](Value sum, Type word) {
-    return rewriter.make("arith.subi", {rewriter.make("arith.bitcast", {sum}, word),
-                                        rewriter.constant(word, std::bit_cast<int32_t>(kMiddle))});
+  const auto toWord = [&](Value sum, Type word) {
+    return isShort ? integerFromBits(rewriter, sum) : rewriter.make("arith.fptosi", {sum}, word);
   };
-  return rewriter.replace(op.op(), castTo(rewriter, mapToWords(rewriter, sums, fromBits), op.op()->type()));
-}
-
-bool dependsOnConstantsAlone(Value array, int reach = kReach) {
-  const auto producer = Structured::match(array.definingOp());
-  const auto holds = [&](Value input) { return dependsOnConstantsAlone(input, reach - 1); };
-  if (array.constant()) return true;
-  if (reach > 0 && array.definingOp() && array.definingOp()->has(kView)) return holds(array.definingOp()->operand(0));
-  return reach > 0 && producer && canMove(*producer) && gathersOf(*producer).empty() &&
-         allOf(producer->inputs(), holds);
+  return rewriter.replace(op.op(), castTo(rewriter, mapToWords(rewriter, sums, toWord), op.op()->type()));
 }
 
 // Each step has to widen bytes, so a few weights that many results read are better stored wide.

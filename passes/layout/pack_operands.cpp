@@ -27,7 +27,8 @@ class Sides {
  public:
   explicit Sides(const Structured& op) : op_(op), loops_(op), extents_(op.staticExtents()) {
     for (int input = 0; input < op.numInputs(); ++input) {
-      if (op.op()->operand(input).constant()) constants_.insert(op.body().argument(input));
+      if (op.reads(input) && dependsOnConstantsAlone(op.op()->operand(input)))
+        constants_.insert(op.body().argument(input));
     }
     for (const Op* inner : op.body()) {
       const auto isKnown = [&](Value operand) { return operand.constant() || constants_.contains(operand); };

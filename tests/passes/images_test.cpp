@@ -171,11 +171,38 @@ TEST_CASE("converted pixels are added as integers, as far as that is exact") {
     const std::string typed = replaceAll(replaceAll(text, "T", nameOf(row.type)), "W", row.weight);
     INFO(typed);
     const std::string ir = transformed(
-        typed, {"--lower-array", "--canonicalize", "--fuse-elementwise", "--sum-in-integers", "--canonicalize"});
+        typed, {"--lower-array", "--canonicalize", "--fuse-elementwise", "--simplify-conversions", "--canonicalize"});
     CHECK(mentions(ir, "arith.subf") == (*row.step == 0));
     CHECK(mentions(ir, row.step));
     CHECK(gives(typed, {numbers(row.type, row.a), numbers(row.type, row.b)}, {numbers(DType::F32, row.difference)}));
   }
+}
+
+TEST_CASE("a float that is narrowed and widened again saturates as before") {
+  const std::string text = R"(func.func @f(%x: tensor<9xf32>, %y: tensor<9xf32>) -> (tensor<9xi32>, tensor<9xf32>) {
+    %zero = arith.constant 3 : i32
+    %rounded = array.R %x
+    %narrow = array.cast %rounded : tensor<9xT>
+    %wide = array.cast %narrow : tensor<9xi32>
+    %steps = array.R %y
+    %quantized = array.cast %steps : tensor<9xT>
+    %again = array.cast %quantized : tensor<9xi32>
+    %centred = array.sub %again, %zero
+    %real = array.cast %centred : tensor<9xf32>
+    return %wide, %real : tensor<9xi32>, tensor<9xf32>
+  })";
+  const Array x = numbers(DType::F32, "nan -inf inf -0.0 -1.5 2.5 127.5 -40000 65535.5");
+  for (const char* type : {"ui8", "i8", "ui16", "i16"}) {
+    for (const char* step : {"roundeven", "neg"}) {
+      const std::string typed = replaceAll(replaceAll(text, "T", type), "R", step);
+      INFO(typed);
+      CHECK(gives(typed, {x, x}, compile(typed, {.interpret = true}).call({x, x})));
+    }
+  }
+  const std::string bytes = replaceAll(replaceAll(text, "T", "ui8"), "R", "roundeven");
+  CHECK(!mentions(lowered(bytes), "arith.fptoui"));
+  CHECK(gives(bytes, {x, x},
+              {numbers(DType::I32, "0 0 255 0 0 2 128 0 255"), numbers(DType::F32, "-3 -3 252 -3 -3 -1 125 -3 252")}));
 }
 
 TEST_CASE("a small window takes in the pad or the window before it") {
@@ -238,11 +265,11 @@ TEST_CASE("a short sum of bytes runs in f32, and is exact at the ends of its ran
     %y = array.matmul %left, %right
     return %y : tensor<2x2xi32>
   })";
-  for (const int64_t terms : {63, 65}) {
+  for (const int64_t terms : {63, 65, 257, 259}) {
     const std::string fixed = sized(text, "", std::to_string(terms));
     const auto highest = [](int64_t count) { return numbers(DType::U8, join(Strings(count, "255"), " ")); };
     const auto sum = static_cast<int32_t>(terms * 255 * 255);
-    CHECK(mentions(lowered(fixed), "f32") == (terms == 63));
+    CHECK(mentions(lowered(fixed), "f32") == (terms < 259));
     CHECK(gives(fixed, {highest(2 * terms).reshaped({2, terms}), highest(2 * terms).reshaped({terms, 2})},
                 {Array::of<int32_t>({2, 2}, {sum, sum, sum, sum})}));
   }

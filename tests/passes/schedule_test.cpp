@@ -136,8 +136,8 @@ TEST_CASE("products of bytes take two terms in a step, and stay exact at the end
     return other;
   };
   const Options fixedTaps = {.constants = {{"w", refilled(DType::I8, {6, 1, 3, 3})}}};
-  const std::string wide = replaceAll(replaceAll(depthwise, "1x3x3x", "1x13x13x"), "[1, 1]", "[6, 6]");
-  const Options manyTaps = {.constants = {{"w", refilled(DType::I8, {6, 1, 13, 13})}}};
+  const std::string wide = replaceAll(replaceAll(depthwise, "1x3x3x", "1x23x23x"), "[1, 1]", "[11, 11]");
+  const Options manyTaps = {.constants = {{"w", refilled(DType::I8, {6, 1, 23, 23})}}};
   CHECK(mentions(emit(wide, manyTaps).cpp, "dot_halves"));
   for (const int64_t zero : {0, 255}) {
     const Array middle = Array::scalar(DType::U8, Scalar::ofInt(zero));

@@ -1,5 +1,9 @@
-// A float sum of converted pixels or samples is exact, so it is taken in integers and converted once. Those have more
-// lanes, and a conversion costs several additions.
+// Conversions between floats and small integers cost several additions each, since they change the width of the lanes.
+// A float sum of converted pixels is exact, so it is taken in integers and converted once. A float that is quantized
+// only to be widened again keeps its width.
+#include "passes/array/conversions.h"
+
+#include <bit>
 #include <cmath>
 
 #include "ir/dialects/structured.h"
@@ -71,7 +75,7 @@ class Wholes {
   ValueMap<Whole> known_;
 };
 
-Outcome convertOnce(const Structured& op, Rewriter& rewriter) {
+Outcome sumInIntegers(const Structured& op, Rewriter& rewriter) {
   if (!op.isGeneric() || !op.isElementwise()) return Outcome::Skipped;
   const Wholes wholes(op.body());
   const auto isWhole = [&](const Op* step) {
@@ -113,10 +117,63 @@ Outcome convertOnce(const Structured& op, Rewriter& rewriter) {
   return Outcome::Applied;
 }
 
+bool isRounded(Value x) {
+  const Op* sum = x.definedBy("arith.addf");
+  const Attr shift = sum ? sum->operand(1).constant() : Attr();
+  const bool isShifted = shift && shift.scalar().asFloat() == std::floor(shift.scalar().asFloat());
+  return (isShifted ? sum->operand(0) : x).definedBy("math.roundeven") != nullptr;
+}
+
+// The f32 that equals the i32, if that is an f32 which was narrowed and widened again; else null.
+Value saturatedFloatFor(Builder& builder, Value word) {
+  const bool isSigned = word.definedBy("arith.extsi") != nullptr;
+  if ((!isSigned && !word.definedBy("arith.extui")) || word.type() != builder.type(DType::I32)) return {};
+  const Op* narrowing = word.definingOp()->operand(0).definedBy(isSigned ? "arith.fptosi" : "arith.fptoui");
+  const Type real = builder.type(DType::F32);
+  if (!narrowing || narrowing->operand(0).type() != real || narrowing->type().isBool()) return {};
+  const int64_t span = int64_t{1} << bitWidth(narrowing->type().dtype());
+  const Value x = narrowing->operand(0);
+  const Value zero = builder.constant(real, 0);
+  // NaN gives 0.
+  const Value number = isSigned ? builder.make("arith.select", {compare(builder, "oeq", x, x), x, zero})
+                                : builder.make("weft.larger", {zero, x});
+  const Value raised = isSigned ? builder.make("arith.maximumf", {number, builder.constant(real, -span / 2)}) : number;
+  const Value clamped =
+      builder.make("arith.minimumf", {raised, builder.constant(real, (isSigned ? span / 2 : span) - 1)});
+  return isRounded(x) ? clamped : builder.make("math.trunc", {clamped});
+}
+
+Outcome skipNarrowing(Op* op, Rewriter& rewriter) {
+  const Value whole = op->result().isUsed() ? saturatedFloatFor(rewriter, op->result()) : Value();
+  if (!whole) return Outcome::Skipped;
+  const Value shifted = rewriter.make("arith.addf", {whole, rewriter.constant(whole.type(), kMiddleOfIntegers)});
+  return rewriter.replace(op, integerFromBits(rewriter, shifted));
+}
+
+// Quantizing and dequantizing at once needs no integer at all. The addition also turns -0 into 0.
+Outcome skipInteger(Op* op, Rewriter& rewriter) {
+  const Op* difference = op->operand(0).definedBy("arith.subi");
+  const auto zero = difference ? difference->operand(1).constantInt() : 0;
+  if (op->type() != rewriter.type(DType::F32) || !zero || *zero < INT16_MIN || *zero > UINT16_MAX)
+    return Outcome::Skipped;
+  const Value whole = saturatedFloatFor(rewriter, (difference ? difference : op)->operand(0));
+  if (!whole) return Outcome::Skipped;
+  return rewriter.replace(op, rewriter.make("arith.addf", {whole, rewriter.constant(whole.type(), -*zero)}));
+}
+
 }  // namespace
 
-void sumInIntegers(Op* module, const PassOptions& /*options*/) {
-  applyOnce(module, {structuredPattern("sum-in-integers", convertOnce)});
+Value integerFromBits(Builder& builder, Value shifted) {
+  const Type word = builder.type(DType::I32);
+  const auto middle = std::bit_cast<int32_t>(static_cast<float>(kMiddleOfIntegers));
+  return builder.make("arith.subi", {builder.make("arith.bitcast", {shifted}, word), builder.constant(word, middle)});
+}
+
+void simplifyConversions(Op* module, const PassOptions& /*options*/) {
+  applyOnce(module, {{"skip-integer", "arith.sitofp", skipInteger}});
+  applyOnce(module,
+            {{"skip-narrowing", "arith.extsi", skipNarrowing}, {"skip-narrowing", "arith.extui", skipNarrowing}});
+  applyOnce(module, {structuredPattern("sum-in-integers", sumInIntegers)});
 }
 
 }  // namespace weft
