@@ -111,6 +111,50 @@ TEST_CASE("a batch norm becomes part of the convolution that only it reads") {
   CHECK(mentions(emit(network({"x", "w"}, true)).cpp, "gain"));
 }
 
+TEST_CASE("a float layer between DequantizeLinear nodes sums the integers") {
+  struct Row {
+    const char* op;
+    Shape x;
+    Shape w;
+    const char* axis;
+    Strings attributes;
+    bool isOnIntegers;
+  };
+  const Row rows[] = {{"Conv", {1, 4, 5, 5}, {3, 4, 3, 3}, "0", {"pads=[1,1,1,1]"}, true},
+                      {"Conv", {1, 3, 5, 5}, {3, 1, 3, 3}, "0", {"group=3"}, false},
+                      {"Conv", {1, 4, 5, 5}, {3, 4, 1, 1}, "1", {}, false},
+                      {"MatMul", {2, 5, 6}, {6, 6}, "1", {}, true},
+                      {"MatMul", {2, 5, 6}, {6, 6}, "0", {}, false},
+                      {"Gemm", {6, 1}, {16, 6}, "0", {"transA=1", "transB=1"}, true}};
+  for (const Row& row : rows) {
+    const auto model = [&](bool hidesData) {
+      const Shape scales = {row.w[parseInteger(row.axis).value()]};
+      Graph graph;
+      graph.input("x", U8, mapped(row.x, [](int64_t extent) { return std::to_string(extent); }));
+      const auto store = [&](const char* name, DType type, const Shape& shape, int64_t least) {
+        const Array values(type, shape);
+        for (int64_t at = 0; at < values.size(); ++at) values.set(at, Scalar::of(least + at * 37 % 100, type));
+        graph.initializer(proto::tensor(name, values));
+      };
+      store("x_scale", F32, {}, 2);
+      store("x_zero", U8, {}, 120);
+      store("w", I8, row.w, -50);
+      store("w_scale", F32, scales, 1);
+      store("w_zero", I8, scales, -40);
+      graph.node("DequantizeLinear", {"x", "x_scale", "x_zero"}, {"data"});
+      graph.node("DequantizeLinear", {"w", "w_scale", "w_zero"}, {"weights"}, {str("axis={}", row.axis)});
+      graph.node("Max", {"data", "data"}, {"hidden"});
+      return graph.node(row.op, {hidesData ? "hidden" : "data", "weights"}, {"y"}, row.attributes).output("y").model();
+    };
+    INFO(str("{} along axis {}", row.op, row.axis));
+    const Kernel floats = compile(model(true), {.interpret = true});
+    const Arrays inputs = randomArguments(floats.parameters(), 0);
+    CHECK(mentions(emit(model(false)).cpp, "dot_") == row.isOnIntegers);
+    CHECK(!mentions(emit(model(true)).cpp, "dot_"));
+    CHECK(gives(model(false), inputs, {floats(inputs[0])}, {1e-5, 1}));
+  }
+}
+
 TEST_CASE("an If runs one branch, which sees the values around it") {
   const auto branch = [](std::string_view name, std::string_view op) {
     return proto::field(5, proto::field(1, name) + proto::field(6, Graph().node(op, {"x"}, {"y"}).output("y").bytes));

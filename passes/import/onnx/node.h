@@ -106,6 +106,9 @@ Expr convolve(const Node& node, Expr x, Expr w);
 /// ONNX's ConvTranspose without its bias: the part of the full result that starts at `sliding.low` and has these
 /// extents.
 Expr convolveTransposed(Expr x, Expr w, const Sliding& sliding, const Indices& extents, int64_t groups);
+/// `product(x, w)`, on the integers where both come from DequantizeLinear. The filters of `w` lie along its axis 0 or
+/// 1, and its channels along the other.
+Expr productOnIntegers(Expr x, Expr w, int filterAxis, int64_t resultAxis, FunctionRef<Expr(Expr, Expr)> product);
 /// One of the activation functions, by its name as an op. Without parameters it has the op's defaults.
 Expr activate(Name name, Expr x, FunctionRef<double(Name, double)> parameter);
 /// `first`, ..., `end - 1`.

@@ -9,16 +9,18 @@ Expr multiply(Expr a, Expr b) {
   return matmul(factors[0], factors[1]);
 }
 
-Results matrixProduct(const Node& node, Name /*name*/) { return multiply(node[0], node[1]); }
+Results matrixProduct(const Node& node, Name /*name*/) {
+  return node[1].rank() == 2 ? productOnIntegers(node[0], node[1], 1, -1, multiply) : multiply(node[0], node[1]);
+}
 Results einsteinSum(const Node& node, Name /*name*/) { return einsum(node.text("equation"), node.inputs()); }
 
 // Integers with a factor other than 1 are scaled and added as doubles, and rounded once.
 Results gemm(const Node& node, Name /*name*/) {
-  const auto factor = [&](int slot, Name flag) {
-    return transpose(node[slot], node.flag(flag) ? Ints{1, 0} : Ints{0, 1});
-  };
+  const auto factor = [&](Expr x, Name flag) { return transpose(x, node.flag(flag) ? Ints{1, 0} : Ints{0, 1}); };
   const auto [alpha, beta] = std::pair(node.real("alpha", 1), node.has(2) ? node.real("beta", 1) : 0);
-  const Expr product = matmul(factor(0, "transA"), factor(1, "transB"));
+  const Expr product = productOnIntegers(node[0], node[1], node.flag("transB") ? 0 : 1, 1, [&](Expr a, Expr b) {
+    return matmul(factor(a, "transA"), factor(b, "transB"));
+  });
   const bool isExact = product.element().isFloat() || (alpha == 1 && (beta == 0 || beta == 1));
   const auto scaled = [&](Expr term, double by) {
     term = isExact ? term : cast(term, node.type(DType::F64));
@@ -32,7 +34,8 @@ Results gemm(const Node& node, Name /*name*/) {
 Expr centred(const Node& node, int slot, int zeroSlot, int64_t axis) {
   const Type wide = node.type(DType::I32);
   const Expr x = cast(node[slot], wide);
-  if (!node.has(zeroSlot)) return x;
+  const Attr zero = node.has(zeroSlot) ? node[zeroSlot].value().constant() : Attr();
+  if (!node.has(zeroSlot) || (zero.isSplat() && zero.scalar() == Scalar())) return x;
   return x - (node[zeroSlot].rank() > 1 ? cast(node[zeroSlot], wide) : perAxis(cast(node[zeroSlot], wide), x, axis));
 }
 

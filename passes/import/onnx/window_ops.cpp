@@ -58,7 +58,10 @@ Window paddedWindow(const Node& node, Expr x, const Indices& sizes) {
 
 Indices tapsOf(Expr w) { return subrange(w.extents(), std::min(2, w.rank())); }
 Expr withBias(const Node& node, Expr y) { return node.has(2) ? y + perAxis(node[2], y, 1) : y; }
-Results convolution(const Node& node, Name /*name*/) { return withBias(node, convolve(node, node[0], node[1])); }
+Results convolution(const Node& node, Name /*name*/) {
+  return withBias(node,
+                  productOnIntegers(node[0], node[1], 0, 1, [&](Expr x, Expr w) { return convolve(node, x, w); }));
+}
 
 Results transposedConvolution(const Node& node, Name /*name*/) {
   const auto [x, w] = std::pair(node[0], node[1]);
