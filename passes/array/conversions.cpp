@@ -59,7 +59,8 @@ class Wholes {
       const double span = 1 << bitWidth(from);
       return op->is("arith.uitofp") ? Whole{0, span - 1, true} : Whole{-span / 2, span / 2 - 1, true};
     }
-    const auto [a, b] = std::pair(of(op->operand(0)), of(op->operand(1)));
+    const std::optional<Whole> a = of(op->operand(0));
+    const std::optional<Whole> b = of(op->operand(1));
     if (!a || !b) return std::nullopt;
     const bool hasBoth = a->isConverted && b->isConverted;
     const auto between = [&](double least, double most) {
