@@ -82,6 +82,32 @@ def separable(side: int, is_open: bool = False) -> Program:
     return net.program("separable", net.classify(x, 1000), Tensor((1, 1000)))
 
 
+def inverted(side: int) -> Program:
+    """The layers of MobileNetV2: a wide depthwise convolution between two 1 x 1, with activations clipped at 6."""
+    net = Network(image(side, False))
+    bounds = [net.node(f"Constant<value_float = {bound}>") for bound in (0.0, 6.0)]
+    x = net.node("Clip", net.conv("x", 32, 3, 2), *bounds)
+    for filters, repeats, stride in [(16, 1, 1), (24, 2, 2), (32, 3, 2), (64, 4, 2), (96, 3, 1), (160, 3, 2)]:
+        for step in range(repeats):
+            y = x if filters == 16 else net.node("Clip", net.conv(x, 6 * net.channels[x], 1), *bounds)
+            y = net.node("Clip", net.conv(y, net.channels[y], 3, 1 if step else stride, net.channels[y]), *bounds)
+            x = net.node("Add", x, net.conv(y, filters, 1)) if step else net.conv(y, filters, 1)
+    return net.program("inverted", net.classify(net.conv(x, 1280, 1), 1000), Tensor((1, 1000)))
+
+
+def hourglass(side: int) -> Program:
+    """The layers of a U-Net: pooling on the way down, transposed convolutions and concatenation on the way up."""
+    net, x, skips = Network(image(side, False)), "x", []
+    for filters in (16, 32, 64):
+        skips.append(net.node("Relu", net.conv(net.node("Relu", net.conv(x, filters, 3)), filters, 3)))
+        x = net.node("MaxPool<kernel_shape = [2, 2], strides = [2, 2]>", skips[-1])
+    x = net.node("Relu", net.conv(x, 128, 3))
+    for filters in (64, 32, 16):
+        x = net.node("ConvTranspose<strides = [2, 2]>", x, net.weights((2 * filters, filters, 2, 2), 2 * filters))
+        x = net.node("Relu", net.conv(net.node("Concat<axis = 1>", x, skips.pop()), filters, 3))
+    return net.program("hourglass", net.conv(x, 2, 1), Tensor((1, 2, side, side)))
+
+
 def transformer(length: int, is_open: bool = False, width: int = 256, heads: int = 4) -> Program:
     tokens = Tensor((1, length, width), dynamic_axes=(0, 1) if is_open else ())
     net, x = Network(tokens), "x"
@@ -113,16 +139,17 @@ def one_product(rows: int, size: int, quantized: bool) -> Program:
     return net.program("quantized_product", net.node("Cast<to = 1>", sums), Tensor((rows, size)))
 
 
-def one_convolution(channels: int, side: int, size: int, quantized: bool) -> Program:
+def one_convolution(channels: int, side: int, size: int, quantized: bool, groups: int = 1) -> Program:
     pixels = (1, channels, side, side)
-    filters, pads = (channels, channels, size, size), f"<pads = {[size // 2] * 4}>"
+    filters, attributes = (channels, channels // groups, size, size), f"<pads = {[size // 2] * 4}, group = {groups}>"
     if not quantized:
         net = Network(Tensor(pixels))
-        y = net.node(f"Conv{pads}", "x", net.weights(filters, channels * size * size))
+        y = net.node(f"Conv{attributes}", "x", net.weights(filters, math.prod(filters[1:])))
         return net.program("conv", y, Tensor(pixels))
     net = Network(Tensor(pixels, "ui8", integers(0, 255)))
-    one, coarse = (net.node(f"Constant<value_float = {scale}>") for scale in (1.0, 100.0 * size * channels ** 0.5))
+    scales = (1.0, 100.0 * math.prod(filters[1:]) ** 0.5)
+    one, coarse = (net.node(f"Constant<value_float = {scale}>") for scale in scales)
     middle, zero = (net.stored(Tensor((), kind, integers(at, at))) for kind, at in (("ui8", 128), ("i8", 0)))
     w = net.stored(Tensor(filters, "i8", integers(-63, 63)))
-    y = net.node(f"QLinearConv{pads}", "x", one, middle, w, one, zero, coarse, middle)
+    y = net.node(f"QLinearConv{attributes}", "x", one, middle, w, one, zero, coarse, middle)
     return net.program("quantized_conv", y, Tensor(pixels, "ui8"), tolerance=0.01)

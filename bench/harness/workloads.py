@@ -59,8 +59,10 @@ def seeded_workloads(seed: int) -> list[Workload]:
 
 def model_workloads(is_open: bool) -> list[Workload]:
     networks = [models.residual(224, is_open), models.separable(224, is_open), models.transformer(128, is_open)]
+    if not is_open:
+        networks += [models.recurrent(100), models.inverted(224), models.hourglass(128)]
     return [Workload(f"model_{network.operation}{'_open' * is_open}", network, ("ONNX Runtime",), 0.8 if is_open else 1)
-            for network in networks + [models.recurrent(100)] * (not is_open)]
+            for network in networks]
 
 
 def workload_groups(seed: int) -> dict[str, list[Workload]]:
@@ -82,6 +84,8 @@ def workload_groups(seed: int) -> dict[str, list[Workload]]:
                      programs.matmul(512, 512, 512)),
             *(Workload(f"quantized_conv_{size}x{size}", models.one_convolution(channels, 28, size, True), (), 1.0, None,
                        models.one_convolution(channels, 28, size, False)) for channels, size in [(256, 1), (64, 3)]),
+            Workload("quantized_depthwise", models.one_convolution(128, 56, 3, True, 128), (), 1.0, None,
+                     models.one_convolution(128, 56, 3, False, 128)),
             *(Workload(f"quantized_matmul_{rows}x768", models.one_product(rows, 768, True), (), 1.0, None,
                        models.one_product(rows, 768, False)) for rows in (1, 128)),
             Workload("matvec_256", programs.matvec(256), BLAS, 0.95),
