@@ -100,8 +100,8 @@ template <class T> T dot_halves(int64_t left, int64_t right, int64_t sum) {
 template <class V> [[gnu::always_inline]] inline V add_product(V sum, V a, V b) {
 #if defined(__FMA__) && !defined(__clang__)
   if constexpr (sizeof(V) == 32) {
-    if constexpr (sizeof(a[0]) == 4) asm("vfmadd231ps {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(a), "x"(b) : "memory");
-    if constexpr (sizeof(a[0]) == 8) asm("vfmadd231pd {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(a), "x"(b) : "memory");
+    if constexpr (sizeof(a[0]) == 4) asm("vfmadd231ps {%1, %2, %0|%0, %2, %1}" : "+x"(sum) : "xm"(a), "x"(b) : "memory");
+    if constexpr (sizeof(a[0]) == 8) asm("vfmadd231pd {%1, %2, %0|%0, %2, %1}" : "+x"(sum) : "xm"(a), "x"(b) : "memory");
     return sum;
   }
 #endif

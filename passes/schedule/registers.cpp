@@ -369,8 +369,7 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
   best.unroll = chooseUnroll(op, loops, extents, problem, best);
   const bool isSpelledOut = best.unroll > 1 && best.unroll == mergedExtent(op, loops.k, extents.most);
   const bool isCrowded = 2 * best.rows * best.vectors >= target.vectorRegisters;
-  best.pinsSums = isSpelledOut && isCrowded && target.vectorBytes == kBytesOfPinnedSum && !problem.loadsForEachSum() &&
-                  productOfSum(op);
+  best.pinsSums = isSpelledOut && isCrowded && target.vectorBytes == kBytesOfPinnedSum && productOfSum(op);
   return best;
 }
 
