@@ -108,9 +108,12 @@ SplitPipeline SplitPipeline::named(std::string_view name, std::string_view targe
 
   const Pipeline nests = {"--contract-products", "--loop-invariant-code-motion", "--privatize", "--split-loops",
                           "--raise-loops",       "--parallelize-loops"};
+  // Callers share the op that gives a result, and would not find it within a branch.
+  const Pipeline guards = spmd ? Pipeline() : Pipeline{"--guard-extremes"};
   const Pipeline layout =
-      Pipeline{"--guard-extremes",       "--split-operands", "--pair-products",
-               "--simplify-conversions", "--fold-constants", str("--choose-layout=target={}", widest)} +
+      guards +
+      Pipeline{"--split-operands", "--pair-products", "--simplify-conversions", "--fold-constants",
+               str("--choose-layout=target={}", widest)} +
       clean +
       Pipeline{"--fold-constants", str("--pack-constants=target={}", widest), "--fold-constants", "--canonicalize"};
   // Callers on different processors must agree on who owns a tile.

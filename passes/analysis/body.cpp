@@ -3,6 +3,7 @@
 #include "ir/dialects/access.h"
 #include "ir/dialects/loops.h"
 #include "ir/support.h"
+#include "passes/analysis/constants.h"
 
 namespace weft {
 
@@ -69,8 +70,8 @@ bool dependsOnConstantsAlone(Value array, int reach) {
   const auto holds = [&](Value input) { return dependsOnConstantsAlone(input, reach - 1); };
   if (array.definingOp()->has(kView)) return holds(array.definingOp()->operand(0));
   const auto op = Structured::match(array.definingOp());
-  return op && op->isElementwise() && op->isPure() && !op->reads(op->numInputs()) && gathersOf(*op).empty() &&
-         allOf(op->inputs(), holds);
+  if (!op || !op->isElementwise() || !op->isPure() || op->reads(op->numInputs())) return false;
+  return allOf(inputsOf(op->op()), [&](Value input) { return input == op->output() || holds(input); });
 }
 
 std::vector<Op*> gathersOf(const Structured& op) {

@@ -14,14 +14,14 @@ namespace {
 constexpr int64_t kFewestReads = 16;
 constexpr int64_t kFewestSteps = 1 << 18;
 
-// What an operand holds that needs care. Opposite infinities add up to NaN, so the one that would win counts as such.
-constexpr int64_t kHasNaN = 1;
+// What an operand holds that needs care. Opposite infinities add up to NaN, so the one that would win may give it.
+constexpr int64_t kMayGiveNaN = 1;
 constexpr int64_t kHasMinusZero = 2;
 
 struct Extreme {
   std::string_view name;
   std::string_view plain;
-  /// Holds beside the infinity that would win for that infinity itself, and for NaN.
+  /// The comparison with `winner` that is true for `winner` and for NaN.
   std::string_view reaches;
   double winner;
 };
@@ -39,7 +39,7 @@ Value findOddities(Builder& builder, Value array, const Extreme& extreme) {
   const auto bitsOf = [&](Value x) { return builder.make("arith.bitcast", {x}, word); };
   const auto step = [&](const Values& x) {
     const Value flags =
-        builder.make("arith.ori", {flagIf(compare(builder, extreme.reaches, x[0], number(extreme.winner)), kHasNaN),
+        builder.make("arith.ori", {flagIf(compare(builder, extreme.reaches, x[0], number(extreme.winner)), kMayGiveNaN),
                                    flagIf(compare(builder, "eq", bitsOf(x[0]), bitsOf(number(-0.0))), kHasMinusZero)});
     return Values{builder.make("arith.ori", {x[1], flags})};
   };
@@ -80,7 +80,7 @@ Outcome guard(const Structured& op, Rewriter& rewriter) {
     return rewriter.make("arith.andi", {rewriter.make(join, found), rewriter.constant(found[0].type(), flag)});
   };
   // A sum is -0 only if both of its terms are.
-  const Value odd = rewriter.make("arith.ori", {masked("arith.ori", kHasNaN), masked("arith.andi", kHasMinusZero)});
+  const Value odd = rewriter.make("arith.ori", {masked("arith.ori", kMayGiveNaN), masked("arith.andi", kHasMinusZero)});
   const auto version = [&](std::string_view combiner) {
     Mapping values;
     rewriter.clone(fill->op(), values);

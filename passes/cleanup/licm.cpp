@@ -8,13 +8,17 @@
 namespace weft {
 namespace {
 
+// An element at a constant place within an array whose numbers the host compiler cannot see.
 bool isCoefficient(const Access& load) {
   const Type type = load.array().type();
   const auto isInBounds = [&](int64_t axis) {
     const int64_t index = load.indices()[axis].constant().value_or(-1);
     return index >= 0 && index < type.shape()[axis];
   };
-  return !underlying(load.array()).definedBy("memref.get_global") && allOf(iota(type.rank()), isInBounds);
+  // Any other view may lie out of bounds where the loop does not run.
+  const Value whole = underlying(load.array());
+  const bool isFixed = whole.type().isStatic() && type.layout().offset != dynamic;
+  return isFixed && !whole.definedBy("memref.get_global") && allOf(iota(type.rank()), isInBounds);
 }
 
 // Whether an index, or more that could leave the loop, is computed from the element.
@@ -32,7 +36,7 @@ bool isLoadToHoist(const Op* op, Op* loop) {
   const bool runs = Loop(loop).range().trips().constant() > 0;
   const auto mayChangeIt = [&](const Op* other) {
     if (isScalarStore(other)) return mayAlias(Access(other).array(), load.array());
-    return other->regions().empty() && other->effect() > Effect::Reads;
+    return other != loop && !other->has(kBranches) && other->effect() > Effect::Reads;
   };
   return (isCoefficient(load) || (runs && holdsBackOthers(op->result(), loop))) && !anyOf(loop->collect(), mayChangeIt);
 }

@@ -32,7 +32,10 @@ class Sides {
     }
     for (const Op* inner : op.body()) {
       const auto isKnown = [&](Value operand) { return operand.constant() || constants_.contains(operand); };
-      if (inner->def().scalar && allOf(inner->operands(), isKnown)) constants_.insert(inner->result());
+      // The products of two constant matrices are far more than either.
+      const auto isAsLarge = [&](Value operand) { return loops_.of(operand) == loops_.of(inner->result()); };
+      if (inner->def().scalar && allOf(inner->operands(), isKnown) && anyOf(inner->operands(), isAsLarge))
+        constants_.insert(inner->result());
     }
   }
 

@@ -94,7 +94,8 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
 int64_t chooseLines(const Target& target, const Structured& op, const Contraction& loops, int64_t least) {
   TileExtents extents = TileExtents::whole(op);
   const int64_t loop = loops.m.end()[-2];
-  const auto [lines, length] = std::pair(extents.most[loop], extents.most[loops.row()]);
+  const int64_t lines = extents.most[loop];
+  const int64_t length = extents.most[loops.row()];
   if (lines == dynamic || length == dynamic || length == 0) return least;
   for (int64_t outer : subrange(loops.m, 0, count(loops.m) - 2)) extents.most[outer] = 1;
   // What the busiest thread computes, empty rows included, as the sum for one thread and for each of two.

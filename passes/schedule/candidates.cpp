@@ -106,7 +106,7 @@ class Lister {
     return terms <= kMostRecomputedTerms;
   }
 
-  // A blocked contraction joins only tiles that were made for it.
+  // A contraction that needs its own tiles joins only those, for which it is given as `blocked`.
   Group groupFor(const Ints& tiled, bool takesHalos, const Op* blocked = nullptr) const {
     std::vector<const Op*> refused;
     const auto mayJoin = [&](const Member& member) {

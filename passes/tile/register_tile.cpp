@@ -11,8 +11,8 @@ namespace {
 
 // Beside this many strips, a loop that copies a panel costs less than a second kernel takes to compile.
 constexpr int64_t kStripsToHideCopy = 10;
-// A panel asks for at most this many cache lines of each row. The rows of a large product come from memory, where
-// more than one would stall it.
+// With `prefetch_rows`, a panel asks for up to this many cache lines of each row. It is one for a product that packs
+// its columns, whose rows may come from memory, where more would stall it.
 constexpr int64_t kMostLines = 4;
 
 class RegisterTiler {

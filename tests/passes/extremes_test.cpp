@@ -47,6 +47,8 @@ TEST_CASE("only a large extreme of sums gets a second version") {
                                {.extents = {1, 3, 37}, .compiles = true}));
   CHECK(mentions(lowered(text), "weft.smaller"));
   CHECK(mentions(lowered(paths("max", "f32")), "weft.larger"));
+  CHECK(mentions(emit(text, {.spmd = true}).cpp, "over callers"));
+  CHECK(!mentions(emit(text, {.spmd = true}).cpp, "is_plain"));
   CHECK(!mentions(lowered(replaceAll(text, "?", "20")), "is_plain"));
   CHECK(!mentions(lowered(replaceAll(text, "add", "mul")), "is_plain"));
   CHECK(!mentions(lowered(paths("min", "i32")), "is_plain"));

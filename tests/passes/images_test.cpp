@@ -247,6 +247,20 @@ TEST_CASE("a colour matrix runs along whole tiles, with its coefficients at hand
   }
 }
 
+TEST_CASE("a coefficient that its loop changes stays in it") {
+  const std::string text = R"(func.func @f(%a: memref<4xf32>, %b: memref<1xf32>, %s: f32) {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    scf.parallel (%i) = (%c0) to (%c1) step (%c1) {
+      linalg.fill ins(%s : f32) outs(%a : memref<4xf32>)
+      %v = memref.load %a[%c1] : memref<4xf32>
+      memref.store %v, %b[%i] : memref<1xf32>
+    } {weft.simd}
+    return
+  })";
+  CHECK(transformsTo(text, {"--loop-invariant-code-motion"}, text));
+}
+
 TEST_CASE("the index of a gathered pixel is found once for all its channels") {
   const std::string text = R"(func.func @f(%x: tensor<9x64xf32>, %at: tensor<Wxi32>) -> tensor<Wx64xf32> {
     %y = array.take %x, %at {axis = 0}

@@ -92,6 +92,18 @@ TEST_CASE("the taps and channels along a line of a wide window are one inner loo
   CHECK(network.isRight());
 }
 
+TEST_CASE("the products of two computed constants are not stored") {
+  const std::string text = R"(func.func @f() -> tensor<300x300xf32> {
+    %rows = array.iota {axis = 0} : tensor<300x300xf32>
+    %a = array.sin %rows
+    %b = array.cos %rows
+    %c = array.einsum %a, %b {spec = "ki,jk->ij"}
+    return %c : tensor<300x300xf32>
+  })";
+  CHECK(!mentions(transformed(text, {"--lower-array", "--canonicalize", "--fuse-elementwise", "--split-operands"}),
+                  "300x300x300"));
+}
+
 TEST_CASE("a window that slides along the rows of a tile is not unrolled") {
   const Network network(R"(func.func @f(%x: tensor<1x8x5x300xf32>, %w: tensor<8x8x3x39xf32>) -> tensor<1x8x3x262xf32> {
     %y = array.conv %x, %w

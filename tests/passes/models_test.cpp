@@ -155,6 +155,25 @@ TEST_CASE("a float layer between DequantizeLinear nodes sums the integers") {
   }
 }
 
+TEST_CASE("a sum stays in floats where its zero points could make it overflow") {
+  constexpr int64_t kTerms = 16384;
+  const auto filled = [](DType type, const Shape& shape, int64_t value) {
+    const Array values(type, shape);
+    for (int64_t at = 0; at < values.size(); ++at) values.set(at, Scalar::of(value, type));
+    return values;
+  };
+  Graph graph;
+  graph.input("x", U8, {"1", std::to_string(kTerms)}).initializer(proto::tensor("w", filled(U8, {kTerms, 2}, 255)));
+  graph.initializer(proto::tensor("zero", filled(I8, {}, -128))).initializer(proto::tensor("one", filled(F32, {}, 1)));
+  graph.node("Cast", {"zero"}, {"wide"}, {"to=6"});
+  for (const std::string name : {"x", "w"}) {
+    graph.node("Cast", {name}, {name + "1"}, {"to=6"}).node("Sub", {name + "1", "wide"}, {name + "2"});
+    graph.node("Cast", {name + "2"}, {name + "3"}, {"to=1"}).node("Mul", {name + "3", "one"}, {name + "4"});
+  }
+  graph.node("MatMul", {"x4", "w4"}, {"y"}).output("y");
+  CHECK(gives(graph.model(), {filled(U8, {1, kTerms}, 255)}, {filled(F32, {1, 2}, kTerms * 383 * 383)}, {1e-3}));
+}
+
 TEST_CASE("an If runs one branch, which sees the values around it") {
   const auto branch = [](std::string_view name, std::string_view op) {
     return proto::field(5, proto::field(1, name) + proto::field(6, Graph().node(op, {"x"}, {"y"}).output("y").bytes));

@@ -27,7 +27,8 @@ std::optional<Dequantized> dequantizedFrom(Expr x) {
   if (!cast || cast->operand(0).type() != x.type().withElement(x.builder().type(DType::I32))) return std::nullopt;
   const Op* difference = cast->operand(0).definedBy("array.sub");
   const Value bytes = bytesBehind(difference ? difference->operand(0) : cast->operand(0));
-  if (!bytes || (difference && !bytesBehind(difference->operand(1)))) return std::nullopt;
+  const Value zero = difference ? bytesBehind(difference->operand(1)) : bytes;
+  if (!bytes || !zero || zero.type().element() != bytes.type().element()) return std::nullopt;
   return Dequantized{bytes, x.scope().wrap(cast->operand(0)), x.scope().wrap(product->operand(1))};
 }
 
