@@ -11,6 +11,8 @@ constexpr int64_t kMostRowsInTile = 1024;
 constexpr int64_t kLeastShareToEven = 16;
 // With more rows, a tile's last strip no longer matters.
 constexpr int64_t kRowsOfFullStrips = 96;
+// A taller image has tiles enough to share out evenly.
+constexpr int64_t kMostLinesToFit = 256;
 constexpr int64_t kFewestTiles = 4;
 constexpr double kLeastGain = 1.02;
 // Strips of fewer than six rows load more for each step.
@@ -91,12 +93,12 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
   return tiles;
 }
 
-int64_t chooseLines(const Target& target, const Structured& op, const Contraction& loops, int64_t least) {
+int64_t chooseLines(const Target& target, const Structured& op, const Contraction& loops, int64_t wanted) {
   TileExtents extents = TileExtents::whole(op);
   const int64_t loop = loops.m.end()[-2];
   const int64_t lines = extents.most[loop];
   const int64_t length = extents.most[loops.row()];
-  if (lines == dynamic || length == dynamic || length == 0) return least;
+  if (lines == dynamic || length == dynamic || length == 0 || lines > kMostLinesToFit) return wanted;
   for (int64_t outer : subrange(loops.m, 0, count(loops.m) - 2)) extents.most[outer] = 1;
   // What the busiest thread computes, empty rows included, as the sum for one thread and for each of two.
   const auto costOf = [&](int64_t size) {
@@ -108,8 +110,9 @@ int64_t chooseLines(const Target& target, const Structured& op, const Contractio
       rows += roundUp(std::min(size, lines - first) * length, height) * (first / size % 2 == 0 ? 3 : 1);
     return static_cast<double>(rows) * (1 + kLossPerMissingRow * static_cast<double>(std::max<int64_t>(0, 6 - height)));
   };
-  int64_t best = least;
-  for (int64_t size = least + 1; size * length <= kRowsOfFullStrips && ceilDiv(lines, size) >= kFewestTiles; ++size) {
+  const int64_t most = std::max(2 * wanted - 1, kRowsOfFullStrips / length);
+  int64_t best = wanted;
+  for (int64_t size = ceilDiv(2 * wanted, 3); size <= most && ceilDiv(lines, size) >= kFewestTiles; ++size) {
     if (costOf(size) * kLeastGain < costOf(best)) best = size;
   }
   return best;
