@@ -179,10 +179,6 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
   count >= lanes ? store(to, values) : store_few(to, count, values);
 }
 
-void prefetch(const void* from, uintptr_t bytes_ahead) {
-  __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(from) + bytes_ahead));
-}
-
 template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
   __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(from) + uintptr_t(index) * sizeof(T)), 0, 2);
 }
@@ -302,7 +298,6 @@ template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
               #pragma GCC unroll 8
               for (int64_t k2 = 0; k2 < block_length; ++k2) {
                 const float left0 = points[(i0 + i) * points_dim2 + block + k2];
-                prefetch(&centres_panels[panel * 1040 + k2 * 16], 512);
                 const f32x8 right0 = load<f32x8>(&centres_panels[panel * 1040 + k2 * 16]);
                 const f32x8 offsets = left0 - right0;
                 sum00 += offsets * offsets;
@@ -362,7 +357,6 @@ template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
               #pragma GCC unroll 8
               for (int64_t k2 = 0; k2 < block_length; ++k2) {
                 const float left0 = points[(i0 + i) * points_dim2 + block + k2];
-                prefetch(&centres_panels[last_panel * 1040 + k2 * 16 + lane], 512);
                 const f32x8 right0 = load<f32x8>(&centres_panels[last_panel * 1040 + k2 * 16 + lane]);
                 const f32x8 offsets = left0 - right0;
                 sum00 += offsets * offsets;

@@ -30,11 +30,10 @@ constexpr Declaration kTileFields[] = {{"sizes", Integers},
                                        {.name = "inner_tile", .holds = Integer, .formerName = "piece"}};
 
 constexpr Declaration kRegisterFields[] = {
-    {"rows", Integer, 1, 32},   {"vectors", Integer, 1, 32},     {"lanes", Integer, 1, 64},
-    {"depth", Integer},         {"pack_columns", Flag},          {"pack_rows", Flag},
-    {"prefetch", Flag},         {"unroll", Integer, 1, 64},      {"few_rows", Integer},
-    {"wrap_rows", Flag},        {"lookahead", Integer, 0, 1024}, {"pin_sums", Flag},
-    {"prefetch_results", Flag}, {"prefetch_rows", Flag}};
+    {"rows", Integer, 1, 32}, {"vectors", Integer, 1, 32}, {"lanes", Integer, 1, 64}, {"depth", Integer},
+    {"pack_columns", Flag},   {"pack_rows", Flag},         {"prefetch", Flag},        {"unroll", Integer, 1, 64},
+    {"few_rows", Integer},    {"wrap_rows", Flag},         {"pin_sums", Flag},        {"prefetch_results", Flag},
+    {"prefetch_rows", Flag}};
 
 constexpr Declaration kVectorFields[] = {{"lanes", Integer, 0, 64},
                                          {"accumulators", Integer, 1, 16},

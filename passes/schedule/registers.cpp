@@ -32,7 +32,6 @@ constexpr int64_t kStepsOfLongTrip = 8;
 constexpr double kStepsOfHeavyLayer = 4e6;
 constexpr double kAssumedRows = 256;
 constexpr int64_t kOpsOfShortProgram = 64;
-constexpr int64_t kLookahead = 8;
 constexpr int64_t kShortWindow = 7;
 // With the 16 registers of AVX2, a tile leaves the host compiler no room for ideas of its own.
 constexpr int64_t kBytesOfPinnedSum = 32;
@@ -352,11 +351,6 @@ RegisterSchedule chooseRegisters(const Target& target, const Structured& op, con
                                           : 16;
   const double terms = tripsOf(loops.k, extents.most);
   best.depth = terms <= static_cast<double>(problem.panel > 0 ? 3 * depth : depth + depth / 4) ? 0 : depth;
-
-  // The processor fetches ahead into L1 too slowly for steps that are as short as one cache line of columns.
-  const double block = best.depth > 0 ? static_cast<double>(best.depth) : terms;
-  const bool isFromL2 = problem.isBlocked && block * kCacheLine >= static_cast<double>(target.l1Bytes) / 2;
-  if (isFromL2 && lines == 1 && best.rows > 1 && (best.packsColumns || problem.panel > 0)) best.lookahead = kLookahead;
 
   const double results = tripsOf(loops.batch + loops.m + loops.n, whole) * static_cast<double>(columnBytes(op, loops));
   // The layers of an open image may all be small, and take long enough to compile.

@@ -109,7 +109,6 @@ std::optional<RegisterSchedule> RegisterSchedule::of(const Op* op) {
                           .unroll = numberIn(fields, "unroll", 1),
                           .fewRows = numberIn(fields, "few_rows", 0),
                           .wrapsRows = !!fields.get("wrap_rows"),
-                          .lookahead = numberIn(fields, "lookahead", 0),
                           .pinsSums = !!fields.get("pin_sums"),
                           .prefetchesResults = !!fields.get("prefetch_results"),
                           .prefetchesRows = !!fields.get("prefetch_rows")};
@@ -133,7 +132,6 @@ void RegisterSchedule::writeOn(Op* op) const {
          {"unroll", ifAbove(op, unroll, 1)},
          {"few_rows", ifAbove(op, fewRows, 0)},
          {"wrap_rows", ifSet(op, wrapsRows)},
-         {"lookahead", ifAbove(op, lookahead, 0)},
          {"pin_sums", ifSet(op, pinsSums)},
          {"prefetch_results", ifSet(op, prefetchesResults)},
          {"prefetch_rows", ifSet(op, prefetchesRows)}});

@@ -56,8 +56,6 @@ struct RegisterSchedule {
   /// Whether a tile that reaches the end of the loop over rows goes on in the next trip of the loop around that, as
   /// in the next line of an image.
   bool wrapsRows = false;
-  /// How many steps ahead a packed panel is fetched into the L1 cache; 0 leaves that to the processor.
-  int64_t lookahead = 0;
   /// Whether the steps of a sum of products are `weft.add_product`, which the host compiler takes as they are.
   bool pinsSums = false;
   /// Whether a tile asks for its part of the output, and of what its epilogue adds to that, before it starts its sum.

@@ -218,10 +218,6 @@ class Kernel {
     if (place_.panel && operand == nest_.streamed()) return loadStreamed(point, taken, at);
     const Indices indices = packed ? inPanels(taken, at) : indicesOf(operand, point, at);
     const bool isPadded = packed || panelWidth(map, nest_.loops.column()) == array.type().shape().back();
-    if (isPadded && at == 0 && !taken.empty() && nest_.schedule.lookahead > 0) {
-      const int64_t bytes = nest_.schedule.lookahead * array.type().shape().back() * byteSize(array.type().dtype());
-      prefetchNear(builder_, array, indices, bytes);
-    }
     return loadLanes(builder_, array, indices, lanes_, isPadded ? lanes_ : columnsOf(at).valid);
   }
 
