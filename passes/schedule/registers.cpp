@@ -27,7 +27,7 @@ constexpr double kFewReadersPerLine = 24;
 constexpr int64_t kMostUnrolled = 256;
 // A step of so few multiply-adds has no time to spare for a prefetch of its own.
 constexpr int64_t kSumsOfShortStep = 16;
-// Counting such steps one by one shows where two hardware threads share a core, and each issues half as many ops.
+// Where two hardware threads share a core, the loop's own ops slow such steps down, so a trip takes several.
 constexpr int64_t kStepsOfLongTrip = 8;
 constexpr double kStepsOfHeavyLayer = 4e6;
 constexpr double kAssumedRows = 256;

@@ -70,7 +70,8 @@ TEST_CASE("shortest paths by repeated squaring") {
   const Array edges(DType::F32, {70, 70});
   const Array expected(DType::F32, {70, 70});
   for (int64_t at = 0; at < edges.size(); ++at) {
-    const auto distance = static_cast<double>(at % 70 - at / 70);
+    const int64_t steps = at % 70 - at / 70;
+    const auto distance = static_cast<double>(steps);
     edges.set(at, Scalar::ofFloat(distance == 0 || distance == 1 ? distance : HUGE_VAL));
     expected.set(at, Scalar::ofFloat(distance >= 0 ? distance : HUGE_VAL));
   }

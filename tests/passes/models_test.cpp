@@ -158,7 +158,7 @@ TEST_CASE("a float layer between DequantizeLinear nodes sums the integers") {
 TEST_CASE("a sum stays in floats where its zero points could make it overflow") {
   constexpr int64_t kTerms = 16384;
   const auto filled = [](DType type, const Shape& shape, int64_t value) {
-    const Array values(type, shape);
+    Array values(type, shape);
     for (int64_t at = 0; at < values.size(); ++at) values.set(at, Scalar::of(value, type));
     return values;
   };
