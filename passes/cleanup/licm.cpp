@@ -31,7 +31,7 @@ bool holdsBackOthers(Value element, const Op* loop) {
 // Within OpenMP's regions the host compiler cannot tell that a loop leaves an array alone. It then loads coefficients
 // anew, and takes no vectors where it would have to gather.
 bool isLoadToHoist(const Op* op, Op* loop) {
-  if (!loop->attr(kSimd) || !loop->is("scf.parallel") || Loop(loop).rank() != 1 || !op->is("memref.load")) return false;
+  if (!loop->attr(kSimd) || !loop->is("scf.parallel") || Loop(loop).rank() != 1 || !isScalarLoad(op)) return false;
   const Access load(op);
   const bool runs = Loop(loop).range().trips().constant() > 0;
   const auto mayChangeIt = [&](const Op* other) {

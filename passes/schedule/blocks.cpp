@@ -100,7 +100,7 @@ int64_t chooseLines(const Target& target, const Structured& op, const Contractio
   const int64_t length = extents.most[loops.row()];
   if (lines == dynamic || length == dynamic || length == 0 || lines > kMostLinesToFit) return wanted;
   for (int64_t outer : subrange(loops.m, 0, count(loops.m) - 2)) extents.most[outer] = 1;
-  // What the busiest thread computes, empty rows included, as the sum for one thread and for each of two.
+  // The rows, empty ones included, that one thread computes, plus twice those of the first of two.
   const auto costOf = [&](int64_t size) {
     extents.most[loop] = size;
     extents.isRagged[loop] = lines % size != 0;

@@ -125,6 +125,7 @@ TEST_CASE("a float layer between DequantizeLinear nodes sums the integers") {
                       {"Conv", {1, 4, 5, 5}, {3, 4, 1, 1}, "1", {}, false},
                       {"MatMul", {2, 5, 6}, {6, 6}, "1", {}, true},
                       {"MatMul", {2, 5, 6}, {6, 6}, "0", {}, false},
+                      {"Gemm", {6, 1}, {6, 6}, "0", {"transA=1", "transB=1"}, true},
                       {"Gemm", {6, 1}, {16, 6}, "0", {"transA=1", "transB=1"}, true}};
   for (const Row& row : rows) {
     const auto model = [&](bool hidesData) {
