@@ -59,6 +59,25 @@ Verdict gives(const std::string& text, const Arrays& arguments, const Arrays& ex
   return {};
 }
 
+Network::Network(std::string given) : text(std::move(given)) {
+  const Kernel reference = compile(text, {.interpret = true});
+  inputs = randomArguments(reference.parameters(), 0, 1, true);
+  for (int at = 1; at < count(inputs); ++at) options.constants[reference.parameters()[at].name] = inputs[at];
+}
+
+std::string Network::source() const {
+  Options fixed = options;
+  fixed.target = "x86-64-v3";
+  return emit(text, fixed).cpp;
+}
+
+Array Network::expectedFor(const Array& first) const {
+  const Arrays arguments = Arrays{first} + subrange(inputs, 1);
+  return compile(text, {.interpret = true}).call({arguments.begin(), arguments.end()})[0];
+}
+
+Verdict Network::isRight() const { return matches(compile(text, options)(inputs[0]), expectedFor(inputs[0])); }
+
 Finished Workspace::run(const std::string& command) const {
   const std::string programs = std::filesystem::path(WEFT_PROGRAM).parent_path();
   write(".script",

@@ -32,6 +32,21 @@ std::string tensorType(const Array& array);
 Verdict gives(const std::string& text, const Arrays& arguments, const Arrays& expected, Tolerance tolerance = {},
               Options options = {});
 
+/// A program whose arguments after the first are constants. All are small whole numbers.
+struct Network {
+  explicit Network(std::string given);
+
+  /// For x86-64-v3.
+  std::string source() const;
+  /// What the interpreter gives for this first argument.
+  Array expectedFor(const Array& first) const;
+  Verdict isRight() const;
+
+  std::string text;
+  Arrays inputs;
+  Options options;
+};
+
 struct Finished {
   int status;
   /// Both output streams.

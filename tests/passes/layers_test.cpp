@@ -4,30 +4,6 @@
 namespace weft::testing {
 namespace {
 
-/// A program whose arguments after the first are constants.
-struct Network {
-  explicit Network(std::string given) : text(std::move(given)) {
-    const Kernel reference = compile(text, {.interpret = true});
-    inputs = randomArguments(reference.parameters(), 0, 1, true);
-    for (int at = 1; at < count(inputs); ++at) options.constants[reference.parameters()[at].name] = inputs[at];
-  }
-
-  std::string source() const {
-    Options fixed = options;
-    fixed.target = "x86-64-v3";
-    return emit(text, fixed).cpp;
-  }
-
-  Verdict isRight() const {
-    return matches(compile(text, options)(inputs[0]),
-                   compile(text, {.interpret = true}).call({inputs.begin(), inputs.end()})[0]);
-  }
-
-  std::string text;
-  Arrays inputs;
-  Options options;
-};
-
 std::string pointwise(int64_t side, int64_t channels, int64_t filters) {
   return str(R"(func.func @f(%x: tensor<{0}x{0}x{1}xf32>, %w: tensor<{1}x{2}xf32>) -> tensor<{0}x{0}x{2}xf32> {{
     %y = array.matmul %x, %w
