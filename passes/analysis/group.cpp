@@ -21,10 +21,20 @@ constexpr int64_t kLargestReach = 1 << 20;
 using Followers = std::vector<Follower>;
 using Members = std::map<const Op*, Member>;
 
-// A sum such as `2 * i + k` moves forward with each loop, so a tile of the loops reads from one offset on.
+// A sum such as `2 * i + k floordiv 3` never moves back, so a tile of the loops reads from one offset on.
 bool movesForward(const AffineExpr& index) {
-  return allOf(index.terms(), [](const AffineTerm& term) { return term.isLeaf() && term.coefficient > 0; }) &&
-         index.constant() >= 0;
+  const auto grows = [](const AffineTerm& term) {
+    return term.coefficient > 0 &&
+           (term.isLeaf() ||
+            (term.kind == AffineKind::FloorDiv && movesForward(term.operands[0]) && term.operands[1].asConstant() > 0));
+  };
+  return allOf(index.terms(), grows) && index.constant() >= 0;
+}
+
+// Whether each trip of the loop moves the index forward by as much, or not at all.
+bool movesEvenly(const AffineExpr& index, int loop) {
+  return movesForward(index) &&
+         allOf(index.terms(), [&](const AffineTerm& term) { return term.isLeaf() || !term.operands[0].usesDim(loop); });
 }
 
 LoopSpace spaceOf(const Structured& op) {
@@ -32,8 +42,9 @@ LoopSpace spaceOf(const Structured& op) {
                   op.isParallel(), Ints(op.numLoops(), 1), op.staticExtents()};
   for (const AffineMap& map : op.maps()) {
     for (const AffineExpr& index : map.results) {
-      for (int loop = 0; loop < op.numLoops() && !movesForward(index); ++loop) {
-        if (index.usesDim(loop)) space.periods[loop] = std::lcm(space.periods[loop], panelWidth(map, loop));
+      for (int loop = 0; loop < op.numLoops(); ++loop) {
+        if (index.usesDim(loop) && !movesEvenly(index, loop))
+          space.periods[loop] = std::lcm(space.periods[loop], panelWidth(map, loop));
       }
     }
   }
@@ -46,22 +57,20 @@ std::optional<Follower> followerOf(const Member& user, const AffineExpr& index) 
   std::erase_if(tiled,
                 [&](int64_t loop) { return user.follows[loop].loop < 0 || !index.usesDim(static_cast<int>(loop)); });
   if (tiled.empty()) return Follower();
-  if (tiled.size() > 1 || !movesForward(index) || index.constant() > kLargestReach) return std::nullopt;
-  Follower follower = user.follows[tiled[0]];
-  int64_t reach = index.constant();
-  for (const AffineTerm& term : index.terms()) {
-    const int64_t extent = user.space.extents[term.position];
-    if (term.coefficient > kLargestReach) return std::nullopt;
-    if (term.position == tiled[0]) {
-      follower.scale *= term.coefficient;
-      follower.halo *= term.coefficient;
-    } else if (extent < 1 || extent > kLargestReach) {
-      return std::nullopt;
-    } else {
-      reach += term.coefficient * (extent - 1);
-    }
+  if (tiled.size() > 1 || !movesEvenly(index, static_cast<int>(tiled[0]))) return std::nullopt;
+  Ints last(user.follows.size(), 0);
+  for (int loop = 0; loop < count(last); ++loop) {
+    if (loop == tiled[0] || !index.usesDim(loop)) continue;
+    if (user.space.extents[loop] < 1 || user.space.extents[loop] > kLargestReach) return std::nullopt;
+    last[loop] = user.space.extents[loop] - 1;
   }
-  follower.halo += reach;
+  const int64_t reach = index.evaluate(last.data(), nullptr);
+  last[tiled[0]] = 1;
+  const int64_t slope = index.evaluate(last.data(), nullptr) - reach;
+  if (std::min(reach, slope) < 0 || std::max(reach, slope) > kLargestReach) return std::nullopt;
+  Follower follower = user.follows[tiled[0]];
+  follower.scale *= slope;
+  follower.halo = follower.halo * slope + reach;
   return std::max(follower.scale, follower.halo) <= kLargestReach ? std::optional(follower) : std::nullopt;
 }
 

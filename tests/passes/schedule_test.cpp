@@ -362,5 +362,20 @@ TEST_CASE("SPMD refuses what it cannot split, and ids that do not exist") {
   CHECK(failsWith([&] { kernel(2, 2, square, square); }, "there is no processor 2 among 2"));
 }
 
+TEST_CASE("a loop is tiled beside another that its index divides") {
+  const std::string text = R"(func.func @f(%x: tensor<80xf32>, %y: tensor<37x7xf32>) -> tensor<37x7xf32> {
+    %r = linalg.generic {iterator_types = ["parallel", "parallel"],
+        indexing_maps = [affine_map<(i, k) -> (2 * i + (k + 4) floordiv 3)>, affine_map<(i, k) -> (i, k)>]}
+        ins(%x : tensor<80xf32>) outs(%y : tensor<37x7xf32>) {
+    ^bb0(%a: f32, %b: f32):
+      %sum = arith.addf %a, %b : f32
+      linalg.yield %sum : f32
+    } -> tensor<37x7xf32>
+    return %r : tensor<37x7xf32>
+  })";
+  CHECK(changesAndKeepsResults(text, {"--linalg-tile=tile-sizes=5,0"}, {.compiles = true}));
+  CHECK(failsWith(text, {"--linalg-tile=tile-sizes=0,2"}, "cannot be tiled along loop 1"));
+}
+
 }  // namespace
 }  // namespace weft::testing
