@@ -6,6 +6,11 @@
 #include "passes/analysis/constants.h"
 
 namespace weft {
+namespace {
+
+constexpr int64_t kMostSpelledOut = 16;
+
+}  // namespace
 
 LoopDependence::LoopDependence(const Structured& op) : numLoops_(op.numLoops()) {
   const auto setOf = [&](auto holds) {
@@ -62,6 +67,19 @@ const Op* productOfSum(const Structured& op) {
   if (!op.isRegroupable() || !op.accumulation()->first->isFloatSum()) return nullptr;
   const Value term = op.accumulation()->second;
   return term.hasOneUse() && op.op()->defines(term) ? term.definedBy("arith.mulf") : nullptr;
+}
+
+Ints spelledOutLoops(const Structured& op) {
+  if (!op.op()->attr(kUnrollAndJam) || !op.isElementwise() || !op.isPure()) return {};
+  const Shape extents = op.staticExtents();
+  Ints loops;
+  int64_t left = op.op()->intAttr(kUnrollAndJam);
+  for (int loop = op.numLoops() - 1; loop >= 0 && left > 1 && left <= kMostSpelledOut; --loop) {
+    if (extents[loop] < 1 || left % extents[loop] != 0) break;
+    if (extents[loop] > 1) loops.insert(loops.begin(), loop);
+    left /= extents[loop];
+  }
+  return left == 1 ? loops : Ints();
 }
 
 bool dependsOnConstantsAlone(Value array, int reach) {

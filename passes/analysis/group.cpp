@@ -48,6 +48,7 @@ LoopSpace spaceOf(const Structured& op) {
       }
     }
   }
+  for (int64_t loop : spelledOutLoops(op)) space.periods[loop] = 0;
   return space;
 }
 

@@ -103,6 +103,7 @@ int64_t shortLastAxis(const Structured& op, const Shape& extents) {
 
 void scheduleBody(const Target& target, const Structured& op, const TileExtents& extents) {
   Op* raw = op.op();
+  if (!spelledOutLoops(op).empty()) return;
   if (const int64_t last = shortLastAxis(op, extents.most); last > 0 && !raw->attr(kOrder) && !raw->attr(kUnrollAndJam))
     return raw->setAttr(kUnrollAndJam, Attr::integer(raw->context(), last));
   if (const Ints order = chooseOrder(op); order != iota(op.numLoops()) && !raw->attr(kOrder))

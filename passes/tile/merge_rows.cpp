@@ -2,6 +2,7 @@
 
 #include "ir/support.h"
 #include "passes/analysis/aliasing.h"
+#include "passes/analysis/body.h"
 #include "passes/tile/operand_maps.h"
 
 namespace weft {
@@ -40,9 +41,9 @@ Outcome mergeShortRows(const Structured& op, Rewriter& rewriter) {
   OperandMaps nest{op.op()->operands(), op.maps(), {}};
   Ints kept = loops;
   // The row lies in front of a last axis that is spelled out, and its end is then dear at any length.
-  const bool isSpelledOut = !!op.op()->attr(kUnrollAndJam);
-  const int row = count(loops) - (isSpelledOut ? 2 : 1);
-  for (int at = row - 1; at >= 0 && (isSpelledOut || extents[loops[row]] < kShortRow); --at) {
+  const int numSpelledOut = count(spelledOutLoops(op));
+  const int row = count(loops) - 1 - numSpelledOut;
+  for (int at = row - 1; at >= 0 && (numSpelledOut > 0 || extents[loops[row]] < kShortRow); --at) {
     const auto [outer, inner] = std::pair<int, int>(loops[at], loops[row]);
     const auto givesExtent = [&, outer = outer](const AffineMap& map) { return contains(map.dims(), outer); };
     if (op.isParallel()[outer] != op.isParallel()[inner] || !anyOf(nest.maps, givesExtent) ||

@@ -1,5 +1,6 @@
 // Structured ops on memrefs become loops around their scalar bodies.
 #include "passes/analysis/aliasing.h"
+#include "passes/analysis/body.h"
 #include "passes/builtin_passes.h"
 #include "passes/schedule/schedule.h"
 #include "passes/tile/merge_rows.h"
@@ -47,15 +48,9 @@ class LoopBuilder {
     fill_ = reduces_ ? fillBefore(op_) : nullptr;
     if (reduces_ && op_.op()->attr(kUnrollAndJam))
       jammed_ = std::clamp<int64_t>(op_.op()->intAttr(kUnrollAndJam), 1, kMostJammed);
-    // A short last axis is spelled out, which leaves the loop in front of it to the vectors.
-    const bool spellsOut = style_ == Style::Scheduled && op_.isElementwise() && op_.isPure() &&
-                           op_.op()->attr(kUnrollAndJam) && !order_.empty() &&
-                           extents_[order_.back()] == op_.op()->intAttr(kUnrollAndJam) &&
-                           extents_[order_.back()].extent() <= kMostJammed;
-    if (spellsOut) {
-      spelledOut_ = order_.back();
-      order_.pop_back();
-    }
+    // Short last loops are spelled out, which leaves the one in front of them to the vectors.
+    if (style_ == Style::Scheduled) spelledOut_ = spelledOutLoops(op_);
+    std::erase_if(order_, [&](int64_t loop) { return contains(spelledOut_, loop); });
     build(0);
     if (outermost_) outermost_->setAttr(kNote, note());
     if (fill_) rewriter_.erase(fill_);
@@ -186,8 +181,13 @@ class LoopBuilder {
 
   void buildBody() {
     std::vector<Values> stores;
-    for (int64_t step = 0; step < (spelledOut_ < 0 ? 1 : extents_[spelledOut_].extent()); ++step) {
-      if (spelledOut_ >= 0) point_[spelledOut_] = step;
+    const int64_t numPoints = product(mapped(spelledOut_, [&](int64_t loop) { return extents_[loop].extent(); }));
+    for (int64_t number = 0; number < numPoints; ++number) {
+      int64_t stride = numPoints;
+      for (int64_t loop : spelledOut_) {
+        stride /= extents_[loop].extent();
+        point_[loop] = number / stride % extents_[loop].extent();
+      }
       const Values results = evaluate(nullptr)(op_.body().back()->operands());
       for (int at = 0; at < count(results); ++at)
         stores.push_back(Values{results[at]} + addressOf(op_.numInputs() + at));
@@ -227,7 +227,7 @@ class LoopBuilder {
   Ints order_;
   bool reduces_ = false;
   int64_t jammed_ = 1;
-  int64_t spelledOut_ = -1;
+  Ints spelledOut_;
   Op* fill_ = nullptr;
   Op* outermost_ = nullptr;
 };
