@@ -60,6 +60,7 @@ constexpr Declaration kDeclarations[] = {
     {kFused, Flag},
     {kOrder, Integers},
     {.name = kUnrollAndJam, .holds = Integer, .formerName = "weft.abreast"},
+    {kCold, Flag},
     {kShared, Flag},
     {.name = kTiles, .holds = Fields, .fields = kTileFields},
     {.name = kRegisters, .holds = Fields, .fields = kRegisterFields},

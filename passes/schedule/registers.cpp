@@ -195,36 +195,136 @@ RegisterSchedule chooseShape(const Problem& problem) {
   return best;
 }
 
-// Among the many layers of a model, a light one is not worth the host compiler's time.
-bool isWorthLongCode(const Structured& op, const Contraction& loops) {
-  const Shape extents = op.staticExtents();
-  const double rows = contains(extents, dynamic) ? kAssumedRows : tripsOf(loops.batch + loops.m, extents);
-  const Op* last = op.op()->parent()->front();
-  for (int64_t seen = 0; last && seen < kOpsOfShortProgram; ++seen) last = last->next();
-  return !last || rows * tripsOf(loops.k + loops.n, extents) >= kStepsOfHeavyLayer;
-}
+/// Decides what goes with the shape of a tile: packing, prefetching, blocks of the sum and unrolling.
+class RegisterChooser {
+ public:
+  RegisterChooser(const Target& target, const Structured& op, const Contraction& loops, const TileExtents& extents)
+      : target_(target),
+        op_(op),
+        loops_(loops),
+        extents_(extents),
+        whole_(op.staticExtents()),
+        problem_(target, op, loops, extents),
+        tile_(chooseShape(problem_)),
+        right_(columnOperand(op, loops)),
+        readers_(tripsOf(loops.m, extents.most) / static_cast<double>(tile_.rows)),
+        terms_(tripsOf(loops.k, extents.most)) {}
 
-int64_t chooseUnroll(const Structured& op, const Contraction& loops, const TileExtents& extents, const Problem& problem,
-                     const RegisterSchedule& tile) {
-  const int64_t sums = tile.rows * tile.vectors;
-  const int64_t steps = mergedExtent(op, loops.k, extents.most);
-  if (loops.k.size() > 1 && steps > 1 && steps <= kShortWindow && steps * sums <= kMostUnrolled / 2) return steps;
-  // g++ regroups the terms of unrolled integer steps, and spills them.
-  if (!op.output().type().element().isFloat()) return 1;
-  // Across several panels, g++ would hoist the rows of an unrolled sum and spill them. Where the rows' places are not
-  // constants, its time grows with the square of the sum's length.
-  const int64_t most = problem.hasOpenRows ? kMostUnrolled / 2 : kMostUnrolled;
-  if (problem.columns <= tile.vectors * tile.lanes && steps > 1 &&
-      tripsOf(loops.k, extents.most) <= static_cast<double>(std::min<int64_t>(64, most / sums)))
-    return steps;
-  // A loop that slides gives way to a shorter one, which must not be spelled out.
-  const bool isLong = orLarge(steps) >= kManyTerms && tile.rows > 1 && productOfSum(op) && !problem.loadsForEachSum() &&
-                      !loops.slidesAlongRows(op.maps(), loops.k.back());
-  if (isLong && sums <= kSumsOfShortStep && isWorthLongCode(op, loops)) return kStepsOfLongTrip;
-  // In a short loop over a low tile, g++ loads the columns again for every row.
-  const bool isLow = tile.rows > 1 && tile.rows <= 4 && loops.k.size() == 1;
-  return isLow || (tile.prefetches && sums <= kSumsOfShortStep) ? 4 : 1;
-}
+  RegisterSchedule run() {
+    choosePacking();
+    if (!op_.op()->attr(kCold)) {
+      choosePrefetches();
+      tile_.unroll = chooseUnroll();
+    }
+    chooseDepth();
+    const bool isSpelledOut = tile_.unroll > 1 && tile_.unroll == mergedExtent(op_, loops_.k, extents_.most);
+    const bool isCrowded = 2 * tile_.rows * tile_.vectors >= target_.vectorRegisters;
+    tile_.pinsSums = isSpelledOut && isCrowded && target_.vectorBytes == kBytesOfPinnedSum && productOfSum(op_);
+    return tile_;
+  }
+
+ private:
+  const AffineMap& rightMap() const { return op_.maps()[right_]; }
+  int64_t width() const { return tile_.vectors * tile_.lanes; }
+  double bytesOf(double elements) const { return elements * static_cast<double>(columnBytes(op_, loops_)); }
+  bool overflowsL2(const Ints& loops) const {
+    return bytesOf(tripsOf(loops, whole_)) > static_cast<double>(target_.l2Bytes);
+  }
+  bool canStream() const {
+    return problem_.isBlocked && problem_.panel == 0 && isUnitStride(op_, right_, loops_.column());
+  }
+  bool isStreamed() const { return canStream() && !tile_.packsColumns; }
+  bool isPlain() const { return loops_.m.size() == 1 && loops_.k.size() == 1 && !tile_.packsRows; }
+
+  void choosePacking() {
+    const bool isRagged = problem_.hasOpenColumns || (problem_.columns % tile_.lanes != 0 && rightMap().isProjection());
+    // Vectors that straddle cache lines cost little from L1, but twice as much from L2.
+    const bool overflowsL1 = rightMap().isProjection() && bytesOf(terms_ * static_cast<double>(problem_.columns)) >
+                                                              2.0 * static_cast<double>(target_.l1Bytes);
+    tile_.packsColumns = problem_.panel == 0 && loops_.isSharedByRows(rightMap()) &&
+                         (problem_.isBlocked ? std::ceil(readers_) >= (canStream() ? kReadersWorthPacking : 2)
+                                             : (isRagged && readers_ > 1) || (readers_ >= kManyReaders && overflowsL1));
+    tile_.packsRows = loops_.k.size() == 1 && problem_.columns > width() && anyOf(readInputs(op_), [&](int64_t input) {
+                        const AffineMap& map = op_.maps()[input];
+                        return loops_.hasRows(map) && !loops_.hasColumns(map) &&
+                               !runsAlongLastAxis(op_, static_cast<int>(input), loops_.k[0]);
+                      });
+    if (canStream() && tile_.packsColumns && isPlain() && whole_[loops_.row()] == dynamic && !op_.isOrdered())
+      tile_.fewRows = (kReadersWorthPacking - 1) * tile_.rows;
+  }
+
+  bool prefetchesPanels() const {
+    const double weights = bytesOf(tripsOf(loops_.k + loops_.n, whole_));
+    // Weights that fit L2 are there from the second tile of rows on.
+    const bool areFar = tripsOf(loops_.m, extents_.most) == tripsOf(loops_.m, whole_)
+                            ? weights >= static_cast<double>(target_.l1Bytes)
+                            : 2 * weights > static_cast<double>(target_.l2Bytes);
+    const double lines = bytesOf(static_cast<double>(width())) / kCacheLine;
+    const bool hasFewReaders =
+        readers_ > 1 && (readers_ <= kFewReadersPerLine * lines || (problem_.isBlocked && loops_.m.size() > 1));
+    return areFar && hasFewReaders && loops_.isSharedByRows(rightMap());
+  }
+
+  void choosePrefetches() {
+    tile_.prefetches =
+        !tile_.packsRows && (problem_.panel > 0 ? prefetchesPanels() : problem_.isBlocked && tile_.packsColumns);
+    if (isStreamed() && isPlain() && readers_ > 1) tile_.prefetches = true;
+    const bool isStatic = !contains(whole_, dynamic);
+    // The layers of an open image may all be small, and take long enough to compile.
+    tile_.prefetchesResults = overflowsL2(loops_.batch + loops_.m + loops_.n) && terms_ >= kManyTerms &&
+                              tile_.rows > 1 && (isStatic || (problem_.isBlocked && problem_.panel == 0 && isPlain()));
+    tile_.prefetchesRows = problem_.panel > 0 && !tile_.prefetches && !tile_.packsRows && loops_.k.size() == 1 &&
+                           terms_ >= kManyTerms && isStatic && overflowsL2(loops_.m + loops_.k);
+  }
+
+  // Columns that one strip reads are as many streams as the block is deep, and the processor follows only a few.
+  void chooseDepth() {
+    const int64_t depth = !isStreamed()      ? blockOfColumns(target_, columnBytes(op_, loops_)).first
+                          : tile_.prefetches ? tile_.streamed().depth
+                                             : 16;
+    tile_.depth = terms_ <= static_cast<double>(problem_.panel > 0 ? 3 * depth : depth + depth / 4) ? 0 : depth;
+  }
+
+  // Among the many layers of a model, a light one is not worth the host compiler's time.
+  bool isWorthLongCode() const {
+    const double rows = contains(whole_, dynamic) ? kAssumedRows : tripsOf(loops_.batch + loops_.m, whole_);
+    const Op* last = op_.op()->parent()->front();
+    for (int64_t seen = 0; last && seen < kOpsOfShortProgram; ++seen) last = last->next();
+    return !last || rows * tripsOf(loops_.k + loops_.n, whole_) >= kStepsOfHeavyLayer;
+  }
+
+  int64_t chooseUnroll() const {
+    const int64_t sums = tile_.rows * tile_.vectors;
+    const int64_t steps = mergedExtent(op_, loops_.k, extents_.most);
+    if (loops_.k.size() > 1 && steps > 1 && steps <= kShortWindow && steps * sums <= kMostUnrolled / 2) return steps;
+    // g++ regroups the terms of unrolled integer steps, and spills them.
+    if (!op_.output().type().element().isFloat()) return 1;
+    // Across several panels, g++ would hoist the rows of an unrolled sum and spill them. Where the rows' places are not
+    // constants, its time grows with the square of the sum's length.
+    const int64_t most = problem_.hasOpenRows ? kMostUnrolled / 2 : kMostUnrolled;
+    if (problem_.columns <= width() && steps > 1 && terms_ <= static_cast<double>(std::min<int64_t>(64, most / sums)))
+      return steps;
+    // A loop that slides gives way to a shorter one, which must not be spelled out.
+    const bool isLong = orLarge(steps) >= kManyTerms && tile_.rows > 1 && productOfSum(op_) &&
+                        !problem_.loadsForEachSum() && !loops_.slidesAlongRows(op_.maps(), loops_.k.back());
+    if (isLong && sums <= kSumsOfShortStep && isWorthLongCode()) return kStepsOfLongTrip;
+    // In a short loop over a low tile, g++ loads the columns again for every row.
+    const bool isLow = tile_.rows > 1 && tile_.rows <= 4 && loops_.k.size() == 1;
+    return isLow || (tile_.prefetches && sums <= kSumsOfShortStep) ? 4 : 1;
+  }
+
+  const Target& target_;
+  const Structured& op_;
+  const Contraction& loops_;
+  const TileExtents& extents_;
+  Shape whole_;
+  Problem problem_;
+  RegisterSchedule tile_;
+  /// The operand with the columns, and how many strips of a tile read it.
+  int right_;
+  double readers_;
+  double terms_;
+};
 
 }  // namespace
 
@@ -306,65 +406,7 @@ bool needsBlocking(const Target& target, const Structured& op, const Contraction
 
 RegisterSchedule chooseRegisters(const Target& target, const Structured& op, const Contraction& loops,
                                  const TileExtents& extents) {
-  const Problem problem(target, op, loops, extents);
-  RegisterSchedule best = chooseShape(problem);
-  const int64_t width = best.vectors * best.lanes;
-  const int right = columnOperand(op, loops);
-  const double readers = tripsOf(loops.m, extents.most) / static_cast<double>(best.rows);
-  const bool isRagged =
-      problem.hasOpenColumns || (problem.columns % best.lanes != 0 && op.maps()[right].isProjection());
-  // Vectors that straddle cache lines cost little from L1, but twice as much from L2.
-  const bool overflowsL1 =
-      op.maps()[right].isProjection() &&
-      tripsOf(loops.k, extents.most) * static_cast<double>(problem.columns * columnBytes(op, loops)) >
-          2.0 * static_cast<double>(target.l1Bytes);
-  const bool canStream = problem.isBlocked && problem.panel == 0 && isUnitStride(op, right, loops.column());
-  best.packsColumns = problem.panel == 0 && loops.isSharedByRows(op.maps()[right]) &&
-                      (problem.isBlocked ? std::ceil(readers) >= (canStream ? kReadersWorthPacking : 2)
-                                         : (isRagged && readers > 1) || (readers >= kManyReaders && overflowsL1));
-  best.packsRows = loops.k.size() == 1 && problem.columns > width && anyOf(readInputs(op), [&](int64_t input) {
-                     const AffineMap& map = op.maps()[input];
-                     return loops.hasRows(map) && !loops.hasColumns(map) &&
-                            !runsAlongLastAxis(op, static_cast<int>(input), loops.k[0]);
-                   });
-  const Shape whole = op.staticExtents();
-  const double weights = tripsOf(loops.k + loops.n, whole) * static_cast<double>(columnBytes(op, loops));
-  // Weights that fit L2 are there from the second tile of rows on.
-  const bool areFar = tripsOf(loops.m, extents.most) == tripsOf(loops.m, whole)
-                          ? weights >= static_cast<double>(target.l1Bytes)
-                          : 2 * weights > static_cast<double>(target.l2Bytes);
-  const double lines = static_cast<double>(width * columnBytes(op, loops)) / kCacheLine;
-  const bool hasFewReaders =
-      readers > 1 && (readers <= kFewReadersPerLine * lines || (problem.isBlocked && loops.m.size() > 1));
-  best.prefetches =
-      !best.packsRows && (problem.panel > 0 ? areFar && hasFewReaders && loops.isSharedByRows(op.maps()[right])
-                                            : problem.isBlocked && best.packsColumns);
-
-  const bool isStreamed = canStream && !best.packsColumns;
-  const bool isPlain = loops.m.size() == 1 && loops.k.size() == 1 && !best.packsRows;
-  if (isStreamed && isPlain && readers > 1) best.prefetches = true;
-  if (canStream && best.packsColumns && isPlain && whole[loops.row()] == dynamic && !op.isOrdered())
-    best.fewRows = (kReadersWorthPacking - 1) * best.rows;
-  // Columns that one strip reads are as many streams as the block is deep, and the processor follows only a few.
-  const int64_t depth = !isStreamed       ? blockOfColumns(target, columnBytes(op, loops)).first
-                        : best.prefetches ? best.streamed().depth
-                                          : 16;
-  const double terms = tripsOf(loops.k, extents.most);
-  best.depth = terms <= static_cast<double>(problem.panel > 0 ? 3 * depth : depth + depth / 4) ? 0 : depth;
-
-  const double results = tripsOf(loops.batch + loops.m + loops.n, whole) * static_cast<double>(columnBytes(op, loops));
-  // The layers of an open image may all be small, and take long enough to compile.
-  best.prefetchesResults = results > static_cast<double>(target.l2Bytes) && terms >= kManyTerms && best.rows > 1 &&
-                           (!contains(whole, dynamic) || (problem.isBlocked && problem.panel == 0 && isPlain));
-  const double rows = tripsOf(loops.m + loops.k, whole) * static_cast<double>(columnBytes(op, loops));
-  best.prefetchesRows = problem.panel > 0 && !best.prefetches && !best.packsRows && loops.k.size() == 1 &&
-                        terms >= kManyTerms && !contains(whole, dynamic) && rows > static_cast<double>(target.l2Bytes);
-
-  best.unroll = chooseUnroll(op, loops, extents, problem, best);
-  const bool isSpelledOut = best.unroll > 1 && best.unroll == mergedExtent(op, loops.k, extents.most);
-  const bool isCrowded = 2 * best.rows * best.vectors >= target.vectorRegisters;
-  best.pinsSums = isSpelledOut && isCrowded && target.vectorBytes == kBytesOfPinnedSum && productOfSum(op);
-  return best;
+  return RegisterChooser(target, op, loops, extents).run();
 }
 
 }  // namespace weft
