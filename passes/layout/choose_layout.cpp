@@ -16,6 +16,7 @@ namespace {
 constexpr int64_t kReadsWorthCopy = 16;
 constexpr int64_t kShortAxis = 4;
 constexpr int64_t kManyTerms = 32;
+constexpr int64_t kManyChannels = 32;
 
 bool isLong(int64_t extent, int64_t least) { return extent == dynamic || extent >= least; }
 
@@ -158,6 +159,16 @@ class LayoutChooser {
     return followsInput || isWindowed(ofData) || alongWeights > 1.5 * alongData ? own : present;
   }
 
+  // The rows of a register tile read an image a channel at a time, each from another cache line unless those are last.
+  static int64_t lastLoopFor(const Structured& op, int input, int64_t column) {
+    const AffineMap& map = op.maps()[input];
+    if (map.usesDim(static_cast<int>(column)) || !isWindowed(map)) return column;
+    const Ints steps = op.reductionLoops();
+    const auto channels = std::ranges::find_if(
+        steps, [&](int64_t loop) { return contains(map.dims(), loop) && op.staticExtents()[loop] >= kManyChannels; });
+    return channels == steps.end() ? column : *channels;
+  }
+
   Op* putLast(Op* raw, int input, int64_t loop) {
     const Structured op(raw);
     const int axis = axisWith(op.maps()[input], loop);
@@ -197,7 +208,7 @@ class LayoutChooser {
     const Ints leader = readStored(raw);
     const int64_t column = columnsFor(Structured(raw), !leader.empty());
     for (int input = 0; column >= 0 && input < Structured(raw).numInputs(); ++input) {
-      if (!raw->operand(input).constant()) raw = putLast(raw, input, column);
+      if (!raw->operand(input).constant()) raw = putLast(raw, input, lastLoopFor(Structured(raw), input, column));
     }
     const Structured op(raw);
     Ints order = orderAfter(op, leader);

@@ -39,6 +39,18 @@ TEST_CASE("a tile takes as many lines as fill the strips of its register tile") 
   CHECK(network.isRight());
 }
 
+TEST_CASE("an input with many channels gets them last") {
+  const std::string text = R"(func.func @f(%x: tensor<1x40x9x9xf32>, %w: tensor<32x40x3x3xf32>)
+      -> tensor<1x32x5x5xf32> {
+    %y = array.conv %x, %w {strides = [2, 2], low = [1, 1], high = [1, 1]}
+    return %y : tensor<1x32x5x5xf32>
+  })";
+  const Network network(text);
+  // Three pixels of a line are then one run.
+  CHECK(mentions(network.source(), "k < 120;"));
+  CHECK(network.isRight());
+}
+
 TEST_CASE("the rows of a large image are asked for early") {
   const Network large(pointwise(40, 128, 32));
   CHECK(mentions(large.source(), "prefetch_far(x"));
