@@ -249,6 +249,8 @@ struct Convolution {
   Ints low = {};
   Ints high = {};
   int64_t groups = 1;
+  /// Allows Winograd's method, which rounds otherwise than a sum of products.
+  bool reassoc = false;
 };
 
 Tensor conv(const Operand& x, const Operand& filters, const Convolution& how = {});

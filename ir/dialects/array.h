@@ -18,7 +18,9 @@ Type inferredType(const Op* op);
 Shape broadcastShape(const Types& types);
 /// The axes that a reduction, `argmin` or `argmax` works along, sorted.
 Ints reducedAxes(Attr attrs, int rank);
-bool keepsDims(Attr attrs);
+/// Whether the attribute stands alone or is true. Throws an Error if it is no flag.
+bool isSet(Attr attrs, std::string_view flag);
+inline bool keepsDims(Attr attrs) { return isSet(attrs, "keepdims"); }
 /// What a composite builds, as a region of its own that takes the operands.
 Region* expansionOf(const OpState& state);
 

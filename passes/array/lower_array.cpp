@@ -85,8 +85,10 @@ Value lowerContract(Op* op, const Values& operands, Rewriter& rewriter) {
   nest.read(operands[1], right);
   const Type element = operands[0].type().element();
   return nest.buildContraction(iota(op->type().rank()), element, [&](const Values& x) {
-    return Values{
-        combineElements(rewriter, "add", x[2], combineElements(rewriter, "mul", x[0], x[1], element), element)};
+    const Value sum =
+        combineElements(rewriter, "add", x[2], combineElements(rewriter, "mul", x[0], x[1], element), element);
+    if (isSet(op->attrs(), "reassoc") && element.isFloat()) allow(sum.definingOp(), "reassoc");
+    return Values{sum};
   });
 }
 

@@ -89,7 +89,8 @@ Tensor conv(const Operand& x, const Operand& filters, const Convolution& how) {
                             {"dilations", how.dilations},
                             {"low", how.low},
                             {"high", how.high},
-                            {"groups", how.groups}}));
+                            {"groups", how.groups},
+                            {"reassoc", how.reassoc}}));
 }
 
 Tensor concat(const std::vector<Operand>& parts, int64_t axis) {

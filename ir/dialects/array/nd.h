@@ -193,7 +193,8 @@ struct Sliding {
 
 Expr matmul(Expr a, Expr b);
 Expr einsum(std::string_view spec, const Exprs& operands);
-Expr conv(Expr x, Expr w, Sliding sliding, int64_t groups);
+/// With `reassoc`, floats may be rearranged by any rule of algebra, as under `fastmath<reassoc>`.
+Expr conv(Expr x, Expr w, Sliding sliding, int64_t groups, bool reassoc = false);
 
 // reductions.cpp
 

@@ -139,7 +139,7 @@ constexpr Primitive kPrimitives[] = {
     {"array.gather", atLeast(1), "or_zero", inferGather},
     {"array.scatter_at", 3, "axis combine", inferScatterAt},
     {"array.concat", atLeast(1), "axis", inferConcat},
-    {"array.contract", 2, "left right rank", inferContract},
+    {"array.contract", 2, "left right rank reassoc", inferContract},
     {"array.reduce", 1, "axes combine keepdims", inferReduce},
     {"array.scan", 1, "axis combine", inferScan},
 };
@@ -198,10 +198,10 @@ Ints reducedAxes(Attr attrs, int rank) {
   return axes;
 }
 
-bool keepsDims(Attr attrs) {
-  const Attr keep = attrs.get("keepdims");
-  if (keep && !keep.isInteger() && !keep.is(AttrKind::Unit)) fail("'keepdims' must be true or false");
-  return keep.is(AttrKind::Unit) || keep.scalar().asInt() != 0;
+bool isSet(Attr attrs, std::string_view flag) {
+  const Attr value = attrs.get(flag);
+  if (value && !value.isInteger() && !value.is(AttrKind::Unit)) fail("'{}' must be true or false", flag);
+  return value.is(AttrKind::Unit) || value.scalar().asInt() != 0;
 }
 
 }  // namespace weft

@@ -1,4 +1,5 @@
 // matmul, einsum and conv.
+#include "ir/dialects/array.h"
 #include "ir/dialects/array/composite.h"
 #include "ir/dialects/weft.h"
 
@@ -94,7 +95,7 @@ Expr buildConv(const Call& call) {
   requireSameElements(call.name(), call.tensor(0, Accepts::Numbers).type(), call.tensor(1).type());
   return conv(call[0], call[1],
               {call.integers("strides", Ints()), call.integers("dilations", Ints()), amounts("low"), amounts("high")},
-              call.integer("groups", 1));
+              call.integer("groups", 1), isSet(call.attrs(), "reassoc"));
 }
 
 Expr buildMatmul(const Call& call) {
@@ -109,7 +110,7 @@ Expr buildEinsum(const Call& call) {
 
 constexpr Composite kOps[] = {{"array.matmul", 2, "", buildMatmul},
                               {"array.einsum", atLeast(1), "spec", buildEinsum},
-                              {"array.conv", 2, "strides dilations low high groups", buildConv}};
+                              {"array.conv", 2, "strides dilations low high groups reassoc", buildConv}};
 
 }  // namespace
 
@@ -160,7 +161,7 @@ Expr einsum(std::string_view spec, const Exprs& operands) {
   return transpose(total.expr, positionsIn(total.labels, result));
 }
 
-Expr conv(Expr x, Expr w, Sliding sliding, int64_t groups) {
+Expr conv(Expr x, Expr w, Sliding sliding, int64_t groups, bool reassoc) {
   const int numAxes = x.rank() - 2;
   if (numAxes < 1 || numAxes > 3 || w.rank() != x.rank())
     fail("a convolution needs an input and filters of one rank, from 3 to 5, not {} and {}", x.type(), w.type());
@@ -184,7 +185,12 @@ Expr conv(Expr x, Expr w, Sliding sliding, int64_t groups) {
   // Groups are an axis of their own, and need no axis of filters where each has one.
   const bool splits = groups > 1 && filters != 1;
   const auto [xs, rs] = std::pair(std::string("xyz", numAxes), std::string("rst", numAxes));
-  if (groups == 1) return einsum(str("bc{0}{1},fc{1}->bf{0}", xs, rs), {patches, w});
+  if (groups == 1) {
+    const Expr sums = einsum(str("bc{0}{1},fc{1}->bf{0}", xs, rs), {patches, w});
+    if (Op* sum = sums.value().definedBy("array.contract"); sum && reassoc)
+      sum->setAttr("reassoc", Attr::unit(sum->context()));
+    return sums;
+  }
   const Indices within = subrange(patches.extents(), 2);
   Expr grouped;
   if (const auto channels = w.extent(1).constant()) {

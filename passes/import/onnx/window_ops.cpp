@@ -146,8 +146,9 @@ constexpr Rule kRules[] = {
 
 std::span<const Rule> windowRules() { return kRules; }
 
+// ONNX leaves it to the runtime how a convolution is rounded.
 Expr convolve(const Node& node, Expr x, Expr w) {
-  return conv(x, w, paddedWindow(node, x, tapsOf(w)), node.integer("group", 1));
+  return conv(x, w, paddedWindow(node, x, tapsOf(w)), node.integer("group", 1), x.element().isFloat());
 }
 
 }  // namespace weft::onnx
