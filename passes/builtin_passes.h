@@ -41,6 +41,7 @@ void simplifySoftmax(Op* module, const PassOptions& options);
 void fuseElementwise(Op* module, const PassOptions& options);
 void simplifyConversions(Op* module, const PassOptions& options);
 void guardExtremes(Op* module, const PassOptions& options);
+void applyWinograd(Op* module, const PassOptions& options);
 void reuseDestinations(Op* module, const PassOptions& options);
 void describeOps(Op* module, const PassOptions& options);
 void foldConstants(Op* module, Evaluator evaluate);

@@ -38,6 +38,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"simplify-conversions", "Adds small integers before it converts them, and does not narrow what is widened again", simplifyConversions},
     {"choose-layout", "Chooses the order of each temporary's axes", chooseLayout, "target="},
     {"pack-constants", "Cuts the constant operand of a contraction into panels", packConstants, "target="},
+    {"winograd", "Computes large 3x3 convolutions with 16 products in place of 36", applyWinograd, "target="},
     {"describe-ops", "Notes on each structured op the formula for its comment", describeOps},
     {"reuse-destinations", "Lets ops write over an input that ends there, in place, or to a loop's spare buffer", reuseDestinations},
     {"lower-pads", "Lets a product write its result into the padded array that is made of it", lowerPads},
@@ -109,13 +110,13 @@ SplitPipeline SplitPipeline::named(std::string_view name, std::string_view targe
   const Pipeline nests = {"--contract-products", "--loop-invariant-code-motion", "--privatize", "--split-loops",
                           "--raise-loops",       "--parallelize-loops"};
   // Callers share the op that gives a result, and would not find it within a branch.
-  const Pipeline guards = spmd ? Pipeline() : Pipeline{"--guard-extremes"};
-  const Pipeline layout =
-      guards +
-      Pipeline{"--split-operands", "--pair-products", "--simplify-conversions", "--fold-constants",
-               str("--choose-layout=target={}", widest)} +
-      clean +
-      Pipeline{"--fold-constants", str("--pack-constants=target={}", widest), "--fold-constants", "--canonicalize"};
+  const auto unlessShared = [&](const std::string& pass) { return spmd ? Pipeline() : Pipeline{pass}; };
+  const Pipeline layout = unlessShared("--guard-extremes") +
+                          Pipeline{"--split-operands", "--pair-products", "--simplify-conversions", "--fold-constants",
+                                   str("--choose-layout=target={}", widest)} +
+                          clean +
+                          Pipeline{"--fold-constants", str("--pack-constants=target={}", widest), "--fold-constants"} +
+                          unlessShared(str("--winograd=target={}", widest)) + Pipeline{"--canonicalize"};
   // Callers on different processors must agree on who owns a tile.
   const std::string tilesFor = spmd && isList ? str(" tiles-for={}", widest) : "";
   const Pipeline middle =

@@ -1,0 +1,125 @@
+#include <cmath>
+
+#include "tests/onnx_files.h"
+
+namespace weft::testing {
+namespace {
+
+constexpr const char* kSame = "low = [1, 1], high = [1, 1], reassoc";
+
+/// A 3x3 convolution whose weights are constants.
+struct Layer {
+  Shape image = {1, 64, 20, 20};
+  int64_t filters = 64;
+  std::string attrs = kSame;
+  std::string type = "f32";
+  /// The type's extents, where some are to be open.
+  std::string written = join(image, "x");
+
+  Network network() const {
+    return Network(str(R"(func.func @f(%x: tensor<{0}x{4}>, %w: tensor<{2}x{1}x3x3x{4}>) -> tensor<?x?x?x?x{4}> {{
+      %y = array.conv %x, %w {{{3}}} : tensor<?x?x?x?x{4}>
+      return %y : tensor<?x?x?x?x{4}>
+    }})",
+                       written, image[1], filters, attrs, type));
+  }
+};
+
+bool usesWinograd(const std::string& source) { return mentions(source, "patch_points"); }
+
+Array randomImage(DType type, const Shape& shape) {
+  return randomArguments({{"x", Parameter::Kind::Tensor, type, shape}}, 0, 2, true)[0];
+}
+
+TEST_CASE("Winograd's method is exact on whole numbers") {
+  const Layer layers[] = {{},
+                          {.image = {1, 96, 15, 18}, .filters = 80},
+                          {.image = {3, 70, 11, 13}, .filters = 75},
+                          {.image = {1, 64, 3, 201}, .attrs = "low = [0, 2], high = [1, 0], reassoc"},
+                          {.image = {1, 48, 21, 22}, .attrs = "reassoc = true", .type = "f64"}};
+  for (const Layer& layer : layers) {
+    const Network network = layer.network();
+    INFO(network.text);
+    CHECK(usesWinograd(network.source()));
+    CHECK(network.isRight());
+  }
+}
+
+TEST_CASE("Winograd's method takes open images of any size") {
+  const Network network = Layer{.written = "?x64x?x?"}.network();
+  REQUIRE(usesWinograd(network.source()));
+  const Kernel kernel = compile(network.text, network.options);
+  for (const Shape& shape : {Shape{0, 64, 4, 4}, {1, 64, 2, 5}, {1, 64, 1, 1}, {2, 64, 6, 9}, {1, 64, 3, 130}}) {
+    const Array image = randomImage(DType::F32, shape);
+    CHECK(matches(kernel(image), network.expectedFor(image)));
+  }
+}
+
+TEST_CASE("a convolution gives the same infinities and NaN by Winograd's method") {
+  const Network network = Layer{.image = {1, 64, 19, 20}}.network();
+  REQUIRE(usesWinograd(network.source()));
+  const Kernel kernel = compile(network.text, network.options);
+  for (const double odd : {HUGE_VAL, -HUGE_VAL, std::nan("")}) {
+    for (const int64_t position : {int64_t{0}, int64_t{4321}, network.inputs[0].size() - 1}) {
+      const Array image = network.inputs[0].copy();
+      image.set(position, Scalar::ofFloat(odd));
+      CHECK(matches(kernel(image), network.expectedFor(image)));
+    }
+  }
+}
+
+TEST_CASE("huge pixels neither overflow nor spoil their neighbours under Winograd's method") {
+  Network network = Layer().network();
+  const Array& weights = network.inputs[1];
+  for (int64_t at = 0; at < weights.size(); ++at) weights.set(at, Scalar::ofFloat(at % 2 == 0 ? 0.25 : 0.125));
+  REQUIRE(usesWinograd(network.source()));
+  const Kernel kernel = compile(network.text, network.options);
+  // The sum of the second pair is infinite.
+  for (const double huge : {0x1p100, 0x1p127}) {
+    const Array image = network.inputs[0].copy();
+    for (const int64_t position : {86, 87}) image.set(position, Scalar::ofFloat(huge));
+    CHECK(matches(kernel(image), network.expectedFor(image), {.relative = 1e-6}));
+  }
+}
+
+TEST_CASE("Winograd's method is left out where it is not allowed, or would not pay") {
+  const Layer layers[] = {{.attrs = "low = [1, 1], high = [1, 1]"},
+                          {.attrs = "reassoc = false"},
+                          {.image = {1, 64, 41, 41}, .attrs = "strides = [2, 2], reassoc"},
+                          {.attrs = "dilations = [2, 2], reassoc"},
+                          {.image = {1, 16, 56, 56}},
+                          {.image = {1, 128, 7, 7}, .filters = 128},
+                          {.type = "i32"}};
+  for (const Layer& layer : layers) {
+    const Network network = layer.network();
+    INFO(network.text);
+    CHECK(!usesWinograd(network.source()));
+  }
+  Network shared = Layer().network();
+  shared.options.spmd = true;
+  CHECK(!usesWinograd(shared.source()));
+}
+
+TEST_CASE("the points of a large image are never stored whole") {
+  const std::string source = Layer{.image = {1, 64, 128, 128}}.network().source();
+  CHECK(mentions(source, "patch_points = reinterpret_cast<float*>(&thread_scratch"));
+  CHECK(mentions(source, "products = reinterpret_cast<float*>(&thread_scratch"));
+}
+
+TEST_CASE("an ONNX convolution allows Winograd's method, and passes the check") {
+  const Network network = Layer().network();
+  const Workspace workspace;
+  workspace.write("layer.onnx", proto::Graph()
+                                    .input("x", DType::F32, {"1", "64", "20", "20"})
+                                    .initializer(proto::tensor("w", network.inputs[1]))
+                                    .node("Conv", {"x", "w"}, {"y"}, {"pads=[1,1,1,1]"})
+                                    .output("y")
+                                    .model());
+  CHECK(workspace.expect("weft emit layer.onnx --target x86-64-v3", 0, "patch_points"));
+  saveNpy(workspace.path("x.npy"), network.inputs[0]);
+  CHECK(workspace.expect("weft run layer.onnx --check -i x.npy -o y.npy"));
+  CHECK(matches(loadNpy(workspace.path("y.npy")), network.expectedFor(network.inputs[0])));
+}
+
+}  // namespace
+}  // namespace weft::testing
