@@ -77,8 +77,10 @@ bool mayMeetAddition(Value product) {
   });
 }
 
-// A cheaper spelling for `maximumf` or `minimumf` with a constant bound, or nothing. All of them pass NaN on.
+// A cheaper spelling for the larger or smaller of a float and a constant, or nothing. NaN fares as the op says.
 std::string_view boundedForm(const Op* op) {
+  if ((op->is("weft.larger") || op->is("weft.smaller")) && op->type().isScalar() && op->operand(0).constant())
+    return op->is("weft.larger") ? "max(unseen($0), $1)" : "min(unseen($0), $1)";
   const bool isMaximum = op->is("arith.maximumf");
   if (!isMaximum && !op->is("arith.minimumf")) return {};
   const Op* spread = op->operand(1).definedBy("vector.broadcast");
@@ -87,8 +89,8 @@ std::string_view boundedForm(const Op* op) {
   if (!constant || !(bound.type().isScalar() || constant.isSplat())) return {};
   if (constant.scalar() == Scalar()) return isMaximum ? "positive_part($0)" : "";
   if (!(std::abs(constant.scalar().asFloat()) > 0)) return {};
-  if (op->type().isVector() && op->type().dtype() == DType::F32)
-    return isMaximum ? "at_least($0, $1)" : "at_most($0, $1)";
+  if (op->type().isScalar()) return isMaximum ? "max($0, unseen($1))" : "min($0, unseen($1))";
+  if (op->type().dtype() == DType::F32) return isMaximum ? "at_least($0, $1)" : "at_most($0, $1)";
   return isMaximum ? "max($0, $1)" : "min($0, $1)";
 }
 

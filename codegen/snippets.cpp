@@ -16,6 +16,7 @@ constexpr Snippet kSnippets[] = {
 })"},
     {"minus_zero", "[[gnu::used]] float minus_zero = -0.0f;  // adding it changes no number, which the compiler cannot know"},
     {"rounded", "template <class T> T rounded(T product) { return product + minus_zero; }  // fuses with no other addition"},
+    {"unseen", "template <class T> T unseen(T bound) { return bound + minus_zero; }  // g++ blends a bound that it sees"},
     {"min", "template <class T> T min(T a, T b) { return b < a ? b : a; }"},
     {"max", "template <class T> T max(T a, T b) { return a < b ? b : a; }"},
     {"minimum", R"(// The two orders differ for NaN and for zeros, where joining their bits gives NaN and -0.

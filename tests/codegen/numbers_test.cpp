@@ -162,6 +162,7 @@ TEST_CASE("a constant bound passes NaN on, and orders the zeros") {
       return %same, %sign : !t, !t
     })";
   CHECK(mentions(emit(text, {.target = "x86-64-v3"}).cpp, "at_most("));
+  CHECK(mentions(emit(text, {.pipeline = "plain"}).cpp, "unseen(6.0f)"));
   CHECK(gives(text, {numbers(F32, "nan -nan -inf -2 -0.0 0 7 inf")},
               {numbers(F32, "nan nan 0.36787944 0.36787944 1 1 1 1"), numbers(F32, "nan nan 0 -0.5 -inf inf inf inf")},
               {.relative = 1e-6}));
