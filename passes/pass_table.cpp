@@ -35,7 +35,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"fold-constants", "Computes the arrays that depend on constants alone", withInterpreter(foldConstants)},
     {"split-operands", "Stores what a reduction computes from one side alone", splitOperands},
     {"pair-products", "Lets a sum of products of bytes take two terms in each step", pairProducts},
-    {"simplify-conversions", "Adds small integers before it converts them, and does not narrow what is widened again", simplifyConversions},
+    {"simplify-conversions", "Adds small integers before it converts them, rounds by adding, and does not narrow what is widened again", simplifyConversions},
     {"choose-layout", "Chooses the order of each temporary's axes", chooseLayout, "target="},
     {"pack-constants", "Cuts the constant operand of a contraction into panels", packConstants, "target="},
     {"winograd", "Computes large 3x3 convolutions with 16 products in place of 36", applyWinograd, "target="},

@@ -1,6 +1,6 @@
 // Conversions between floats and small integers cost several additions each, since they change the width of the lanes.
 // A float sum of converted pixels is exact, so it is taken in integers and converted once. A float that is quantized
-// only to be widened again keeps its width.
+// is rounded by an addition, and keeps its width if it is only widened again.
 #include "passes/array/conversions.h"
 
 #include <bit>
@@ -118,62 +118,95 @@ Outcome sumInIntegers(const Structured& op, Rewriter& rewriter) {
   return Outcome::Applied;
 }
 
-bool isRounded(Value x) {
+/// The small integer `middle - kMiddleOfIntegers + offset`, where `middle` is an f32.
+struct Saturated {
+  Value middle;
+  int64_t offset;
+};
+
+// What the op rounds to even before it adds a small whole number, and that number. Else null.
+std::pair<Value, int64_t> roundedAndShifted(Value x) {
   const Op* sum = x.definedBy("arith.addf");
-  const Attr shift = sum ? sum->operand(1).constant() : Attr();
-  const bool isShifted = shift && shift.scalar().asFloat() == std::floor(shift.scalar().asFloat());
-  return (isShifted ? sum->operand(0) : x).definedBy("math.roundeven") != nullptr;
+  const double shift = sum && sum->operand(1).constant() ? sum->operand(1).constant().scalar().asFloat() : NAN;
+  const bool isShifted = shift == std::floor(shift) && std::abs(shift) <= UINT16_MAX;
+  const Op* rounding = (isShifted ? sum->operand(0) : x).definedBy("math.roundeven");
+  if (!rounding) return {};
+  return {rounding->operand(0), isShifted ? static_cast<int64_t>(shift) : 0};
 }
 
-// The f32 that equals the i32, if that is an f32 which was narrowed and widened again; else null.
-Value saturatedFloatFor(Builder& builder, Value word) {
-  const bool isSigned = word.definedBy("arith.extsi") != nullptr;
-  if ((!isSigned && !word.definedBy("arith.extui")) || word.type() != builder.type(DType::I32)) return {};
-  const Op* narrowing = word.definingOp()->operand(0).definedBy(isSigned ? "arith.fptosi" : "arith.fptoui");
-  const Type real = builder.type(DType::F32);
-  if (!narrowing || narrowing->operand(0).type() != real || narrowing->type().isBool()) return {};
+bool narrowsF32(const Op* op) {
+  const bool converts = op && (op->is("arith.fptosi") || op->is("arith.fptoui")) && op->type().isScalar();
+  return converts && op->operand(0).type().dtype() == DType::F32 &&
+         (op->type().dtype() == DType::I8 || op->type().dtype() == DType::I16);
+}
+
+// The addition of `kMiddleOfIntegers` rounds to even by itself.
+Saturated saturate(Builder& builder, const Op* narrowing) {
+  const auto [rounded, offset] = roundedAndShifted(narrowing->operand(0));
+  const Value x = rounded ? rounded : narrowing->operand(0);
+  const bool isSigned = narrowing->is("arith.fptosi");
   const int64_t span = int64_t{1} << bitWidth(narrowing->type().dtype());
-  const Value x = narrowing->operand(0);
-  const Value zero = builder.constant(real, 0);
-  // NaN gives 0.
-  const Value number = isSigned ? builder.make("arith.select", {compare(builder, "oeq", x, x), x, zero})
-                                : builder.make("weft.larger", {zero, x});
-  const Value raised = isSigned ? builder.make("arith.maximumf", {number, builder.constant(real, -span / 2)}) : number;
-  const Value clamped =
-      builder.make("arith.minimumf", {raised, builder.constant(real, (isSigned ? span / 2 : span) - 1)});
-  return isRounded(x) ? clamped : builder.make("math.trunc", {clamped});
+  const int64_t least = (isSigned ? -span / 2 : 0) - offset;
+  // NaN gives 0, which is the least unsigned number.
+  const Value number =
+      isSigned ? builder.make("arith.select", {compare(builder, "oeq", x, x), x, builder.constant(x.type(), -offset)})
+               : x;
+  const Value raised = builder.make("weft.larger", {builder.constant(x.type(), least), number});
+  const Value clamped = builder.make("weft.smaller", {builder.constant(x.type(), least + span - 1), raised});
+  const Value whole = rounded ? clamped : builder.make("math.trunc", {clamped});
+  return {builder.make("arith.addf", {whole, builder.constant(x.type(), kMiddleOfIntegers)}), offset};
+}
+
+// The op that narrowed what the value widens again to an i32, or null.
+const Op* narrowingBehind(Value word) {
+  const bool isSigned = word.definedBy("arith.extsi") != nullptr;
+  if ((!isSigned && !word.definedBy("arith.extui")) || word.type().dtype() != DType::I32) return nullptr;
+  const Op* narrowing = word.definingOp()->operand(0).definedBy(isSigned ? "arith.fptosi" : "arith.fptoui");
+  return narrowsF32(narrowing) ? narrowing : nullptr;
+}
+
+Value wordOf(Builder& builder, const Op* narrowing) {
+  const auto [middle, offset] = saturate(builder, narrowing);
+  return integerFromBits(builder, middle, offset);
 }
 
 Outcome skipNarrowing(Op* op, Rewriter& rewriter) {
-  const Value whole = op->result().isUsed() ? saturatedFloatFor(rewriter, op->result()) : Value();
-  if (!whole) return Outcome::Skipped;
-  const Value shifted = rewriter.make("arith.addf", {whole, rewriter.constant(whole.type(), kMiddleOfIntegers)});
-  return rewriter.replace(op, integerFromBits(rewriter, shifted));
+  const Op* narrowing = op->result().isUsed() ? narrowingBehind(op->result()) : nullptr;
+  return narrowing ? rewriter.replace(op, wordOf(rewriter, narrowing)) : Outcome::Skipped;
 }
 
-// Quantizing and dequantizing at once needs no integer at all. The addition also turns -0 into 0.
+// Quantizing and dequantizing at once needs no integer at all.
 Outcome skipInteger(Op* op, Rewriter& rewriter) {
   const Op* difference = op->operand(0).definedBy("arith.subi");
   const auto zero = difference ? difference->operand(1).constantInt() : 0;
-  if (op->type() != rewriter.type(DType::F32) || !zero || *zero < INT16_MIN || *zero > UINT16_MAX)
+  const Op* narrowing = narrowingBehind((difference ? difference : op)->operand(0));
+  if (!narrowing || op->type() != rewriter.type(DType::F32) || !zero || *zero < INT16_MIN || *zero > UINT16_MAX)
     return Outcome::Skipped;
-  const Value whole = saturatedFloatFor(rewriter, (difference ? difference : op)->operand(0));
-  if (!whole) return Outcome::Skipped;
-  return rewriter.replace(op, rewriter.make("arith.addf", {whole, rewriter.constant(whole.type(), -*zero)}));
+  const auto [middle, offset] = saturate(rewriter, narrowing);
+  return rewriter.replace(
+      op, rewriter.make("arith.subf", {middle, rewriter.constant(op->type(), kMiddleOfIntegers - offset + *zero)}));
+}
+
+Outcome roundByAdding(Op* op, Rewriter& rewriter) {
+  if (!op->result().isUsed() || !narrowsF32(op) || !roundedAndShifted(op->operand(0)).first) return Outcome::Skipped;
+  return rewriter.replace(op, rewriter.make("arith.trunci", {wordOf(rewriter, op)}, op->type()));
 }
 
 }  // namespace
 
-Value integerFromBits(Builder& builder, Value shifted) {
+Value integerFromBits(Builder& builder, Value shifted, int64_t offset) {
   const Type word = builder.type(DType::I32);
   const auto middle = std::bit_cast<int32_t>(static_cast<float>(kMiddleOfIntegers));
-  return builder.make("arith.subi", {builder.make("arith.bitcast", {shifted}, word), builder.constant(word, middle)});
+  return builder.make("arith.subi",
+                      {builder.make("arith.bitcast", {shifted}, word), builder.constant(word, middle - offset)});
 }
 
 void simplifyConversions(Op* module, const PassOptions& /*options*/) {
   applyOnce(module, {{"skip-integer", "arith.sitofp", skipInteger}});
   applyOnce(module,
             {{"skip-narrowing", "arith.extsi", skipNarrowing}, {"skip-narrowing", "arith.extui", skipNarrowing}});
+  applyOnce(module,
+            {{"round-by-adding", "arith.fptosi", roundByAdding}, {"round-by-adding", "arith.fptoui", roundByAdding}});
   applyOnce(module, {structuredPattern("sum-in-integers", sumInIntegers)});
 }
 

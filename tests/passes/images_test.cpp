@@ -205,6 +205,32 @@ TEST_CASE("a float that is narrowed and widened again saturates as before") {
               {numbers(DType::I32, "0 0 255 0 0 2 128 0 255"), numbers(DType::F32, "-3 -3 252 -3 -3 -1 125 -3 252")}));
 }
 
+TEST_CASE("a quantized float is rounded to even before its zero point is added") {
+  const std::string text = R"(func.func @f(%x: tensor<12xf32>) -> (tensor<12xT>, tensor<12xi32>, tensor<12xf32>) {
+    %zero = arith.constant Z : f32
+    %rounded = array.roundeven %x
+    %shifted = array.add %rounded, %zero
+    %narrow = array.cast %shifted : tensor<12xT>
+    %square = array.mul %x, %x
+    %steps = array.roundeven %square
+    %moved = array.add %steps, %zero
+    %quantized = array.cast %moved : tensor<12xT>
+    %wide = array.cast %quantized : tensor<12xi32>
+    %real = array.cast %wide : tensor<12xf32>
+    return %narrow, %wide, %real : tensor<12xT>, tensor<12xi32>, tensor<12xf32>
+  })";
+  const Array x = numbers(DType::F32, "nan -inf inf -0.0 -1.5 0.5 1.5 2.5 124.5 252.5 -40000 1e10");
+  for (const auto& [type, zero] :
+       {std::pair("ui8", "3.0"), {"ui8", "255.0"}, {"i8", "-7.0"}, {"i8", "0.25"}, {"i16", "1.0"}}) {
+    const std::string typed = replaceAll(replaceAll(text, "T", type), "Z", zero);
+    INFO(typed);
+    CHECK(gives(typed, {x}, compile(typed, {.interpret = true}).call({x})));
+  }
+  const std::string bytes = replaceAll(replaceAll(text, "T", "ui8"), "Z", "3.0");
+  CHECK(!mentions(lowered(bytes), "math.roundeven"));
+  CHECK(matches(compile(bytes).call({x})[0], numbers(DType::U8, "0 0 255 3 1 3 5 5 127 255 0 255")));
+}
+
 TEST_CASE("a small window takes in the pad or the window before it") {
   const std::string text = R"(func.func @f(%x: tensor<HxWxi32>) -> tensor<?x?xi32> {
     %padded = array.pad %x {low = [1, 1], high = [1, 1], mode = "M"}
