@@ -83,14 +83,17 @@ class Arena {
   explicit Arena(int64_t bytes) : block_(__atomic_exchange_n(&spare_, nullptr, __ATOMIC_ACQ_REL)) {
     if (block_ && *block_ >= bytes && bytes >= 0 && (*block_ <= 16 << 20 || *block_ / 4 <= bytes)) return;
     __builtin_free(block_);
-    block_ = bytes < 0 ? nullptr : static_cast<int64_t*>(__builtin_malloc(uint64_t(bytes) + 64));
+    block_ = bytes < 0 ? nullptr : static_cast<int64_t*>(__builtin_malloc(uint64_t(bytes) + 8 + 4096));
     if (block_) *block_ = bytes;
   }
   Arena(const Arena&) = delete;
   ~Arena() {
     __builtin_free(block_ && *block_ > 256 << 20 ? block_ : __atomic_exchange_n(&spare_, block_, __ATOMIC_ACQ_REL));
   }
-  int8_t* data() const { return block_ ? reinterpret_cast<int8_t*>(block_) + (64 - uintptr_t(block_) % 64) : nullptr; }
+  // Large arrays tend to start where a page does, and a load waits for stores to the same place in another page.
+  int8_t* data() const {
+    return block_ ? reinterpret_cast<int8_t*>(block_ + 1) + (1536 - uintptr_t(block_ + 1)) % 4096 : nullptr;
+  }
 
  private:
   [[gnu::destructor, gnu::used]] static void unload() { __builtin_free(spare_); }
