@@ -63,6 +63,9 @@ int ownAxis(const AffineMap& map, int64_t loop) {
 Value joinParts(Rewriter& rewriter, Value array, int axis, int numParts, Type type, FunctionRef<Value(Values)> join) {
   Indices extents = extentsOf(rewriter, array);
   const Index length = extents[axis] = extents[axis].floorDiv(numParts);
+  // What reads an earlier sum off its bits could no longer join once it is gathered from.
+  if (const auto last = Structured::match(array.definingOp()); last && last->isGeneric() && canMove(*last))
+    rewriter.excursion([&] { fuseProducers(*last, rewriter); });
   const auto producer = Structured::match(array.hasOneUse() ? array.definingOp() : nullptr);
   const bool isComputed = producer && canMove(*producer);
   const auto body = [&](const Values&) {

@@ -61,6 +61,9 @@ class LayoutChooser {
   }
 
   void visitView(Op* op, const Ints& order) {
+    // Tiles cannot reach through a change of sign, so a result gets its order back in front of that.
+    const auto isReturned = [](const Use& use) { return isReturn(use.user()); };
+    if (op->type().element() != op->operand(0).type().element() && op->result().allUses(isReturned)) return;
     const Value source = transposes_.find(op->operand(0))->stored;
     const Type type = Type::tensor(permuted(op->type().shape(), order), op->type().element());
     rewriter_.insertBefore(op);

@@ -1,7 +1,9 @@
 #include "passes/layout/transposes.h"
 
+#include "ir/dialects/access.h"
 #include "ir/dialects/shapes.h"
 #include "ir/support.h"
+#include "passes/analysis/body.h"
 
 namespace weft {
 namespace {
@@ -68,6 +70,18 @@ Value Transposes::store(const Structured& op, const Ints& order) {
   return copy->result();
 }
 
+// Bytes are turned over quicker than the floats that they become, and tiles can then widen them as they go.
+void Transposes::transposeIfNarrower(const Structured& op, Op* gather, const Ints& order) {
+  const Access access(gather);
+  const Type source = access.array().type();
+  if (!source.isTensor() || source.rank() != count(order) || op.op()->defines(access.array()) ||
+      byteSize(source.dtype()) >= byteSize(op.output().type().dtype()))
+    return;
+  const Ints loops = mapped(access.indexOperands(), [&](Value index) -> int64_t { return pacingLoop(op, index); });
+  if (loops[order.back()] != op.outputMap().dims()[order.back()]) return;
+  gather->setOperands(Values{inOrder(access.array(), order, op.op())} + permuted(access.indexOperands(), order));
+}
+
 Value Transposes::inOrder(Value value, const Ints& order, Op* user) {
   if (const Stored* known = find(value))
     return known->order == order ? known->stored
@@ -76,8 +90,10 @@ Value Transposes::inOrder(Value value, const Ints& order, Op* user) {
   // A gather copies each element anyway, and so loses nothing by another order.
   const auto producer = Structured::match(value.definingOp());
   const bool isForUser = value.allUses([&](const Use& use) { return use.user() == user || use.user()->isDead(); });
-  if (producer && isForUser && canStore(*producer) && producer->isElementwise() && producer->numInputs() == 0)
+  if (producer && isForUser && canStore(*producer) && producer->isElementwise() && producer->numInputs() == 0) {
+    for (Op* gather : gathersOf(*producer)) transposeIfNarrower(*producer, gather, order);
     return store(*producer, order);
+  }
   rewriter_.insertBefore(user);
   return copyInOrder(value, order);
 }

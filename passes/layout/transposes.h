@@ -29,6 +29,7 @@ class Transposes {
   void replace(Op* op, Value stored, const Ints& order);
 
  private:
+  void transposeIfNarrower(const Structured& op, Op* gather, const Ints& order);
   Value copyInOrder(Value value, const Ints& order);
 
   Rewriter& rewriter_;

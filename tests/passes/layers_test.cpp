@@ -51,6 +51,36 @@ TEST_CASE("an input with many channels gets them last") {
   CHECK(network.isRight());
 }
 
+TEST_CASE("a quantized depthwise layer turns its bytes over within its tiles") {
+  const Network network(
+      R"(func.func @f(%x: tensor<1x128x56x56xui8>, %w: tensor<128x1x3x3xi8>) -> tensor<1x128x56x56xui8> {
+    %pixels = array.cast %x : tensor<1x128x56x56xi32>
+    %taps = array.cast %w : tensor<128x1x3x3xi32>
+    %sums = array.conv %pixels, %taps {low = [1, 1], high = [1, 1], groups = 128}
+    %y = array.cast %sums : tensor<1x128x56x56xui8>
+    return %y : tensor<1x128x56x56xui8>
+  })");
+  CHECK(occurrences(network.source(), "cyclic over threads") == 1);
+  CHECK(network.isRight());
+}
+
+TEST_CASE("the sums of a quantized depthwise layer are not stored again as integers") {
+  const Network network(R"(func.func @f(%x: tensor<1x32x9x9xui8>, %w: tensor<32x1x3x3xi8>, %v: tensor<16x32x1x1xi8>)
+      -> tensor<1x16x7x7xi32> {
+    %pixels = array.cast %x : tensor<1x32x9x9xi32>
+    %taps = array.cast %w : tensor<32x1x3x3xi32>
+    %sums = array.conv %pixels, %taps {groups = 32}
+    %bytes = array.cast %sums : tensor<1x32x7x7xui8>
+    %wide = array.cast %bytes : tensor<1x32x7x7xi32>
+    %mix = array.cast %v : tensor<16x32x1x1xi32>
+    %y = array.conv %wide, %mix
+    return %y : tensor<1x16x7x7xi32>
+  })");
+  CHECK(mentions(network.source(), "__builtin_bit_cast(int32_t"));
+  CHECK(!mentions(network.source(), "bitcast(that)"));
+  CHECK(network.isRight());
+}
+
 TEST_CASE("the rows of a large image are asked for early") {
   const Network large(pointwise(40, 128, 32));
   CHECK(mentions(large.source(), "prefetch_far(x"));
