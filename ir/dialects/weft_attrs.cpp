@@ -61,6 +61,7 @@ constexpr Declaration kDeclarations[] = {
     {kOrder, Integers},
     {.name = kUnrollAndJam, .holds = Integer, .formerName = "weft.abreast"},
     {kCold, Flag},
+    {kHeadroom, Flag},
     {kShared, Flag},
     {.name = kTiles, .holds = Fields, .fields = kTileFields},
     {.name = kRegisters, .holds = Fields, .fields = kRegisterFields},

@@ -37,6 +37,8 @@ inline constexpr std::string_view kFused = "weft.fused";
 inline constexpr std::string_view kOrder = "weft.order";
 /// On a structured op: how many results it computes side by side, so that they share what they read.
 inline constexpr std::string_view kUnrollAndJam = "weft.unroll_and_jam";
+/// On the step of a sum of paired products: each factor fits 10 bits, and the sum 30.
+inline constexpr std::string_view kHeadroom = "weft.headroom";
 /// On a contraction: it seldom runs, so short code counts for more than speed.
 inline constexpr std::string_view kCold = "weft.cold";
 /// On the op that writes a result of an SPMD function: the callers share its tiles.

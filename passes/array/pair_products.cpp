@@ -17,6 +17,7 @@ constexpr int64_t kMostWidenedWeights = 1 << 17;
 constexpr int64_t kManyReaders = 128;
 constexpr int64_t kMostFromMiddle = (1 << 22) - 1;
 constexpr int64_t kMostExact = 1 << 24;
+constexpr int64_t kMostWithHeadroom = (1 << 29) - 1;
 
 struct Interval {
   int64_t least = INT32_MIN;
@@ -186,6 +187,8 @@ Outcome pairTerms(const Structured& given, Rewriter& rewriter) {
   if (!hasHalves && !(given.inputs()[weights].type().isTensor() && dependsOnConstantsAlone(given.inputs()[weights])))
     return rewriter.skip("no loop of its sum has two halves");
   const bool hasBytes = hasHalves && intervalOf(factors[weights]).fits(8) && !gainsByWidening(given, weights);
+  const bool hasHeadroom = hasHalves && sumsToAtMost(given, kMostWithHeadroom) &&
+                           allOf(factors, [](Value factor) { return intervalOf(factor).fits(10); });
 
   const Structured op(given.isGeneric() ? given.op() : generalize(rewriter, given));
   rewriter.insertBefore(op.op());
@@ -201,7 +204,9 @@ Outcome pairTerms(const Structured& given, Rewriter& rewriter) {
                            inputs.add(packed[weights], maps[weights]), rewriter.constant(rewriter.type(DType::I32), 0)};
   Op* term = op.accumulation()->second.definingOp();
   rewriter.insertBefore(term);
-  rewriter.replace(term, rewriter.make(hasBytes ? "weft.dot_pairs" : "weft.dot_halves", operands));
+  const NamedAttrs attrs =
+      hasHeadroom ? NamedAttrs{{std::string(kHeadroom), Attr::unit(rewriter.context())}} : NamedAttrs();
+  rewriter.replace(term, rewriter.make(hasBytes ? "weft.dot_pairs" : "weft.dot_halves", operands, {}, attrs));
   for (Value argument : subrange(arguments, 0, 2)) inputs.replace(argument, {});
   inputs.commit(rewriter);
   return Outcome::Applied;

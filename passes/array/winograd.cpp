@@ -1,10 +1,10 @@
 // Winograd's F(2x2, 3x3), after Lavin and Gray: a 3x3 convolution gets 2x2 results from 16 products for each pair of
 // channels, in place of 36. Sums turn each filter and each 4x4 patch into 4x4 points, which are multiplied as 16
-// matrices and summed back. A result still depends on its own window alone. Infinities would cancel, so if one result
-// is not finite, the convolution runs as it was written. That needs the filters, so their points are not kept.
+// matrices and summed back. A result still depends on its own window alone, and one of integers is exact. Infinities
+// would cancel, so if a float result is not finite, the convolution runs as it was written. That needs the filters, so
+// their points are not kept.
 #include "ir/dialects/shapes.h"
-#include "passes/analysis/body.h"
-#include "passes/analysis/contiguity.h"
+#include "passes/analysis/convolution.h"
 #include "passes/array/oddities.h"
 #include "passes/builtin_passes.h"
 #include "passes/schedule/cost_model.h"
@@ -28,46 +28,15 @@ constexpr double kStepsOfNests = 1e6;
 constexpr int64_t kAssumedSide = 56;
 constexpr int64_t kChannelsOfAssumedSide = 64;
 
+// A word with two signed halves, `low` and `high`, is `low + 65536 * high` once this bit is flipped and taken away.
+constexpr int64_t kSignOfLowHalf = 1 << 15;
+
 // The loops of the new ops. `p` and `q` run over the points of a patch or over its results, and are spelled out.
 enum Loops : uint8_t { kN, kY, kX, kChannel, kP, kQ, kNumLoops };
 // The axes of the points. With `q` near the end, the 16 of a patch do not crowd one set of the L1 cache.
 constexpr std::array<int64_t, kNumLoops> kAxesOfPoints = {kP, kN, kY, kX, kQ, kChannel};
 
-/// `out[n, y, x, f] += image[n, y + r, x + s, c] * filters[f / width, ..., f % width]`
-struct Convolution {
-  Value image;
-  Value filters;
-  /// The axes of the filters for r, s and c.
-  int rowAxis;
-  int columnAxis;
-  int channelAxis;
-};
-
-std::optional<Convolution> convolutionOf(const Structured& op) {
-  const Op* product = op.isOnTensors() && op.numInputs() == 2 ? productOfSum(op) : nullptr;
-  const Ints out = op.outputMap().dims();
-  if (!product || !std::ranges::is_permutation(product->operands(), subrange(op.body().arguments(), 0, 2)) ||
-      out.size() != 4 || !std::ranges::is_permutation(out, op.parallelLoops()))
-    return std::nullopt;
-  const int filters = panelWidth(op.maps()[1], static_cast<int>(out[3])) > 0 ? 1 : 0;
-  const AffineMap& ofImage = op.maps()[1 - filters];
-  const AffineMap& ofFilters = op.maps()[filters];
-  if (ofImage.numResults() != 4 || ofFilters.numResults() != 5 || ofImage.results[0].asDim() != out[0])
-    return std::nullopt;
-  const Ints steps = {(ofImage.results[1] - AffineExpr::dim(out[1])).asDim(),
-                      (ofImage.results[2] - AffineExpr::dim(out[2])).asDim(), ofImage.results[3].asDim()};
-  const Shape extents = op.staticExtents();
-  if (panelWidth(ofFilters, static_cast<int>(out[3])) != op.inputs()[filters].type().shape().back() ||
-      axisWith(ofFilters, out[3]) != 0 || !op.inputs()[filters].type().isStatic() ||
-      !std::ranges::is_permutation(steps, op.reductionLoops()) ||
-      !std::ranges::is_permutation(steps, subrange(ofFilters.dims(), 1, 3)) || extents[steps[0]] != kTaps ||
-      extents[steps[1]] != kTaps)
-    return std::nullopt;
-  return Convolution{op.inputs()[1 - filters], op.inputs()[filters], axisWith(ofFilters, steps[0]),
-                     axisWith(ofFilters, steps[1]), axisWith(ofFilters, steps[2])};
-}
-
-bool pays(const Target& target, const Structured& op, const Convolution& convolution) {
+bool pays(const Target& target, const Structured& op, const Convolution2D& convolution) {
   const Shape& shape = op.output().type().shape();
   const int64_t channels = convolution.filters.type().shape()[convolution.channelAxis];
   const int64_t side = kAssumedSide * kChannelsOfAssumedSide / std::max({kChannelsOfAssumedSide, channels, shape[3]});
@@ -85,7 +54,7 @@ bool pays(const Target& target, const Structured& op, const Convolution& convolu
 
 class Winograd {
  public:
-  Winograd(Rewriter& rewriter, const Structured& op, const Convolution& convolution)
+  Winograd(Rewriter& rewriter, const Structured& op, const Convolution2D& convolution)
       : rewriter_(rewriter),
         op_(op),
         convolution_(convolution),
@@ -96,20 +65,16 @@ class Winograd {
   Value run() {
     const Value filters = transformFilters();
     const Value results = transformResults(multiply(transformPatches(), filters));
-    const Type word = wordFor(element_);
-    const Value odd = findOddities(rewriter_, results,
-                                   [&](Value x) { return rewriter_.make("arith.bitcast", {subtract(x, x)}, word); });
-    const Value isFinite = compare(rewriter_, "eq", odd, rewriter_.constant(word, 0)).named("is_finite");
     const Value wanted =
         castTo(rewriter_, extractSlice(rewriter_, results, Slice::whole(extents_)), op_.output().type());
+    if (!element_.isFloat()) return wanted;
     const auto asWritten = [&] {
       Op* copy = op_.cloneWith(rewriter_, op_.inputs() + Values{zeroed(wanted)});
       copy->setAttr(kCold, Attr::unit(copy->context()));
       return copy->results();
     };
-    return buildIf(
-               rewriter_, isFinite, [&] { return Values{wanted}; }, asWritten)
-        ->result();
+    const auto asTheyAre = [&] { return Values{wanted}; };
+    return buildIf(rewriter_, isFinite(results), asTheyAre, asWritten)->result();
   }
 
  private:
@@ -119,8 +84,42 @@ class Winograd {
   static AffineExpr dim(int64_t loop) { return AffineExpr::dim(loop); }
   static Ints axesOfPoints() { return {kAxesOfPoints.begin(), kAxesOfPoints.end()}; }
 
-  Value add(Value left, Value right) { return rewriter_.make("arith.addf", {left, right}); }
-  Value subtract(Value left, Value right) { return rewriter_.make("arith.subf", {left, right}); }
+  Value add(Value left, Value right) {
+    return rewriter_.make(element_.isFloat() ? "arith.addf" : "arith.addi", {left, right});
+  }
+  Value subtract(Value left, Value right) {
+    return rewriter_.make(element_.isFloat() ? "arith.subf" : "arith.subi", {left, right});
+  }
+  Value apply(std::string_view name, Value left, int64_t right) {
+    return rewriter_.make(name, {left, rewriter_.constant(element_, right)});
+  }
+
+  // A pair of integers becomes one number, so that an addition adds both.
+  Value asSummand(Value factor) {
+    if (element_.isFloat()) return factor;
+    if (factor.type() == element_)
+      return apply("arith.subi", apply("arith.xori", factor, kSignOfLowHalf), kSignOfLowHalf);
+    const Value bytes = rewriter_.make("arith.extsi", {factor}, element_);
+    const Value low = apply("arith.shrsi", apply("arith.shli", bytes, 24), 24);
+    return add(low, apply("arith.shli", apply("arith.shrsi", bytes, 8), 16));
+  }
+
+  Value asFactor(Value sum) {
+    return element_.isFloat() ? sum : apply("arith.xori", apply("arith.addi", sum, kSignOfLowHalf), kSignOfLowHalf);
+  }
+
+  Value quartered(Value sum) {
+    if (!element_.isFloat()) return apply("arith.shrsi", sum, 2);
+    return rewriter_.make("arith.mulf", {sum, rewriter_.constant(Attr::number(element_, Scalar::ofFloat(0.25)))});
+  }
+
+  Value isFinite(Value array) {
+    const Type word = wordFor(element_);
+    const auto flagsOf = [&](Value x) { return rewriter_.make("arith.bitcast", {subtract(x, x)}, word); };
+    return compare(rewriter_, "eq", findOddities(rewriter_, array, flagsOf), rewriter_.constant(word, 0))
+        .named("is_finite");
+  }
+
   Value zeroed(Value array) {
     return buildNamed(rewriter_, "linalg.fill", {rewriter_.constant(element_, 0)}, array)->result();
   }
@@ -140,23 +139,33 @@ class Winograd {
     return chosen;
   }
 
-  // The inputs are a square, whose rows are transformed for the last loop, and their results for the one before.
-  Value transformSquare(const Values& inputs, int length, const Indices& extents, const AffineMaps& maps,
-                        Transform transform) {
-    const int last = count(extents) - 1;
-    const auto body = [&](const Values& square) {
-      const auto row = [&](int64_t at) {
-        return transform(last, subrange(square, static_cast<int>(at) * length, length));
-      };
-      return Values{transform(last - 1, mapped(iota(length), row))};
+  // The rows of the square are transformed for the last loop, and their results for the one before.
+  Value transformSquare(const Values& square, int length, int lastLoop, Transform transform) {
+    const auto row = [&](int64_t at) {
+      return transform(lastLoop, subrange(square, static_cast<int>(at) * length, length));
     };
+    return transform(lastLoop - 1, mapped(iota(length), row));
+  }
+
+  Value pointOf(const Values& factors, int length, int lastLoop, Transform transform) {
+    const Values square =
+        mapped(subrange(factors, 0, length * length), [&](Value factor) { return asSummand(factor); });
+    return asFactor(transformSquare(square, length, lastLoop, transform));
+  }
+
+  // An elementwise op whose last two loops are spelled out.
+  Value buildSquares(const Values& inputs, const Indices& extents, const AffineMaps& maps,
+                     FunctionRef<Value(const Values&)> element) {
+    const auto body = [&](const Values& elements) { return Values{element(elements)}; };
     Op* op = buildGeneric(rewriter_, inputs, {allocate(rewriter_, extents, element_)}, maps,
                           std::vector(extents.size(), true), body);
-    op->setAttr(kUnrollAndJam, rewriter_.integerAttr(product(subrange(Structured(op).staticExtents(), last - 1))));
+    op->setAttr(kUnrollAndJam,
+                rewriter_.integerAttr(product(subrange(Structured(op).staticExtents(), count(extents) - 2))));
     return op->result();
   }
 
-  // [p, q, panel, c, column] over the loops panel, c, column, p and q
+  // [p, q, panel, c, column] over the loops panel, c, column, p and q. The points are doubled along each axis, which
+  // keeps integers whole.
   Value transformFilters() {
     const Shape& shape = convolution_.filters.type().shape();
     AffineMaps maps(kTaps * kTaps, AffineMap::projection(5, {0, 1, 1, 1, 2}));
@@ -164,15 +173,14 @@ class Winograd {
       maps[tap].results[convolution_.rowAxis] = tap / kTaps;
       maps[tap].results[convolution_.columnAxis] = tap % kTaps;
     }
-    const Value half = rewriter_.constant(Attr::number(element_, Scalar::ofFloat(0.5)));
-    const auto halved = [&](Value sum) { return rewriter_.make("arith.mulf", {sum, half}); };
     const auto points = [&](int loop, const Values& g) {
       const Value ends = add(g[0], g[2]);
-      return choose(loop, {g[0], halved(add(g[1], ends)), halved(subtract(g[1], ends)), g[2]});
+      return choose(loop, {add(g[0], g[0]), add(g[1], ends), subtract(g[1], ends), add(g[2], g[2])});
     };
-    return transformSquare(Values(maps.size(), convolution_.filters), kTaps,
-                           {kPoints, kPoints, shape[0], shape[convolution_.channelAxis], shape[4]},
-                           maps + AffineMaps{AffineMap::projection(5, {3, 4, 0, 1, 2})}, points)
+    return buildSquares(Values(maps.size(), convolution_.filters),
+                        {kPoints, kPoints, shape[0], shape[convolution_.channelAxis], shape[4]},
+                        maps + AffineMaps{AffineMap::projection(5, {3, 4, 0, 1, 2})},
+                        [&](const Values& taps) { return pointOf(taps, kTaps, 4, points); })
         .named("filter_points");
   }
 
@@ -189,8 +197,8 @@ class Winograd {
         at[axis] = rewriter_.make("arith.minsi", {at[axis], (own[axis] - 1).materialize(rewriter_)});
       return Values{rewriter_.make("tensor.extract", Values{image} + at)};
     };
-    return buildGeneric(rewriter_, {}, {allocate(rewriter_, extents, element_)}, {AffineMap::identity(count(own))},
-                        std::vector(own.size(), true), gather)
+    return buildGeneric(rewriter_, {}, {allocate(rewriter_, extents, image.type().element())},
+                        {AffineMap::identity(count(own))}, std::vector(own.size(), true), gather)
         ->result()
         .named("extended");
   }
@@ -211,9 +219,9 @@ class Winograd {
       const Value difference = subtract(terms[0], terms[1]);
       return choose(loop, {difference, add(terms[0], terms[1]), difference});
     };
-    return transformSquare(Values(maps.size(), image), 2,
-                           extentsOfPoints(extentOf(rewriter_, image, kChannel), kPoints),
-                           maps + AffineMaps{AffineMap::projection(kNumLoops, axesOfPoints())}, points)
+    return buildSquares(Values(maps.size(), image), extentsOfPoints(extentOf(rewriter_, image, kChannel), kPoints),
+                        maps + AffineMaps{AffineMap::projection(kNumLoops, axesOfPoints())},
+                        [&](const Values& terms) { return pointOf(terms, 2, kQ, points); })
         .named("patch_points");
   }
 
@@ -229,7 +237,11 @@ class Winograd {
     std::vector isParallel(kNumLoops + 1, true);
     isParallel.back() = false;
     const Value zeros = zeroed(allocate(rewriter_, extentsOfPoints(extents_[kChannel], kPoints), element_));
-    const auto step = [&](const Values& x) { return Values{add(x[2], rewriter_.make("arith.mulf", {x[0], x[1]}))}; };
+    const auto step = [&](const Values& x) {
+      return Values{add(x[2], element_.isFloat()
+                                  ? rewriter_.make("arith.mulf", {x[0], x[1]})
+                                  : rewriter_.make("weft.dot_halves", {x[0], x[1], rewriter_.constant(element_, 0)}))};
+    };
     return buildGeneric(rewriter_, {patches, filters}, {zeros}, maps, isParallel, step)->result().named("products");
   }
 
@@ -247,13 +259,15 @@ class Winograd {
       return choose(loop, {add(add(m[0], m[1]), m[2]), subtract(subtract(m[0], m[1]), m[2])});
     };
     const Indices extents = {patches_[kN], patches_[kY], kResults, patches_[kX], kResults, extents_[kChannel]};
-    const Value squares = transformSquare(terms, kTaps, extents, maps, results).named("results");
+    const Value squares = buildSquares(terms, extents, maps, [&](const Values& m) {
+                            return quartered(transformSquare(m, kTaps, kQ, results));
+                          }).named("results");
     return collapseShape(rewriter_, squares, {{0}, {1, 2}, {3, 4}, {5}}).named("results");
   }
 
   Rewriter& rewriter_;
   const Structured& op_;
-  Convolution convolution_;
+  Convolution2D convolution_;
   Type element_;
   Indices extents_;
   /// How many there are along n, y and x.
@@ -261,10 +275,17 @@ class Winograd {
 };
 
 Outcome transform(const Target& target, const Structured& op, Rewriter& rewriter) {
-  const auto convolution = convolutionOf(op);
+  const auto convolution = op.isOnTensors() ? Convolution2D::of(op) : std::nullopt;
   if (!convolution) return Outcome::Skipped;
-  if (!allows(op.body().back()->operand(0).definingOp(), "reassoc"))
-    return rewriter.skip("its sum has no fastmath<reassoc>");
+  const Shape& taps = convolution->filters.type().shape();
+  if (taps[convolution->rowAxis] != kTaps || taps[convolution->columnAxis] != kTaps)
+    return rewriter.skip("it is not 3x3");
+  if (op.output().type().element().isFloat()) {
+    if (!allows(op.body().back()->operand(0).definingOp(), "reassoc"))
+      return rewriter.skip("its sum has no fastmath<reassoc>");
+  } else if (!convolution->product->attr(kHeadroom) || op.output().type().dtype() != DType::I32) {
+    return rewriter.skip("its integers could overflow");
+  }
   const auto fill = Structured::match(op.output().definingOp());
   if (!fill || !fill->fillValue() ||
       fill->fillValue().constant() != Attr::splat(op.output().type().element(), Scalar()))

@@ -82,6 +82,41 @@ TEST_CASE("huge pixels neither overflow nor spoil their neighbours under Winogra
   }
 }
 
+Network quantized(int64_t channels, int64_t side, int64_t zeroOfWeights) {
+  return Network(
+      str(R"(func.func @f(%x: tensor<1x{0}x{1}x{1}xui8>, %w: tensor<64x{0}x3x3xi8>) -> tensor<1x64x{1}x{1}xi32> {{
+    %middle = arith.constant 100 : i32
+    %zero = arith.constant {2} : i32
+    %pixels = array.cast %x : tensor<1x{0}x{1}x{1}xi32>
+    %taps = array.cast %w : tensor<64x{0}x3x3xi32>
+    %centred = array.sub %pixels, %middle
+    %moved = array.sub %taps, %zero
+    %y = array.conv %centred, %moved {{low = [1, 1], high = [1, 1]}}
+    return %y : tensor<1x64x{1}x{1}xi32>
+  }})",
+          channels, side, zeroOfWeights));
+}
+
+TEST_CASE("Winograd's method is exact on bytes, up to their extremes") {
+  // The weights are stored as bytes in the first and as halves in the others.
+  for (const Network& network : {quantized(256, 14, 0), quantized(96, 21, 0), quantized(96, 20, 127)}) {
+    INFO(network.text);
+    const auto& [image, weights] = std::tie(network.inputs[0], network.inputs[1]);
+    for (int64_t at = 0; at < image.size(); ++at)
+      image.set(at, Scalar::ofInt(at % 7 == 0 ? at * at % 256 : at % 5 == 0 ? 0 : 255));
+    for (int64_t at = 0; at < weights.size(); ++at)
+      weights.set(at, Scalar::ofInt(at / 999 % 2 == 0 ? -128 : at * 37 % 256 - 128));
+    CHECK(usesWinograd(network.source()));
+    CHECK(!mentions(network.source(), "is_finite"));
+    CHECK(network.isRight());
+  }
+}
+
+TEST_CASE("Winograd's method leaves integers alone whose sums could overflow") {
+  CHECK(!usesWinograd(quantized(1600, 20, 127).source()));
+  CHECK(!usesWinograd(quantized(96, 20, 4000).source()));
+}
+
 TEST_CASE("Winograd's method is left out where it is not allowed, or would not pay") {
   const Layer layers[] = {{.attrs = "low = [1, 1], high = [1, 1]"},
                           {.attrs = "reassoc = false"},
