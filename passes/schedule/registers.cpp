@@ -21,6 +21,8 @@ constexpr double kLatency = 4;
 // Packing pays once this many register tiles read the same columns.
 constexpr int64_t kReadersWorthPacking = 17;
 constexpr double kManyReaders = 12;
+// Few strips leave little time to fetch the next panel, which must then be short.
+constexpr int64_t kStepsForEachReader = 64;
 // Weights that so few register tiles read, for each cache line of a step, would keep them waiting for memory.
 constexpr double kFewReadersPerLine = 24;
 // A sum of up to this many multiply-adds is spelled out, which turns its addresses into constants.
@@ -279,8 +281,10 @@ class RegisterChooser {
 
   // Columns that one strip reads are as many streams as the block is deep, and the processor follows only a few.
   void chooseDepth() {
+    const int64_t ahead =
+        std::min<int64_t>(tile_.streamed().depth, kStepsForEachReader * std::llround(std::ceil(readers_)));
     const int64_t depth = !isStreamed()      ? blockOfColumns(target_, columnBytes(op_, loops_)).first
-                          : tile_.prefetches ? tile_.streamed().depth
+                          : tile_.prefetches ? ahead
                                              : 16;
     tile_.depth = terms_ <= static_cast<double>(problem_.panel > 0 ? 3 * depth : depth + depth / 4) ? 0 : depth;
   }

@@ -116,7 +116,8 @@ std::optional<RegisterSchedule> RegisterSchedule::of(const Op* op) {
 
 // The copy of a panel has to stay in L1.
 RegisterSchedule RegisterSchedule::streamed() const {
-  const int64_t steps = vectors <= 2 ? 128 : 64;
+  // Each block passes over the results, and takes cache lines from the thread that has the columns beside them.
+  const int64_t steps = vectors <= 2 ? 256 : 64;
   return {.rows = rows, .vectors = vectors, .lanes = lanes, .depth = steps, .prefetches = true, .unroll = unroll};
 }
 
