@@ -124,7 +124,7 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
   if (images_dim0 < 0)
     return fail(kBadExtents, "an extent is negative: %lld (classifier.mlir:2)", images_dim0);
   const int64_t num_threads = min<int64_t>(max_threads(), max<int64_t>(1, div_up(images_dim0, 96)));
-  const int64_t scratch_bytes = mul_sizes(98304, num_threads);
+  const int64_t scratch_bytes = mul_sizes(102400, num_threads);
   const Arena arena(scratch_bytes);
   int8_t* const scratch = arena.data();
   if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
@@ -133,7 +133,7 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * 96; i0 < images_dim0; i0 += num_threads * 96) {
       const int64_t i_count = min<int64_t>(96, images_dim0 - i0);
-      float* const pixels = reinterpret_cast<float*>(&scratch[thread * 98304]);
+      float* const pixels = reinterpret_cast<float*>(&scratch[thread * 102400]);
       const uint8_t* const images_part = &images[i0 * 64];
 
       // pixels = images * 0.0625; classifier.mlir:5-6
@@ -142,7 +142,7 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
         const float levels = float(images_part[i]);
         pixels[i] = levels * 0.0625f;
       }
-      float* const features = reinterpret_cast<float*>(&scratch[thread * 98304 + 24576]);
+      float* const features = reinterpret_cast<float*>(&scratch[thread * 102400 + 24576]);
 
       // sums = sum(pixels * w1); hidden = max(sums + b1, 0.0); 6 x 16 in registers; classifier.mlir:9-11
       for (int64_t i = 0; i < i_count; i += 6) {
@@ -201,7 +201,7 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
           store(&features[i * 192 + j + 128], vector_tanh(load<f32x8>(&pixels[i * 64 + j])));
         }
       }
-      float* const w2_panels = reinterpret_cast<float*>(&scratch[thread * 98304]);
+      float* const w2_panels = reinterpret_cast<float*>(&scratch[thread * 102400]);
       for (int64_t k = 0; k < 192; ++k) {
         store(&w2_panels[k * 16], load<f32x8>(&w2[k * 10]));
         store(&w2_panels[k * 16 + 8], load_some<2>(&w2[k * 10 + 8], f32x8{}));

@@ -214,7 +214,7 @@ template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
             distances[(i0 + i) * distances_dim1 + j0 + j] = 0.0f;
           }
         }
-        double* const totals = reinterpret_cast<double*>(&thread_scratch[processor * 1077760]);
+        double* const totals = reinterpret_cast<double*>(&thread_scratch[processor * 1081856]);
         for (int64_t i = 0; i < i_count; ++i) {
           #pragma omp simd
           for (int64_t j = 0; j < j_count; ++j) {
@@ -223,7 +223,7 @@ template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
         }
         for (int64_t block = 0; block < centres_dim1_2; block += 64) {
           const int64_t block_length = min<int64_t>(64, centres_dim1_2 - block);
-          float* const centres_panels = reinterpret_cast<float*>(&thread_scratch[processor * 1077760 + 1044480]);
+          float* const centres_panels = reinterpret_cast<float*>(&thread_scratch[processor * 1081856 + 1044480]);
           for (int64_t panel = 0; panel < div_up(j_count, 16); ++panel) {
             const int64_t num_columns = min<int64_t>(16, j_count - panel * 16);
             if (num_columns < 16) {
@@ -420,7 +420,7 @@ template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
 }
 
 [[gnu::noinline, gnu::noipa]] static void compute_nearest(int64_t num_threads, int64_t i_step, int64_t n,
-    int64_t* __restrict nearest, int64_t /*nearest_dim0*/, int64_t least_bytes, int8_t* __restrict thread_scratch,
+    int64_t* __restrict nearest, int64_t /*nearest_dim0*/, int64_t arg4, int8_t* __restrict thread_scratch,
     int64_t /*thread_scratch_dim0*/, const float* __restrict distances, int64_t /*distances_dim0*/,
     int64_t distances_dim1, int64_t k, int64_t whole, int64_t whole2, const int64_t* __restrict operand,
     int64_t /*operand_dim0*/) {
@@ -428,7 +428,7 @@ template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * i_step; i0 < n; i0 += i_step * num_threads) {
       const int64_t i_count = min<int64_t>(i_step, n - i0);
-      float* const least = reinterpret_cast<float*>(&thread_scratch[thread * least_bytes]);
+      float* const least = reinterpret_cast<float*>(&thread_scratch[thread * arg4]);
 
       // least = min(distances); kmeans.mlir:13
       for (int64_t i = 0; i < i_count; ++i) {
@@ -694,15 +694,14 @@ template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
 
 [[gnu::noinline, gnu::noipa]] static void compute_moved(int64_t num_threads, int64_t i_step, int64_t k,
     float* __restrict moved, int64_t /*moved_dim0*/, int64_t moved_dim1, int64_t centres_dim1,
-    const float* __restrict members, int64_t /*members_dim0*/, int64_t is_empty_bytes,
-    int8_t* __restrict thread_scratch, int64_t /*thread_scratch_dim0*/, const float* __restrict sums,
-    int64_t /*sums_dim0*/, int64_t sums_dim1, int64_t /*features*/, const float* __restrict centres,
-    int64_t /*centres_dim0*/, int64_t centres_dim1_2) {
+    const float* __restrict members, int64_t /*members_dim0*/, int64_t arg6, int8_t* __restrict thread_scratch,
+    int64_t /*thread_scratch_dim0*/, const float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1,
+    int64_t /*features*/, const float* __restrict centres, int64_t /*centres_dim0*/, int64_t centres_dim1_2) {
   // moved; tiles of i_step, cyclic over threads; kmeans.mlir:18-20
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * i_step; i0 < k; i0 += i_step * num_threads) {
       const int64_t i_count = min<int64_t>(i_step, k - i0);
-      bool* const is_empty = reinterpret_cast<bool*>(&thread_scratch[thread * is_empty_bytes]);
+      bool* const is_empty = reinterpret_cast<bool*>(&thread_scratch[thread * arg6]);
 
       // is_empty = oeq(members, 0.0); kmeans.mlir:19
       #pragma omp simd
@@ -756,33 +755,35 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   const int64_t index = mul_sizes(mul_sizes(4, n), k);
   const int64_t distances_bytes = div_up(index, 64) * 64;
   const int64_t limit = max<int64_t>(0, num_teams * num_threads);
-  const int64_t bytes_for_threads = mul_sizes(1077760, limit);
+  const int64_t bytes_for_threads = mul_sizes(1081856, limit);
   const int64_t index2 = mul_sizes(8, k);
   const int64_t operand_bytes = div_up(index2, 64) * 64;
   const int64_t index3 = mul_sizes(4, i_step);
   const int64_t least_bytes = div_up(index3, 64) * 64;
-  const int64_t bytes_for_threads2 = mul_sizes(least_bytes, num_threads2);
-  const int64_t number = mul_sizes(4, k);
-  const int64_t index4 = mul_sizes(number, features);
+  const int64_t number = add_sizes(least_bytes, 4096);
+  const int64_t bytes_for_threads2 = mul_sizes(number, num_threads2);
+  const int64_t number2 = mul_sizes(4, k);
+  const int64_t index4 = mul_sizes(number2, features);
   const int64_t sums_bytes = div_up(index4, 64) * 64;
   const int64_t index5 = mul_sizes(8, num_parts);
   const int64_t parts_bytes = div_up(index5, 64) * 64;
   const int64_t parts_bytes2 = mul_sizes(64, k);
   const int64_t parts_bytes3 = mul_sizes(parts_bytes2, features);
-  const int64_t members_bytes = div_up(number, 64) * 64;
+  const int64_t members_bytes = div_up(number2, 64) * 64;
   const int64_t is_empty_bytes = div_up(i_step2, 64) * 64;
-  const int64_t bytes_for_threads3 = mul_sizes(is_empty_bytes, num_threads3);
+  const int64_t number3 = add_sizes(is_empty_bytes, 4096);
+  const int64_t bytes_for_threads3 = mul_sizes(number3, num_threads3);
   const int64_t limit2 = max<int64_t>(distances_bytes, sums_bytes);
-  const int64_t number2 = add_sizes(limit2, bytes_for_threads);
+  const int64_t number4 = add_sizes(limit2, bytes_for_threads);
   const int64_t limit3 = max<int64_t>(max<int64_t>(max<int64_t>(max<int64_t>(operand_bytes, parts_bytes), parts_bytes),
       parts_bytes), parts_bytes);
-  const int64_t number3 = add_sizes(number2, limit3);
+  const int64_t number5 = add_sizes(number4, limit3);
   const int64_t limit4 = max<int64_t>(max<int64_t>(bytes_for_threads2, parts_bytes3), members_bytes);
-  const int64_t number4 = add_sizes(number3, limit4);
+  const int64_t number6 = add_sizes(number5, limit4);
   const int64_t index6 = mul_sizes(8, n);
-  const int64_t number5 = add_sizes(number4, div_up(index6, 64) * 64);
-  const int64_t number6 = add_sizes(number5, parts_bytes2);
-  const int64_t scratch_bytes = add_sizes(number6, bytes_for_threads3);
+  const int64_t number7 = add_sizes(number6, div_up(index6, 64) * 64);
+  const int64_t number8 = add_sizes(number7, parts_bytes2);
+  const int64_t scratch_bytes = add_sizes(number8, bytes_for_threads3);
   const Arena arena(scratch_bytes);
   int8_t* const scratch = arena.data();
   if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
@@ -794,25 +795,25 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   // distances = sum((each - centres) * (each - centres)); tiles of up to 1020 x up to 128, cyclic over threads
   compute_distances(num_teams, num_threads, i_tiles, i_multiples, n, j_tiles, j_multiples, k, distances, n, k, points,
       n, features, features, centres, centres_dim0, centres_dim1, centres_dim1, thread_scratch, bytes_for_threads);
-  int64_t* const operand = reinterpret_cast<int64_t*>(&scratch[number2]);
+  int64_t* const operand = reinterpret_cast<int64_t*>(&scratch[number4]);
   const int64_t num_threads4 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 131072)));
 
   // operand; tiles of 131072, cyclic over threads
   compute_operand(num_threads4, k, operand, k);
   const int64_t whole = div_down(k, 32) * 32;
   const int64_t whole2 = div_down(k, 16) * 16;
-  int8_t* const thread_scratch2 = reinterpret_cast<int8_t*>(&scratch[number3]);
+  int8_t* const thread_scratch2 = reinterpret_cast<int8_t*>(&scratch[number5]);
 
   // nearest; tiles of i_step, cyclic over threads
-  compute_nearest(num_threads2, i_step, n, nearest, n, least_bytes, thread_scratch2, bytes_for_threads2, distances, n,
-      k, k, whole, whole2, operand, k);
+  compute_nearest(num_threads2, i_step, n, nearest, n, number, thread_scratch2, bytes_for_threads2, distances, n, k, k,
+      whole, whole2, operand, k);
   float* const sums = reinterpret_cast<float*>(scratch);
   const int64_t i_step3 = max<int64_t>(1, div_down(262144, max<int64_t>(1, features)));
   const int64_t num_threads5 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, i_step3)));
 
   // no_sums = 0.0; tiles of i_step, cyclic over threads
   compute_sums(num_threads5, i_step3, k, sums, k, features, features);
-  int64_t* const parts = reinterpret_cast<int64_t*>(&scratch[number2]);
+  int64_t* const parts = reinterpret_cast<int64_t*>(&scratch[number4]);
   const int64_t num_threads6 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, 131072)));
 
   // greatest_index = max(nearest); tiles of 131072, cyclic over threads
@@ -823,10 +824,10 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total = max<int64_t>(total, parts[part]);
   }
-  const int64_t number7 = int64_t(total);
-  if (number7 >= k)
+  const int64_t number9 = int64_t(total);
+  if (number9 >= k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number7, k);
+        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number9, k);
 
   // least_index = min(nearest); tiles of 131072, cyclic over threads
   compute_parts_1(num_threads6, n, nearest, n, parts, num_parts);
@@ -836,18 +837,18 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total2 = min<int64_t>(total2, parts[part]);
   }
-  const int64_t number8 = int64_t(total2);
-  if (number8 < -k)
+  const int64_t number10 = int64_t(total2);
+  if (number10 < -k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number8, k);
-  int64_t* const temporary = reinterpret_cast<int64_t*>(&scratch[number4]);
+        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number10, k);
+  int64_t* const temporary = reinterpret_cast<int64_t*>(&scratch[number6]);
 
   // where(slt(nearest, 0), nearest + k, nearest); tiles of 131072, cyclic over threads
   compute_nest(num_threads6, n, temporary, n, nearest, n, k);
   const int64_t index7 = floor_div(n * features, k * features * 8 + 32768);
   if (index7 >= 2) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n * features, k * features * 8 + 32768), 2) * 2, 16);
-    float* const parts2 = reinterpret_cast<float*>(&scratch[number3]);
+    float* const parts2 = reinterpret_cast<float*>(&scratch[number5]);
     const int64_t share = ceil_div(n, num_parts2);
     const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
 
@@ -865,7 +866,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
     // a scatter with add
     compute_sums_2(n, temporary, n, sums, k, features, features, num_threads7, points, points_dim0, points_dim1);
   }
-  float* const members = reinterpret_cast<float*>(&scratch[number3]);
+  float* const members = reinterpret_cast<float*>(&scratch[number5]);
   const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 262144)));
 
   // no_members = 0.0; tiles of 262144, cyclic over threads; kmeans.mlir:16
@@ -887,10 +888,11 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total3 = max<int64_t>(total3, parts[part]);
   }
-  const int64_t number9 = int64_t(total3);
-  if (number9 >= k)
+  const int64_t number11 = int64_t(total3);
+  if (number11 >= k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number9, k);
+        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number11,
+        k);
 
   // least_index = min(nearest); tiles of 131072, cyclic over threads
   compute_parts_1(num_threads6, n, nearest, n, parts, num_parts);
@@ -900,14 +902,14 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total4 = min<int64_t>(total4, parts[part]);
   }
-  const int64_t number10 = int64_t(total4);
-  if (number10 < -k)
+  const int64_t number12 = int64_t(total4);
+  if (number12 < -k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number10,
+        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number12,
         k);
   if (floor_div(n, k * 8 + 32768) >= 2) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n, k * 8 + 32768), 2) * 2, 16);
-    float* const parts2 = reinterpret_cast<float*>(&scratch[number5]);
+    float* const parts2 = reinterpret_cast<float*>(&scratch[number7]);
     const int64_t share = ceil_div(n, num_parts2);
     const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
 
@@ -924,11 +926,11 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
       members[index8] = members[index8] + 1.0f;
     }
   }
-  int8_t* const thread_scratch3 = reinterpret_cast<int8_t*>(&scratch[number6]);
+  int8_t* const thread_scratch3 = reinterpret_cast<int8_t*>(&scratch[number8]);
 
   // moved; tiles of i_step, cyclic over threads
-  compute_moved(num_threads3, i_step2, k, moved, k, centres_dim1, centres_dim1, members, k, is_empty_bytes,
-      thread_scratch3, bytes_for_threads3, sums, k, features, features, centres, centres_dim0, centres_dim1);
+  compute_moved(num_threads3, i_step2, k, moved, k, centres_dim1, centres_dim1, members, k, number3, thread_scratch3,
+      bytes_for_threads3, sums, k, features, features, centres, centres_dim0, centres_dim1);
   return 0;
 }
 

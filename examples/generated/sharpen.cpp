@@ -125,7 +125,7 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
   const int64_t padded_bytes = div_up(index, 64) * 64;
   const int64_t index2 = mul_sizes(48, image_dim2);
   const int64_t vertical_bytes = div_up(index2, 64) * 64;
-  const int64_t number = add_sizes(padded_bytes, vertical_bytes);
+  const int64_t number = add_sizes(add_sizes(padded_bytes, vertical_bytes), 4096);
   const int64_t limit = max<int64_t>(0, num_threads * num_teams);
   const int64_t scratch_bytes = mul_sizes(number, limit);
   const Arena arena(scratch_bytes);

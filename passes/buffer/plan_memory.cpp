@@ -13,6 +13,8 @@ namespace {
 constexpr int64_t kLargestOnStack = 1024;
 constexpr int64_t kStackBudget = 32 * kLargestOnStack;
 constexpr int64_t kAlignment = 64;
+// A prefetcher runs on past the end of a thread's part, and would take cache lines from the next thread.
+constexpr int64_t kGapBetweenThreads = 4096;
 
 /// An allocation, or a threaded loop with the allocations within it.
 struct Buffer {
@@ -202,7 +204,7 @@ class Planner {
 
   Value bytesOf(Buffer& buffer) {
     if (!buffer.inner.empty()) {
-      buffer.bytesEach = layOut(buffer.inner);
+      buffer.bytesEach = combine("weft.add_sizes", layOut(buffer.inner), builder_.index(kGapBetweenThreads));
       const Index threads = buffer.op->operand(0).constantInt() == 0 && buffer.factors[0].operands().size() == 1
                                 ? buffer.factors[0]
                                 : maxOf(builder_, {0, buffer.factors[0]});
