@@ -91,8 +91,10 @@ class Kernel {
     return mapped(iota(count(own)), [&](int64_t axis) { return own[axis] - first[axis]; });
   }
 
+  // The strip that fills a panel waits for memory, and gains nothing by long trips.
   void unroll(Loop loop) {
-    if (nest_.schedule.unroll > 1) loop.op()->setAttr(kUnroll, builder_.integerAttr(nest_.schedule.unroll));
+    const int64_t steps = place_.fillsPanel ? std::min<int64_t>(nest_.schedule.unroll, 2) : nest_.schedule.unroll;
+    if (steps > 1) loop.op()->setAttr(kUnroll, builder_.integerAttr(steps));
   }
 
   // Asking for one cache line again and again slows short steps down, so those that are unrolled ask together. They

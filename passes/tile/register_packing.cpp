@@ -43,21 +43,6 @@ class Packer {
 
   Value allocatePanel() { return scratch(stepsOfBlock() + Indices{nest_.width()}, nest_.streamed(), "panel"); }
 
-  void copyPanel(Value panel, const std::vector<Columns>& vectors) {
-    const int input = nest_.streamed();
-    forEachStep([&](Indices point, const Indices& taken) {
-      for (int at = 0; at < count(vectors); ++at) {
-        point[loops_.column()] = vectors[at].first;
-        Indices indices = Index::apply(nest_.maps[input], point);
-        const Value vector = loadLanes(builder_, nest_.arrays[input], indices, lanes_, lanes_);
-        storeLanes(builder_, vector, panel, taken + Indices{at * lanes_}, lanes_);
-        if (at > 0) continue;
-        indices.back() = indices.back() + nest_.width();
-        prefetchFar(builder_, nest_.arrays[input], indices);
-      }
-    });
-  }
-
  private:
   void repeat(const Range& range, std::string_view name, FunctionRef<void(Value)> body) {
     buildFor(builder_, range, name, {}, [&](const Values& variables, const Values&) {
@@ -197,11 +182,6 @@ Value packRows(Builder& builder, const RegisterNest& nest, const KernelPlace& pl
 
 Value allocatePanel(Builder& builder, const RegisterNest& nest, const KernelPlace& place) {
   return Packer(builder, nest, place).allocatePanel();
-}
-
-void copyPanel(Builder& builder, const RegisterNest& nest, const KernelPlace& place, Value panel,
-               const std::vector<Columns>& vectors) {
-  Packer(builder, nest, place).copyPanel(panel, vectors);
 }
 
 }  // namespace weft

@@ -12,8 +12,5 @@ Value packRows(Builder& builder, const RegisterNest& nest, const KernelPlace& pl
 
 /// Memory for one panel of the streamed operand.
 Value allocatePanel(Builder& builder, const RegisterNest& nest, const KernelPlace& place);
-/// Fills it with these columns, and asks for the next ones.
-void copyPanel(Builder& builder, const RegisterNest& nest, const KernelPlace& place, Value panel,
-               const std::vector<Columns>& vectors);
 
 }  // namespace weft

@@ -9,8 +9,6 @@
 namespace weft {
 namespace {
 
-// Beside this many strips, a loop that copies a panel costs less than a second kernel takes to compile.
-constexpr int64_t kStripsToHideCopy = 10;
 // With `prefetch_rows`, a panel asks for up to this many cache lines of each row. It is one for a product that packs
 // its columns, whose rows may come from memory, where more would stall it.
 constexpr int64_t kMostLines = 4;
@@ -112,9 +110,8 @@ class RegisterTiler {
           minOf(rewriter_, {1, maxOf(rewriter_, {0, next + nest_.width() - nest_.totalColumns()})}, "is_last");
       place_.stepsToNext = wraps * place_.steps[loops_.k.back()];
       place_.columnsToNext = named(rewriter_, Index(nest_.width()) - wraps * next, "ahead");
-      const bool copiesApart = total.constant().value_or(0) >= kStripsToHideCopy * nest_.numRows();
-      copiesApart ? copyPanel(rewriter_, nest_, place_, panel, vectors) : build(0, first, panel, true);
-      build(copiesApart ? 0 : first, total, panel, false);
+      build(0, first, panel, true);
+      build(first, total, panel, false);
     });
   }
 
