@@ -7,6 +7,8 @@ namespace {
 
 // Sparing a single share its parallel region takes a helper, which would be a tenth of a source of up to this size.
 constexpr size_t kMostOpsOfShortSource = 150;
+// Work for so few threads takes microseconds, of which the region would be a good part.
+constexpr int64_t kFewShares = 8;
 
 // One loop for each dimension. With `threaded` the first is parallel.
 Values buildNest(Rewriter& rewriter, Loop source, const Values& variables, const Values& carried, bool threaded,
@@ -54,7 +56,7 @@ Outcome lowerParallel(Op* op, Rewriter& rewriter, bool threadsOutermost) {
       }));
 }
 
-Outcome lowerGrid(Op* op, Rewriter& rewriter, bool marksShares) {
+Outcome lowerGrid(Op* op, Rewriter& rewriter, bool isLong) {
   if (op->numResults() > 0) return rewriter.skip("it is on tensors; run --bufferize first");
   const Strings names = op->attr("names").texts();
   Index total = 1;
@@ -78,7 +80,9 @@ Outcome lowerGrid(Op* op, Rewriter& rewriter, bool marksShares) {
                                 : buildParallel(rewriter, {{0, total}}, {}, {}, body))
                  .op();
   if (!op->attr(kSerial)) loop->setAttr(kThreads, Attr::unit(rewriter.context()));
-  if (marksShares && !op->attr(kSerial) && !total.constant()) loop->setAttr(kShares, Attr::unit(rewriter.context()));
+  const bool isBrief = total.constantBound().value_or(INT64_MAX) <= kFewShares;
+  if ((isLong || isBrief) && !op->attr(kSerial) && !total.constant())
+    loop->setAttr(kShares, Attr::unit(rewriter.context()));
   loop->setAttr(kNote, op->attr(kNote));
   return rewriter.erase(op);
 }
