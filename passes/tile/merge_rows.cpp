@@ -43,7 +43,9 @@ Outcome mergeShortRows(const Structured& op, Rewriter& rewriter) {
   // The row lies in front of a last axis that is spelled out, and its end is then dear at any length.
   const int numSpelledOut = count(spelledOutLoops(op));
   const int row = count(loops) - 1 - numSpelledOut;
-  for (int at = row - 1; at >= 0 && (numSpelledOut > 0 || extents[loops[row]] < kShortRow); --at) {
+  // The host compiler turns a plain copy into memcpy, which gains by any length.
+  const bool isCopy = op.numInputs() == 1 && op.body().back()->operands() == Values{op.body().argument(0)};
+  for (int at = row - 1; at >= 0 && (numSpelledOut > 0 || isCopy || extents[loops[row]] < kShortRow); --at) {
     const auto [outer, inner] = std::pair<int, int>(loops[at], loops[row]);
     const auto givesExtent = [&, outer = outer](const AffineMap& map) { return contains(map.dims(), outer); };
     if (op.isParallel()[outer] != op.isParallel()[inner] || !anyOf(nest.maps, givesExtent) ||
