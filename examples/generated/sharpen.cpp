@@ -44,6 +44,7 @@ template <class T> T int_rem(T a, T b) {
 }
 
 int64_t floor_div(int64_t a, int64_t b) { return int_div(a, b) - (int_rem(a, b) != 0 && (a < 0) != (b < 0)); }
+int64_t ceil_div(int64_t a, int64_t b) { return int_div(a, b) + (int_rem(a, b) != 0 && (a < 0) == (b < 0)); }
 int64_t floor_mod(int64_t a, int64_t b) { return int_rem(a, b) + (int_rem(a, b) != 0 && (a < 0) != (b < 0) ? b : 0); }
 int64_t div_down(int64_t a, int64_t positive) { return a / positive - (a % positive < 0); }
 int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }
@@ -131,13 +132,19 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
   const Arena arena(scratch_bytes);
   int8_t* const scratch = arena.data();
   if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
+  const int64_t share = div_up(image_dim0, num_threads);
+  const int64_t share2 = ceil_div(div_up(image_dim1, 8), num_teams) * 8;
 
-  // sharp; tiles of 1 x 8, cyclic over threads; sharpen.mlir:4-15
+  // sharp; tiles of 1 x 8, in blocks over threads; sharpen.mlir:4-15
   on_threads(num_threads * num_teams, [=](int64_t processor) {
     const int64_t team = floor_mod(processor, num_teams);
     const int64_t thread = floor_div(processor, num_teams);
-    for (int64_t i0 = thread; i0 < image_dim0; i0 += num_threads) {
-      for (int64_t j0 = team * 8; j0 < image_dim1; j0 += num_teams * 8) {
+    const int64_t first = thread * share;
+    const int64_t last = min<int64_t>(image_dim0, share + first);
+    const int64_t first2 = team * share2;
+    const int64_t last2 = min<int64_t>(image_dim1, share2 + first2);
+    for (int64_t i0 = first; i0 < last; ++i0) {
+      for (int64_t j0 = first2; j0 < last2; j0 += 8) {
         const int64_t j_count = min<int64_t>(8, image_dim1 - j0);
         float* const padded = reinterpret_cast<float*>(&scratch[processor * number]);
         const int64_t inside = min<int64_t>(max<int64_t>(0, 2 - j0), j_count + 4);

@@ -27,6 +27,7 @@ constexpr Declaration kTileFields[] = {{"sizes", Integers},
                                        {"distribution", Holds::Strings},
                                        {.name = "multiples", .holds = Integers, .formerName = "granules"},
                                        {"divided_by", Integers},
+                                       {"in_blocks", Flag},
                                        {.name = "inner_tile", .holds = Integer, .formerName = "piece"}};
 
 constexpr Declaration kRegisterFields[] = {
@@ -62,6 +63,7 @@ constexpr Declaration kDeclarations[] = {
     {.name = kUnrollAndJam, .holds = Integer, .formerName = "weft.abreast"},
     {kCold, Flag},
     {kHeadroom, Flag},
+    {kInBlocks, Flag},
     {kShared, Flag},
     {.name = kTiles, .holds = Fields, .fields = kTileFields},
     {.name = kRegisters, .holds = Fields, .fields = kRegisterFields},

@@ -41,6 +41,8 @@ inline constexpr std::string_view kUnrollAndJam = "weft.unroll_and_jam";
 inline constexpr std::string_view kHeadroom = "weft.headroom";
 /// On a contraction: it seldom runs, so short code counts for more than speed.
 inline constexpr std::string_view kCold = "weft.cold";
+/// On a `linalg.tiled_loop`: each processor gets neighbouring tiles, whatever method the others are distributed by.
+inline constexpr std::string_view kInBlocks = "weft.in_blocks";
 /// On the op that writes a result of an SPMD function: the callers share its tiles.
 inline constexpr std::string_view kShared = "weft.shared";
 

@@ -41,6 +41,10 @@ Range shareOf(Builder& builder, const Range& range, const Processor& processor, 
   return {first, minOf(builder, {range.upper, first + span}, "last"), range.step};
 }
 
+DistributionMethod methodFor(const Op* loop, const DistributionOptions& options) {
+  return loop->attr(kInBlocks) ? DistributionMethod::Block : options.method;
+}
+
 enum class Count : uint8_t { Fixed, Threads, AsNeeded, Callers };
 
 struct Processors {
@@ -145,7 +149,8 @@ Pattern distributionPattern(DistributionOptions options) {
             return rewriter.update(op, [&] {
               for (int at = 0; at < count(dims); ++at) {
                 const auto dim = static_cast<int>(dims[at]);
-                loop.setRange(rewriter, dim, shareOf(rewriter, loop.range(dim), processors[at], options.method));
+                loop.setRange(rewriter, dim,
+                              shareOf(rewriter, loop.range(dim), processors[at], methodFor(op, options)));
               }
               options.filter.mark(op);
             });
@@ -184,8 +189,9 @@ void distribute(Op* module, const PassOptions& options) {
     wrapInGrid(rewriter, loop, names, countsFor(rewriter, loop, entry.second, grid));
     const bool reachesCallers =
         anyOf(names, [&](const std::string& name) { return grid.at(name).kind == Count::Callers; });
+    const bool isInBlocks = methodFor(loop.op(), settings) == DistributionMethod::Block;
     const std::string how =
-        str("{} over {}threads", method == "block" ? "in blocks" : "cyclic", reachesCallers ? "callers and " : "");
+        str("{} over {}threads", isInBlocks ? "in blocks" : "cyclic", reachesCallers ? "callers and " : "");
     loop.op()->parentOp()->setAttr(kNote, noteWith(loop.op(), how, ", "));
     loop.op()->setAttr(kNote, {});
   }

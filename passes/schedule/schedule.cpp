@@ -41,8 +41,9 @@ bool staysAlongRow(Loop loop, Value value, int reach = 3) {
 std::optional<TileSchedule> TileSchedule::of(const Op* op) {
   const Attr fields = op->attr(kTiles);
   if (!fields) return std::nullopt;
-  return TileSchedule{fields.get("sizes").ints(), fields.get("distribution").texts(), fields.get("multiples").ints(),
-                      fields.get("divided_by").ints(), numberIn(fields, "inner_tile", 0)};
+  return TileSchedule{fields.get("sizes").ints(),        fields.get("distribution").texts(),
+                      fields.get("multiples").ints(),    fields.get("divided_by").ints(),
+                      numberIn(fields, "inner_tile", 0), !!fields.get("in_blocks")};
 }
 
 void TileSchedule::writeOn(Op* op) const {
@@ -51,6 +52,7 @@ void TileSchedule::writeOn(Op* op) const {
          {"multiples", ifAny(op, multiples)},
          {"divided_by", ifAny(op, dividedBy)},
          {"inner_tile", ifAbove(op, innerTile, 0)},
+         {"in_blocks", ifSet(op, isInBlocks)},
          {"distribution", distribution.empty() ? Attr() : Attr::strings(op->context(), distribution)}});
 }
 

@@ -26,6 +26,8 @@ struct TileSchedule {
   Ints dividedBy = {};
   /// Where not 0, a tile of a structured op is worked through in inner tiles of this size along its last tiled loop.
   int64_t innerTile = 0;
+  /// Whether a thread gets neighbouring tiles of a structured op, in place of every so many.
+  bool isInBlocks = false;
 
   static std::optional<TileSchedule> of(const Op* op);
   void writeOn(Op* op) const;

@@ -35,6 +35,33 @@ void shareAmongCallers(Candidate& winner) {
   tiles.distribution[loop] = kCallerName;
 }
 
+// Whether a trip of the loop reads elements at some distance from its own, as a stencil, a window or a pad does.
+bool readsNeighbours(const Member& member, int loop) {
+  const auto isShifted = [&](const AffineExpr& index) {
+    const auto slides = [&](const AffineTerm& term) {
+      return term.isLeaf() && term.position != loop && member.space.extents[term.position] != 1;
+    };
+    return index.usesDim(loop) && (index.constant() != 0 || anyOf(index.terms(), slides));
+  };
+  if (anyOf(member.space.maps, [&](const AffineMap& map) { return anyOf(map.results, isShifted); })) return true;
+  const auto op = Structured::match(member.op);
+  const std::vector<Op*> gathers = op ? gathersOf(*op) : std::vector<Op*>();
+  const auto isNearby = [&](Value index) {
+    return indexedLoop(index.definingOp()) < 0 &&
+           (gathers.size() > 1 ? LoopDependence(*op).of(index)[loop] : pacingLoop(*op, index) == loop);
+  };
+  return anyOf(gathers, [&](const Op* gather) { return anyOf(Access(gather).indexOperands(), isNearby); });
+}
+
+bool sharesLines(const Candidate& winner) {
+  const int64_t threaded = indexOf(winner.tiles.distribution, kThreadName);
+  return threaded >= 0 && anyOf(winner.group, [&](const Member& member) {
+           const auto own = std::ranges::find(member.follows, threaded, &Follower::loop);
+           return own != member.follows.end() &&
+                  readsNeighbours(member, static_cast<int>(own - member.follows.begin()));
+         });
+}
+
 TileExtents extentsInTile(const Candidate& winner, const Member& member) {
   TileExtents extents{member.space.extents, std::vector(member.follows.size(), false)};
   for (int own = 0; own < count(member.follows); ++own) {
@@ -59,6 +86,8 @@ void record(const Candidate& winner, int numCandidates) {
   winner.tiles.writeOn(root);
   observer.decided(root->location(), describe(winner.tiles),
                    str("{}; the cheapest of {}", winner.reason, counted(numCandidates, "candidate")));
+  if (winner.tiles.isInBlocks)
+    observer.decided(root->location(), "each thread takes a block of tiles", "neighbouring tiles read the same lines");
   Strings names;
   for (const Member& member : winner.group) {
     if (member.op == root) continue;
@@ -75,6 +104,7 @@ Candidate chooseTiles(const Target& target, Op* root, const LoopSpace& space) {
   const std::vector<double> prices = candidates.size() > 1 ? pricesOf(target, candidates) : std::vector{0.0};
   Candidate winner = candidates[std::ranges::min_element(prices) - prices.begin()];
   if (root->attr(kShared) && !winner.tiledLoops().empty()) shareAmongCallers(winner);
+  winner.tiles.isInBlocks = sharesLines(winner);
   record(winner, count(candidates));
   return winner;
 }

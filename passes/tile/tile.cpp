@@ -68,6 +68,7 @@ class Tiler {
           return schedule.innerTile > 0 ? buildInnerTiles(schedule.innerTile, carried) : buildTile(carried);
         });
     loop.op()->setAttr(kNote, rewriter_.stringAttr(note));
+    if (schedule.isInBlocks) loop.op()->setAttr(kInBlocks, Attr::unit(rewriter_.context()));
     rewriter_.replace(root_.op, mapped(loop.op()->results(), [&](Value result) {
                         return castTo(rewriter_, result, root_.op->result(result.position()).type());
                       }));

@@ -377,5 +377,21 @@ TEST_CASE("a loop is tiled beside another that its index divides") {
   CHECK(failsWith(text, {"--linalg-tile=tile-sizes=0,2"}, "cannot be tiled along loop 1"));
 }
 
+TEST_CASE("threads take the tiles of a stencil in blocks, and others in turn") {
+  const std::string text = R"(func.func @f(%x: tensor<?x?xf32>) -> tensor<?x?xf32> {
+    %upper = array.slice %x[:-1, :]
+    %lower = array.slice %x[1:, :]
+    %y = array.sub %lower, %upper
+    return %y : tensor<?x?xf32>
+  })";
+  CHECK(mentions(emit(text).cpp, "in blocks over threads"));
+  CHECK(mentions(emit(text, {.spmd = true}).cpp, "cyclic over callers"));
+  const std::string alongRows = replaceAll(replaceAll(text, "[:-1, :]", "[:, :-1]"), "[1:, :]", "[:, 1:]");
+  CHECK(mentions(emit(alongRows).cpp, "cyclic over threads"));
+  const Kernel reference = compile(text, {.interpret = true});
+  const Array x = randomArguments(reference.parameters(), 701)[0];
+  CHECK(gives(text, {x}, {reference(x)}));
+}
+
 }  // namespace
 }  // namespace weft::testing
