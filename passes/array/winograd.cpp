@@ -1,8 +1,7 @@
 // Winograd's F(2x2, 3x3), after Lavin and Gray: a 3x3 convolution gets 2x2 results from 16 products for each pair of
 // channels, in place of 36. Sums turn each filter and each 4x4 patch into 4x4 points, which are multiplied as 16
-// matrices and summed back. A result still depends on its own window alone, and one of integers is exact. Infinities
-// would cancel, so if a float result is not finite, the convolution runs as it was written. That needs the filters, so
-// their points are not kept.
+// matrices and summed back. A sum of integers stays exact. Infinities would cancel, so if any float result is not
+// finite, the whole convolution runs as it was written. That needs the filters, so their points are not kept.
 #include "ir/dialects/shapes.h"
 #include "passes/analysis/convolution.h"
 #include "passes/array/oddities.h"
@@ -108,6 +107,7 @@ class Winograd {
     return element_.isFloat() ? sum : apply("arith.xori", apply("arith.addi", sum, kSignOfLowHalf), kSignOfLowHalf);
   }
 
+  // Undoes the doubling of the filters' points. For integers that takes the two bits that `weft.headroom` promises.
   Value quartered(Value sum) {
     if (!element_.isFloat()) return apply("arith.shrsi", sum, 2);
     return rewriter_.make("arith.mulf", {sum, rewriter_.constant(Attr::number(element_, Scalar::ofFloat(0.25)))});
@@ -164,11 +164,11 @@ class Winograd {
     return op->result();
   }
 
-  // [p, q, panel, c, column] over the loops panel, c, column, p and q. The points are doubled along each axis, which
-  // keeps integers whole.
+  // The points are doubled along each axis, which keeps integers whole.
   Value transformFilters() {
+    enum FilterLoops : uint8_t { kPanel, kDepth, kColumn, kFilterP, kFilterQ, kNumFilterLoops };
     const Shape& shape = convolution_.filters.type().shape();
-    AffineMaps maps(kTaps * kTaps, AffineMap::projection(5, {0, 1, 1, 1, 2}));
+    AffineMaps maps(kTaps * kTaps, AffineMap::projection(kNumFilterLoops, {kPanel, kDepth, kDepth, kDepth, kColumn}));
     for (int tap = 0; tap < count(maps); ++tap) {
       maps[tap].results[convolution_.rowAxis] = tap / kTaps;
       maps[tap].results[convolution_.columnAxis] = tap % kTaps;
@@ -177,10 +177,11 @@ class Winograd {
       const Value ends = add(g[0], g[2]);
       return choose(loop, {add(g[0], g[0]), add(g[1], ends), subtract(g[1], ends), add(g[2], g[2])});
     };
-    return buildSquares(Values(maps.size(), convolution_.filters),
-                        {kPoints, kPoints, shape[0], shape[convolution_.channelAxis], shape[4]},
-                        maps + AffineMaps{AffineMap::projection(5, {3, 4, 0, 1, 2})},
-                        [&](const Values& taps) { return pointOf(taps, kTaps, 4, points); })
+    return buildSquares(
+               Values(maps.size(), convolution_.filters),
+               {kPoints, kPoints, shape[0], shape[convolution_.channelAxis], shape[4]},
+               maps + AffineMaps{AffineMap::projection(kNumFilterLoops, {kFilterP, kFilterQ, kPanel, kDepth, kColumn})},
+               [&](const Values& taps) { return pointOf(taps, kTaps, kFilterQ, points); })
         .named("filter_points");
   }
 
@@ -276,7 +277,8 @@ class Winograd {
 
 Outcome transform(const Target& target, const Structured& op, Rewriter& rewriter) {
   const auto convolution = op.isOnTensors() ? Convolution2D::of(op) : std::nullopt;
-  if (!convolution) return Outcome::Skipped;
+  if (!convolution || op.op()->attr(kCold)) return Outcome::Skipped;
+  if (isSettled(op.op())) return rewriter.skip("it has a schedule of its own");
   const Shape& taps = convolution->filters.type().shape();
   if (taps[convolution->rowAxis] != kTaps || taps[convolution->columnAxis] != kTaps)
     return rewriter.skip("it is not 3x3");

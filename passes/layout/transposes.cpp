@@ -65,7 +65,7 @@ Value Transposes::store(const Structured& op, const Ints& order) {
             rewriter_, op, [&](int loop) { return Index(loopIndex(rewriter_, renumbered[loop])); }, values);
         return values(op.body().back()->operands());
       });
-  for (std::string_view name : {kNote, kOrdered}) copy->setAttr(name, op.op()->attr(name));
+  for (std::string_view name : {kNote, kOrdered, kSerial}) copy->setAttr(name, op.op()->attr(name));
   replace(op.op(), copy->result(), order);
   return copy->result();
 }

@@ -135,6 +135,33 @@ TEST_CASE("Winograd's method is left out where it is not allowed, or would not p
   CHECK(!usesWinograd(shared.source()));
 }
 
+TEST_CASE("Winograd's method keeps to a schedule that is given, and leaves its own plain sum alone") {
+  Network network(R"(func.func @f(%x: tensor<1x34x34x64xf32>, %w: tensor<3x3x64x64xf32>) -> tensor<1x32x32x64xf32> {
+    %zero = arith.constant 0.0 : f32
+    %empty = tensor.empty() : tensor<1x32x32x64xf32>
+    %zeros = linalg.fill ins(%zero : f32) outs(%empty : tensor<1x32x32x64xf32>) -> tensor<1x32x32x64xf32>
+    %y = linalg.generic {iterator_types = ["parallel", "parallel", "parallel", "parallel", "reduction", "reduction", "reduction"],
+        indexing_maps = [affine_map<(n, y, x, f, r, s, c) -> (n, y + r, x + s, c)>,
+                         affine_map<(n, y, x, f, r, s, c) -> (r, s, c, f)>,
+                         affine_map<(n, y, x, f, r, s, c) -> (n, y, x, f)>]}
+        ins(%x, %w : tensor<1x34x34x64xf32>, tensor<3x3x64x64xf32>) outs(%zeros : tensor<1x32x32x64xf32>) attrs = {} {
+    ^bb0(%a: f32, %b: f32, %c: f32):
+      %term = arith.mulf %a, %b : f32
+      %sum = arith.addf %c, %term fastmath<reassoc> : f32
+      linalg.yield %sum : f32
+    } -> tensor<1x32x32x64xf32>
+    return %y : tensor<1x32x32x64xf32>
+  })");
+  const std::string text = network.text;
+  REQUIRE(usesWinograd(network.source()));
+  for (const std::string attr : {"weft.tiles = {sizes = [0, 8]}", "weft.cold", "weft.serial"}) {
+    INFO(attr);
+    network.text = replaceAll(text, "attrs = {}", "attrs = {" + attr + "}");
+    CHECK(!usesWinograd(network.source()));
+  }
+  CHECK(!mentions(network.source(), "omp parallel"));
+}
+
 TEST_CASE("the points of a large image are never stored whole") {
   const std::string source = Layer{.image = {1, 64, 128, 128}}.network().source();
   CHECK(mentions(source, "patch_points = reinterpret_cast<float*>(&thread_scratch"));
