@@ -35,15 +35,14 @@ void shareAmongCallers(Candidate& winner) {
   tiles.distribution[loop] = kCallerName;
 }
 
-// Whether a trip of the loop reads elements at some distance from its own, as a stencil, a window or a pad does.
-bool readsNeighbours(const Member& member, int loop) {
-  const auto isShifted = [&](const AffineExpr& index) {
-    const auto slides = [&](const AffineTerm& term) {
-      return term.isLeaf() && term.position != loop && member.space.extents[term.position] != 1;
-    };
-    return index.usesDim(loop) && (index.constant() != 0 || anyOf(index.terms(), slides));
+// Whether a trip of the loop reads a range that reaches into the next trip's, as a window or a pad does.
+bool readsWindow(const Member& member, int loop) {
+  const auto slides = [&](const AffineExpr& index) {
+    return index.usesDim(loop) && anyOf(index.terms(), [&](const AffineTerm& term) {
+             return term.isLeaf() && term.position != loop && member.space.extents[term.position] != 1;
+           });
   };
-  if (anyOf(member.space.maps, [&](const AffineMap& map) { return anyOf(map.results, isShifted); })) return true;
+  if (anyOf(member.space.maps, [&](const AffineMap& map) { return anyOf(map.results, slides); })) return true;
   const auto op = Structured::match(member.op);
   const std::vector<Op*> gathers = op ? gathersOf(*op) : std::vector<Op*>();
   const auto isNearby = [&](Value index) {
@@ -53,13 +52,25 @@ bool readsNeighbours(const Member& member, int loop) {
   return anyOf(gathers, [&](const Op* gather) { return anyOf(Access(gather).indexOperands(), isNearby); });
 }
 
+// Whether the threaded loop moves a window, or reads one array at several offsets as a stencil does.
 bool sharesLines(const Candidate& winner) {
   const int64_t threaded = indexOf(winner.tiles.distribution, kThreadName);
-  return threaded >= 0 && anyOf(winner.group, [&](const Member& member) {
-           const auto own = std::ranges::find(member.follows, threaded, &Follower::loop);
-           return own != member.follows.end() &&
-                  readsNeighbours(member, static_cast<int>(own - member.follows.begin()));
-         });
+  if (threaded < 0) return false;
+  ValueMap<int64_t> offsets;
+  for (const Member& member : winner.group) {
+    const auto own = std::ranges::find(member.follows, threaded, &Follower::loop);
+    if (own == member.follows.end()) continue;
+    const auto loop = static_cast<int>(own - member.follows.begin());
+    if (readsWindow(member, loop)) return true;
+    for (int at = 0; at < count(member.space.maps); ++at) {
+      for (const AffineExpr& index : member.space.maps[at].results) {
+        if (index.usesDim(loop) &&
+            offsets.try_emplace(member.op->operand(at), index.constant()).first->second != index.constant())
+          return true;
+      }
+    }
+  }
+  return false;
 }
 
 TileExtents extentsInTile(const Candidate& winner, const Member& member) {

@@ -325,6 +325,10 @@ Outcome tileOp(Op* op, Rewriter& rewriter, const TileSchedule& schedule, bool fu
   if (tiledLoops.empty()) return rewriter.skip("no loop has a tile size");
   // Tiles of overlapping views would see each other's results in another order.
   if (op->has(kStructured) && mayOverlap(Structured(op))) return rewriter.skip("an output may overlap another operand");
+  // The scheduler leaves spelled-out loops whole, but a user's tiles come first.
+  if (op->has(kStructured) &&
+      anyOf(spelledOutLoops(Structured(op)), [&](int64_t loop) { return contains(tiledLoops, loop); }))
+    op->setAttr(kUnrollAndJam, {});
   const bool splitsReduction = anyOf(tiledLoops, [&](int64_t loop) { return !space->isParallel[loop]; });
   if (splitsReduction && Structured(op).overwrites()) {
     op = expandOverwrite(rewriter, Structured(op));

@@ -388,9 +388,31 @@ TEST_CASE("threads take the tiles of a stencil in blocks, and others in turn") {
   CHECK(mentions(emit(text, {.spmd = true}).cpp, "cyclic over callers"));
   const std::string alongRows = replaceAll(replaceAll(text, "[:-1, :]", "[:, :-1]"), "[1:, :]", "[:, 1:]");
   CHECK(mentions(emit(alongRows).cpp, "cyclic over threads"));
+  CHECK(mentions(emit(replaceAll(text, "array.sub %lower, %upper", "array.exp %lower")).cpp, "cyclic over threads"));
   const Kernel reference = compile(text, {.interpret = true});
   const Array x = randomArguments(reference.parameters(), 701)[0];
   CHECK(gives(text, {x}, {reference(x)}));
+}
+
+TEST_CASE("a short last loop takes the tiles that a user gives it") {
+  const std::string text = R"(func.func @f(%x: tensor<40x4xf32>, %y: tensor<4xf32>) -> tensor<40x4xf32> {
+    %r = linalg.generic {iterator_types = ["parallel", "parallel"],
+        indexing_maps = [affine_map<(i, k) -> (k)>, affine_map<(i, k) -> (i, k)>]}
+        ins(%y : tensor<4xf32>) outs(%x : tensor<40x4xf32>) attrs = {SCHEDULE} {
+    ^bb0(%a: f32, %b: f32):
+      %sum = arith.addf %a, %b : f32
+      linalg.yield %sum : f32
+    } -> tensor<40x4xf32>
+    return %r : tensor<40x4xf32>
+  })";
+  for (const char* tiles : {"weft.tiles = {sizes = [10, 2]}", "weft.tiles = {sizes = [7, 3]}"}) {
+    const std::string tiled = replaceAll(text, "SCHEDULE", tiles);
+    const Kernel reference = compile(tiled, {.interpret = true});
+    const Arrays inputs = randomArguments(reference.parameters(), 0);
+    CHECK(gives(tiled, inputs, {reference(inputs[0], inputs[1])}));
+  }
+  CHECK(changesAndKeepsResults(replaceAll(text, "SCHEDULE", "weft.unroll_and_jam = 4"),
+                               {"--linalg-tile=tile-sizes=10,2"}, {.compiles = true}));
 }
 
 }  // namespace
