@@ -7,7 +7,8 @@
 namespace weft {
 
 void check(std::string text, const Arrays& arguments, const Options& options) {
-  if (options.spmd) fail("an SPMD kernel cannot be checked; check it without that option");
+  if (options.spmd || contains(options.passes, "--spmd"))
+    fail("an SPMD kernel cannot be checked; check it without that option");
   const Stages stages(text, options);
   constexpr int64_t kBudget = int64_t{1} << 30;  // about ten seconds
   const Arrays expected = stages.compare(arguments, {}, kBudget);

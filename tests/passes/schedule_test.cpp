@@ -360,6 +360,8 @@ TEST_CASE("SPMD refuses what it cannot split, and ids that do not exist") {
   const Kernel kernel = compile(matmul("f32", {2, 2}, {2, 2}), {.spmd = true});
   const Array square(DType::F32, {2, 2});
   CHECK(failsWith([&] { kernel(2, 2, square, square); }, "there is no processor 2 among 2"));
+  for (const Options& options : {Options{.spmd = true}, Options{.passes = {"--spmd"}}})
+    CHECK(failsWith([&] { check(matmul("f32", {2, 2}, {2, 2}), {square, square}, options); }, "cannot be checked"));
 }
 
 TEST_CASE("a loop is tiled beside another that its index divides") {
