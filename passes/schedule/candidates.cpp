@@ -32,11 +32,16 @@ std::vector<Op*> writersInPlace(const Op* op) {
 }
 
 // An insertion that the group has without the ops that fill its array. Each tile would copy what lies in place already.
+// The root's own array is the output of the tiles, so earlier parts of that may stay outside.
 const Op* findLoneInsertion(const Group& group) {
+  std::vector<const Op*> intoOutput;
+  for (const Op* op = group.back().op; op && insertsSlice(op) && intoOutput.size() < group.size();
+       op = op->operand(1).definingOp())
+    intoOutput.push_back(op);
   const auto isMissing = [&](const Op* op) { return !anyOf(group, [&](const Member& one) { return one.op == op; }); };
   for (const Member& member : subrange(group, 0, count(group) - 1)) {
     if (!insertsSlice(member.op)) continue;
-    const Op* earlier = member.op->operand(1).definingOp();
+    const Op* earlier = contains(intoOutput, member.op) ? nullptr : member.op->operand(1).definingOp();
     if (anyOf(writersInPlace(member.op), isMissing) || (earlier && insertsSlice(earlier) && isMissing(earlier)))
       return member.op;
   }

@@ -292,6 +292,22 @@ TEST_CASE("the classifier runs in one loop over tiles, and copies nothing into i
   CHECK(!mentions(ir, "features = features"));
 }
 
+TEST_CASE("a concatenation too long for one loop over tiles takes several, which all get threads") {
+  const Ints parts = iota(60);
+  const Strings names = mapped(parts, [](int64_t part) { return str("%a{}", part); });
+  const Strings typed = mapped(parts, [](int64_t part) { return str("%a{}: tensor<900x{}xf32>", part, part + 1); });
+  const std::string text = str(R"(func.func @f({}) -> tensor<900x1830xf32> {{
+    %all = array.concat {} {{axis = 1}}
+    return %all : tensor<900x1830xf32>
+  }})",
+                               join(typed), join(names));
+  CHECK(occurrences(lowered(text), "weft.threads") == 3);
+  CHECK(!mentions(emit(text).cpp, "scratch"));
+  const Kernel reference = compile(text, {.interpret = true});
+  const Arrays inputs = randomArguments(reference.parameters(), 0);
+  CHECK(gives(text, inputs, reference.call({inputs.begin(), inputs.end()})));
+}
+
 TEST_CASE("nearest centre holds neither all differences nor all distances") {
   CHECK(
       scratchBytes(R"(func.func @f(%points: tensor<20000x1x32xf32>, %centres: tensor<64x32xf32>) -> tensor<20000xi64> {
