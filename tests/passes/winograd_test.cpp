@@ -170,17 +170,16 @@ TEST_CASE("the points of a large image are never stored whole") {
 
 TEST_CASE("an ONNX convolution allows Winograd's method, and passes the check") {
   const Network network = Layer().network();
-  const Workspace workspace;
-  workspace.write("layer.onnx", proto::Graph()
-                                    .input("x", DType::F32, {"1", "64", "20", "20"})
-                                    .initializer(proto::tensor("w", network.inputs[1]))
-                                    .node("Conv", {"x", "w"}, {"y"}, {"pads=[1,1,1,1]"})
-                                    .output("y")
-                                    .model());
-  CHECK(workspace.expect("weft emit layer.onnx --target x86-64-v3", 0, "patch_points"));
-  saveNpy(workspace.path("x.npy"), network.inputs[0]);
-  CHECK(workspace.expect("weft run layer.onnx --check -i x.npy -o y.npy"));
-  CHECK(matches(loadNpy(workspace.path("y.npy")), network.expectedFor(network.inputs[0])));
+  const std::string model = proto::Graph()
+                                .input("x", DType::F32, {"1", "64", "20", "20"})
+                                .initializer(proto::tensor("w", network.inputs[1]))
+                                .node("Conv", {"x", "w"}, {"y"}, {"pads=[1,1,1,1]"})
+                                .output("y")
+                                .model();
+  const Array& image = network.inputs[0];
+  CHECK(usesWinograd(emit(model, {.target = "x86-64-v3"}).cpp));
+  CHECK_NOTHROW(check(model, {image}));
+  CHECK(matches(compile(model)(image), network.expectedFor(image)));
 }
 
 }  // namespace
