@@ -17,7 +17,7 @@ weft_require(fmt 9 https://github.com/fmtlib/fmt.git 9.1.0)
 
 # Everything else is private. These include each other by relative paths, so they work from any folder.
 set(weft_public_headers
-    ir/affine.h ir/attribute.h ir/builder.h ir/context.h ir/error.h ir/function_ref.h ir/op.h ir/op_def.h ir/scalar.h
+    ir/affine.h ir/attribute.h ir/builder.h ir/context.h ir/element_type.h ir/error.h ir/function_ref.h ir/op.h ir/op_def.h ir/scalar.h
     ir/scalar_op.h ir/type.h ir/index.h ir/builders.h ir/text/text.h rewrite/rewrite.h passes/passes.h runtime/array.h runtime/kernel.h
     runtime/tensor.h runtime/weft.h tools/program/command_line.h tools/testing/testing.h)
 set(weft_short_headers weft.h=runtime/weft.h cli.h=tools/program/command_line.h testing.h=tools/testing/testing.h)

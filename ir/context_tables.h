@@ -26,7 +26,7 @@ struct ContextTables {
   uint32_t numValues = 0;
 
   std::unordered_map<std::string, Type::Storage> types;
-  std::array<Type, static_cast<int>(DType::F64) + 1> scalarTypes;
+  std::array<Type, std::size(kElementTypes)> scalarTypes;
   Type indexType;
   std::unordered_map<std::string, Attr::Storage> attributes;
 

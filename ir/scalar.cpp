@@ -11,8 +11,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "elements are copied as the low bytes of 64 bits");
 
-constexpr std::string_view kNames[] = {"i1", "i8", "i16", "i32", "i64", "ui8", "ui16", "ui32", "ui64", "f32", "f64"};
-
 template <class Number>
 std::optional<Number> parseWhole(std::string_view text) {
   Number value{};
@@ -23,30 +21,20 @@ std::optional<Number> parseWhole(std::string_view text) {
 
 }  // namespace
 
-std::string_view nameOf(DType type) { return kNames[static_cast<int>(type)]; }
-
 Scalar Scalar::of(int64_t value, DType type) {
   return (isFloat(type) ? ofFloat(static_cast<double>(value)) : ofInt(value)).fitted(type);
 }
 
 Scalar Scalar::load(const void* address, DType type) {
-  if (type == DType::F32) {
-    float value = 0;
-    std::memcpy(&value, address, sizeof value);
-    return ofFloat(value);
-  }
   int64_t bits = 0;
   std::memcpy(&bits, address, byteSize(type));
+  if (isFloat(type)) return ofFloat(infoOf(type).format.decode(bits));
   return type == DType::Bool ? ofInt(bits != 0 ? 1 : 0) : Scalar(bits).fitted(type);
 }
 
 void Scalar::store(void* address, DType type) const {
-  if (type == DType::F32) {
-    const auto value = static_cast<float>(asFloat());
-    std::memcpy(address, &value, sizeof value);
-  } else {
-    std::memcpy(address, &bits_, byteSize(type));
-  }
+  const uint64_t bits = isFloat(type) ? infoOf(type).format.encode(asFloat()) : bits_;
+  std::memcpy(address, &bits, byteSize(type));
 }
 
 double Scalar::toDouble(DType type) const {
@@ -55,7 +43,7 @@ double Scalar::toDouble(DType type) const {
 }
 
 Scalar Scalar::fitted(DType type) const {
-  if (type == DType::F32) return ofFloat(static_cast<float>(asFloat()));
+  if (isFloat(type)) return ofFloat(infoOf(type).format.decode(infoOf(type).format.encode(asFloat())));
   const int unused = 64 - bitWidth(type);
   const uint64_t atTop = static_cast<uint64_t>(bits_) << unused;
   if (isUnsigned(type) || type == DType::Bool) return ofInt(static_cast<int64_t>(atTop >> unused));
@@ -68,7 +56,8 @@ std::string Scalar::str(DType type) const {
   if (!isFloat(type)) return std::to_string(bits_);
   if (std::isnan(asFloat())) return "nan";
 
-  std::string text = type == DType::F32 ? weft::str("{}", static_cast<float>(asFloat())) : weft::str("{}", asFloat());
+  const bool fitsFloat = bitWidth(type) <= 32;
+  std::string text = fitsFloat ? weft::str("{}", static_cast<float>(asFloat())) : weft::str("{}", asFloat());
   // Text is read through a double, and for a few floats that second rounding lands on a neighbour.
   if (parse(text, type) != *this) text = weft::str("{:.9g}", asFloat());
   if (std::isfinite(asFloat()) && text.find('.') == std::string::npos) {

@@ -1,4 +1,4 @@
-// Element types and single numbers, shared by constants, the folder, the interpreter and arrays.
+// Single numbers, shared by constants, the folder, the interpreter and arrays.
 #pragma once
 
 #include <bit>
@@ -8,25 +8,14 @@
 #include <string_view>
 #include <vector>
 
+#include "element_type.h"
+
 namespace weft {
 
 using Ints = std::vector<int64_t>;
 using Shape = Ints;
 /// An extent, stride or offset that is known only at run time: `?` in text.
 inline constexpr int64_t dynamic = INT64_MIN;
-
-/// How an element lies in memory. `index` is I64, and `siN` is `iN`.
-enum class DType : uint8_t { Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64 };
-
-inline int bitWidth(DType type) {
-  static constexpr uint8_t kBits[] = {1, 8, 16, 32, 64, 8, 16, 32, 64, 32, 64};
-  return kBits[static_cast<int>(type)];
-}
-inline int byteSize(DType type) { return (bitWidth(type) + 7) / 8; }
-inline bool isFloat(DType type) { return type >= DType::F32; }
-inline bool isUnsigned(DType type) { return type >= DType::U8 && type <= DType::U64; }
-/// The name in IR text, such as `ui8`.
-std::string_view nameOf(DType type);
 
 /// A number whose type is known from elsewhere. A float is held as a double. An integer is extended to 64 bits:
 /// with its sign, unless its type is unsigned or Bool.

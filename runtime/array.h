@@ -12,10 +12,9 @@ namespace weft {
 template <class T>
 constexpr DType dtypeOf() {
   static_assert(std::is_arithmetic_v<T> && sizeof(T) <= 8, "an element is a bool, an integer, a float or a double");
-  if (std::is_floating_point_v<T>) return sizeof(T) == 4 ? DType::F32 : DType::F64;
   if (std::is_same_v<std::remove_cv_t<T>, bool>) return DType::Bool;
-  return static_cast<DType>(static_cast<int>(std::is_signed_v<T> ? DType::I8 : DType::U8) +
-                            std::countr_zero(sizeof(T)));
+  using enum NumberKind;
+  return dtypeWith(std::is_floating_point_v<T> ? Float : std::is_signed_v<T> ? Signed : Unsigned, 8 * sizeof(T));
 }
 
 /// Copies of an Array share its elements; `copy` makes new ones. A scalar is an array of rank 0.

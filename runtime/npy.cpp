@@ -11,12 +11,6 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kHeaderAlignment = 64;
-// In the order of DType.
-constexpr std::string_view kCodes[] = {"b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"};
-
-constexpr std::string_view kLetters[] = {"?", "b", "h", "i", "q", "B", "H", "I", "Q", "f", "d"};
-constexpr std::string_view kNames[] = {"bool",   "int8",   "int16",  "int32",   "int64",  "uint8",
-                                       "uint16", "uint32", "uint64", "float32", "float64"};
 
 // What follows `'key':` in the header.
 std::string_view entry(std::string_view header, std::string_view key) {
@@ -70,10 +64,12 @@ Array parse(std::string_view bytes) {
   std::string_view descriptor = entry(header, "descr");
   descriptor = descriptor.substr(0, descriptor.find_first_of("'\""));
   const std::string_view name = descriptor.substr(std::min(descriptor.find_first_not_of("<>|="), descriptor.size()));
-  const int code = std::max({indexOf(kCodes, name), indexOf(kLetters, name), indexOf(kNames, name)});
-  if (code < 0)
-    fail("its elements are of the type '{:.20}', and weft reads bool, integers, float32 and float64", descriptor);
-  const auto type = static_cast<DType>(code);
+  const auto* row =
+      std::ranges::find_if(kElementTypes, [&](const ElementInfo& each) { return contains(each.npy, name); });
+  if (row == std::end(kElementTypes))
+    fail("its elements are of the type '{:.20}', and weft reads {}", descriptor,
+         join(mapped(kElementTypes, [](const ElementInfo& each) { return std::string(each.npy[2]); })));
+  const DType type = row->dtype;
   const Shape shape = shapeIn(header);
   const auto needed = static_cast<size_t>(product(shape) * byteSize(type));
   if (needed != bytes.size()) fail("the shape [{}] takes {} bytes, but it has {}", join(shape), needed, bytes.size());
@@ -105,7 +101,7 @@ Array parseNpy(std::string_view bytes, std::string_view name) {
 std::string toNpy(const Array& array) {
   std::string header =
       str("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}", byteSize(array.dtype()) == 1 ? '|' : '<',
-          kCodes[static_cast<int>(array.dtype())], join(array.shape()), array.shape().size() == 1 ? "," : "");
+          infoOf(array.dtype()).npy[0], join(array.shape()), array.shape().size() == 1 ? "," : "");
   header.append(kHeaderAlignment - 1 - (kMagic.size() + 4 + header.size()) % kHeaderAlignment, ' ').push_back('\n');
   std::string bytes = std::string(kMagic) + '\1' + '\0' + static_cast<char>(header.size() % 256) +
                       static_cast<char>(header.size() / 256) + header;

@@ -23,7 +23,7 @@ double scaleOf(const Arrays& arguments) {
 }
 
 std::string differenceOf(const Array& actual, const Array& expected, double inputScale) {
-  const double relative = expected.dtype() == DType::F32 ? 1e-4 : 1e-10;
+  const double relative = isFloat(expected.dtype()) ? infoOf(expected.dtype()).format.tolerance : 0;
   return firstDifference(actual, expected, {0, relative * (largestMagnitude(expected) + inputScale / 100)});
 }
 

@@ -53,9 +53,10 @@ Number extreme(Args a, bool wantsLeast) {
   return a.f(isFirstLess == wantsLeast ? 0 : 1);
 }
 
+// By way of a double, a long integer would be rounded twice.
 template <class Whole>
 Number toFloat(Whole value, DType type) {
-  return type == DType::F32 ? double{static_cast<float>(value)} : static_cast<double>(value);
+  return bitWidth(type) <= 32 ? double{static_cast<float>(value)} : static_cast<double>(value);
 }
 
 Number toSigned(Args a) {

@@ -34,12 +34,10 @@ Type AttributeParser::type() {
 
 Type AttributeParser::builtinType(Location start, std::string_view name) {
   if (name == "index") return Type::index(context_);
-  for (int at = 0; at <= static_cast<int>(DType::F64); ++at) {
-    const auto dtype = static_cast<DType>(at);
-    if (name == nameOf(dtype)) return Type::of(context_, dtype);
-    const bool mayBeSigned = dtype >= DType::I8 && dtype <= DType::I64;
-    if (mayBeSigned && name[0] == 's' && name.substr(1) == nameOf(dtype))
-      return Type::explicitlySigned(context_, dtype);
+  for (const ElementInfo& row : kElementTypes) {
+    if (name == row.name) return Type::of(context_, row.dtype);
+    if (row.kind == NumberKind::Signed && name[0] == 's' && name.substr(1) == row.name)
+      return Type::explicitlySigned(context_, row.dtype);
   }
   if (name == "tensor" || name == "memref" || name == "vector") {
     Type shaped;

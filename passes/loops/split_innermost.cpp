@@ -9,7 +9,8 @@ namespace {
 
 Value resize(Builder& builder, Value value, Type type) {
   if (value.type() == type) return value;
-  return builder.make(type.dtype() == DType::F64 ? "arith.extf" : "arith.truncf", {value}, type);
+  return builder.make(bitWidth(type.dtype()) > bitWidth(value.type().dtype()) ? "arith.extf" : "arith.truncf", {value},
+                      type);
 }
 
 Outcome splitLoop(Op* op, Rewriter& rewriter) {

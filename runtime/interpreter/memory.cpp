@@ -36,8 +36,10 @@ template <class... Stored>
 constexpr std::array<Format, sizeof...(Stored)> kFormatsOf = {{{readRow<Stored>, writeRow<Stored>, sizeof(Stored)}...}};
 
 const Format& formatOf(DType type) {
-  return kFormatsOf<bool, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, float,
-                    double>[static_cast<int>(type)];
+  constexpr const auto& kFormats =
+      kFormatsOf<bool, int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, float, double>;
+  static_assert(kFormats.size() == std::size(kElementTypes));
+  return kFormats[static_cast<int>(type)];
 }
 
 int64_t byteOf(const Strided& view, int64_t place) { return view.offset + place * formatOf(view.type).bytes; }

@@ -65,7 +65,9 @@ const Row& Row::requireWritten() const {
 
 RowFunction::RowFunction(const ScalarOp& scalar, DType type, DType resultType)
     : scalar_(&scalar), type_(type), resultType_(resultType) {
-  if (const Inlined* row = findNamed(kInlined, scalar.name)) inlined_ = type == DType::F32 ? row->onF32 : row->onF64;
+  const Inlined* row = findNamed(kInlined, scalar.name);
+  if (row && type == DType::F32) inlined_ = row->onF32;
+  if (row && type == DType::F64) inlined_ = row->onF64;
 }
 
 RowFunction::RowFunction(const Op* op)

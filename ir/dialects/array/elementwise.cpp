@@ -130,9 +130,7 @@ ElementwiseOp findElementwise(Context& context, std::string_view opName) {
 Type signless(Type type) {
   const Type element = type.element();
   if (!element.isInteger() || element.isSignless()) return type;
-  constexpr int kToSigned = static_cast<int>(DType::U8) - static_cast<int>(DType::I8);
-  const int dtype = static_cast<int>(element.dtype()) - (isUnsigned(element.dtype()) ? kToSigned : 0);
-  return type.withElement(Type::of(type.context(), static_cast<DType>(dtype)));
+  return type.withElement(Type::of(type.context(), wordOf(element.dtype())));
 }
 
 Value toSignless(Builder& builder, Value value) {
