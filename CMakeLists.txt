@@ -23,9 +23,11 @@ set(weft_public_headers
 set(weft_short_headers weft.h=runtime/weft.h cli.h=tools/program/command_line.h testing.h=tools/testing/testing.h)
 weft_forward_headers()
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ir/*.cpp rewrite/*.cpp passes/*.cpp codegen/*.cpp runtime/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ir/*.cpp rewrite/*.cpp target/*.cpp passes/*.cpp codegen/*.cpp runtime/*.cpp)
 weft_add_library(weft weft ${core_sources})
 target_link_libraries(weft PRIVATE ${CMAKE_DL_LIBS})
+file(GLOB prelude_files CONFIGURE_DEPENDS codegen/prelude/*.h)
+weft_embed(weft codegen/prelude_files.h ${prelude_files})
 weft_precompile_headers(weft)
 # A release build is optimized for size, but for the files that every op of a large program passes through.
 file(GLOB hot_sources ir/op.cpp ir/value.cpp ir/verifier.cpp ir/text/scanner.cpp ir/text/op_parser.cpp ir/text/type_parser.cpp

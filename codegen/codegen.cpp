@@ -1,9 +1,8 @@
-// The file around the functions: its comment, its support code, and the choice among targets.
+// The file around the functions: its comment, its prelude, and the choice among targets.
 #include "codegen/codegen.h"
 
 #include "codegen/globals.h"
 #include "codegen/interface.h"
-#include "codegen/support_code.h"
 #include "ir/dialects/weft.h"
 #include "ir/support.h"
 
@@ -59,13 +58,15 @@ class FileEmitter {
         mapped(variants_, [&](const Variant& variant) { return reachOf(variant.entry); });
     CodeLines code;
     if (variants_.size() == 1) {
+      file_.target = &variants_[0].target;
       interface_.exports.push_back({symbol_, emitWithCallees(variants_[0].entry, reaches[0], code)});
     } else {
       emitVariants(reaches, code);
     }
     emitExtents(variants_.back().entry, reaches.back());
     for (const Export& function : interface_.exports) define(code, "extern \"C\" int " + function.name, function.code);
-    interface_.hasErrors = file_.used.contains("fail");
+    used_.insert(file_.needs.names.begin(), file_.needs.names.end());
+    interface_.hasErrors = used_.contains("fail");
     if (interface_.hasErrors) {
       code.separate();
       code.add(str("extern \"C\" const char* {}_error() {{ return last_error; }}", symbol_));
@@ -74,9 +75,10 @@ class FileEmitter {
     CodeLines early;
     CodeLines late;
     Weights weights;
-    globals_.define(early, late, weights);
-    GeneratedCode generated{symbol_, banner().str() + supportCode(file_.used, file_.mathCalls) + "\n",
-                            std::move(weights), interface_.header(options_.signature), interface_.trampolines()};
+    globals_.define(used_, early, late, weights);
+    const std::string helpers = prelude_.require(*file_.target, false, file_.needs);
+    GeneratedCode generated{symbol_, banner().str() + prelude_.head(helpers), std::move(weights),
+                            interface_.header(options_.signature), interface_.trampolines()};
     generated.hasState = globals_.hasMutable();
     generated.sourceLines.resize(std::ranges::count(generated.source, '\n'));
     early.separate();
@@ -121,7 +123,7 @@ class FileEmitter {
     Callees names;
     for (Function callee : reach.callees) names[callee.name()] = file_.names.claim(callee.name());
     const auto functions = mapped(reach.callees, [&](Function callee) {
-      if (!attributesOf(callee).empty()) file_.used.insert("noipa");
+      if (!attributesOf(callee).empty()) file_.needs.names.insert("noipa");
       return std::pair(
           str("{}static {} {}", attributesOf(callee), reach.callsCanFail ? "int" : "void", names.at(callee.name())),
           emitFunction(file_, callee, {reach.globals, names, reach.callsCanFail, false}));
@@ -135,26 +137,27 @@ class FileEmitter {
 
   // Each target has a namespace with helpers of its own, since a vector may not pass between instruction sets.
   void emitVariants(const std::vector<Reach>& reaches, CodeLines& code) {
-    const Strings spaces = mapped(variants_, [&](const Variant& variant) { return file_.names.claim(variant.target); });
+    const Strings spaces =
+        mapped(variants_, [&](const Variant& variant) { return file_.names.claim(variant.target.name); });
     const std::string name = file_.names.claim("run");
-    Identifiers shared;
     EmittedFunction function;
     for (int at = 0; at < count(variants_); ++at) {
-      const Variant& variant = variants_[at];
+      const auto& [entry, target] = variants_[at];
+      const std::string features = join(target.features(), ",");
       CodeLines own;
-      file_.names.scope([&] { function = emitWithCallees(variant.entry, reaches[at], own); });
+      file_.target = &target;
+      file_.names.scope([&, entry = entry] { function = emitWithCallees(entry, reaches[at], own); });
       define(own, "static int " + name, function);
       code.separate();
-      if (!variant.features.empty()) code.addVerbatim(str(kTurnOnFeatures, variant.features));
-      code.addVerbatim(
-          str("namespace {{\nnamespace {} {{\n\n", spaces[at]) +
-          supportCodeWith(variant.features, std::exchange(file_.used, {}), std::exchange(file_.mathCalls, {}), shared));
+      if (!features.empty()) code.addVerbatim(str(kTurnOnFeatures, features));
+      code.addVerbatim(str("namespace {{\nnamespace {} {{\n", spaces[at]));
+      code.addVerbatim(prelude_.require(target, true, file_.needs));
+      used_.merge(std::exchange(file_.needs, {}).names);
       code.separate();
       code.append(own);
-      code.addVerbatim(str("\n}}  // namespace {}\n}}  // namespace\n{}", spaces[at],
-                           variant.features.empty() ? "" : kTurnOffFeatures));
+      code.addVerbatim(
+          str("\n}}  // namespace {}\n}}  // namespace\n{}", spaces[at], features.empty() ? "" : kTurnOffFeatures));
     }
-    file_.used = shared;
     interface_.exports.push_back({symbol_, dispatcher(function, spaces, name)});
   }
 
@@ -164,7 +167,7 @@ class FileEmitter {
     CodeLines& body = function.body = {};
     body.add("__builtin_cpu_init();  // asks the processor only the first time");
     for (int at = 0; at < count(variants_); ++at) {
-      const Strings tests = mapped(split(variants_[at].features, ','), [](const std::string& feature) {
+      const Strings tests = mapped(variants_[at].target.features(), [](const std::string& feature) {
         return str("__builtin_cpu_supports(\"{}\")", feature);
       });
       const std::string call = str("return {}::{}({});", spaces[at], name, join(arguments));
@@ -175,8 +178,8 @@ class FileEmitter {
       body.add(str("if ({})", join(tests, " && ")));
       body.indented([&] { body.add(call); });
     }
-    body.add(str("return fail(kNoTarget, \"this processor lacks instructions of {}\");", variants_.back().target));
-    file_.used.insert({"fail", "kNoTarget"});
+    body.add(str("return fail(kNoTarget, \"this processor lacks instructions of {}\");", variants_.back().target.name));
+    file_.needs.names.insert({"fail", "kNoTarget"});
     interface_.mayLackTarget = true;
     return function;
   }
@@ -213,6 +216,9 @@ class FileEmitter {
   const EmitOptions& options_;
   std::string symbol_;
   FileState file_;
+  Prelude prelude_;
+  /// The identifiers in the code of all targets.
+  Identifiers used_;
   SymbolTable symbols_;
   GlobalTable globals_;
   Interface interface_;

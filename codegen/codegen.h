@@ -3,6 +3,7 @@
 
 #include "codegen/weights.h"
 #include "ir/dialects/func.h"
+#include "target/target.h"
 
 namespace weft {
 
@@ -33,9 +34,7 @@ struct GeneratedCode {
 /// The function as it was lowered for one target.
 struct Variant {
   Function entry;
-  std::string_view target;
-  /// The instructions that it needs, between commas.
-  std::string_view features;
+  Target target;
 };
 
 /// Of several variants, the code runs the first that the processor has the instructions for. Throws an Error at the

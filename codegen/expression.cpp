@@ -68,6 +68,16 @@ std::string unsignedType(Type type) {
   return type.isVector() ? "u" + name.substr(1) : type.isBool() || isUnsigned(type.dtype()) ? name : "u" + name;
 }
 
+std::optional<std::pair<DType, int64_t>> parseVectorType(std::string_view name) {
+  const size_t cross = name.find('x');
+  const int64_t lanes = cross == std::string_view::npos ? 0 : parseInteger(name.substr(cross + 1)).value_or(0);
+  for (const ElementInfo& row : kElementTypes) {
+    if (lanes > 0 && row.dtype != DType::Bool && name == vectorTypeName(row.dtype, lanes))
+      return std::pair(row.dtype, lanes);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool Expr::isSimple() const {
@@ -78,10 +88,7 @@ Expr Expr::negated() const {
   return opposite.empty() ? expand("!$0", {{*this}}) : Expr{opposite, precedence, readsMemory};
 }
 
-std::string cppType(DType type) {
-  if (isFloat(type)) return type == DType::F32 ? "float" : "double";
-  return type == DType::Bool ? "bool" : str("{}int{}_t", isUnsigned(type) ? "u" : "", bitWidth(type));
-}
+std::string cppType(DType type) { return std::string(infoOf(type).cpp); }
 
 int64_t paddedLanes(Type vector) {
   return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(vector.shape()[0])));
@@ -90,19 +97,26 @@ int64_t paddedLanes(Type vector) {
 std::string cppType(Type type, int maskBits) {
   if (type.isScalar()) return cppType(type.dtype());
   if (!type.isVector()) fail("generated code cannot hold a value of type {}", type);
-  const DType element = type.dtype();
-  return str("{}{}x{}",
-             isFloat(element)      ? 'f'
-             : isUnsigned(element) ? 'u'
-                                   : 'i',
-             element == DType::Bool ? maskBits : bitWidth(element), paddedLanes(type));
+  const DType element = type.element().isBool() ? dtypeWith(NumberKind::Signed, maskBits) : type.dtype();
+  return vectorTypeName(element, paddedLanes(type));
+}
+
+std::string vectorTypeName(DType element, int64_t lanes) {
+  return str("{}{}x{}", isFloat(element) ? 'f' : isUnsigned(element) ? 'u' : 'i', bitWidth(element), lanes);
+}
+
+bool isVectorTypeName(std::string_view name) { return parseVectorType(name).has_value(); }
+
+std::string vectorTypedef(std::string_view name) {
+  const auto [element, lanes] = parseVectorType(name).value();
+  return str("typedef {} {} __attribute__((vector_size({})));\n", cppType(element), name, byteSize(element) * lanes);
 }
 
 Expr literal(Scalar value, DType type) {
   std::string text = value.str(type);
   if (type == DType::Bool) return {value.asInt() != 0 ? "true" : "false"};
   if (isFloat(type)) {
-    const std::string_view suffix = type == DType::F32 ? "f" : "";
+    const std::string_view suffix = infoOf(type).format.suffix;
     if (std::isnan(value.asFloat())) return {str("__builtin_nan{}(\"\")", suffix)};
     if (text.find_first_of(".e") == std::string::npos) text += ".0";
     text = std::isinf(value.asFloat()) ? str("{}__builtin_inf{}()", value.asFloat() < 0 ? "-" : "", suffix)
@@ -133,7 +147,7 @@ Expr expand(std::string_view pattern, const Substitutions& with) {
     } else if (word == 'U') {
       result.text += unsignedType(with.operandType);
     } else if (word == 'f') {
-      result.text += with.operandType.dtype() == DType::F32 ? "f" : "";
+      result.text += infoOf(with.operandType.dtype()).format.suffix;
     } else {
       const Expr& operand = with.operands.at(pattern.at(word == 'u' ? ++at : at) - '0');
       result.readsMemory = result.readsMemory || operand.readsMemory;

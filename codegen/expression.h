@@ -34,6 +34,10 @@ using Exprs = std::vector<Expr>;
 /// `float`, `int8_t`, `f32x8`. Throws an Error for a type that generated code cannot hold.
 std::string cppType(Type type, int maskBits = 32);
 std::string cppType(DType type);
+/// `f32x8`, whether a word is such a name, and the line that declares it.
+std::string vectorTypeName(DType element, int64_t lanes);
+bool isVectorTypeName(std::string_view name);
+std::string vectorTypedef(std::string_view name);
 /// A vector's lanes in C++, where their number is a power of two.
 int64_t paddedLanes(Type vector);
 Expr literal(Scalar value, DType type);

@@ -1,7 +1,6 @@
 // A function's parameters and its control flow.
 #include "codegen/function_emitter.h"
 
-#include "codegen/support_code.h"
 #include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/vector.h"
@@ -189,12 +188,12 @@ class FunctionEmitter {
     if (op->has(kSequential)) return "";
     require(loop.rank() == 1 && op->numResults() == 0, op, "has no C++ form; run --lower-loops");
     if (op->attr(kThreads)) {
-      file_.used.insert(kUsesThreads);
+      file_.needs.names.insert("guard_forks");
       const bool mayBeAlone = !loop.upper().constant() && loop.lower().constantInt() == 0;
       return mayBeAlone ? str("#pragma omp parallel for if ({})", expand("$0 > 1", {{upper}}).text)
                         : "#pragma omp parallel for";
     }
-    if (op->attr(kSimd)) file_.used.insert(kUsesSimdPragma);
+    if (op->attr(kSimd)) file_.needs.names.insert("simd_is_a_hint");
     const std::string length = op->attr(kSimdLength) ? str(" simdlen({})", op->intAttr(kSimdLength)) : "";
     return op->attr(kSimd) ? "#pragma omp simd" + length : "";
   }
@@ -283,6 +282,7 @@ class FunctionEmitter {
       const bool isElse = region != &op->body();
       if (isElse && op->numResults() == 0 && region->front() == region->back()) break;
       block(isElse ? "} else {" : str("if ({}) {{", condition.text), [&] {
+        if (op->attr(kKeepBranch)) lines_.add("keep_branch();");
         emitOps(*region);
         assign(results, region->back()->operands());
       });
@@ -359,7 +359,7 @@ std::string EmittedFunction::parameterList(bool restricted) const {
 EmittedFunction emitFunction(FileState& file, Function function, const Linkage& linkage) {
   EmittedFunction emitted;
   file.names.scope([&] { emitted = FunctionEmitter(file, function, linkage).run(); });
-  file.used.insert(emitted.used.begin(), emitted.used.end());
+  file.needs.names.insert(emitted.used.begin(), emitted.used.end());
   return emitted;
 }
 

@@ -36,14 +36,15 @@ bool GlobalTable::hasMutable() const {
   return anyOf(globals_, [](const Global& global) { return !global.op->attr("constant"); });
 }
 
-void GlobalTable::define(CodeLines& early, CodeLines& late, Weights& weights) {
-  for (int position = 0; position < count(globals_); ++position) define(position, early, late, weights);
+void GlobalTable::define(const Identifiers& used, CodeLines& early, CodeLines& late, Weights& weights) {
+  for (int position = 0; position < count(globals_); ++position) {
+    if (used.contains(globals_[position].name)) define(position, early, late, weights);
+  }
 }
 
 void GlobalTable::define(int position, CodeLines& early, CodeLines& late, Weights& weights) {
   const Op* global = globals_[position].op;
   const std::string& name = globals_[position].name;
-  if (!file_.used.contains(name)) return;
   const Type type = global->attr("type").type();
   const Attr value = global->attr("initial_value");
   const std::string array = str("{} {}[{}]", cppType(type.dtype()), name, std::max<int64_t>(1, type.numElements()));

@@ -13,7 +13,7 @@ class GlobalTable {
   /// The C++ name of a `memref.global`.
   std::string nameOf(const Op* global);
   /// Defines those that the code uses: short ones `early`, long ones `late`, and the longest as weights.
-  void define(CodeLines& early, CodeLines& late, Weights& weights);
+  void define(const Identifiers& used, CodeLines& early, CodeLines& late, Weights& weights);
   bool hasMutable() const;
 
  private:

@@ -3,6 +3,7 @@
 #include "ir/dialects/arith.h"
 #include "ir/dialects/loops.h"
 #include "ir/dialects/weft.h"
+#include "ir/limits.h"
 #include "ir/support.h"
 
 namespace weft {
@@ -17,20 +18,35 @@ std::string shapeOf(Type type, const Strings& extents) {
 
 // A size that depends on nothing but the number of threads.
 std::optional<int64_t> bytesOnThreads(Value size, int64_t threads) {
-  const Op* op = size.definingOp();
-  if (!op || op->has(kConstant)) return size.constantInt();
-  if (op->is("weft.num_threads")) return threads;
-  if (!isAffineArithmetic(op) && !op->def().scalar) return std::nullopt;
-  Ints operands;
-  for (Value operand : op->operands()) {
-    const auto number = operand.type().isIndex() ? bytesOnThreads(operand, threads) : std::nullopt;
-    if (!number) return std::nullopt;
-    operands.push_back(*number);
+  ValueMap<int64_t> numbers;
+  for (const Op* op : *size.region()) {
+    if (op->numResults() != 1 || !op->type().isIndex() ||
+        !allOf(op->operands(), [&](Value operand) { return numbers.contains(operand); }))
+      continue;
+    const Ints operands = mapped(op->operands(), [&](Value operand) { return numbers.at(operand); });
+    if (op->has(kConstant) || op->is("weft.num_threads")) {
+      numbers[op->result()] = op->result().constantInt().value_or(threads);
+    } else if (op->def().scalar) {
+      numbers[op->result()] =
+          (*scalarOpOf(op))({mapped(operands, Scalar::ofInt).data(), DType::I64, DType::I64}).asInt();
+    } else if (isAffineArithmetic(op)) {
+      const Ints results = op->attr("map").map().evaluate(operands);
+      numbers[op->result()] = op->is("affine.max") ? std::ranges::max(results) : std::ranges::min(results);
+    }
+    if (op->result() == size) break;
   }
-  if (op->def().scalar)
-    return (*scalarOpOf(op))({mapped(operands, Scalar::ofInt).data(), DType::I64, DType::I64}).asInt();
-  const Ints results = op->attr("map").map().evaluate(operands);
-  return op->is("affine.max") ? std::ranges::max(results) : std::ranges::min(results);
+  return numbers.contains(size) ? std::optional(numbers.at(size)) : std::nullopt;
+}
+
+// The size grows with the threads, but unevenly: a layer whose threads need much may overtake one that starts larger.
+int64_t bytesPerFurtherThread(Value size, int64_t onOne) {
+  int64_t most = 0;
+  for (int64_t fewer = 1; fewer < limits::kProcessors;) {
+    const int64_t more = fewer + 1 + fewer / 16;
+    most = std::max(most, ceilDiv(bytesOnThreads(size, more).value_or(0) - onOne, fewer));
+    fewer = more;
+  }
+  return most;
 }
 
 }  // namespace
@@ -67,10 +83,10 @@ void Interface::documentArena(CodeLines& lines) const {
   int64_t further = 0;
   for (Function entry : entries) {
     for (const Op* arena : entry.op()->collect("weft.arena")) {
-      const auto [one, two] = std::pair(bytesOnThreads(arena->operand(0), 1), bytesOnThreads(arena->operand(0), 2));
-      if (!one || !two) return lines.comment("Temporaries share one arena whose size follows from the extents.");
-      first = std::max(first.value_or(0), *one);
-      further = std::max(further, *two - *one);
+      const auto onOne = bytesOnThreads(arena->operand(0), 1);
+      if (!onOne) return lines.comment("Temporaries share one arena whose size follows from the extents.");
+      first = std::max(first.value_or(0), *onOne);
+      further = std::max(further, bytesPerFurtherThread(arena->operand(0), *onOne));
     }
   }
   if (!first) return;

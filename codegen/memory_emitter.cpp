@@ -1,6 +1,5 @@
 #include "codegen/memory_emitter.h"
 
-#include "codegen/support_code.h"
 #include "ir/dialects/access.h"
 #include "ir/dialects/array.h"
 #include "ir/dialects/shapes.h"
@@ -16,9 +15,9 @@ constexpr int64_t kLargestOnStack = 64 * 1024;
 
 std::string pointerType(DType element, bool isConst) { return str("{}{}*", isConst ? "const " : "", cppType(element)); }
 
-// Whether `load_first` and `store_first` are one instruction on the processors that have such vectors.
-bool hasMaskedForm(Type vector) {
-  return byteSize(vector.dtype()) >= 4 && vector.shape()[0] * byteSize(vector.dtype()) == 64;
+// Whether `load_first` and `store_first` are one cheap instruction.
+bool hasMaskedForm(const Target& target, Type vector) {
+  return target.has(kMaskRegisters) && byteSize(vector.dtype()) >= 4 && vector.numBytes() == target.vectorBytes;
 }
 
 bool isOnlyWritten(Value memref) {
@@ -145,7 +144,7 @@ void MemoryEmitter::emitAllocation(const Op* op) {
   const std::string element = cppType(type.dtype());
   views_[memref] = View::dense(name, type.dtype(), false, sizes);
   if (!op->has(kMayFail)) {
-    file_.used.insert(kHasFixedArray);
+    file_.needs.names.insert("fixed_arrays");
     require(type.isStatic() && type.numBytes() <= kLargestOnStack, op, "is too large for the stack; run --plan-memory");
     return lines_.declare(name, str("{}{} {}[{}] = {{}};", isOnlyWritten(memref) ? "[[maybe_unused]] " : "", element,
                                     name, std::max<int64_t>(1, type.numElements())));
@@ -305,7 +304,7 @@ void MemoryEmitter::emitVectorAccess(const Op* op) {
   const Type type = access.data().type();
   const int64_t lanes = type.shape()[0];
   const std::string address = "&" + elementOf(op, position);
-  if (mask && isGlobalReference(underlying(access.array()).definingOp())) file_.used.insert(kHasFixedArray);
+  if (mask && isGlobalReference(underlying(access.array()).definingOp())) file_.needs.names.insert("fixed_arrays");
   const bool mayChange = !viewOf(op->operand(position)).isConst;
 
   const bool isPlain = lanes == paddedLanes(type) && !type.element().isBool();
@@ -323,7 +322,7 @@ void MemoryEmitter::emitVectorAccess(const Op* op) {
       function = isLoad                                         ? str("load<{}>", cppType(type))
                  : op->attr(kNonTemporal).scalar().asInt() != 0 ? "stream"
                                                                 : "store";
-    } else if (valid.asConstant() && !hasMaskedForm(type)) {
+    } else if (valid.asConstant() && !hasMaskedForm(*file_.target, type)) {
       function += str("_some<{}>", std::clamp<int64_t>(valid.constant(), 0, lanes));
     } else {
       function += "_first";

@@ -1,6 +1,7 @@
 #include "codegen/names.h"
 
-#include "codegen/support_code.h"
+#include "codegen/expression.h"
+#include "codegen/prelude.h"
 #include "ir/support.h"
 
 namespace weft {
@@ -23,14 +24,9 @@ bool isDigit(char c) { return c >= '0' && c <= '9'; }
 bool isLower(char c) { return c >= 'a' && c <= 'z'; }
 bool isWordCharacter(char c) { return isDigit(c) || isLower(c) || (c >= 'A' && c <= 'Z') || c == '_'; }
 
-bool isVectorTypeName(const std::string& name) {
-  return name.size() > 3 && contains(std::string_view("fiu"), name[0]) && isDigit(name[1]) &&
-         name.find('x') != std::string::npos && isDigit(name.back());
-}
-
 bool isReserved(const std::string& name) {
   const bool looksLikeMacro = !anyOf(name, isLower) && name.find('_') < name.size() - 1;
-  return kReserved.find(" " + name + " ") != std::string_view::npos || name.ends_with("_t") || isSupportName(name) ||
+  return kReserved.find(" " + name + " ") != std::string_view::npos || name.ends_with("_t") || isHelperName(name) ||
          (!name.ends_with('_') &&
           (looksLikeMacro || isVectorTypeName(name) || name.starts_with("omp_") || name.starts_with("vector_")));
 }
@@ -76,7 +72,7 @@ std::string identifierCharacters(std::string_view text) {
 
 bool isUsableSymbol(const std::string& name) {
   return !name.empty() && !isDigit(name[0]) && allOf(name, isWordCharacter) &&
-         kReserved.find(" " + name + " ") == std::string_view::npos && !isSupportName(name);
+         kReserved.find(" " + name + " ") == std::string_view::npos && !isHelperName(name);
 }
 
 // A backslash, or the trigraph for one, would join the next line to the comment.

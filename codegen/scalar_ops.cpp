@@ -1,5 +1,4 @@
 // Constants, and the scalar ops on numbers and on vectors.
-#include "codegen/support_code.h"
 #include "codegen/value_emitter.h"
 #include "ir/dialects/access.h"
 #include "ir/dialects/array.h"
@@ -192,7 +191,7 @@ Expr ValueEmitter::applyToVectors(const ScalarOp& op, Exprs operands, const Type
     uniform = {uniform.asScalar, Precedence::Unary};
   }
   if (!op.libraryFunction.empty())
-    file_.mathCalls.insert(str("{} {} {}", op.libraryFunction, cppType(result), op.arity));
+    file_.needs.mathCalls.insert({op.libraryFunction, op.arity, result.dtype(), paddedLanes(result)});
   Expr expr = expand(pattern, {operands, types[0], result});
   expr.maskBits = maskBits;
   return expr;
@@ -254,10 +253,10 @@ void ValueEmitter::emitScalarOp(const Op* op) {
   const bool hasConstant = anyOf(op->operands(), [](Value value) { return !!value.constant(); });
   const bool comparesIntegers = scalar.form == Form::Test && scalar.domain == Domain::Integer;
   if (comparesIntegers && hasConstant && (!operand.isIndex() || scalar.name[0] == 'u'))
-    file_.used.insert(kMayCompareNeedlessly);
+    file_.needs.names.insert("constant_comparisons");
   if (op->type().isBool() && op->numOperands() == 2 && op->operand(0) == op->operand(1))
-    file_.used.insert(kMayCompareNeedlessly);
-  if (operand.element().isFloat()) file_.used.insert(kComputesFloats);
+    file_.needs.names.insert("constant_comparisons");
+  if (operand.element().isFloat()) file_.needs.names.insert("ieee_arithmetic");
   cppType(op->type());
   const auto operands = mapped(op->operands(), [this](Value value) { return exprOf(value); });
   if (const std::string_view form = boundedForm(op); !form.empty())

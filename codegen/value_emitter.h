@@ -4,6 +4,7 @@
 #include "codegen/code_lines.h"
 #include "codegen/expression.h"
 #include "codegen/names.h"
+#include "codegen/prelude.h"
 #include "ir/scalar_op.h"
 
 namespace weft {
@@ -11,9 +12,9 @@ namespace weft {
 /// What the functions of one file share.
 struct FileState {
   Names names;
-  /// Identifiers that the support code has to provide.
-  Identifiers used;
-  Identifiers mathCalls;
+  /// The target whose code is being printed, and what that code needs.
+  const Target* target = nullptr;
+  Needs needs;
 };
 
 /// Emits the ops that compute numbers and vectors.

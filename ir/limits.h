@@ -11,6 +11,10 @@ constexpr int kLanes = 1024;
 constexpr int kAffineSize = 1000;
 constexpr int64_t kElements = int64_t{1} << 56;
 constexpr int64_t kFileBytes = int64_t{1} << 30;
+/// Code reaches its constants by offsets of 32 bits, and needs some of that range for itself.
+constexpr int64_t kConstantBytes = 2'000'000'000;
+/// For what a shape depends on.
+constexpr int64_t kEvaluatedSteps = 100'000'000;
 constexpr int64_t kProcessors = int64_t{1} << 20;
 constexpr int kThreads = 1024;
 constexpr int64_t kInlinedOps = 2'000'000;

@@ -85,6 +85,7 @@ void contractProducts(Op* module, const PassOptions& options);
 void splitInnermost(Op* module, const PassOptions& options);
 void vectorize(Op* module, const PassOptions& options);
 void lowerLoops(Op* module, const PassOptions& options);
+void legalize(Op* module, const PassOptions& options);
 
 /// A pattern for every structured op.
 Pattern structuredPattern(std::string name, std::function<Outcome(const Structured&, Rewriter&)> apply);

@@ -2,7 +2,7 @@
 #include "passes/builtin_passes.h"
 #include "passes/cleanup/shorthand.h"
 #include "passes/schedule/schedule.h"
-#include "passes/schedule/target.h"
+#include "target/target.h"
 
 namespace weft {
 
@@ -67,6 +67,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"promote-accumulators", "Keeps an element that a loop updates in a variable", promoteAccumulators},
     {"plan-memory", "Places temporaries on the stack or in one arena", planMemory},
     {"outline", "Gives each loop nest of a large program a function, and equal ones the same", outline, "threads"},
+    {"legalize", "Spells out what a host compiler would otherwise get wrong", legalize},
     {"scf-parallel-loop-tiling", "Tiles innermost parallel loops", tileParallelLoops,
      "parallel-loop-tile-sizes= no-min-max-bounds peel"},
     {"convert-linalg-to-loops", "Turns structured ops into scf.for", convertToLoops},
@@ -86,7 +87,7 @@ SplitPipeline SplitPipeline::named(std::string_view name, std::string_view targe
   const Strings known = {"default", "plain", "none"};
   if (!contains(known, name)) fail("there is no pipeline '{}' among {}{}", name, join(known), suggest(name, known));
   if (spmd && name == "plain") fail("--spmd needs tiles to share, which the plain pipeline does not make");
-  if (name == "none") return {};
+  if (name == "none") return {{}, {"--legalize"}};
   const bool isList = Target::listed(targets).size() > 1;
   const std::string_view widest = Target::listed(targets)[0].name;
 
@@ -101,7 +102,7 @@ SplitPipeline SplitPipeline::named(std::string_view name, std::string_view targe
                                 clean;
   const Pipeline back = clean +
                         Pipeline{"--loop-invariant-code-motion", "--promote-accumulators", "--cse", "--plan-memory"} +
-                        clean + Pipeline{isList ? "--outline=threads" : "--outline"};
+                        clean + Pipeline{isList ? "--outline=threads" : "--outline", "--legalize"};
   if (name == "plain")
     return {front + destinations, Pipeline{"--bufferize", "--lower-copies", "--convert-linalg-to-parallel-loops",
                                            "--contract-products", "--lower-loops=threads"} +

@@ -7,10 +7,10 @@
 #include "passes/analysis/aliasing.h"
 #include "passes/builtin_passes.h"
 #include "passes/cleanup/symbols.h"
-#include "passes/schedule/target.h"
 #include "runtime/host_compiler.h"
 #include "runtime/onnx/model.h"
 #include "runtime/specialize.h"
+#include "target/target.h"
 
 namespace weft {
 namespace {
@@ -35,6 +35,25 @@ std::string describeSignature(Function function) {
 // The user's passes may hide which extents must agree, so the checks go in before them.
 Pipeline passesInFront(const Options& options) {
   return options.passes.empty() || options.pipeline == "none" ? Pipeline() : Pipeline{"--insert-checks"};
+}
+
+void requireLinkable(int64_t constantBytes) {
+  if (constantBytes > limits::kConstantBytes)
+    fail("the constants take {} bytes, and a linker can place at most {}; pass some as arguments, or use --interpret",
+         constantBytes, limits::kConstantBytes);
+}
+
+// Equal constants are one attribute, and stored once.
+int64_t bytesOfConstants(Op* module) {
+  std::unordered_set<const void*> seen;
+  int64_t bytes = 0;
+  module->walk([&](const Op* op) {
+    for (const NamedAttr& attr : op->attrs().entries()) {
+      if (attr.value.is(AttrKind::Dense) && seen.insert(attr.value.identity()).second)
+        bytes += std::ssize(attr.value.text());
+    }
+  });
+  return bytes;
 }
 
 }  // namespace
@@ -125,13 +144,15 @@ void Compilation::lower(bool forInterpreter) {
   const SplitPipeline rest = forInterpreter
                                  ? SplitPipeline{{"--import-onnx", "--import-daphne", "--refuse-unknown-ops"}, {}}
                                  : pipelineOf(own);
+  const bool isUntyped = !allOf(entry().type().results(), [](Type type) { return type.isScalar() || type.isArray(); });
+  if (!forInterpreter) requireLinkable(bytesOfConstants(module_));
   registry_.run(module_, passesInFront(options_));
   // Without a pipeline the passes are a whole one, of which some always find nothing to do.
   options_.pipeline == "none" ? registry_.run(module_, options_.passes)
                               : runRequested(registry_, module_, options_.passes);
   registry_.run(module_, rest.shared);
   // A model's results get their types as it is imported.
-  if (signature_.find("<*x") != std::string::npos) signature_ = describeSignature(entry());
+  if (isUntyped) signature_ = describeSignature(entry());
   // The observer follows one target, or it would hear everything several times.
   context_.setObserver(nullptr);
   for (const Target& target : Target::listed(options_.target)) {
@@ -145,10 +166,12 @@ void Compilation::lower(bool forInterpreter) {
 
 GeneratedCode Compilation::generate() const {
   const auto variants = mapped(Target::listed(options_.target), [&](const Target& target) {
-    return Variant{siblings_.contains(target.name) ? findEntry(siblings_.at(target.name)) : entry(), target.name,
-                   target.features};
+    return Variant{siblings_.contains(target.name) ? findEntry(siblings_.at(target.name)) : entry(), target};
   });
-  return generateCode(variants, {options_.symbol, signature_, compileFlags(options_.target), options_.lineDirectives});
+  GeneratedCode code =
+      generateCode(variants, {options_.symbol, signature_, compileFlags(options_.target), options_.lineDirectives});
+  requireLinkable(std::ssize(code.weights.bytes()));
+  return code;
 }
 
 Source emit(std::string text, const Options& options) {

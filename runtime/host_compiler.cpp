@@ -15,7 +15,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "passes/schedule/target.h"
+#include "target/target.h"
 
 namespace weft {
 namespace {

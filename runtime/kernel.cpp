@@ -3,10 +3,10 @@
 #include <memory_resource>
 #include <mutex>
 
-#include "passes/schedule/target.h"
 #include "runtime/compilation.h"
 #include "runtime/interpreter/interpreter.h"
 #include "runtime/library_cache.h"
+#include "target/target.h"
 
 namespace weft {
 
@@ -250,7 +250,8 @@ Kernel makeKernel(std::unique_ptr<Compilation> compilation) {
     fail("a result has a '?', so the pipeline needs --add-extents-function");
   const HostCompiler compiler(options.compiler, options.compilerFlags, options.target);
   if (options.progress) options.progress("building with the host compiler");
-  const SharedLibrary& library = state->loaded.emplace(loadOrBuild(code, compiler, options.cacheDir)).library;
+  const SharedLibrary& library =
+      state->loaded.emplace(loadOrBuild(code, compiler, options.cacheDir, cacheLimit(options.cacheMegabytes))).library;
   lookUp(state->function, library, code.symbol + "_call");
   lookUp(state->extents, library, code.symbol + "_call_extents");
   lookUp(state->error, library, code.symbol + "_error");

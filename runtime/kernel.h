@@ -49,6 +49,8 @@ struct Options {
   std::string weightsFile = {};
   /// Hears, many times a second, what a build, a check or an interpreted call is busy with.
   std::function<void(std::string_view)> progress = {};
+  /// The size of the cache. Unless it is 0, it overrides WEFT_CACHE_MEGABYTES.
+  int64_t cacheMegabytes = 0;
 };
 
 /// The host compiler could not be started, or failed. The program itself may well be right.

@@ -11,6 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kEntryPrefix = "weft-kernel-";
+constexpr int64_t kUsualMegabytes = 256;
 constexpr size_t kChecksumLength = 16;
 // A build folder this old belongs to a process that was killed.
 constexpr auto kAbandonedAfter = std::chrono::hours(6);
@@ -77,6 +78,10 @@ void trim(const fs::path& folder, int64_t limit) {
     if (!gone && size > 0) entries.emplace_back(used, size, item->path());
   }
   std::sort(entries.rbegin(), entries.rend());
+  // Large entries get only the room that the others leave, but the latest of them is kept whatever its size.
+  const auto isSmall = [limit](const auto& entry) { return static_cast<int64_t>(std::get<1>(entry)) <= limit / 2; };
+  if (const auto large = std::stable_partition(entries.begin(), entries.end(), isSmall); large != entries.end())
+    entries.erase(large);
   for (const auto& [used, size, path] : entries) {
     limit -= static_cast<int64_t>(size);
     if (limit < 0) unlink(path.c_str());
@@ -105,6 +110,13 @@ SharedLibrary SharedLibrary::privateCopy(const std::string& path) {
 }
 
 void* SharedLibrary::find(const std::string& symbol) const { return dlsym(handle_.get(), symbol.c_str()); }
+
+int64_t cacheLimit(int64_t megabytes) {
+  const std::string given = environment("WEFT_CACHE_MEGABYTES");
+  if (megabytes == 0) megabytes = given.empty() ? kUsualMegabytes : parseInteger(given).value_or(-1);
+  if (megabytes < 1 || megabytes > INT32_MAX) fail("the size of the cache must be a positive number of megabytes");
+  return megabytes << 20;
+}
 
 LoadedLibrary loadOrBuild(const GeneratedCode& code, const HostCompiler& compiler, const std::string& folder,
                           int64_t limit) {

@@ -28,11 +28,13 @@ struct LoadedLibrary {
   bool wasCached;
 };
 
-inline constexpr int64_t kCacheBytes = int64_t{256} << 20;
+/// In bytes. With 0 it is taken from the environment.
+int64_t cacheLimit(int64_t megabytes);
 
 /// An empty folder is taken from the environment. One that cannot be written is only read; one that others can write
-/// to is an Error. The least recently used entries go when all take more than `limit`.
+/// to is an Error. The least recently used entries go when all take more than `limit`, not counting the latest that is
+/// over half of that.
 LoadedLibrary loadOrBuild(const GeneratedCode& code, const HostCompiler& compiler, const std::string& folder,
-                          int64_t limit = kCacheBytes);
+                          int64_t limit);
 
 }  // namespace weft

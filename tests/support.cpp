@@ -26,10 +26,10 @@ int occurrences(const std::string& text, const std::string& word) {
 
 std::string lowered(const std::string& text) { return transformed(text, namedPipeline("default", "x86-64-v3")); }
 
-int64_t scratchBytes(const std::string& text) {
+int64_t scratchBytes(const std::string& text, int threads) {
   Context context;
-  const std::string oneThread = replaceAll(lowered(text), "weft.num_threads", "arith.constant 1 : index");
-  const std::vector<Op*> arenas = parse(context, transformed(oneThread, {"--canonicalize"}))->collect("weft.arena");
+  const std::string fixed = replaceAll(lowered(text), "weft.num_threads", str("arith.constant {} : index", threads));
+  const std::vector<Op*> arenas = parse(context, transformed(fixed, {"--canonicalize"}))->collect("weft.arena");
   return arenas.empty() ? 0 : arenas[0]->operand(0).constantInt().value();
 }
 

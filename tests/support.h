@@ -21,8 +21,8 @@ int occurrences(const std::string& text, const std::string& word);
 
 /// The IR after the default pipeline for x86-64-v3.
 std::string lowered(const std::string& text);
-/// The bytes of its arena on one thread, where the extents are static.
-int64_t scratchBytes(const std::string& text);
+/// The bytes of its arena, where the extents are static.
+int64_t scratchBytes(const std::string& text, int threads = 1);
 
 /// A vector of the type, from numbers such as `"1 -2 nan"`.
 Array numbers(DType type, std::string_view text);

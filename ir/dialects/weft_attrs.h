@@ -14,6 +14,8 @@ inline constexpr std::string_view kSpmd = "weft.spmd";
 
 /// On a loop or structured op: one line on what it computes or how it is tiled, its comment in generated code.
 inline constexpr std::string_view kNote = "weft.note";
+/// On `affine.apply`: it stays a variable of its own, and is not composed into the maps that use it.
+inline constexpr std::string_view kVariable = "weft.variable";
 /// On `scf.parallel`: its iterations run on OpenMP threads.
 inline constexpr std::string_view kThreads = "weft.threads";
 /// Beside `weft.threads`: each iteration is the whole share of one thread.
@@ -23,6 +25,8 @@ inline constexpr std::string_view kSimd = "weft.simd";
 inline constexpr std::string_view kSimdLength = "weft.simd_length";
 /// On `scf.for`: how many trips the host compiler is asked to unroll.
 inline constexpr std::string_view kUnroll = "weft.unroll";
+/// On `scf.if`: the host compiler must not turn it into masked instructions.
+inline constexpr std::string_view kKeepBranch = "weft.keep_branch";
 /// On `scf.for`: why it is serial, in words.
 inline constexpr std::string_view kDependence = "weft.dependence";
 /// On `weft.on_processors`: the processors take turns, since they do not work in place. On `scf.parallel`, a

@@ -3,7 +3,7 @@
 
 #include "ir/dialects/structured.h"
 #include "passes/schedule/schedule.h"
-#include "passes/schedule/target.h"
+#include "target/target.h"
 
 namespace weft {
 

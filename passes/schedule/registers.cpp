@@ -35,8 +35,6 @@ constexpr double kStepsOfHeavyLayer = 4e6;
 constexpr double kAssumedRows = 256;
 constexpr int64_t kOpsOfShortProgram = 64;
 constexpr int64_t kShortWindow = 7;
-// With the 16 registers of AVX2, a tile leaves the host compiler no room for ideas of its own.
-constexpr int64_t kBytesOfPinnedSum = 32;
 // Finding the place of a row that may lie in another line takes a division, which is dear where the length is open.
 constexpr double kCyclesToPlaceRow = 6;
 constexpr double kCyclesToDivide = 24;
@@ -221,7 +219,7 @@ class RegisterChooser {
     chooseDepth();
     const bool isSpelledOut = tile_.unroll > 1 && tile_.unroll == mergedExtent(op_, loops_.k, extents_.most);
     const bool isCrowded = 2 * tile_.rows * tile_.vectors >= target_.vectorRegisters;
-    tile_.pinsSums = isSpelledOut && isCrowded && target_.vectorBytes == kBytesOfPinnedSum && productOfSum(op_);
+    tile_.pinsSums = isSpelledOut && isCrowded && target_.has(kTiedFma) && productOfSum(op_);
     return tile_;
   }
 

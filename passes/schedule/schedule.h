@@ -5,10 +5,9 @@
 #include "ir/dialects/weft_attrs.h"
 #include "ir/index.h"
 #include "ir/support.h"
+#include "target/target.h"
 
 namespace weft {
-
-inline constexpr int64_t kCacheLine = 64;
 
 /// The distribution names of the default pipeline: OpenMP's threads in up to two dimensions, and SPMD callers.
 inline constexpr const char* kThreadName = "thread";

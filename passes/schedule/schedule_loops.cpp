@@ -146,10 +146,10 @@ void scheduleVectors(Loop loop, const Target& target) {
   };
   if (hasCall && length >= 16 * lanes && anyOf(loop.op()->collect("memref.load"), readsFromFar))
     vectors.prefetch = kPrefetchedBytes;
-  vectors.streams = target.hasStreams() && !hasCall && !stores.empty() && length >= 64 * lanes &&
+  vectors.streams = target.has(kStreamingStores) && !hasCall && !stores.empty() && length >= 64 * lanes &&
                     allOf(stores, [&](Op* store) { return isWrittenOnce(target, store); });
   // The divider takes the widest vectors in parts, and nothing else in such a loop would hide that.
-  vectors.invertsDivisors = target.vectorBytes == kCacheLine && !hasCall && length >= 8 * lanes &&
+  vectors.invertsDivisors = target.has(kNarrowDivider) && !hasCall && length >= 8 * lanes &&
                             anyOf(ops, [&](const Op* op) { return dividesByRowValue(loop, op); });
   if (hasCall || vectors.streams || vectors.invertsDivisors || (!combiners->empty() && length >= kShortestVectorLoop))
     vectors.lanes = lanes;
@@ -159,7 +159,7 @@ void scheduleVectors(Loop loop, const Target& target) {
   if (vectors.streams || (vectors.prefetch > 0 && 2 * target.vectorBytes == kCacheLine))
     vectors.accumulators = std::max<int64_t>(1, kCacheLine / target.vectorBytes);
   if (vectors.lanes == 0 && combiners->empty()) vectors.overlap = overlapFor(loop, target);
-  if (vectors.lanes == 0 && target.vectorBytes == 32 && lanes == 8 && mostlyInterleaves(loop)) vectors.simdLength = 4;
+  if (vectors.lanes == 0 && target.has(kSplitLanes) && lanes == 8 && mostlyInterleaves(loop)) vectors.simdLength = 4;
   if (sums) vectors.block = kTermsPerLane * lanes * vectors.accumulators;
   vectors.writeOn(loop.op());
 }

@@ -196,11 +196,10 @@ class Transposer {
   Op* outermost_ = nullptr;
 };
 
-// Only the widest processors interleave whole vectors in one instruction, and only words.
+// A block has sides of a whole vector where one instruction interleaves two of them.
 int64_t sideOfBlock(const Target& target, int64_t elementBytes, int64_t shortest) {
   const int64_t wide = target.vectorBytes / elementBytes;
-  return target.vectorBytes == kCacheLine && elementBytes >= 4 && shortest >= wide ? wide
-                                                                                   : kShortVectorBytes / elementBytes;
+  return target.has(kWidePermutes) && elementBytes >= 4 && shortest >= wide ? wide : kShortVectorBytes / elementBytes;
 }
 
 Outcome vectorizeTranspose(const Structured& op, Rewriter& rewriter, const Target& target) {

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "passes/schedule/target.h"
+#include "target/target.h"
 #include "tests/support.h"
 
 namespace weft::testing {

@@ -33,6 +33,61 @@ TEST_CASE("a kernel runs in the child of a fork") {
                "OMP_NUM_THREADS=2"));
 }
 
+TEST_CASE("a fork leaves the host's threads alone, and the child of a process without threads may start some") {
+  CHECK(drives(kTwice, R"(#include <omp.h>
+    #include <sys/wait.h>
+    #include <unistd.h>
+    static int mine;
+    #pragma omp threadprivate(mine)
+    int teamSize() {
+      int size = 0;
+      #pragma omp parallel num_threads(2)
+      if (omp_get_thread_num() == 1) size = ++mine + 1;
+      return size;
+    }
+    int main() {
+      int status = 0;
+      if (fork() == 0) return teamSize() != 2;
+      wait(&status);
+      if (status != 0 || teamSize() != 2) return 1;
+      if (fork() == 0) _exit(0);
+      wait(&status);
+      return teamSize() != 3;
+    })"));
+}
+
+const std::string kWithTemporary = R"(func.func @f(%n: index) -> f32 {
+  %one = arith.constant 1.0 : f32
+  %c0 = arith.constant 0 : index
+  %m = memref.alloc(%n) : memref<?xf32>
+  linalg.fill ins(%one : f32) outs(%m : memref<?xf32>)
+  %r = memref.load %m[%c0] : memref<?xf32>
+  return %r : f32
+})";
+
+TEST_CASE("a kernel may be called while the process exits") {
+  CHECK(drives(kWithTemporary, R"(#include <unistd.h>
+    float r;
+    [[gnu::destructor(101)]] static void last() { _exit(weft_f(1 << 20, &r) || r != 1); }
+    int main() { return 1 + weft_f(1 << 20, &r); })"));
+}
+
+TEST_CASE("the header's size of the arena holds for any number of threads") {
+  // The threads of the first product need more each, but those of the second are many more.
+  const std::string text = R"(func.func @f(%a: tensor<96x700xf32>, %b: tensor<700x480xf32>, %c: tensor<20000x200xf32>,
+      %d: tensor<200x96xf32>, %e: tensor<96x8xf32>) -> (tensor<96x480xf32>, tensor<20000x8xf32>) {
+    %x = array.matmul %a, %b
+    %y = array.matmul %c, %d
+    %z = array.matmul %y, %e
+    return %x, %z : tensor<96x480xf32>, tensor<20000x8xf32>
+  })";
+  const std::string header = replaceAll(emit(text, {.target = "x86-64-v3"}).header, "\n//", "");
+  const Strings words = split(header.substr(header.find("arena of")), ' ');
+  const auto [first, further] = std::pair(parseInteger(words[2]).value(), parseInteger(words[10]).value());
+  CHECK(scratchBytes(text) == first);
+  for (const int threads : {2, 3, 8, 50, 300}) CHECK(scratchBytes(text, threads) <= first + (threads - 1) * further);
+}
+
 TEST_CASE("a built library may be unloaded") {
   const Workspace workspace;
   workspace.write("in.mlir", kTwice);
@@ -108,14 +163,7 @@ TEST_CASE("layers with one tile open no parallel region") {
 }
 
 TEST_CASE("a small call lets go of the scratch memory of a large one") {
-  CHECK(drives(R"(func.func @f(%n: index) -> f32 {
-      %one = arith.constant 1.0 : f32
-      %c0 = arith.constant 0 : index
-      %m = memref.alloc(%n) : memref<?xf32>
-      linalg.fill ins(%one : f32) outs(%m : memref<?xf32>)
-      %r = memref.load %m[%c0] : memref<?xf32>
-      return %r : f32
-    })",
+  CHECK(drives(kWithTemporary,
                R"(#include <malloc.h>
     size_t megabytesAfter(int64_t elements) {
       float r;

@@ -15,10 +15,13 @@ int main(int argc, char** argv) {
   const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(weft::parseInteger(argv[3]).value_or(0));
   const int64_t first = weft::parseInteger(argv[2]).value_or(0);
   int64_t seed = first;
+  const std::vector<weft::Options> hosts = hostConfigurations();
   int failures = 0;
   do {
     fmt::print(stderr, "\rseed {} ", seed);  // in case of a crash
-    const Verdict verdict = compilesFaithfully(generators.at(argv[1])(seed));
+    const Program program = generators.at(argv[1])(seed);
+    const Verdict verdict =
+        compilesFaithfully(seed % 2 == 0 ? program : builtWith(program, hosts[seed / 2 % hosts.size()]));
     if (!verdict) fmt::print("\nFAILED seed {}: {}\n", seed, verdict.problem);
     std::fflush(stdout);
     failures += verdict ? 0 : 1;

@@ -1,5 +1,5 @@
 #include "ir/text/text.h"
-#include "passes/schedule/target.h"
+#include "target/target.h"
 #include "tests/generators/array_generator.h"
 
 namespace weft::testing::arrays {

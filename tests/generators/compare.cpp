@@ -1,3 +1,4 @@
+#include "target/target.h"
 #include "tests/generators/generators.h"
 
 namespace weft::testing {
@@ -27,13 +28,34 @@ std::string problemOf(const Program& program) {
 
 }  // namespace
 
+std::vector<Options> hostConfigurations() {
+  if (!Target::named("x86-64").runsHere()) return {{}};
+  const std::string strict = "-Wall -Wextra -Wshadow -Werror";
+  std::vector<Options> all;
+  for (const char* compiler : {"g++", "clang++"}) {
+    for (const char* target : {"x86-64,x86-64-v3", "x86-64,x86-64-v3,x86-64-v4"})
+      all.push_back({.target = target, .compiler = compiler, .compilerFlags = strict});
+  }
+  if (Target::named("x86-64-v3").runsHere())
+    all.push_back({.target = "x86-64-v3", .compiler = "g++", .compilerFlags = strict + " -mtune=skylake"});
+  return all;
+}
+
+Program builtWith(Program program, const Options& configuration) {
+  program.options.target = configuration.target;
+  program.options.compiler = configuration.compiler;
+  program.options.compilerFlags = configuration.compilerFlags;
+  return program;
+}
+
 Verdict compilesFaithfully(const Program& program) {
   const std::string problem = problemOf(program);
   if (problem.empty()) return {};
   const Options& options = program.options;
   const Strings types = mapped(program.arguments, [](const Array& array) { return array.typeName(); });
-  return {str("{}\n// --target={} --pipeline={} {}\n// on {}\n{}", problem, options.target, options.pipeline,
-              join(options.passes, " "), join(types), program.text)};
+  return {str("{}\n// {} {} --target={} --pipeline={} {}\n// on {}\n{}", problem, options.compiler,
+              options.compilerFlags, options.target, options.pipeline, join(options.passes, " "), join(types),
+              program.text)};
 }
 
 }  // namespace weft::testing

@@ -40,10 +40,16 @@ struct Program {
 Program arrayProgram(uint64_t seed);
 /// Parallel loops, reductions and structured ops on memrefs, and a random order of passes.
 Program loopProgram(uint64_t seed);
-/// Serial nests with dependences, triangular bounds, branches, and reused scalars and buffers.
+/// Serial nests with dependences, triangular bounds, branches, indirect accesses, and reused scalars and buffers.
 Program nestProgram(uint64_t seed);
 /// Every kind of scalar op, on numbers at the edges of their types.
 Program scalarProgram(uint64_t seed);
+
+/// The ways in which users build: each list of targets with each compiler, and g++ tuned for a processor with gathers.
+/// Only those that run on this machine.
+std::vector<Options> hostConfigurations();
+/// The program with the target, the compiler and the flags of one of those.
+Program builtWith(Program program, const Options& configuration);
 
 /// Whether the compiled program gives exactly what the interpreter gives for the text as it stands.
 Verdict compilesFaithfully(const Program& program);

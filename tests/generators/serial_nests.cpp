@@ -25,6 +25,10 @@ class NestGenerator {
         program.arguments.push_back(randomArguments({parameter}, 0, random_.between(0, 999), true)[0]);
       }
     }
+    const Array keys(DType::I64, {2 * (size_ + kMargin)});
+    for (int64_t at = 0; at < keys.size(); ++at) keys.set(at, Scalar::ofInt(random_.between(0, size_ - 1)));
+    append(parameters, {"%keys: " + keysType(), "%flag: i1"});
+    append(program.arguments, {keys, Array::scalar(DType::Bool, Scalar::ofInt(random_.oneIn(4) ? 0 : 1))});
     line(str("%cell = memref.alloca() : {}", typeOf(0)));
     line(str("%buffer = memref.alloca() : {}", bufferType()));
     for (int64_t nests = random_.between(1, 2); nests > 0; --nests) nest(random_.between(1, 3));
@@ -36,11 +40,14 @@ class NestGenerator {
   struct Place {
     std::string array;
     Strings subscripts;
+    /// The last subscript is looked up in `%keys`.
+    bool isIndirect = false;
   };
 
   int highestRank() const { return size_ > 20 ? 2 : 3; }
   std::string type() const { return std::string(nameOf(element_)); }
   std::string bufferType() const { return str("memref<{}x{}>", kBufferSize, type()); }
+  std::string keysType() const { return str("memref<{}xindex>", 2 * (size_ + kMargin)); }
   std::string typeOf(int rank) const {
     return str("memref<{}{}>", join(Strings(rank, isDynamic_ ? "?x" : str("{}x", 2 * (size_ + kMargin))), ""), type());
   }
@@ -81,13 +88,15 @@ class NestGenerator {
     Ints depths = random_.oneIn(3) ? random_.permutation(count(variables_)) : iota(count(variables_));
     while (count(depths) > highestRank() || (!depths.empty() && random_.oneIn(depths.size() > 1 ? 3 : 8)))
       depths.erase(depths.begin() + random_.between(0, count(depths) - 1));
-    return {array, mapped(depths, [&](int64_t depth) { return subscript(str("d{}", depth), oddness); })};
+    return {array, mapped(depths, [&](int64_t depth) { return subscript(str("d{}", depth), oddness); }),
+            !depths.empty() && random_.oneIn(isGuarded_ ? 2 : 3 * oddness)};
   }
 
   std::string addressOf(const Place& place) {
-    const Strings indices = mapped(place.subscripts, [&](const std::string& expression) {
+    Strings indices = mapped(place.subscripts, [&](const std::string& expression) {
       return define("affine.apply " + mapOf(str("{} + {}", expression, kMargin)));
     });
+    if (place.isIndirect) indices.back() = define(str("memref.load %keys[{}] : {}", indices.back(), keysType()));
     return str("{}{}[{}] : {}", place.array, indices.size(), join(indices), typeOf(count(indices)));
   }
 
@@ -95,7 +104,11 @@ class NestGenerator {
   void store(const std::string& value, const Place& place) {
     line(str("memref.store {}, {}", value, addressOf(place)));
   }
-  Place written() { return place(random_.oneIn(2) ? "%a" : "%b", 8); }
+  Place written() {
+    Place target = place(random_.oneIn(2) ? "%a" : "%b", 8);
+    target.isIndirect = target.isIndirect && random_.oneIn(4);
+    return target;
+  }
 
   std::string term() {
     if (variables_.empty()) return number(5);
@@ -128,12 +141,34 @@ class NestGenerator {
     store(step(neighbour, term()), target);
   }
 
-  void guard() {
-    const std::string left = define("affine.apply " + mapOf(subscript(anyVariable(), 3)));
-    const std::string right = define("affine.apply " + mapOf(subscript(anyVariable(), 2)));
+  // On an argument, on the data, or on the loops, of which it may leave out the innermost.
+  std::string condition() {
+    if (random_.oneIn(3)) return "%flag";
+    const bool isOnData = random_.oneIn(4);
+    const std::string left =
+        isOnData ? load(place("%in", 5)) : define("affine.apply " + mapOf(subscript(anyVariable(), 3)));
+    const std::string right = isOnData ? number(1) : define("affine.apply " + mapOf(subscript(anyVariable(), 2)));
+    if (isOnData && isFloat(element_)) return define(str("arith.cmpf olt, {}, {} : {}", left, right, type()));
     const std::string test = random_.among<std::string>({"slt", "sge", "eq", "ne"});
-    line(str("scf.if {} {{", define(str("arith.cmpi {}, {}, {} : index", test, left, right))));
-    random_.oneIn(2) ? accumulate() : recur();
+    return define(str("arith.cmpi {}, {}, {} : {}", test, left, right, isOnData ? type() : "index"));
+  }
+
+  void copy() {
+    const std::string value = load(place("%in", 2));
+    store(value, written());
+  }
+
+  void guard() {
+    using Self = NestGenerator;
+    line(str("scf.if {} {{", condition()));
+    const bool wasGuarded = std::exchange(isGuarded_, true);
+    (this->*random_.among<void (Self::*)()>(
+                {&Self::copy, &Self::copy, &Self::assign, &Self::accumulate, &Self::recur, &Self::guard}))();
+    if (random_.oneIn(5)) {
+      line("} else {");
+      assign();
+    }
+    isGuarded_ = wasGuarded;
     line("}");
   }
 
@@ -195,8 +230,8 @@ class NestGenerator {
 
   void statement() {
     using Self = NestGenerator;
-    std::vector<void (Self::*)()> kinds = {&Self::assign,     &Self::accumulate, &Self::accumulate,
-                                           &Self::accumulate, &Self::recur,      &Self::guard};
+    std::vector<void (Self::*)()> kinds = {&Self::assign, &Self::accumulate, &Self::accumulate, &Self::accumulate,
+                                           &Self::recur,  &Self::guard,      &Self::guard};
     if (variables_.size() < 3) append(kinds, {&Self::sumInCell, &Self::sumInValue, &Self::passThroughBuffer});
     (this->*random_.among(kinds))();
   }
@@ -214,6 +249,7 @@ class NestGenerator {
   bool isAffine_ = random_.oneIn(2);
   // The larger sizes pass a strip of rows and a register tile.
   int64_t size_ = random_.oneIn(4) ? random_.between(33, 55) : random_.between(4, 19);
+  bool isGuarded_ = false;
   Strings variables_;
   std::string body_;
   int next_ = 0;

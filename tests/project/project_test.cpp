@@ -8,9 +8,10 @@ namespace {
 TEST_CASE("each folder includes only those below it") {
   const std::map<std::string, Strings> below = {{"ir", {}},
                                                 {"rewrite", {"ir"}},
-                                                {"passes", {"rewrite", "ir"}},
-                                                {"codegen", {"ir"}},
-                                                {"runtime", {"passes", "codegen", "ir"}}};
+                                                {"target", {"ir"}},
+                                                {"passes", {"target", "rewrite", "ir"}},
+                                                {"codegen", {"target", "ir"}},
+                                                {"runtime", {"passes", "codegen", "target", "ir"}}};
   for (const auto& [folder, allowed] : below) {
     for (const std::string& file : sourceFiles(folder, ".h") + sourceFiles(folder, ".cpp")) {
       for (const std::string& line : split(readSource(file), '\n')) {
@@ -26,8 +27,8 @@ TEST_CASE("each folder includes only those below it") {
 }
 
 TEST_CASE("the folders of passes include each other one way") {
-  const Strings order = {"analysis", "schedule", "cleanup", "loops", "buffer",
-                         "nests",    "tile",     "layout",  "array", "import"};
+  const Strings order = {"analysis", "schedule", "cleanup", "loops",  "buffer",  "nests",
+                         "tile",     "layout",   "array",   "import", "legalize"};
   for (const std::string& file : sourceFiles("passes", ".h") + sourceFiles("passes", ".cpp")) {
     for (const std::string& line : split(readSource(file), '\n')) {
       if (split(file, '/').size() < 3 || !line.starts_with("#include \"passes/") || split(line, '/').size() < 3)
@@ -40,7 +41,7 @@ TEST_CASE("the folders of passes include each other one way") {
 }
 
 TEST_CASE("the IR, the passes and the emitter neither print nor read the environment") {
-  for (const char* folder : {"ir", "rewrite", "passes", "codegen"}) {
+  for (const char* folder : {"ir", "rewrite", "target", "passes", "codegen"}) {
     for (const std::string& file : sourceFiles(folder, ".h") + sourceFiles(folder, ".cpp")) {
       INFO(file);
       for (const char* call : {"getenv(", "fmt::print(", "std::cout", "std::cerr"})

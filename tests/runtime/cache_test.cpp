@@ -64,9 +64,34 @@ TEST_CASE_FIXTURE(Cache, "the oldest entries go when it is full, and other files
   const auto size = static_cast<int64_t>(fs::file_size(files()[0]));
   fs::last_write_time(files()[0], fs::file_time_type::clock::now() - std::chrono::hours(1));
   writeFile(folder + "/notes.txt", std::string(4 * size, 'x'));
-  finds(2, {}, size * 3 / 2);
-  CHECK(files().size() == 2);
+  finds(2);
+  finds(3, {}, size * 5 / 2);
+  CHECK(files().size() == 3);
   CHECK(finds(2));
+  CHECK(finds(3));
+}
+
+TEST_CASE_FIXTURE(Cache, "the latest large entry is kept beside the others") {
+  finds(1);
+  const int64_t limit = 3 * static_cast<int64_t>(fs::file_size(files()[0]));
+  const auto findsLarge = [&](char filler) {
+    const std::string source = str("extern const char bytes[{}] = {{'{}'}};", 2 * limit, filler);
+    return loadOrBuild({.source = source}, HostCompiler({}, {}, "native"), folder, limit).wasCached;
+  };
+  CHECK(!findsLarge('a'));
+  CHECK(findsLarge('a'));
+  CHECK(!findsLarge('b'));
+  CHECK(files().size() == 2);
+  CHECK(findsLarge('b'));
+  CHECK(finds(1));
+}
+
+TEST_CASE("the size of the cache can be set") {
+  const Workspace workspace;
+  workspace.write("f.mlir", "func.func @f() { return }");
+  CHECK(cacheLimit(3) == 3 << 20);
+  CHECK(workspace.expect("WEFT_CACHE_MEGABYTES=9999 weft run f.mlir"));
+  CHECK(workspace.expect("WEFT_CACHE_MEGABYTES=1G weft run f.mlir", 1, "number of megabytes"));
 }
 
 TEST_CASE_FIXTURE(Cache, "kernels are still built where no cache can be made") {

@@ -1,7 +1,7 @@
 #include <thread>
 
-#include "passes/schedule/target.h"
 #include "runtime/weft.h"
+#include "target/target.h"
 #include "tests/support.h"
 
 namespace weft::testing {

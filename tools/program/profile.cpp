@@ -1,7 +1,7 @@
 #include "tools/program/profile.h"
 
 #include <chrono>
-#include "passes/schedule/target.h"
+#include "target/target.h"
 
 #include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"

@@ -1,0 +1,55 @@
+// The quirks of host compilers and their run-time libraries, as far as generated source has to meet them.
+// tests/codegen/compilers_test.cpp shows what goes wrong without each.
+#pragma once
+
+#include <stdint.h>
+
+//: simd_is_a_hint
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"  // `omp simd` is a hint
+#endif
+
+//: noipa
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wunknown-attributes"  // noipa is for g++
+#endif
+
+//: ieee_arithmetic
+#ifdef __clang__
+#pragma float_control(precise, on)  // like the next pragma, this undoes -ffast-math
+#elif __GCC_IEC_559 == 0
+#pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
+#endif
+
+//: constant_comparisons
+#pragma GCC diagnostic ignored "-Wtype-limits"
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+
+//: fixed_arrays
+#pragma GCC diagnostic ignored "-Warray-bounds"  // g++ cannot follow masks and tile bounds
+
+//: vector_arguments
+#pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface
+
+//: keep_branch
+static inline void keep_branch() { asm(""); }  // g++ 12 would make the branch a masked gather, with a wrong mask
+
+//: max_threads
+#ifdef _OPENMP
+#include <omp.h>
+static int64_t max_threads() { return omp_get_max_threads(); }
+#else
+static int64_t max_threads() { return 1; }
+#endif
+
+//: guard_forks
+#if defined(_OPENMP) && defined(__linux__) && !defined(__clang__)
+// A fork copies no threads, and g++'s OpenMP would wait for them. So the child of a threaded process uses none.
+#include <omp.h>
+extern "C" int pthread_atfork(void (*)(), void (*)(), void (*)()) noexcept;
+extern "C" [[gnu::weak]] char __libc_single_threaded;
+static void after_fork() {
+  if (!&__libc_single_threaded || !__libc_single_threaded) omp_set_max_active_levels(0);
+}
+[[gnu::constructor]] static void guard_forks() { pthread_atfork(nullptr, nullptr, after_fork); }
+#endif

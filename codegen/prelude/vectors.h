@@ -1,0 +1,154 @@
+// Vectors, for any target. The file of an instruction set overloads those helpers that it can do better.
+#pragma once
+
+#include "scalars.h"
+
+// The emitter declares the vector types that a file uses. These stand in for them here.
+typedef float f32x8 __attribute__((vector_size(32)));
+typedef float f32x16 __attribute__((vector_size(64)));
+typedef double f64x4 __attribute__((vector_size(32)));
+typedef double f64x8 __attribute__((vector_size(64)));
+typedef int16_t i16x8 __attribute__((vector_size(16)));
+typedef int16_t i16x16 __attribute__((vector_size(32)));
+typedef int16_t i16x32 __attribute__((vector_size(64)));
+typedef int32_t i32x4 __attribute__((vector_size(16)));
+typedef int32_t i32x8 __attribute__((vector_size(32)));
+typedef int32_t i32x16 __attribute__((vector_size(64)));
+typedef uint32_t u32x4 __attribute__((vector_size(16)));
+typedef uint32_t u32x8 __attribute__((vector_size(32)));
+typedef uint32_t u32x16 __attribute__((vector_size(64)));
+typedef int64_t i64x4 __attribute__((vector_size(32)));
+typedef int64_t i64x8 __attribute__((vector_size(64)));
+
+//: Lanes
+template <class T, int kBytes> struct Lanes { typedef T Type __attribute__((vector_size(kBytes))); };
+
+//: splat
+template <class V, class T> V splat(T value) {
+  auto element = V{}[0];
+  element = value;
+  return element - V{};
+}
+
+//: load
+template <class V> V load(const void* from) {
+  V lanes;
+  __builtin_memcpy(&lanes, from, sizeof lanes);
+  return lanes;
+}
+
+//: store
+template <class V> void store(void* to, V lanes) { __builtin_memcpy(to, &lanes, sizeof lanes); }
+
+//: low_half
+template <class Half, class V> Half low_half(V lanes) { return load<Half>(&lanes); }
+
+//: high_half
+template <class Half, class V> Half high_half(V lanes) { return load<Half>(reinterpret_cast<Half*>(&lanes) + 1); }
+
+//: first_lanes
+template <class Mask> Mask first_lanes(int64_t count) {
+  Mask mask{};
+  for (int lane = 0; lane < int(sizeof mask / sizeof mask[0]); ++lane) mask[lane] = lane < count ? -1 : 0;
+  return mask;
+}
+
+//: load_some
+template <int count, class V, class T> V load_some(const T* from, V rest) {
+  __builtin_memcpy(&rest, from, count * sizeof(T));
+  return rest;
+}
+
+//: store_some
+template <int count, class V, class T> void store_some(T* to, V v) { __builtin_memcpy(to, &v, count * sizeof(T)); }
+
+//: load_few
+// It returns bytes, since g++ warns about a call that returns a vector wider than the processor's.
+template <class V, class T>
+[[gnu::noinline, gnu::cold, gnu::pure]] auto load_few(const T* from, int64_t count, V rest) {
+  struct {
+    char bytes[sizeof(V)];
+  } lanes;
+  __builtin_memcpy(&rest, from, uint64_t(count) * sizeof(T));
+  store(&lanes, rest);
+  return lanes;
+}
+
+//: load_first
+// Loads the lanes below `count`, and takes the others from `rest`.
+template <class V, class T> [[gnu::always_inline]] inline V load_first(const T* from, int64_t count, V rest) {
+  if (count >= int64_t(sizeof(V) / sizeof(T))) return load<V>(from);
+  return count > 0 ? __builtin_bit_cast(V, load_few(from, count, rest)) : rest;
+}
+
+//: store_few
+template <class V, class T> [[gnu::noinline, gnu::cold]] void store_few(T* to, int64_t count, V values) {
+  if (count > 0) __builtin_memcpy(to, &values, uint64_t(count) * sizeof(T));
+}
+
+//: store_first
+// Stores the lanes below `count`.
+template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to, int64_t count, V values) {
+  count >= int64_t(sizeof(V) / sizeof(T)) ? store(to, values) : store_few(to, count, values);
+}
+
+//: until_aligned
+template <class T> int64_t until_aligned(const T* at) { return int64_t(-uintptr_t(at) % 64 / sizeof(T)); }
+
+//: stream
+template <class V> void stream(void* to, V values) { store(to, values); }
+
+//: finish_streams
+void finish_streams() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }  // other threads then see non-temporal stores
+
+//: prefetch
+void prefetch(const void* from, uintptr_t bytes_ahead) {
+  __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(from) + bytes_ahead));
+}
+
+//: prefetch_far
+template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
+  __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(from) + uintptr_t(index) * sizeof(T)), 0, 2);
+}
+
+//: add_product
+template <class V> V add_product(V sum, V a, V b) { return sum + a * b; }
+
+//: div_invariant
+template <class V> V div_invariant(V a, V b) { return a / b; }
+
+//: dot_halves_in_lanes
+template <class V> V dot_halves_in_lanes(V left, V right, V sums) {
+  for (unsigned lane = 0; lane < sizeof(V) / sizeof(sums[0]); ++lane)
+    sums[lane] = dot_halves<int64_t>(left[lane], right[lane], sums[lane]);
+  return sums;
+}
+
+//: widen_bytes
+// Each byte becomes 16 bits.
+template <class W> [[gnu::always_inline]] inline auto widen_bytes(W bytes) {
+  using Halves = typename Lanes<short, 2 * sizeof(W)>::Type;
+  return __builtin_convertvector(typename Lanes<signed char, sizeof(W)>::Type(bytes), Halves);
+}
+
+//: dot_pairs_in_lanes
+template <class V, class W> [[gnu::always_inline]] inline V dot_pairs_in_lanes(V pairs, W weights, V sums) {
+  if constexpr (sizeof(pairs[0]) == 4 && sizeof(weights[0]) == 2)
+    return dot_halves_in_lanes(pairs, V(widen_bytes(weights)), sums);
+  for (unsigned lane = 0; lane < sizeof(V) / sizeof(sums[0]); ++lane)
+    sums[lane] = dot_pairs<int64_t>(pairs[lane], weights[lane], sums[lane]);
+  return sums;
+}
+
+//: opaque
+// g++ uses the processor's min and max only with a bound that it cannot see.
+float opaque(float bound) {
+  asm("" : "+r"(bound));
+  return bound;
+}
+
+//: at_least
+template <class V> V at_least(V a, V bound) { return max(a, splat<V>(opaque(bound[0]))); }
+
+//: at_most
+template <class V> V at_most(V a, V bound) { return min(a, splat<V>(opaque(bound[0]))); }

@@ -1,0 +1,64 @@
+// The processors that weft generates code for. Passes and the emitter ask a row of this table, and never a name.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace weft {
+
+inline constexpr int64_t kCacheLine = 64;
+
+/// A set of vector instructions. `codegen/prelude/NAME.h` has the helpers that use it.
+struct InstructionSet {
+  std::string_view name;
+  int64_t vectorBytes;
+  /// What it adds to its architecture's baseline, between commas, as `__builtin_cpu_supports` names it.
+  std::string_view features;
+  /// The preprocessor's test for whether a file is being compiled with it.
+  std::string_view test;
+  /// Its letter in the names of libmvec's functions, by the x86-64 vector ABI.
+  char libmvecLetter;
+};
+
+/// What makes one way of writing a loop faster than another on a target.
+enum TargetTrait : unsigned {
+  kStreamingStores = 1U << 0,  ///< non-temporal stores of whole vectors bypass the caches
+  kMaskRegisters = 1U << 1,    ///< a masked load or store costs no more than a plain one
+  kWidePermutes = 1U << 2,     ///< one instruction interleaves the words of two whole vectors
+  kSplitLanes = 1U << 3,       ///< shuffles are slow across the two halves of a vector
+  kNarrowDivider = 1U << 4,    ///< the divider takes a vector in parts, so that a reciprocal pays
+  kTiedFma = 1U << 5,          ///< registers are so few that an FMA is best tied to its accumulator's
+};
+
+struct Target {
+  std::string_view name;
+  std::string_view architecture;
+  int64_t vectorBytes;
+  int64_t vectorRegisters;
+  int64_t l1Bytes;
+  int64_t l2Bytes;
+  int64_t lastCacheBytes;
+  unsigned traits;
+  /// From the narrowest up.
+  std::span<const InstructionSet> instructionSets;
+  /// What tells the host compiler about it, and the same where it stands for this machine.
+  std::string_view flags;
+  std::string_view nativeFlags;
+
+  bool has(TargetTrait trait) const { return (traits & trait) != 0; }
+  /// The features of all its instruction sets.
+  std::vector<std::string> features() const;
+  /// Whether this machine has its instructions.
+  bool runsHere() const;
+
+  /// `native` is this machine, and a list stands for the best of it that runs here. Throws an Error for an unknown
+  /// name.
+  static Target named(std::string_view name);
+  /// The targets of a list such as `x86-64,x86-64-v3`, the best first.
+  static std::vector<Target> listed(std::string_view names);
+};
+
+}  // namespace weft

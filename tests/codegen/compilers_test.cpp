@@ -1,0 +1,49 @@
+// What host compilers get wrong, unless the source keeps them from it.
+#include "target/target.h"
+#include "tests/generators/generators.h"
+#include "tests/support.h"
+
+namespace weft::testing {
+namespace {
+
+TEST_CASE("a guarded indirect load keeps its value, though g++ 12 would gather it with a wrong mask") {
+  if (!Target::named("x86-64-v3").runsHere()) return;
+  const std::string frame =
+      R"(func.func @f(%flag: i1, %table: memref<64xf32>, %keys: memref<64xindex>, %out: memref<64xf32>) {
+    affine.for %j = 0 to 64 {
+      %key = affine.load %keys[%j] : memref<64xindex>
+      BODY
+    }
+    return
+  })";
+  const std::string store = "affine.store %v, %out[%j] : memref<64xf32>";
+  const std::string load = "%v = memref.load %table[%key] : memref<64xf32>";
+  const Strings bodies = {str("scf.if %flag {{\n{}\n{}\n}}", load, store),
+                          str("{}\nscf.if %flag {{\n{}\n}}", load, store),
+                          str("scf.if %flag {{\n%v = affine.load %table[%j mod 4] : memref<64xf32>\n{}\n}}", store)};
+  Arrays arguments = {Array::scalar(DType::Bool, Scalar::ofInt(1)), Array(DType::F32, {64}), Array(DType::I64, {64}),
+                      Array(DType::F32, {64})};
+  for (int64_t at = 0; at < 64; ++at) {
+    arguments[1].set(at, Scalar::of(at + 1, DType::F32));
+    arguments[2].set(at, Scalar::ofInt(at * 7 % 64));
+    arguments[3].set(at, Scalar::ofFloat(-1));
+  }
+  for (const std::string& body : bodies) {
+    for (const char* pipeline : {"default", "plain"}) {
+      CHECK(compilesFaithfully(
+          {replaceAll(frame, "BODY", body),
+           arguments,
+           {.pipeline = pipeline, .target = "x86-64-v3", .compiler = "g++", .compilerFlags = "-mtune=skylake"}}));
+    }
+  }
+}
+
+TEST_CASE("a nest in a function of its own is called, though g++ 12 can lose sight of its stores") {
+  const std::string text = readSource("tests/cases/compilers/dropped_call.mlir");
+  Arrays arguments = randomArguments(compile(text, {.interpret = true}).parameters(), 0, 1, true);
+  arguments[0].set(0, Scalar::ofInt(18));
+  CHECK(compilesFaithfully({text, arguments, {.compiler = "g++"}}));
+}
+
+}  // namespace
+}  // namespace weft::testing
