@@ -32,7 +32,10 @@ void Builder::excursion(FunctionRef<void()> build) {
 
 const OpDef& Builder::definitionOf(std::string_view name) const {
   const OpDef* def = context_->findOp(name);
-  if (!def) throw InternalError(str("there is no op '{}' to create", name));
+  if (!def) {
+    const Strings known = mapped(context_->registeredOps(), [](const OpDef* each) { return each->name; });
+    fail(location_, "there is no op '{}'{}", name, suggest(name, known));
+  }
   return *def;
 }
 
@@ -55,7 +58,7 @@ Value Builder::make(std::string_view name, const Values& operands, Type type, co
   if (count(operands) < arity.least || count(operands) > arity.most || contains(operands, Value()))
     fail(location_, "'{}' cannot have {}", name,
          contains(operands, Value()) ? "a null operand" : counted(count(operands), "operand"));
-  if (!type && !state.def->infer) throw InternalError(str("'{}' cannot infer its result type", name));
+  if (!type && !state.def->infer) fail(location_, "'{}' cannot infer its result type, so it needs one", name);
   if (!type) withLocation(location_, [&] { state.resultTypes[0] = state.def->infer(state); });
   Op* op = Op::create(state);
   const Folded folded = state.def->fold ? state.def->fold(op) : Folded();

@@ -1,6 +1,7 @@
 #include "ir/index.h"
 
 #include "ir/dialects/loops.h"
+#include "ir/dialects/weft_attrs.h"
 #include "ir/support.h"
 
 namespace weft {
@@ -51,8 +52,8 @@ Index& Index::operator=(Index&&) noexcept = default;
 Index::~Index() = default;
 
 Index::Index(Value value) {
-  const Op* op = value.isNamed() ? nullptr : value.definedBy("affine.apply");
-  const bool composes = op && op->attr("map").map().results[0].size() <= kLargestComposed;
+  const Op* op = value.definedBy("affine.apply");
+  const bool composes = op && !op->attr(kVariable) && op->attr("map").map().results[0].size() <= kLargestComposed;
   *this = composes ? apply(op->attr("map").map(), mapped(op->operands(), leaf))[0] : leaf(value);
 }
 
@@ -233,7 +234,9 @@ Index maxOf(Builder& builder, const Indices& indices, std::string_view name) {
 Index named(Builder& builder, const Index& index, std::string_view name) {
   if (index.constant() || name.empty()) return index;
   const Value value = index.materialize(builder);
-  return contains(index.operands(), value) ? value : value.named(name);
+  if (contains(index.operands(), value)) return value;
+  if (Op* apply = value.definedBy("affine.apply")) apply->setAttr(kVariable, Attr::unit(builder.context()));
+  return value.named(name);
 }
 
 }  // namespace weft

@@ -9,7 +9,7 @@ namespace weft {
 class Index {
  public:
   Index(int64_t constant = 0) : expr_(constant) {}
-  /// Looks through constants and through `affine.apply`s that have no name.
+  /// Looks through constants and through `affine.apply`s other than those that `named` made.
   Index(Value value);
   // Inline, these would be repeated in thousands of places.
   Index(const Index&);
@@ -77,7 +77,7 @@ Index productOf(const Indices& factors);
 /// The least or greatest of the indices. An op that has to be created for it gets the name.
 Index minOf(Builder& builder, const Indices& indices, std::string_view name = {});
 Index maxOf(Builder& builder, const Indices& indices, std::string_view name = {});
-/// The index as a value of this name, unless it is a constant or a value already.
+/// The index as a variable of this name, which generated code keeps, unless it is a constant or a value already.
 Index named(Builder& builder, const Index& index, std::string_view name);
 /// The indices that no other one makes needless in a minimum (`sign` 1) or a maximum (`sign` -1).
 Indices pruneExtremes(const Indices& indices, int sign);

@@ -4,21 +4,33 @@
 // -fno-strict-aliasing -fno-exceptions -c FILE.cpp
 #include <stdint.h>
 #ifdef __clang__
-#pragma clang diagnostic ignored "-Wpass-failed"  // `omp simd` is a wish
+#pragma clang diagnostic ignored "-Wpass-failed"  // `omp simd` is a hint
+#endif
+#ifdef __clang__
 #pragma clang diagnostic ignored "-Wunknown-attributes"  // noipa is for g++
+#endif
+#ifdef __clang__
 #pragma float_control(precise, on)  // like the next pragma, this undoes -ffast-math
 #elif __GCC_IEC_559 == 0
 #pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
 #endif
+#pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface
 #ifdef _OPENMP
 #include <omp.h>
-int at_fork(void (*)(), void (*)(), void (*)()) asm("pthread_atfork");  // a fork copies no threads: stop them first
-[[gnu::constructor]] static void stop_threads() { at_fork([] { omp_pause_resource_all(omp_pause_soft); }, 0, 0); }
 static int64_t max_threads() { return omp_get_max_threads(); }
 #else
 static int64_t max_threads() { return 1; }
 #endif
-#pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface
+#if defined(_OPENMP) && defined(__linux__) && !defined(__clang__)
+// A fork copies no threads, and g++'s OpenMP would wait for them. So the child of a threaded process uses none.
+#include <omp.h>
+extern "C" int pthread_atfork(void (*)(), void (*)(), void (*)()) noexcept;
+extern "C" [[gnu::weak]] char __libc_single_threaded;
+static void after_fork() {
+  if (!&__libc_single_threaded || !__libc_single_threaded) omp_set_max_active_levels(0);
+}
+[[gnu::constructor]] static void guard_forks() { pthread_atfork(nullptr, nullptr, after_fork); }
+#endif
 
 typedef float f32x8 __attribute__((vector_size(32)));
 
@@ -33,6 +45,28 @@ template <class... Numbers> int fail(int code, const char* format, Numbers... nu
   return code;
 }
 
+// A call's temporaries. A block of up to 256 MB is kept between calls, so that they touch no fresh pages.
+class Arena {
+ public:
+  explicit Arena(int64_t bytes) : block_(exchange_spare(nullptr)) {
+    if (block_ && *block_ >= bytes && bytes >= 0 && (*block_ <= 16 << 20 || *block_ / 4 <= bytes)) return;
+    __builtin_free(block_);
+    block_ = bytes < 0 ? nullptr : static_cast<int64_t*>(__builtin_malloc(uint64_t(bytes) + 8 + 4096));
+    if (block_) *block_ = bytes;
+  }
+  Arena(const Arena&) = delete;
+  ~Arena() { __builtin_free(block_ && *block_ > 256 << 20 ? block_ : exchange_spare(block_)); }
+  // Large arrays tend to start where a page does, and a load waits for stores to the same place in another page.
+  int8_t* data() const {
+    return block_ ? reinterpret_cast<int8_t*>(block_ + 1) + (1536 - uintptr_t(block_ + 1)) % 4096 : nullptr;
+  }
+ private:
+  static int64_t* exchange_spare(int64_t* block) { return __atomic_exchange_n(&spare_, block, __ATOMIC_ACQ_REL); }
+  [[gnu::destructor, gnu::used]] static void unload() { __builtin_free(exchange_spare(nullptr)); }
+  static inline int64_t* spare_ = nullptr;
+  int64_t* block_;  // starts with its size
+};
+
 template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
 template <class T> T positive_part(T a) { return a <= 0 ? T{} : a; }  // passes NaN on
@@ -43,44 +77,15 @@ int64_t mul_sizes(int64_t a, int64_t b) {
   return a < 0 || b < 0 || __builtin_mul_overflow(a, b, &a) ? kTooLarge : min(a, kTooLarge);
 }
 
-// A call's temporaries. A block of up to 256 MB is kept between calls, so that they touch no fresh pages.
-class Arena {
- public:
-  explicit Arena(int64_t bytes) : block_(__atomic_exchange_n(&spare_, nullptr, __ATOMIC_ACQ_REL)) {
-    if (block_ && *block_ >= bytes && bytes >= 0 && (*block_ <= 16 << 20 || *block_ / 4 <= bytes)) return;
-    __builtin_free(block_);
-    block_ = bytes < 0 ? nullptr : static_cast<int64_t*>(__builtin_malloc(uint64_t(bytes) + 8 + 4096));
-    if (block_) *block_ = bytes;
-  }
-  Arena(const Arena&) = delete;
-  ~Arena() {
-    __builtin_free(block_ && *block_ > 256 << 20 ? block_ : __atomic_exchange_n(&spare_, block_, __ATOMIC_ACQ_REL));
-  }
-  // Large arrays tend to start where a page does, and a load waits for stores to the same place in another page.
-  int8_t* data() const {
-    return block_ ? reinterpret_cast<int8_t*>(block_ + 1) + (1536 - uintptr_t(block_ + 1)) % 4096 : nullptr;
-  }
-
- private:
-  [[gnu::destructor, gnu::used]] static void unload() { __builtin_free(spare_); }
-  static inline int64_t* spare_ = nullptr;
-  int64_t* block_;  // starts with its size
-};
-
 // In a copy of the closure, what it captured can stay in registers.
-template <class Share>
-[[gnu::noinline, gnu::noipa, gnu::flatten]] void run_share(Share share, int64_t thread) { share(thread); }
+template <class Share> [[gnu::noinline, gnu::noipa, gnu::flatten]] void run_share(Share share, int64_t thread) {
+  share(thread);
+}
 
 template <class Share> void on_threads(int64_t count, Share share) {
   if (count == 1) return run_share(share, 0);  // even a region of one thread would take a system call
-  #pragma omp parallel for
+#pragma omp parallel for
   for (int64_t thread = 0; thread < count; ++thread) run_share(share, thread);
-}
-
-template <class V, class T> V splat(T value) {
-  auto element = V{}[0];
-  element = value;
-  return element - V{};
 }
 
 template <class V> V load(const void* from) {
@@ -97,6 +102,12 @@ template <int count, class V, class T> V load_some(const T* from, V rest) {
 }
 
 template <int count, class V, class T> void store_some(T* to, V v) { __builtin_memcpy(to, &v, count * sizeof(T)); }
+
+template <class V, class T> V splat(T value) {
+  auto element = V{}[0];
+  element = value;
+  return element - V{};
+}
 
 // g++ uses the processor's min and max only with a bound that it cannot see.
 float opaque(float bound) {
@@ -115,9 +126,9 @@ template <class V> [[gnu::always_inline]] inline V polynomial_tanh(V x) {
   return V(Bits(top / (top + gap * gap)) | sign);
 }
 
-}  // namespace
+[[gnu::always_inline]] inline f32x8 vector_tanh(f32x8 x) { return polynomial_tanh(x); }
 
-[[gnu::always_inline]] static inline f32x8 vector_tanh(f32x8 x) { return polynomial_tanh(x); }
+}  // namespace
 
 extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_dim0, const float* __restrict w1,
     const float* __restrict b1, const float* __restrict w2, const float* __restrict b2, float* __restrict scores) {

@@ -4,22 +4,34 @@
 // -fno-strict-aliasing -fno-exceptions -c FILE.cpp
 #include <stdint.h>
 #ifdef __clang__
-#pragma clang diagnostic ignored "-Wpass-failed"  // `omp simd` is a wish
+#pragma clang diagnostic ignored "-Wpass-failed"  // `omp simd` is a hint
+#endif
+#ifdef __clang__
 #pragma clang diagnostic ignored "-Wunknown-attributes"  // noipa is for g++
+#endif
+#ifdef __clang__
 #pragma float_control(precise, on)  // like the next pragma, this undoes -ffast-math
 #elif __GCC_IEC_559 == 0
 #pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
 #endif
 #pragma GCC diagnostic ignored "-Warray-bounds"  // g++ cannot follow masks and tile bounds
+#pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface
 #ifdef _OPENMP
 #include <omp.h>
-int at_fork(void (*)(), void (*)(), void (*)()) asm("pthread_atfork");  // a fork copies no threads: stop them first
-[[gnu::constructor]] static void stop_threads() { at_fork([] { omp_pause_resource_all(omp_pause_soft); }, 0, 0); }
 static int64_t max_threads() { return omp_get_max_threads(); }
 #else
 static int64_t max_threads() { return 1; }
 #endif
-#pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface
+#if defined(_OPENMP) && defined(__linux__) && !defined(__clang__)
+// A fork copies no threads, and g++'s OpenMP would wait for them. So the child of a threaded process uses none.
+#include <omp.h>
+extern "C" int pthread_atfork(void (*)(), void (*)(), void (*)()) noexcept;
+extern "C" [[gnu::weak]] char __libc_single_threaded;
+static void after_fork() {
+  if (!&__libc_single_threaded || !__libc_single_threaded) omp_set_max_active_levels(0);
+}
+[[gnu::constructor]] static void guard_forks() { pthread_atfork(nullptr, nullptr, after_fork); }
+#endif
 
 typedef float f32x4 __attribute__((vector_size(16)));
 typedef float f32x8 __attribute__((vector_size(32)));
@@ -39,15 +51,40 @@ template <class... Numbers> int fail(int code, const char* format, Numbers... nu
   return code;
 }
 
+// A call's temporaries. A block of up to 256 MB is kept between calls, so that they touch no fresh pages.
+class Arena {
+ public:
+  explicit Arena(int64_t bytes) : block_(exchange_spare(nullptr)) {
+    if (block_ && *block_ >= bytes && bytes >= 0 && (*block_ <= 16 << 20 || *block_ / 4 <= bytes)) return;
+    __builtin_free(block_);
+    block_ = bytes < 0 ? nullptr : static_cast<int64_t*>(__builtin_malloc(uint64_t(bytes) + 8 + 4096));
+    if (block_) *block_ = bytes;
+  }
+  Arena(const Arena&) = delete;
+  ~Arena() { __builtin_free(block_ && *block_ > 256 << 20 ? block_ : exchange_spare(block_)); }
+  // Large arrays tend to start where a page does, and a load waits for stores to the same place in another page.
+  int8_t* data() const {
+    return block_ ? reinterpret_cast<int8_t*>(block_ + 1) + (1536 - uintptr_t(block_ + 1)) % 4096 : nullptr;
+  }
+ private:
+  static int64_t* exchange_spare(int64_t* block) { return __atomic_exchange_n(&spare_, block, __ATOMIC_ACQ_REL); }
+  [[gnu::destructor, gnu::used]] static void unload() { __builtin_free(exchange_spare(nullptr)); }
+  static inline int64_t* spare_ = nullptr;
+  int64_t* block_;  // starts with its size
+};
+
 template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
 
 // The two orders differ for NaN and for zeros, where joining their bits gives NaN and -0.
 template <class T> T minimum(T a, T b) {
   auto bits = [](T x) {
-    if constexpr (sizeof(T) == 4) return __builtin_bit_cast(int32_t, x);
-    else if constexpr (sizeof(T) == 8) return __builtin_bit_cast(int64_t, x);
-    else return decltype(x < x)(x);
+    if constexpr (sizeof(T) == 4)
+      return __builtin_bit_cast(int32_t, x);
+    else if constexpr (sizeof(T) == 8)
+      return __builtin_bit_cast(int64_t, x);
+    else
+      return decltype(x < x)(x);
   };
   return __builtin_bit_cast(T, bits(min(a, b)) | bits(min(b, a)));
 }
@@ -77,37 +114,14 @@ int64_t mul_sizes(int64_t a, int64_t b) {
   return a < 0 || b < 0 || __builtin_mul_overflow(a, b, &a) ? kTooLarge : min(a, kTooLarge);
 }
 
-// A call's temporaries. A block of up to 256 MB is kept between calls, so that they touch no fresh pages.
-class Arena {
- public:
-  explicit Arena(int64_t bytes) : block_(__atomic_exchange_n(&spare_, nullptr, __ATOMIC_ACQ_REL)) {
-    if (block_ && *block_ >= bytes && bytes >= 0 && (*block_ <= 16 << 20 || *block_ / 4 <= bytes)) return;
-    __builtin_free(block_);
-    block_ = bytes < 0 ? nullptr : static_cast<int64_t*>(__builtin_malloc(uint64_t(bytes) + 8 + 4096));
-    if (block_) *block_ = bytes;
-  }
-  Arena(const Arena&) = delete;
-  ~Arena() {
-    __builtin_free(block_ && *block_ > 256 << 20 ? block_ : __atomic_exchange_n(&spare_, block_, __ATOMIC_ACQ_REL));
-  }
-  // Large arrays tend to start where a page does, and a load waits for stores to the same place in another page.
-  int8_t* data() const {
-    return block_ ? reinterpret_cast<int8_t*>(block_ + 1) + (1536 - uintptr_t(block_ + 1)) % 4096 : nullptr;
-  }
-
- private:
-  [[gnu::destructor, gnu::used]] static void unload() { __builtin_free(spare_); }
-  static inline int64_t* spare_ = nullptr;
-  int64_t* block_;  // starts with its size
-};
-
 // In a copy of the closure, what it captured can stay in registers.
-template <class Share>
-[[gnu::noinline, gnu::noipa, gnu::flatten]] void run_share(Share share, int64_t thread) { share(thread); }
+template <class Share> [[gnu::noinline, gnu::noipa, gnu::flatten]] void run_share(Share share, int64_t thread) {
+  share(thread);
+}
 
 template <class Share> void on_threads(int64_t count, Share share) {
   if (count == 1) return run_share(share, 0);  // even a region of one thread would take a system call
-  #pragma omp parallel for
+#pragma omp parallel for
   for (int64_t thread = 0; thread < count; ++thread) run_share(share, thread);
 }
 
@@ -133,30 +147,46 @@ template <class Mask> Mask first_lanes(int64_t count) {
   return mask;
 }
 
-template <class V, class T> [[gnu::noinline, gnu::cold, gnu::pure]] V load_few(const T* from, int64_t count, V rest) {
+// It returns bytes, since g++ warns about a call that returns a vector wider than the processor's.
+template <class V, class T>
+[[gnu::noinline, gnu::cold, gnu::pure]] auto load_few(const T* from, int64_t count, V rest) {
+  struct {
+    char bytes[sizeof(V)];
+  } lanes;
   __builtin_memcpy(&rest, from, uint64_t(count) * sizeof(T));
-  return rest;
+  store(&lanes, rest);
+  return lanes;
 }
 
 // Loads the lanes below `count`, and takes the others from `rest`.
 template <class V, class T> [[gnu::always_inline]] inline V load_first(const T* from, int64_t count, V rest) {
-  constexpr int64_t lanes = sizeof(V) / sizeof(T);
-#ifdef __AVX512F__
-  if constexpr (sizeof(V) == 64 && sizeof(T) >= 4) {
-    typedef float Words __attribute__((vector_size(64)));
-    const unsigned mask = (1U << (max<int64_t>(0, min(count, lanes)) * (16 / lanes))) - 1;
-    return V(__builtin_ia32_loadups512_mask(reinterpret_cast<const float*>(from), Words(rest), mask));
-  }
-#elif defined(__AVX2__)
-  if constexpr (sizeof(V) == 32 && sizeof(T) >= 4) {
-    typedef float Words __attribute__((vector_size(32)));
-    typedef int Mask __attribute__((vector_size(32)));
-    const Mask mask = Mask{0, 1, 2, 3, 4, 5, 6, 7} < int(max<int64_t>(0, min(count, lanes)) * (8 / lanes));
-    return V(mask ? __builtin_ia32_maskloadps256(reinterpret_cast<const Words*>(from), mask) : Words(rest));
-  }
-#endif
-  return count >= lanes ? load<V>(from) : count > 0 ? load_few(from, count, rest) : rest;
+  if (count >= int64_t(sizeof(V) / sizeof(T))) return load<V>(from);
+  return count > 0 ? __builtin_bit_cast(V, load_few(from, count, rest)) : rest;
 }
+
+#if defined(__AVX2__) && defined(__FMA__)
+// Selects the 32-bit words of the first `count` elements.
+template <class T> [[gnu::always_inline]] inline i32x8 mask_256(int64_t count) {
+  return i32x8{0, 1, 2, 3, 4, 5, 6, 7} < int(max<int64_t>(0, min<int64_t>(count, 32 / sizeof(T))) * (sizeof(T) / 4));
+}
+
+template <class V, class T> [[gnu::always_inline]] inline V load_masked_256(const T* from, int64_t count, V rest) {
+  const i32x8 mask = mask_256<T>(count);
+  return V(mask ? __builtin_ia32_maskloadps256(reinterpret_cast<const f32x8*>(from), mask) : f32x8(rest));
+}
+
+template <class T> [[gnu::always_inline]] inline f32x8 load_first(const T* at, int64_t n, f32x8 rest) {
+  return load_masked_256(at, n, rest);
+}
+
+template <class T> [[gnu::always_inline]] inline i32x8 load_first(const T* at, int64_t n, i32x8 rest) {
+  return load_masked_256(at, n, rest);
+}
+
+template <class T> [[gnu::always_inline]] inline i64x4 load_first(const T* at, int64_t n, i64x4 rest) {
+  return load_masked_256(at, n, rest);
+}
+#endif
 
 template <class V, class T> [[gnu::noinline, gnu::cold]] void store_few(T* to, int64_t count, V values) {
   if (count > 0) __builtin_memcpy(to, &values, uint64_t(count) * sizeof(T));
@@ -164,23 +194,28 @@ template <class V, class T> [[gnu::noinline, gnu::cold]] void store_few(T* to, i
 
 // Stores the lanes below `count`.
 template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to, int64_t count, V values) {
-  constexpr int64_t lanes = sizeof(V) / sizeof(T);
-#ifdef __AVX512F__
-  if constexpr (sizeof(V) == 64 && sizeof(T) >= 4) {
-    typedef float Words __attribute__((vector_size(64)));
-    const unsigned mask = (1U << (max<int64_t>(0, min(count, lanes)) * (16 / lanes))) - 1;
-    return __builtin_ia32_storeups512_mask(reinterpret_cast<float*>(to), Words(values), mask);
-  }
-#elif defined(__AVX2__)
-  if constexpr (sizeof(V) == 32 && sizeof(T) >= 4) {  // AMD's masked store is slow, so whole vectors avoid it
-    typedef float Words __attribute__((vector_size(32)));
-    typedef int Mask __attribute__((vector_size(32)));
-    const Mask mask = Mask{0, 1, 2, 3, 4, 5, 6, 7} < int(max<int64_t>(0, count) * (8 / lanes));
-    if (count < lanes) return __builtin_ia32_maskstoreps256(reinterpret_cast<Words*>(to), mask, Words(values));
-  }
-#endif
-  count >= lanes ? store(to, values) : store_few(to, count, values);
+  count >= int64_t(sizeof(V) / sizeof(T)) ? store(to, values) : store_few(to, count, values);
 }
+
+#if defined(__AVX2__) && defined(__FMA__)
+// AMD's masked store is slow, so whole vectors avoid it.
+template <class V, class T> [[gnu::always_inline]] inline void store_masked_256(T* to, int64_t count, V values) {
+  if (count >= int64_t(32 / sizeof(T))) return store(to, values);
+  __builtin_ia32_maskstoreps256(reinterpret_cast<f32x8*>(to), mask_256<T>(count), f32x8(values));
+}
+
+template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t n, f32x8 values) {
+  store_masked_256(at, n, values);
+}
+
+template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t n, i32x8 values) {
+  store_masked_256(at, n, values);
+}
+
+template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t n, i64x4 values) {
+  store_masked_256(at, n, values);
+}
+#endif
 
 template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
   __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(from) + uintptr_t(index) * sizeof(T)), 0, 2);
@@ -750,40 +785,45 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   const int64_t i_step = max<int64_t>(1, div_down(29120, max<int64_t>(1, k)));
   const int64_t num_threads2 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, i_step)));
   const int64_t num_parts = max<int64_t>(0, div_up(n, 131072));
+  const int64_t index = floor_div(n * features, k * features * 8 + 32768);
+  const bool holds = index >= 2;
+  const bool holds2 = floor_div(n, k * 8 + 32768) >= 2;
   const int64_t i_step2 = max<int64_t>(1, div_down(4080, max<int64_t>(1, centres_dim1)));
   const int64_t num_threads3 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, i_step2)));
-  const int64_t index = mul_sizes(mul_sizes(4, n), k);
-  const int64_t distances_bytes = div_up(index, 64) * 64;
+  const int64_t index2 = mul_sizes(mul_sizes(4, n), k);
+  const int64_t distances_bytes = div_up(index2, 64) * 64;
   const int64_t limit = max<int64_t>(0, num_teams * num_threads);
   const int64_t bytes_for_threads = mul_sizes(1081856, limit);
-  const int64_t index2 = mul_sizes(8, k);
-  const int64_t operand_bytes = div_up(index2, 64) * 64;
-  const int64_t index3 = mul_sizes(4, i_step);
-  const int64_t least_bytes = div_up(index3, 64) * 64;
+  const int64_t index3 = mul_sizes(8, k);
+  const int64_t operand_bytes = div_up(index3, 64) * 64;
+  const int64_t index4 = mul_sizes(4, i_step);
+  const int64_t least_bytes = div_up(index4, 64) * 64;
   const int64_t number = add_sizes(least_bytes, 4096);
   const int64_t bytes_for_threads2 = mul_sizes(number, num_threads2);
   const int64_t number2 = mul_sizes(4, k);
-  const int64_t index4 = mul_sizes(number2, features);
-  const int64_t sums_bytes = div_up(index4, 64) * 64;
-  const int64_t index5 = mul_sizes(8, num_parts);
-  const int64_t parts_bytes = div_up(index5, 64) * 64;
-  const int64_t parts_bytes2 = mul_sizes(64, k);
-  const int64_t parts_bytes3 = mul_sizes(parts_bytes2, features);
+  const int64_t index5 = mul_sizes(number2, features);
+  const int64_t sums_bytes = div_up(index5, 64) * 64;
+  const int64_t index6 = mul_sizes(8, num_parts);
+  const int64_t parts_bytes = div_up(index6, 64) * 64;
+  const int64_t index7 = mul_sizes(8, n);
+  const int64_t temporary_bytes = div_up(index7, 64) * 64;
+  const int64_t number3 = mul_sizes(64, k);
+  const int64_t parts_bytes2 = holds ? mul_sizes(number3, features) : 0;
   const int64_t members_bytes = div_up(number2, 64) * 64;
+  const int64_t parts_bytes3 = holds2 ? number3 : 0;
   const int64_t is_empty_bytes = div_up(i_step2, 64) * 64;
-  const int64_t number3 = add_sizes(is_empty_bytes, 4096);
-  const int64_t bytes_for_threads3 = mul_sizes(number3, num_threads3);
+  const int64_t number4 = add_sizes(is_empty_bytes, 4096);
+  const int64_t bytes_for_threads3 = mul_sizes(number4, num_threads3);
   const int64_t limit2 = max<int64_t>(distances_bytes, sums_bytes);
-  const int64_t number4 = add_sizes(limit2, bytes_for_threads);
+  const int64_t number5 = add_sizes(limit2, bytes_for_threads);
   const int64_t limit3 = max<int64_t>(max<int64_t>(max<int64_t>(max<int64_t>(operand_bytes, parts_bytes), parts_bytes),
       parts_bytes), parts_bytes);
-  const int64_t number5 = add_sizes(number4, limit3);
-  const int64_t limit4 = max<int64_t>(max<int64_t>(bytes_for_threads2, parts_bytes3), members_bytes);
-  const int64_t number6 = add_sizes(number5, limit4);
-  const int64_t index6 = mul_sizes(8, n);
-  const int64_t number7 = add_sizes(number6, div_up(index6, 64) * 64);
-  const int64_t number8 = add_sizes(number7, parts_bytes2);
-  const int64_t scratch_bytes = add_sizes(number8, bytes_for_threads3);
+  const int64_t number6 = add_sizes(number5, limit3);
+  const int64_t limit4 = max<int64_t>(max<int64_t>(bytes_for_threads2, parts_bytes2), members_bytes);
+  const int64_t number7 = add_sizes(number6, limit4);
+  const int64_t number8 = add_sizes(number7, temporary_bytes);
+  const int64_t number9 = add_sizes(number8, parts_bytes3);
+  const int64_t scratch_bytes = add_sizes(number9, bytes_for_threads3);
   const Arena arena(scratch_bytes);
   int8_t* const scratch = arena.data();
   if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
@@ -795,14 +835,14 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   // distances = sum((each - centres) * (each - centres)); tiles of up to 1020 x up to 128, cyclic over threads
   compute_distances(num_teams, num_threads, i_tiles, i_multiples, n, j_tiles, j_multiples, k, distances, n, k, points,
       n, features, features, centres, centres_dim0, centres_dim1, centres_dim1, thread_scratch, bytes_for_threads);
-  int64_t* const operand = reinterpret_cast<int64_t*>(&scratch[number4]);
+  int64_t* const operand = reinterpret_cast<int64_t*>(&scratch[number5]);
   const int64_t num_threads4 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 131072)));
 
   // operand; tiles of 131072, cyclic over threads
   compute_operand(num_threads4, k, operand, k);
   const int64_t whole = div_down(k, 32) * 32;
   const int64_t whole2 = div_down(k, 16) * 16;
-  int8_t* const thread_scratch2 = reinterpret_cast<int8_t*>(&scratch[number5]);
+  int8_t* const thread_scratch2 = reinterpret_cast<int8_t*>(&scratch[number6]);
 
   // nearest; tiles of i_step, cyclic over threads
   compute_nearest(num_threads2, i_step, n, nearest, n, number, thread_scratch2, bytes_for_threads2, distances, n, k, k,
@@ -813,7 +853,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
 
   // no_sums = 0.0; tiles of i_step, cyclic over threads
   compute_sums(num_threads5, i_step3, k, sums, k, features, features);
-  int64_t* const parts = reinterpret_cast<int64_t*>(&scratch[number4]);
+  int64_t* const parts = reinterpret_cast<int64_t*>(&scratch[number5]);
   const int64_t num_threads6 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, 131072)));
 
   // greatest_index = max(nearest); tiles of 131072, cyclic over threads
@@ -824,10 +864,10 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total = max<int64_t>(total, parts[part]);
   }
-  const int64_t number9 = int64_t(total);
-  if (number9 >= k)
+  const int64_t number10 = int64_t(total);
+  if (number10 >= k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number9, k);
+        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number10, k);
 
   // least_index = min(nearest); tiles of 131072, cyclic over threads
   compute_parts_1(num_threads6, n, nearest, n, parts, num_parts);
@@ -837,18 +877,17 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total2 = min<int64_t>(total2, parts[part]);
   }
-  const int64_t number10 = int64_t(total2);
-  if (number10 < -k)
+  const int64_t number11 = int64_t(total2);
+  if (number11 < -k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number10, k);
-  int64_t* const temporary = reinterpret_cast<int64_t*>(&scratch[number6]);
+        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number11, k);
+  int64_t* const temporary = reinterpret_cast<int64_t*>(&scratch[number7]);
 
   // where(slt(nearest, 0), nearest + k, nearest); tiles of 131072, cyclic over threads
   compute_nest(num_threads6, n, temporary, n, nearest, n, k);
-  const int64_t index7 = floor_div(n * features, k * features * 8 + 32768);
-  if (index7 >= 2) {
+  if (holds) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n * features, k * features * 8 + 32768), 2) * 2, 16);
-    float* const parts2 = reinterpret_cast<float*>(&scratch[number5]);
+    float* const parts2 = reinterpret_cast<float*>(&scratch[number6]);
     const int64_t share = ceil_div(n, num_parts2);
     const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
 
@@ -866,7 +905,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
     // a scatter with add
     compute_sums_2(n, temporary, n, sums, k, features, features, num_threads7, points, points_dim0, points_dim1);
   }
-  float* const members = reinterpret_cast<float*>(&scratch[number5]);
+  float* const members = reinterpret_cast<float*>(&scratch[number6]);
   const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 262144)));
 
   // no_members = 0.0; tiles of 262144, cyclic over threads; kmeans.mlir:16
@@ -888,10 +927,10 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total3 = max<int64_t>(total3, parts[part]);
   }
-  const int64_t number11 = int64_t(total3);
-  if (number11 >= k)
+  const int64_t number12 = int64_t(total3);
+  if (number12 >= k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number11,
+        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number12,
         k);
 
   // least_index = min(nearest); tiles of 131072, cyclic over threads
@@ -902,14 +941,14 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total4 = min<int64_t>(total4, parts[part]);
   }
-  const int64_t number12 = int64_t(total4);
-  if (number12 < -k)
+  const int64_t number13 = int64_t(total4);
+  if (number13 < -k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number12,
+        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number13,
         k);
-  if (floor_div(n, k * 8 + 32768) >= 2) {
+  if (holds2) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n, k * 8 + 32768), 2) * 2, 16);
-    float* const parts2 = reinterpret_cast<float*>(&scratch[number7]);
+    float* const parts2 = reinterpret_cast<float*>(&scratch[number8]);
     const int64_t share = ceil_div(n, num_parts2);
     const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
 
@@ -926,10 +965,10 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
       members[index8] = members[index8] + 1.0f;
     }
   }
-  int8_t* const thread_scratch3 = reinterpret_cast<int8_t*>(&scratch[number8]);
+  int8_t* const thread_scratch3 = reinterpret_cast<int8_t*>(&scratch[number9]);
 
   // moved; tiles of i_step, cyclic over threads
-  compute_moved(num_threads3, i_step2, k, moved, k, centres_dim1, centres_dim1, members, k, number3, thread_scratch3,
+  compute_moved(num_threads3, i_step2, k, moved, k, centres_dim1, centres_dim1, members, k, number4, thread_scratch3,
       bytes_for_threads3, sums, k, features, features, centres, centres_dim0, centres_dim1);
   return 0;
 }

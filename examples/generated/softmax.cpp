@@ -3,23 +3,34 @@
 // -fno-strict-aliasing -fno-exceptions -c FILE.cpp
 #include <stdint.h>
 #ifdef __clang__
-#pragma clang diagnostic ignored "-Wpass-failed"  // `omp simd` is a wish
+#pragma clang diagnostic ignored "-Wpass-failed"  // `omp simd` is a hint
+#endif
+#ifdef __clang__
 #pragma float_control(precise, on)  // like the next pragma, this undoes -ffast-math
 #elif __GCC_IEC_559 == 0
 #pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
 #endif
+#pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface
 #ifdef _OPENMP
 #include <omp.h>
-int at_fork(void (*)(), void (*)(), void (*)()) asm("pthread_atfork");  // a fork copies no threads: stop them first
-[[gnu::constructor]] static void stop_threads() { at_fork([] { omp_pause_resource_all(omp_pause_soft); }, 0, 0); }
 static int64_t max_threads() { return omp_get_max_threads(); }
 #else
 static int64_t max_threads() { return 1; }
 #endif
-#pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface
+#if defined(_OPENMP) && defined(__linux__) && !defined(__clang__)
+// A fork copies no threads, and g++'s OpenMP would wait for them. So the child of a threaded process uses none.
+#include <omp.h>
+extern "C" int pthread_atfork(void (*)(), void (*)(), void (*)()) noexcept;
+extern "C" [[gnu::weak]] char __libc_single_threaded;
+static void after_fork() {
+  if (!&__libc_single_threaded || !__libc_single_threaded) omp_set_max_active_levels(0);
+}
+[[gnu::constructor]] static void guard_forks() { pthread_atfork(nullptr, nullptr, after_fork); }
+#endif
 
 typedef float f32x4 __attribute__((vector_size(16)));
 typedef float f32x8 __attribute__((vector_size(32)));
+typedef uint32_t u32x8 __attribute__((vector_size(32)));
 
 namespace {
 
@@ -35,17 +46,7 @@ template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
 
 // The addition passes NaN on, and puts 0 above -0.
-template <class T> T maximum(T a, T b) {
-#ifdef __AVX512DQ__
-  if constexpr (sizeof(T) == 64) {
-    if constexpr (sizeof(a[0]) == 4) {
-      const auto both_are_numbers = __builtin_ia32_cmpps512_mask(a, b, 7, -1, 4);
-      return __builtin_ia32_rangeps512_mask(a, b, 5, T{} + __builtin_nanf(""), both_are_numbers, 4);
-    }
-  }
-#endif
-  return max(a, b) + (max(b, -b) > 0 ? -T{} : b);
-}
+template <class T> T maximum(T a, T b) { return max(a, b) + (max(b, -b) > 0 ? -T{} : b); }
 
 int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }
 
@@ -69,32 +70,44 @@ void prefetch(const void* from, uintptr_t bytes_ahead) {
   __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(from) + bytes_ahead));
 }
 
+// Underflow is slow, and masked inputs are common.
+template <class V> [[gnu::always_inline]] inline V flush_exp(V y, V x) {
+  return x <= -104.0f ? V{} : x >= 89.0f ? V{} + __builtin_inff() : y;
+}
+
+// 2^n as two factors reaches both the subnormal numbers and infinity.
+template <class V> [[gnu::always_inline]] inline V scale_in_two_steps(V y, V x, V shifted) {
+  typedef uint32_t Bits __attribute__((vector_size(sizeof(V))));
+  const Bits both = (Bits(shifted) & Bits(x > -104.0f) & Bits(x < 89.0f)) + 254;
+  return flush_exp(y, x) * V(both >> 1 << 23) * V((both - (both >> 1)) << 23);
+}
+
+// y * 2^n for exp(x), where n is in the low bits of `shifted`.
+template <class V> [[gnu::always_inline]] inline V scale_exp(V y, V x, V shifted) {
+  return scale_in_two_steps(y, x, shifted);
+}
+
+#if defined(__AVX2__) && defined(__FMA__)
+// Up to a magnitude of 86, n can be added to the exponent.
+[[maybe_unused, gnu::always_inline]] inline f32x8 scale_exp(f32x8 y, f32x8 x, f32x8 shifted) {
+  const u32x8 margin = u32x8(f32x8{} + 86.0f) - (u32x8(x) & 0x7FFFFFFF);  // negative for NaN too
+  const bool is_normal = __builtin_ia32_movmskps256(f32x8(margin)) == 0;
+  return __builtin_expect(is_normal, 1) ? f32x8(u32x8(y) + (u32x8(shifted) << 23)) : scale_in_two_steps(y, x, shifted);
+}
+#endif
+
 // exp(x) = 2^n * exp(r), where r = x - n * ln 2 is small enough for a polynomial.
 template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
-  typedef uint32_t Bits __attribute__((vector_size(sizeof(V))));
   const V shifted = x * 1.442695f + 12582912.0f;  // 1.5 * 2^23 leaves n in the low bits
   const V n = shifted - 12582912.0f;
   const V r = x - n * 0.693145751953125f - n * 1.4286068e-06f;
-  V y = 1.0f + r * (0.9999997f + r * (0.4999915f + r * (0.16667637f + r * (0.041897975f + r * 0.008290307f))));
-#ifdef __AVX2__
-  if constexpr (sizeof(V) == 32) {  // up to a magnitude of 86, n can be added to the exponent
-    const Bits margin = Bits(V{} + 86.0f) - (Bits(x) & 0x7FFFFFFF);  // negative for NaN too
-    const bool is_normal = __builtin_ia32_movmskps256(V(margin)) == 0;
-    if (__builtin_expect(is_normal, 1)) return V(Bits(y) + (Bits(shifted) << 23));
-  }
-#endif
-  y = x <= -104.0f ? V{} : x >= 89.0f ? V{} + __builtin_inff() : y;  // underflow is slow, and masked inputs are common
-#ifdef __AVX512F__
-  if constexpr (sizeof(V) == 64) return __builtin_ia32_scalefps512_mask(y, n, y, 0xFFFF, 4);
-#endif
-  // 2^n as two factors reaches both the subnormal numbers and infinity.
-  const Bits both = (Bits(shifted) & Bits(x > -104.0f) & Bits(x < 89.0f)) + 254;
-  return y * V(both >> 1 << 23) * V((both - (both >> 1)) << 23);
+  const V y = 1.0f + r * (0.9999997f + r * (0.4999915f + r * (0.16667637f + r * (0.041897975f + r * 0.008290307f))));
+  return scale_exp(y, x, shifted);
 }
 
-}  // namespace
+[[gnu::always_inline]] inline f32x8 vector_exp(f32x8 x) { return polynomial_exp(x); }
 
-[[gnu::always_inline]] static inline f32x8 vector_exp(f32x8 x) { return polynomial_exp(x); }
+}  // namespace
 
 extern "C" int weft_softmax(const float* __restrict logits, int64_t logits_dim0, float* __restrict chances) {
   if (logits_dim0 < 0)

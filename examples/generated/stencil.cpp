@@ -3,18 +3,28 @@
 // -fno-strict-aliasing -fno-exceptions -c FILE.cpp
 #include <stdint.h>
 #ifdef __clang__
-#pragma clang diagnostic ignored "-Wpass-failed"  // `omp simd` is a wish
+#pragma clang diagnostic ignored "-Wpass-failed"  // `omp simd` is a hint
+#endif
+#ifdef __clang__
 #pragma float_control(precise, on)  // like the next pragma, this undoes -ffast-math
 #elif __GCC_IEC_559 == 0
 #pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
 #endif
 #ifdef _OPENMP
 #include <omp.h>
-int at_fork(void (*)(), void (*)(), void (*)()) asm("pthread_atfork");  // a fork copies no threads: stop them first
-[[gnu::constructor]] static void stop_threads() { at_fork([] { omp_pause_resource_all(omp_pause_soft); }, 0, 0); }
 static int64_t max_threads() { return omp_get_max_threads(); }
 #else
 static int64_t max_threads() { return 1; }
+#endif
+#if defined(_OPENMP) && defined(__linux__) && !defined(__clang__)
+// A fork copies no threads, and g++'s OpenMP would wait for them. So the child of a threaded process uses none.
+#include <omp.h>
+extern "C" int pthread_atfork(void (*)(), void (*)(), void (*)()) noexcept;
+extern "C" [[gnu::weak]] char __libc_single_threaded;
+static void after_fork() {
+  if (!&__libc_single_threaded || !__libc_single_threaded) omp_set_max_active_levels(0);
+}
+[[gnu::constructor]] static void guard_forks() { pthread_atfork(nullptr, nullptr, after_fork); }
 #endif
 
 namespace {

@@ -7,17 +7,27 @@
 #elif __GCC_IEC_559 == 0
 #pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
 #endif
+#pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface
 #ifdef _OPENMP
 #include <omp.h>
-int at_fork(void (*)(), void (*)(), void (*)()) asm("pthread_atfork");  // a fork copies no threads: stop them first
-[[gnu::constructor]] static void stop_threads() { at_fork([] { omp_pause_resource_all(omp_pause_soft); }, 0, 0); }
 static int64_t max_threads() { return omp_get_max_threads(); }
 #else
 static int64_t max_threads() { return 1; }
 #endif
-#pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface
+#if defined(_OPENMP) && defined(__linux__) && !defined(__clang__)
+// A fork copies no threads, and g++'s OpenMP would wait for them. So the child of a threaded process uses none.
+#include <omp.h>
+extern "C" int pthread_atfork(void (*)(), void (*)(), void (*)()) noexcept;
+extern "C" [[gnu::weak]] char __libc_single_threaded;
+static void after_fork() {
+  if (!&__libc_single_threaded || !__libc_single_threaded) omp_set_max_active_levels(0);
+}
+[[gnu::constructor]] static void guard_forks() { pthread_atfork(nullptr, nullptr, after_fork); }
+#endif
 
 typedef float f32x8 __attribute__((vector_size(32)));
+typedef int32_t i32x8 __attribute__((vector_size(32)));
+typedef uint32_t u32x8 __attribute__((vector_size(32)));
 
 namespace {
 
@@ -35,30 +45,38 @@ template <class V> V load(const void* from) {
 
 template <class V> void store(void* to, V lanes) { __builtin_memcpy(to, &lanes, sizeof lanes); }
 
-template <class V, class T> [[gnu::noinline, gnu::cold, gnu::pure]] V load_few(const T* from, int64_t count, V rest) {
+// It returns bytes, since g++ warns about a call that returns a vector wider than the processor's.
+template <class V, class T>
+[[gnu::noinline, gnu::cold, gnu::pure]] auto load_few(const T* from, int64_t count, V rest) {
+  struct {
+    char bytes[sizeof(V)];
+  } lanes;
   __builtin_memcpy(&rest, from, uint64_t(count) * sizeof(T));
-  return rest;
+  store(&lanes, rest);
+  return lanes;
 }
 
 // Loads the lanes below `count`, and takes the others from `rest`.
 template <class V, class T> [[gnu::always_inline]] inline V load_first(const T* from, int64_t count, V rest) {
-  constexpr int64_t lanes = sizeof(V) / sizeof(T);
-#ifdef __AVX512F__
-  if constexpr (sizeof(V) == 64 && sizeof(T) >= 4) {
-    typedef float Words __attribute__((vector_size(64)));
-    const unsigned mask = (1U << (max<int64_t>(0, min(count, lanes)) * (16 / lanes))) - 1;
-    return V(__builtin_ia32_loadups512_mask(reinterpret_cast<const float*>(from), Words(rest), mask));
-  }
-#elif defined(__AVX2__)
-  if constexpr (sizeof(V) == 32 && sizeof(T) >= 4) {
-    typedef float Words __attribute__((vector_size(32)));
-    typedef int Mask __attribute__((vector_size(32)));
-    const Mask mask = Mask{0, 1, 2, 3, 4, 5, 6, 7} < int(max<int64_t>(0, min(count, lanes)) * (8 / lanes));
-    return V(mask ? __builtin_ia32_maskloadps256(reinterpret_cast<const Words*>(from), mask) : Words(rest));
-  }
-#endif
-  return count >= lanes ? load<V>(from) : count > 0 ? load_few(from, count, rest) : rest;
+  if (count >= int64_t(sizeof(V) / sizeof(T))) return load<V>(from);
+  return count > 0 ? __builtin_bit_cast(V, load_few(from, count, rest)) : rest;
 }
+
+#if defined(__AVX2__) && defined(__FMA__)
+// Selects the 32-bit words of the first `count` elements.
+template <class T> [[gnu::always_inline]] inline i32x8 mask_256(int64_t count) {
+  return i32x8{0, 1, 2, 3, 4, 5, 6, 7} < int(max<int64_t>(0, min<int64_t>(count, 32 / sizeof(T))) * (sizeof(T) / 4));
+}
+
+template <class V, class T> [[gnu::always_inline]] inline V load_masked_256(const T* from, int64_t count, V rest) {
+  const i32x8 mask = mask_256<T>(count);
+  return V(mask ? __builtin_ia32_maskloadps256(reinterpret_cast<const f32x8*>(from), mask) : f32x8(rest));
+}
+
+template <class T> [[gnu::always_inline]] inline f32x8 load_first(const T* at, int64_t n, f32x8 rest) {
+  return load_masked_256(at, n, rest);
+}
+#endif
 
 template <class V, class T> [[gnu::noinline, gnu::cold]] void store_few(T* to, int64_t count, V values) {
   if (count > 0) __builtin_memcpy(to, &values, uint64_t(count) * sizeof(T));
@@ -66,50 +84,59 @@ template <class V, class T> [[gnu::noinline, gnu::cold]] void store_few(T* to, i
 
 // Stores the lanes below `count`.
 template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to, int64_t count, V values) {
-  constexpr int64_t lanes = sizeof(V) / sizeof(T);
-#ifdef __AVX512F__
-  if constexpr (sizeof(V) == 64 && sizeof(T) >= 4) {
-    typedef float Words __attribute__((vector_size(64)));
-    const unsigned mask = (1U << (max<int64_t>(0, min(count, lanes)) * (16 / lanes))) - 1;
-    return __builtin_ia32_storeups512_mask(reinterpret_cast<float*>(to), Words(values), mask);
-  }
-#elif defined(__AVX2__)
-  if constexpr (sizeof(V) == 32 && sizeof(T) >= 4) {  // AMD's masked store is slow, so whole vectors avoid it
-    typedef float Words __attribute__((vector_size(32)));
-    typedef int Mask __attribute__((vector_size(32)));
-    const Mask mask = Mask{0, 1, 2, 3, 4, 5, 6, 7} < int(max<int64_t>(0, count) * (8 / lanes));
-    if (count < lanes) return __builtin_ia32_maskstoreps256(reinterpret_cast<Words*>(to), mask, Words(values));
-  }
-#endif
-  count >= lanes ? store(to, values) : store_few(to, count, values);
+  count >= int64_t(sizeof(V) / sizeof(T)) ? store(to, values) : store_few(to, count, values);
 }
+
+#if defined(__AVX2__) && defined(__FMA__)
+// AMD's masked store is slow, so whole vectors avoid it.
+template <class V, class T> [[gnu::always_inline]] inline void store_masked_256(T* to, int64_t count, V values) {
+  if (count >= int64_t(32 / sizeof(T))) return store(to, values);
+  __builtin_ia32_maskstoreps256(reinterpret_cast<f32x8*>(to), mask_256<T>(count), f32x8(values));
+}
+
+template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t n, f32x8 values) {
+  store_masked_256(at, n, values);
+}
+#endif
+
+// Underflow is slow, and masked inputs are common.
+template <class V> [[gnu::always_inline]] inline V flush_exp(V y, V x) {
+  return x <= -104.0f ? V{} : x >= 89.0f ? V{} + __builtin_inff() : y;
+}
+
+// 2^n as two factors reaches both the subnormal numbers and infinity.
+template <class V> [[gnu::always_inline]] inline V scale_in_two_steps(V y, V x, V shifted) {
+  typedef uint32_t Bits __attribute__((vector_size(sizeof(V))));
+  const Bits both = (Bits(shifted) & Bits(x > -104.0f) & Bits(x < 89.0f)) + 254;
+  return flush_exp(y, x) * V(both >> 1 << 23) * V((both - (both >> 1)) << 23);
+}
+
+// y * 2^n for exp(x), where n is in the low bits of `shifted`.
+template <class V> [[gnu::always_inline]] inline V scale_exp(V y, V x, V shifted) {
+  return scale_in_two_steps(y, x, shifted);
+}
+
+#if defined(__AVX2__) && defined(__FMA__)
+// Up to a magnitude of 86, n can be added to the exponent.
+[[maybe_unused, gnu::always_inline]] inline f32x8 scale_exp(f32x8 y, f32x8 x, f32x8 shifted) {
+  const u32x8 margin = u32x8(f32x8{} + 86.0f) - (u32x8(x) & 0x7FFFFFFF);  // negative for NaN too
+  const bool is_normal = __builtin_ia32_movmskps256(f32x8(margin)) == 0;
+  return __builtin_expect(is_normal, 1) ? f32x8(u32x8(y) + (u32x8(shifted) << 23)) : scale_in_two_steps(y, x, shifted);
+}
+#endif
 
 // exp(x) = 2^n * exp(r), where r = x - n * ln 2 is small enough for a polynomial.
 template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
-  typedef uint32_t Bits __attribute__((vector_size(sizeof(V))));
   const V shifted = x * 1.442695f + 12582912.0f;  // 1.5 * 2^23 leaves n in the low bits
   const V n = shifted - 12582912.0f;
   const V r = x - n * 0.693145751953125f - n * 1.4286068e-06f;
-  V y = 1.0f + r * (0.9999997f + r * (0.4999915f + r * (0.16667637f + r * (0.041897975f + r * 0.008290307f))));
-#ifdef __AVX2__
-  if constexpr (sizeof(V) == 32) {  // up to a magnitude of 86, n can be added to the exponent
-    const Bits margin = Bits(V{} + 86.0f) - (Bits(x) & 0x7FFFFFFF);  // negative for NaN too
-    const bool is_normal = __builtin_ia32_movmskps256(V(margin)) == 0;
-    if (__builtin_expect(is_normal, 1)) return V(Bits(y) + (Bits(shifted) << 23));
-  }
-#endif
-  y = x <= -104.0f ? V{} : x >= 89.0f ? V{} + __builtin_inff() : y;  // underflow is slow, and masked inputs are common
-#ifdef __AVX512F__
-  if constexpr (sizeof(V) == 64) return __builtin_ia32_scalefps512_mask(y, n, y, 0xFFFF, 4);
-#endif
-  // 2^n as two factors reaches both the subnormal numbers and infinity.
-  const Bits both = (Bits(shifted) & Bits(x > -104.0f) & Bits(x < 89.0f)) + 254;
-  return y * V(both >> 1 << 23) * V((both - (both >> 1)) << 23);
+  const V y = 1.0f + r * (0.9999997f + r * (0.4999915f + r * (0.16667637f + r * (0.041897975f + r * 0.008290307f))));
+  return scale_exp(y, x, shifted);
 }
 
-}  // namespace
+[[gnu::always_inline]] inline f32x8 vector_exp(f32x8 x) { return polynomial_exp(x); }
 
-[[gnu::always_inline]] static inline f32x8 vector_exp(f32x8 x) { return polynomial_exp(x); }
+}  // namespace
 
 extern "C" int weft_likeness(float* __restrict x, float* __restrict like) {
   const int64_t num_threads = min<int64_t>(max_threads(), 143);

@@ -23,6 +23,8 @@ struct Buffer {
   int64_t last;
   /// Bounds on its extents, or on the number of threads.
   Indices factors;
+  /// The branches around it whose conditions are known on entry. Unless the call takes them all, it needs no memory.
+  std::vector<const Region*> guards = {};
   std::vector<Buffer> inner = {};
   Value offset = {};
   Value bytes = {};
@@ -111,6 +113,14 @@ class Planner {
     return bounds;
   }
 
+  std::vector<const Region*> guardsOf(const Op* allocation) const {
+    std::vector<const Region*> guards;
+    for (const Op* op = allocation; op != function_.op() && !allocation->type().isStatic(); op = op->parentOp()) {
+      if (op->parentOp()->is("scf.if") && isEarly(op->parentOp()->operand(0))) guards.push_back(op->parent());
+    }
+    return guards;
+  }
+
   void visitAllocation(Op* op, std::vector<Buffer>& buffers, bool mayUseArena) {
     Rewriter rewriter(op);
     const auto users = usersOf(op->result());
@@ -138,7 +148,7 @@ class Planner {
       return;
     }
     if (const auto bounds = mayUseArena ? boundsOnEntry(extentsOf(rewriter, op->result())) : std::nullopt) {
-      return buffers.push_back({op, spans_[op].first, spans_[lastUser].second, *bounds});
+      return buffers.push_back({op, spans_[op].first, spans_[lastUser].second, *bounds, guardsOf(op)});
     }
     Builder end(lastUser->next());
     end.create("memref.dealloc", {remake("memref.alloc")});
@@ -172,6 +182,7 @@ class Planner {
       for (const Index& factor : buffer.factors) {
         for (Value value : factor.operands()) needed.insert(value);
       }
+      for (const Region* guard : buffer.guards) needed.insert(guard->parentOp()->operand(0));
       addOperands(buffer.inner, needed);
     }
   }
@@ -215,13 +226,22 @@ class Planner {
     std::stable_partition(factors.begin(), factors.end(), [](const Index& factor) { return factor.constant(); });
     Value bytes = builder_.index(byteSize(buffer.op->type().dtype()));
     bool isAligned = false;
+    // Within a loop that makes no trip, an extent such as `n - 1` may be negative.
+    const bool isAlwaysReached = buffer.op->parent() == &function_.body();
     for (const Index& factor : factors) {
-      bytes = combine("weft.mul_sizes", bytes, factor.materialize(builder_));
+      const Index extent = isAlwaysReached || factor.isNeverNegative() ? factor : maxOf(builder_, {0, factor});
+      bytes = combine("weft.mul_sizes", bytes, extent.materialize(builder_));
       isAligned = bytes.constant() ? *bytes.constantInt() % kAlignment == 0 : isAligned;
     }
-    if (!isAligned) bytes = (Index(bytes).ceilDiv(kAlignment) * kAlignment).materialize(builder_);
-    if (!bytes.constant() && !bytes.isNamed() && buffer.op->result().isNamed())
-      bytes.named(str("{}_bytes", buffer.op->result().name()));
+    const std::string name = str("{}_bytes", buffer.op->result().nameOr("temporary"));
+    if (!isAligned) bytes = named(builder_, Index(bytes).ceilDiv(kAlignment) * kAlignment, name).materialize(builder_);
+    for (const Region* guard : bytes.constant() ? std::vector<const Region*>() : buffer.guards) {
+      const Op* branch = guard->parentOp();
+      const Value none = builder_.index(0);
+      const bool isThen = guard == &branch->body();
+      bytes = builder_.make("arith.select", {branch->operand(0), isThen ? bytes : none, isThen ? none : bytes});
+    }
+    if (!bytes.constant() && !bytes.isNamed()) bytes.named(name);
     const std::string size = bytes.constant() ? str("{} bytes of ", *bytes.constantInt()) : "";
     builder_.context().observer().decided(buffer.op->location(),
                                           str("{} takes {}scratch memory", describe(buffer.op->result()), size),

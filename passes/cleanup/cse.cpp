@@ -21,8 +21,7 @@ size_t hashOf(const Op* op) {
   const auto mix = [&](size_t part) { hash = ((hash ^ part) * 0x9E3779B97F4A7C15U) ^ (hash >> 29); };
   if (isCheck(op)) return op->operand(0).id();
   for (const Use& use : op->uses()) mix(!op->regions().empty() && isUninitialized(use.value()) ? 0 : use.value().id());
-  if (!op->regions().empty()) mix(hashOfForm(op));
-  mix(std::hash<const void*>()(op->attrs().identity()));
+  mix(op->regions().empty() ? std::hash<const void*>()(op->attrs().identity()) : hashOfForm(op));
   return hash ^ (hash >> 32);
 }
 

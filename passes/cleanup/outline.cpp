@@ -38,7 +38,7 @@ bool isLongScalarLoop(Op* loop) {
 bool isRebuilt(Value value) {
   const Op* op = value.definingOp();
   return op && op->effect() == Effect::None && op->regions().empty() &&
-         (op->has(kConstant) || value.type().isVector() || (op->is("affine.apply") && !value.isNamed()));
+         (op->has(kConstant) || value.type().isVector() || (op->is("affine.apply") && !op->attr(kVariable)));
 }
 
 // The temporaries in an arena that one nest uses are all alive, and so lie apart.

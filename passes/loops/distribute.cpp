@@ -50,6 +50,8 @@ enum class Count : uint8_t { Fixed, Threads, AsNeeded, Callers };
 struct Processors {
   Count kind;
   int64_t number;
+  /// Where `procs` lists it.
+  int position;
 };
 
 using Grid = std::map<std::string, Processors>;
@@ -66,7 +68,8 @@ Grid parseGrid(const Strings& entries) {
     if (number < 1 || number > limits::kProcessors)
       fail("the count of '{}' must be from 1 to {}, 'threads', 'auto' or 'spmd', not '{}'", name, limits::kProcessors,
            text);
-    if (!grid.emplace(name, Processors{keywords.contains(text) ? keywords.at(text) : Count::Fixed, number}).second)
+    if (!grid.emplace(name, Processors{keywords.contains(text) ? keywords.at(text) : Count::Fixed, number, count(grid)})
+             .second)
       fail("'procs' lists '{}' twice", name);
   }
   if (grid.empty()) fail("'distribute' needs processors, as in procs=x:4");
@@ -79,12 +82,13 @@ Function spmdFunctionAround(Op* op) {
   return Function(function);
 }
 
-// `auto` dimensions share OpenMP's threads, and take no more than they have trips. The last name chooses first.
+// `auto` dimensions share OpenMP's threads, and take no more than they have trips. The first in `procs` chooses first.
 Values countsFor(Builder& builder, Loop loop, const Ints& dims, const Grid& grid) {
   Values counts(dims.size());
   std::optional<Index> left;
-  for (auto entry = grid.rbegin(); entry != grid.rend(); ++entry) {
-    const auto& [name, processors] = *entry;
+  std::vector<std::pair<std::string, Processors>> entries(grid.begin(), grid.end());
+  std::ranges::sort(entries, {}, [](const auto& entry) { return entry.second.position; });
+  for (const auto& [name, processors] : entries) {
     const int at = indexOf(mapped(dims, [&](int64_t dim) { return loop.distribution(static_cast<int>(dim)); }), name);
     if (at < 0) continue;
     Index number = processors.kind == Count::Fixed ? Index(processors.number) : builder.make("weft.num_threads", {});

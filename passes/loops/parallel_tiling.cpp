@@ -70,7 +70,7 @@ class ParallelTiler {
       within[dim].lower = 0;
       within[dim].upper = isWhole ? span(dim)
                                   : minOf(rewriter_, {span(dim), ranges_[dim].upper - offsets[dim]},
-                                          name.empty() ? name : name + "_count");
+                                          name.empty() ? "count" : name + "_count");
     }
     return buildParallel(rewriter_, within, neutrals_, copyReducers(rewriter_, loop_),
                          [&](const Values& variables, const Values&) {

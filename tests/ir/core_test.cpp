@@ -34,6 +34,12 @@ TEST_CASE("use lists follow replacement and erasure") {
   CHECK(sums[1]->previous() == nullptr);
 }
 
+TEST_CASE("the builder suggests the nearest op for one that it does not know") {
+  Context context;
+  Builder builder(parse(context, kSum)->collect("arith.addi")[0]);
+  CHECK(failsWith([&] { builder.make("arith.mulli", {}); }, "did you mean 'arith.muli'"));
+}
+
 TEST_CASE("an op with uses cannot be erased") {
   Context context;
   CHECK_THROWS_AS(parse(context, kSum)->collect("arith.addi")[0]->erase(), InternalError);

@@ -136,5 +136,61 @@ TEST_CASE("a forall is tiled and threaded like other parallel loops") {
   CHECK(mentions(lowered(text), "weft.threads"));
 }
 
+TEST_CASE("a nest that makes no trip, or a branch that is not taken, needs no memory") {
+  const std::string triangle = R"(func.func @f(%x: memref<?xf32>, %a: memref<?x?xf32>, %y: memref<?xf32>) {
+    %c0 = arith.constant 0 : index
+    %n = memref.dim %x, %c0 : memref<?xf32>
+    affine.for %i = 1 to %n {
+      affine.for %j = affine_map<(i) -> (i + 1)>(%i) to %n {
+        affine.for %k = 1 to %n {
+          %p = affine.load %x[%i] : memref<?xf32>
+          %q = affine.load %a[%i, %k] : memref<?x?xf32>
+          %term = arith.mulf %p, %q : f32
+          %old = affine.load %y[%j] : memref<?xf32>
+          %new = arith.addf %old, %term : f32
+          affine.store %new, %y[%j] : memref<?xf32>
+        }
+      }
+    }
+    return
+  })";
+  CHECK_NOTHROW(compile(triangle).call({Array(DType::F32, {0}), Array(DType::F32, {0, 0}), Array(DType::F32, {0})}));
+
+  const std::string guarded = R"(func.func @f(%n: index) -> f32 {
+    %c0 = arith.constant 0 : index
+    %c9 = arith.constant 9 : index
+    %one = arith.constant 1.0 : f32
+    %is_small = arith.cmpi slt, %n, %c9 : index
+    %r = scf.if %is_small -> f32 {
+      %m = memref.alloc(%n, %n) : memref<?x?xf32>
+      linalg.fill ins(%one : f32) outs(%m : memref<?x?xf32>)
+      %first = memref.load %m[%c0, %c0] : memref<?x?xf32>
+      scf.yield %first : f32
+    } else {
+      scf.yield %one : f32
+    }
+    return %r : f32
+  })";
+  for (const int64_t size : {int64_t{8}, int64_t{1} << 28}) CHECK(compile(guarded)(size).at(0).asFloat() == 1);
+}
+
+TEST_CASE("a tensor that is materialized in writable memory reaches it, also through updates and slices") {
+  const std::string text = R"(func.func @f(%m: memref<4xf32>) {
+    %whole = bufferization.to_tensor %m restrict writable : memref<4xf32> to tensor<4xf32>
+    %nine = arith.constant 9.0 : f32
+    %c0 = arith.constant 0 : index
+    %updated = tensor.insert %nine into %whole[%c0] : tensor<4xf32>
+    %part = tensor.extract_slice %updated[1] [2] [2] : tensor<4xf32> to tensor<2xf32>
+    %values = arith.constant dense<[5.0, 6.0]> : tensor<2xf32>
+    %r = bufferization.materialize_in_destination %values in %part : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+    return
+  })";
+  for (const bool interprets : {true, false}) {
+    const Array memory = numbers(DType::F32, "1 2 3 4");
+    compile(text, {.interpret = interprets}).call({memory});
+    CHECK(matches(memory, numbers(DType::F32, "1 5 3 6")));
+  }
+}
+
 }  // namespace
 }  // namespace weft::testing

@@ -1,6 +1,7 @@
 // Ops that pass between tensors and memrefs, each as a copy, and two more that may take either.
 #include "ir/dialects/array/nd.h"
 #include "ir/dialects/dialects.h"
+#include "ir/dialects/loops.h"
 #include "ir/dialects/named_ops.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/weft.h"
@@ -8,7 +9,6 @@
 namespace weft {
 namespace {
 
-// They promise what a copy does not need.
 constexpr std::string_view kPromises[] = {"restrict", "writable", "read_only"};
 
 // Sets each element of `target`, a tensor or a memref, to that of an array of the other kind.
@@ -34,6 +34,38 @@ Values deliver(Builder& builder, Value tensor, Value destination) {
   if (destination.type().isTensor()) return {castTo(builder, tensor, destination.type())};
   copyInto(builder, tensor, destination);
   return {};
+}
+
+constexpr std::string_view kMaterialize = "bufferization.materialize_in_destination";
+
+// The memory that a tensor stands for: that of a writable `to_tensor`, through updates and views. Null if it has none.
+Value writableMemoryOf(Builder& builder, Value tensor) {
+  std::vector<const Op*> views;
+  while (!tensor.definedBy("bufferization.to_tensor")) {
+    const Op* op = tensor.definingOp();
+    const Use* destination = destinationOf(tensor);
+    const bool isDelivery = op && (op->is(kMaterialize) || op->is("linalg.softmax"));
+    if (!destination && !isDelivery && !(op && op->has(kView))) return {};
+    if (!destination && !isDelivery && !op->has(kCast)) views.push_back(op);
+    tensor = destination ? destination->value() : op->operand(isDelivery ? 1 : 0);
+    if (!tensor.type().isTensor()) return {};
+  }
+  if (!tensor.definingOp()->attr("writable")) return {};
+  Value memory = tensor.definingOp()->operand(0);
+  for (auto view = views.rbegin(); view != views.rend(); ++view) {
+    memory = (*view)->has(kSlices) ? extractSlice(builder, memory, Slice::of(*view), keptAxes(*view))
+             : expands(*view)      ? expandShape(builder, memory, groupsOf(*view), expandedExtents(*view))
+                                   : collapseShape(builder, memory, groupsOf(*view));
+  }
+  return memory;
+}
+
+// `lower-shorthand` goes backwards, so the ops that made the destination are still there.
+Values lowerMaterialize(Builder& builder, Op* op) {
+  const Value source = asTensor(builder, op->operand(0));
+  const Value memory = op->operand(1).type().isTensor() ? writableMemoryOf(builder, op->operand(1)) : Value();
+  if (memory) copyInto(builder, source, memory);
+  return deliver(builder, source, op->operand(1));
 }
 
 void requireLike(const Op* op, Type left, Type right) {
@@ -198,16 +230,14 @@ void addBufferizationOps(Context& context) {
                         .print = printConversion,
                         .lower = lowerConversion});
   }
-  context.registerOp({.name = "bufferization.materialize_in_destination",
+  context.registerOp({.name = std::string(kMaterialize),
                       .operands = 2,
                       .results = {0, 1},
                       .effect = Effect::Writes,
                       .verify = verifyDelivery,
                       .parse = parseMaterialize,
                       .print = printMaterialize,
-                      .lower = [](Builder& builder, Op* op) {
-                        return deliver(builder, asTensor(builder, op->operand(0)), op->operand(1));
-                      }});
+                      .lower = lowerMaterialize});
   context.registerOp({.name = "bufferization.alloc_tensor",
                       .operands = atLeast(0),
                       .results = 1,

@@ -219,6 +219,7 @@ void addTensorShorthand(Context& context) {
                             requireTypes(op, "its value and result", {op->operand(0).type(), op->type()},
                                          {op->operand(1).type().element(), op->operand(1).type()});
                           },
+                      .updated = 1,
                       .lower =
                           [](Builder& builder, Op* op) {
                             return Values{

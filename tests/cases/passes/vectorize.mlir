@@ -20,7 +20,7 @@ func.func @f(%x: memref<?xi32>) -> i32 {
   %0 = arith.constant dense<0> : vector<4xi32>
   %c4 = arith.constant 4 : index
   %n = memref.dim %x, %c0 : memref<?xi32>
-  %whole = affine.apply affine_map<()[s0] -> ((s0 floordiv 4) * 4)>()[%n]
+  %whole = affine.apply affine_map<()[s0] -> ((s0 floordiv 4) * 4)>()[%n] {weft.variable}
   %1 = scf.for %i = %c0 to %whole step %c4 iter_args(%partial = %0) -> (vector<4xi32>) {
     %term = vector.load %x[%i] : memref<?xi32>, vector<4xi32>
     %2 = arith.addi %partial, %term : vector<4xi32>
