@@ -4,7 +4,7 @@
 #include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"
 #include "passes/analysis/body.h"
-#include "passes/array/oddities.h"
+#include "passes/array/outliers.h"
 #include "passes/builtin_passes.h"
 #include "passes/tile/named_ops.h"
 
@@ -30,18 +30,21 @@ struct Extreme {
 constexpr Extreme kExtremes[] = {{"arith.minimumf", "weft.smaller", "ule", -HUGE_VAL},
                                  {"arith.maximumf", "weft.larger", "uge", HUGE_VAL}};
 
-Value odditiesFor(Builder& builder, Value array, const Extreme& extreme) {
+// Scans the array once, and gives the union of the flags of its elements.
+Value findSpecialValues(Builder& builder, Value array, const Extreme& extreme) {
   const Type element = array.type().element();
-  const Type word = wordFor(element);
+  const Type word = builder.type(wordOf(element.dtype()));
   const auto number = [&](double value) { return builder.constant(Attr::number(element, Scalar::ofFloat(value))); };
   const auto flagIf = [&](Value test, int64_t flag) {
     return builder.make("arith.select", {test, builder.constant(word, flag), builder.constant(word, 0)});
   };
   const auto bitsOf = [&](Value x) { return builder.make("arith.bitcast", {x}, word); };
-  return findOddities(builder, array, [&](Value x) {
-    return builder.make("arith.ori", {flagIf(compare(builder, extreme.reaches, x, number(extreme.winner)), kMayGiveNaN),
-                                      flagIf(compare(builder, "eq", bitsOf(x), bitsOf(number(-0.0))), kHasMinusZero)});
-  });
+  const auto step = [&](const Values& x) {
+    const Value mayGiveNaN = flagIf(compare(builder, extreme.reaches, x[0], number(extreme.winner)), kMayGiveNaN);
+    const Value isMinusZero = flagIf(compare(builder, "eq", bitsOf(x[0]), bitsOf(number(-0.0))), kHasMinusZero);
+    return Values{builder.make("arith.ori", {x[1], builder.make("arith.ori", {mayGiveNaN, isMinusZero})})};
+  };
+  return reduceToScalars(builder, array, {{word, "special_values"}}, step)[0];
 }
 
 bool isWorthLooking(const Structured& op) {
@@ -67,7 +70,7 @@ Outcome guard(const Structured& op, Rewriter& rewriter) {
     return rewriter.skip("it starts from other numbers");
   if (!isWorthLooking(op)) return rewriter.skip("its operands are read too few times");
 
-  const Values found = mapped(op.inputs(), [&](Value input) { return odditiesFor(rewriter, input, *extreme); });
+  const Values found = mapped(op.inputs(), [&](Value input) { return findSpecialValues(rewriter, input, *extreme); });
   const auto masked = [&](std::string_view join, int64_t flag) {
     return rewriter.make("arith.andi", {rewriter.make(join, found), rewriter.constant(found[0].type(), flag)});
   };

@@ -1,10 +1,13 @@
 // Winograd's F(2x2, 3x3), after Lavin and Gray: a 3x3 convolution gets 2x2 results from 16 products for each pair of
 // channels, in place of 36. Sums turn each filter and each 4x4 patch into 4x4 points, which are multiplied as 16
-// matrices and summed back. A sum of integers stays exact. Infinities would cancel, so if any float result is not
-// finite, the whole convolution runs as it was written. That needs the filters, so their points are not kept.
+// matrices and summed back. A sum of integers stays exact.
+//
+// With floats, a result's error grows with the largest pixel of its window times the largest tap of its filter, even
+// where those two never meet. So neither array may have an outlier, and no point may overflow. The filters are checked
+// here. Each call checks its image, and if that fails, runs the convolution as it was written.
 #include "ir/dialects/shapes.h"
 #include "passes/analysis/convolution.h"
-#include "passes/array/oddities.h"
+#include "passes/array/outliers.h"
 #include "passes/builtin_passes.h"
 #include "passes/schedule/cost_model.h"
 
@@ -26,6 +29,9 @@ constexpr double kStepsOfNests = 1e6;
 // An open image is taken to be 56 wide up to 64 channels, and half as wide for twice as many, as in most networks.
 constexpr int64_t kAssumedSide = 56;
 constexpr int64_t kChannelsOfAssumedSide = 64;
+
+// Through the three transforms, a product of a pixel and a tap grows at most 4 * 9 * 9 times.
+constexpr double kMostGrowth = 512;
 
 // A word with two signed halves, `low` and `high`, is `low + 65536 * high` once this bit is flipped and taken away.
 constexpr int64_t kSignOfLowHalf = 1 << 15;
@@ -61,7 +67,8 @@ class Winograd {
         extents_(extentsOf(rewriter, op.output())),
         patches_{extents_[kN], extents_[kY].ceilDiv(kResults), extents_[kX].ceilDiv(kResults)} {}
 
-  Value run() {
+  /// For floats, `largestTap` is the greatest magnitude in the filters.
+  Value run(double largestTap) {
     const Value filters = transformFilters();
     const Value results = transformResults(multiply(transformPatches(), filters));
     const Value wanted =
@@ -73,7 +80,9 @@ class Winograd {
       return copy->results();
     };
     const auto asTheyAre = [&] { return Values{wanted}; };
-    return buildIf(rewriter_, isFinite(results), asTheyAre, asWritten)->result();
+    const auto channels = static_cast<double>(convolution_.filters.type().shape()[convolution_.channelAxis]);
+    const double limit = infoOf(element_.dtype()).format.largest / kMostGrowth / std::max(1.0, channels * largestTap);
+    return buildIf(rewriter_, hasNoOutlier(rewriter_, convolution_.image, limit), asTheyAre, asWritten)->result();
   }
 
  private:
@@ -111,13 +120,6 @@ class Winograd {
   Value quartered(Value sum) {
     if (!element_.isFloat()) return apply("arith.shrsi", sum, 2);
     return rewriter_.make("arith.mulf", {sum, rewriter_.constant(Attr::number(element_, Scalar::ofFloat(0.25)))});
-  }
-
-  Value isFinite(Value array) {
-    const Type word = wordFor(element_);
-    const auto flagsOf = [&](Value x) { return rewriter_.make("arith.bitcast", {subtract(x, x)}, word); };
-    return compare(rewriter_, "eq", findOddities(rewriter_, array, flagsOf), rewriter_.constant(word, 0))
-        .named("is_finite");
   }
 
   Value zeroed(Value array) {
@@ -293,9 +295,13 @@ Outcome transform(const Target& target, const Structured& op, Rewriter& rewriter
       fill->fillValue().constant() != Attr::splat(op.output().type().element(), Scalar()))
     return rewriter.skip("it starts from other numbers than 0");
   if (!pays(target, op, *convolution)) return rewriter.skip("it has too few channels or pixels");
+  const Attr filters = convolution->filters.constant();
+  const bool isExact = !op.output().type().element().isFloat();
+  const double largestTap = isExact ? 0 : filters ? largestUnlessOutlier(filters).value_or(HUGE_VAL) : HUGE_VAL;
+  if (largestTap > FLT_MAX / kMostGrowth) return rewriter.skip("its filters may have an outlier");
   op.op()->context().observer().decided(op.op()->location(), "computed by Winograd's method",
                                         "it has enough channels and pixels to pay for the sums around its products");
-  return rewriter.replace(op.op(), Winograd(rewriter, op, *convolution).run());
+  return rewriter.replace(op.op(), Winograd(rewriter, op, *convolution).run(largestTap));
 }
 
 }  // namespace

@@ -82,6 +82,38 @@ TEST_CASE("huge pixels neither overflow nor spoil their neighbours under Winogra
   }
 }
 
+TEST_CASE("an outlier spoils no result that it adds nothing to") {
+  Network network = Layer().network();
+  const Array& weights = network.inputs[1];
+  for (int64_t at = 0; at < weights.size(); ++at)
+    weights.set(at, Scalar::ofFloat(at % 9 == 0 ? 0 : std::sin(static_cast<double>(at)) / 16));
+  REQUIRE(usesWinograd(network.source()));
+  const Kernel kernel = compile(network.text, network.options);
+  // One pixel, and the upper left of every channel. The result to the lower right of either has it under a tap of 0.
+  Ints corner = iota(network.inputs[0].size());
+  std::erase_if(corner, [](int64_t at) { return at % 400 >= 140 || at % 20 > 10; });
+  for (const Ints& positions : {Ints{6 * 20 + 10}, corner}) {
+    for (const double huge : {-9999.0, -1e9, -3.4e38}) {
+      const Array image = network.inputs[0].copy();
+      for (const int64_t position : positions) image.set(position, Scalar::ofFloat(huge));
+      const auto [actual, expected] = std::pair(kernel(image), network.expectedFor(image));
+      for (int64_t at = 7 * 20 + 11; at < actual.size(); at += 400)
+        REQUIRE(std::abs(actual.at(at).asFloat() - expected.at(at).asFloat()) < 1e-4);
+    }
+  }
+  weights.set(5, Scalar::ofFloat(1e9));
+  CHECK(!usesWinograd(network.source()));
+}
+
+TEST_CASE("an image that is large throughout stays finite under Winograd's method") {
+  Network network = Layer().network();
+  const auto& [image, weights] = std::tie(network.inputs[0], network.inputs[1]);
+  for (int64_t at = 0; at < weights.size(); ++at) weights.set(at, Scalar::ofFloat(at % 2 == 0 ? 0x1p-12 : 0x1p-13));
+  for (int64_t at = 0; at < image.size(); ++at) image.set(at, Scalar::ofFloat(0x1p127));
+  REQUIRE(usesWinograd(network.source()));
+  CHECK(network.isRight());
+}
+
 Network quantized(int64_t channels, int64_t side, int64_t zeroOfWeights) {
   return Network(
       str(R"(func.func @f(%x: tensor<1x{0}x{1}x{1}xui8>, %w: tensor<64x{0}x3x3xi8>) -> tensor<1x64x{1}x{1}xi32> {{
@@ -107,7 +139,7 @@ TEST_CASE("Winograd's method is exact on bytes, up to their extremes") {
     for (int64_t at = 0; at < weights.size(); ++at)
       weights.set(at, Scalar::ofInt(at / 999 % 2 == 0 ? -128 : at * 37 % 256 - 128));
     CHECK(usesWinograd(network.source()));
-    CHECK(!mentions(network.source(), "is_finite"));
+    CHECK(!mentions(network.source(), "has_no_outlier"));
     CHECK(network.isRight());
   }
 }
