@@ -27,17 +27,36 @@ bool isFoldable(Op* op) {
   });
 }
 
-Attr evaluateConstant(Value value, Evaluator evaluate) {
+double stepsOf(Op* op) {
+  const auto volumeOf = [](const Shape& extents) {
+    double volume = 1;
+    for (const int64_t extent : extents) volume *= static_cast<double>(extent);
+    return contains(extents, dynamic) ? HUGE_VAL : volume;
+  };
+  if (op->has(kConstant) || op->numResults() == 0) return 0;
+  if (op->has(kStructured)) return volumeOf(Structured(op).staticExtents());
+  if (op->is("array.reduce")) return volumeOf(op->operand(0).type().shape());
+  Shape loops = op->type().shape();
+  for (int axis = 0; op->is("array.contract") && axis < op->operand(0).type().rank(); ++axis) {
+    if (op->intsAttr("left")[axis] >= op->type().rank()) loops.push_back(op->operand(0).type().shape()[axis]);
+  }
+  return volumeOf(loops);
+}
+
+Attr evaluateConstant(Value value, Evaluator evaluate, double mostSteps) {
   if (value.constant()) return value.constant();
   // Each op is listed after those that it uses.
   std::vector<Op*> ops;
   std::unordered_set<const Op*> seen;
+  double steps = 0;
   for (std::vector<std::pair<Op*, bool>> pending = {{value.definingOp(), false}}; !pending.empty();) {
     const auto [op, isReady] = pending.back();
     pending.pop_back();
     if (isReady) ops.push_back(op);
     if (isReady || (op && !seen.insert(op).second)) continue;
     if (!op || !isFoldable(op)) return {};
+    steps += stepsOf(op);
+    if (steps > mostSteps) return {};
     pending.emplace_back(op, true);
     for (Value input : inputsOf(op)) pending.emplace_back(input.definingOp(), false);
   }

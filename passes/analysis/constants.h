@@ -1,6 +1,8 @@
 // Computing at compile time what depends on constants alone.
 #pragma once
 
+#include <cmath>
+
 #include "ir/op.h"
 
 namespace weft {
@@ -13,7 +15,9 @@ using Evaluator = Attr (*)(const std::vector<Op*>& ops, Value value);
 Values inputsOf(Op* op);
 /// Whether the op gives the same results wherever and however often it runs.
 bool isFoldable(Op* op);
-/// The value as a constant, or nothing if it depends on more than constants.
-Attr evaluateConstant(Value value, Evaluator evaluate);
+/// The value as a constant, or nothing if it depends on more than constants or takes more steps than this.
+Attr evaluateConstant(Value value, Evaluator evaluate, double mostSteps = HUGE_VAL);
+/// How many elements the op visits; infinite where that depends on a `?`.
+double stepsOf(Op* op);
 
 }  // namespace weft

@@ -1,5 +1,4 @@
 // Computes at compile time the arrays that depend on constants alone, unless that would make them much larger.
-#include "passes/analysis/footprint.h"
 #include "passes/builtin_passes.h"
 #include "passes/schedule/cost_model.h"
 
@@ -72,8 +71,7 @@ class Folder {
       origin.steps += found->second.steps;
     }
     if (!isFoldable(op)) return false;
-    const Shape steps = op->has(kStructured) ? Structured(op).staticExtents() : op->type().shape();
-    origin.steps += volumeOf({steps.begin(), steps.end()});
+    origin.steps += stepsOf(op);
     for (Value result : op->results()) origins_[result] = origin;
     known_.push_back(op);
     return true;

@@ -143,6 +143,10 @@ void Importer::run(Op* module) {
   const auto importOwn = [&](Op* op, Rewriter& rewriter) {
     rewriter_ = &rewriter;
     const bool isOwn = op->has(kForeign) && op->name().starts_with(prefix_) && op->numResults() > 0;
+    // What stands within an op that stays belongs to that op.
+    for (const Op* outer = op->parentOp(); outer; outer = outer->parentOp()) {
+      if (outer->has(kForeign) && outer->name().starts_with(prefix_)) return Outcome::Skipped;
+    }
     return isOwn ? import(op, scopeFor(op)) : Outcome::Skipped;
   };
   conversion_.applyPartially(module,

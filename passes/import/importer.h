@@ -10,6 +10,9 @@ namespace weft {
 NamedAttrs attrsOf(const Op* op);
 Attr attrOf(const Op* op, std::string_view name);
 
+/// Throws one Error that lists all that weft lacks for these ops, if there is anything.
+void refuseAmong(const std::vector<Op*>& ops);
+
 class Importer {
  public:
   /// `returnOp` is the dialect's own way to end a function.

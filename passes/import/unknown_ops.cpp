@@ -18,22 +18,25 @@ std::string placeOf(const Op* op) {
 
 }  // namespace
 
+void refuseAmong(const std::vector<Op*>& ops) {
+  std::map<std::string, std::vector<const Op*>> users;
+  const Op* first = nullptr;
+  for (const Op* op : ops) {
+    for (const std::string& lack : op->has(kForeign) ? lacksFor(op) : Strings()) users[lack].push_back(op);
+    if (!first && !users.empty()) first = op;
+  }
+  if (!first) return;
+  std::string list;
+  for (const auto& [lack, uses] : users)
+    list += str("\n  {}: {}, the first {}", lack, counted(count(uses), "use"), placeOf(uses[0]));
+  fail(first->location(), "this needs what weft does not know or import:{}", list);
+}
+
 void refuseUnknownOps(Op* module, const PassOptions& /*options*/) {
   std::vector<Op*> foreign = module->collect();
   std::erase_if(foreign, [](const Op* op) { return !op->has(kForeign) || !op->enclosing("func.func"); });
-  std::map<std::string, std::vector<const Op*>> users;
-  const Op* first = nullptr;
-  for (const Op* op : foreign) {
-    for (const std::string& lack : lacksFor(op)) users[lack].push_back(op);
-    if (!first && !users.empty()) first = op;
-  }
-  if (!first && !foreign.empty())
-    require(false, foreign[0], "is not supported on ({})", join(typesOf(foreign[0]->operands())));
-  if (!first) return;
-  std::string list;
-  for (const auto& [lack, ops] : users)
-    list += str("\n  {}: {}, the first {}", lack, counted(count(ops), "use"), placeOf(ops[0]));
-  fail(first->location(), "this needs what weft does not know or import:{}", list);
+  refuseAmong(foreign);
+  if (!foreign.empty()) require(false, foreign[0], "is not supported on ({})", join(typesOf(foreign[0]->operands())));
 }
 
 }  // namespace weft

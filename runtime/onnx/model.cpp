@@ -110,6 +110,17 @@ class Reader {
 
   Type any() const { return Type::foreign(context_, std::string(kAnyType)); }
 
+  Type none() const { return Type::foreign(context_, "none"); }
+
+  // A graph's inputs may hide the names around it, but a node's outputs may not.
+  void define(Name name, Value value, bool mayHide) {
+    for (const Names& names : std::span(scopes_).last(mayHide ? 1 : scopes_.size())) {
+      if (names.values.contains(name) || names.initializers.contains(name))
+        fail(builder_.location(), "'{:.80}' is defined more than once, which ONNX forbids", name);
+    }
+    scopes_.back().values[name] = value.named(valueName(name));
+  }
+
   Op* create(const std::string& name, const Values& operands, const Types& types, const NamedAttrs& attrs = {},
              const std::vector<Region*>& regions = {}) {
     return builder_.create({&context_.foreignOp(name), builder_.location(), operands, types, attrs, regions});
@@ -125,12 +136,12 @@ class Reader {
   }
 
   Value valueOf(Name name) {
-    if (name.empty()) return create("onnx.NoValue", {}, {Type::foreign(context_, "none")})->result();
+    if (name.empty()) return create("onnx.NoValue", {}, {none()})->result();
     for (auto names = scopes_.rbegin(); names != scopes_.rend(); ++names) {
       if (const auto known = names->values.find(name); known != names->values.end()) return known->second;
       const auto stored = names->initializers.find(name);
       if (stored == names->initializers.end()) continue;
-      const Attr elements = elementsOfTensor(context_, stored->second, path_.parent_path());
+      const Attr elements = elementsOfTensor(context_, stored->second, path_);
       return names->values[name] =
                  constant(*names->region, typeOfTensor(context_, stored->second), elements).named(valueName(name));
     }
@@ -156,8 +167,7 @@ class Reader {
     if (is(kStrings))
       return Attr::array(context_,
                          mapped(attribute.strings(kStrings), [&](Name text) { return builder_.stringAttr(text); }));
-    const Attr elements =
-        is(kTensor) ? elementsOfTensor(context_, attribute.message(kTensor), path_.parent_path()) : Attr();
+    const Attr elements = is(kTensor) ? elementsOfTensor(context_, attribute.message(kTensor), path_) : Attr();
     // An op that holds a tensor gives one of its type.
     if (is(kTensor) && !elements) results.assign(results.size(), typeOfTensor(context_, attribute.message(kTensor)));
     return elements ? elements : Attr::unit(context_);
@@ -167,11 +177,13 @@ class Reader {
     const Location location{file_, starts_.at(next_++)};
     builder_.setLocation(location);
     const std::vector<Name> outputs = node.strings(kNodeOutputs);
-    OpState state{.resultTypes = Types(outputs.size(), any())};
+    OpState state{.resultTypes = mapped(outputs, [this](Name name) { return name.empty() ? none() : any(); })};
     withLocation(location, [&] {
       if (outputs.empty()) failDamaged("a node has no output");
       state.operands = mapped(node.strings(kNodeInputs), [this](Name name) { return valueOf(name); });
       for (const Message& attribute : node.messages(kAttributes)) {
+        if (state.attr(attribute.bytes(1)))
+          failDamaged(str("a node has the attribute '{:.40}' twice", attribute.bytes(1)));
         if (!attribute.has(kSubgraph)) state.setAttr(attribute.bytes(1), attributeValue(attribute, state.resultTypes));
       }
     });
@@ -184,13 +196,14 @@ class Reader {
     if (isCustom) state.setAttr("function_name", builder_.stringAttr(node.bytes(kOpType)));
     const Op* op = create(isCustom ? "onnx.Custom" : str("onnx.{}", node.bytes(kOpType)), state.operands,
                           state.resultTypes, state.attrs, state.regions);
-    for (Value result : op->results())
-      scopes_.back().values[outputs[result.position()]] = result.named(valueName(outputs[result.position()]));
+    for (Value result : op->results()) {
+      if (!outputs[result.position()].empty()) define(outputs[result.position()], result, false);
+    }
   }
 
   void readInput(const Message& input, Region& region) {
     const auto [type, symbols] = declaredType(context_, input.message(2));
-    scopes_.back().values[input.bytes(1)] = region.addArgument(type).named(valueName(input.bytes(1)));
+    define(input.bytes(1), region.addArgument(type), true);
     NamedAttrs attrs = {{std::string(kGraphName), builder_.stringAttr(input.bytes(1))}};
     if (!symbols.empty()) attrs.push_back({std::string(kSymbols), builder_.stringAttr(symbols)});
     if (scopes_.size() == 1) argumentAttrs_.push_back(Attr::dictionary(context_, attrs));
@@ -198,14 +211,21 @@ class Reader {
 
   void readGraph(const Message& graph, Region& region, const std::string& terminator) {
     scopes_.push_back({&region});
-    for (const Message& tensor : graph.messages(kInitializers))
-      scopes_.back().initializers.insert_or_assign(tensor.bytes(kTensorName), tensor);
+    // Some exporters repeat a shared weight, which does no harm as long as it is the same.
+    std::map<Name, Name> encoded;
+    for (const Name bytes : graph.strings(kInitializers)) {
+      const Message tensor(bytes);
+      if (encoded.try_emplace(tensor.bytes(kTensorName), bytes).first->second != bytes)
+        fail("the initializer '{:.80}' is defined more than once, which ONNX forbids", tensor.bytes(kTensorName));
+      scopes_.back().initializers.try_emplace(tensor.bytes(kTensorName), tensor);
+    }
     for (const Message& sparse : graph.messages(kSparseInitializers))
-      scopes_.back().values[sparse.message(1).bytes(kTensorName)] =
-          constant(region, Type::foreign(context_, "!onnx.sparse_tensor"), {});
+      define(sparse.message(1).bytes(kTensorName), constant(region, Type::foreign(context_, "!onnx.sparse_tensor"), {}),
+             true);
     for (const Message& input : graph.messages(kInputs)) {
-      if (!scopes_.back().initializers.contains(input.bytes(1)) && !scopes_.back().values.contains(input.bytes(1)))
-        readInput(input, region);
+      const auto known = scopes_.back().values.find(input.bytes(1));
+      const bool isSparse = known != scopes_.back().values.end() && known->second.definingOp();
+      if (!scopes_.back().initializers.contains(input.bytes(1)) && !isSparse) readInput(input, region);
     }
     builder_.excursion([&] {
       builder_.insertAtEnd(region);

@@ -18,12 +18,9 @@ enum TensorField : uint8_t {
   kDataType = 2,
   kSegment = 3,
   kFloats = 4,
-  kInt32s = 5,
-  kInt64s = 7,
   kName = 8,
   kRaw = 9,
   kDoubles = 10,
-  kUint64s = 11,
   kExternal = 13,
   kLocation = 14
 };
@@ -36,23 +33,30 @@ Type tensorType(const Shape& shape, Type element) {
   return Type::tensor(shape, element);
 }
 
-// Links are followed before the test, so that none leads out of the folder.
-fs::path pathWithin(const fs::path& folder, const std::string& location) {
+// The data may lie beside the model's path, or beside the file that this links to. A hub's cache keeps links to both in
+// one folder, and the files in another. Links are followed before the test, so that none leads anywhere else.
+fs::path externalFile(const fs::path& model, const std::string& location) {
   std::error_code error;
-  const fs::path base = fs::weakly_canonical(fs::absolute(folder / ".", error), error);
-  fs::path path = fs::weakly_canonical(base / location, error);
-  const fs::path relative = path.lexically_relative(base);
-  if (error || contains(location, '\0') || relative.empty() || *relative.begin() == "..")
-    fail("the external data '{:.200}' lies outside the model's folder", location);
-  if (!fs::is_regular_file(path, error))
-    fail("the external data '{:.200}' is missing from the model's folder", location);
-  return path;
+  const fs::path given = fs::absolute(model, error);
+  const fs::path folders[] = {fs::weakly_canonical(given.parent_path(), error),
+                              fs::weakly_canonical(given, error).parent_path()};
+  for (const fs::path& folder : folders) {
+    fs::path path = fs::weakly_canonical(folder / location, error);
+    const auto holdsIt = [&](const fs::path& base) {
+      const fs::path relative = path.lexically_relative(base);
+      return !relative.empty() && *relative.begin() != "..";
+    };
+    if (error || contains(location, '\0') || !anyOf(folders, holdsIt))
+      fail("the external data '{:.200}' lies outside the model's folder", location);
+    if (fs::is_regular_file(path, error)) return path;
+  }
+  fail("the external data '{:.200}' is missing from the model's folder", location);
 }
 
-std::string externalBytes(const Message& tensor, const fs::path& folder, int64_t size) {
+std::string externalBytes(const Message& tensor, const fs::path& model, int64_t size) {
   std::map<std::string_view, std::string> entries = {{"offset", "0"}, {"length", std::to_string(size)}};
   for (const Message& entry : tensor.messages(kExternal)) entries[entry.bytes(1)] = entry.bytes(2);
-  const fs::path path = pathWithin(folder, entries["location"]);
+  const fs::path path = externalFile(model, entries["location"]);
   const int64_t offset = parseInteger(entries["offset"]).value_or(-1);
   std::error_code error;
   if (offset < 0 || parseInteger(entries["length"]) != size ||
@@ -66,12 +70,12 @@ std::string externalBytes(const Message& tensor, const fs::path& folder, int64_t
 }
 
 std::string listedBytes(const Message& tensor, DType type) {
-  if (isFloat(type)) return tensor.fixed(type == DType::F32 ? kFloats : kDoubles, byteSize(type));
-  const Ints numbers = tensor.integers(type == DType::I64                         ? kInt64s
-                                       : type == DType::U32 || type == DType::U64 ? kUint64s
-                                                                                  : kInt32s);
+  const int field = infoOf(type).onnxField;
+  if (field == kFloats || field == kDoubles) return tensor.fixed(field, byteSize(type));
+  const Ints numbers = tensor.integers(field);
   std::string bytes(numbers.size() * byteSize(type), '\0');
-  for (size_t at = 0; at < numbers.size(); ++at) Scalar::ofInt(numbers[at]).store(&bytes[at * byteSize(type)], type);
+  for (size_t at = 0; at < numbers.size(); ++at)
+    Scalar::ofInt(numbers[at]).store(&bytes[at * byteSize(type)], wordOf(type));
   return bytes;
 }
 
@@ -86,11 +90,11 @@ Type typeOfTensor(Context& context, const Message& tensor) {
   return tensorType(shape, element);
 }
 
-Attr elementsOfTensor(Context& context, const Message& tensor, const fs::path& folder) {
+Attr elementsOfTensor(Context& context, const Message& tensor, const fs::path& model) {
   const Type type = typeOfTensor(context, tensor);
   if (!type.isTensor()) return {};
   const int64_t size = type.numBytes();
-  std::string bytes = tensor.integer(kLocation) == 1 ? externalBytes(tensor, folder, size)
+  std::string bytes = tensor.integer(kLocation) == 1 ? externalBytes(tensor, model, size)
                       : !tensor.bytes(kRaw).empty()  ? std::string(tensor.bytes(kRaw))
                                                      : listedBytes(tensor, type.dtype());
   if (static_cast<int64_t>(bytes.size()) != size)
@@ -115,9 +119,8 @@ DeclaredType declaredType(Context& context, const Message& type) {
   Shape shape;
   Strings symbols;
   for (const Message& dim : tensor.message(2).messages(1)) {
-    // Some exporters write -1 or `?` for an extent that has no name.
     const std::string symbol = replaceAll(std::string(dim.bytes(2)), ",", " ");
-    if (!symbol.empty() && symbol != "?" && symbol != "None") symbols.push_back(str("{}:{}", shape.size(), symbol));
+    if (!symbol.empty()) symbols.push_back(str("{}:{}", shape.size(), symbol));
     shape.push_back(dim.has(1) && dim.integer(1) >= 0 ? dim.integer(1) : dynamic);
   }
   return {tensorType(shape, element), join(symbols, ",")};

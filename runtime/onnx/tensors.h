@@ -10,8 +10,8 @@ namespace weft::onnx {
 
 /// The type of a TensorProto. For elements that weft lacks it is a foreign type that names them.
 Type typeOfTensor(Context& context, const Message& tensor);
-/// Its elements, if weft has their type. External data must lie within `folder`.
-Attr elementsOfTensor(Context& context, const Message& tensor, const std::filesystem::path& folder);
+/// Its elements, if weft has their type. External data must lie in the folder of the model's file.
+Attr elementsOfTensor(Context& context, const Message& tensor, const std::filesystem::path& model);
 
 struct DeclaredType {
   Type type;

@@ -47,6 +47,13 @@ TEST_CASE("external data is read from the model's folder, and from nowhere else"
   CHECK(workspace.expect("cd model && weft run m.onnx --interpret", 0, "4"));
   for (const std::string& outside : Strings{"../secret.bin", "link.bin", workspace.path("secret.bin")})
     CHECK(failsWith([&] { read(outside); }, "outside the model's folder"));
+  // A hub's cache, where both files are links into one folder, and a link to the model alone.
+  REQUIRE(workspace.expect("mkdir blobs snapshot && cp model/w.bin blobs/2 && ln -s ../blobs/2 snapshot/w.bin"));
+  read("w.bin");
+  REQUIRE(
+      workspace.expect("cp model/m.onnx blobs/1 && ln -s ../blobs/1 snapshot/m.onnx && ln -s model/m.onnx alone.onnx"));
+  for (const char* path : {"snapshot/m.onnx", "alone.onnx"})
+    CHECK(matches(compileFile(workspace.path(path), {.interpret = true}).call({})[0], values));
   CHECK(failsWith([&] { read("gone.bin"); }, "is missing"));
   CHECK(failsWith([&] { read("w.bin", "5"); }, "does not hold the 8 bytes"));
 }
@@ -64,6 +71,19 @@ TEST_CASE("a damaged file is an error that says so") {
   for (int depth = 0; depth < 300; ++depth)
     nested = Graph().node("If", {}, {"y"}, {}, field(5, field(1, "then_branch") + field(6, nested))).bytes;
   CHECK(failsWith([&] { emit(Graph{nested}.model()); }, "nest"));
+}
+
+TEST_CASE("a name is defined once") {
+  const auto graph = [] { return Graph().input("x", F32, {"2"}).output("y"); };
+  const std::string weights = tensor("w", numbers(F32, "1 2"));
+  const Graph twice[] = {
+      graph().node("Neg", {"x"}, {"y"}).node("Abs", {"y"}, {"y"}),
+      graph().node("Neg", {"x"}, {"x"}).node("Abs", {"x"}, {"y"}),
+      graph().input("x", F32, {"2"}).node("Abs", {"x"}, {"y"}),
+      graph().initializer(weights).node("Neg", {"x"}, {"w"}).node("Abs", {"w"}, {"y"}),
+      graph().initializer(weights).initializer(tensor("w", numbers(F32, "1 3"))).node("Abs", {"w"}, {"y"})};
+  for (const Graph& each : twice) CHECK(failsWith([&] { emit(each.model()); }, "more than once"));
+  CHECK_NOTHROW(emit(graph().initializer(weights).initializer(weights).node("Abs", {"w"}, {"y"}).model()));
 }
 
 TEST_CASE("a model prints as IR that gives the same, and its weights may stay in a file") {

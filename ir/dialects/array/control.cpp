@@ -27,6 +27,42 @@ Type commonType(Type left, Type right) {
   return left.isTensor() ? Type::tensor(shape, left.element()) : left;
 }
 
+/// One way through a branch.
+struct Arm {
+  Region* region;
+  Exprs results;
+  std::vector<Indices> extents;
+
+  int numAxes() const {
+    return std::accumulate(results.begin(), results.end(), 0, [](int sum, Expr result) { return sum + result.rank(); });
+  }
+};
+
+Arm buildArm(Scope& scope, FunctionRef<Exprs()> build) {
+  Arm arm{};
+  arm.region = scope.builder().region({}, "scf.yield", [&](const Values&) {
+    scope.nested([&] { arm.results = build(); });
+    arm.extents = mapped(arm.results, [](Expr result) { return result.extents(); });
+    return mapped(arm.results, [](Expr result) { return result.value(); });
+  });
+  return arm;
+}
+
+Exprs keepOnly(Builder& builder, const Arm& kept, const Arm& dropped) {
+  kept.region->back()->erase();
+  for (Op* op : *kept.region) builder.adopt(op);
+  while (!dropped.region->empty()) dropped.region->back()->erase();
+  return kept.results;
+}
+
+// Where both arms give extents from outside that the scope knows to be the same, a slice tells that to later passes.
+Expr withAgreedExtents(Scope& scope, Value result, const Indices& left, const Indices& right) {
+  const auto isOutside = [&](Value value) { return !result.definingOp()->defines(value); };
+  if (result.type().isStatic() || left != right || !allOf(Index::toMap(left).second, isOutside))
+    return scope.wrap(result);
+  return scope.wrap(extractSlice(scope.builder(), result, Slice::whole(left)), left);
+}
+
 }  // namespace
 
 Exprs loop(Scope& scope, const Index& trips, const Exprs& inits, FunctionRef<Exprs(const Index&, const Exprs&)> body) {
@@ -49,19 +85,19 @@ Exprs loop(Scope& scope, const Index& trips, const Exprs& inits, FunctionRef<Exp
   return likeInits(built.op()->results());
 }
 
-Exprs branch(Expr condition, FunctionRef<Exprs()> then, FunctionRef<Exprs()> otherwise) {
+Exprs branch(Expr condition, FunctionRef<Exprs()> then, FunctionRef<Exprs()> otherwise, std::string_view complaint) {
   Scope& scope = condition.scope();
   Builder& builder = condition.builder();
   if (!condition.element().isBool()) fail("a condition must be i1, not {}", condition.element());
   const Value test = item(condition).value();
-  const auto regions = mapped(std::array{then, otherwise}, [&](FunctionRef<Exprs()> build) {
-    return builder.region({}, "scf.yield", [&](const Values&) {
-      Values results;
-      scope.nested([&] { results = mapped(build(), [](Expr result) { return result.value(); }); });
-      return results;
-    });
-  });
-  const auto [first, second] = std::pair(regions[0]->back(), regions[1]->back());
+  const std::array arms = {buildArm(scope, then), buildArm(scope, otherwise)};
+  if (!complaint.empty() && arms[0].numAxes() != arms[1].numAxes()) {
+    const bool keepsThen = arms[0].numAxes() < arms[1].numAxes();
+    buildCheck(builder, keepsThen ? test : builder.make("arith.xori", {test, builder.constant(test.type(), 1)}),
+               complaint, {});
+    return keepOnly(builder, arms[keepsThen ? 0 : 1], arms[keepsThen ? 1 : 0]);
+  }
+  const auto [first, second] = std::pair(arms[0].region->back(), arms[1].region->back());
   if (first->numOperands() != second->numOperands())
     fail("one branch gives {}, and the other {}", counted(first->numOperands(), "value"), second->numOperands());
   for (int at = 0; at < first->numOperands(); ++at) {
@@ -77,8 +113,10 @@ Exprs branch(Expr condition, FunctionRef<Exprs()> then, FunctionRef<Exprs()> oth
       yield->setOperand(at, castTo(end, yield->operand(at), type));
     }
   }
-  return mapped(builder.create("scf.if", {test}, typesOf(first->operands()), {}, regions)->results(),
-                [&](Value result) { return scope.wrap(result); });
+  const Op* op = builder.create("scf.if", {test}, typesOf(first->operands()), {}, {arms[0].region, arms[1].region});
+  return mapped(op->results(), [&](Value result) {
+    return withAgreedExtents(scope, result, arms[0].extents[result.position()], arms[1].extents[result.position()]);
+  });
 }
 
 }  // namespace weft::nd

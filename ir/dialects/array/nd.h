@@ -150,6 +150,8 @@ Expr alignAt(Expr x, int first, int rank);
 Expr broadcast(Expr x, const Indices& extents);
 /// The operands with every `?` that is 1 at run time stretched, as other systems broadcast.
 Exprs stretchOnes(const Exprs& operands, int skippedAxes = 0);
+/// The same among the axes that have one label. Axes behind an operand's last label stay as they are.
+Exprs stretchOnes(const Exprs& operands, const std::vector<Ints>& labels);
 
 // parts.cpp
 
@@ -159,7 +161,7 @@ struct Subscript {
   std::optional<Index> stop = {};
   int64_t step = 1;
   bool isIndex = false;
-  /// The index is known to lie within its axis.
+  /// The index, or both bounds, are counted from the start and known to lie within the axis.
   bool isInRange = false;
 };
 
@@ -170,7 +172,9 @@ Expr slice(Expr x, int64_t axis, const Subscript& subscript);
 Expr update(Expr x, const Subscripts& subscripts, Expr values);
 /// `mode` is constant, edge, reflect or wrap.
 Expr pad(Expr x, const Indices& low, const Indices& high, std::string_view mode, Expr value = {});
-Expr windows(Expr x, const Ints& axes, const Indices& sizes, const Ints& strides, const Ints& dilations);
+/// A window must fit its axis, or with `mayBeEmpty` be at most one stride too long, which leaves no place for it.
+Expr windows(Expr x, const Ints& axes, const Indices& sizes, const Ints& strides, const Ints& dilations,
+             bool mayBeEmpty = false);
 
 // indexing.cpp
 
@@ -192,23 +196,27 @@ struct Sliding {
 };
 
 Expr matmul(Expr a, Expr b);
-Expr einsum(std::string_view spec, const Exprs& operands);
+/// With `stretchesOnes`, a `?` that is 1 at run time broadcasts.
+Expr einsum(std::string_view spec, const Exprs& operands, bool stretchesOnes = false);
 /// With `reassoc`, floats may be rearranged by any rule of algebra, as under `fastmath<reassoc>`.
 Expr conv(Expr x, Expr w, Sliding sliding, int64_t groups, bool reassoc = false);
 
 // reductions.cpp
 
 Expr mean(Expr x, const Ints& axes, bool keepDims = false);
-/// The first position of the least or greatest element; `combine` is min or max.
-Expr argExtreme(Expr x, std::string_view combine, int64_t axis, bool keepDims);
+/// The first position of the least or greatest element; `combine` is min or max. An empty axis fails the call, or with
+/// `mayBeEmpty` gives a position beyond it.
+Expr argExtreme(Expr x, std::string_view combine, int64_t axis, bool keepDims, bool mayBeEmpty = false);
 Expr softmax(Expr x, const Ints& axes);
 
 // control.cpp
 
 /// Runs `body` for each index below `trips`, on what the last trip gave. The results keep the types of the `inits`.
 Exprs loop(Scope& scope, const Index& trips, const Exprs& inits, FunctionRef<Exprs(const Index&, const Exprs&)> body);
-/// Runs one of two functions, whose results must agree in rank and element type.
-Exprs branch(Expr condition, FunctionRef<Exprs()> then, FunctionRef<Exprs()> otherwise);
+/// Runs one of two functions, whose results must agree in rank and element type. Given a `complaint`, they may differ
+/// in rank: then only the one with fewer axes is kept, and a call that would take the other fails with that message.
+Exprs branch(Expr condition, FunctionRef<Exprs()> then, FunctionRef<Exprs()> otherwise,
+             std::string_view complaint = {});
 
 // activations.cpp
 

@@ -24,6 +24,7 @@ std::pair<Index, Index> rangeOf(Scope& scope, const Subscript& subscript, const 
   const int64_t least = runsForward ? 0 : -1;
   const auto bound = [&](const std::optional<Index>& given, bool isLow) -> Index {
     if (!given) return isLow ? Index(least) : extent + least;
+    if (subscript.isInRange) return *given;
     if (given->constant().value_or(0) >= limits::kElements && !isLow) return extent + least;
     const Index position = fromStart(scope, *given, extent, least);
     return isLow ? scope.max(position, least) : scope.min(position, extent + least);
@@ -190,7 +191,8 @@ Expr pad(Expr x, const Indices& low, const Indices& high, std::string_view mode,
   return isInside ? where(isInside, source, value ? Operand(item(value)) : 0.0) : source;
 }
 
-Expr windows(Expr x, const Ints& axes, const Indices& sizes, const Ints& strides, const Ints& dilations) {
+Expr windows(Expr x, const Ints& axes, const Indices& sizes, const Ints& strides, const Ints& dilations,
+             bool mayBeEmpty) {
   if (sizes.size() != axes.size() || strides.size() != axes.size() || dilations.size() != axes.size())
     fail("windows along {} axes need as many sizes, strides and dilations", axes.size());
   for (int64_t step : strides + dilations) {
@@ -204,7 +206,7 @@ Expr windows(Expr x, const Ints& axes, const Indices& sizes, const Ints& strides
     if (sizes[at].extent() > INT32_MAX) fail("a window cannot have the size {}", sizes[at].extent());
     x.scope().checkAtMost(1, sizes[at], "a window cannot have the size {}", {sizes[at]});
     const Index span = (sizes[at] - 1) * dilations[at] + 1;
-    x.scope().checkAtMost(span, extents[axis],
+    x.scope().checkAtMost(span - (mayBeEmpty ? strides[at] : 0), extents[axis],
                           str("a window of {{}} is longer than axis {} of {}, whose extent is {{}}", axis, x.name()),
                           {span, extents[axis]});
     extents[axis] = (extents[axis] - span).floorDiv(strides[at]) + 1;

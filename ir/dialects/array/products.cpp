@@ -131,7 +131,7 @@ Expr matmul(Expr a, Expr b) {
   return contract(a, aLoops, b, bLoops, count(kept));
 }
 
-Expr einsum(std::string_view spec, const Exprs& operands) {
+Expr einsum(std::string_view spec, const Exprs& operands, bool stretchesOnes) {
   const std::string text = replaceAll(std::string(spec), " ", "");
   const Strings terms = split(" " + replaceAll(text.substr(0, text.find("->")), ",", ", "), ',');
   if (terms.size() != operands.size())
@@ -145,6 +145,10 @@ Expr einsum(std::string_view spec, const Exprs& operands) {
            factors.emplace_back(Factor{operand, labelsOf(term, operand.rank() - count(labelsOf(term, 0)))}).labels);
     if (count(factors.back().labels) != operand.rank()) fail("the term '{:.40}' does not fit {}", term, operand.type());
   }
+  const Exprs stretched =
+      stretchesOnes ? stretchOnes(operands, mapped(factors, [](const Factor& factor) { return factor.labels; }))
+                    : operands;
+  for (int at = 0; at < count(factors); ++at) factors[at].expr = stretched[at];
   const Ints result = resultLabels(text, all);
   const auto neededFrom = [&](int next) {
     Ints needed = result;

@@ -66,8 +66,8 @@ Expr mean(Expr x, const Ints& axes, bool keepDims) {
 }
 
 // The extreme first, and then the least position that holds it: two plain reductions, which both vectorize.
-Expr argExtreme(Expr x, std::string_view combine, int64_t axis, bool keepDims) {
-  checkNotEmpty(x, {x.axis(axis)}, str("array.arg{}", combine));
+Expr argExtreme(Expr x, std::string_view combine, int64_t axis, bool keepDims, bool mayBeEmpty) {
+  if (!mayBeEmpty) checkNotEmpty(x, {x.axis(axis)}, str("array.arg{}", combine));
   const Expr best = reduce(x, combine, {axis}, true).named(combine == "min" ? "least" : "greatest");
   const Expr matches = x.element().isFloat() ? equal(x, best) | apply("isnan", {x}) : equal(x, best);
   const bool isShort = x.extent(axis).constant().value_or(INT64_MAX) <= INT32_MAX;

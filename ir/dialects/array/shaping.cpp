@@ -128,6 +128,7 @@ Expr transpose(Expr x, const Ints& permutation) {
 
 Expr reshape(Expr x, const std::vector<std::optional<Index>>& extents) {
   const Indices to = settleExtents(x, extents);
+  if (x.type().numElements() == 0) return broadcast(x.scope().number(0, x.element()), to);
   if (const auto axes = matchAxes(x.extents(), to)) return reindex(x, AffineMap::projection(count(to), *axes), to);
   if (x.rank() == 0 || to.empty()) return reindex(x, AffineMap::projection(count(to), Ints(x.rank(), -1)), to);
   return regroup(x, to);
@@ -157,25 +158,32 @@ Expr broadcast(Expr x, const Indices& extents) {
 }
 
 Exprs stretchOnes(const Exprs& operands, int skippedAxes) {
+  return stretchOnes(operands, mapped(operands, [&](Expr x) {
+                       return mapped(weft::iota(std::max(0, x.rank() - skippedAxes)),
+                                     [&](int64_t axis) { return axis - x.rank(); });
+                     }));
+}
+
+Exprs stretchOnes(const Exprs& operands, const std::vector<Ints>& labels) {
   Scope& scope = operands[0].scope();
-  std::map<int, Index> joint;  // by the axis, counted from the end
-  for (Expr x : operands) {
-    for (int axis = -x.rank(); axis < -skippedAxes; ++axis) {
-      Index& extent = joint.try_emplace(axis, 1).first->second;
-      if (!extent.constant() || !x.extent(axis).constant() || extent == 1)
-        extent = jointExtent(scope, extent, x.extent(axis));
+  std::map<int64_t, Index> joint;
+  for (int at = 0; at < count(operands); ++at) {
+    for (int axis = 0; axis < count(labels[at]); ++axis) {
+      Index& extent = joint.try_emplace(labels[at][axis], 1).first->second;
+      if (!extent.constant() || !operands[at].extent(axis).constant() || extent == 1)
+        extent = jointExtent(scope, extent, operands[at].extent(axis));
     }
   }
-  return mapped(operands, [&](Expr x) {
+  return mapped(weft::iota(count(operands)), [&](int64_t at) {
+    const Expr x = operands[at];
     const auto mayStretch = [&](int64_t axis) {
-      return x.type().shape()[axis] == dynamic && axis < x.rank() - skippedAxes &&
-             joint[static_cast<int>(axis) - x.rank()] != x.extent(axis);
+      return x.type().shape()[axis] == dynamic && axis < count(labels[at]) && joint[labels[at][axis]] != x.extent(axis);
     };
     if (!anyOf(weft::iota(x.rank()), mayStretch)) return x;
     return gather(x, mapped(weft::iota(x.rank()), [&](int64_t position) {
                     const auto axis = static_cast<int>(position);
                     if (!mayStretch(axis)) return positions(scope, x.extent(axis), axis, x.rank());
-                    const Index& extent = joint[axis - x.rank()];
+                    const Index& extent = joint[labels[at][axis]];
                     return where(scope.wrap(scope.compare("eq", x.extent(axis), extent)),
                                  positions(scope, extent, axis, x.rank()), 0.0);
                   }));

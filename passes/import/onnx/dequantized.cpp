@@ -34,6 +34,21 @@ std::optional<Dequantized> dequantizedFrom(Expr x) {
 
 bool isSingle(Expr scale) { return scale.type().isStatic() && scale.type().numElements() == 1; }
 
+// Null unless the scales are a constant, or a view of one.
+Attr constantBehind(Value scales) {
+  while (const Op* view = scales.definedBy("array.reindex")) scales = view->operand(0);
+  return scales.constant();
+}
+
+// Whether the product of the single scale with each of the others is known to neither overflow nor underflow.
+bool haveNormalProducts(Expr single, Expr others) {
+  const auto [left, right] = std::pair(constantBehind(single.value()), constantBehind(others.value()));
+  return left && right && allOf(weft::iota(right.type().numElements()), [&, left = left, right = right](int64_t at) {
+           const double scale = right.element(at).asFloat();
+           return scale == 0 || infoOf(single.element().dtype()).format.isNormal(left.scalar().asFloat() * scale);
+         });
+}
+
 }  // namespace
 
 Expr productOnIntegers(Expr x, Expr w, int filterAxis, int64_t resultAxis, FunctionRef<Expr(Expr, Expr)> product) {
@@ -45,11 +60,15 @@ Expr productOnIntegers(Expr x, Expr w, int filterAxis, int64_t resultAxis, Funct
   perFilter[filterAxis] = filters;
   // Without pairs of channels, as in a depthwise layer, floats are quicker.
   const bool hasPairs = w.type().shape()[1 - filterAxis] % 2 == 0 && w.type().numElements() <= kMostTerms * filters;
-  if (!hasPairs || !(isSingle(weights->scale) || weights->scale.type().shape() == perFilter)) return product(x, w);
+  // The product of two doubles has no wider type to go to.
+  const bool mayScale = x.element().dtype() == DType::F32 || haveNormalProducts(data->scale, weights->scale);
+  if (!hasPairs || !mayScale || !(isSingle(weights->scale) || weights->scale.type().shape() == perFilter))
+    return product(x, w);
   const Expr sums = product(data->centred, weights->centred);
-  const Expr scales =
-      reshape(weights->scale, Indices{weights->scale.type().numElements()}) * reshape(data->scale, Indices());
-  return cast(sums, x.element()) * perAxis(scales, sums, resultAxis);
+  const Type real = haveNormalProducts(data->scale, weights->scale) ? x.element() : x.builder().type(DType::F64);
+  const Expr ofWeights = cast(reshape(weights->scale, Indices{weights->scale.type().numElements()}), real);
+  const Expr scales = ofWeights * cast(reshape(data->scale, Indices()), real);
+  return cast(cast(sums, real) * perAxis(scales, sums, resultAxis), x.element());
 }
 
 }  // namespace weft::onnx

@@ -53,15 +53,23 @@ Outcome foldBatchNorm(Op* norm, Rewriter& rewriter) {
   const auto gains = mapped(iota(filters), [&](int64_t filter) {
     return term(0, filter) / std::sqrt(term(3, filter) + (epsilon ? epsilon.scalar().asFloat() : kDefaultEpsilon));
   });
-  if (!allOf(gains, [](double gain) { return std::isfinite(gain); })) return rewriter.skip("a gain is not finite");
+  const int64_t perFilter = weights.type().numElements() / filters;
+  const auto scaledWeight = [&](int64_t at) { return weights.element(at).asFloat() * gains[at / perFilter]; };
+  const auto shiftedBias = [&](int64_t filter) {
+    return ((hasBias ? term(4, filter) : 0) - term(2, filter)) * gains[filter] + term(1, filter);
+  };
+  const FloatFormat& format = infoOf(weights.type().dtype()).format;
+  for (int64_t at = 0; at < weights.type().numElements(); ++at) {
+    const double scaled = std::abs(scaledWeight(at));
+    const bool underflows = scaled > 0 && scaled < format.smallest && format.isNormal(weights.element(at).asFloat());
+    if (underflows || !(scaled <= format.largest)) return rewriter.skip("a weight would overflow or underflow");
+  }
+  if (!allOf(iota(filters), [&](int64_t filter) { return std::abs(shiftedBias(filter)) <= format.largest; }))
+    return rewriter.skip("a bias would overflow");
 
   rewriter.insertBefore(conv);
-  const int64_t perFilter = weights.type().numElements() / filters;
-  const Value scaled = constantLike(rewriter, weights.type(),
-                                    [&](int64_t at) { return weights.element(at).asFloat() * gains[at / perFilter]; });
-  const Value bias = constantLike(rewriter, Type::tensor({filters}, weights.type().element()), [&](int64_t filter) {
-    return ((hasBias ? term(4, filter) : 0) - term(2, filter)) * gains[filter] + term(1, filter);
-  });
+  const Value scaled = constantLike(rewriter, weights.type(), scaledWeight);
+  const Value bias = constantLike(rewriter, Type::tensor({filters}, weights.type().element()), shiftedBias);
   rewriter.update(conv, [&] {
     conv->setOperands({conv->operand(0), scaled.namedAfter(conv->operand(1)), bias.namedAfter(norm->operand(2))});
   });

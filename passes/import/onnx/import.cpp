@@ -14,7 +14,7 @@ constexpr Rule kIf = {"If", 1, "region_names", nullptr};
 const std::map<Name, const Rule*>& allRules() {
   static const std::map<Name, const Rule*> kRules = [] {
     std::map<Name, const Rule*> rules = {{kIf.name, &kIf}};
-    for (const auto& table : {mathRules(), shapeRules(), indexRules(), reductionRules(), windowRules(),
+    for (const auto& table : {mathRules(), shapeRules(), reshapeRules(), indexRules(), reductionRules(), windowRules(),
                               normalizationRules(), productRules(), resizeRules(), recurrentRules()}) {
       for (const Rule& rule : table) rules[rule.name] = &rule;
     }
@@ -55,6 +55,33 @@ std::string obstacleIn(const Rule& rule, const NamedAttr& attr) {
   return str("'onnx.{}' with the attribute '{:.40}'", rule.name, attr.name);
 }
 
+// Exporters write such words for an extent that has no name.
+bool namesNothing(std::string symbol) {
+  std::ranges::transform(symbol, symbol.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const auto isLetter = [](unsigned char letter) { return std::isalpha(letter) != 0 || letter > 127; };
+  return !anyOf(symbol, isLetter) || contains(Strings{"none", "null", "unk", "unknown", "dynamic", "any"}, symbol);
+}
+
+// Whether weft has a rule for each op in the regions. Those of a further If may never be taken.
+bool knowsAllWithin(const Op* op) {
+  for (const Region* region : op->regions()) {
+    for (const Op* inner : *region) {
+      if (inner->name().starts_with(kPrefix) ? !obstaclesOf(inner).empty() : inner->has(kForeign)) return false;
+    }
+  }
+  return true;
+}
+
+// No ONNX op has an effect, so a node that no result needs is not even read.
+bool eraseDeadNodes(Op* module) {
+  const auto erase = [](Op* op, Rewriter& rewriter) {
+    const bool isDead = op->has(kForeign) && op->name().starts_with(kPrefix) && op->numResults() > 0 && op->next() &&
+                        !anyOf(op->results(), [](Value result) { return result.isUsed(); });
+    return isDead ? rewriter.erase(op) : Outcome::Skipped;
+  };
+  return applyOnce(module, {{"erase-dead-node", "", erase}}, Order::Backward) > 0;
+}
+
 class OnnxImporter final : public Importer {
  public:
   explicit OnnxImporter(Evaluator evaluate) : Importer(kPrefix, "onnx.Return"), evaluate_(evaluate) {}
@@ -72,6 +99,7 @@ class OnnxImporter final : public Importer {
         const int64_t axis = parseInteger(entry.substr(0, entry.find(':'))).value_or(-1);
         if (axis < 0 || axis >= count(extents)) continue;
         const std::string symbol = entry.substr(entry.find(':') + 1);
+        if (namesNothing(symbol)) continue;
         const auto& [extent, owner] = symbols.try_emplace(symbol, extents[axis], input).first->second;
         checkEqual(scope.builder(), extent, extents[axis],
                    str("the extent '{:.40}' is {{}} in '{:.40}', but {{}} in '{:.40}'", symbol, owner, input));
@@ -83,55 +111,58 @@ class OnnxImporter final : public Importer {
 
   std::optional<Exprs> build(Op* op, const Exprs& operands, Scope& scope) override {
     const auto [rule, opset] = ruleAndOpset(op);
-    const auto isKnown = [](const Op* inner) {
-      return !inner->name().starts_with(kPrefix) ? !inner->has(kForeign) : obstaclesOf(inner).empty();
-    };
-    if (!rule || !allOf(op->collect(), isKnown)) return std::nullopt;
+    if (!rule || !obstaclesOf(op).empty()) return std::nullopt;
     require(count(operands) >= rule->inputs.least && count(operands) <= rule->inputs.most, op, "cannot have {}",
             counted(count(operands), "operand"));
     require(count(op->regions()) == (rule == &kIf ? 2 : 0), op, "cannot have {}",
             counted(count(op->regions()), "region"));
     const Node node(op, operands, scope, opset, evaluate_);
-    return rule == &kIf ? buildIf(node) : rule->build(node, rule->argument);
+    if (rule == &kIf) return buildIf(node);
+    return rule->build(node, rule->argument);
   }
 
-  // Moves the branch's ops to the insertion point, and imports them there.
-  Exprs importBranch(Region& region, Scope& scope) {
+  // Moves the branch's ops to the insertion point, and imports them there. Those that weft lacks stay as they are,
+  // which they can only in a branch that `isTaken` for certain.
+  Exprs importBranch(Region& region, Scope& scope, bool isTaken) {
     Builder& builder = scope.builder();
     if (region.empty() || region.numArguments() > 0 || region.back()->numResults() > 0)
       fail("a branch of 'onnx.If' takes nothing, and ends with 'onnx.Yield'");
+    std::vector<Op*> left;
     for (Op* op : region) {
       if (op == region.back()) break;
       builder.adopt(op);
-      if (!op->has(kForeign) || op->is("onnx.NoValue")) continue;
-      builder.excursion(
-          [&] { require(import(op, scope) == Outcome::Applied, op, "has an operand whose type weft lacks"); });
+      if (op->has(kForeign) && op->numResults() > 0) builder.excursion([&] { import(op, scope); });
+      if (!op->isErased()) left.push_back(op);
     }
-    return mapped(region.back()->operands(), [&](Value value) {
+    const Values yielded = region.back()->operands();
+    region.back()->setOperands({});
+    return mapped(yielded, [&](Value value) {
       const Expr result = operandFor(value, scope).value_or(Expr());
+      if (!result && isTaken) return scope.wrap(value);
+      if (!result) refuseAmong(left);
       require(!!result, region.back(), "has an operand whose type weft lacks");
       return result;
     });
   }
 
   // A condition that is known leaves the other branch unread, which exporters rely on: it need not even be valid.
-  Exprs buildIf(const Node& node) {
-    const auto known = node.knownElements(node[0]);
-    const auto branchOf = [&](int position) { return importBranch(node.op()->body(position), node.scope()); };
-    if (known && known->size() == 1 && known->front().constant())
-      return branchOf(known->front().constantInt() != 0 ? 0 : 1);
-    const Expr condition = known && known->size() == 1 ? node.scope().wrap(known->front()) : node[0];
+  std::optional<Exprs> buildIf(const Node& node) {
+    const Value known =
+        node[0].type().numElements() == 1 ? node.knownElements(node[0]).value_or(Values(1))[0] : Value();
+    const bool isDecided = known && known.constant();
+    const auto branchOf = [&](int position) {
+      return importBranch(node.op()->body(position), node.scope(), isDecided);
+    };
+    if (isDecided) return branchOf(known.constantInt() != 0 ? 0 : 1);
+    if (!knowsAllWithin(node.op())) return std::nullopt;
+    // PyTorch exports the squeeze of an open axis as an If on its extent.
     return branch(
-        condition, [&] { return branchOf(0); }, [&] { return branchOf(1); });
+        known ? node.scope().wrap(known) : node[0], [&] { return branchOf(0); }, [&] { return branchOf(1); },
+        known ? "with these extents an If gives another rank than it was compiled for; fix them with --shape" : "");
   }
 
   Evaluator evaluate_;
 };
-
-Outcome removeNoValue(Op* op, Rewriter& rewriter) {
-  const bool isUsed = anyOf(op->results(), [](Value result) { return result.isUsed(); });
-  return isUsed ? rewriter.skip("an op that stays uses it") : rewriter.erase(op);
-}
 
 }  // namespace
 
@@ -173,11 +204,14 @@ namespace weft {
 
 void importOnnx(Op* module, Evaluator evaluate) {
   const uint64_t before = module->context().numChanges();
+  onnx::eraseDeadNodes(module);
   applyOnce(module, {{"fold-batch-norm", "onnx.BatchNormalization", onnx::foldBatchNorm}});
   onnx::OnnxImporter(evaluate).run(module);
-  applyOnce(module, {{"remove-no-value", "onnx.NoValue", onnx::removeNoValue}});
-  // What only decided shapes is dead by now.
-  if (module->context().numChanges() != before) applyGreedily(module, {});
+  if (module->context().numChanges() == before) return;
+  // What only decided shapes, or fed a branch that is not taken, is dead by now.
+  do {
+    applyGreedily(module, {});
+  } while (onnx::eraseDeadNodes(module));
 }
 
 }  // namespace weft

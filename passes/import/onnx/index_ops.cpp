@@ -1,6 +1,6 @@
 // Ops that read or write by an array of indices.
-#include <cmath>
-
+#include "ir/dialects/arith.h"
+#include "ir/dialects/array.h"
 #include "ir/dialects/shapes.h"
 #include "passes/import/onnx/node.h"
 
@@ -42,7 +42,9 @@ Expr scatterFlat(const Node& node, const Exprs& at) {
   for (int axis = 1; axis < count(at); ++axis) flat = flat * node.scope().index(extents[axis]) + at[axis];
   const Indices rest = subrange(extents, count(at));
   const Expr rows = reshape(node[0], Indices{productOf(subrange(extents, 0, count(at)))} + rest);
-  return reshape(scatterAt(rows, flat, broadcast(node[2], flat.extents() + rest), 0, combinerOf(node)), extents);
+  return reshape(scatterAt(rows, flat, broadcast(node.shaped(2, flat.extents() + rest), flat.extents() + rest), 0,
+                           combinerOf(node)),
+                 extents);
 }
 
 Results gatherSlices(const Node& node, Name /*name*/) { return take(node[0], node[1], node.integer("axis", 0)); }
@@ -68,8 +70,9 @@ Results oneHot(const Node& node, Name /*name*/) {
   const int rank = node[0].rank() + 1;
   const int axis = normalizeAxis(node.integer("axis", -1), rank);
   item(node[1]);
-  const Index depth = node[1].element().isFloat()
-                          ? static_cast<int64_t>(std::fmin(std::fmax(node.realConstants(1)[0], -1), 0x1p60))
+  const Value given = node.scalars(1)[0];
+  const Index depth = given.type().isFloat()
+                          ? convertNumber(scope.builder(), given, given.type(), scope.builder().indexType())
                           : node.indices(1)[0];
   scope.checkAtMost(0, depth, "the depth cannot be {}", {depth});
   Indices extents = node[0].extents();

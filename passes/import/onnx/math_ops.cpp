@@ -45,10 +45,15 @@ Results isInfinite(const Node& node, Name name) {
                                                           : NAN);
 }
 
+// A bound that is left out is the largest finite number: of f32 while the bounds were attributes, and then of the type.
 Results clip(const Node& node, Name /*name*/) {
   Expr x = node[0];
-  if (node.has(1) || node.attr("min")) x = max(x, node.has(1) ? Operand(item(node[1])) : node.real("min", 0));
-  if (node.has(2) || node.attr("max")) x = min(x, node.has(2) ? Operand(item(node[2])) : node.real("max", 0));
+  const bool isFloat = x.element().isFloat();
+  const double largest = infoOf(node.opset() < 11 || !isFloat ? DType::F32 : x.element().dtype()).format.largest;
+  if (node.has(1) || node.attr("min") || isFloat)
+    x = max(x, node.has(1) ? Operand(item(node[1])) : node.real("min", -largest));
+  if (node.has(2) || node.attr("max") || isFloat)
+    x = min(x, node.has(2) ? Operand(item(node[2])) : node.real("max", largest));
   return x;
 }
 
@@ -63,7 +68,7 @@ Results dropout(const Node& node, Name /*name*/) {
 
 Results parametricRelu(const Node& node, Name /*name*/) {
   const Exprs x = stretchOnes(node.inputs());
-  return where(x[0] < 0.0, x[0] * x[1], x[0]);
+  return node.unstretched(where(x[0] < 0.0, x[0] * x[1], x[0]), node[0]);
 }
 
 Results gelu(const Node& node, Name /*name*/) {

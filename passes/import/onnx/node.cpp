@@ -1,46 +1,17 @@
 #include "passes/import/onnx/node.h"
 
+#include "ir/dialects/weft.h"
+#include "ir/limits.h"
 #include "passes/import/importer.h"
 #include "passes/import/onnx/import.h"
 
 namespace weft::onnx {
 namespace {
 
-struct ElementCode {
-  std::string_view name;
-  std::optional<DType> type = {};
-};
-
 // In the order of TensorProto.DataType.
-constexpr ElementCode kElementCodes[] = {{"undefined"},
-                                         {"float", DType::F32},
-                                         {"uint8", DType::U8},
-                                         {"int8", DType::I8},
-                                         {"uint16", DType::U16},
-                                         {"int16", DType::I16},
-                                         {"int32", DType::I32},
-                                         {"int64", DType::I64},
-                                         {"string"},
-                                         {"bool", DType::Bool},
-                                         {"float16"},
-                                         {"double", DType::F64},
-                                         {"uint32", DType::U32},
-                                         {"uint64", DType::U64},
-                                         {"complex64"},
-                                         {"complex128"},
-                                         {"bfloat16"},
-                                         {"float8e4m3fn"},
-                                         {"float8e4m3fnuz"},
-                                         {"float8e5m2"},
-                                         {"float8e5m2fnuz"},
-                                         {"uint4"},
-                                         {"int4"},
-                                         {"float4e2m1"},
-                                         {"float8e8m0"},
-                                         {"uint2"},
-                                         {"int2"}};
-
-bool isCode(int64_t code) { return code >= 0 && code < count(kElementCodes); }
+constexpr Name kTypeNames =
+    "undefined float uint8 int8 uint16 int16 int32 int64 string bool float16 double uint32 uint64 complex64 complex128 "
+    "bfloat16 float8e4m3fn float8e4m3fnuz float8e5m2 float8e5m2fnuz uint4 int4 float4e2m1 float8e8m0 uint2 int2";
 
 // The first argument whose elements the value depends on.
 Value argumentBehind(Value value) {
@@ -58,12 +29,13 @@ Value argumentBehind(Value value) {
 }  // namespace
 
 Type elementTypeFor(Context& context, int64_t code) {
-  const auto type = isCode(code) ? kElementCodes[code].type : std::nullopt;
-  return type ? Type::of(context, *type) : Type();
+  const auto* row = std::ranges::find(kElementTypes, code, &ElementInfo::onnxCode);
+  return row == std::end(kElementTypes) ? Type() : Type::of(context, row->dtype);
 }
 
 std::string elementTypeName(int64_t code) {
-  return isCode(code) ? std::string(kElementCodes[code].name) : str("type{}", static_cast<uint64_t>(code));
+  const Strings names = split(kTypeNames, ' ');
+  return code >= 0 && code < count(names) ? names[code] : str("type{}", static_cast<uint64_t>(code));
 }
 
 Ints axesFrom(int64_t first, int64_t end) {
@@ -120,20 +92,55 @@ Type Node::element(Name name, Type otherwise) const {
   return type;
 }
 
-Values Node::elementsOf(int slot) const {
-  if (const auto known = knownElements((*this)[slot])) return *known;
-  const Value argument = argumentBehind((*this)[slot].value());
-  require(!!argument, op_, "needs its input {} to be a short list that is known at compile time", slot);
+bool dependsOnData(const Index& index) {
+  return anyOf(index.operands(), [](Value value) { return !!argumentBehind(value); });
+}
+
+void Node::failDependingOn(Value argument) const {
   const std::string name = inputName(Function(argument.region()->parentOp()), argument.position());
   fail(op_->location(),
        "'{0}' has a shape that depends on the value of the input '{1}'; fix that with --constant {1}=FILE.npy",
        op_->name(), name);
 }
 
+void Node::requireIndependentOfData(const Index& index) const {
+  for (Value value : index.operands()) {
+    if (const Value argument = argumentBehind(value)) failDependingOn(argument);
+  }
+}
+
+Values Node::scalars(int slot) const {
+  if (const auto known = knownElements((*this)[slot])) return *known;
+  if (const Value argument = argumentBehind((*this)[slot].value())) failDependingOn(argument);
+  fail(op_->location(),
+       "'{}' needs its input {} to be a short list that is known at compile time, within a limit of {} steps",
+       op_->name(), slot, limits::kEvaluatedSteps);
+}
+
+Expr Node::shaped(int slot, const Indices& extents) const {
+  const Expr x = (*this)[slot];
+  const auto listed = [](const Shape& shape) {
+    return join(mapped(shape, [](int64_t extent) { return extent == dynamic ? "?" : std::to_string(extent); }));
+  };
+  require(compatible(x.type().shape(), extentsOf(extents)), op_, "needs its input {} to have the shape [{}], not [{}]",
+          slot, listed(extentsOf(extents)), listed(x.type().shape()));
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    checkEqual(scope_.builder(), x.extent(axis), extents[axis],
+               str("axis {} of {} has the extent {{}}, but '{}' needs {{}}", axis, x.name(), op_->name()));
+  }
+  return x;
+}
+
+Expr Node::unstretched(Expr result, Expr x) const {
+  require(compatible(result.type().shape(), x.type().shape()), op_, "has an input that does not broadcast to {}",
+          x.type());
+  return result;
+}
+
 Indices Node::indices(int slot, Name name) const {
   if (!has(slot)) return mapped(name.empty() ? Ints() : integers(name), [](int64_t number) { return Index(number); });
   require(!(*this)[slot].element().isFloat(), op_, "needs its input {} to hold integers", slot);
-  return mapped(elementsOf(slot), [this](Value element) { return asIndex(scope_.builder(), element); });
+  return mapped(scalars(slot), [this](Value element) { return asIndex(scope_.builder(), element); });
 }
 
 Ints Node::constants(int slot, Name name) const {
@@ -146,7 +153,7 @@ Ints Node::constants(int slot, Name name) const {
 
 Reals Node::realConstants(int slot, Name name) const {
   if (!has(slot)) return name.empty() ? Reals() : reals(name);
-  return mapped(elementsOf(slot), [&](Value element) {
+  return mapped(scalars(slot), [&](Value element) {
     require(!!element.constant(), op_,
             "needs its input {} to be constant, but it depends on an open extent; fix that with --shape", slot);
     return element.constant().scalar().toDouble(element.type().dtype());

@@ -13,7 +13,7 @@ using Name = std::string_view;
 using Reals = std::vector<double>;
 
 inline constexpr int64_t kFirstOpset = 7;
-inline constexpr int64_t kLastOpset = 26;
+inline constexpr int64_t kLastOpset = 28;
 inline constexpr double kDefaultEpsilon = 1e-5;
 
 /// The accessors throw an Error for what is missing or of another kind.
@@ -47,11 +47,22 @@ class Node {
   Indices indices(int slot, Name name = {}) const;
   Ints constants(int slot, Name name = {}) const;
   Reals realConstants(int slot, Name name = {}) const;
+  /// As scalars, which are computed at run time where they depend on open extents.
+  Values scalars(int slot) const;
   /// The elements of a small array as scalars, unless they depend on the values of an input.
   std::optional<Values> knownElements(Expr x) const;
+  /// The integers of two inputs, which may also be read from the data. Only their differences may decide a shape.
+  std::pair<Indices, Indices> bounds(int firstSlot, int secondSlot) const;
+  /// Throws an Error that names the input of the model whose values the index depends on, if there is one.
+  void requireIndependentOfData(const Index& index) const;
+
+  /// The input, which ONNX wants to have just these extents.
+  Expr shaped(int slot, const Indices& extents) const;
+  /// `result`, where broadcasting may have stretched the other inputs to `x`, but not `x` to them.
+  Expr unstretched(Expr result, Expr x) const;
 
  private:
-  Values elementsOf(int slot) const;
+  [[noreturn]] void failDependingOn(Value argument) const;
 
   const Op* op_;
   Exprs inputs_;
@@ -62,6 +73,10 @@ class Node {
 
 /// The scalar as index arithmetic, seen through the integer ops that it came from.
 Index asIndex(Builder& builder, Value scalar);
+/// The same for a float, if it is a whole number that comes from constants and integers.
+std::optional<Index> asWholeNumber(Builder& builder, Value scalar);
+/// Whether the index depends on the values of an input.
+bool dependsOnData(const Index& index);
 /// The element type that ONNX gives this number, or null if weft lacks it.
 Type elementTypeFor(Context& context, int64_t code);
 /// ONNX's name for it.
@@ -84,6 +99,7 @@ struct Rule {
 
 std::span<const Rule> mathRules();
 std::span<const Rule> shapeRules();
+std::span<const Rule> reshapeRules();
 std::span<const Rule> indexRules();
 std::span<const Rule> reductionRules();
 std::span<const Rule> windowRules();

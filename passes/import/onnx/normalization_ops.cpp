@@ -20,18 +20,25 @@ Standardized standardize(const Node& node, Expr x, const Ints& axes) {
   return {centred * scale, average, scale};
 }
 
-// One factor and one offset for each channel, which fold to constants.
+// The mean goes first, since the product of a large one could overflow. Before opset 9, each element may have its own.
 Results batchNorm(const Node& node, Name /*name*/) {
-  const auto parameter = [&](int slot) { return cast(node[slot], node[0].element()); };
-  const Expr factor = (parameter(1) / sqrt(parameter(4) + epsilonOf(node))).named("gain");
-  const Expr offset = (parameter(2) - parameter(3) * factor).named("offset");
-  const int first = std::min(1, node[0].rank() - 1);
-  return node[0] * alignAt(factor, first, node[0].rank()) + alignAt(offset, first, node[0].rank());
+  const Expr x = node[0];
+  // Before opset 14, only its further results tell that it trains.
+  const auto isStatistic = [](Value result) { return result.position() > 0 && result.type().str() != "none"; };
+  require(!anyOf(node.op()->results(), isStatistic), node.op(), "in training mode is not supported");
+  const Indices channels = x.rank() < 2 ? Indices{1} : subrange(x.extents(), 1, node.flag("spatial", true) ? 1 : -1);
+  const auto parameter = [&](int slot) {
+    return alignAt(cast(node.shaped(slot, channels), x.element()), std::min(1, x.rank() - 1), x.rank());
+  };
+  const Expr gain = (parameter(1) / sqrt(parameter(4) + epsilonOf(node))).named("gain");
+  const Expr scaled = (x - parameter(3)) * gain;
+  return scaled + parameter(2);
 }
 
 Results instanceNorm(const Node& node, Name /*name*/) {
-  return standardize(node, node[0], axesFrom(2, node[0].rank())).values * perAxis(node[1], node[0], 1) +
-         perAxis(node[2], node[0], 1);
+  const auto parameter = [&](int slot) { return perAxis(node.shaped(slot, {node[0].extent(1)}), node[0], 1); };
+  const Expr scaled = standardize(node, node[0], axesFrom(2, node[0].rank())).values * parameter(1);
+  return scaled + parameter(2);
 }
 
 // The scale and bias are for each group before opset 21, and for each channel since.
@@ -42,7 +49,7 @@ Results groupNorm(const Node& node, Name /*name*/) {
   const Indices channels = {groups, x.extent(1).floorDiv(groups)};
   const Expr grouped = reshape(x, Indices{x.extent(0)} + channels + subrange(x.extents(), 2));
   const auto parameter = [&](int slot) {
-    return alignAt(node.opset() < 21 ? node[slot] : reshape(node[slot], channels), 1, grouped.rank());
+    return alignAt(node.opset() < 21 ? node.shaped(slot, {groups}) : reshape(node[slot], channels), 1, grouped.rank());
   };
   return reshape(standardize(node, grouped, axesFrom(2, grouped.rank())).values * parameter(1) + parameter(2),
                  x.extents());
@@ -54,14 +61,14 @@ Results layerNorm(const Node& node, Name /*name*/) {
   const auto [values, average, inverseDeviation] = standardize(node, node[0], trailingAxes(node));
   const Expr scaled = broadcasting("mul", {values, node[1]});
   const Type stash = node.element("stash_type", node.type(DType::F32));
-  return Exprs{node.has(2) ? broadcasting("add", {scaled, node[2]}) : scaled, cast(average, stash),
-               cast(inverseDeviation, stash)};
+  return Exprs{node.unstretched(node.has(2) ? broadcasting("add", {scaled, node[2]}) : scaled, node[0]),
+               cast(average, stash), cast(inverseDeviation, stash)};
 }
 
 Results rootMeanSquareNorm(const Node& node, Name /*name*/) {
   const Expr x = node[0];
   const Expr scale = apply("rsqrt", {mean(x * x, trailingAxes(node), true) + epsilonOf(node)}).named("scale");
-  return broadcasting("mul", {cast(x * scale, node[1].element()), node[1]});
+  return node.unstretched(broadcasting("mul", {cast(x * scale, node[1].element()), node[1]}), x);
 }
 
 Results unitNorm(const Node& node, Name /*name*/) {

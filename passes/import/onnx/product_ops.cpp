@@ -1,4 +1,6 @@
 // Matrix products, and the quantized ops.
+#include <cmath>
+
 #include "passes/import/onnx/node.h"
 
 namespace weft::onnx {
@@ -12,7 +14,7 @@ Expr multiply(Expr a, Expr b) {
 Results matrixProduct(const Node& node, Name /*name*/) {
   return node[1].rank() == 2 ? productOnIntegers(node[0], node[1], 1, -1, multiply) : multiply(node[0], node[1]);
 }
-Results einsteinSum(const Node& node, Name /*name*/) { return einsum(node.text("equation"), node.inputs()); }
+Results einsteinSum(const Node& node, Name /*name*/) { return einsum(node.text("equation"), node.inputs(), true); }
 
 // Integers with a factor other than 1 are scaled and added as doubles, and rounded once.
 Results gemm(const Node& node, Name /*name*/) {
@@ -26,8 +28,9 @@ Results gemm(const Node& node, Name /*name*/) {
     term = isExact ? term : cast(term, node.type(DType::F64));
     return by == 1 ? term : term * by;
   };
-  return cast(beta == 0 ? scaled(product, alpha) : broadcasting("add", {scaled(product, alpha), scaled(node[2], beta)}),
-              product.element());
+  const Expr sum =
+      beta == 0 ? scaled(product, alpha) : broadcasting("add", {scaled(product, alpha), scaled(node[2], beta)});
+  return cast(node.unstretched(sum, product), product.element());
 }
 
 // The input in `slot` as i32, less its zero point for each index of the axis.
@@ -78,7 +81,14 @@ Expr requantized(const Node& node, Expr sums, int64_t leftAxis, int64_t rightAxi
   const auto parameter = [&](int slot, int64_t axis) {
     return node[slot].rank() > 1 ? node[slot] : perAxis(node[slot], sums, axis);
   };
-  const Expr scale = parameter(1, leftAxis) * parameter(4, rightAxis) / parameter(6, leftAxis);
+  const Exprs scales = {parameter(1, leftAxis), parameter(4, rightAxis), parameter(6, leftAxis)};
+  // ONNX Runtime rounds the product of the first two scales. Where that is no normal number, doubles take over.
+  const FloatFormat& format = infoOf(scales[0].element().dtype()).format;
+  const Exprs wide = mapped(scales, [&](Expr scale) { return cast(scale, node.type(DType::F64)); });
+  const Expr both = scales[0] * scales[1];
+  const Expr rescued = cast(wide[0] * wide[1] / wide[2], both.element());
+  const Expr ratio = where((abs(both) >= format.smallest) & (abs(both) < HUGE_VAL), both / scales[2], rescued);
+  const Expr scale = min(max(ratio, -format.largest), format.largest);
   return quantized(cast(sums, scale.element()) * scale, parameter(7, leftAxis));
 }
 
@@ -88,7 +98,7 @@ Results quantizedProduct(const Node& node, Name /*name*/) {
 
 Results quantizedConvolution(const Node& node, Name /*name*/) {
   const Expr sums = convolve(node, centred(node, 0, 2, 1), centred(node, 3, 5, 0));
-  return requantized(node, node.has(8) ? sums + perAxis(node[8], sums, 1) : sums, 1, 1);
+  return requantized(node, node.has(8) ? sums + perAxis(node.shaped(8, {sums.extent(1)}), sums, 1) : sums, 1, 1);
 }
 
 constexpr Name kConvolutionAttrs =

@@ -128,14 +128,29 @@ Exprs runDirection(const Kind& kind, const Cell& cell, int64_t direction, bool r
   });
 }
 
+void requireShapes(const Node& node, const Kind& kind, int64_t numDirections) {
+  require(node[kInput].rank() == 3, node.op(), "needs an input with three axes, not {}", node[kInput].type());
+  const Index hidden = node.attr("hidden_size") ? node.integer("hidden_size") : node[kRecurrence].extent(-1);
+  const Index gates = hidden * kind.numGates;
+  const Index batch = node[kInput].extent(node.flag("layout") ? 0 : 1);
+  const Indices state =
+      node.flag("layout") ? Indices{batch, numDirections, hidden} : Indices{numDirections, batch, hidden};
+  const std::pair<Slot, Indices> shapes[] = {{kWeights, {numDirections, gates, node[kInput].extent(2)}},
+                                             {kRecurrence, {numDirections, gates, hidden}},
+                                             {kBiases, {numDirections, gates * 2}},
+                                             {kLengths, {batch}},
+                                             {kInitialState, state},
+                                             {kInitialCell, state},
+                                             {kPeepholes, {numDirections, hidden * 3}}};
+  for (const auto& [slot, extents] : shapes) {
+    if (slot <= kRecurrence || node.has(slot)) node.shaped(slot, extents);
+  }
+}
+
 Results recurrent(const Node& node, Name name) {
   const Kind& kind = *findNamed(kKinds, name);
   const int numDirections = node.text("direction") == "bidirectional" ? 2 : 1;
-  const Index hidden = node[kRecurrence].extent(-1);
-  const Shape expected = {numDirections, (hidden * kind.numGates).extent(), node.integer("hidden_size", dynamic)};
-  require(compatible(node[kRecurrence].type().shape(), expected) && node[kWeights].extent(0) == numDirections,
-          node.op(), "needs weights for {} of {}, not {}", counted(numDirections, "direction"),
-          counted(kind.numGates, "gate"), node[kRecurrence].type());
+  requireShapes(node, kind, numDirections);
   const Strings usual = split(join(Strings(numDirections, std::string(kind.activations)), " "), ' ');
   Strings activations = node.attr("activations") ? node.attr("activations").texts() : usual;
   require(activations.size() >= usual.size(), node.op(), "needs {}", counted(count(usual), "activation"));

@@ -75,7 +75,7 @@ Results hardmax(const Node& node, Name /*name*/) {
       reshape(node[0], subrange(extents, 0, first) + Indices{productOf(subrange(extents, first, count(axes)))} +
                            subrange(extents, first + count(axes)));
   const Expr isFirst =
-      equal(argExtreme(x, "max", first, true), iota(node.scope(), x.extents(), first, node.type(DType::I64)));
+      equal(argExtreme(x, "max", first, true, true), iota(node.scope(), x.extents(), first, node.type(DType::I64)));
   return reshape(cast(isFirst, x.element()), extents);
 }
 

@@ -1,7 +1,8 @@
 // Resize and Upsample: a gather by coordinates that are computed once for each axis.
-#include <cmath>
-
-#include "ir/limits.h"
+#include "ir/builders.h"
+#include "ir/dialects/arith.h"
+#include "ir/dialects/array.h"
+#include "ir/dialects/weft.h"
 #include "passes/import/onnx/node.h"
 
 namespace weft::onnx {
@@ -11,48 +12,69 @@ struct ResizedAxis {
   int axis;
   Index from;
   Index to;
-  /// Nothing where it is just `to / from`.
-  std::optional<double> scale;
+  /// An f32, or null where it is just `to / from`.
+  Value scale;
 };
 
-Index scaledExtent(const Node& node, const Index& extent, double scale) {
-  require(scale > 0 && scale < INT32_MAX, node.op(), "cannot scale by {}", scale);
-  if (scale == std::floor(scale)) return extent * static_cast<int64_t>(scale);
-  if (extent.constant())
-    return static_cast<int64_t>(std::min(static_cast<float>(extent.extent()) * static_cast<float>(scale), 0x1p60F));
-  return toIndex(
-      cast(cast(node.scope().index(extent), node.type(DType::F32)) * scale, node.scope().builder().indexType()));
+Value asFloat(const Node& node, const Index& extent) {
+  Builder& builder = node.scope().builder();
+  return convertNumber(builder, extent.materialize(builder), builder.indexType(), node.type(DType::F32));
+}
+
+Index scaledExtent(const Node& node, const Index& extent, Value scale, bool rounds = false) {
+  Builder& builder = node.scope().builder();
+  if (const auto whole = asWholeNumber(builder, scale)) return extent * *whole;
+  const Value exact = builder.make("arith.mulf", {asFloat(node, extent), scale});
+  return convertNumber(builder, rounds ? builder.make("math.round", {exact}) : exact, scale.type(),
+                       builder.indexType());
+}
+
+Values scalesOf(const Node& node, int slot) {
+  Builder& builder = node.scope().builder();
+  const Type real = node.type(DType::F32);
+  const Values scales = node.has(slot) ? node.scalars(slot) : mapped(node.reals("scales"), [&](double scale) {
+    return node.scope().number(scale, real).value();
+  });
+  for (Value scale : scales) {
+    require(scale.type() == real, node.op(), "needs scales of f32");
+    const double number = scale.constant() ? scale.constant().scalar().asFloat() : 1;
+    require(number > 0 && number < INT32_MAX, node.op(), "cannot scale by {}", number);
+    buildCheck(builder, compare(builder, "ugt", scale, builder.constant(real, 0)), "a scale must be positive", {});
+  }
+  return scales;
 }
 
 // The sizes are only bounds, and all axes take one scale.
 void keepAspectRatio(const Node& node, std::vector<ResizedAxis>& axes, bool mayExceed) {
-  const Reals ratios = mapped(axes, [&](const ResizedAxis& resized) {
-    require(resized.from.extent() > 0 && resized.to.constant(), node.op(),
-            "keeps an aspect ratio only for fixed extents");
-    return static_cast<double>(resized.to.extent()) / static_cast<double>(resized.from.extent());
-  });
-  for (ResizedAxis& resized : axes) {
-    resized.scale = mayExceed ? std::ranges::max(ratios) : std::ranges::min(ratios);
-    resized.to = std::llround(*resized.scale * static_cast<double>(resized.from.extent()));
+  Builder& builder = node.scope().builder();
+  Value scale;
+  for (const ResizedAxis& resized : axes) {
+    node.scope().checkAtMost(1, resized.from, "an empty axis has no aspect ratio to keep", {});
+    const Value ratio = builder.make("arith.divf", {asFloat(node, resized.to), asFloat(node, resized.from)});
+    scale = scale ? builder.make(mayExceed ? "arith.maximumf" : "arith.minimumf", {scale, ratio}) : ratio;
   }
+  for (ResizedAxis& resized : axes)
+    resized = {resized.axis, resized.from, scaledExtent(node, resized.from, scale, true), scale};
 }
 
 std::vector<ResizedAxis> resizedAxes(const Node& node, bool isUpsample) {
   const Expr x = node[0];
   const Ints axes = node.integers("axes", weft::iota(x.rank()));
-  const Indices sizes = node.indices(3);
-  const Reals scales = sizes.empty() ? node.realConstants(isUpsample ? 1 : 2, "scales") : Reals();
+  const Indices sizes = isUpsample ? Indices() : node.indices(3);
+  const Values scales = sizes.empty() ? scalesOf(node, isUpsample ? 1 : 2) : Values();
   require(std::max(sizes.size(), scales.size()) == axes.size(), node.op(),
           "needs a scale or a size for each of {} axes", axes.size());
   auto resized = mapped(weft::iota(count(axes)), [&](int64_t at) {
     const Index from = x.extent(axes[at]);
     const Index to = sizes.empty() ? scaledExtent(node, from, scales[at]) : sizes[at];
     if (!sizes.empty()) node.scope().checkAtMost(0, to, "cannot resize to the extent {}", {to});
-    return ResizedAxis{x.axis(axes[at]), from, to, sizes.empty() ? std::optional(scales[at]) : std::nullopt};
+    return ResizedAxis{x.axis(axes[at]), from, to, sizes.empty() ? scales[at] : Value()};
   });
   const std::string policy = node.text("keep_aspect_ratio_policy", "stretch");
   if (policy != "stretch" && !sizes.empty()) keepAspectRatio(node, resized, policy == "not_smaller");
-  std::erase_if(resized, [](const ResizedAxis& axis) { return axis.from == axis.to && axis.scale.value_or(1) == 1; });
+  std::erase_if(resized, [&](const ResizedAxis& axis) {
+    return axis.from == axis.to && (!axis.scale || asWholeNumber(x.builder(), axis.scale) == Index(1));
+  });
   return resized;
 }
 
@@ -62,12 +84,12 @@ Expr coordinates(const Node& node, const ResizedAxis& resized, Name mode) {
   const Type type = node.type(resized.scale ? DType::F32 : DType::F64);
   const Expr at = cast(positions(scope, resized.to, resized.axis, node[0].rank()), type);
   const auto [from, to] = std::pair(cast(scope.index(resized.from), type), cast(scope.index(resized.to), type));
-  const Expr exact = resized.scale ? from * *resized.scale : to;
+  const Expr exact = resized.scale ? from * scope.wrap(resized.scale) : to;
   const auto unscaled = [&, from = from, to = to](Expr place) {
-    return resized.scale ? place / *resized.scale : place * from / to;
+    return resized.scale ? place / scope.wrap(resized.scale) : place * from / to;
   };
   if (mode == "asymmetric") return unscaled(at);
-  if (mode == "align_corners") return where(to > 1.0, at * (from - 1.0) / (exact - 1.0), 0.0);
+  if (mode == "align_corners") return where(to > 1.0, at * (from - 1.0) / (to - 1.0), 0.0);
   if (mode == "tf_half_pixel_for_nn") return unscaled(at + 0.5);
   const Expr centre = unscaled(at + 0.5) - 0.5;
   if (mode == "half_pixel_symmetric") return centre + from * 0.5 * (1.0 - to / exact);
@@ -79,7 +101,10 @@ Expr clampedIndex(Expr whole, const ResizedAxis& resized) {
   return min(max(cast(whole, scope.builder().indexType()), 0.0), scope.index(resized.from - 1)).named("source");
 }
 
-Expr nearest(Expr place, Name rounding) {
+// Upsample rounds down where it enlarges, and up where it shrinks.
+Expr nearest(const Node& node, Expr place, const ResizedAxis& resized, bool isUpsample) {
+  if (isUpsample) return where(node.scope().wrap(resized.scale) < 1.0, apply("ceil", {place}), apply("floor", {place}));
+  const std::string rounding = node.text("nearest_mode", "round_prefer_floor");
   if (rounding == "round_prefer_floor") return apply("ceil", {place - 0.5});
   return rounding == "round_prefer_ceil" ? apply("floor", {place + 0.5}) : apply(rounding, {place});
 }
@@ -114,10 +139,8 @@ Results resize(const Node& node, Name name) {
       node.scope().checkAtMost(node.scope().min(resized.to, 1), resized.from, "cannot resize an empty axis to {}",
                                {resized.to});
     const Expr place = coordinates(node, resized, mode);
-    const std::string rounding = !isUpsample         ? node.text("nearest_mode", "round_prefer_floor")
-                                 : resized.scale < 1 ? "ceil"
-                                                     : "floor";
-    isLinear ? x = interpolate(x, place, resized) : at[resized.axis] = clampedIndex(nearest(place, rounding), resized);
+    isLinear ? x = interpolate(x, place, resized)
+             : at[resized.axis] = clampedIndex(nearest(node, place, resized, isUpsample), resized);
   }
   return isLinear || axes.empty() ? cast(x, node[0].element()) : gather(x, at);
 }

@@ -1,6 +1,8 @@
-// Ops that make arrays, or only rearrange their elements.
+// Ops that make arrays, or rearrange their elements.
 #include <cmath>
 
+#include "ir/dialects/arith.h"
+#include "ir/dialects/array.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/weft.h"
 #include "ir/limits.h"
@@ -8,6 +10,8 @@
 
 namespace weft::onnx {
 namespace {
+
+constexpr Name kZeroDelta = "a range cannot have a delta of 0";
 
 Expr constantOf(const Node& node, Attr value) { return node.scope().wrap(node.scope().builder().constant(value)); }
 
@@ -44,22 +48,42 @@ Results constantOfShape(const Node& node, Name /*name*/) {
                    checkedExtents(node, 0));
 }
 
+// As in ONNX Runtime, the span is taken in the elements' type, and divided as a double.
+Index lengthOfFloatRange(const Node& node) {
+  Builder& builder = node.scope().builder();
+  const auto [start, limit, delta] = std::array{node.scalars(0)[0], node.scalars(1)[0], node.scalars(2)[0]};
+  const auto [end, stride] = std::pair(asWholeNumber(builder, limit), asWholeNumber(builder, delta));
+  // A range up to an extent keeps that extent, so that it is seen to agree with others.
+  if (end && !end->constant() && stride && stride->extent() > 0 && start.constant()) {
+    const double first = std::floor(start.constant().scalar().asFloat());
+    if (std::abs(first) < INT32_MAX) return (*end - static_cast<int64_t>(first)).ceilDiv(*stride);
+  }
+  const auto widened = [&](Value number) {
+    return convertNumber(builder, number, number.type(), node.type(DType::F64));
+  };
+  buildCheck(builder, compare(builder, "une", delta, builder.constant(delta.type(), 0)), kZeroDelta, {});
+  const Value span = widened(builder.make("arith.subf", {limit, start}));
+  const Value steps = builder.make("math.ceil", {builder.make("arith.divf", {span, widened(delta)})});
+  return convertNumber(builder, steps, steps.type(), builder.indexType());
+}
+
+// The start may come from the data, as a position in a sequence does, as long as the limit moves with it.
+Index lengthOfIntegerRange(const Node& node) {
+  const auto [start, limit] = node.bounds(0, 1);
+  const Index span = limit[0] - start[0];
+  const Index delta = node.indices(2)[0];
+  node.requireIndependentOfData(span);
+  buildCheck(node.scope().builder(), node.scope().compare("ne", delta, 0), kZeroDelta, {});
+  return delta.constant().value_or(0) < 0 ? (0 - span).ceilDiv(-std::max(delta.extent(), -INT64_MAX))
+                                          : span.ceilDiv(delta);
+}
+
 Results range(const Node& node, Name /*name*/) {
   const auto [start, step] = std::pair(item(node[0]), item(node[2]));
-  item(node[1]);
-  const double delta = node.realConstants(2)[0];
-  require(delta != 0, node.op(), "cannot have a delta of 0");
-  Index length;
-  if (start.element().isFloat()) {
-    const double steps = std::ceil((node.realConstants(1)[0] - node.realConstants(0)[0]) / delta);
-    require(steps < static_cast<double>(limits::kElements), node.op(), "has too many elements");
-    length = static_cast<int64_t>(std::max(steps, 0.0));
-  } else {
-    const int64_t stride = std::max(node.constants(2)[0], -INT64_MAX);
-    length = node.scope().max(
-        0, ((node.indices(1)[0] - node.indices(0)[0]) * (stride < 0 ? -1 : 1)).ceilDiv(std::abs(stride)));
-  }
-  return iota(node.scope(), {length}, 0, start.element()) * step + start;
+  require(item(node[1]).type() == start.type() && step.type() == start.type(), node.op(), "needs inputs of one type");
+  const Index length = start.element().isFloat() ? lengthOfFloatRange(node) : lengthOfIntegerRange(node);
+  require(length.extent() < limits::kElements, node.op(), "has too many elements");
+  return iota(node.scope(), {node.scope().max(0, length)}, 0, start.element()) * step + start;
 }
 
 // How far each of the last two axes' elements lies above the diagonal.
@@ -92,50 +116,6 @@ Results shape(const Node& node, Name /*name*/) {
 }
 
 Results size(const Node& node, Name /*name*/) { return asInteger(node, productOf(node[0].extents())); }
-
-Results reshapeTo(const Node& node, Name /*name*/) {
-  const Indices given = node.indices(1);
-  return reshape(node[0], mapped(weft::iota(count(given)), [&](int64_t axis) -> std::optional<Index> {
-                   if (given[axis] == -1) return std::nullopt;
-                   return given[axis] == 0 && !node.flag("allowzero") ? node[0].extent(axis) : given[axis];
-                 }));
-}
-
-Results flatten(const Node& node, Name /*name*/) {
-  const int64_t given = node.integer("axis", 1);
-  const int axis = given == node[0].rank() ? node[0].rank() : node[0].axis(given);
-  return reshape(
-      node[0], Indices{productOf(subrange(node[0].extents(), 0, axis)), productOf(subrange(node[0].extents(), axis))});
-}
-
-Results squeeze(const Node& node, Name /*name*/) {
-  const Expr x = node[0];
-  const Ints axes = mapped(node.constants(1, "axes"), [&](int64_t axis) -> int64_t { return x.axis(axis); });
-  require(!axes.empty() || x.type().isStatic(), node.op(),
-          "without axes needs fixed extents, but has {}; fix them with --shape", x.type());
-  Indices kept;
-  Ints sources;
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    const bool drops = axes.empty() ? x.extent(axis) == 1 : contains(axes, axis);
-    const std::string message = str("cannot squeeze axis {} of {}, whose extent is {{}}", axis, x.name());
-    if (drops) weft::checkEqual(x.builder(), x.extent(axis), 1, message);
-    sources.push_back(drops ? -1 : count(kept));
-    if (!drops) kept.push_back(x.extent(axis));
-  }
-  return reindex(x, AffineMap::projection(count(kept), sources), kept);
-}
-
-Results unsqueeze(const Node& node, Name /*name*/) {
-  const Ints given = node.constants(1, "axes");
-  const int rank = node[0].rank() + count(given);
-  const Ints axes = mapped(given, [&](int64_t axis) -> int64_t { return normalizeAxis(axis, rank); });
-  Ints kept = weft::iota(rank);
-  std::erase_if(kept, [&](int64_t axis) { return contains(axes, axis); });
-  require(count(kept) == node[0].rank(), node.op(), "repeats an axis");
-  return reshape(node[0], mapped(weft::iota(rank), [&](int64_t axis) {
-                   return contains(axes, axis) ? 1 : node[0].extent(indexOf(kept, axis));
-                 }));
-}
 
 Results transposeAxes(const Node& node, Name /*name*/) {
   const Ints axes = weft::iota(node[0].rank());
@@ -186,8 +166,32 @@ Results splitUp(const Node& node, Name /*name*/) {
   return parts;
 }
 
+// ONNX clamps the start of a backward slice to the first element, where NumPy would take nothing.
+Subscript clampedSubscript(const Node& node, const Index& start, const Index& end, int64_t step, const Index& extent) {
+  return {step > 0 || start.isNeverNegative() || start == -1 ? start : node.scope().max(start, 0 - extent), end, step};
+}
+
+// A slice whose place comes from the data has a known length only as long as nothing is clamped.
+Subscript subscriptAtData(const Node& node, const Index& start, const Index& end, int64_t step, const Index& extent) {
+  Scope& scope = node.scope();
+  Builder& builder = scope.builder();
+  node.requireIndependentOfData(end - start);
+  const Value isNegative = scope.compare("slt", start, 0);
+  const Index shift = builder.make("arith.select", Values{isNegative} + materialize(builder, {extent, 0}));
+  const auto [first, last] = step > 0 ? std::pair(start, end - 1) : std::pair(end + 1, start);
+  const auto isWithin = [&](const Index& position) { return scope.compare("ult", position + shift, extent); };
+  const auto both = [&](Value left, Value right) { return builder.make("arith.andi", {left, right}); };
+  Value keepsLength = both(isWithin(first), isWithin(last));
+  if (step > 0) keepsLength = builder.make("arith.ori", {keepsLength, scope.compare("sge", start, end)});
+  buildCheck(builder, both(keepsLength, compare(builder, "eq", isNegative, scope.compare("slt", end, 0))),
+             "a slice from {} to {} reaches out of an axis of {}, which would change its length", {start, end, extent},
+             true);
+  return {.start = start + shift, .stop = end + shift, .step = step, .isInRange = true};
+}
+
 Results sliceUp(const Node& node, Name /*name*/) {
-  const auto [starts, ends] = std::pair(node.indices(1, "starts"), node.indices(2, "ends"));
+  const auto [starts, ends] =
+      node.has(1) ? node.bounds(1, 2) : std::pair(node.indices(1, "starts"), node.indices(2, "ends"));
   Ints axes = node.constants(3, "axes");
   Ints steps = node.constants(4);
   if (axes.empty()) axes = weft::iota(count(starts));
@@ -195,7 +199,12 @@ Results sliceUp(const Node& node, Name /*name*/) {
   require(ends.size() == starts.size() && axes.size() == starts.size() && steps.size() == starts.size(), node.op(),
           "needs as many ends, axes and steps as starts");
   Subscripts subscripts(node[0].rank());
-  for (size_t at = 0; at < axes.size(); ++at) subscripts[node[0].axis(axes[at])] = {starts[at], ends[at], steps[at]};
+  for (size_t at = 0; at < axes.size(); ++at) {
+    const int axis = node[0].axis(axes[at]);
+    require(!subscripts[axis].start, node.op(), "repeats an axis");
+    const auto subscript = dependsOnData(starts[at]) || dependsOnData(ends[at]) ? subscriptAtData : clampedSubscript;
+    subscripts[axis] = subscript(node, starts[at], ends[at], steps[at], node[0].extent(axis));
+  }
   return slice(node[0], subscripts);
 }
 
@@ -208,6 +217,11 @@ Results padAxes(const Node& node, Name /*name*/) {
   Indices high = low;
   for (size_t at = 0; at < axes.size(); ++at)
     std::tie(low[x.axis(axes[at])], high[x.axis(axes[at])]) = std::pair(pads[at], pads[at + axes.size()]);
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const Index cut = 0 - low[axis] - high[axis];
+    if (!(0 - cut).isNeverNegative())
+      node.scope().checkAtMost(cut, x.extent(axis), "a pad cannot cut {} from an axis of {}", {cut, x.extent(axis)});
+  }
   const bool hasValue = node.has(2) && node[2].type().numElements() != 0;
   return padOrCrop(x, low, high, node.text("mode", "constant"),
                    hasValue ? node[2] : node.scope().number(node.real("value", 0), x.element()));
@@ -220,7 +234,7 @@ Results moveBlocks(const Node& node, Name direction) {
   const Indices e = node[0].extents();
   if (direction == "to depth") {
     const Expr blocks = reshape(node[0], Indices{e[0], e[1], e[2].floorDiv(block), block, e[3].floorDiv(block), block});
-    return reshape(transpose(blocks, {0, 3, 5, 1, 2, 4}),
+    return reshape(transpose(blocks, node.text("mode") == "CRD" ? Ints{0, 1, 3, 5, 2, 4} : Ints{0, 3, 5, 1, 2, 4}),
                    Indices{e[0], e[1] * (block * block), e[2].floorDiv(block), e[3].floorDiv(block)});
   }
   const Index channels = e[1].floorDiv(block * block);
@@ -238,20 +252,16 @@ constexpr Rule kRules[] = {
     {"DepthToSpace", 1, "blocksize mode=DCR|CRD", moveBlocks, "to space"},
     {"Expand", 2, "", expand},
     {"EyeLike", 1, "dtype=TYPE k", eye},
-    {"Flatten", 1, "axis", flatten},
     {"Pad", {1, 4}, "mode=constant|edge|reflect|wrap pads value", padAxes},
-    {"Range", 3, "", range},
-    {"Reshape", 2, "allowzero", reshapeTo},
+    {"Range", 3, "stash_type", range},
     {"Shape", 1, "start end", shape},
     {"Size", 1, "", size},
     {"Slice", {1, 5}, "starts ends axes", sliceUp},
-    {"SpaceToDepth", 1, "blocksize", moveBlocks, "to depth"},
+    {"SpaceToDepth", 1, "blocksize mode=DCR|CRD", moveBlocks, "to depth"},
     {"Split", {1, 2}, "axis split num_outputs", splitUp},
-    {"Squeeze", {1, 2}, "axes", squeeze},
     {"Tile", 2, "", tile},
     {"Transpose", 1, "perm", transposeAxes},
     {"Trilu", {1, 2}, "upper", triangle},
-    {"Unsqueeze", {1, 2}, "axes", unsqueeze},
 };
 
 }  // namespace
@@ -267,7 +277,15 @@ Expr padOrCrop(Expr x, const Indices& low, const Indices& high, Name mode, Expr 
               return Subscript{positive(0 - low[axis]),
                                cut == 0 ? std::nullopt : std::optional(positive(x.extent(axis) - cut))};
             }));
-  return pad(cropped, mapped(low, positive), mapped(high, positive), mode, mode == "constant" ? value : Expr());
+  // What one end cuts beyond the elements comes off the padding of the other.
+  const auto padding = [&](const Indices& own, const Indices& other) {
+    return mapped(weft::iota(x.rank()), [&](int64_t axis) {
+      if (other[axis].isNeverNegative() || (0 - own[axis]).isNeverNegative()) return positive(own[axis]);
+      return positive(own[axis] + scope.min(0, x.extent(axis) + other[axis]));
+    });
+  };
+  const Indices before = padding(low, high);
+  return pad(cropped, before, padding(high, low), mode, mode == "constant" ? value : Expr());
 }
 
 }  // namespace weft::onnx

@@ -1,10 +1,12 @@
 // Arithmetic on shapes. A small array that comes from constants and extents is followed element by element, back
 // through the primitives that built it, so that exported chains of Shape, Gather and Concat become index arithmetic.
+#include <cmath>
 #include <map>
 
 #include "ir/dialects/arith.h"
 #include "ir/dialects/array.h"
 #include "ir/dialects/shapes.h"
+#include "ir/limits.h"
 #include "passes/import/onnx/node.h"
 
 namespace weft::onnx {
@@ -25,39 +27,49 @@ int64_t positionOf(const Ints& index, const Shape& shape) {
   return position;
 }
 
-class Follower {
+class ElementTracer {
  public:
-  Follower(Builder& builder, Evaluator evaluate) : builder_(builder), evaluate_(evaluate) {}
+  /// With `readsData`, an element that cannot be traced any further is loaded at run time.
+  ElementTracer(Builder& builder, Evaluator evaluate, bool readsData = false)
+      : builder_(builder), evaluate_(evaluate), readsData_(readsData) {}
 
+  std::optional<Values> elements(Value array) {
+    if (!array.type().isStatic() || array.type().numElements() > kMostElements) return std::nullopt;
+    const Values all = mapped(weft::iota(array.type().numElements()),
+                              [&](int64_t at) { return element(array, indexAt(at, array.type().shape())); });
+    return contains(all, Value()) ? std::nullopt : std::optional(all);
+  }
+
+ private:
   /// A signless scalar, or null.
   Value element(Value array, const Ints& index) {
     const Shape& shape = array.type().shape();
     const auto isInside = [&](int64_t axis) { return index[axis] >= 0 && index[axis] < shape[axis]; };
-    if (!array.definingOp() || depth_ > kDeepest || !allOf(weft::iota(count(shape)), isInside)) return {};
+    if (depth_ > kDeepest || !allOf(weft::iota(count(shape)), isInside)) return {};
     const auto [entry, isNew] = known_.try_emplace({array.id(), index});
     ++depth_;
-    if (isNew) entry->second = follow(array, index);
+    if (isNew && array.definingOp()) entry->second = follow(array, index);
     --depth_;
+    if (!entry->second && readsData_) entry->second = load(array, index);
     return entry->second;
   }
 
- private:
-  using Step = Value (Follower::*)(const Op*, const Ints&);
+  using Step = Value (ElementTracer::*)(const Op*, const Ints&);
   struct Row {
     Name name;
     Step step;
   };
 
   Value follow(Value array, const Ints& index) {
-    static constexpr Row kRows[] = {{"array.reindex", &Follower::reindexed},
-                                    {"array.concat", &Follower::concatenated},
-                                    {"array.gather", &Follower::gathered},
-                                    {"array.reduce", &Follower::reduced},
-                                    {"tensor.extract", &Follower::gathered}};
+    static constexpr Row kRows[] = {{"array.reindex", &ElementTracer::reindexed},
+                                    {"array.concat", &ElementTracer::concatenated},
+                                    {"array.gather", &ElementTracer::gathered},
+                                    {"array.reduce", &ElementTracer::reduced},
+                                    {"tensor.extract", &ElementTracer::gathered}};
     const Op* op = array.definingOp();
     const auto [entry, isNew] = constants_.try_emplace(array);
     if (isNew && (array.constant() || array.type().numElements() <= kMostElements))
-      entry->second = evaluateConstant(array, evaluate_);
+      entry->second = evaluateConstant(array, evaluate_, limits::kEvaluatedSteps);
     if (const Attr constant = entry->second)
       return builder_.constant(
           Attr::number(signless(array.type().element()), constant.element(positionOf(index, array.type().shape()))));
@@ -68,6 +80,17 @@ class Follower {
     const Type source = op->has(kView) ? op->operand(0).type() : array.type();
     if (!op->has(kView) || !source.isTensor() || !source.isStatic()) return {};
     return element(op->operand(0), indexAt(positionOf(index, array.type().shape()), source.shape()));
+  }
+
+  // An integer passes through one value of type `index`, which `asIndex` then finds behind each of its uses.
+  Value load(Value array, const Ints& index) {
+    const Type element = array.type().element();
+    const Values at = materialize(builder_, {index.begin(), index.end()});
+    const Value loaded =
+        toSignless(builder_, array.type().isScalar() ? array : builder_.make("tensor.extract", Values{array} + at));
+    if (!element.isInteger() || element.isBool()) return loaded;
+    return convertNumber(builder_, convertNumber(builder_, loaded, element, builder_.indexType()), builder_.indexType(),
+                         element);
   }
 
   Value stretched(Value operand, const Ints& index) {
@@ -137,6 +160,7 @@ class Follower {
 
   Builder& builder_;
   Evaluator evaluate_;
+  bool readsData_;
   ValueMap<Attr> constants_;
   std::map<std::pair<uint32_t, Ints>, Value> known_;
   int depth_ = 0;
@@ -162,13 +186,29 @@ Index asIndex(Builder& builder, Value scalar, int reach) {
 
 Index asIndex(Builder& builder, Value scalar) { return asIndex(builder, scalar, 8); }
 
+std::optional<Index> asWholeNumber(Builder& builder, Value scalar) {
+  if (const Attr constant = scalar.constant()) {
+    const double number = constant.scalar().asFloat();
+    const bool isWhole = number == std::floor(number) && std::abs(number) < INT32_MAX;
+    return isWhole ? std::optional<Index>(static_cast<int64_t>(number)) : std::nullopt;
+  }
+  const Op* conversion = scalar.definedBy("arith.sitofp");
+  return conversion ? std::optional(asIndex(builder, conversion->operand(0))) : std::nullopt;
+}
+
 std::optional<Values> Node::knownElements(Expr x) const {
-  if (!x.type().isStatic() || x.type().numElements() > kMostElements) return std::nullopt;
-  Follower follower(scope_.builder(), evaluate_);
-  const Values elements = mapped(weft::iota(x.type().numElements()), [&](int64_t at) {
-    return follower.element(x.value(), indexAt(at, x.type().shape()));
-  });
-  return contains(elements, Value()) ? std::nullopt : std::optional(elements);
+  return ElementTracer(scope_.builder(), evaluate_).elements(x.value());
+}
+
+// One tracer serves both, so that an element which both read is one value, and cancels.
+std::pair<Indices, Indices> Node::bounds(int firstSlot, int secondSlot) const {
+  ElementTracer tracer(scope_.builder(), evaluate_, true);
+  const auto integersOf = [&](int slot) {
+    const auto elements = (*this)[slot].element().isFloat() ? std::nullopt : tracer.elements((*this)[slot].value());
+    return elements ? mapped(*elements, [this](Value element) { return asIndex(scope_.builder(), element); })
+                    : indices(slot);
+  };
+  return {integersOf(firstSlot), integersOf(secondSlot)};
 }
 
 }  // namespace weft::onnx

@@ -57,7 +57,7 @@ Window paddedWindow(const Node& node, Expr x, const Indices& sizes) {
 }
 
 Indices tapsOf(Expr w) { return subrange(w.extents(), std::min(2, w.rank())); }
-Expr withBias(const Node& node, Expr y) { return node.has(2) ? y + perAxis(node[2], y, 1) : y; }
+Expr withBias(const Node& node, Expr y) { return node.has(2) ? y + perAxis(node.shaped(2, {y.extent(1)}), y, 1) : y; }
 Results convolution(const Node& node, Name /*name*/) {
   return withBias(node,
                   productOnIntegers(node[0], node[1], 0, 1, [&](Expr x, Expr w) { return convolve(node, x, w); }));
@@ -76,8 +76,15 @@ Results transposedConvolution(const Node& node, Name /*name*/) {
   for (int axis = 0; axis < numAxes; ++axis) {
     const int64_t stride = window.strides[axis];
     const Index full = (x.extent(axis + 2) - 1) * stride + extra[axis] + window.span(axis);
-    if (!wanted.empty() || node.text("auto_pad").starts_with("SAME"))
-      spread(node, window, axis, full - (wanted.empty() ? x.extent(axis + 2) * stride : wanted.end()[axis - numAxes]));
+    const bool isSame = node.text("auto_pad").starts_with("SAME");
+    const Index excess = full - (wanted.empty() ? x.extent(axis + 2) * stride : wanted.end()[axis - numAxes]);
+    if (isSame) {
+      spread(node, window, axis, excess);
+    } else if (!wanted.empty()) {
+      // A shape beyond the full result gets its zeros at the end.
+      spread(node, window, axis, node.scope().max(0, excess));
+      window.high[axis] = excess - window.low[axis];
+    }
     extents.push_back(full - window.low[axis] - window.high[axis]);
     node.scope().checkAtMost(1, extents.back(), "a transposed convolution cannot have the extent {}", {extents.back()});
   }
@@ -108,7 +115,7 @@ Results pool(const Node& node, Name combine) {
     return high[axis] + overhang[axis];
   });
   const auto pooled = [&](Expr padded) {
-    return reduce(windows(padded, axesFrom(2, x.rank()), window.sizes, window.strides, window.dilations), combine,
+    return reduce(windows(padded, axesFrom(2, x.rank()), window.sizes, window.strides, window.dilations, true), combine,
                   axesFrom(x.rank(), 2 * x.rank() - 2));
   };
   const DType type = x.element().dtype();
