@@ -4,11 +4,14 @@
 #
 # Generates <stem>.cpp, <stem>.h and <stem>.weights at build time and adds them to the target. The stem defaults to the
 # file's, and TARGET to every level of the architecture that is being built for. WEFT_PROGRAM names another `weft` to
-# run, as a cross build needs.
+# run, as a cross build needs: a path, a target, or a name on the PATH.
 function(weft_add_kernel target file)
   cmake_parse_arguments(PARSE_ARGV 2 arg "SPMD;NO_OPENMP" "NAME;ENTRY;SYMBOL" "TARGET;SHAPE;CONSTANT;DEPENDS;PASSES")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "weft_add_kernel: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
+  endif()
+  if(NOT CMAKE_CXX_COMPILER_LOADED)
+    message(FATAL_ERROR "weft_add_kernel: a kernel is C++ behind a C interface; add CXX to the languages of project()")
   endif()
   get_filename_component(input "${file}" ABSOLUTE)
   if(NOT arg_NAME)
@@ -22,6 +25,14 @@ function(weft_add_kernel target file)
   list(JOIN arg_TARGET , arg_TARGET)
   if(NOT WEFT_PROGRAM)
     set(WEFT_PROGRAM weft::program)
+  elseif(NOT TARGET "${WEFT_PROGRAM}" AND NOT WEFT_PROGRAM MATCHES "[/$]")
+    # The kernel depends on the program's file, so a bare name has to become a path.
+    unset(weft_on_path)
+    find_program(weft_on_path "${WEFT_PROGRAM}" NO_CACHE NO_CMAKE_FIND_ROOT_PATH)
+    if(NOT weft_on_path)
+      message(FATAL_ERROR "weft_add_kernel: WEFT_PROGRAM is '${WEFT_PROGRAM}', which is not on the PATH")
+    endif()
+    set(WEFT_PROGRAM "${weft_on_path}")
   endif()
 
   set(flags ${arg_PASSES} --target ${arg_TARGET})
