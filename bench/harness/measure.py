@@ -19,6 +19,7 @@ from peers.peer import Contender, Peer, Problem, Setup
 
 WEFT = "weft"
 YARDSTICK = "weft's plain form"
+SERIAL_PEERS = ("plain C",)
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,10 @@ class Measurement:
     def ratio(self) -> float | None:
         peer = self.fastest_peer
         return self.ratio_to(peer) if peer and WEFT in self.rounds else None
+
+    def has_outside_peer(self, threads: int) -> bool:
+        """Whether something other than weft ran on as many threads."""
+        return any(name not in (WEFT, YARDSTICK) and (threads == 1 or name not in SERIAL_PEERS) for name in self.rounds)
 
     @property
     def meets_target(self) -> bool:

@@ -31,13 +31,16 @@ def workload_row(measurement: Measurement) -> list[str]:
     ]
 
 
-def group_row(group: str, members: Sequence[Measurement]) -> list[str]:
-    ratios = sorted((member.ratio, member.workload) for member in members if member.ratio)
+def group_row(group: str, members: Sequence[Measurement], threads: int) -> list[str]:
+    """The mean and the worst are of the rows that have an outside peer at this thread count."""
+    ratios = sorted((member.ratio, member.workload) for member in members
+                    if member.ratio and member.has_outside_peer(threads))
     mean = statistics.geometric_mean(min(ratio, RATIO_CAP) for ratio, _ in ratios) if ratios else None
     target = GEOMETRIC_MEAN_TARGETS.get(group)
     return [
         group,
         f"{sum(member.meets_target for member in members)} of {len(members)}",
+        str(len(ratios)),
         f"{mean:.2f}" if mean else "",
         f"{ratios[0][0]:.2f} {ratios[0][1]}" if ratios else "",
         f"{target:.2f}" if target else "",
@@ -54,8 +57,9 @@ def thread_section(threads: int, measurements: Sequence[Measurement]) -> str:
         f"## {thread_label(threads)}",
         table(["Workload", "weft", "Fastest peer", "Its time", "Ratio", "Target", "Met"],
               [workload_row(measurement) for measurement in measurements]),
-        table(["Group", "Targets met", f"Geometric mean, of at most {RATIO_CAP}", "Worst", "Target", "Met"],
-              [group_row(group, members) for group, members in groups.items()]),
+        table(["Group", "Targets met", "Rows with an outside peer", f"Their geometric mean, of at most {RATIO_CAP}",
+               "Worst", "Target", "Met"],
+              [group_row(group, members, threads) for group, members in groups.items()]),
     ])
 
 
