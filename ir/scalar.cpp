@@ -73,10 +73,13 @@ std::optional<Scalar> Scalar::parse(std::string_view text, DType type) {
     const auto value = parseWhole<double>(text);
     return value ? std::optional(ofFloat(*value).fitted(type)) : std::nullopt;
   }
-  const std::optional<int64_t> value =
-      isUnsigned(type) ? std::optional<int64_t>(parseWhole<uint64_t>(text)) : parseWhole<int64_t>(text);
-  if (!value || ofInt(*value).fitted(type) != ofInt(*value)) return std::nullopt;
-  return ofInt(*value);
+  const auto ifItFits = [type](auto value) -> std::optional<Scalar> {
+    if (!value) return std::nullopt;
+    const Scalar number = ofInt(static_cast<int64_t>(*value));
+    if (number.fitted(type) != number) return std::nullopt;
+    return number;
+  };
+  return isUnsigned(type) ? ifItFits(parseWhole<uint64_t>(text)) : ifItFits(parseWhole<int64_t>(text));
 }
 
 }  // namespace weft

@@ -1,5 +1,5 @@
 // Reading pass flags and running them.
-#include "passes/builtin_passes.h"
+#include "passes/pass.h"
 
 namespace weft {
 namespace {

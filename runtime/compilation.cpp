@@ -5,8 +5,8 @@
 #include "ir/limits.h"
 #include "ir/text/text.h"
 #include "passes/analysis/aliasing.h"
-#include "passes/builtin_passes.h"
-#include "passes/cleanup/symbols.h"
+#include "passes/pipeline.h"
+#include "passes/transform/symbols.h"
 #include "runtime/host_compiler.h"
 #include "runtime/onnx/model.h"
 #include "runtime/specialize.h"
@@ -139,7 +139,7 @@ void runRequested(const PassRegistry& registry, Op* module, const Pipeline& pass
 void Compilation::lower(bool forInterpreter) {
   const std::string_view own = Target::named(options_.target).name;
   const auto pipelineOf = [&](std::string_view target) {
-    return SplitPipeline::named(options_.pipeline, options_.target, target, options_.spmd);
+    return SplitPipeline::of(stagesOf(options_.pipeline, options_.target, target, options_.spmd));
   };
   const SplitPipeline rest = forInterpreter
                                  ? SplitPipeline{{"--import-onnx", "--import-daphne", "--refuse-unknown-ops"}, {}}

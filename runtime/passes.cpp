@@ -1,5 +1,7 @@
 // The built-in passes, given the interpreter to fold constants with.
-#include "passes/builtin_passes.h"
+#include "ir/dialects/func.h"
+#include "ir/support.h"
+#include "passes/pipeline.h"
 #include "runtime/interpreter/interpreter.h"
 
 namespace weft {

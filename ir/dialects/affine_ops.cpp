@@ -106,7 +106,7 @@ void parseBound(OpParser& parser, OpState& state, std::string_view keyword, std:
   state.setAttr(attr, Attr::of(parser.context(), map));
 }
 
-void parseFor(OpParser& parser, OpState& state) {
+void parseAffineFor(OpParser& parser, OpState& state) {
   const Type index = Type::index(parser.context());
   OpParser::Arguments arguments = {parser.argument(index)};
   parser.expect("=");
@@ -129,7 +129,7 @@ void printBound(OpPrinter& printer, const AffineMap& map, const Op* op, int firs
   }
 }
 
-void printFor(OpPrinter& printer, Op* op) {
+void printAffineFor(OpPrinter& printer, Op* op) {
   const AffineMap& lower = op->attr("lowerBoundMap").map();
   printBound(printer << " " << op->body().argument(0) << " = ", lower, op, 0, "max ");
   printBound(printer << " to ", op->attr("upperBoundMap").map(), op, lower.numInputs(), "min ");
@@ -144,7 +144,7 @@ Ints forSegments(Op* op) {
   return {op->attr("lowerBoundMap").map().numInputs(), op->attr("upperBoundMap").map().numInputs(), op->numResults()};
 }
 
-void verifyFor(Op* op) {
+void verifyAffineFor(Op* op) {
   for (std::string_view bound : {"lowerBoundMap", "upperBoundMap"}) {
     require(op->attr(bound, AttrKind::Map).map().numResults() > 0, op, "needs a bound with a result");
   }
@@ -210,11 +210,11 @@ void addAffineOps(Context& context) {
                       .operands = atLeast(0),
                       .results = atLeast(0),
                       .traits = kLoop | kSequential,
-                      .verify = verifyFor,
+                      .verify = verifyAffineFor,
                       .regions = 1,
                       .terminator = "affine.yield",
-                      .parse = parseFor,
-                      .print = printFor,
+                      .parse = parseAffineFor,
+                      .print = printAffineFor,
                       .segments = forSegments});
   context.registerOp(terminatorOp("affine.yield"));
   context.registerOp({.name = "affine.load",

@@ -8,7 +8,7 @@ namespace {
 
 constexpr int64_t kLargestSize = int64_t{1} << 40;
 
-enum class Holds : uint8_t { Flag, Integer, Integers, String, Strings, Symbol, Fields };
+enum class Holds : uint8_t { Flag, Number, Numbers, String, Strings, Symbol, Fields };
 using enum Holds;
 
 struct Declaration {
@@ -23,27 +23,23 @@ struct Declaration {
 
 using Declarations = std::span<const Declaration>;
 
-constexpr Declaration kTileFields[] = {{"sizes", Integers},
+constexpr Declaration kTileFields[] = {{"sizes", Numbers},
                                        {"distribution", Holds::Strings},
-                                       {.name = "multiples", .holds = Integers, .formerName = "granules"},
-                                       {"divided_by", Integers},
+                                       {.name = "multiples", .holds = Numbers, .formerName = "granules"},
+                                       {"divided_by", Numbers},
                                        {"in_blocks", Flag},
-                                       {.name = "inner_tile", .holds = Integer, .formerName = "piece"}};
+                                       {.name = "inner_tile", .holds = Number, .formerName = "piece"}};
 
 constexpr Declaration kRegisterFields[] = {
-    {"rows", Integer, 1, 32}, {"vectors", Integer, 1, 32}, {"lanes", Integer, 1, 64}, {"depth", Integer},
-    {"pack_columns", Flag},   {"pack_rows", Flag},         {"prefetch", Flag},        {"unroll", Integer, 1, 64},
-    {"few_rows", Integer},    {"wrap_rows", Flag},         {"pin_sums", Flag},        {"prefetch_results", Flag},
+    {"rows", Number, 1, 32}, {"vectors", Number, 1, 32}, {"lanes", Number, 1, 64}, {"depth", Number},
+    {"pack_columns", Flag},  {"pack_rows", Flag},        {"prefetch", Flag},       {"unroll", Number, 1, 64},
+    {"few_rows", Number},    {"wrap_rows", Flag},        {"pin_sums", Flag},       {"prefetch_results", Flag},
     {"prefetch_rows", Flag}};
 
-constexpr Declaration kVectorFields[] = {{"lanes", Integer, 0, 64},
-                                         {"accumulators", Integer, 1, 16},
-                                         {"block", Integer},
-                                         {"stream", Flag},
-                                         {"prefetch", Integer, 0, 1 << 20},
-                                         {"invert_divisors", Flag},
-                                         {"overlap", Integer, 0, 64},
-                                         {"simd_length", Integer, 0, 64}};
+constexpr Declaration kVectorFields[] = {
+    {"lanes", Number, 0, 64},   {"accumulators", Number, 1, 16},  {"block", Number},
+    {"stream", Flag},           {"prefetch", Number, 0, 1 << 20}, {"invert_divisors", Flag},
+    {"overlap", Number, 0, 64}, {"simd_length", Number, 0, 64}};
 
 constexpr Declaration kDeclarations[] = {
     {kReadOnly, Flag},
@@ -55,14 +51,14 @@ constexpr Declaration kDeclarations[] = {
     {kThreads, Flag},
     {kShares, Flag},
     {kSimd, Flag},
-    {kSimdLength, Integer, 1, 64},
-    {kUnroll, Integer},
+    {kSimdLength, Number, 1, 64},
+    {kUnroll, Number},
     {kKeepBranch, Flag},
     {kSerial, Flag},
     {kOrdered, Flag},
     {kFused, Flag},
-    {kOrder, Integers},
-    {.name = kUnrollAndJam, .holds = Integer, .formerName = "weft.abreast"},
+    {kOrder, Numbers},
+    {.name = kUnrollAndJam, .holds = Number, .formerName = "weft.abreast"},
     {kCold, Flag},
     {kHeadroom, Flag},
     {kInBlocks, Flag},
@@ -79,11 +75,11 @@ std::string unmetDemand(const Declaration& declared, Attr value) {
   const auto isString = [](Attr item) { return item.is(AttrKind::String); };
   switch (declared.holds) {
     case Flag: return value.is(AttrKind::Unit) || value.scalar().asInt() == 1 ? "" : "without a value, or left out";
-    case Integer:
+    case Number:
       return value.isInteger() && isInRange(value.scalar().asInt())
                  ? ""
                  : str("an integer from {} to {}", declared.least, declared.most);
-    case Integers:
+    case Numbers:
       return value.holdsInts() && allOf(value.ints(), isInRange)
                  ? ""
                  : str("a list of integers from {} to {}", declared.least, declared.most);

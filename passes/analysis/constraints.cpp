@@ -13,7 +13,7 @@ constexpr size_t kMostRows = 400;
 // The product of two such numbers, and the sum of two products, cannot overflow.
 constexpr int64_t kLargest = int64_t{1} << 30;
 
-bool isModest(const AffineExpr& row) {
+bool cannotOverflow(const AffineExpr& row) {
   const auto fits = [](int64_t number, int64_t limit) { return number >= -limit && number <= limit; };
   return fits(row.constant(), 2 * kLargest) &&
          allOf(row.terms(), [&](const AffineTerm& term) { return fits(term.coefficient, kLargest); });
@@ -42,7 +42,7 @@ AffineExpr dividedBy(const AffineExpr& row, int64_t divisor) {
 // Rows that grow too large are dropped, which only allows more solutions.
 bool eliminateEqualities(Constraints& system) {
   while (true) {
-    for (auto* rows : {&system.zero, &system.nonNegative}) std::erase_if(*rows, std::not_fn(isModest));
+    for (auto* rows : {&system.zero, &system.nonNegative}) std::erase_if(*rows, std::not_fn(cannotOverflow));
     if (system.zero.empty()) return true;
     AffineExpr& row = system.zero.back();
     const int64_t divisor = divisorOf(row);
@@ -67,7 +67,7 @@ bool tighten(std::vector<AffineExpr>& rows) {
   std::vector<AffineExpr> kept;
   for (const AffineExpr& given : rows) {
     if (given.terms().empty() && given.constant() < 0) return false;
-    if (given.terms().empty() || !isModest(given)) continue;
+    if (given.terms().empty() || !cannotOverflow(given)) continue;
     const AffineExpr row = dividedBy(given, divisorOf(given));
     const auto twin =
         std::ranges::find_if(kept, [&](const AffineExpr& other) { return (other - row).asConstant().has_value(); });

@@ -2,9 +2,10 @@
 // allocation of its own at the top of the function, which the emitter places in the caller's memory.
 #include "ir/dialects/array.h"
 #include "passes/analysis/in_place.h"
-#include "passes/builtin_passes.h"
-#include "passes/cleanup/carried.h"
-#include "passes/cleanup/symbols.h"
+#include "passes/buffer/passes.h"
+#include "passes/destinations/passes.h"
+#include "passes/transform/carried.h"
+#include "passes/transform/symbols.h"
 
 namespace weft {
 namespace {

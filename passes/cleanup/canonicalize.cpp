@@ -3,8 +3,8 @@
 #include "passes/cleanup/canonicalize.h"
 
 #include "ir/dialects/vector.h"
-#include "passes/builtin_passes.h"
-#include "passes/cleanup/carried.h"
+#include "passes/cleanup/passes.h"
+#include "passes/transform/carried.h"
 
 namespace weft {
 namespace {

@@ -1,7 +1,7 @@
 // Merges equal ops, those with regions included. Two reads are equal only while nothing writes between them.
 #include "ir/scoped_table.h"
 #include "passes/analysis/equivalence.h"
-#include "passes/builtin_passes.h"
+#include "passes/cleanup/passes.h"
 
 namespace weft {
 namespace {

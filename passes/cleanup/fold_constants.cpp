@@ -1,5 +1,5 @@
 // Computes at compile time the arrays that depend on constants alone, unless that would make them much larger.
-#include "passes/builtin_passes.h"
+#include "passes/cleanup/passes.h"
 #include "passes/schedule/cost_model.h"
 
 namespace weft {

@@ -3,7 +3,7 @@
 #include "ir/dialects/loops.h"
 #include "ir/support.h"
 #include "passes/analysis/aliasing.h"
-#include "passes/builtin_passes.h"
+#include "passes/cleanup/passes.h"
 
 namespace weft {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/dialects/array/nd.h"
-#include "passes/builtin_passes.h"
+#include "passes/import/passes.h"
 
 namespace weft {
 

@@ -1,7 +1,7 @@
 // Names all that a program needs and weft lacks in one error, before a later pass trips over the first of them.
-#include "passes/builtin_passes.h"
 #include "passes/import/importer.h"
 #include "passes/import/onnx/import.h"
+#include "passes/import/passes.h"
 
 namespace weft {
 namespace {

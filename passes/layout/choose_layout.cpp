@@ -3,11 +3,11 @@
 // holds from layer to layer. A small operand that is read many times across its rows is transposed once.
 #include "passes/analysis/body.h"
 #include "passes/analysis/contiguity.h"
-#include "passes/builtin_passes.h"
+#include "passes/layout/passes.h"
 #include "passes/layout/transposes.h"
 #include "passes/schedule/registers.h"
-#include "passes/tile/input_editor.h"
-#include "passes/tile/named_ops.h"
+#include "passes/transform/input_editor.h"
+#include "passes/transform/named_ops.h"
 
 namespace weft {
 namespace {

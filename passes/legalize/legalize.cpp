@@ -1,5 +1,5 @@
 // The last pass. It spells out what a host compiler would otherwise get wrong, so that the emitter only has to print.
-#include "passes/builtin_passes.h"
+#include "passes/legalize/passes.h"
 
 namespace weft {
 namespace {

@@ -2,7 +2,7 @@
 // OpenMP's threads.
 #include "ir/dialects/weft.h"
 #include "ir/limits.h"
-#include "passes/builtin_passes.h"
+#include "passes/loops/passes.h"
 
 namespace weft {
 namespace {
@@ -25,7 +25,7 @@ Ints dimensionsNamed(Loop loop, const Names& names) {
   return dims;
 }
 
-void requireNoOverflow(Loop loop, int dim, int64_t processors) {
+void requireStrideFits(Loop loop, int dim, int64_t processors) {
   const int64_t step = loop.step(dim).constantInt().value_or(1);
   const auto stride = checkedMultiply(step, processors);
   require(stride && checkedAdd(*stride, loop.upper(dim).constantInt().value_or(0)), loop.op(),
@@ -148,7 +148,7 @@ Pattern distributionPattern(DistributionOptions options) {
                       "needs a processor's id and count to be indices");
               require(number.constantInt().value_or(1) >= 1, op, "needs at least one processor for '{}'",
                       loop.distribution(static_cast<int>(dims[at])));
-              requireNoOverflow(loop, static_cast<int>(dims[at]), number.constantInt().value_or(1));
+              requireStrideFits(loop, static_cast<int>(dims[at]), number.constantInt().value_or(1));
             }
             return rewriter.update(op, [&] {
               for (int at = 0; at < count(dims); ++at) {
@@ -180,7 +180,7 @@ void distribute(Op* module, const PassOptions& options) {
     for (int64_t dim : dims) {
       const Processors& processors = grid.at(loop.distribution(static_cast<int>(dim)));
       if (processors.kind == Count::Callers) spmdFunctionAround(op);
-      requireNoOverflow(loop, static_cast<int>(dim), processors.number);
+      requireStrideFits(loop, static_cast<int>(dim), processors.number);
       total *= processors.number;
       require(total <= limits::kProcessors, op, "would have more than {} processors", limits::kProcessors);
     }

@@ -1,6 +1,6 @@
 // Leaves only the loops that C++ has: `scf.for`, and one-dimensional `scf.parallel` marked for threads or for SIMD.
 #include "ir/dialects/weft.h"
-#include "passes/builtin_passes.h"
+#include "passes/loops/passes.h"
 
 namespace weft {
 namespace {

@@ -2,8 +2,8 @@
 // element, and the outer loop combines the tiles.
 #include "passes/loops/parallel_tiling.h"
 
-#include "passes/builtin_passes.h"
-#include "passes/cleanup/shorthand.h"
+#include "passes/loops/passes.h"
+#include "passes/lower/shorthand.h"
 
 namespace weft {
 namespace {

@@ -1,7 +1,7 @@
 // Gives each loop that has a `weft.vectors` schedule one dimension, ready for vectors. A long float sum is cut into
 // blocks, and sums of f32 are carried across blocks and rows in f64, which keeps them as accurate as pairwise ones.
-#include "passes/builtin_passes.h"
 #include "passes/loops/parallel_tiling.h"
+#include "passes/loops/passes.h"
 #include "passes/schedule/schedule.h"
 
 namespace weft {

@@ -1,9 +1,9 @@
 // An `scf.parallel` becomes a `linalg.tiled_loop`, which `distribute` can spread over processors. Each iteration
 // stores its term of a reduction, and a loop afterwards combines them, so the result is the same on any number of
 // threads.
-#include "passes/builtin_passes.h"
-#include "passes/cleanup/shorthand.h"
 #include "passes/loops/parallel_tiling.h"
+#include "passes/loops/passes.h"
+#include "passes/lower/shorthand.h"
 #include "passes/schedule/schedule.h"
 
 namespace weft {

@@ -3,11 +3,11 @@
 #include "ir/dialects/vector.h"
 #include "ir/dialects/weft.h"
 #include "passes/analysis/aliasing.h"
-#include "passes/builtin_passes.h"
 #include "passes/loops/parallel_tiling.h"
-#include "passes/loops/widen.h"
+#include "passes/loops/passes.h"
 #include "passes/schedule/remarks.h"
 #include "passes/schedule/schedule.h"
+#include "passes/transform/widen.h"
 
 namespace weft {
 namespace {

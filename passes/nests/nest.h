@@ -2,7 +2,7 @@
 #pragma once
 
 #include "passes/analysis/dependence.h"
-#include "passes/builtin_passes.h"
+#include "passes/nests/passes.h"
 
 namespace weft {
 

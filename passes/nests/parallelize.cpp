@@ -1,10 +1,10 @@
 // Reorders serial loops so that the innermost runs along memory, and makes each parallel whose trips are independent.
 // The others are told why they stay serial.
 #include "ir/dialects/weft.h"
-#include "passes/cleanup/carried.h"
 #include "passes/nests/nest.h"
 #include "passes/schedule/cost_model.h"
 #include "passes/schedule/remarks.h"
+#include "passes/transform/carried.h"
 
 namespace weft {
 namespace {

@@ -2,8 +2,8 @@
 // memory, where the other passes find it, and memory that each trip writes before reading gets a copy of its own in
 // that trip.
 #include "passes/analysis/aliasing.h"
-#include "passes/buffer/promote.h"
 #include "passes/nests/nest.h"
+#include "passes/transform/promote.h"
 
 namespace weft {
 namespace {

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "passes/builtin_passes.h"
+#include "passes/schedule/passes.h"
 #include "passes/schedule/remarks.h"
 
 namespace weft {

@@ -14,10 +14,10 @@ namespace {
 // A multiply-add in registers, beside an elementwise step that goes through memory.
 constexpr double kContractionWork = 0.25;
 // The schedule must not depend on the number of threads, so it is priced for a common one.
-constexpr double kThreads = 4;
+constexpr double kPricedThreads = 4;
 // From here on tiles share out evenly enough.
 constexpr double kManyTiles = 12;
-constexpr double kStartingThreads = kWorkWorthThreads * (1 - 1 / kThreads);
+constexpr double kStartingThreads = kWorkWorthThreads * (1 - 1 / kPricedThreads);
 // Entering an op's loops for a tile, and its innermost loop for a row.
 constexpr double kStartingTile = 40;
 constexpr double kStartingRow = 16;
@@ -41,7 +41,7 @@ double priceOfByte(const Target& target, double bytes) {
   return 0.8;
 }
 
-double tripsOf(const Ints& loops, const Box& trips) {
+double volumeAlong(const Ints& loops, const Box& trips) {
   return volumeOf(mapped(loops, [&](int64_t loop) { return trips[loop]; }));
 }
 
@@ -57,7 +57,7 @@ Box tripsInTile(const Member& member, const Box& sizes, const Guess& guess) {
 
 bool isWorking(const Member& member) { return member.op->has(kStructured) && !Structured(member.op).fillValue(); }
 
-double workOf(const Member& member, const Box& trips) {
+double workInTile(const Member& member, const Box& trips) {
   if (!member.op->has(kStructured)) return 0;
   const Structured op(member.op);
   if (contractionForRegisters(member.op))
@@ -78,7 +78,7 @@ class Pricer {
     for (int64_t loop : candidate.tiledLoops()) {
       const bool isLast = loop == candidate.tiledLoops().back();
       const double size =
-          std::floor(static_cast<double>(tiles.sizes[loop]) / (isLast ? tripsOf(tiles.dividedBy, whole) : 1));
+          std::floor(static_cast<double>(tiles.sizes[loop]) / (isLast ? volumeAlong(tiles.dividedBy, whole) : 1));
       const double trips = std::ceil(whole[loop] / std::max(1.0, size));
       if (tiles.distribution[loop] != "none") shared *= trips;
       sizes[loop] =
@@ -86,7 +86,7 @@ class Pricer {
       numTiles *= whole[loop] / sizes[loop];
     }
     const double serial = numTiles * priceOfTile(candidate.group, sizes, tiles.innerTile > 0);
-    const double rounds = shared >= kManyTiles ? shared / kThreads : std::ceil(shared / kThreads);
+    const double rounds = shared >= kManyTiles ? shared / kPricedThreads : std::ceil(shared / kPricedThreads);
     return shared < 2 ? serial : serial * rounds / shared + kStartingThreads;
   }
 
@@ -95,7 +95,7 @@ class Pricer {
     if (!isWorking(member)) return 0;
     member.follows.assign(member.follows.size(), {});
     const double serial = priceOfTile({member}, {}, false);
-    return std::min(serial, serial / kThreads + kStartingThreads);
+    return std::min(serial, serial / kPricedThreads + kStartingThreads);
   }
 
  private:
@@ -151,7 +151,7 @@ class Pricer {
   }
 
   double priceOfWork(const Member& member, const Box& trips) const {
-    const double work = workOf(member, trips);
+    const double work = workInTile(member, trips);
     const auto loops = contractionForRegisters(member.op);
     const Box whole = guess_.extentsOf(member);
     if (!loops) {
@@ -167,7 +167,7 @@ class Pricer {
     const int right = columnOperand(op, *loops);
     const Value array = member.op->operand(right);
     const auto shortfall = [&](const Ints& set, double full) {
-      return std::max(1.0, std::min(full, tripsOf(set, whole)) / tripsOf(set, trips));
+      return std::max(1.0, std::min(full, volumeAlong(set, whole)) / volumeAlong(set, trips));
     };
     double price =
         work * shortfall(loops->m, kFullRows) * shortfall(loops->n, kFullColumnBytes / byteSize(array.type().dtype()));
@@ -176,11 +176,11 @@ class Pricer {
     Box batch = trips;
     for (int64_t loop : loops->batch) batch[loop] = 1;
     const double bytes = Footprint::of(array.type(), op.maps()[right], trips, whole).bytes;
-    const double blocks = std::ceil(tripsOf(loops->k, trips) / 512);
+    const double blocks = std::ceil(volumeAlong(loops->k, trips) / 512);
     const double block = Footprint::of(array.type(), op.maps()[right], batch, whole).bytes / blocks;
     const double beyondL2 =
         priceOfByte(target_, block) - priceOfByte(target_, static_cast<double>(target_.l2Bytes) / 2);
-    price += bytes * std::max(0.0, beyondL2) * std::ceil(tripsOf(loops->m, trips) / kFullRows);
+    price += bytes * std::max(0.0, beyondL2) * std::ceil(volumeAlong(loops->m, trips) / kFullRows);
     return price + (panelWidth(op.maps()[right], loops->column()) > 0 ? 0 : bytes * kPackingByte);
   }
 
@@ -216,7 +216,7 @@ Load Load::of(const Group& group, const Box& sizes, const Guess& guess) {
   const auto numWorking = std::ranges::count_if(group, isWorking);
   for (const Member& member : group) {
     const Box trips = tripsInTile(member, sizes, guess);
-    if (isWorking(member) || &member == &group.back()) load.work += workOf(member, trips);
+    if (isWorking(member) || &member == &group.back()) load.work += workInTile(member, trips);
     if (!isWorking(member) || numWorking < 2) continue;
     const Structured op(member.op);
     if (!contains(op.inputs(), op.output()))

@@ -2,8 +2,8 @@
 
 #include "ir/dialects/weft.h"
 #include "passes/analysis/aliasing.h"
-#include "passes/builtin_passes.h"
 #include "passes/schedule/cost_model.h"
+#include "passes/schedule/passes.h"
 
 namespace weft {
 namespace {
@@ -42,7 +42,7 @@ std::string whyStored(Value value) {
   return readers.empty() ? "" : "each tile of the op that reads it needs too much of it";
 }
 
-std::optional<int64_t> tripsOf(Op* op) {
+std::optional<int64_t> mostTripsOf(Op* op) {
   std::optional<int64_t> total = 1;
   for (const Range& range : Loop(op).hasRanges() ? Loop(op).ranges() : Ranges()) {
     const auto trips = range.trips().constantBound();
@@ -83,12 +83,12 @@ std::string whySerial(Op* loop) {
 }  // namespace
 
 bool isLong(Op* loop) {
-  if (tripsOf(loop).value_or(kFewTrips) < kFewTrips && loop->collect("scf.for").size() < 2) return false;
+  if (mostTripsOf(loop).value_or(kFewTrips) < kFewTrips && loop->collect("scf.for").size() < 2) return false;
   double work = workOf(loop->body());
   for (Op* outer = loop; outer; outer = outer->parentOp()) {
     if (!outer->has(kLoop)) continue;
-    if (!tripsOf(outer)) return true;
-    work *= static_cast<double>(*tripsOf(outer));
+    if (!mostTripsOf(outer)) return true;
+    work *= static_cast<double>(*mostTripsOf(outer));
   }
   return work >= kLongWork;
 }

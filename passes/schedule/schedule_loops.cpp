@@ -1,7 +1,7 @@
 // Chooses threads for outermost parallel loops, and vectors for innermost ones.
 #include "passes/analysis/aliasing.h"
-#include "passes/builtin_passes.h"
 #include "passes/schedule/cost_model.h"
+#include "passes/schedule/passes.h"
 
 namespace weft {
 namespace {
@@ -22,7 +22,7 @@ constexpr int64_t kShortRowInVectors = 256;
 // A longer step could overflow once tiles and threads multiply it.
 constexpr int64_t kLongestThreadedStep = int64_t{1} << 32;
 
-Shape tripsOf(Loop loop) {
+Shape tripCountsOf(Loop loop) {
   return mapped(loop.ranges(), [](const Range& range) {
     return range.trips().constant() ? std::max<int64_t>(0, range.trips().extent()) : dynamic;
   });
@@ -30,7 +30,7 @@ Shape tripsOf(Loop loop) {
 
 void scheduleThreads(Loop loop) {
   if (anyOf(loop.ranges(), [](const Range& range) { return range.step.extent() > kLongestThreadedStep; })) return;
-  const Shape trips = tripsOf(loop);
+  const Shape trips = tripCountsOf(loop);
   const auto workWithin = [&](int dim) {
     double work = std::max(1.0, workOf(loop.body()));
     for (int64_t inner : subrange(trips, dim + 1)) work *= static_cast<double>(inner == dynamic ? 1 : inner);
@@ -62,7 +62,7 @@ void scheduleThreads(Loop loop) {
 
 // A loop that the user tiled, but gave no names to distribute by.
 void nameFirstParallelLoop(Loop loop) {
-  const Shape trips = tripsOf(loop);
+  const Shape trips = tripCountsOf(loop);
   double work = workOf(loop.body());
   for (int64_t each : trips) work *= static_cast<double>(each == dynamic ? kAssumedExtent : each);
   if (work < kWorkWorthThreads) return;

@@ -5,9 +5,9 @@
 #include "ir/dialects/weft.h"
 #include "passes/analysis/body.h"
 #include "passes/analysis/contiguity.h"
-#include "passes/builtin_passes.h"
 #include "passes/schedule/candidate.h"
 #include "passes/schedule/order.h"
+#include "passes/schedule/passes.h"
 #include "passes/schedule/registers.h"
 
 namespace weft {

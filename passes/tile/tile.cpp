@@ -5,9 +5,9 @@
 #include "passes/analysis/body.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/analysis/group.h"
-#include "passes/builtin_passes.h"
 #include "passes/schedule/schedule.h"
-#include "passes/tile/named_ops.h"
+#include "passes/tile/passes.h"
+#include "passes/transform/named_ops.h"
 
 namespace weft {
 namespace {

@@ -246,7 +246,7 @@ void runConcat(Machine& machine, Op* op) {
   machine.give(op, result);
 }
 
-constexpr Meaning kMeanings[] = {
+constexpr Meaning kArrayMeanings[] = {
     {"array.iota", runIota},          {"array.reindex", runReindex},   {"array.gather", runGather},
     {"array.scatter_at", runScatter}, {"array.contract", runContract}, {"array.reduce", runReduce},
     {"array.scan", runScan},          {"array.concat", runConcat},     {"tensor.concat", runConcat},
@@ -254,7 +254,7 @@ constexpr Meaning kMeanings[] = {
 
 }  // namespace
 
-std::span<const Meaning> arrayMeanings() { return kMeanings; }
+std::span<const Meaning> arrayMeanings() { return kArrayMeanings; }
 
 void runComposite(Machine& machine, Op* op) {
   Datum result = std::move(machine.run(machine.definitionOf(op), machine.take(op))[0]);

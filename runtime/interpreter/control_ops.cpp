@@ -151,7 +151,7 @@ constexpr int64_t kInterpretedThreads = 3;
 // The interpreter has no addresses, and a program must be right for any.
 constexpr int64_t kInterpretedSkew = 3;
 
-constexpr Meaning kMeanings[] = {
+constexpr Meaning kControlMeanings[] = {
     {"scf.for", runFor},
     {"affine.for", runAffineFor},
     {"scf.parallel", runParallel},
@@ -171,6 +171,6 @@ constexpr Meaning kMeanings[] = {
 
 }  // namespace
 
-std::span<const Meaning> controlMeanings() { return kMeanings; }
+std::span<const Meaning> controlMeanings() { return kControlMeanings; }
 
 }  // namespace weft

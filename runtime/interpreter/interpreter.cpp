@@ -1,5 +1,5 @@
 #include "ir/dialects/array.h"
-#include "passes/cleanup/shorthand.h"
+#include "passes/lower/shorthand.h"
 #include "runtime/interpreter/meanings.h"
 
 namespace weft {

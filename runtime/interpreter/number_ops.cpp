@@ -162,7 +162,7 @@ void runLoopIndex(Machine& machine, Op* op) {
 }
 
 // clang-format off
-constexpr Meaning kMeanings[] = {
+constexpr Meaning kNumberMeanings[] = {
     {"arith.constant", nullptr, prepareConstant},   {"builtin.unrealized_conversion_cast", runConversion},
     {"affine.apply", nullptr, prepareAffine},       {"affine.min", nullptr, prepareAffine},
     {"affine.max", nullptr, prepareAffine},         {"linalg.index", runLoopIndex},
@@ -179,7 +179,7 @@ constexpr Meaning kMeanings[] = {
 
 }  // namespace
 
-std::span<const Meaning> numberMeanings() { return kMeanings; }
+std::span<const Meaning> numberMeanings() { return kNumberMeanings; }
 
 Action prepareScalarOp(Op* op) {
   return [function = RowFunction(op), operands = op->operands(), result = op->result()](Machine& machine) {

@@ -121,7 +121,7 @@ void runExpand(Machine& machine, Op* op) {
 }
 
 // clang-format off
-constexpr Meaning kMeanings[] = {
+constexpr Meaning kViewMeanings[] = {
     {"memref.alloc", runAllocation},          {"memref.alloca", runAllocation},     {"tensor.empty", runAllocation},
     {"weft.arena", runAllocation},            {"memref.dealloc", runDealloc},       {"memref.view", runBytesView},
     {"memref.dim", runDim},                   {"tensor.dim", runDim},
@@ -137,6 +137,6 @@ constexpr Meaning kMeanings[] = {
 
 }  // namespace
 
-std::span<const Meaning> viewMeanings() { return kMeanings; }
+std::span<const Meaning> viewMeanings() { return kViewMeanings; }
 
 }  // namespace weft

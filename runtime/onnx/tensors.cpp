@@ -17,10 +17,10 @@ enum TensorField : uint8_t {
   kDims = 1,
   kDataType = 2,
   kSegment = 3,
-  kFloats = 4,
+  kFloatData = 4,
   kName = 8,
   kRaw = 9,
-  kDoubles = 10,
+  kDoubleData = 10,
   kExternal = 13,
   kLocation = 14
 };
@@ -71,7 +71,7 @@ std::string externalBytes(const Message& tensor, const fs::path& model, int64_t 
 
 std::string listedBytes(const Message& tensor, DType type) {
   const int field = infoOf(type).onnxField;
-  if (field == kFloats || field == kDoubles) return tensor.fixed(field, byteSize(type));
+  if (field == kFloatData || field == kDoubleData) return tensor.fixed(field, byteSize(type));
   const Ints numbers = tensor.integers(field);
   std::string bytes(numbers.size() * byteSize(type), '\0');
   for (size_t at = 0; at < numbers.size(); ++at)

@@ -27,8 +27,8 @@ TEST_CASE("each folder includes only those below it") {
 }
 
 TEST_CASE("the folders of passes include each other one way") {
-  const Strings order = {"analysis", "schedule", "cleanup", "loops",  "buffer",  "nests",
-                         "tile",     "layout",   "array",   "import", "legalize"};
+  const Strings order = {"analysis", "transform",    "schedule", "cleanup", "import", "lower", "nests",  "algebra",
+                         "layout",   "destinations", "tile",     "buffer",  "vector", "loops", "memory", "legalize"};
   for (const std::string& file : sourceFiles("passes", ".h") + sourceFiles("passes", ".cpp")) {
     for (const std::string& line : split(readSource(file), '\n')) {
       if (split(file, '/').size() < 3 || !line.starts_with("#include \"passes/") || split(line, '/').size() < 3)

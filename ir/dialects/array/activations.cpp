@@ -9,14 +9,14 @@ Expr buildSigmoid(const Call& call) {
   return sigmoid(call[0]);
 }
 
-constexpr Composite kOps[] = {
+constexpr Composite kActivationOps[] = {
     {"array.clip", 3, "", [](const Call& call) { return min(max(call[0], call[1]), call[2]); }},
     {"array.relu", 1, "", [](const Call& call) { return max(call[0], 0.0); }},
     {"array.sigmoid", 1, "", buildSigmoid}};
 
 }  // namespace
 
-std::span<const Composite> activationOps() { return kOps; }
+std::span<const Composite> activationOps() { return kActivationOps; }
 
 Expr sigmoid(Expr x) { return 1.0 / (1.0 + exp(-x)); }
 

@@ -82,7 +82,7 @@ Value shiftRight(Builder& builder, const Values& x, Type type) {
 }
 
 // Functions of floats, such as exp and sin, need no row: they follow from the table of scalar ops.
-constexpr ElementwiseOp kOps[] = {
+constexpr ElementwiseOp kElementwiseOps[] = {
     {"array.neg", 1, Numbers, "arith.negf", "", "", negate},
     {"array.abs", 1, Numbers, "math.absf", "math.absi", "="},
     {"array.sign", 1, Numbers, "", "", "", sign},
@@ -119,10 +119,10 @@ constexpr ElementwiseOp kOps[] = {
 
 }  // namespace
 
-std::span<const ElementwiseOp> elementwiseOps() { return kOps; }
+std::span<const ElementwiseOp> elementwiseOps() { return kElementwiseOps; }
 
 ElementwiseOp findElementwise(Context& context, std::string_view opName) {
-  if (const ElementwiseOp* row = findNamed(kOps, opName)) return *row;
+  if (const ElementwiseOp* row = findNamed(kElementwiseOps, opName)) return *row;
   const OpDef& def = *context.findOp(opName);
   return {def.name, def.operands.least, Floats, def.elementwise->name};
 }

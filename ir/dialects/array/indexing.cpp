@@ -9,7 +9,7 @@ int64_t axisFor(const Call& call) {
   return call.integer("axis", call.tensor(0).rank() == 1 ? std::optional(0) : std::nullopt);
 }
 
-constexpr Composite kOps[] = {
+constexpr Composite kIndexingOps[] = {
     {"array.take", 2, "axis", [](const Call& call) { return take(call.tensor(0), call[1], axisFor(call)); }},
     {"array.take_along", 2, "axis",
      [](const Call& call) { return takeAlong(call.tensor(0), call.tensor(1), axisFor(call)); }},
@@ -19,7 +19,7 @@ constexpr Composite kOps[] = {
 
 }  // namespace
 
-std::span<const Composite> indexingOps() { return kOps; }
+std::span<const Composite> indexingOps() { return kIndexingOps; }
 
 // The least and greatest index are checked beforehand, which leaves the loops that use them free to run on threads.
 Expr checkedIndices(Expr at, Expr x, int axis) {

@@ -122,16 +122,17 @@ Expr buildWindows(const Call& call) {
                  call.integers("strides", ones), call.integers("dilations", ones));
 }
 
-constexpr Composite kOps[] = {{"array.slice", atLeast(1), kSubscripts,
-                               [](const Call& call) { return slice(call.tensor(0), subscriptsOf(call, 1)); }},
-                              {"array.update", atLeast(2), kSubscripts,
-                               [](const Call& call) { return update(call.tensor(0), subscriptsOf(call, 2), call[1]); }},
-                              {"array.pad", {1, 2}, "low high mode", buildPad},
-                              {"array.windows", 1, "axes sizes strides dilations", buildWindows}};
+constexpr Composite kPartOps[] = {
+    {"array.slice", atLeast(1), kSubscripts,
+     [](const Call& call) { return slice(call.tensor(0), subscriptsOf(call, 1)); }},
+    {"array.update", atLeast(2), kSubscripts,
+     [](const Call& call) { return update(call.tensor(0), subscriptsOf(call, 2), call[1]); }},
+    {"array.pad", {1, 2}, "low high mode", buildPad},
+    {"array.windows", 1, "axes sizes strides dilations", buildWindows}};
 
 }  // namespace
 
-std::span<const Composite> partOps() { return kOps; }
+std::span<const Composite> partOps() { return kPartOps; }
 
 Expr slice(Expr x, const Subscripts& subscripts) {
   const Part part = partOf(x, subscripts);

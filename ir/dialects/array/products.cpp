@@ -108,13 +108,13 @@ Expr buildEinsum(const Call& call) {
   return einsum(call.text("spec"), call.operands());
 }
 
-constexpr Composite kOps[] = {{"array.matmul", 2, "", buildMatmul},
-                              {"array.einsum", atLeast(1), "spec", buildEinsum},
-                              {"array.conv", 2, "strides dilations low high groups reassoc", buildConv}};
+constexpr Composite kProductOps[] = {{"array.matmul", 2, "", buildMatmul},
+                                     {"array.einsum", atLeast(1), "spec", buildEinsum},
+                                     {"array.conv", 2, "strides dilations low high groups reassoc", buildConv}};
 
 }  // namespace
 
-std::span<const Composite> productOps() { return kOps; }
+std::span<const Composite> productOps() { return kProductOps; }
 
 Expr matmul(Expr a, Expr b) {
   if (a.rank() == 0 || b.rank() == 0) fail("cannot multiply {} by {}: each needs an axis", a.type(), b.type());

@@ -39,7 +39,7 @@ Expr running(const Call& call, std::string_view combine) {
   return scan(call.tensor(0, Accepts::Numbers), combine, onlyAxis(call));
 }
 
-constexpr Composite kOps[] = {
+constexpr Composite kReductionOps[] = {
     {"array.reduce_sum", 1, "axes keepdims", [](const Call& call) { return total(call, "add"); }},
     {"array.reduce_prod", 1, "axes keepdims", [](const Call& call) { return total(call, "mul"); }},
     {"array.reduce_min", 1, "axes keepdims", [](const Call& call) { return extreme(call, "min"); }},
@@ -57,7 +57,7 @@ constexpr Composite kOps[] = {
 
 }  // namespace
 
-std::span<const Composite> reductionOps() { return kOps; }
+std::span<const Composite> reductionOps() { return kReductionOps; }
 
 Expr mean(Expr x, const Ints& axes, bool keepDims) {
   Index terms = 1;

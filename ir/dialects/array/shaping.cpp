@@ -108,13 +108,13 @@ Expr buildBroadcast(const Call& call) {
                    }));
 }
 
-constexpr Composite kOps[] = {{"array.transpose", 1, "perm", buildTranspose},
-                              {"array.reshape", atLeast(1), "", buildReshape},
-                              {"array.broadcast", atLeast(1), "", buildBroadcast}};
+constexpr Composite kShapingOps[] = {{"array.transpose", 1, "perm", buildTranspose},
+                                     {"array.reshape", atLeast(1), "", buildReshape},
+                                     {"array.broadcast", atLeast(1), "", buildBroadcast}};
 
 }  // namespace
 
-std::span<const Composite> shapingOps() { return kOps; }
+std::span<const Composite> shapingOps() { return kShapingOps; }
 
 Expr transpose(Expr x, const Ints& permutation) {
   const Ints axes = mapped(permutation, [&](int64_t axis) -> int64_t { return x.axis(axis); });

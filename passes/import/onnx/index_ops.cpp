@@ -83,7 +83,7 @@ Results oneHot(const Node& node, Name /*name*/) {
                value(0));
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kIndexRules[] = {
     {"Gather", 2, "axis", gatherSlices},
     {"GatherElements", 2, "axis", gatherElements},
     {"GatherND", 2, "batch_dims", gatherTuples},
@@ -95,6 +95,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-std::span<const Rule> indexRules() { return kRules; }
+std::span<const Rule> indexRules() { return kIndexRules; }
 
 }  // namespace weft::onnx

@@ -17,7 +17,7 @@ Results chained(const Node& node, Name name) {
   return result;
 }
 
-Results average(const Node& node, Name name) { return chained(node, name)[0] / count(node.inputs()); }
+Results meanOfInputs(const Node& node, Name name) { return chained(node, name)[0] / count(node.inputs()); }
 Results modulo(const Node& node, Name /*name*/) { return direct(node, node.flag("fmod") ? "rem" : "mod"); }
 Results shift(const Node& node, Name /*name*/) {
   return direct(node, node.text("direction") == "LEFT" ? "shl" : "shr");
@@ -141,7 +141,7 @@ constexpr Rule binary(Name name, Name arrayOp) { return {name, 2, "", direct, ar
 constexpr Rule activates(Name name, Name attrs = "") { return {name, 1, attrs, activation, name}; }
 
 // clang-format off
-constexpr Rule kRules[] = {
+constexpr Rule kMathRules[] = {
     unary("Abs", "abs"),      unary("Acos", "acos"),    unary("Acosh", "acosh"),  unary("Asin", "asin"),
     unary("Asinh", "asinh"),  unary("Atan", "atan"),    unary("Atanh", "atanh"),  unary("Ceil", "ceil"),
     unary("Cos", "cos"),      unary("Cosh", "cosh"),    unary("Erf", "erf"),      unary("Exp", "exp"),
@@ -166,7 +166,7 @@ constexpr Rule kRules[] = {
     {"Identity", 1, "", chained},
     {"IsInf", 1, "detect_negative detect_positive", isInfinite, "isinf"},
     {"Max", atLeast(1), "", chained, "max"},
-    {"Mean", atLeast(1), "", average, "add"},
+    {"Mean", atLeast(1), "", meanOfInputs, "add"},
     {"Min", atLeast(1), "", chained, "min"},
     {"Mod", 2, "fmod", modulo},
     {"Pow", 2, "", power, "pow"},
@@ -180,7 +180,7 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-std::span<const Rule> mathRules() { return kRules; }
+std::span<const Rule> mathRules() { return kMathRules; }
 
 Expr broadcasting(Name name, const Exprs& operands) {
   const Exprs stretched = stretchOnes(operands);

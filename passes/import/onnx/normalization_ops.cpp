@@ -92,7 +92,7 @@ Results localResponseNorm(const Node& node, Name /*name*/) {
                            node.real("beta", 0.75)});
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kNormalizationRules[] = {
     {"BatchNormalization", 5, "epsilon momentum spatial training_mode=0", batchNorm},
     {"GroupNormalization", 3, "epsilon num_groups stash_type=1", groupNorm},
     {"InstanceNormalization", 3, "epsilon", instanceNorm},
@@ -104,7 +104,7 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-std::span<const Rule> normalizationRules() { return kRules; }
+std::span<const Rule> normalizationRules() { return kNormalizationRules; }
 
 Expr perAxis(Expr parameter, Expr x, int64_t axis) {
   return parameter.type().numElements() == 1 ? reshape(parameter, Indices())

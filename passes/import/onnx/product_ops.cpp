@@ -104,7 +104,7 @@ Results quantizedConvolution(const Node& node, Name /*name*/) {
 constexpr Name kConvolutionAttrs =
     "auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER dilations group kernel_shape pads strides";
 
-constexpr Rule kRules[] = {
+constexpr Rule kProductRules[] = {
     {"ConvInteger", {2, 4}, kConvolutionAttrs, integerConvolution},
     {"DequantizeLinear", {2, 3}, "axis block_size=0 output_dtype=TYPE", dequantize},
     {"DynamicQuantizeLinear", 1, "", quantizeDynamically},
@@ -119,6 +119,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-std::span<const Rule> productRules() { return kRules; }
+std::span<const Rule> productRules() { return kProductRules; }
 
 }  // namespace weft::onnx

@@ -174,13 +174,13 @@ Results recurrent(const Node& node, Name name) {
 
 #define RECURRENT \
   "activation_alpha activation_beta activations clip direction=forward|reverse|bidirectional hidden_size layout "
-constexpr Rule kRules[] = {{"GRU", {3, 6}, RECURRENT "linear_before_reset", recurrent, "GRU"},
-                           {"LSTM", {3, 8}, RECURRENT "input_forget=0", recurrent, "LSTM"},
-                           {"RNN", {3, 6}, RECURRENT, recurrent, "RNN"}};
+constexpr Rule kRecurrentRules[] = {{"GRU", {3, 6}, RECURRENT "linear_before_reset", recurrent, "GRU"},
+                                    {"LSTM", {3, 8}, RECURRENT "input_forget=0", recurrent, "LSTM"},
+                                    {"RNN", {3, 6}, RECURRENT, recurrent, "RNN"}};
 #undef RECURRENT
 
 }  // namespace
 
-std::span<const Rule> recurrentRules() { return kRules; }
+std::span<const Rule> recurrentRules() { return kRecurrentRules; }
 
 }  // namespace weft::onnx

@@ -83,7 +83,7 @@ constexpr Rule reduces(Name name, Results (*build)(const Node&, Name), Name comb
   return {name, {1, 2}, "axes keepdims noop_with_empty_axes", build, combine};
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kReductionRules[] = {
     {"ArgMax", 1, "axis keepdims select_last_index", position, "max"},
     {"ArgMin", 1, "axis keepdims select_last_index", position, "min"},
     {"CumProd", 2, "exclusive reverse", running, "mul"},
@@ -105,6 +105,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-std::span<const Rule> reductionRules() { return kRules; }
+std::span<const Rule> reductionRules() { return kReductionRules; }
 
 }  // namespace weft::onnx

@@ -104,7 +104,7 @@ Results unsqueeze(const Node& node, Name /*name*/) {
                  }));
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kReshapeRules[] = {
     {"Flatten", 1, "axis", flatten},
     {"Reshape", 2, "allowzero", reshapeTo},
     {"Squeeze", {1, 2}, "axes", squeeze},
@@ -113,6 +113,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-std::span<const Rule> reshapeRules() { return kRules; }
+std::span<const Rule> reshapeRules() { return kReshapeRules; }
 
 }  // namespace weft::onnx

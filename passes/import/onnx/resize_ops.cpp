@@ -146,7 +146,7 @@ Results resize(const Node& node, Name name) {
 }
 
 // The last three attributes of Resize matter only in the modes that it refuses.
-constexpr Rule kRules[] = {
+constexpr Rule kResizeRules[] = {
     {"Resize",
      {2, 4},
      "antialias=0 axes keep_aspect_ratio_policy=stretch|not_larger|not_smaller mode=nearest|linear "
@@ -160,6 +160,6 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-std::span<const Rule> resizeRules() { return kRules; }
+std::span<const Rule> resizeRules() { return kResizeRules; }
 
 }  // namespace weft::onnx

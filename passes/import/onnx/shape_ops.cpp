@@ -245,7 +245,7 @@ Results moveBlocks(const Node& node, Name direction) {
   return reshape(blocks, Indices{e[0], channels, e[2] * block, e[3] * block});
 }
 
-constexpr Rule kRules[] = {
+constexpr Rule kShapeRules[] = {
     {"Concat", atLeast(1), "axis", concatenate},
     {"Constant", 0, "value value_float value_floats value_int value_ints", constant},
     {"ConstantOfShape", 1, "value", constantOfShape},
@@ -266,7 +266,7 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-std::span<const Rule> shapeRules() { return kRules; }
+std::span<const Rule> shapeRules() { return kShapeRules; }
 
 Expr padOrCrop(Expr x, const Indices& low, const Indices& high, Name mode, Expr value) {
   Scope& scope = x.scope();

@@ -139,7 +139,7 @@ Results globalPool(const Node& node, Name combine) {
 }
 
 #define WINDOW "auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER dilations kernel_shape pads strides "
-constexpr Rule kRules[] = {
+constexpr Rule kWindowRules[] = {
     {"AveragePool", 1, WINDOW "ceil_mode count_include_pad", pool, "add"},
     {"Conv", {2, 3}, WINDOW "group", convolution},
     {"ConvTranspose", {2, 3}, WINDOW "group output_padding output_shape", transposedConvolution},
@@ -151,7 +151,7 @@ constexpr Rule kRules[] = {
 
 }  // namespace
 
-std::span<const Rule> windowRules() { return kRules; }
+std::span<const Rule> windowRules() { return kWindowRules; }
 
 // ONNX leaves it to the runtime how a convolution is rounded.
 Expr convolve(const Node& node, Expr x, Expr w) {

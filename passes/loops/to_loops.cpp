@@ -1,0 +1,260 @@
+// Structured ops on memrefs become loops around their scalar bodies.
+#include "passes/analysis/aliasing.h"
+#include "passes/analysis/body.h"
+#include "passes/loops/merge_rows.h"
+#include "passes/loops/passes.h"
+#include "passes/schedule/schedule.h"
+#include "passes/transform/named_ops.h"
+
+namespace weft {
+namespace {
+
+constexpr int64_t kMostJammed = 16;
+
+enum class Style : uint8_t {
+  Serial,     ///< every loop is an `scf.for`
+  Parallel,   ///< parallel loops are `scf.parallel`
+  Scheduled,  ///< also follows `weft.order`, and innermost reductions are `scf.parallel` too
+};
+
+class LoopBuilder {
+ public:
+  LoopBuilder(Rewriter& rewriter, const Structured& op, Style style)
+      : rewriter_(rewriter),
+        op_(op),
+        style_(mayOverlap(op) ? Style::Serial : style),
+        extents_(op.extents(rewriter)),
+        point_(extents_.size()),
+        order_(iota(op.numLoops())) {
+    if (style_ != Style::Scheduled) return;
+    if (op.op()->attr(kOrder)) {
+      require(std::ranges::is_permutation(op.op()->intsAttr(kOrder), order_), op.op(),
+              "needs '{}' to list each of its loops once", kOrder);
+      order_ = op.op()->intsAttr(kOrder);
+    }
+    std::erase_if(order_, [&](int64_t loop) { return extents_[loop] == 1; });
+  }
+
+  Outcome run() {
+    if (op_.overwrites()) zeroEmptySum();
+    const bool endsInReduction = !order_.empty() && !op_.isParallel()[order_.back()];
+    const bool staysInVariables =
+        (op_.isRegroupable() || (op_.isOrdered() && op_.numOutputs() == 1)) && op_.isPure() && !op_.overwrites() &&
+        op_.outputMap().isProjection() &&
+        allOf(op_.reductionLoops(), [&](int64_t loop) { return !op_.outputMap().usesDim(static_cast<int>(loop)); });
+    reduces_ = style_ == Style::Scheduled && endsInReduction && staysInVariables;
+    if (reduces_)
+      std::stable_partition(order_.begin(), order_.end(), [&](int64_t loop) { return op_.isParallel()[loop]; });
+    fill_ = reduces_ ? fillBefore(op_) : nullptr;
+    if (reduces_ && op_.op()->attr(kUnrollAndJam))
+      jammed_ = std::clamp<int64_t>(op_.op()->intAttr(kUnrollAndJam), 1, kMostJammed);
+    // Short last loops are spelled out, which leaves the one in front of them to the vectors.
+    if (style_ == Style::Scheduled) spelledOut_ = spelledOutLoops(op_);
+    std::erase_if(order_, [&](int64_t loop) { return contains(spelledOut_, loop); });
+    build(0);
+    if (outermost_) outermost_->setAttr(kNote, note());
+    if (fill_) rewriter_.erase(fill_);
+    return rewriter_.erase(op_.op());
+  }
+
+ private:
+  // A fill has no note of its own, since most become the start of a sum.
+  Attr note() const {
+    if (op_.op()->attr(kNote) || !op_.fillValue()) return op_.op()->attr(kNote);
+    const Value target = underlying(op_.output());
+    return rewriter_.stringAttr(str("the initial value of {}", target.nameOr("a temporary")));
+  }
+
+  Values addressOf(int operand) {
+    return Values{op_.op()->operand(operand)} + materialize(rewriter_, Index::apply(op_.maps()[operand], point_));
+  }
+
+  // The scalar form of an overwriting op acts on the first step of the sum, which an empty sum lacks.
+  void zeroEmptySum() {
+    const Index depth = extents_[op_.reductionLoops()[0]];
+    if (depth.constant().value_or(0) > 0) return;
+    const auto zero = [&] {
+      Op* fill =
+          buildNamed(rewriter_, "linalg.fill", {rewriter_.constant(op_.output().type().element(), 0)}, op_.output());
+      rewriter_.insertBefore(fill);
+      LoopBuilder(rewriter_, Structured(fill), style_).run();
+      return Values();
+    };
+    buildIf(rewriter_, compare(rewriter_, "eq", depth.materialize(rewriter_), rewriter_.index(0)), zero,
+            [] { return Values(); });
+  }
+
+  // Copies the body but for `omitted`, and gives what stands for its values.
+  Mapping evaluate(const Op* omitted, Value total = {}) {
+    Mapping values;
+    for (const Use& use : op_.op()->uses()) {
+      const Value argument = op_.body().argument(use.position());
+      const bool isOutput = use.position() >= op_.numInputs();
+      if (!argument.isUsed() || (isOutput && omitted)) continue;
+      Value element = isOutput && total               ? total
+                      : use.value().type().isScalar() ? use.value()
+                                                      : rewriter_.make("memref.load", addressOf(use.position()));
+      if (isOutput && op_.overwrites()) {
+        const Value isFirst =
+            compare(rewriter_, "eq", point_[op_.reductionLoops()[0]].materialize(rewriter_), rewriter_.index(0));
+        element = rewriter_.make("arith.select", {isFirst, rewriter_.constant(element.type(), 0), element});
+      }
+      values.map(argument, element);
+    }
+    cloneBodyAt(
+        rewriter_, op_, [this](int loop) { return point_[loop]; }, values, omitted);
+    return values;
+  }
+
+  void enter(const Ints& loops, const Values& variables) {
+    Op* loop = variables[0].region()->parentOp();
+    if (!outermost_) outermost_ = loop;
+    if (isConcurrentLoop(loop)) loop->setAttr(kSerial, op_.op()->attr(kSerial));
+    for (int at = 0; at < count(loops); ++at) point_[loops[at]] = variables[at].named(loopName(loops[at]));
+  }
+
+  Ranges rangesOf(const Ints& loops) const {
+    return mapped(loops, [&](int64_t loop) { return Range{0, extents_[loop]}; });
+  }
+
+  // One result, or with several positions along the loop `across` one for each.
+  void buildReduction(const Ints& loops, int64_t across = -1, const Indices& positions = {0}) {
+    const auto forEachResult = [&](FunctionRef<Value(int64_t)> build) {
+      return mapped(iota(count(positions)), [&](int64_t at) {
+        if (across >= 0) point_[across] = positions[at];
+        return build(at);
+      });
+    };
+    const Values inits = forEachResult(
+        [&](int64_t) { return fill_ ? fill_->operand(0) : rewriter_.make("memref.load", addressOf(op_.numInputs())); });
+    const auto stepInOrder = [&](const Values& totals) {
+      return forEachResult([&](int64_t at) { return evaluate(nullptr, totals[at])(op_.body().back()->operand(0)); });
+    };
+    const auto terms = [&](const Values& variables, const Values&) {
+      enter(loops, variables);
+      return forEachResult(
+          [&](int64_t) { return evaluate(op_.body().back()->operand(0).definingOp())(op_.accumulation()->second); });
+    };
+    const auto reducerFor = [&](Value init) {
+      return buildReducer(rewriter_, *op_.accumulation()->first, init.type());
+    };
+    const Values totals =
+        op_.isOrdered()
+            ? buildInOrder(loops, inits, stepInOrder)
+            : buildParallel(rewriter_, rangesOf(loops), inits, mapped(inits, reducerFor), terms).op()->results();
+    forEachResult([&](int64_t at) {
+      rewriter_.create("memref.store", Values{totals[at]} + addressOf(op_.numInputs()));
+      return totals[at];
+    });
+  }
+
+  Values buildInOrder(const Ints& loops, const Values& totals, FunctionRef<Values(const Values&)> step) {
+    if (loops.empty()) return step(totals);
+    const auto body = [&](const Values& variable, const Values& carried) {
+      enter({loops[0]}, variable);
+      for (Value total : carried) total.named(carried.size() == 1 ? "total" : str("total{}", total.position() - 1));
+      return buildInOrder(subrange(loops, 1), carried, step);
+    };
+    return buildFor(rewriter_, rangesOf(loops)[0], "", totals, body).op()->results();
+  }
+
+  // Positions past the end repeat the last one, which stores the same result again.
+  void buildJammed(int position) {
+    const int64_t across = order_[position];
+    const Index extent = extents_[across];
+    const auto body = [&](const Values& variables, const Values&) {
+      enter({across}, variables);
+      buildReduction(subrange(order_, position + 1), across, mapped(iota(jammed_), [&](int64_t at) {
+                       const Index wanted = Index(variables[0]) + at;
+                       return at == 0 || extent.isMultipleOf(jammed_)
+                                  ? wanted
+                                  : minOf(rewriter_, {wanted, extent - 1}, str("{}_{}", loopName(across), at));
+                     }));
+      return Values();
+    };
+    buildParallel(rewriter_, {{0, extent, jammed_}}, {}, {}, body);
+  }
+
+  bool isJammed(int position) const {
+    return jammed_ > 1 && isParallel(order_[position]) && !op_.isParallel()[order_[position + 1]];
+  }
+
+  void buildBody() {
+    std::vector<Values> stores;
+    const int64_t numPoints = product(mapped(spelledOut_, [&](int64_t loop) { return extents_[loop].extent(); }));
+    for (int64_t number = 0; number < numPoints; ++number) {
+      int64_t stride = numPoints;
+      for (int64_t loop : spelledOut_) {
+        stride /= extents_[loop].extent();
+        point_[loop] = number / stride % extents_[loop].extent();
+      }
+      const Values results = evaluate(nullptr)(op_.body().back()->operands());
+      for (int at = 0; at < count(results); ++at)
+        stores.push_back(Values{results[at]} + addressOf(op_.numInputs() + at));
+    }
+    for (const Values& operands : stores) rewriter_.create("memref.store", operands);
+  }
+
+  // Iterations that share an output element cannot run at once, whatever their iterator says.
+  bool isParallel(int64_t loop) const {
+    const auto isOwnAxis = [&](const AffineMap& map) { return contains(map.dims(), loop); };
+    return style_ != Style::Serial && op_.isParallel()[loop] && allOf(subrange(op_.maps(), op_.numInputs()), isOwnAxis);
+  }
+
+  void build(int position) {
+    if (position == count(order_)) return buildBody();
+    if (reduces_ && !op_.isParallel()[order_[position]]) return buildReduction(subrange(order_, position));
+    if (isJammed(position)) return buildJammed(position);
+    Ints loops = {order_[position]};
+    while (isParallel(loops[0]) && position + count(loops) < count(order_) &&
+           isParallel(order_[position + count(loops)]) && !isJammed(position + count(loops))) {
+      loops.push_back(order_[position + count(loops)]);
+    }
+    const auto body = [&](const Values& variables, const Values&) {
+      enter(loops, variables);
+      build(position + count(loops));
+      return Values();
+    };
+    isParallel(loops[0]) ? buildParallel(rewriter_, rangesOf(loops), {}, {}, body)
+                         : buildFor(rewriter_, rangesOf(loops)[0], "", {}, body);
+  }
+
+  Rewriter& rewriter_;
+  const Structured& op_;
+  Style style_;
+  Indices extents_;
+  Indices point_;
+  Ints order_;
+  bool reduces_ = false;
+  int64_t jammed_ = 1;
+  Ints spelledOut_;
+  Op* fill_ = nullptr;
+  Op* outermost_ = nullptr;
+};
+
+// Last to first, so that a reduction sees the fill in front of it.
+void convertAll(Op* module, Style style) {
+  // An output that is also read as an input is zero from the start, not only from each element's first step.
+  applyOnce(module, {structuredPattern("expand-overwrite", [](const Structured& op, Rewriter& rewriter) {
+              return op.overwrites() && mayOverlap(op) && expandOverwrite(rewriter, op) ? Outcome::Applied
+                                                                                        : Outcome::Skipped;
+            })});
+  applyOnce(module,
+            {structuredPattern("to-loops",
+                               [style](const Structured& op, Rewriter& rewriter) {
+                                 return op.isOnTensors() ? rewriter.skip("it is on tensors; run --bufferize first")
+                                                         : LoopBuilder(rewriter, op, style).run();
+                               })},
+            Order::Backward);
+}
+
+}  // namespace
+
+void convertToLoops(Op* module, const PassOptions& /*options*/) { convertAll(module, Style::Serial); }
+
+void convertToParallelLoops(Op* module, const PassOptions& options) {
+  if (options.flag("scheduled")) applyOnce(module, {structuredPattern("merge-short-rows", mergeShortRows)});
+  convertAll(module, options.flag("scheduled") ? Style::Scheduled : Style::Parallel);
+}
+
+}  // namespace weft

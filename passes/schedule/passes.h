@@ -1,0 +1,10 @@
+// The `schedule` stage. Needs: ops with their destinations. Leaves: the same ops, with the attributes of `schedule.h`.
+#pragma once
+
+#include "passes/pass.h"
+
+namespace weft {
+
+void chooseSchedule(Op* module, const PassOptions& options);
+
+}  // namespace weft

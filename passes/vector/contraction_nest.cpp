@@ -1,0 +1,177 @@
+#include "passes/vector/contraction_nest.h"
+
+#include "ir/dialects/shapes.h"
+#include "passes/analysis/aliasing.h"
+#include "passes/analysis/contiguity.h"
+
+namespace weft {
+namespace {
+
+// Each op of an epilogue is spelled out once for every accumulator.
+constexpr int kLongestEpilogue = 12;
+// A loop of fewer steps is not worth being the innermost.
+constexpr int64_t kShortLoop = 4;
+
+bool isReadAsVectors(Value array, const AffineMap& map, const Contraction& loops, const RegisterSchedule& schedule) {
+  return !loops.hasColumns(map) ||
+         (isUnitStride(array, map, loops.column()) && panelWidth(map, loops.column()) % schedule.lanes == 0);
+}
+
+// The maps of the next op's inputs over the contraction's loops, if it only changes each result where it stands.
+std::optional<AffineMaps> mapsOfEpilogue(const RegisterNest& nest, const Structured& next) {
+  const Value output = nest.op.output();
+  const bool isCheap = next.op()->collect().size() <= kLongestEpilogue + 2 && !callsLibrary(next.op());
+  if (!next.isElementwise() || next.output() != output || !isPlainArithmetic(next) || !isCheap || mayOverlap(next))
+    return std::nullopt;
+  AffineMap toNext{nest.op.numLoops(), 0, std::vector<AffineExpr>(next.numLoops())};
+  for (int axis = 0; axis < next.numLoops(); ++axis)
+    toNext.results[next.outputMap().dims()[axis]] = nest.op.outputMap().results[axis];
+  AffineMaps maps;
+  for (int input = 0; input < next.numInputs(); ++input) {
+    const Value array = next.op()->operand(input);
+    maps.push_back(array == output || !next.reads(input) ? AffineMap{toNext.numDims}
+                                                         : next.maps()[input].after(toNext));
+    if (!isReadAsVectors(array, maps.back(), nest.loops, nest.schedule)) return std::nullopt;
+  }
+  return maps;
+}
+
+// Neighbours within each set become one loop, where every operand allows it.
+std::vector<std::pair<int, int>> mergeLoops(Builder& builder, RegisterNest& nest) {
+  std::vector<std::pair<int, int>> merged;
+  for (Ints* set : {&nest.loops.batch, &nest.loops.m, &nest.loops.n, &nest.loops.k}) {
+    for (int at = count(*set) - 1; at > 0; --at) {
+      const auto [outer, inner] = std::pair<int, int>((*set)[at - 1], (*set)[at]);
+      if (!nest.canMerge(outer, inner)) continue;
+      nest.merge(builder, outer, inner);
+      merged.emplace_back(outer, inner);
+      set->erase(set->begin() + at - 1);
+    }
+  }
+  return merged;
+}
+
+int64_t tripsOf(const RegisterNest& nest, int64_t loop) {
+  return nest.extents[loop].constantBound().value_or(INT64_MAX);
+}
+
+// The innermost loop should be long. Unless it is spelled out, it should not slide either: g++ would hand elements on
+// from step to step, in the registers that the sums need.
+void orderSteps(RegisterNest& nest) {
+  Ints& steps = nest.loops.k;
+  if (steps.size() < 2 || nest.op.isOrdered()) return;
+  const auto longest = std::max_element(steps.begin(), steps.end() - 1, [&](int64_t left, int64_t right) {
+    return tripsOf(nest, left) < tripsOf(nest, right);
+  });
+  const int64_t trips = tripsOf(nest, steps.back());
+  const bool slides = nest.schedule.unroll < trips && nest.loops.slidesAlongRows(nest.maps, steps.back());
+  const bool isBetter = slides
+                            ? tripsOf(nest, *longest) >= kShortLoop && !nest.loops.slidesAlongRows(nest.maps, *longest)
+                            : trips < kShortLoop && tripsOf(nest, *longest) >= 4 * kShortLoop;
+  if (isBetter) std::rotate(longest, longest + 1, steps.end());
+}
+
+void chooseBlocks(RegisterNest& nest) {
+  orderSteps(nest);
+  const Ints& steps = nest.loops.k;
+  nest.blocks.assign(nest.extents.size(), 0);
+  int64_t room = nest.schedule.depth;
+  for (auto loop = steps.rbegin(); loop != steps.rend() && room > 0; ++loop) {
+    const int64_t trips = tripsOf(nest, *loop);
+    if (trips > room) nest.blocks[*loop] = nest.extents[*loop].constant() ? ceilDiv(trips, ceilDiv(trips, room)) : room;
+    room = std::max<int64_t>(1, room / std::max<int64_t>(1, trips));
+  }
+}
+
+void takeEpilogue(Builder& builder, RegisterNest& nest, const Structured& next, const AffineMaps& maps,
+                  const std::vector<std::pair<int, int>>& merged) {
+  OperandMaps inputs{next.inputs(), maps, nest.extents};
+  for (const auto& [outer, inner] : merged) {
+    if (!inputs.canMerge(outer, inner)) return;
+    inputs.merge(builder, outer, inner);
+  }
+  append(nest.arrays, inputs.arrays);
+  append(nest.maps, inputs.maps);
+  nest.epilogue = next;
+}
+
+}  // namespace
+
+RegisterNest RegisterNest::of(Builder& builder, const Structured& op, const Contraction& loops,
+                              const RegisterSchedule& schedule) {
+  RegisterNest nest{OperandMaps::of(builder, op), op, loops, schedule, fillBefore(op)};
+  Op* behind = op.op()->next();
+  while (!behind->has(kTerminator) && !behind->has(kStructured) && behind->effect() <= Effect::Pinned)
+    behind = behind->next();
+  const auto next = Structured::match(behind);
+  const auto maps = next ? mapsOfEpilogue(nest, *next) : std::nullopt;
+  if (maps) builder.insertBefore(behind);
+  const auto merged = mergeLoops(builder, nest);
+  chooseBlocks(nest);
+  // Beside a sum that is long enough for blocks, an epilogue costs little as a loop of its own.
+  if (maps && !nest.isBlocked()) takeEpilogue(builder, nest, *next, *maps, merged);
+  nest.dropOnes(builder);
+  return nest;
+}
+
+RegisterNest RegisterNest::withSchedule(const RegisterSchedule& other) const {
+  RegisterNest nest = *this;
+  nest.schedule = other;
+  chooseBlocks(nest);
+  return nest;
+}
+
+bool RegisterNest::isBlocked() const {
+  return anyOf(blocks, [](int64_t size) { return size > 0; });
+}
+
+Ints RegisterNest::rowLoops() const {
+  return subrange(loops.m, std::max(0, count(loops.m) - (schedule.wrapsRows ? 2 : 1)));
+}
+
+Index RegisterNest::totalRows() const {
+  return productOf(mapped(rowLoops(), [&](int64_t loop) { return extents[loop]; }));
+}
+
+bool RegisterNest::hasRows(int operand) const {
+  return anyOf(rowLoops(), [&](int64_t loop) { return maps[operand].usesDim(static_cast<int>(loop)); });
+}
+
+bool RegisterNest::packsColumns(int input) const {
+  if (input >= output() || !loops.isSharedByRows(maps[input])) return false;
+  return !isReadAsVectors(arrays[input], maps[input], loops, schedule) ||
+         (schedule.packsColumns && panelWidth(maps[input], loops.column()) == 0);
+}
+
+bool RegisterNest::packsRows(int input) const {
+  return schedule.packsRows && input < output() && hasRows(input) && !loops.hasColumns(maps[input]);
+}
+
+int RegisterNest::streamed() const {
+  int found = -1;
+  for (int input = 0; input < output() && schedule.prefetches && !loops.k.empty(); ++input) {
+    if (packsColumns(input) || packsRows(input)) return -1;
+    if (loops.isSharedByRows(maps[input])) found = input;
+  }
+  return found;
+}
+
+bool RegisterNest::readsPanels() const { return streamed() >= 0 && panelWidth(maps[streamed()], loops.column()) > 0; }
+
+bool isTemporaryOfTile(Value array) {
+  const Op* allocation = underlying(array).definingOp();
+  return allocation && allocation->enclosing("linalg.tiled_loop");
+}
+
+std::string_view obstacleToRegisters(const Structured& op, const Contraction& loops, const RegisterSchedule& schedule) {
+  if (!isUnitStride(op.output(), op.outputMap(), loops.column())) return "the columns of its output are not adjacent";
+  for (int input = 0; input < op.numInputs(); ++input) {
+    const AffineMap& map = op.maps()[input];
+    if (op.reads(input) && !loops.isSharedByRows(map) &&
+        !isReadAsVectors(op.op()->operand(input), map, loops, schedule))
+      return "the columns of an input are not adjacent, and too few rows share them to pay for packing";
+  }
+  return mayOverlap(op) ? "its output may overlap an input" : "";
+}
+
+}  // namespace weft

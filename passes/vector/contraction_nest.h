@@ -1,0 +1,53 @@
+// A contraction on memrefs as register tiling works on it: with its loops merged, and with the ops around it that it
+// takes in.
+#pragma once
+
+#include "passes/analysis/contraction.h"
+#include "passes/schedule/schedule.h"
+#include "passes/transform/operand_maps.h"
+
+namespace weft {
+
+struct RegisterNest : OperandMaps {
+  Structured op;
+  Contraction loops;
+  RegisterSchedule schedule;
+  /// The fill in front of the op, or null.
+  Op* fill = nullptr;
+  /// The elementwise op behind it that runs on the accumulators. Its inputs follow the op's own operands.
+  std::optional<Structured> epilogue = {};
+  /// For each loop, how many trips of it one block of the sum takes; 0 for all.
+  Ints blocks = {};
+
+  /// Leaves the builder where the nest is to be built.
+  static RegisterNest of(Builder& builder, const Structured& op, const Contraction& loops,
+                         const RegisterSchedule& schedule);
+
+  /// For a nest without an epilogue.
+  RegisterNest withSchedule(const RegisterSchedule& other) const;
+
+  int output() const { return op.numInputs(); }
+  bool isBlocked() const;
+  int64_t numRows() const { return loops.m.empty() ? 1 : schedule.rows; }
+  int64_t width() const { return schedule.vectors * schedule.lanes; }
+  /// The loops that the rows of a tile run through, from the outermost in.
+  Ints rowLoops() const;
+  Index totalRows() const;
+  /// Whether the operand differs from row to row of a tile.
+  bool hasRows(int operand) const;
+  Index totalColumns() const { return extents[loops.column()]; }
+  /// Whether the input is copied into panels, a block at a time.
+  bool packsColumns(int input) const;
+  bool packsRows(int input) const;
+  /// The input whose columns are read once from memory while the next ones are asked for, or -1.
+  int streamed() const;
+  /// Whether that input comes in panels.
+  bool readsPanels() const;
+};
+
+/// Whether the array lies in memory that a tile has to itself, and so in cache.
+bool isTemporaryOfTile(Value array);
+/// Why the op cannot have this register tile; empty if it can.
+std::string_view obstacleToRegisters(const Structured& op, const Contraction& loops, const RegisterSchedule& schedule);
+
+}  // namespace weft

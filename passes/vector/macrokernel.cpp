@@ -1,0 +1,274 @@
+// A contraction on memrefs becomes loops around an inner kernel, as `weft.registers` says: over batches, over blocks of
+// the sum, whose operands may be packed, over rows, and over panels of columns. Columns that few rows read from
+// memory have their panels outside the rows instead, so that they are read once.
+#include "ir/dialects/vector.h"
+#include "passes/analysis/contiguity.h"
+#include "passes/vector/packing.h"
+#include "passes/vector/passes.h"
+
+namespace weft {
+namespace {
+
+// With `prefetch_rows`, a panel asks for up to this many cache lines of each row. It is one for a product that packs
+// its columns, whose rows may come from memory, where more would stall it.
+constexpr int64_t kMostLines = 4;
+
+class RegisterTiler {
+ public:
+  RegisterTiler(Rewriter& rewriter, RegisterNest nest)
+      : rewriter_(rewriter), nest_(std::move(nest)), loops_(nest_.loops), lanes_(nest_.schedule.lanes) {
+    place_.point.resize(nest_.extents.size());
+    place_.steps = nest_.extents;
+    place_.packed.resize(nest_.arrays.size());
+  }
+
+  void run() {
+    forEachTrip(loops_.batch + subrange(loops_.n, 0, count(loops_.n) - 1), "batch", [&] {
+      if (nest_.readsPanels())
+        return forEachPanel([&](const std::vector<Columns>& vectors) {
+          forEachBlock(0, 0, [&] { forEachStrip([&] { buildKernel(rewriter_, nest_, place_, vectors); }); });
+        });
+      forEachBlock(0, 0, [&] { nest_.streamed() >= 0 ? buildStreamedBlock() : buildBlock(); });
+    });
+    const std::string epilogue = nest_.epilogue ? nest_.epilogue->op()->attr(kNote).text() : "";
+    if (first_)
+      first_->setAttr(kNote,
+                      noteWith(nest_.op.op(), str("{}{}{} x {} in registers", epilogue, epilogue.empty() ? "" : "; ",
+                                                  nest_.numRows(), nest_.width())));
+  }
+
+ private:
+  void repeat(const Range& range, std::string_view name, FunctionRef<void(Value)> body) {
+    ++depth_;
+    Op* loop = buildFor(rewriter_, range, name, {}, [&](const Values& variables, const Values&) {
+                 body(variables[0]);
+                 return Values();
+               }).op();
+    if (--depth_ == 0 && !first_) first_ = loop;
+  }
+
+  void forEachTrip(const Ints& loops, std::string_view name, FunctionRef<void()> body) {
+    if (loops.empty()) return body();
+    repeat({0, nest_.extents[loops[0]]}, name, [&](Value trip) {
+      place_.point[loops[0]] = trip;
+      forEachTrip(subrange(loops, 1), name, body);
+    });
+  }
+
+  // `started` is positive in all blocks but the first.
+  void forEachBlock(int position, const Index& started, FunctionRef<void()> body) {
+    if (position == count(loops_.k)) {
+      if (nest_.isBlocked())
+        place_.resumes = compare(rewriter_, "sgt", started.materialize(rewriter_), rewriter_.index(0)).named("resumes");
+      return body();
+    }
+    const int64_t loop = loops_.k[position];
+    const int64_t size = nest_.blocks[loop];
+    const Index& extent = nest_.extents[loop];
+    if (size == 0) return forEachBlock(position + 1, started, body);
+    // An empty sum still has to store its initial value.
+    repeat({0, maxOf(rewriter_, {extent, 1}, "k_end"), size}, "k0", [&](Value first) {
+      place_.point[loop] = first;
+      const bool isWhole = extent.constant().value_or(0) > 0 && extent.isMultipleOf(size);
+      place_.steps[loop] = isWhole ? size : minOf(rewriter_, {size, extent - first}, "k_count");
+      forEachBlock(position + 1, started + first, body);
+    });
+  }
+
+  void buildBlock() {
+    for (int input = 0; input < nest_.output(); ++input) {
+      if (nest_.packsColumns(input)) place_.packed[input] = packColumns(rewriter_, nest_, place_, input);
+    }
+    forEachStrip([&] {
+      for (int input = 0; input < nest_.output(); ++input) {
+        if (nest_.packsRows(input)) place_.packed[input] = packRows(rewriter_, nest_, place_, input);
+      }
+      forEachPanel([&](const std::vector<Columns>& vectors) {
+        const bool asks = (nest_.schedule.prefetches && !vectors[0].first.constant()) || nest_.schedule.prefetchesRows;
+        if (asks && nest_.rowLoops().size() == 1 && count(vectors) == nest_.schedule.vectors)
+          prefetchNextRows(vectors[0].first.floorDiv(nest_.width()));
+        buildKernel(rewriter_, nest_, place_, vectors);
+      });
+    });
+  }
+
+  // The first strip copies each panel as it reads it. In place, its rows would crowd a few sets of the L1 cache.
+  void buildStreamedBlock() {
+    const Value panel = allocatePanel(rewriter_, nest_, place_);
+    const Index total = nest_.totalRows();
+    const Index first = minOf(rewriter_, {nest_.numRows(), total}, "first_rows");
+    forEachPanel([&](const std::vector<Columns>& vectors) {
+      const auto build = [&](const Index& from, const Index& to, Value copy, bool fills) {
+        place_.panel = copy;
+        place_.fillsPanel = fills;
+        if (from != to) forEachStrip([&] { buildKernel(rewriter_, nest_, place_, vectors); }, from, to);
+      };
+      if (!isWholePanel(vectors)) return build(0, total, {}, false);
+      // Behind the last whole panel comes the first of the next block.
+      const Index next = vectors[0].first + nest_.width();
+      const Index wraps =
+          minOf(rewriter_, {1, maxOf(rewriter_, {0, next + nest_.width() - nest_.totalColumns()})}, "is_last");
+      place_.stepsToNext = wraps * place_.steps[loops_.k.back()];
+      place_.columnsToNext = named(rewriter_, Index(nest_.width()) - wraps * next, "ahead");
+      build(0, first, panel, true);
+      build(first, total, panel, false);
+    });
+  }
+
+  bool isWholePanel(const std::vector<Columns>& vectors) const {
+    return count(vectors) == nest_.schedule.vectors && vectors.back().valid == lanes_;
+  }
+
+  Ints loopsAroundStrips() const { return subrange(loops_.m, 0, count(loops_.m) - count(nest_.rowLoops())); }
+
+  // The trips of the loops over rows for the row with this number.
+  Indices tripsOfRow(const Index& number, int64_t row) {
+    if (nest_.rowLoops().size() < 2) return {number};
+    const Index length = nest_.extents[loops_.row()];
+    const Index line = named(rewriter_, number.floorDiv(length), str("y{}", row));
+    return {line, named(rewriter_, number - line * length, str("x{}", row))};
+  }
+
+  // Counts the strips through all loops over rows.
+  Prefetcher prefetcherAt(const Index& top) {
+    Index position = 0;
+    Index total = 1;
+    const auto descend = [&](const Index& trip, const Index& trips) {
+      position = position * trips + trip;
+      total = total * trips;
+    };
+    for (int64_t loop : loopsAroundStrips()) descend(place_.point[loop], nest_.extents[loop]);
+    descend(top.floorDiv(nest_.numRows()), nest_.totalRows().ceilDiv(nest_.numRows()));
+    // A name keeps the division out of the inner loop.
+    return {named(rewriter_, position, "strip"), named(rewriter_, Index(nest_.width()).ceilDiv(total), "share")};
+  }
+
+  void forEachStrip(FunctionRef<void()> body) { forEachStrip(body, 0, nest_.totalRows()); }
+
+  void forEachStrip(FunctionRef<void()> body, const Index& from, const Index& to) {
+    const int64_t height = nest_.numRows();
+    const Index total = nest_.totalRows();
+    const int64_t sureRows = total.isMultipleOf(height) ? height
+                             : total.constant()         ? floorMod(total.extent() - 1, height) + 1
+                                                        : 1;
+    forEachTrip(loopsAroundStrips(), "line", [&] {
+      repeat({from, to, height}, "i", [&](Value top) {
+        place_.rows = mapped(iota(height), [&](int64_t row) {
+          const Index offset = row < sureRows ? row : minOf(rewriter_, {row, total - 1 - top}, str("row{}", row));
+          return tripsOfRow(offset + top, row);
+        });
+        if (nest_.streamed() >= 0) place_.strip = prefetcherAt(top);
+        body();
+      });
+    });
+  }
+
+  // Whole panels, and then what is left: in one narrower kernel if its width is known, and else in parts.
+  void forEachPanel(FunctionRef<void(const std::vector<Columns>&)> body) {
+    const int64_t width = nest_.width();
+    const Index columns = nest_.totalColumns();
+    const Index numWhole = columns.floorDiv(width);
+    if (numWhole != 0 && columns.constantBound().value_or(width) >= width) {
+      repeat({0, numWhole}, "panel", [&](Value panel) {
+        body(mapped(iota(nest_.schedule.vectors), [&](int64_t vector) {
+          return Columns{Index(panel) * width + vector * lanes_, lanes_};
+        }));
+      });
+    }
+    if (columns.isMultipleOf(width)) return;
+    if (!columns.constant()) {
+      const bool inPairs = hasPaddedColumns() && nest_.schedule.vectors >= 4 && nest_.schedule.vectors % 2 == 0;
+      return repeat({numWhole * width, columns, inPairs ? 2 * lanes_ : lanes_}, "j", [&](Value first) {
+        body(inPairs ? std::vector{lastColumns(first), Columns{Index(first) + lanes_, columns - first - lanes_}}
+                     : std::vector{lastColumns(first)});
+      });
+    }
+    std::vector<Columns> rest;
+    for (int64_t first = numWhole.extent() * width; first < columns.extent(); first += lanes_)
+      rest.push_back(first + lanes_ <= columns.extent() ? Columns{first, lanes_} : lastColumns(first));
+    repeat({0, 1}, "panel", [&](Value) { body(rest); });
+  }
+
+  bool hasPaddedColumns() const {
+    return anyOf(iota(nest_.output()), [&](int64_t input) {
+      return nest_.packsColumns(static_cast<int>(input)) || panelWidth(nest_.maps[input], loops_.column()) > 0;
+    });
+  }
+
+  // A vector that would pass the end moves back instead, where computing some columns twice does no harm.
+  Columns lastColumns(const Index& first) {
+    const Index columns = nest_.totalColumns();
+    if (columns.isMultipleOf(lanes_)) return {first, lanes_};
+    if (hasPaddedColumns() || !nest_.fill || nest_.isBlocked()) return {first, columns - first};
+    const Index start = maxOf(rewriter_, {0, minOf(rewriter_, {first, columns - lanes_})}, "start");
+    return {start, columns - start};
+  }
+
+  // Each panel asks for its part of the next rows, so that they have arrived when the last panel is done. The last
+  // strip asks for those of the next tile.
+  void prefetchNextRows(const Index& panel) {
+    const int64_t panels = std::max<int64_t>(1, nest_.totalColumns().constantBound().value_or(0) / nest_.width());
+    for (int input = 0; input < nest_.output() && !loops_.k.empty(); ++input) {
+      const Value array = nest_.arrays[input];
+      const AffineMap& map = nest_.maps[input];
+      if (!loops_.hasRows(map) || loops_.hasColumns(map) || isTemporaryOfTile(array)) continue;
+      const int64_t step = loops_.k.back();
+      const int64_t perLine = kCacheLine / byteSize(array.type().dtype());
+      const int64_t lines = std::min(nest_.schedule.prefetchesRows ? kMostLines : 1,
+                                     ceilDiv(place_.steps[step].constantBound().value_or(1), perLine * panels));
+      repeat({nest_.numRows(), 2 * nest_.numRows()}, "next", [&](Value row) {
+        Indices point = place_.point;
+        point[loops_.row()] = place_.rows[0][0] + row;
+        for (int64_t line = 0; line < lines; ++line) {
+          point[step] = place_.point[step] + (panel * lines + line) * perLine;
+          prefetchFar(rewriter_, array, Index::apply(map, point));
+        }
+      });
+    }
+  }
+
+  Rewriter& rewriter_;
+  RegisterNest nest_;
+  const Contraction& loops_;
+  int64_t lanes_;
+  KernelPlace place_;
+  /// The first of the outermost loops.
+  Op* first_ = nullptr;
+  int depth_ = 0;
+};
+
+Outcome tileForRegisters(const Structured& op, Rewriter& rewriter) {
+  const auto schedule = RegisterSchedule::of(op.op());
+  if (!schedule) return Outcome::Skipped;
+  const auto loops = Contraction::of(op);
+  if (!loops || op.isOnTensors()) return rewriter.skip("it is not a contraction on memrefs");
+  if (const std::string_view obstacle = obstacleToRegisters(op, *loops, *schedule); !obstacle.empty()) {
+    op.op()->context().observer().decided(op.op()->location(), "no register tile", obstacle);
+    return rewriter.skip(obstacle);
+  }
+  const RegisterNest nest = RegisterNest::of(rewriter, op, *loops, *schedule);
+  const auto build = [&](const RegisterNest& version) {
+    RegisterTiler(rewriter, version).run();
+    return Values();
+  };
+  if (schedule->fewRows > 0 && !nest.epilogue && !nest.totalRows().constant()) {
+    const Value isFew =
+        compare(rewriter, "sle", nest.totalRows().materialize(rewriter), rewriter.index(schedule->fewRows))
+            .named("has_few_rows");
+    buildIf(
+        rewriter, isFew, [&] { return build(nest.withSchedule(schedule->streamed())); }, [&] { return build(nest); });
+  } else {
+    build(nest);
+  }
+  if (nest.fill) rewriter.erase(nest.fill);
+  if (nest.epilogue) rewriter.erase(nest.epilogue->op());
+  return rewriter.erase(op.op());
+}
+
+}  // namespace
+
+void tileRegisters(Op* module, const PassOptions& /*options*/) {
+  applyOnce(module, {structuredPattern("register-tile", tileForRegisters)});
+}
+
+}  // namespace weft

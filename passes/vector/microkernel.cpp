@@ -1,0 +1,318 @@
+#include "passes/vector/microkernel.h"
+
+#include <map>
+
+#include "ir/dialects/shapes.h"
+#include "ir/dialects/vector.h"
+#include "passes/analysis/body.h"
+#include "passes/analysis/contiguity.h"
+#include "passes/transform/widen.h"
+
+namespace weft {
+namespace {
+
+// How many elements a step fetches ahead where the number of strips that share the work is open.
+constexpr int64_t kAssumedShare = 4;
+
+class Kernel {
+ public:
+  Kernel(Builder& builder, const RegisterNest& nest, const KernelPlace& place, const std::vector<Columns>& vectors)
+      : builder_(builder),
+        nest_(nest),
+        place_(place),
+        vectors_(vectors),
+        lanes_(nest.schedule.lanes),
+        type_(Type::vector(lanes_, nest.op.output().type().element())),
+        combiner_(*nest.op.accumulation()->first) {}
+
+  // A sum starts afresh in each block, which keeps it accurate, unless its order matters.
+  void run() {
+    const bool continues = nest_.op.isOrdered() || (nest_.fill && !nest_.isBlocked());
+    Values sums = forEachSum([&](int at) { return continues ? earlier(at) : combiner_.neutralValue(builder_, type_); });
+    if (nest_.schedule.prefetchesResults) prefetchResults();
+    const int64_t stride = stepsPerPrefetch();
+    const auto step = [&](const Indices& point, const Indices& taken, const Values& carried) {
+      if (nest_.readsPanels()) prefetchNextBlock(taken, stride);
+      if (place_.panel) prefetchNextPanel(point);
+      return stride > 1 ? addSteps(point, taken, carried, stride) : addStep(point, taken, carried);
+    };
+    const Loop loop = forEachStep(builder_, nest_, place_, stride, sums, step);
+    if (stride == 1) unroll(loop);
+    // All loads come before any store, since repeated rows share their place.
+    if (!continues)
+      sums = forEachSum([&](int at) {
+        return builder_.make(combiner_.name, {sums[at], earlier(at)}).named(nameOf("total", at));
+      });
+    if (nest_.epilogue) sums = applyToSums(*nest_.epilogue, nest_.output() + 1, place_.point, {}, sums);
+    const Location own = builder_.location();
+    if (nest_.epilogue) builder_.setLocation(nest_.epilogue->op()->location());
+    for (int at = 0; at < count(sums); ++at)
+      storeLanes(builder_, sums[at], corner(), withinCorner(at), columnsOf(at).valid);
+    builder_.setLocation(own);
+  }
+
+ private:
+  int numVectors() const { return count(vectors_); }
+  const Columns& columnsOf(int at) const { return vectors_[at % numVectors()]; }
+  std::string nameOf(std::string_view stem, int at) const {
+    return str("{}{}{}", stem, at / numVectors(), at % numVectors());
+  }
+
+  Values forEachSum(FunctionRef<Value(int)> build) const {
+    return mapped(iota(count(place_.rows) * numVectors()), [&](int64_t at) { return build(static_cast<int>(at)); });
+  }
+
+  Indices indicesOf(int operand, Indices point, int at) const {
+    point[nest_.loops.column()] = columnsOf(at).first;
+    return Index::apply(nest_.maps[operand], inRow(nest_, point, place_.rows[at / numVectors()]));
+  }
+
+  // Rows that wrap may lie before the first within their line.
+  Indices origin() const {
+    Indices indices = indicesOf(nest_.output(), place_.point, 0);
+    if (nest_.rowLoops().size() > 1) indices[axisWith(nest_.maps[nest_.output()], nest_.loops.row())] = 0;
+    return indices;
+  }
+
+  // The output from the tile's first element on, which keeps the indices in the source short.
+  Value corner() {
+    if (corner_) return corner_;
+    const Value output = nest_.arrays[nest_.output()];
+    Slice slice = Slice::whole(extentsOf(builder_, output));
+    slice.offsets = origin();
+    for (int axis = 0; axis < count(slice.sizes); ++axis) slice.sizes[axis] = slice.sizes[axis] - slice.offsets[axis];
+    const bool isWhole = allOf(slice.offsets, [](const Index& offset) { return offset == 0; });
+    return corner_ = isWhole ? output : extractSlice(builder_, output, slice).named("corner");
+  }
+
+  Indices withinCorner(int at) const {
+    const Indices first = origin();
+    const Indices own = indicesOf(nest_.output(), place_.point, at);
+    return mapped(iota(count(own)), [&](int64_t axis) { return own[axis] - first[axis]; });
+  }
+
+  // The strip that fills a panel waits for memory, and gains nothing by long trips.
+  void unroll(Loop loop) {
+    const int64_t steps = place_.fillsPanel ? std::min<int64_t>(nest_.schedule.unroll, 2) : nest_.schedule.unroll;
+    if (steps > 1) loop.op()->setAttr(kUnroll, builder_.integerAttr(steps));
+  }
+
+  // Asking for one cache line again and again slows short steps down, so those that are unrolled ask together. They
+  // stay a loop of several trips: where g++ spells out all of one, it shuffles the sums and loads the columns again.
+  int64_t stepsPerPrefetch() const {
+    const int64_t unroll = nest_.schedule.unroll;
+    if (!nest_.readsPanels() || unroll == 1) return 1;
+    const Index& steps = place_.steps[nest_.loops.k.back()];
+    for (int64_t trips : {4, 3, 2, 1}) {
+      if (steps.isMultipleOf(trips * unroll)) return trips * unroll;
+    }
+    return 1;
+  }
+
+  Values addStep(const Indices& point, const Indices& taken, const Values& sums) {
+    for (int at = 0; at < count(sums); ++at) sums[at].named(nameOf("sum", at));
+    return applyToSums(nest_.op, 0, point, taken, sums);
+  }
+
+  Values addSteps(Indices point, Indices taken, const Values& sums, int64_t numSteps) {
+    const Loop loop = buildFor(builder_, {0, numSteps}, "step", sums, [&](const Values& step, const Values& carried) {
+      point[nest_.loops.k.back()] = point[nest_.loops.k.back()] + step[0];
+      taken.back() = taken.back() + step[0];
+      return addStep(point, taken, carried);
+    });
+    unroll(loop);
+    for (int at = 0; at < count(sums); ++at) sums[at].namedAfter(loop.carried()[at]);
+    return loop.op()->results();
+  }
+
+  void prefetch(Indices first, int64_t numElements) {
+    const Value array = nest_.arrays[nest_.streamed()];
+    const int64_t perLine = kCacheLine / byteSize(array.type().dtype());
+    for (int64_t asked = 0; asked < numElements; asked += perLine) {
+      prefetchFar(builder_, array, first);
+      first.back() = first.back() + perLine;
+    }
+  }
+
+  // The output, and what the epilogue reads for each of its elements, arrive while the sum is taken. A tile's own
+  // temporary is in cache already.
+  void prefetchResults() {
+    const Value output = nest_.arrays[nest_.output()];
+    if (isTemporaryOfTile(output)) return;
+    const int64_t vectorsPerLine = std::max<int64_t>(1, kCacheLine / byteSize(output.type().dtype()) / lanes_);
+    for (int at = 0; at < count(place_.rows) * numVectors(); ++at) {
+      if (at % numVectors() % vectorsPerLine != 0) continue;
+      prefetchNear(builder_, corner(), withinCorner(at));
+      for (int operand = nest_.output() + 1; operand < count(nest_.arrays); ++operand) {
+        if (nest_.arrays[operand] != output && nest_.hasRows(operand) && nest_.loops.hasColumns(nest_.maps[operand]))
+          prefetchNear(builder_, nest_.arrays[operand], indicesOf(operand, place_.point, at));
+      }
+    }
+  }
+
+  // Each step of each strip asks for its share of the next block, which lies right behind this one.
+  void prefetchNextBlock(const Indices& taken, int64_t numSteps) {
+    const auto& [strip, share] = *place_.strip;
+    const int64_t panel = nest_.arrays[nest_.streamed()].type().shape().back();
+    Index step = strip;
+    Index blockSize = panel;
+    for (int at = 0; at < count(taken); ++at) {
+      step = step * place_.steps[nest_.loops.k[at]] + taken[at];
+      blockSize = blockSize * place_.steps[nest_.loops.k[at]];
+    }
+    Indices ahead = indicesOf(nest_.streamed(), place_.point, 0);
+    const Index done = step * share;
+    ahead.back() = panel == nest_.width()
+                       ? blockSize + done
+                       : blockSize + done.floorDiv(nest_.width()) * panel + done.mod(nest_.width()) + ahead.back();
+    prefetch(ahead, numSteps * share.constant().value_or(kAssumedShare));
+  }
+
+  // Each strip asks for some of the columns of the next panel. Where those fit one cache line, the first has them all.
+  void prefetchNextPanel(Indices point) {
+    const bool isOneLine = nest_.width() * byteSize(nest_.arrays[nest_.streamed()].type().dtype()) <= kCacheLine;
+    if (isOneLine && !place_.fillsPanel) return;
+    point[nest_.loops.k.back()] = point[nest_.loops.k.back()] + place_.stepsToNext;
+    Indices ahead = indicesOf(nest_.streamed(), point, 0);
+    ahead.back() = ahead.back() + place_.columnsToNext + place_.strip->position * place_.strip->share;
+    prefetch(ahead, place_.strip->share.constant().value_or(1));
+  }
+
+  // What the output holds before this block.
+  Value earlier(int at) {
+    const Index valid = columnsOf(at).valid;
+    if (!nest_.fill) return loadLanes(builder_, corner(), withinCorner(at), lanes_, valid);
+    const Value initial = broadcast(builder_, nest_.fill->operand(0), lanes_);
+    if (!place_.resumes) return initial;
+    if (valid == lanes_) return loadIf(builder_, place_.resumes, corner(), withinCorner(at), initial);
+    const Value length = builder_.make("arith.select", {place_.resumes, valid.materialize(builder_), builder_.index(0)})
+                             .named("num_resumed");
+    return loadLanes(builder_, corner(), withinCorner(at), lanes_, length, initial);
+  }
+
+  Value loadStreamed(const Indices& point, const Indices& taken, int at) {
+    const Indices inPanel = taken + Indices{at % numVectors() * lanes_};
+    if (!place_.fillsPanel) return loadLanes(builder_, place_.panel, inPanel, lanes_, lanes_);
+    const int input = nest_.streamed();
+    const Value vector = loadLanes(builder_, nest_.arrays[input], indicesOf(input, point, at), lanes_, lanes_);
+    storeLanes(builder_, vector, place_.panel, inPanel, lanes_);
+    return vector;
+  }
+
+  // All vectors lie in one panel. Names keep the divisions that find it out of the inner loop.
+  Indices inPanels(const Indices& taken, int at) {
+    const Index first = vectors_[0].first;
+    const Index panel = named(builder_, first.floorDiv(nest_.width()), "last_panel");
+    const Index lane = named(builder_, first.mod(nest_.width()), "lane");
+    return Indices{panel} + taken + Indices{lane + columnsOf(at).first - first};
+  }
+
+  // A vector where the operand has columns, and else a number.
+  Value load(int operand, const Indices& point, const Indices& taken, int at) {
+    const AffineMap& map = nest_.maps[operand];
+    const Value packed = place_.packed[operand];
+    const Value array = packed ? packed : nest_.arrays[operand];
+    if (!array.type().isArray()) return array;
+    if (!nest_.loops.hasColumns(map)) {
+      const Indices indices = packed ? taken + Indices{at / numVectors()} : indicesOf(operand, point, at);
+      return builder_.make("memref.load", Values{array} + materialize(builder_, indices));
+    }
+    if (place_.panel && operand == nest_.streamed()) return loadStreamed(point, taken, at);
+    const Indices indices = packed ? inPanels(taken, at) : indicesOf(operand, point, at);
+    const bool isPadded = packed || panelWidth(map, nest_.loops.column()) == array.type().shape().back();
+    return loadLanes(builder_, array, indices, lanes_, isPadded ? lanes_ : columnsOf(at).valid);
+  }
+
+  // Runs the body for each accumulator. The op's inputs are the nest's operands from `first` on.
+  Values applyToSums(const Structured& op, int first, const Indices& point, const Indices& taken, const Values& sums) {
+    std::map<std::pair<int, int>, Value> loaded;
+    const auto elementOf = [&](int input, int at) {
+      const AffineMap& map = nest_.maps[first + input];
+      const bool hasColumns = nest_.loops.hasColumns(map);
+      const bool hasRows = nest_.hasRows(first + input);
+      const auto [row, vector] = std::pair(hasRows ? at / numVectors() : 0, hasColumns ? at % numVectors() : 0);
+      Value& element = loaded[{input, row * numVectors() + vector}];
+      if (element) return element;
+      element = load(first + input, point, taken, row * numVectors() + vector);
+      if (hasRows == hasColumns || element.constant() || (hasColumns && place_.rows.size() == 1)) return element;
+      const Value origin = underlying(nest_.arrays[first + input]);
+      const std::string_view stem = first == 0 ? (hasRows ? "left" : "right") : origin.nameOr("term");
+      return element.named(str("{:.24}{}{}", stem, first == 0 ? "" : "_", row + vector));
+    };
+    const Op* pinned = first == 0 && nest_.schedule.pinsSums ? productOfSum(op) : nullptr;
+    return forEachSum([&](int at) {
+      Mapping values;
+      for (Value argument : op.body().arguments()) {
+        const int position = argument.position();
+        if (argument.isUsed())
+          values.map(argument, op.op()->operand(position) == op.output() ? sums[at] : elementOf(position, at));
+      }
+      for (const Op* inner : op.body()) {
+        if (inner->has(kConstant)) builder_.clone(inner, values);
+        if (!inner->def().scalar) continue;
+        if (inner == pinned) {
+          const auto inLanes = [&](Value factor) { return widened(builder_, values(factor), lanes_); };
+          return builder_.make("weft.add_product", Values{sums[at]} + mapped(inner->operands(), inLanes));
+        }
+        const Value result = applyToLanes(builder_, inner, values(inner->operands()), lanes_);
+        // Names would give each accumulator a line for each step.
+        if (first > 0 && result.name() == inner->result().name()) result.named("");
+        values.map(inner->result(), result);
+      }
+      return widened(builder_, values(op.body().back()->operand(0)), lanes_);
+    });
+  }
+
+  Builder& builder_;
+  const RegisterNest& nest_;
+  const KernelPlace& place_;
+  const std::vector<Columns>& vectors_;
+  int64_t lanes_;
+  Type type_;
+  const Combiner& combiner_;
+  Value corner_;
+};
+
+using StepBody = FunctionRef<Values(const Indices&, const Indices&, const Values&)>;
+
+Values buildSteps(Builder& builder, const RegisterNest& nest, const KernelPlace& place, int64_t stride, Indices point,
+                  const Indices& taken, const Values& carried, StepBody body, Op*& innermost) {
+  const Ints& loops = nest.loops.k;
+  const int depth = count(taken);
+  const bool isLast = depth + 1 >= count(loops);
+  const auto step = [&](const Values& variables, const Values& values) {
+    if (loops.empty()) return body(point, taken, values);
+    point[loops[depth]] = point[loops[depth]] + variables[0];
+    const Indices longer = taken + Indices{variables[0]};
+    return isLast ? body(point, longer, values)
+                  : buildSteps(builder, nest, place, stride, point, longer, values, body, innermost);
+  };
+  Op* loop = buildFor(builder, {0, loops.empty() ? 1 : place.steps[loops[depth]], isLast ? stride : 1},
+                      isLast ? "k" : "tap", carried, step)
+                 .op();
+  if (isLast) innermost = loop;
+  for (int at = 0; at < count(carried); ++at) Loop(loop).carried()[at].namedAfter(Loop(innermost).carried()[at]);
+  return loop->results();
+}
+
+}  // namespace
+
+Indices inRow(const RegisterNest& nest, Indices point, const Indices& row) {
+  const Ints loops = nest.rowLoops();
+  for (int at = 0; at < count(loops); ++at) point[loops[at]] = row[at];
+  return point;
+}
+
+Loop forEachStep(Builder& builder, const RegisterNest& nest, const KernelPlace& place, int64_t stride, Values& carried,
+                 StepBody body) {
+  Op* innermost = nullptr;
+  carried = buildSteps(builder, nest, place, stride, place.point, {}, carried, body, innermost);
+  return Loop(innermost);
+}
+
+void buildKernel(Builder& builder, const RegisterNest& nest, const KernelPlace& place,
+                 const std::vector<Columns>& vectors) {
+  Kernel(builder, nest, place, vectors).run();
+}
+
+}  // namespace weft

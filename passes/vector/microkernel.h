@@ -1,0 +1,54 @@
+// The inner kernel of a register tile: a block of the sum on vector accumulators, and how they join the output.
+#pragma once
+
+#include "ir/dialects/loops.h"
+#include "passes/vector/contraction_nest.h"
+
+namespace weft {
+
+/// A strip of rows that asks for a part of what the streamed operand holds next.
+struct Prefetcher {
+  /// Among all strips.
+  Index position;
+  /// How many elements each of its steps asks for.
+  Index share;
+};
+
+/// One block of the sum, for one register tile.
+struct KernelPlace {
+  /// For each loop where it starts, and for those of the sum how many steps follow.
+  Indices point;
+  Indices steps;
+  /// Whether an earlier block has written the output. Null where there is one block.
+  Value resumes = {};
+  /// For each row of accumulators, its trip of each of the nest's `rowLoops`. Rows past the end repeat the last one.
+  std::vector<Indices> rows = {};
+  /// For each operand, the copy that it is read from instead, or null.
+  Values packed = {};
+  std::optional<Prefetcher> strip = {};
+  /// A copy of one panel of the streamed operand, or null, and whether this kernel writes it for the later ones.
+  Value panel = {};
+  bool fillsPanel = false;
+  /// How many steps and columns further on the next panel lies.
+  Index stepsToNext = 0;
+  Index columnsToNext = 0;
+};
+
+/// The first column of a vector, and how many of its lanes are in bounds.
+struct Columns {
+  Index first;
+  Index valid;
+};
+
+/// `point` with the loops over rows at these trips.
+Indices inRow(const RegisterNest& nest, Indices point, const Indices& row);
+
+/// Runs `body` within the loops of one block of the sum, given the steps taken so far, and returns the innermost loop.
+/// That one takes `stride` steps at a time.
+Loop forEachStep(Builder& builder, const RegisterNest& nest, const KernelPlace& place, int64_t stride, Values& carried,
+                 FunctionRef<Values(const Indices& point, const Indices& taken, const Values& carried)> body);
+
+void buildKernel(Builder& builder, const RegisterNest& nest, const KernelPlace& place,
+                 const std::vector<Columns>& vectors);
+
+}  // namespace weft

@@ -1,0 +1,187 @@
+#include "passes/vector/packing.h"
+
+#include "ir/dialects/shapes.h"
+#include "ir/dialects/vector.h"
+#include "passes/analysis/contiguity.h"
+
+namespace weft {
+namespace {
+
+constexpr int64_t kStepsAhead = 16;
+
+class Packer {
+ public:
+  Packer(Builder& builder, const RegisterNest& nest, const KernelPlace& place)
+      : builder_(builder), nest_(nest), loops_(nest.loops), place_(place), lanes_(nest.schedule.lanes) {}
+
+  Value packColumns(int input) {
+    const int64_t width = nest_.width();
+    const AffineMap& map = nest_.maps[input];
+    Indices depth = stepsOfBlock();
+    // One more row keeps the panels from all starting in the same set of the cache.
+    if (depth.size() == 1) depth[0] = depth[0] + 1;
+    const Value panels =
+        scratch(Indices{nest_.totalColumns().ceilDiv(width)} + depth + Indices{width}, input, "panels");
+    if (isUnitStride(nest_.arrays[input], map, loops_.column()) && panelWidth(map, loops_.column()) == 0) {
+      packVectors(input, panels);
+    } else if (loops_.k.size() == 1 && map.isProjection() && contains(map.dims(), loops_.k[0])) {
+      packTransposed(input, panels);
+    } else {
+      packElements(input, panels);
+    }
+    return panels;
+  }
+
+  Value packRows(int input) {
+    const Value strip = scratch(stepsOfBlock() + Indices{nest_.numRows()}, input, "strip");
+    forEachStep([&](const Indices& point, const Indices& taken) {
+      for (int row = 0; row < nest_.numRows(); ++row)
+        copyElement(input, inRow(nest_, point, place_.rows[row]), strip, taken + Indices{row});
+    });
+    return strip;
+  }
+
+  Value allocatePanel() { return scratch(stepsOfBlock() + Indices{nest_.width()}, nest_.streamed(), "panel"); }
+
+ private:
+  void repeat(const Range& range, std::string_view name, FunctionRef<void(Value)> body) {
+    buildFor(builder_, range, name, {}, [&](const Values& variables, const Values&) {
+      body(variables[0]);
+      return Values();
+    });
+  }
+
+  void forEachStep(FunctionRef<void(Indices point, const Indices& taken)> body) {
+    Values none;
+    weft::forEachStep(builder_, nest_, place_, 1, none, [&](const Indices& point, const Indices& taken, const Values&) {
+      body(point, taken);
+      return Values();
+    });
+  }
+
+  void copyElement(int input, const Indices& point, Value target, const Indices& place) {
+    const Values from = materialize(builder_, Index::apply(nest_.maps[input], point));
+    const Value element = builder_.make("memref.load", Values{nest_.arrays[input]} + from);
+    builder_.create("memref.store", Values{element, target} + materialize(builder_, place));
+  }
+
+  Value scratch(const Indices& extents, int input, std::string_view name) {
+    const Value origin = underlying(nest_.arrays[input]);
+    const Indices sizes = mapped(
+        extents, [](const Index& extent) { return extent.constantBound() ? Index(*extent.constantBound()) : extent; });
+    return allocate(builder_, sizes, nest_.arrays[input].type().element(), "memref.alloc")
+        .named(origin.isNamed() ? str("{}_{}", origin.name(), name) : std::string(name));
+  }
+
+  Indices stepsOfBlock() const {
+    return mapped(loops_.k, [&](int64_t loop) { return place_.steps[loop]; });
+  }
+
+  // `body` gets the number of each panel, and how many columns there are from its first on, at least up to its width.
+  void forEachPanelToPack(FunctionRef<void(const Index& panel, const Index& numColumns)> body) {
+    const int64_t width = nest_.width();
+    const Index columns = nest_.totalColumns();
+    const Index numWhole = columns.floorDiv(width);
+    if (numWhole != 0 && columns.constantBound().value_or(width) >= width)
+      repeat({0, numWhole}, "panel", [&](Value panel) { body(panel, width); });
+    if (columns.isMultipleOf(width)) return;
+    repeat({numWhole, columns.ceilDiv(width)}, "panel", [&](Value variable) {
+      const Index panel = columns.constant() ? numWhole : variable;
+      body(panel, columns - panel * width);
+    });
+  }
+
+  // The steps of a block lie pages apart, which the processor does not follow by itself.
+  void prefetchLaterStep(int input, Indices point, int64_t lane) {
+    if (loops_.k.empty() || lane * byteSize(nest_.arrays[input].type().dtype()) % kCacheLine != 0) return;
+    point[loops_.k.back()] = point[loops_.k.back()] + kStepsAhead;
+    prefetchFar(builder_, nest_.arrays[input], Index::apply(nest_.maps[input], point));
+  }
+
+  void packVectors(int input, Value panels) {
+    forEachStep([&](Indices point, const Indices& taken) {
+      forEachPanelToPack([&](const Index& panel, const Index& numColumns) {
+        for (int64_t lane = 0; lane < nest_.width(); lane += lanes_) {
+          point[loops_.column()] = panel * nest_.width() + lane;
+          const Indices from = Index::apply(nest_.maps[input], point);
+          if (nest_.schedule.prefetches && numColumns == nest_.width()) prefetchLaterStep(input, point, lane);
+          const Value vector = loadLanes(builder_, nest_.arrays[input], from, lanes_, numColumns - lane);
+          storeLanes(builder_, vector, panels, Indices{panel} + taken + Indices{lane}, lanes_);
+        }
+      });
+    });
+  }
+
+  // Each panel is an ordinary copy, which `vectorize-transposes` takes from here.
+  void packTransposed(int input, Value panels) {
+    const AffineMap& map = nest_.maps[input];
+    const Ints axes = {indexOf(map.dims(), loops_.k[0]), indexOf(map.dims(), loops_.column())};
+    const Ints order = axes[0] < axes[1] ? Ints{0, 1} : Ints{1, 0};
+    const Index steps = stepsOfBlock()[0];
+    const auto pack = [&](const Index& panel, const Index& numColumns) {
+      const auto firstColumns = [&](const Index& number) {
+        return extractSlice(builder_, panels, {{panel, 0, 0}, {1, steps, number}, {1, 1, 1}}, Ints{1, 2});
+      };
+      const auto clear = [&] {
+        buildNamed(builder_, "linalg.fill", {builder_.constant(panels.type().element(), 0)},
+                   firstColumns(nest_.width()));
+        return Values();
+      };
+      if (numColumns != nest_.width())
+        buildIf(builder_, compare(builder_, "slt", numColumns.materialize(builder_), builder_.index(nest_.width())),
+                clear, [] { return Values(); });
+      Indices point = place_.point;
+      point[loops_.column()] = panel * nest_.width();
+      Slice part = Slice::whole(Indices(map.numResults(), 1));
+      part.offsets = Index::apply(map, point);
+      part.sizes[axes[0]] = steps;
+      part.sizes[axes[1]] = numColumns;
+      buildGeneric(builder_, {extractSlice(builder_, nest_.arrays[input], part, Ints{axes[order[0]], axes[order[1]]})},
+                   {firstColumns(numColumns)}, {AffineMap::projection(2, order), AffineMap::identity(2)}, {true, true},
+                   [](const Values& elements) { return Values{elements[0]}; });
+    };
+    // Open columns need the copy for any number of them anyway.
+    const Index columns = nest_.totalColumns();
+    if (columns.constant() || columns.isMultipleOf(nest_.width())) return forEachPanelToPack(pack);
+    repeat({0, columns.ceilDiv(nest_.width())}, "panel", [&](Value panel) {
+      pack(panel, minOf(builder_, {nest_.width(), columns - Index(panel) * nest_.width()}, "num_columns"));
+    });
+  }
+
+  void packElements(int input, Value panels) {
+    const int64_t width = nest_.width();
+    const Index columns = nest_.totalColumns();
+    repeat({0, columns.ceilDiv(width)}, "panel", [&](Value panel) {
+      forEachStep([&](Indices point, const Indices& taken) {
+        repeat({0, width}, "lane", [&](Value lane) {
+          const Index wanted = Index(panel) * width + lane;
+          point[loops_.column()] =
+              columns.isMultipleOf(width) ? wanted : minOf(builder_, {wanted, columns - 1}, "column");
+          copyElement(input, point, panels, Indices{panel} + taken + Indices{lane});
+        });
+      });
+    });
+  }
+
+  Builder& builder_;
+  const RegisterNest& nest_;
+  const Contraction& loops_;
+  const KernelPlace& place_;
+  int64_t lanes_;
+};
+
+}  // namespace
+
+Value packColumns(Builder& builder, const RegisterNest& nest, const KernelPlace& place, int input) {
+  return Packer(builder, nest, place).packColumns(input);
+}
+
+Value packRows(Builder& builder, const RegisterNest& nest, const KernelPlace& place, int input) {
+  return Packer(builder, nest, place).packRows(input);
+}
+
+Value allocatePanel(Builder& builder, const RegisterNest& nest, const KernelPlace& place) {
+  return Packer(builder, nest, place).allocatePanel();
+}
+
+}  // namespace weft

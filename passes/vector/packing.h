@@ -1,0 +1,16 @@
+// Copies of one block of a contraction's operands, in the order that its inner kernel reads them.
+#pragma once
+
+#include "passes/vector/microkernel.h"
+
+namespace weft {
+
+/// `panels[j / width][k...][j % width] = b[k..., j]`
+Value packColumns(Builder& builder, const RegisterNest& nest, const KernelPlace& place, int input);
+/// `strip[k...][row] = a[row, k...]`
+Value packRows(Builder& builder, const RegisterNest& nest, const KernelPlace& place, int input);
+
+/// Memory for one panel of the streamed operand.
+Value allocatePanel(Builder& builder, const RegisterNest& nest, const KernelPlace& place);
+
+}  // namespace weft
