@@ -23,19 +23,23 @@ set(weft_public_headers
 set(weft_short_headers weft.h=runtime/weft.h cli.h=tools/program/command_line.h testing.h=tools/testing/testing.h)
 weft_forward_headers()
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ir/*.cpp rewrite/*.cpp target/*.cpp passes/*.cpp codegen/*.cpp runtime/*.cpp)
-weft_add_library(weft weft ${core_sources})
-target_link_libraries(weft PRIVATE ${CMAKE_DL_LIBS})
-file(GLOB prelude_files CONFIGURE_DEPENDS codegen/prelude/*.h)
-weft_embed(weft codegen/prelude_files.h ${prelude_files})
-weft_precompile_headers(weft)
 # A release build is optimized for size, but for the files that every op of a large program passes through.
 file(GLOB hot_sources ir/op.cpp ir/value.cpp ir/verifier.cpp ir/text/scanner.cpp ir/text/op_parser.cpp ir/text/type_parser.cpp
      ir/dialects/arith.cpp rewrite/greedy.cpp passes/cleanup/cse.cpp runtime/interpreter/memory.cpp
      runtime/interpreter/row.cpp runtime/interpreter/totals.cpp runtime/interpreter/number_ops.cpp)
-if(CMAKE_BUILD_TYPE STREQUAL "Release")
-  set_source_files_properties(${hot_sources} PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
-endif()
+add_library(weft_hot OBJECT ${hot_sources})
+weft_compile_library(weft_hot)
+set_source_files_properties(${hot_sources} PROPERTIES UNITY_GROUP hot)
+target_compile_options(weft_hot PRIVATE $<$<CONFIG:Release>:-O2>)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ir/*.cpp rewrite/*.cpp target/*.cpp passes/*.cpp codegen/*.cpp runtime/*.cpp)
+list(REMOVE_ITEM core_sources ${hot_sources})
+weft_add_library(weft weft ${core_sources})
+target_sources(weft PRIVATE $<TARGET_OBJECTS:weft_hot>)
+target_link_libraries(weft PRIVATE ${CMAKE_DL_LIBS})
+file(GLOB prelude_files CONFIGURE_DEPENDS codegen/prelude/*.h)
+weft_embed(weft codegen/prelude_files.h ${prelude_files})
+weft_precompile_headers(weft)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS tools/program/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")

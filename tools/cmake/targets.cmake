@@ -14,13 +14,30 @@ function(weft_compile_privately target)
   target_link_libraries(${target} PRIVATE fmt::fmt)
 endfunction()
 
+# The sources of a folder are compiled as one, so that its templates are instantiated once. Editors and clang-tidy need a
+# command for each file.
+function(weft_compile_library target)
+  weft_compile_privately(${target})
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  if(CMAKE_EXPORT_COMPILE_COMMANDS)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    get_filename_component(folder ${source} DIRECTORY)
+    file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${folder})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 function(weft_add_library target public_name)
   add_library(${target} STATIC ${ARGN})
   add_library(weft::${public_name} ALIAS ${target})
-  weft_compile_privately(${target})
+  weft_compile_library(${target})
   target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>)
-  set_target_properties(${target} PROPERTIES
-      EXPORT_NAME ${public_name} POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${public_name})
 endfunction()
 
 # gold merges the many equal instances of templates. Without it, packed relocations save most; they need binutils 2.38
