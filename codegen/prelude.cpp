@@ -22,7 +22,7 @@ constexpr std::string_view kMarker = "\n//: ";
 constexpr std::string_view kPortableFiles[] = {"compilers", "state", "scalars", "threads", "vectors", "polynomials"};
 constexpr int kNumCommonFiles = 2;
 // Names that helpers define beside their own, and the locals that the emitter declares by itself.
-constexpr std::string_view kOtherNames[] = {"after_fork", "read_clock", "heap", "status"};
+constexpr std::string_view kOtherNames[] = {"after_fork", "had_threads", "read_clock", "heap", "status"};
 
 const std::vector<Helper>& allHelpers() {
   static const std::vector<Helper> kHelpers = [] {

@@ -2,6 +2,7 @@
 
 #include "ir/dialects/loops.h"
 #include "ir/dialects/weft_attrs.h"
+#include "ir/ranges.h"
 #include "ir/support.h"
 
 namespace weft {
@@ -70,7 +71,7 @@ Indices Index::apply(const AffineMap& map, const Indices& operands) {
 Indices Index::resultsOf(const Op* op, int first) {
   const AffineMap& map = op->attr("map").map();
   const Indices composed = apply(map, toIndices(op->operands(first)));
-  const bool isSmall = allOf(composed, [](const Index& index) { return index.expr_.size() <= kLargestComposed; });
+  const bool isSmall = allOf(composed, [](const Index& index) { return index.isShort(); });
   return isSmall ? composed : apply(map, mapped(op->operands(first), leaf));
 }
 
@@ -121,76 +122,12 @@ std::optional<int64_t> Index::slopeIn(Value value) const {
   return slope;
 }
 
-bool Index::isMultipleOf(int64_t factor) const { return isMultipleOf(factor, kReach); }
-
-bool Index::isMultipleOf(int64_t factor, int reach) const {
-  return expr_.constant() % factor == 0 && allOf(expr_.terms(), [&](const AffineTerm& term) {
-           if (term.coefficient % factor == 0) return true;
-           const auto divides = [&](const Index& index) { return index.isMultipleOf(factor, reach - 1); };
-           if (reach == 0 || term.kind > AffineKind::Product) return false;
-           if (!term.isLeaf()) return divides(with(term.operands[0])) || divides(with(term.operands[1]));
-           const Value value = valueOf(term.position);
-           if (const auto range = rangeOfInductionVariable(value)) return divides(range->lower) && divides(range->step);
-           const Op* op = value.definingOp();
-           return op && isAffineArithmetic(op) && allOf(resultsOf(op), divides);
-         });
+Index Index::factorOf(const AffineTerm& term) const {
+  return with(term.isLeaf() ? AffineExpr::symbol(term.position)
+                            : AffineExpr::binary(term.kind, term.operands[0], term.operands[1]));
 }
 
-bool Index::isNeverNegative(int reach) const {
-  return expr_.constant() >= 0 && allOf(expr_.terms(), [&](const AffineTerm& term) {
-           const auto holds = [&](const Index& index) { return index.isNeverNegative(reach - 1); };
-           if (term.coefficient < 0 || reach == 0) return false;
-           if (!term.isLeaf())
-             return (term.kind == AffineKind::Mod || holds(with(term.operands[0]))) && holds(with(term.operands[1]));
-           const Value value = valueOf(term.position);
-           if (const auto range = rangeOfInductionVariable(value)) return holds(range->lower);
-           const Op* op = value.definingOp();
-           if (op && isAffineArithmetic(op))
-             return op->is("affine.max") ? anyOf(resultsOf(op), holds) : allOf(resultsOf(op), holds);
-           return op && (op->has(kGivesExtent) || op->is("linalg.index"));
-         });
-}
-
-// Products and quotients are bounded as those of sizes are, which are never negative.
-std::optional<Index> Index::boundFactor(const AffineTerm& term, FunctionRef<bool(Value)> known, int reach) const {
-  if (!term.isLeaf()) {
-    const auto left = with(term.operands[0]).boundAbove(known, reach);
-    const auto right = with(term.operands[1]).boundAbove(known, reach);
-    if (!left || !right || term.kind == AffineKind::Mod) return std::nullopt;
-    if (term.kind != AffineKind::Product && !(*right == with(term.operands[1]))) return std::nullopt;
-    return left->binary(term.kind, *right);
-  }
-  const Op* op = valueOf(term.position).definingOp();
-  if (const auto range = rangeOfInductionVariable(valueOf(term.position)); range && reach > 0)
-    return (range->upper - 1).boundAbove(known, reach - 1);
-  if (reach == 0 || !op || !isAffineArithmetic(op) || op->is("affine.max")) return std::nullopt;
-  std::optional<Index> best;
-  for (const Index& result : resultsOf(op)) {
-    const auto bound = result.boundAbove(known, reach - 1);
-    const bool isTighter =
-        bound && bound->constant() && best && *bound->constant() < best->constant().value_or(INT64_MAX);
-    if (!best || isTighter) best = bound;
-  }
-  return best;
-}
-
-std::optional<Index> Index::boundAbove(FunctionRef<bool(Value)> known, int reach) const {
-  Index bound = expr_.constant();
-  for (const AffineTerm& term : expr_.terms()) {
-    const Index factor = with(term.isLeaf() ? AffineExpr::symbol(term.position)
-                                            : AffineExpr::binary(term.kind, term.operands[0], term.operands[1]));
-    std::optional<Index> most = factor;
-    if (!allOf(factor.operands(), known)) most = term.coefficient > 0 ? boundFactor(term, known, reach) : std::nullopt;
-    if (!most) return std::nullopt;
-    bound = bound + *most * term.coefficient;
-  }
-  return bound;
-}
-
-std::optional<int64_t> Index::constantBound() const {
-  const auto bound = boundAbove([](Value) { return false; });
-  return bound ? bound->constant() : std::nullopt;
-}
+bool Index::isShort() const { return expr_.size() <= kLargestComposed; }
 
 Indices toIndices(const Values& values) { return {values.begin(), values.end()}; }
 
@@ -203,18 +140,20 @@ Shape extentsOf(const Indices& indices) {
 }
 
 Indices pruneExtremes(const Indices& indices, int sign) {
-  Indices kept;
-  for (const Index& index : indices) {
-    const auto rival =
-        std::find_if(kept.begin(), kept.end(), [&](const Index& other) { return (index - other).constant(); });
-    if (rival == kept.end()) {
-      kept.push_back(index);
-      continue;
-    }
-    const bool isLess = index.constant() ? *index.constant() < *rival->constant() : *(index - *rival).constant() < 0;
-    if (isLess == (sign > 0)) *rival = index;
+  if (indices.size() < 2) return indices;
+  const std::vector<Facts> facts = mapped(indices, [](const Index& index) { return Facts::of(index); });
+  const auto isAtMost = [&](int64_t left, int64_t right) {
+    return facts[left].most <= facts[right].least ||
+           (!indices[left].constant() && (indices[right] - indices[left]).constant().value_or(-1) >= 0);
+  };
+  const auto beats = [&](int64_t one, int64_t other) { return sign > 0 ? isAtMost(one, other) : isAtMost(other, one); };
+  Ints kept;
+  for (const int64_t next : iota(count(indices))) {
+    if (anyOf(kept, [&](int64_t earlier) { return beats(earlier, next); })) continue;
+    std::erase_if(kept, [&](int64_t earlier) { return beats(next, earlier); });
+    kept.push_back(next);
   }
-  return kept;
+  return mapped(kept, [&](int64_t at) { return indices[at]; });
 }
 
 Index productOf(const Indices& factors) {

@@ -38,31 +38,25 @@ class Index {
 
   /// How much the index grows with the value, if that is a constant. Other values are taken not to move.
   std::optional<int64_t> slopeIn(Value value) const;
-  /// Whether the index is a multiple of `factor` for all that loop steps and `affine.min`s allow.
-  bool isMultipleOf(int64_t factor) const;
-  /// Whether the index is at least 0, given that extents are.
-  bool isNeverNegative() const { return isNeverNegative(kReach); }
-  /// An index that is never less and uses only `known` values, if the `affine.min`s behind this one give one.
-  std::optional<Index> boundAbove(FunctionRef<bool(Value)> known) const { return boundAbove(known, kReach); }
-  std::optional<int64_t> constantBound() const;
 
   /// One map for all the indices, and its operands.
   static std::pair<AffineMap, Values> toMap(const std::vector<Index>& indices);
 
- private:
-  static constexpr int kReach = 6;  // how many definitions an analysis looks through
-
-  Index(AffineExpr expr, const Index& left, const Index& right);
-  static Index leaf(Value value);
+  /// For analyses: the expression, a part of it as an index, and what one of its terms multiplies.
+  const AffineExpr& expr() const { return expr_; }
+  Index with(AffineExpr part) const { return {std::move(part), *this, {}}; }
+  Index factorOf(const AffineTerm& term) const;
+  Value valueOf(const AffineTerm& leaf) const { return valueOf(leaf.position); }
   Index binary(AffineKind kind, const Index& right) const {
     return {AffineExpr::binary(kind, expr_, right.expr_), *this, right};
   }
-  Index with(AffineExpr expr) const { return {std::move(expr), *this, {}}; }
+  /// Whether the expression is small enough to be composed into others.
+  bool isShort() const;
+
+ private:
+  Index(AffineExpr expr, const Index& left, const Index& right);
+  static Index leaf(Value value);
   Value valueOf(int64_t id) const;
-  bool isMultipleOf(int64_t factor, int reach) const;
-  bool isNeverNegative(int reach) const;
-  std::optional<Index> boundAbove(FunctionRef<bool(Value)> known, int reach) const;
-  std::optional<Index> boundFactor(const AffineTerm& term, FunctionRef<bool(Value)> known, int reach) const;
 
   AffineExpr expr_;  // a symbol's position is its value's id
   Values values_;

@@ -9,6 +9,8 @@ constexpr int kNesting = 200;
 constexpr int kRank = 32;
 constexpr int kLanes = 1024;
 constexpr int kAffineSize = 1000;
+/// How many definitions an analysis looks through.
+constexpr int kAnalysisDepth = 24;
 constexpr int64_t kElements = int64_t{1} << 56;
 constexpr int64_t kFileBytes = int64_t{1} << 30;
 /// Code reaches its constants by offsets of 32 bits, and needs some of that range for itself.

@@ -6,6 +6,7 @@
 #include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/structured.h"
+#include "ir/ranges.h"
 #include "ir/support.h"
 #include "passes/analysis/constants.h"
 #include "passes/passes.h"

@@ -37,6 +37,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"lower-affine", "Turns affine ops into scf, memref and arith ops", lowerAffine, "keep-arithmetic"},
     {"insert-checks", "Adds run-time checks for the extents that must agree", insertChecks},
     {"lower-array", "Turns array ops into linalg, tensor, arith and math ops", lowerArray},
+    {"remove-implied-checks", "Removes the checks of extents that earlier checks prove", removeImpliedChecks},
     {"add-extents-function", "Adds a function that gives the ? extents of the results", addExtentsFunction},
     {"expand-overwrites", "Turns weft contractions into a fill and a linalg contraction", expandOverwrites},
 
@@ -131,7 +132,7 @@ std::vector<Stage> stagesOf(std::string_view name, std::string_view targets, std
      {"--import-onnx", "--import-daphne", "--refuse-unknown-ops"}},
     {"lower", "array. affine.for affine.load affine.store scf.while scf.forall",
      Pipeline{"--lower-shorthand", "--inline", "--lower-affine=keep-arithmetic", "--insert-checks", "--lower-array",
-              "--add-extents-function", "--expand-overwrites"} + clean},
+              "--add-extents-function", "--expand-overwrites"} + clean + Pipeline{"--remove-implied-checks"}},
     {"nests", "",
      tuned({"--contract-products", "--loop-invariant-code-motion", "--privatize", "--split-loops", "--raise-loops",
             "--parallelize-loops", "--canonicalize", "--cse"})},

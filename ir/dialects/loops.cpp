@@ -128,20 +128,6 @@ std::optional<Range> rangeOfInductionVariable(Value value) {
 
 bool isAffineArithmetic(const Op* op) { return op->is("affine.apply") || op->is("affine.min") || op->is("affine.max"); }
 
-std::optional<AffineMap> linearMapOf(const Op* op) {
-  if (const int sign = signOfSum(op)) return AffineMap{2, 0, {AffineExpr::dim(0) + AffineExpr::dim(1) * sign}};
-  if (!op->is("affine.apply")) return std::nullopt;
-  const AffineMap& map = op->attr("map").map();
-  return allOf(map.results[0].terms(), [](const AffineTerm& term) { return term.isLeaf(); }) ? std::optional(map)
-                                                                                             : std::nullopt;
-}
-
-int64_t coefficientOf(const AffineMap& linear, int operand) {
-  Ints point(linear.numInputs(), 0);
-  point[operand] = 1;
-  return wrappingAdd(linear.evaluate(point)[0], wrappingMultiply(linear.results[0].constant(), -1));
-}
-
 int signOfSum(const Op* op) {
   return op->numResults() != 1 || !op->type().isIndex() ? 0 : op->is("arith.addi") ? 1 : op->is("arith.subi") ? -1 : 0;
 }

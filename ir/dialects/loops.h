@@ -30,9 +30,6 @@ std::optional<Range> rangeOfInductionVariable(Value value);
 bool isAffineArithmetic(const Op* op);
 /// 1 for an op that adds two indices, -1 for one that subtracts them, and 0 for any other.
 int signOfSum(const Op* op);
-/// For such an op or an `affine.apply` of sums alone, its result as a map of its operands.
-std::optional<AffineMap> linearMapOf(const Op* op);
-int64_t coefficientOf(const AffineMap& linear, int operand);
 /// The combiner of each reduction of an `scf.parallel`, if each is one op that may be regrouped.
 std::optional<std::vector<const Combiner*>> combinersOf(Loop parallel);
 

@@ -81,11 +81,12 @@ std::string fillMessage(std::string message, const Strings& numbers) {
 
 std::string describe(Value value) { return value.name().empty() ? "an operand" : str("%{:.40}", value.name()); }
 
-void buildCheck(Builder& builder, Value condition, std::string_view message, const Indices& numbers, bool isOfIndex) {
+void buildCheck(Builder& builder, Value condition, std::string_view message, const Indices& numbers,
+                std::string_view kind) {
   if (condition.constantInt() == 1) return;
   Op* check = builder.create("weft.check", Values{condition} + materialize(builder, numbers), {},
                              {{"message", builder.stringAttr(message)}});
-  if (isOfIndex) check->setAttr(kChecksIndex, Attr::unit(builder.context()));
+  if (!kind.empty()) check->setAttr(kind, Attr::unit(builder.context()));
   if (!condition.constant() || (check->parentOp() && !check->parentOp()->has(kIsolated))) return;
   const Strings known = mapped(extentsOf(numbers), [](int64_t number) { return join(Ints{number}); });
   fail(builder.location(), "{}", fillMessage(std::string(message), known));

@@ -6,11 +6,13 @@
 namespace weft {
 
 /// Stops the call unless the condition holds. Each `{}` in the message stands for one of the numbers.
-/// A condition that is known to fail outside any loop or branch is an Error right away.
+/// A condition that is known to fail outside any loop or branch is an Error right away. `kind` is one of the two below.
 void buildCheck(Builder& builder, Value condition, std::string_view message, const Indices& numbers,
-                bool isOfIndex = false);
+                std::string_view kind = {});
 /// On a check: it is about an index, not about extents, and fails with another status.
 inline constexpr std::string_view kChecksIndex = "index";
+/// On a check: it establishes what range analysis assumes, and so is not to be proved by that.
+inline constexpr std::string_view kPremise = "premise";
 /// Checks that two indices are equal, unless they are known to be. The message gets both.
 void checkEqual(Builder& builder, const Index& left, const Index& right, std::string_view message);
 /// The message with the numbers in place of its `{}`s.

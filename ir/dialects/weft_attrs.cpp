@@ -1,12 +1,11 @@
 #include "ir/dialects/weft_attrs.h"
 
 #include "ir/context.h"
+#include "ir/limits.h"
 #include "ir/support.h"
 
 namespace weft {
 namespace {
-
-constexpr int64_t kLargestSize = int64_t{1} << 40;
 
 enum class Holds : uint8_t { Flag, Number, Numbers, String, Strings, Symbol, Fields };
 using enum Holds;
@@ -15,7 +14,7 @@ struct Declaration {
   std::string_view name;
   Holds holds;
   int64_t least = 0;
-  int64_t most = kLargestSize;
+  int64_t most = limits::kElements;
   std::span<const Declaration> fields = {};
   /// The spelling in IR text 1, where that differs.
   std::string_view formerName = {};
@@ -41,7 +40,10 @@ constexpr Declaration kVectorFields[] = {
     {"stream", Flag},           {"prefetch", Number, 0, 1 << 20}, {"invert_divisors", Flag},
     {"overlap", Number, 0, 64}, {"simd_length", Number, 0, 64}};
 
+constexpr Declaration kAxisFields[] = {{"least", Numbers}, {"most", Numbers}, {"typical", Numbers}};
+
 constexpr Declaration kDeclarations[] = {
+    {.name = kAxes, .holds = Fields, .fields = kAxisFields},
     {kReadOnly, Flag},
     {kExtents, Symbol},
     {kSpmd, Flag},

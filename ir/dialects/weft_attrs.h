@@ -7,6 +7,8 @@ namespace weft {
 
 /// On an argument: the function never writes this memref.
 inline constexpr std::string_view kReadOnly = "weft.readonly";
+/// On an argument: `least`, `most` and `typical` list a number for each axis. A `typical` of 0 says nothing.
+inline constexpr std::string_view kAxes = "weft.axes";
 /// On a function: the private function that gives the `?` extents of its results.
 inline constexpr std::string_view kExtents = "weft.extents";
 /// On a function: its first two arguments are a processor's id and the number of processors.

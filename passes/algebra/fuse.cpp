@@ -236,8 +236,8 @@ bool keepsPace(const Op* gather) {
   const auto user =
       Structured::match(gather->parentOp()->has(kBranches) ? gather->parentOp()->parentOp() : gather->parentOp());
   if (!user) return false;
-  const Ints loops =
-      mapped(Access(gather).indexOperands(), [&](Value index) -> int64_t { return pacingLoop(*user, index); });
+  const Ints loops = mapped(Access(gather).indexOperands(),
+                            [&](Value index) -> int64_t { return Evolution(*user).unitStrideLoop(index); });
   const Shape extents = user->staticExtents();
   return allOf(iota(user->numLoops()), [&](int64_t loop) { return extents[loop] == 1 || contains(loops, loop); });
 }

@@ -12,47 +12,11 @@
 namespace weft {
 namespace {
 
-constexpr int kReach = 12;
 constexpr int64_t kMostWidenedWeights = 1 << 17;
 constexpr int64_t kManyReaders = 128;
 constexpr int64_t kMostFromMiddle = (1 << 22) - 1;
 constexpr int64_t kMostExact = 1 << 24;
 constexpr int64_t kMostWithHeadroom = (1 << 29) - 1;
-
-struct Interval {
-  int64_t least = INT32_MIN;
-  int64_t most = INT32_MAX;
-
-  bool fits(int bits) const { return least >= -(int64_t{1} << (bits - 1)) && most < int64_t{1} << (bits - 1); }
-  int64_t magnitude() const { return std::max(-least, most); }
-  Interval operator|(Interval other) const { return {std::min(least, other.least), std::max(most, other.most)}; }
-};
-
-// Of an i32, or of all the elements of a tensor of them.
-Interval intervalOf(Value value, int reach = kReach) {
-  const Op* op = value.definingOp();
-  const auto of = [&](Value other) { return intervalOf(other, reach - 1); };
-  if (const Attr known = value.constant(); known.isSplat()) return {known.scalar().asInt(), known.scalar().asInt()};
-  if (reach == 0) return {};
-  if (!op) {
-    const auto owner = Structured::match(value.region()->parentOp());
-    return owner && value.position() < owner->numInputs() ? of(owner->op()->operand(value.position())) : Interval();
-  }
-  if (op->has(kStructured) && op->numResults() == 1 && canMove(Structured(value.definingOp())))
-    return of(op->body().back()->operand(0));
-  if (op->has(kView) || isScalarLoad(op))
-    return op->operand(0).type().isTensor() && op->operand(0).type().element() == value.type().element()
-               ? of(op->operand(0))
-               : Interval();
-  if (op->has(kBranches))
-    return of(op->body(0).back()->operand(value.position())) | of(op->body(1).back()->operand(value.position()));
-  if (op->is("arith.select")) return of(op->operand(1)) | of(op->operand(2));
-  if (op->is("arith.extui") && op->operand(0).type().dtype() == DType::I8) return {0, UINT8_MAX};
-  if (op->is("arith.extsi") && op->operand(0).type().dtype() == DType::I8) return {INT8_MIN, INT8_MAX};
-  if (!op->is("arith.subi")) return {};
-  const auto [left, right] = std::pair(of(op->operand(0)), of(op->operand(1)));
-  return left.fits(16) && right.fits(16) ? Interval{left.least - right.most, left.most - right.least} : Interval();
-}
 
 // The axis that is the loop itself, if no other moves with it; else -1.
 int ownAxis(const AffineMap& map, int64_t loop) {
@@ -80,7 +44,7 @@ Value joinParts(Rewriter& rewriter, Value array, int axis, int numParts, Type ty
     const Op* choice = isComputed ? producer->body().back()->operand(0).definedBy("arith.select") : nullptr;
     if (!allOf(parts, [](Value part) { return part.definedBy("arith.select"); }) || !choice ||
         !producer->op()->defines(choice->result()) ||
-        (numParts > 1 && LoopDependence(*producer).of(choice->operand(0))[producer->outputMap().dims()[axis]]))
+        (numParts > 1 && Evolution(*producer).loopsOf(choice->operand(0))[producer->outputMap().dims()[axis]]))
       return Values{join(parts)};
     const auto operandsAt = [&](int at) {
       return mapped(parts, [&](Value part) { return part.definingOp()->operand(at); });
@@ -123,7 +87,7 @@ Value pairWithZeros(Rewriter& rewriter, Value array) {
 }
 
 bool sumsToAtMost(const Structured& op, int64_t magnitude) {
-  const int64_t term = intervalOf(op.body().argument(0)).magnitude() * intervalOf(op.body().argument(1)).magnitude();
+  const int64_t term = Facts::of(op.body().argument(0)).magnitude() * Facts::of(op.body().argument(1)).magnitude();
   return mostTrips(op, op.reductionLoops()) <= magnitude / std::max<int64_t>(term, 1);
 }
 
@@ -172,9 +136,9 @@ Outcome pairTerms(const Structured& given, Rewriter& rewriter) {
   if (!product || product->type().dtype() != DType::I32 || !std::ranges::is_permutation(product->operands(), factors) ||
       !allOf(factors, [](Value factor) { return factor.hasOneUse(); }))
     return Outcome::Skipped;
-  if (!allOf(factors, [](Value factor) { return intervalOf(factor).fits(16); }))
+  if (!allOf(factors, [](Value factor) { return Facts::of(factor).fits(16); }))
     return rewriter.skip("its factors are not known to be small");
-  const int weights = intervalOf(factors[0]).fits(8) && !intervalOf(factors[1]).fits(8) ? 0 : 1;
+  const int weights = Facts::of(factors[0]).fits(8) && !Facts::of(factors[1]).fits(8) ? 0 : 1;
   const Shape extents = given.staticExtents();
   const AffineMaps& maps = given.maps();
   const Ints steps = given.reductionLoops();
@@ -186,9 +150,9 @@ Outcome pairTerms(const Structured& given, Rewriter& rewriter) {
   if (!hasHalves && isExactInFloats(given)) return sumInFloats(given, rewriter);
   if (!hasHalves && !(given.inputs()[weights].type().isTensor() && dependsOnConstantsAlone(given.inputs()[weights])))
     return rewriter.skip("no loop of its sum has two halves");
-  const bool hasBytes = hasHalves && intervalOf(factors[weights]).fits(8) && !gainsByWidening(given, weights);
+  const bool hasBytes = hasHalves && Facts::of(factors[weights]).fits(8) && !gainsByWidening(given, weights);
   const bool hasHeadroom = hasHalves && sumsToAtMost(given, kMostWithHeadroom) &&
-                           allOf(factors, [](Value factor) { return intervalOf(factor).fits(10); });
+                           allOf(factors, [](Value factor) { return Facts::of(factor).fits(10); });
 
   const Structured op(given.isGeneric() ? given.op() : generalize(rewriter, given));
   rewriter.insertBefore(op.op());

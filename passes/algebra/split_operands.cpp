@@ -27,13 +27,13 @@ class Sides {
     for (const Op* inner : op.body()) {
       const auto isKnown = [&](Value operand) { return operand.constant() || constants_.contains(operand); };
       // The products of two constant matrices are far more than either.
-      const auto isAsLarge = [&](Value operand) { return loops_.of(operand) == loops_.of(inner->result()); };
+      const auto isAsLarge = [&](Value operand) { return loops_.loopsOf(operand) == loops_.loopsOf(inner->result()); };
       if (inner->def().scalar && allOf(inner->operands(), isKnown) && anyOf(inner->operands(), isAsLarge))
         constants_.insert(inner->result());
     }
   }
 
-  LoopSet loopsOf(Value value) const { return loops_.of(value); }
+  LoopSet loopsOf(Value value) const { return loops_.loopsOf(value); }
 
   Value findLargest() const {
     for (Op* inner = op_.body().back(); inner; inner = inner->previous()) {
@@ -46,7 +46,7 @@ class Sides {
 
  private:
   bool isWorthStoring(Value value) const {
-    const LoopSet loops = loops_.of(value);
+    const LoopSet loops = loops_.loopsOf(value);
     if (!value.type().isScalar() || value.type().isBool() || value.type().isIndex() ||
         !anyOf(op_.reductionLoops(), [&](int64_t loop) { return loops[loop]; }))
       return false;
@@ -56,7 +56,7 @@ class Sides {
   }
 
   const Structured& op_;
-  LoopDependence loops_;
+  Evolution loops_;
   Shape extents_;
   ValueSet constants_;
 };

@@ -3,6 +3,7 @@
 #include "passes/cleanup/canonicalize.h"
 
 #include "ir/dialects/vector.h"
+#include "ir/dialects/weft.h"
 #include "passes/cleanup/passes.h"
 #include "passes/transform/carried.h"
 
@@ -119,6 +120,32 @@ Outcome undoIndexCast(Op* op, Rewriter& rewriter) {
   return undoes ? rewriter.replace(op, inner->operand(0)) : rewriter.skip("it does not undo a cast");
 }
 
+/// A signed comparison, with whether it holds where the left side is less, equal and greater.
+struct Comparison {
+  std::string_view name;
+  std::array<bool, 3> holds;
+};
+
+constexpr Comparison kComparisons[] = {{"eq", {false, true, false}},  {"ne", {true, false, true}},
+                                       {"slt", {true, false, false}}, {"sle", {true, true, false}},
+                                       {"sgt", {false, false, true}}, {"sge", {false, true, true}}};
+
+Outcome decideByRange(Op* op, Rewriter& rewriter) {
+  const Comparison* comparison = findNamed(kComparisons, scalarOpOf(op)->name);
+  if (!comparison || !op->operand(0).type().isIndex()) return rewriter.skip("it is no signed comparison of indices");
+  if (!op->result().allUses([](const Use& use) { return !use.user()->attr(kPremise); }))
+    return rewriter.skip("the ranges rest on it");
+  if (!allOf(op->operands(), [](Value side) { return Facts::of(side).fits(63); }))
+    return rewriter.skip("a side may have wrapped");
+  const Facts gap = Facts::of(Index(op->operand(0)) - op->operand(1));
+  const std::array mayBe = {gap.least < 0, gap.least <= 0 && gap.most >= 0, gap.most > 0};
+  const auto mayGive = [&](bool answer) {
+    return anyOf(iota(3), [&](int64_t at) { return mayBe[at] && comparison->holds[at] == answer; });
+  };
+  if (mayGive(true) && mayGive(false)) return rewriter.skip("the ranges allow both answers");
+  return rewriter.replace(op, rewriter.constant(op->type(), mayGive(true) ? 1 : 0));
+}
+
 Outcome removePassingCheck(Op* op, Rewriter& rewriter) {
   return op->operand(0).constantInt() == 1 ? rewriter.erase(op) : rewriter.skip("the condition may be false");
 }
@@ -222,6 +249,7 @@ Patterns canonicalPatterns() {
       {"multiply-out-power", "math.fpowi", multiplyOutPower},
       {"multiply-out-power", "math.ipowi", multiplyOutPower},
       {"undo-index-cast", "arith.index_cast", undoIndexCast},
+      {"decide-by-range", "arith.cmpi", decideByRange},
       {"remove-passing-check", "weft.check", removePassingCheck},
       {"remove-self-copy", "memref.copy", removeSelfCopy},
       {"unmask", "vector.maskedload", unmask},

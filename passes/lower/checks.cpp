@@ -49,7 +49,7 @@ void checkReach(Builder& builder, const Structured& op, int operand, int axis) {
   const Index extent = extentOf(builder, array, axis);
   const auto [least, greatest] = reachOf(builder, op.maps()[operand].results[axis], extents);
   for (const Index& reached : {least, greatest}) {
-    if (reached.isNeverNegative() && (extent - reached).constant().value_or(0) > 0) continue;
+    if (isNeverNegative(reached) && isNeverNegative(extent - reached - 1)) continue;
     Value holds = compare(builder, "ult", reached.materialize(builder), extent.materialize(builder));
     for (const Index& trips : holds.constantInt() == 1 ? Indices() : extents) {
       holds = builder.make("arith.ori", {holds, compare(builder, "eq", trips.materialize(builder), builder.index(0))});
@@ -128,7 +128,7 @@ void checkSigns(Builder& builder, const Values& extents, const std::string& mess
   if (extents.empty()) return;
   Value all = extents[0];
   for (Value extent : subrange(extents, 1)) all = builder.make("arith.ori", {all, extent});
-  buildCheck(builder, compare(builder, "sge", all, builder.index(0)), message, toIndices(extents));
+  buildCheck(builder, compare(builder, "sge", all, builder.index(0)), message, toIndices(extents), kPremise);
 }
 
 void checkArguments(Function function) {
@@ -162,7 +162,7 @@ constexpr Checked kChecked[] = {{"tensor.cast", checkCast},           {"memref.c
 
 // Within loops a check would cost the threads, and a negative size there already fails as too large.
 void checkNotNegative(Builder& builder, Values sizes, std::string_view subject) {
-  std::erase_if(sizes, [](Value size) { return Index(size).isNeverNegative(); });
+  std::erase_if(sizes, [](Value size) { return isNeverNegative(Index(size)); });
   if (!builder.insertionPoint()->parentOp()->has(kIsolated)) return;
   checkSigns(builder, sizes, str("{} cannot have a negative extent: {}", subject, join(Strings(sizes.size(), "{}"))));
 }

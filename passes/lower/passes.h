@@ -10,6 +10,7 @@ void inlineCalls(Op* module, const PassOptions& options);
 void lowerAffine(Op* module, const PassOptions& options);
 void insertChecks(Op* module, const PassOptions& options);
 void lowerArray(Op* module, const PassOptions& options);
+void removeImpliedChecks(Op* module, const PassOptions& options);
 void addExtentsFunction(Op* module, const PassOptions& options);
 
 }  // namespace weft

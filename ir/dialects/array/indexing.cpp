@@ -41,7 +41,7 @@ Expr checkedIndices(Expr at, Expr x, int axis) {
       holds = builder.make("arith.ori", {holds, scope.compare("eq", length, 0)});
     buildCheck(builder, holds,
                str("the index {{}} is out of range for axis {} of {}, whose extent is {{}}", axis, x.name()),
-               {index, extent}, true);
+               {index, extent}, kChecksIndex);
   };
   const bool alwaysFits = bits < 62 && extent.extent() >= int64_t{1} << bits;
   if (!alwaysFits) check("max", "slt", extent);

@@ -5,6 +5,7 @@
 #include "ir/dialects/array.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/weft.h"
+#include "ir/ranges.h"
 
 namespace weft::nd {
 namespace {
@@ -66,8 +67,8 @@ Expr Scope::index(const Index& value) { return wrap(value.materialize(*builder_)
 
 Index Scope::extreme(const Index& left, const Index& right, int sign) {
   if (left.constant() && right.constant()) return (left.extent() < right.extent()) == (sign > 0) ? left : right;
-  if (((right - left) * sign).isNeverNegative()) return left;
-  if (((left - right) * sign).isNeverNegative()) return right;
+  if (isNeverNegative((right - left) * sign)) return left;
+  if (isNeverNegative((left - right) * sign)) return right;
   for (const Extreme& known : extremes_) {
     if (known.sign == sign && known.left == left && known.right == right) return known.result;
   }
@@ -82,7 +83,7 @@ Value Scope::compare(std::string_view predicate, const Index& left, const Index&
 }
 
 void Scope::checkAtMost(const Index& left, const Index& right, std::string_view message, const Indices& numbers) {
-  if (!(right - left).isNeverNegative()) buildCheck(*builder_, compare("sle", left, right), message, numbers);
+  if (!isNeverNegative(right - left)) buildCheck(*builder_, compare("sle", left, right), message, numbers);
 }
 
 void Scope::nested(FunctionRef<void()> build) {

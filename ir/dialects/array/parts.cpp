@@ -3,6 +3,7 @@
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/weft.h"
 #include "ir/limits.h"
+#include "ir/ranges.h"
 
 namespace weft::nd {
 namespace {
@@ -12,7 +13,7 @@ Index fromStart(Scope& scope, const Index& bound, const Index& extent, int64_t l
   if (const auto constant = bound.constant())
     return *constant >= 0 ? Index(std::min(*constant, limits::kElements))
                           : extent + std::max(*constant, -limits::kElements - 1);
-  if (bound.isNeverNegative()) return bound;
+  if (isNeverNegative(bound)) return bound;
   const Values choices =
       materialize(scope.builder(), {extent + scope.max(bound, least - extent), scope.min(bound, extent)});
   return scope.builder().make("arith.select", {scope.compare("slt", bound, 0), choices[0], choices[1]});
@@ -44,8 +45,8 @@ Index checkedIndex(Expr x, int axis, const Index& index) {
        index.constant().value_or(-1) >= 0 ? scope.compare("eq", 0, 0) : scope.compare("sge", index, 0 - extent)});
   buildCheck(x.builder(), isInRange,
              str("the index {{}} is out of range for axis {} of {}, whose extent is {{}}", axis, x.name()),
-             {index, extent}, true);
-  if (index.constant() || index.isNeverNegative()) return index.constant().value_or(0) < 0 ? extent + index : index;
+             {index, extent}, kChecksIndex);
+  if (index.constant() || isNeverNegative(index)) return index.constant().value_or(0) < 0 ? extent + index : index;
   return index.mod(extent);
 }
 
@@ -175,7 +176,7 @@ Expr pad(Expr x, const Indices& low, const Indices& high, std::string_view mode,
     if (extents.back() == extent) continue;
     if (mode != "constant")
       scope.checkAtMost(1, extent, str("cannot extend axis {} of {}, which is empty", axis, x.name()), {});
-    mayBeEmpty = mayBeEmpty || (mode == "constant" && !(extent - 1).isNeverNegative());
+    mayBeEmpty = mayBeEmpty || (mode == "constant" && !isNeverNegative(extent - 1));
     const Expr index = at.back() = at.back() - scope.index(low[axis]);
     Expr holds = high[axis] != 0 ? index < scope.index(extent) : index >= 0.0;
     if (high[axis] != 0 && low[axis] != 0) holds = holds & (index >= 0.0);

@@ -91,15 +91,13 @@ class OnnxImporter final : public Importer {
   void enter(Function function, Scope& scope) override {
     std::map<std::string, std::pair<Index, std::string>> symbols;
     for (Value argument : function.body().arguments()) {
-      const Strings entries = split(function.argumentAttr(argument.position(), kSymbols).text(), ',');
-      if (entries.empty() || !argument.type().isTensor()) continue;
+      if (!function.argumentAttr(argument.position(), kSymbols) || !argument.type().isTensor()) continue;
+      const Strings names = symbolsOf(function, argument.position());
       const std::string input = inputName(function, argument.position());
       Indices extents = scope.wrap(argument).extents();
-      for (const std::string& entry : entries) {
-        const int64_t axis = parseInteger(entry.substr(0, entry.find(':'))).value_or(-1);
-        if (axis < 0 || axis >= count(extents)) continue;
-        const std::string symbol = entry.substr(entry.find(':') + 1);
-        if (namesNothing(symbol)) continue;
+      for (int axis = 0; axis < count(names); ++axis) {
+        const std::string& symbol = names[axis];
+        if (symbol.empty()) continue;
         const auto& [extent, owner] = symbols.try_emplace(symbol, extents[axis], input).first->second;
         checkEqual(scope.builder(), extent, extents[axis],
                    str("the extent '{:.40}' is {{}} in '{:.40}', but {{}} in '{:.40}'", symbol, owner, input));
@@ -165,6 +163,16 @@ class OnnxImporter final : public Importer {
 };
 
 }  // namespace
+
+Strings symbolsOf(Function function, int position) {
+  Strings symbols(function.body().argument(position).type().rank());
+  for (const std::string& entry : split(function.argumentAttr(position, kSymbols).text(), ',')) {
+    const int64_t axis = parseInteger(entry.substr(0, entry.find(':'))).value_or(-1);
+    const std::string symbol = entry.substr(entry.find(':') + 1);
+    if (axis >= 0 && axis < count(symbols) && !namesNothing(symbol)) symbols[axis] = symbol;
+  }
+  return symbols;
+}
 
 std::string inputName(Function function, int position) {
   const Attr name = function.argumentAttr(position, kGraphName);

@@ -17,6 +17,8 @@ inline constexpr std::string_view kAnyType = "!onnx.any";
 
 /// What the user calls the argument.
 std::string inputName(Function function, int position);
+/// For each axis of the argument its symbol, or nothing.
+std::vector<std::string> symbolsOf(Function function, int position);
 /// What keeps weft from importing an `onnx.` op whatever its inputs are; nothing if it has a rule for it.
 std::vector<std::string> obstaclesOf(const Op* op);
 /// The ops that have rules.

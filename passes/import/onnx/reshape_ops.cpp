@@ -1,6 +1,7 @@
 // Ops that change only the shape.
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/weft.h"
+#include "ir/ranges.h"
 #include "passes/import/onnx/node.h"
 
 namespace weft::onnx {
@@ -18,7 +19,7 @@ bool isMadeOfExtents(const Index& index, const Indices& extents) {
     }
   }
   const Values own = Index::toMap(extents).second;
-  return index.isNeverNegative() && allOf(index.operands(), [&](Value value) { return contains(own, value); });
+  return isNeverNegative(index) && allOf(index.operands(), [&](Value value) { return contains(own, value); });
 }
 
 // A 0 stands for the input's extent on that axis. To choose at run time hides from later ops which extents agree, so
@@ -27,7 +28,7 @@ Index withZeroReplaced(const Node& node, const Index& given, int axis, bool isOw
   Scope& scope = node.scope();
   if (given == 0 && !node.flag("allowzero")) return node[0].extent(axis);
   if (given.constant() || node.flag("allowzero") || axis >= node[0].rank() || given == node[0].extent(axis) ||
-      (given - 1).isNeverNegative())
+      isNeverNegative(given - 1))
     return given;
   const Index copied = node[0].extent(axis);
   if (!isOwn) return either(scope, scope.compare("eq", given, 0), copied, given);
@@ -48,7 +49,7 @@ Results reshapeTo(const Node& node, Name /*name*/) {
   for (int axis = 0; axis < count(given); ++axis) {
     const bool isOwn = !given[axis].constant() && (isRegrouping || isMadeOfExtents(given[axis], own));
     extents.push_back(withZeroReplaced(node, given[axis], axis, isOwn));
-    if (!isOwn && !given[axis].constant() && !given[axis].isNeverNegative()) mayBeLeftOut.push_back(axis);
+    if (!isOwn && !given[axis].constant() && !isNeverNegative(given[axis])) mayBeLeftOut.push_back(axis);
   }
   if (contains(given, Index(-1)) || mayBeLeftOut.empty()) {
     return reshape(node[0], mapped(extents, [](const Index& extent) {

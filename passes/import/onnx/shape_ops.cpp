@@ -6,6 +6,7 @@
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/weft.h"
 #include "ir/limits.h"
+#include "ir/ranges.h"
 #include "passes/import/onnx/node.h"
 
 namespace weft::onnx {
@@ -168,7 +169,7 @@ Results splitUp(const Node& node, Name /*name*/) {
 
 // ONNX clamps the start of a backward slice to the first element, where NumPy would take nothing.
 Subscript clampedSubscript(const Node& node, const Index& start, const Index& end, int64_t step, const Index& extent) {
-  return {step > 0 || start.isNeverNegative() || start == -1 ? start : node.scope().max(start, 0 - extent), end, step};
+  return {step > 0 || isNeverNegative(start) || start == -1 ? start : node.scope().max(start, 0 - extent), end, step};
 }
 
 // A slice whose place comes from the data has a known length only as long as nothing is clamped.
@@ -185,7 +186,7 @@ Subscript subscriptAtData(const Node& node, const Index& start, const Index& end
   if (step > 0) keepsLength = builder.make("arith.ori", {keepsLength, scope.compare("sge", start, end)});
   buildCheck(builder, both(keepsLength, compare(builder, "eq", isNegative, scope.compare("slt", end, 0))),
              "a slice from {} to {} reaches out of an axis of {}, which would change its length", {start, end, extent},
-             true);
+             kChecksIndex);
   return {.start = start + shift, .stop = end + shift, .step = step, .isInRange = true};
 }
 
@@ -219,7 +220,7 @@ Results padAxes(const Node& node, Name /*name*/) {
     std::tie(low[x.axis(axes[at])], high[x.axis(axes[at])]) = std::pair(pads[at], pads[at + axes.size()]);
   for (int axis = 0; axis < x.rank(); ++axis) {
     const Index cut = 0 - low[axis] - high[axis];
-    if (!(0 - cut).isNeverNegative())
+    if (!isNeverNegative(0 - cut))
       node.scope().checkAtMost(cut, x.extent(axis), "a pad cannot cut {} from an axis of {}", {cut, x.extent(axis)});
   }
   const bool hasValue = node.has(2) && node[2].type().numElements() != 0;
@@ -280,7 +281,7 @@ Expr padOrCrop(Expr x, const Indices& low, const Indices& high, Name mode, Expr 
   // What one end cuts beyond the elements comes off the padding of the other.
   const auto padding = [&](const Indices& own, const Indices& other) {
     return mapped(weft::iota(x.rank()), [&](int64_t axis) {
-      if (other[axis].isNeverNegative() || (0 - own[axis]).isNeverNegative()) return positive(own[axis]);
+      if (isNeverNegative(other[axis]) || isNeverNegative(0 - own[axis])) return positive(own[axis]);
       return positive(own[axis] + scope.min(0, x.extent(axis) + other[axis]));
     });
   };

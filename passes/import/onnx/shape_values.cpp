@@ -7,6 +7,7 @@
 #include "ir/dialects/array.h"
 #include "ir/dialects/shapes.h"
 #include "ir/limits.h"
+#include "ir/ranges.h"
 #include "passes/import/onnx/node.h"
 
 namespace weft::onnx {
@@ -154,7 +155,7 @@ class ElementTracer {
     // An extent is never -1, which is what exporters ask before they expand.
     const Index gap =
         asIndex(builder_, result.definingOp()->operand(0)) - asIndex(builder_, result.definingOp()->operand(1));
-    const int64_t sign = (gap - 1).isNeverNegative() ? 1 : (-1 - gap).isNeverNegative() ? -1 : 0;
+    const int64_t sign = isNeverNegative(gap - 1) ? 1 : isNeverNegative(-1 - gap) ? -1 : 0;
     return sign != 0 || gap == 0 ? compare(builder_, test->name, builder_.index(sign), builder_.index(0)) : result;
   }
 
@@ -177,7 +178,7 @@ Index asIndex(Builder& builder, Value scalar, int reach) {
   const Name name = row ? Name(row->name) : "";
   if (name == "arith.addi" || name == "arith.subi") return operand(0) + operand(1) * (name == "arith.addi" ? 1 : -1);
   if (name == "arith.muli") return operand(0) * operand(1);
-  if (name == "arith.divsi" && operand(0).isNeverNegative() && operand(1).isNeverNegative())
+  if (name == "arith.divsi" && isNeverNegative(operand(0)) && isNeverNegative(operand(1)))
     return operand(0).floorDiv(operand(1));
   return convertNumber(builder, scalar, scalar.type(), builder.indexType());
 }

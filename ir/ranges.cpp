@@ -1,0 +1,282 @@
+#include "ir/ranges.h"
+
+#include <cmath>
+
+#include "ir/dialects/access.h"
+#include "ir/dialects/loops.h"
+#include "ir/dialects/shapes.h"
+#include "ir/dialects/structured.h"
+#include "ir/limits.h"
+#include "ir/support.h"
+
+namespace weft {
+namespace {
+
+// A user's bound on an extent may be far above what calls need, so a larger one than any tile has sizes no buffer.
+constexpr int64_t kLargestCapacity = 4096;
+
+bool isInfinite(int64_t bound) { return bound == INT64_MIN || bound == INT64_MAX; }
+
+int64_t saturatedSum(int64_t left, int64_t right, int64_t infinity) {
+  if (left == infinity || right == infinity) return infinity;
+  return checkedAdd(left, right).value_or(left < 0 ? INT64_MIN : INT64_MAX);
+}
+
+int64_t saturatedProduct(int64_t left, int64_t right) {
+  const int64_t infinity = (left < 0) != (right < 0) ? INT64_MIN : INT64_MAX;
+  if (left == 0 || right == 0) return 0;
+  return isInfinite(left) || isInfinite(right) ? infinity : checkedMultiply(left, right).value_or(infinity);
+}
+
+Facts exactly(int64_t number) { return {number, number, number == INT64_MIN ? 2 : std::abs(number), number, false}; }
+
+// Where the bound is below the guess, it is the better estimate.
+Facts between(int64_t least, int64_t most) {
+  return {least, most, 1, std::clamp(kAssumedExtent, least, std::max(least, most)), most > kAssumedExtent};
+}
+
+Facts sumOf(const Facts& left, const Facts& right) {
+  return {saturatedSum(left.least, right.least, INT64_MIN), saturatedSum(left.most, right.most, INT64_MAX),
+          std::gcd(left.multiple, right.multiple), saturatedSum(left.typical, right.typical, INT64_MAX),
+          left.isGuess || right.isGuess};
+}
+
+Facts productOf(const Facts& left, const Facts& right) {
+  const auto [least, most] =
+      std::minmax({saturatedProduct(left.least, right.least), saturatedProduct(left.least, right.most),
+                   saturatedProduct(left.most, right.least), saturatedProduct(left.most, right.most)});
+  return {least, most, checkedMultiply(left.multiple, right.multiple).value_or(1),
+          saturatedProduct(left.typical, right.typical), left.isGuess || right.isGuess};
+}
+
+Facts differenceOf(const Facts& left, const Facts& right) { return sumOf(left, productOf(right, exactly(-1))); }
+
+// A divisor of 0 gives 0.
+Facts quotientOf(const AffineTerm& term, const Facts& left, const Facts& right) {
+  if (right.least < 0) return {};
+  Facts result{.typical = term.apply(left.typical, right.typical), .isGuess = left.isGuess || right.isGuess};
+  if (term.kind == AffineKind::Mod) {
+    result.least = 0;
+    result.most = std::max<int64_t>(0, std::min(right.most - 1, left.least >= 0 ? left.most : INT64_MAX));
+    result.multiple = std::gcd(left.multiple, right.multiple);
+    return result;
+  }
+  const auto divided = [&](int64_t bound, int64_t by) { return isInfinite(bound) ? bound : term.apply(bound, by); };
+  const int64_t smallest = std::max<int64_t>(right.least, 1);
+  result.least = divided(left.least, left.least < 0 ? smallest : right.least == 0 ? 0 : right.most);
+  result.most = divided(left.most, left.most >= 0 ? smallest : right.least == 0 ? 0 : right.most);
+  if (right.least == 0) result.least = std::min<int64_t>(result.least, 0);
+  if (right.least == right.most && left.multiple % smallest == 0) result.multiple = left.multiple / smallest;
+  return result;
+}
+
+Facts minimumOf(const Facts& left, const Facts& right) {
+  const int64_t most = std::min(left.most, right.most);
+  return {std::min(left.least, right.least), most, std::gcd(left.multiple, right.multiple),
+          std::min(left.typical, right.typical), (left.isGuess || right.isGuess) && most > kAssumedExtent};
+}
+
+Facts maximumOf(const Facts& left, const Facts& right) {
+  return {std::max(left.least, right.least), std::max(left.most, right.most), std::gcd(left.multiple, right.multiple),
+          std::max(left.typical, right.typical), left.isGuess || right.isGuess};
+}
+
+Facts eitherOf(const Facts& left, const Facts& right) {
+  Facts result = maximumOf(left, right);
+  result.least = std::min(left.least, right.least);
+  return result;
+}
+
+struct BinaryRule {
+  std::string_view name;
+  Facts (*combine)(const Facts&, const Facts&);
+};
+
+constexpr BinaryRule kBinaryRules[] = {
+    {"arith.addi", sumOf},        {"arith.subi", differenceOf}, {"arith.muli", productOf},  {"arith.addf", sumOf},
+    {"arith.subf", differenceOf}, {"arith.mulf", productOf},    {"arith.minsi", minimumOf}, {"arith.maxsi", maximumOf},
+    {"affine.min", minimumOf},    {"affine.max", maximumOf},    {"affine.apply", sumOf}};
+
+// What `--extent` and `--typical` have said about an argument.
+Facts declaredFacts(Value array, int axis) {
+  const Op* owner = array.definingOp() ? nullptr : array.region()->parentOp();
+  const bool hasAttrs = owner && array.position() < count(owner->attr("arg_attrs").items());
+  const Attr fields = hasAttrs ? owner->attr("arg_attrs").items()[array.position()].get(kAxes) : Attr();
+  const auto field = [&](std::string_view name, int64_t otherwise) {
+    return axis < count(fields.get(name).ints()) ? fields.get(name).ints()[axis] : otherwise;
+  };
+  Facts facts = between(field("least", 0), field("most", limits::kElements));
+  if (field("typical", 0) > 0) std::tie(facts.typical, facts.isGuess) = std::pair(field("typical", 0), false);
+  return facts;
+}
+
+/// One query. It remembers each value, so that the work is linear however definitions are shared.
+class RangeAnalysis {
+ public:
+  Facts of(const Index& index) { return of(index, index.expr()); }
+
+  Facts of(Value value) {
+    if (const auto found = known_.find(value); found != known_.end()) return found->second;
+    const Type element = value.type().element();
+    if (!element.isScalar() || element.isBool() || isUnsigned(element.dtype())) return {};
+    const int bits = element.isFloat() ? infoOf(element.dtype()).format.precision + 1 : bitWidth(element.dtype());
+    const Facts whole = element.isFloat() ? Facts() : between(INT64_MIN >> (64 - bits), INT64_MAX >> (64 - bits));
+    if (depth_ == limits::kAnalysisDepth) return whole;
+    ++depth_;
+    const Facts facts = infer(value);
+    --depth_;
+    // Beyond its type, `arith` wraps or rounds.
+    const bool isAffine = value.definingOp() && isAffineArithmetic(value.definingOp());
+    const bool isExact = facts.fits(bits) && !isInfinite(facts.least) && !isInfinite(facts.most);
+    return known_[value] = isExact || isAffine || rangeOfInductionVariable(value) ? facts : whole;
+  }
+
+ private:
+  Facts of(const Index& index, const AffineExpr& expr) {
+    Facts sum = exactly(expr.constant());
+    for (const AffineTerm& term : expr.terms()) {
+      const auto operand = [&](int at) { return of(index, term.operands[at]); };
+      const Facts factor = term.isLeaf()                      ? of(index.valueOf(term))
+                           : term.kind == AffineKind::Product ? productOf(operand(0), operand(1))
+                                                              : quotientOf(term, operand(0), operand(1));
+      sum = sumOf(sum, productOf(factor, exactly(term.coefficient)));
+    }
+    return sum;
+  }
+
+  static Facts ofConstant(Attr constant) {
+    if (!constant.isSplat()) return {};
+    if (!constant.type().element().isFloat()) return exactly(constant.scalar().asInt());
+    const double number = constant.scalar().asFloat();
+    return number > 0 && number < INT32_MAX && number == std::floor(number) ? exactly(std::llround(number)) : Facts();
+  }
+
+  Facts ofArgument(Value argument) {
+    if (const auto range = rangeOfInductionVariable(argument)) {
+      const Facts lower = of(range->lower);
+      const Facts upper = of(range->upper);
+      return {lower.least, std::max(lower.least, sumOf(upper, exactly(-1)).most),
+              std::gcd(lower.multiple, of(range->step).multiple), std::midpoint(lower.typical, upper.typical),
+              lower.isGuess || upper.isGuess};
+    }
+    const auto owner = Structured::match(argument.region()->parentOp());
+    const bool isInput = owner && argument.position() < owner->numInputs();
+    return isInput ? of(owner->op()->operand(argument.position())) : Facts();
+  }
+
+  Facts ofConversion(const Op* op, bool isSigned) {
+    const Type source = op->operand(0).type().element();
+    if (source.isBool() || isUnsigned(source.dtype())) return {};
+    const Facts facts = of(op->operand(0));
+    if (isSigned || facts.least >= 0) return facts;
+    return bitWidth(source.dtype()) < 64 ? between(0, (int64_t{1} << bitWidth(source.dtype())) - 1) : Facts();
+  }
+
+  Facts ofArithmetic(const Op* op, const BinaryRule& rule) {
+    const std::vector<Facts> operands =
+        isAffineArithmetic(op) ? mapped(Index::resultsOf(op), [this](const Index& index) { return of(index); })
+                               : mapped(op->operands(), [this](Value operand) { return of(operand); });
+    // A float that is 0 times a negative one is -0.
+    const bool isFloat = op->type().element().isFloat();
+    if (isFloat && rule.combine == productOf && operands[0].least <= 0 && operands[1].least <= 0) return {};
+    return std::accumulate(operands.begin() + 1, operands.end(), operands[0], rule.combine);
+  }
+
+  Facts infer(Value value) {
+    Op* op = value.definingOp();
+    if (!op) return ofArgument(value);
+    if (op->has(kConstant)) return ofConstant(value.constant());
+    if (op->has(kGivesExtent))
+      return declaredFacts(op->operand(0), static_cast<int>(op->operand(1).constantInt().value_or(limits::kRank)));
+    if (indexedLoop(op) >= 0 || op->is("weft.proc_id")) return between(0, limits::kElements);
+    if (op->is("weft.num_threads")) return between(1, INT32_MAX);
+    if (const BinaryRule* rule = findNamed(kBinaryRules, op->name())) return ofArithmetic(op, *rule);
+    if (op->is("arith.extsi") || op->is("arith.sitofp")) return ofConversion(op, true);
+    if (op->is("arith.extui") || op->is("arith.uitofp")) return ofConversion(op, false);
+    if (op->is("arith.select")) return eitherOf(of(op->operand(1)), of(op->operand(2)));
+    const auto yielded = [&](int region) { return of(op->body(region).back()->operand(value.position())); };
+    if (op->has(kBranches)) return eitherOf(yielded(0), yielded(1));
+    if (op->has(kStructured)) return Structured(op).isElementwise() ? yielded(0) : Facts();
+    const bool readsTensor = (op->has(kView) || isScalarLoad(op)) && op->operand(0).type().isTensor();
+    return readsTensor && op->operand(0).type().element() == value.type().element() ? of(op->operand(0)) : Facts();
+  }
+
+  ValueMap<Facts> known_;
+  int depth_ = 0;
+};
+
+/// Replaces the values that are not known by their bounds.
+class BoundSearch {
+ public:
+  explicit BoundSearch(FunctionRef<bool(Value)> known) : known_(known) {}
+
+  std::optional<Index> above(const Index& index) {
+    Index bound = index.expr().constant();
+    for (const AffineTerm& term : index.expr().terms()) {
+      const Index factor = index.factorOf(term);
+      std::optional<Index> most = factor;
+      if (!allOf(factor.operands(), known_)) most = term.coefficient > 0 ? aboveFactor(index, term) : std::nullopt;
+      if (!most) return capacityFor(index).constant() ? std::optional(capacityFor(index)) : std::nullopt;
+      bound = bound + *most * term.coefficient;
+    }
+    return bound;
+  }
+
+ private:
+  // Products and quotients are bounded as those of sizes are, which are never negative.
+  std::optional<Index> aboveFactor(const Index& index, const AffineTerm& term) {
+    if (term.isLeaf()) return above(index.valueOf(term));
+    const Index divisor = index.with(term.operands[1]);
+    const auto left = above(index.with(term.operands[0]));
+    const auto right = above(divisor);
+    if (!left || !right || term.kind == AffineKind::Mod) return std::nullopt;
+    if (term.kind != AffineKind::Product && *right != divisor) return std::nullopt;
+    return left->binary(term.kind, *right);
+  }
+
+  std::optional<Index> above(Value value) {
+    if (bounds_.contains(value) || depth_ == limits::kAnalysisDepth) return bounds_[value];
+    const Op* op = value.definingOp();
+    Indices candidates;
+    if (const auto range = rangeOfInductionVariable(value)) candidates = {range->upper - 1};
+    if (op && isAffineArithmetic(op) && !op->is("affine.max")) candidates = Index::resultsOf(op);
+    std::optional<Index> best;
+    ++depth_;
+    for (const Index& candidate : candidates) {
+      const auto bound = above(candidate);
+      if (!best || (bound && bound->constant().value_or(INT64_MAX) < best->constant().value_or(INT64_MAX)))
+        best = bound;
+    }
+    --depth_;
+    if (const Index capacity = capacityFor(value); capacity.constant()) best = capacity;
+    return bounds_[value] = best;
+  }
+
+  FunctionRef<bool(Value)> known_;
+  ValueMap<std::optional<Index>> bounds_;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+Facts Facts::of(Value value) { return RangeAnalysis().of(value); }
+Facts Facts::of(const Index& index) { return RangeAnalysis().of(index); }
+
+Facts Facts::ofExtent(Value array, int axis) {
+  const auto extent = findExtent(array, axis);
+  Facts facts = extent ? of(*extent) : declaredFacts(array, axis);
+  facts.least = std::max<int64_t>(facts.least, 0);
+  facts.typical = std::clamp<int64_t>(facts.typical, 0, limits::kElements);
+  return facts;
+}
+
+std::optional<Index> boundAbove(const Index& index, FunctionRef<bool(Value)> known) {
+  return BoundSearch(known).above(index);
+}
+
+Index capacityFor(const Index& extent) {
+  const int64_t most = mostOf(extent);
+  return most >= 0 && most <= kLargestCapacity ? most : extent;
+}
+
+}  // namespace weft
