@@ -12,49 +12,6 @@ constexpr int64_t kMostSpelledOut = 16;
 
 }  // namespace
 
-LoopDependence::LoopDependence(const Structured& op) : numLoops_(op.numLoops()) {
-  const auto setOf = [&](auto holds) {
-    return mapped(iota(numLoops_), [&](int64_t loop) -> bool { return holds(static_cast<int>(loop)); });
-  };
-  for (Value argument : op.body().arguments()) {
-    const bool isOutput = argument.position() >= op.numInputs();
-    loops_[argument] = setOf([&](int loop) { return isOutput || op.maps()[argument.position()].usesDim(loop); });
-  }
-  // All that a region holds counts as one with the op around it.
-  for (Op* outer : op.body()) {
-    LoopSet all(numLoops_);
-    const std::vector<Op*> ops = outer->collect();
-    for (const Op* inner : ops) {
-      if (indexedLoop(inner) >= 0) all[indexedLoop(inner)] = true;
-      for (Value operand : inner->operands())
-        std::transform(all.begin(), all.end(), of(operand).begin(), all.begin(), std::logical_or());
-    }
-    for (const Op* inner : ops) {
-      for (Value result : inner->results()) loops_[result] = all;
-    }
-  }
-}
-
-LoopSet LoopDependence::of(Value value) const {
-  const auto found = loops_.find(value);
-  return found == loops_.end() ? LoopSet(numLoops_) : found->second;
-}
-
-int pacingLoop(const Structured& op, Value index) {
-  while (const Op* step = index.definingOp()) {
-    if (step->parentOp() != op.op()) return -1;
-    if (indexedLoop(step) >= 0) return indexedLoop(step);
-    Values moving = step->operands();
-    std::erase_if(moving, [&](Value operand) { return !op.op()->defines(operand); });
-    if (moving.size() != 1) return -1;
-    const bool clamps = step->is("arith.minsi") || step->is("arith.maxsi");
-    const auto map = linearMapOf(step);
-    if (!clamps && !(map && coefficientOf(*map, indexOf(step->operands(), moving[0])) == 1)) return -1;
-    index = moving[0];
-  }
-  return -1;
-}
-
 int64_t mostTrips(const Structured& op, const Ints& loops) {
   const Shape extents = op.staticExtents();
   int64_t trips = 1;

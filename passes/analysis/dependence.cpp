@@ -5,6 +5,7 @@
 
 #include "ir/dialects/func.h"
 #include "ir/dialects/shapes.h"
+#include "ir/limits.h"
 #include "ir/support.h"
 #include "passes/analysis/aliasing.h"
 #include "passes/analysis/constraints.h"
@@ -12,24 +13,12 @@
 namespace weft {
 namespace {
 
-// How many definitions are looked through, and how far apart two trips may be before nobody minds the number.
-constexpr int kReach = 6;
+// Beyond this many trips apart, nobody minds the number.
 constexpr int64_t kFarthest = int64_t{1} << 24;
 
-Index arithmeticOf(Value index, int reach) {
-  const Op* op = index.definingOp();
-  if (!op || reach == 0) return index;
-  const auto operand = [&](int at) { return arithmeticOf(op->operand(at), reach - 1); };
-  if (const int sign = signOfSum(op)) return operand(0) + operand(1) * sign;
-  if (op->is("arith.muli")) return operand(0) * operand(1);
-  if (!op->is("affine.apply")) return index;
-  return Index::apply(op->attr("map").map(),
-                      mapped(op->operands(), [&](Value each) { return arithmeticOf(each, reach - 1); }))[0];
-}
-
-Indices arithmeticOf(const Indices& indices) {
+Indices expanded(const Indices& indices) {
   const auto [map, operands] = Index::toMap(indices);
-  return Index::apply(map, mapped(operands, [](Value operand) { return weft::arithmeticOf(operand); }));
+  return Index::apply(map, mapped(operands, [](Value operand) { return arithmeticOf(operand); }));
 }
 
 // The loop runs from the greatest of its lower bounds up to the least of its upper ones.
@@ -43,7 +32,7 @@ std::array<Indices, 2> boundsOf(Op* loop) {
 Index stepOf(Op* loop) { return Loop(loop).hasRanges() ? Index(Loop(loop).step()) : loop->intAttr("step"); }
 
 // The index as an expression whose dimensions are these values.
-std::pair<AffineExpr, Values> spelledOut(const Index& index) {
+std::pair<AffineExpr, Values> overDims(const Index& index) {
   const auto [map, operands] = Index::toMap({index});
   const auto asDim = [numDims = map.numDims](AffineKind kind, int64_t at) {
     return AffineExpr::dim(at + (kind == AffineKind::Symbol ? numDims : 0));
@@ -84,20 +73,20 @@ struct Element {
     Element element{Access(access).array(), Access(access).indices()};
     while (element.leaveView()) {
     }
-    element.subscripts = arithmeticOf(element.subscripts);
+    element.subscripts = expanded(element.subscripts);
     return element;
   }
 };
 
 /// What is known of the values that two accesses see. One defined within the loop has an unknown for each of them.
-class Facts {
+class DependenceSystem {
  public:
-  explicit Facts(const Op* loop) : loop_(loop) {}
+  explicit DependenceSystem(const Op* loop) : loop_(loop) {}
 
   Constraints known;
 
   AffineExpr linear(const Index& index, int side) {
-    const auto [expr, operands] = spelledOut(arithmeticOf(Indices{index})[0]);
+    const auto [expr, operands] = overDims(expanded(Indices{index})[0]);
     return linear(expr, operands, side);
   }
 
@@ -109,13 +98,13 @@ class Facts {
   void assumeReached(const Op* op, int side) {
     for (; op != loop_; op = op->parentOp()) {
       if (op->parentOp()->has(kBranches) && op->parent() == &op->parentOp()->body())
-        assume(op->parentOp()->operand(0), side, kReach);
+        assume(op->parentOp()->operand(0), side, limits::kAnalysisDepth / 4);
     }
   }
 
   /// C's `a[i * n + j]` as `a[i][j]`, where j is proved to lie below an n that both accesses share.
   std::vector<AffineExpr> delinearized(const Index& index, int side, Value stride) {
-    const auto [expr, operands] = spelledOut(index);
+    const auto [expr, operands] = overDims(index);
     const auto isStride = [at = indexOf(operands, stride)](const AffineExpr& factor) {
       return at >= 0 && factor.asDim() == at;
     };
@@ -163,7 +152,7 @@ class Facts {
     AffineExpr unknown = entry->second = fresh();
     const Op* op = value.definingOp();
     Op* owner = op ? nullptr : value.region()->parentOp();
-    if (depth_ > 2 * kReach) return unknown;
+    if (depth_ > limits::kAnalysisDepth) return unknown;
     ++depth_;
     if (op && isAffineArithmetic(op) && !op->is("affine.apply")) {
       for (const Index& bound : Index::resultsOf(op))
@@ -201,34 +190,35 @@ class Facts {
   int depth_ = 0;
 };
 
-void placeTrips(Facts& facts, const Question& question) {
+void placeTrips(DependenceSystem& system, const Question& question) {
   for (int depth = 0; depth < count(question.loops); ++depth) {
     Op* loop = question.loops[depth];
     const auto [first, second] =
-        std::array{facts.linear(Loop(loop).variable(), 0), facts.linear(Loop(loop).variable(), 1)};
-    if (question.directions[depth] == Direction::Same) facts.known.zero.push_back(first - second);
-    if (question.directions[depth] == Direction::Later) facts.requireBelow(second, first);
+        std::array{system.linear(Loop(loop).variable(), 0), system.linear(Loop(loop).variable(), 1)};
+    if (question.directions[depth] == Direction::Same) system.known.zero.push_back(first - second);
+    if (question.directions[depth] == Direction::Later) system.requireBelow(second, first);
     if (question.directions[depth] != Direction::Earlier) continue;
-    facts.requireBelow(first, second);
+    system.requireBelow(first, second);
     const auto step = stepOf(loop).constant();
     if (depth > 0) continue;
-    if (step && *step < kFarthest) facts.known.nonNegative.push_back(second - first - *step * question.leastDistance);
+    if (step && *step < kFarthest) system.known.nonNegative.push_back(second - first - *step * question.leastDistance);
     if (step && *step < kFarthest && question.greatestDistance)
-      facts.known.nonNegative.push_back(first - second + *step * *question.greatestDistance);
+      system.known.nonNegative.push_back(first - second + *step * *question.greatestDistance);
     if (!question.within) continue;
-    facts.known.nonNegative.push_back(first - facts.linear(question.within->lower, 0));
-    facts.requireBelow(second, facts.linear(question.within->upper, 1));
+    system.known.nonNegative.push_back(first - system.linear(question.within->lower, 0));
+    system.requireBelow(second, system.linear(question.within->upper, 1));
   }
 }
 
-void requireEqual(Facts& facts, const Index& first, const Index& second, const Op* loop) {
+void requireEqual(DependenceSystem& system, const Index& first, const Index& second, const Op* loop) {
   for (Value stride : first.operands()) {
     if (loop->defines(stride) || first.slopeIn(stride)) continue;
-    const auto [left, right] = std::array{facts.delinearized(first, 0, stride), facts.delinearized(second, 1, stride)};
+    const auto [left, right] =
+        std::array{system.delinearized(first, 0, stride), system.delinearized(second, 1, stride)};
     for (size_t part = 0; part < std::min(left.size(), right.size()); ++part)
-      facts.known.zero.push_back(left[part] - right[part]);
+      system.known.zero.push_back(left[part] - right[part]);
   }
-  facts.known.zero.push_back(facts.linear(first, 0) - facts.linear(second, 1));
+  system.known.zero.push_back(system.linear(first, 0) - system.linear(second, 1));
 }
 
 bool isMemoryAccess(const Op* op) {
@@ -237,12 +227,11 @@ bool isMemoryAccess(const Op* op) {
 
 }  // namespace
 
-Index arithmeticOf(Value index) { return arithmeticOf(index, kReach); }
-Indices subscriptsOf(const Op* access) { return arithmeticOf(Access(access).indices()); }
+Indices subscriptsOf(const Op* access) { return expanded(Access(access).indices()); }
 
 Range arithmeticRangeOf(Op* loop) {
   const auto [lowers, uppers] = boundsOf(loop);
-  const Indices parts = arithmeticOf(Indices{lowers[0], uppers[0], stepOf(loop)});
+  const Indices parts = expanded(Indices{lowers[0], uppers[0], stepOf(loop)});
   return {parts[0], parts[1], parts[2]};
 }
 
@@ -281,15 +270,15 @@ bool mayDepend(const Question& question) {
     if (question.loops[depth]->defines(origin) && (direction == Direction::Earlier || direction == Direction::Later))
       return false;
   }
-  Facts facts(loop);
-  placeTrips(facts, question);
-  facts.assumeReached(question.first, 0);
-  facts.assumeReached(question.second, 1);
+  DependenceSystem system(loop);
+  placeTrips(system, question);
+  system.assumeReached(question.first, 0);
+  system.assumeReached(question.second, 1);
   const bool isComparable = one.memory == other.memory && (!loop->defines(one.memory) || isUninitialized(one.memory) ||
                                                            isGlobalReference(one.memory.definingOp()));
   for (int axis = 0; isComparable && axis < count(one.subscripts); ++axis)
-    requireEqual(facts, one.subscripts[axis], other.subscripts[axis], loop);
-  return facts.known.maySolve();
+    requireEqual(system, one.subscripts[axis], other.subscripts[axis], loop);
+  return system.known.maySolve();
 }
 
 std::pair<int64_t, bool> Dependence::distanceIn(Op* loop) const {

@@ -4,11 +4,11 @@
 
 #include "ir/dialects/access.h"
 #include "ir/dialects/loops.h"
+#include "passes/analysis/evolution.h"
 
 namespace weft {
 
-/// An index as arithmetic on loop variables and other values, whether `affine` or `arith` ops compute it.
-Index arithmeticOf(Value index);
+/// The indices of an access, as `arithmeticOf` gives them.
 Indices subscriptsOf(const Op* access);
 /// The range of an `scf.for` or an `affine.for` with one bound on each side.
 Range arithmeticRangeOf(Op* loop);

@@ -1,12 +1,9 @@
 // How much of an array a box of loop trips touches.
 #pragma once
 
-#include "ir/dialects/structured.h"
+#include "passes/analysis/extents.h"
 
 namespace weft {
-
-/// Trip counts or extents, as estimates.
-using Box = std::vector<double>;
 
 struct Footprint {
   double bytes = 0;

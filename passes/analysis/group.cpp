@@ -38,8 +38,8 @@ bool movesEvenly(const AffineExpr& index, int loop) {
 }
 
 LoopSpace spaceOf(const Structured& op) {
-  LoopSpace space{op.maps(),       op.outputMap(),         op.numInputs(),
-                  op.isParallel(), Ints(op.numLoops(), 1), op.staticExtents()};
+  LoopSpace space{op.maps(),          op.outputMap(),     op.numInputs(),      op.isParallel(), Ints(op.numLoops(), 1),
+                  op.staticExtents(), typicalExtents(op), estimatedExtents(op)};
   for (const AffineMap& map : op.maps()) {
     for (const AffineExpr& index : map.results) {
       for (int loop = 0; loop < op.numLoops(); ++loop) {
@@ -76,11 +76,11 @@ std::optional<Follower> followerOf(const Member& user, const AffineExpr& index) 
 }
 
 std::optional<Follower> followerOf(const Member& user, const Op* gather, Value index) {
-  const Structured op(user.op);
-  const LoopSet loops = LoopDependence(op).of(index);
+  const Evolution evolution((Structured(user.op)));
+  const LoopSet loops = evolution.loopsOf(index);
   if (!anyOf(iota(count(loops)), [&](int64_t loop) { return loops[loop] && user.follows[loop].loop >= 0; }))
     return Follower();
-  const int loop = pacingLoop(op, index);
+  const int loop = evolution.unitStrideLoop(index);
   if (loop < 0) return std::nullopt;
   Follower follower = user.follows[loop];
   if (indexedLoop(index.definingOp()) < 0) follower.gather = gather;
@@ -148,6 +148,11 @@ std::optional<LoopSpace> LoopSpace::of(Op* op) {
   const AffineMap same = AffineMap::identity(rank);
   LoopSpace space{AffineMaps(inserts ? 2 : 1, same), same,          inserts ? 1 : -1,
                   std::vector(rank, true),           Ints(rank, 1), op->type().shape()};
+  for (int axis = 0; axis < rank; ++axis) {
+    const Facts facts = Facts::ofExtent(op->result(), axis);
+    space.typical.push_back(facts.isGuess ? dynamic : facts.typical);
+    space.estimates.push_back(std::max(1.0, static_cast<double>(facts.typical)));
+  }
   if (!op->has(kSlices)) return space;
   const Slice slice = Slice::of(op);
   for (int axis = 0; axis < rank; ++axis) {

@@ -2,7 +2,7 @@
 // with only the ops that the cost model marked.
 #pragma once
 
-#include "ir/dialects/structured.h"
+#include "passes/analysis/extents.h"
 
 namespace weft {
 
@@ -17,6 +17,9 @@ struct LoopSpace {
   /// A range of the loop touches a slice of each operand if it starts at a multiple of this. 0 where none does.
   Ints periods;
   Shape extents;
+  /// The same as `typicalExtents` and `estimatedExtents` give them.
+  Shape typical = {};
+  Box estimates = {};
 
   static std::optional<LoopSpace> of(Op* op);
   /// The loops whose tiles write separate parts of every output, in the order of the first one's axes.

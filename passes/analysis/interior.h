@@ -3,18 +3,10 @@
 
 #include <array>
 
-#include "ir/dialects/structured.h"
+#include "passes/analysis/evolution.h"
 
 namespace weft {
 
-/// A loop's index plus a value from outside the op, or with a loop of -1 just such a value.
-struct Shifted {
-  int loop;
-  Index shift;
-};
-
-/// `same` has the ops that pass an index on unchanged.
-std::optional<Shifted> shiftedOf(const Structured& op, Value value, const Mapping& same = {});
 /// The tests that all have to hold for this one to.
 Values conjunctsOf(Value test);
 
@@ -30,6 +22,8 @@ struct Interior {
 
   static Interior of(const Structured& op, int loop);
 
+  /// The index as it is in the interior, where its clamps do nothing. It is invariant or has unit stride.
+  std::optional<LinearIndex> linearOf(const Evolution& evolution, Value index) const;
   /// Whether no clamp narrows it further than the tests do.
   bool testsClamps() const;
   bool isWhole() const { return lowers.size() == 1 && uppers.empty(); }

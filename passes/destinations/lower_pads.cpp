@@ -70,9 +70,10 @@ std::optional<Pad> padOf(const Structured& op) {
   for (int axis = 0; axis < count(*outer); ++axis) {
     const auto loop = static_cast<int>(op.outputMap().dims()[axis]);
     const Interior interior = Interior::of(op, loop);
-    const auto index = shiftedOf(op, gather.indexOperands()[axis], interior.same);
-    if (!index || (index->loop != loop && (index->loop >= 0 || (*outer)[axis] != 1))) return std::nullopt;
-    const int64_t low = (Index(0) - index->shift).constant().value_or(-1);
+    const auto index = interior.linearOf(Evolution(op), gather.indexOperands()[axis]);
+    if (!index || (index->unitStrideLoop() != loop && (!index->isInvariant() || (*outer)[axis] != 1)))
+      return std::nullopt;
+    const int64_t low = (Index(0) - index->offset).constant().value_or(-1);
     const int64_t high = ((*outer)[axis] - (*inner)[axis] - low).constant().value_or(-1);
     if (low < 0 || high < 0 || !isExactly(interior, low, (*inner)[axis] + low, high == 0)) return std::nullopt;
     pad.low.push_back(low);

@@ -103,9 +103,9 @@ class LayoutChooser {
       gather->setOperands(Values{known->stored} + indices);
       if (!leader.empty()) continue;
       leader.assign(numLoops, -1);
-      const LoopDependence dependence((Structured(raw)));
+      const Evolution dependence((Structured(raw)));
       for (int axis = count(indices) - 1; axis >= 0; --axis) {
-        const LoopSet loops = dependence.of(indices[axis]);
+        const LoopSet loops = dependence.loopsOf(indices[axis]);
         for (int loop = 0; loop < numLoops; ++loop) leader[loop] = loops[loop] ? axis : leader[loop];
       }
     }
@@ -141,7 +141,7 @@ class LayoutChooser {
     if (!loops || weights == inputs.end() || inputs.size() != 2) return -1;
     const AffineMap& ofWeights = op.maps()[weights - inputs.begin()];
     const AffineMap& ofData = op.maps()[1 - (weights - inputs.begin())];
-    const Shape extents = op.staticExtents();
+    const Shape extents = typicalExtents(op);
     int64_t own = -1;
     for (int64_t loop : op.outputMap().dims())
       own = loop >= 0 && extents[loop] != 1 && contains(ofWeights.dims(), loop) ? loop : own;
@@ -168,7 +168,7 @@ class LayoutChooser {
     if (map.usesDim(static_cast<int>(column)) || !isWindowed(map)) return column;
     const Ints steps = op.reductionLoops();
     const auto channels = std::ranges::find_if(
-        steps, [&](int64_t loop) { return contains(map.dims(), loop) && op.staticExtents()[loop] >= kManyChannels; });
+        steps, [&](int64_t loop) { return contains(map.dims(), loop) && typicalExtents(op)[loop] >= kManyChannels; });
     return channels == steps.end() ? column : *channels;
   }
 
@@ -183,7 +183,7 @@ class LayoutChooser {
 
   // For an op that no register tile suits: the loop that vectors would best run along, or -1.
   static int64_t vectorLoopOf(const Structured& op) {
-    const Shape extents = op.staticExtents();
+    const Shape extents = typicalExtents(op);
     const int last = lastLongAxis(op.output().type());
     const int64_t column = last < 0 ? -1 : op.outputMap().dims()[last];
     if (op.isElementwise()) return column >= 0 && isLong(extents[column], 2 * kShortAxis) ? column : -1;
@@ -198,7 +198,7 @@ class LayoutChooser {
     const int64_t loop = vectorLoopOf(Structured(raw));
     for (int input = 0; loop >= 0 && input < Structured(raw).numInputs(); ++input) {
       const Structured op(raw);
-      const Shape extents = op.staticExtents();
+      const Shape extents = typicalExtents(op);
       const bool isReused = anyOf(iota(op.numLoops()), [&](int64_t other) {
         return !op.maps()[input].usesDim(static_cast<int>(other)) && isLong(extents[other], kReadsWorthCopy);
       });

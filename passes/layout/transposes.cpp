@@ -77,7 +77,8 @@ void Transposes::transposeIfNarrower(const Structured& op, Op* gather, const Int
   if (!source.isTensor() || source.rank() != count(order) || op.op()->defines(access.array()) ||
       byteSize(source.dtype()) >= byteSize(op.output().type().dtype()))
     return;
-  const Ints loops = mapped(access.indexOperands(), [&](Value index) -> int64_t { return pacingLoop(op, index); });
+  const Ints loops =
+      mapped(access.indexOperands(), [&](Value index) -> int64_t { return Evolution(op).unitStrideLoop(index); });
   if (loops[order.back()] != op.outputMap().dims()[order.back()]) return;
   gather->setOperands(Values{inOrder(access.array(), order, op.op())} + permuted(access.indexOperands(), order));
 }

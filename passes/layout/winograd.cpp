@@ -26,9 +26,6 @@ constexpr double kStepsOfFilter = 40;
 // What the further loop nests must earn, as a share of the layer and in multiply-adds.
 constexpr double kLeastGain = 1.15;
 constexpr double kStepsOfNests = 1e6;
-// An open image is taken to be 56 wide up to 64 channels, and half as wide for twice as many, as in most networks.
-constexpr int64_t kAssumedSide = 56;
-constexpr int64_t kChannelsOfAssumedSide = 64;
 
 // Through the three transforms, a product of a pixel and a tap grows at most 4 * 9 * 9 times.
 constexpr double kMostGrowth = 512;
@@ -44,12 +41,14 @@ constexpr std::array<int64_t, kNumLoops> kAxesOfPoints = {kP, kN, kY, kX, kQ, kC
 bool pays(const Target& target, const Structured& op, const Convolution2D& convolution) {
   const Shape& shape = op.output().type().shape();
   const int64_t channels = convolution.filters.type().shape()[convolution.channelAxis];
-  const int64_t side = kAssumedSide * kChannelsOfAssumedSide / std::max({kChannelsOfAssumedSide, channels, shape[3]});
-  double pixels = shape[0] == dynamic ? 1 : static_cast<double>(shape[0]);
+  const Box extents = estimatedExtents(op);
+  const Ints loops = op.outputMap().dims();
+  // A batch of which nothing is known may be 1.
+  double pixels = typicalExtents(op)[loops[kN]] == dynamic ? 1 : extents[loops[kN]];
   double patches = pixels;
-  for (int64_t extent : subrange(shape, 1, 2)) {
-    pixels *= static_cast<double>(extent == dynamic ? side : extent);
-    patches *= static_cast<double>(ceilDiv(extent == dynamic ? side : extent, kResults));
+  for (const int axis : {kY, kX}) {
+    pixels *= extents[loops[axis]];
+    patches *= std::ceil(extents[loops[axis]] / kResults);
   }
   const auto [c, f] = std::pair(static_cast<double>(channels), static_cast<double>(shape[3]));
   const double sums = patches * (kStepsOfPatch * c + kStepsOfResults * f) + kStepsOfFilter * c * f;

@@ -1,4 +1,5 @@
 // The last pass. It spells out what a host compiler would otherwise get wrong, so that the emitter only has to print.
+#include "passes/analysis/dependence.h"
 #include "passes/legalize/passes.h"
 
 namespace weft {
@@ -10,7 +11,7 @@ constexpr int64_t kMostUnrolledTrips = 16;
 bool isShort(Op* op) {
   const Loop loop(op);
   return loop.hasRanges() && loop.rank() == 1 && loop.variable().type().isIndex() &&
-         loop.range().trips().constantBound().value_or(INT64_MAX) <= kMostUnrolledTrips;
+         mostOf(loop.range().trips()) <= kMostUnrolledTrips;
 }
 
 // The outermost loop around the op that a host compiler could vectorize, or null. It holds no vector and no long loop.
@@ -30,10 +31,7 @@ Op* vectorizableLoopAround(const Op* op) {
 
 bool isLinearIn(const Op* loop, const Index& index) {
   return allOf(index.operands(), [&](Value value) {
-    if (!loop->defines(value)) return true;
-    if (!index.slopeIn(value)) return false;
-    const Op* sum = value.definedBy("affine.apply");
-    return sum ? isLinearIn(loop, Index::resultsOf(sum)[0]) : rangeOfInductionVariable(value).has_value();
+    return !loop->defines(value) || (index.slopeIn(value) && rangeOfInductionVariable(value));
   });
 }
 
@@ -43,7 +41,7 @@ bool isLinearIn(const Op* loop, const Index& index) {
 Outcome keepBranch(Op* branch, Rewriter& rewriter) {
   Op* loop = vectorizableLoopAround(branch);
   const auto gathers = [&](const Op* load) {
-    return !allOf(Access(load).indices(), [&](const Index& index) { return isLinearIn(loop, index); });
+    return !allOf(subscriptsOf(load), [&](const Index& index) { return isLinearIn(loop, index); });
   };
   if (!loop || branch->attr(kKeepBranch) || !anyOf(loop->collect("memref.load"), gathers))
     return rewriter.skip("it cannot become a masked gather");

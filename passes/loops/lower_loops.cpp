@@ -80,7 +80,7 @@ Outcome lowerGrid(Op* op, Rewriter& rewriter, bool isLong) {
                                 : buildParallel(rewriter, {{0, total}}, {}, {}, body))
                  .op();
   if (!op->attr(kSerial)) loop->setAttr(kThreads, Attr::unit(rewriter.context()));
-  const bool isBrief = total.constantBound().value_or(INT64_MAX) <= kFewShares;
+  const bool isBrief = mostOf(total) <= kFewShares;
   if ((isLong || isBrief) && !op->attr(kSerial) && !total.constant())
     loop->setAttr(kShares, Attr::unit(rewriter.context()));
   loop->setAttr(kNote, op->attr(kNote));

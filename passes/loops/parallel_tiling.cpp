@@ -141,7 +141,7 @@ Values copyBodyAt(Builder& builder, Loop loop, const Indices& point) {
 }
 
 TiledLoops tileParallel(Rewriter& rewriter, Loop loop, const Indices& sizes, RaggedTiles ragged) {
-  requireNoOverflow(loop, mapped(sizes, [](const Index& size) { return size.constantBound().value_or(1); }));
+  requireNoOverflow(loop, mapped(sizes, [](const Index& size) { return size.constant().value_or(1); }));
   return ParallelTiler(rewriter, loop, sizes, ragged).run();
 }
 

@@ -19,8 +19,7 @@ Outcome splitLoop(Op* op, Rewriter& rewriter) {
   const auto combiners = combinersOf(loop);
   if (!schedule || !combiners) return rewriter.skip("it has no vector schedule");
   const Range row = loop.range(loop.rank() - 1);
-  const int64_t block =
-      row.trips().constantBound().value_or(INT64_MAX) > schedule->block && row.step == 1 ? schedule->block : 0;
+  const int64_t block = mostOf(row.trips()) > schedule->block && row.step == 1 ? schedule->block : 0;
   if (loop.rank() == 1 && block == 0) return rewriter.skip("it has one short dimension");
 
   Values neutrals;
@@ -45,7 +44,7 @@ Outcome splitLoop(Op* op, Rewriter& rewriter) {
     } else {
       const Index start = block > 0 ? Index(variables.back().named("block")) : 0;
       const Range within = block == 0 ? row
-                                      : Range{0, row.trips().isMultipleOf(block)
+                                      : Range{0, isMultipleOf(row.trips(), block)
                                                      ? block
                                                      : minOf(rewriter, {block, row.upper - start}, "block_length")};
       Op* inner =

@@ -166,7 +166,7 @@ class LoopBuilder {
       enter({across}, variables);
       buildReduction(subrange(order_, position + 1), across, mapped(iota(jammed_), [&](int64_t at) {
                        const Index wanted = Index(variables[0]) + at;
-                       return at == 0 || extent.isMultipleOf(jammed_)
+                       return at == 0 || isMultipleOf(extent, jammed_)
                                   ? wanted
                                   : minOf(rewriter_, {wanted, extent - 1}, str("{}_{}", loopName(across), at));
                      }));

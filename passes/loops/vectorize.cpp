@@ -3,6 +3,7 @@
 #include "ir/dialects/vector.h"
 #include "ir/dialects/weft.h"
 #include "passes/analysis/aliasing.h"
+#include "passes/analysis/evolution.h"
 #include "passes/loops/parallel_tiling.h"
 #include "passes/loops/passes.h"
 #include "passes/schedule/remarks.h"
@@ -12,22 +13,23 @@
 namespace weft {
 namespace {
 
-/// How each value of the body changes from one iteration to the next.
+/// Which values of a loop's body become vectors, and whether all of them can.
 class Variation {
  public:
-  explicit Variation(Loop loop) {
-    slopes_[loop.variable()] = 1;
+  explicit Variation(Loop loop) : evolution_(loop) {
     for (Op* op : loop.body()) {
-      if (!op->has(kTerminator) && obstacle_.empty()) visit(op);
+      if (!op->has(kTerminator) && obstacle_.empty()) obstacle_ = obstacleIn(op);
     }
   }
 
   /// Empty if the body can run on vectors.
   const std::string& obstacle() const { return obstacle_; }
-  /// 0 for a value that stays, a step for an index that moves evenly, and nothing for data.
+  /// 0 for an invariant value, the stride of a linear index, and nothing for data.
   std::optional<int64_t> slopeOf(Value value) const {
-    const auto found = slopes_.find(value);
-    return found == slopes_.end() ? 0 : found->second;
+    if (evolution_.isInvariant(value)) return 0;
+    const auto linear = evolution_.linearOf(value);
+    if (!linear || !linear->clamps.empty()) return std::nullopt;
+    return linear->strides[0];
   }
 
   /// The axis along which a load or store moves by one element, or -1.
@@ -41,39 +43,21 @@ class Variation {
   }
 
  private:
-  std::optional<int64_t> slopeOfIndex(const Op* op) const {
-    const auto slopes = mapped(op->operands(), [this](Value operand) { return slopeOf(operand); });
-    if (op->numResults() != 1 || !op->type().isIndex() || contains(slopes, std::nullopt)) return std::nullopt;
-    if (const int sign = signOfSum(op)) return wrappingAdd(*slopes[0], wrappingMultiply(*slopes[1], sign));
-    if (!op->is("affine.apply")) return std::nullopt;
-    const Index index = Index::resultsOf(op)[0];
-    int64_t slope = 0;
-    for (Value operand : index.operands()) {
-      if (slopeOf(operand) == 0) continue;
-      if (!slopeOf(operand) || !index.slopeIn(operand)) return std::nullopt;
-      slope = wrappingAdd(slope, wrappingMultiply(*slopeOf(operand), *index.slopeIn(operand)));
+  std::string obstacleIn(const Op* op) const {
+    const bool isInvariant = allOf(op->operands(), [this](Value operand) { return evolution_.isInvariant(operand); });
+    if (isInvariant && op->regions().empty() && op->effect() <= Effect::Reads && !op->has(kAllocates)) return "";
+    if (!isInvariant && op->numResults() == 1 && slopeOf(op->result())) return "";
+    if ((isScalarLoad(op) || isScalarStore(op)) && Access(op).array().type().isMemRef() && !op->attr("map")) {
+      return movingAxis(Access(op)) >= 0
+                 ? ""
+                 : str("it does not {} adjacent elements of {}", Access(op).isStore() ? "write" : "read",
+                       describe(underlying(Access(op).array())));
     }
-    return slope;
-  }
-
-  void visit(const Op* op) {
-    const bool stays = allOf(op->operands(), [this](Value operand) { return slopeOf(operand) == 0; });
-    if (stays && op->regions().empty() && op->effect() <= Effect::Reads && !op->has(kAllocates)) return;
-    if (const auto slope = slopeOfIndex(op)) {
-      slopes_[op->result()] = slope;
-      return;
-    }
-    const bool isAccess =
-        (isScalarLoad(op) || isScalarStore(op)) && Access(op).array().type().isMemRef() && !op->attr("map");
     const bool isLanewise = (op->def().scalar || op->has(kCast)) && op->type().isScalar();
-    if (isAccess ? movingAxis(Access(op)) < 0 : !isLanewise)
-      obstacle_ = isAccess ? str("it does not {} adjacent elements of {}", Access(op).isStore() ? "write" : "read",
-                                 describe(underlying(Access(op).array())))
-                           : str("'{}' has no vector form", op->name());
-    for (Value result : op->results()) slopes_[result] = std::nullopt;
+    return isLanewise ? "" : str("'{}' has no vector form", op->name());
   }
 
-  ValueMap<std::optional<int64_t>> slopes_;
+  Evolution evolution_;
   std::string obstacle_;
 };
 
@@ -93,11 +77,11 @@ class Vectorizer {
     const std::vector<Op*> stores = loop_.op()->collect("memref.store");
     if (schedule_.streams && combiners_.empty() && !stores.empty()) return runStreaming(stores[0]);
     const int64_t stride = lanes_ * schedule_.accumulators;
-    const bool hasRest = !trips.isMultipleOf(stride);
+    const bool hasRest = !isMultipleOf(trips, stride);
     const Index whole =
         hasRest ? named(rewriter_,
                         range.lower +
-                            (trips.isNeverNegative() ? trips : maxOf(rewriter_, {0, trips})).floorDiv(stride) * stride,
+                            (isNeverNegative(trips) ? trips : maxOf(rewriter_, {0, trips})).floorDiv(stride) * stride,
                         "whole")
                 : range.upper;
     for (Value result : loop_.op()->results())

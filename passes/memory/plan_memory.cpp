@@ -106,7 +106,7 @@ class Planner {
   std::optional<Indices> boundsOnEntry(const Indices& sizes) const {
     Indices bounds;
     for (const Index& size : sizes) {
-      const auto bound = size.boundAbove([this](Value value) { return isEarly(value); });
+      const auto bound = boundAbove(size, [this](Value value) { return isEarly(value); });
       if (!bound) return std::nullopt;
       bounds.push_back(*bound);
     }
@@ -229,7 +229,7 @@ class Planner {
     // Within a loop that makes no trip, an extent such as `n - 1` may be negative.
     const bool isAlwaysReached = buffer.op->parent() == &function_.body();
     for (const Index& factor : factors) {
-      const Index extent = isAlwaysReached || factor.isNeverNegative() ? factor : maxOf(builder_, {0, factor});
+      const Index extent = isAlwaysReached || isNeverNegative(factor) ? factor : maxOf(builder_, {0, factor});
       bytes = combine("weft.mul_sizes", bytes, extent.materialize(builder_));
       isAligned = bytes.constant() ? *bytes.constantInt() % kAlignment == 0 : isAligned;
     }

@@ -1,14 +1,14 @@
 // Splits a loop into several over the same range, where one part of its body gains by a nest of its own: a sum that
 // can then be raised, loops that can then change places, or statements that can then run on vectors. Statements keep
 // their order. A private buffer that two parts share gains an axis for the loop's trips.
+#include "passes/analysis/extents.h"
 #include "passes/nests/nest.h"
 
 namespace weft {
 namespace {
 
-// A buffer that grows past the caches costs more than the split gains. `?` counts as this many.
+// A buffer that grows past the caches costs more than the split gains.
 constexpr int64_t kMostExpandedBytes = 4 << 20;
-constexpr int64_t kOpenExtent = 512;
 
 class Splitter {
  public:
@@ -51,13 +51,13 @@ class Splitter {
   Range tripsToHold() const {
     Range range = arithmeticRangeOf(loop_);
     if (range.step != 1 || !range.upper.constant()) return range;
-    return {range.lower.constant() || !range.lower.isNeverNegative() ? range.lower : 0, range.upper};
+    return {range.lower.constant() || !isNeverNegative(range.lower) ? range.lower : 0, range.upper};
   }
 
   bool mayExpand(const Op* allocation) const {
-    double bytes = byteSize(allocation->type().dtype());
-    for (const int64_t extent : allocation->type().shape() + Shape{tripsToHold().trips().extent()})
-      bytes *= static_cast<double>(extent == dynamic ? kOpenExtent : extent);
+    double bytes = byteSize(allocation->type().dtype()) * static_cast<double>(typicalTrips(tripsToHold()));
+    for (int axis = 0; axis < allocation->type().rank(); ++axis)
+      bytes *= static_cast<double>(Facts::ofExtent(allocation->result(), axis).typical);
     return bytes <= kMostExpandedBytes && tripsToHold().step == 1 && allocation->type().rank() < 8 &&
            !anyOf(allocation->operands(), [&](Value size) { return loop_->defines(size); }) &&
            allocation->result().allUses(

@@ -35,7 +35,7 @@ bool mayMoveInnermost(const PerfectNest& nest, int depth) {
 
 // Vectors need a loop without dependences, and any loop is slow that leaps through memory.
 double meritAsInnermost(const PerfectNest& nest, int depth) {
-  const int64_t trips = Loop(nest.loops[depth]).range().trips().constant().value_or(kAssumedExtent);
+  const int64_t trips = typicalTrips(Loop(nest.loops[depth]).range());
   double merit = trips < 8 ? -4 : 0;
   for (const Op* access : accessesIn(nest.loops.back())) {
     const int64_t stride = std::abs(strideOf(access, nest.variables()[depth]).value_or(kCacheLine));

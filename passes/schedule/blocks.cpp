@@ -32,20 +32,20 @@ bool suitsBlocks(const Target& target, const Structured& op, const Contraction& 
   const AffineMap& map = op.maps()[columnOperand(op, loops)];
   const bool isMatrix = op.numLoops() == 3 && loops.m.size() == 1 && loops.k.size() == 1 && map.isProjection() &&
                         loops.isSharedByRows(map);
-  const double bytes = tripsOf(loops.k + loops.n, op.staticExtents()) * static_cast<double>(columnBytes(op, loops));
+  const double bytes = tripsOf(loops.k + loops.n, typicalExtents(op)) * static_cast<double>(columnBytes(op, loops));
   return needsBlocking(target, op, loops) || (isMatrix && bytes > static_cast<double>(target.l2Bytes) / 8);
 }
 
 TileSchedule chooseBlocks(const Target& target, const Structured& op, const Contraction& loops) {
-  const Shape extents = op.staticExtents();
+  const Shape extents = typicalExtents(op);
   const RegisterSchedule registers = chooseRegisters(target, op, loops, TileExtents::whole(op));
   TileSchedule tiles{Ints(extents.size(), 0), {}, Ints(extents.size(), 0)};
   for (int64_t loop : loops.batch + loops.n) tiles.sizes[loop] = 1;
   const auto cut = [&](int64_t loop, int64_t limit, int64_t multiple, bool isEven) {
-    const int64_t extent = extents[loop];
+    const int64_t extent = extents[loop] == 0 ? 1 : extents[loop];
     const int64_t size = isEven || extent == dynamic ? balancedSize(extent, limit, multiple)
                                                      : roundUp(ceilDiv(extent, ceilDiv(extent, limit)), multiple);
-    tiles.sizes[loop] = extent != dynamic && size >= extent ? 0 : size;
+    tiles.sizes[loop] = op.staticExtents()[loop] != dynamic && size >= extent ? 0 : size;
     tiles.multiples[loop] = isEven && (extent == dynamic || isLopsided(extent, size, multiple)) ? multiple : 0;
   };
   const int64_t panel = panelWidth(op.maps()[columnOperand(op, loops)], loops.column());
@@ -67,12 +67,11 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
     mostColumns = std::clamp(roundUp(columns / kPanelTilesWanted, width), width, std::max(width, mostColumns));
   cut(loops.column(), mostColumns, width, sharesColumns);
 
-  // The outermost loop is cut whose inner ones fit a tile. An open extent there is taken to be that of a small image.
+  // The outermost loop is cut whose inner ones fit a tile.
   int64_t room = kMostRowsInTile;
   int at = count(loops.m) - 1;
   for (; at > 0; --at) {
-    const int64_t extent =
-        extents[loops.m[at]] == dynamic ? kAssumedExtent : std::max<int64_t>(1, extents[loops.m[at]]);
+    const auto extent = static_cast<int64_t>(estimatedExtents(op)[loops.m[at]]);
     if (extent * 2 > room) break;
     room /= extent;
   }

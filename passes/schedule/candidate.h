@@ -19,7 +19,6 @@ struct Candidate {
 
 /// What stands in for the `?` extents.
 struct Guess {
-  static constexpr double kExtent = 256;
   /// An extent that is taken to be 1 instead, as a batch often is.
   std::optional<Index> single = {};
 

@@ -52,7 +52,7 @@ class Lister {
  public:
   Lister(const Target& target, Op* root, const LoopSpace& space)
       : target_(target), root_(root), space_(space), loops_(space.independentLoops()) {
-    std::erase_if(loops_, [&](int64_t loop) { return space_.extents[loop] == 1; });
+    std::erase_if(loops_, [&](int64_t loop) { return space_.typical[loop] == 1; });
   }
 
   std::vector<Candidate> run() {
@@ -68,17 +68,17 @@ class Lister {
     addRowsOfBatches();
     addSquares();
     // An open extent may well be large, unless no tiles suit the op.
-    if (candidates_.empty() || (!isShared && !contains(space_.extents, dynamic)))
+    if (candidates_.empty() || (!isShared && !contains(space_.typical, dynamic)))
       add(untiled(), collectGroup(root_, {}, [](const Member&) { return false; }),
           "there is less work than starting threads would take");
     return std::move(candidates_);
   }
 
  private:
-  TileSchedule untiled() const { return {Ints(space_.extents.size(), 0)}; }
+  TileSchedule untiled() const { return {Ints(space_.typical.size(), 0)}; }
 
   void add(TileSchedule tiles, Group group, std::string reason) {
-    if (tiles.distribution.empty()) tiles.distribution = distributionFor(tiles.sizes, space_.extents);
+    if (tiles.distribution.empty()) tiles.distribution = distributionFor(tiles.sizes, space_.typical);
     candidates_.push_back({std::move(tiles), std::move(group), std::move(reason)});
   }
 
@@ -104,7 +104,7 @@ class Lister {
   static bool isCheap(const Member& member) {
     int64_t terms = 1;
     for (int loop = 0; loop < count(member.follows) && terms <= kMostRecomputedTerms; ++loop) {
-      const int64_t extent = member.space.extents[loop];
+      const int64_t extent = member.space.typical[loop];
       if (!member.space.isParallel[loop])
         terms *= extent == dynamic || extent > kMostRecomputedTerms ? kMostRecomputedTerms + 1 : extent;
     }
@@ -130,7 +130,7 @@ class Lister {
     const auto structured = Structured::match(op);
     Op* producer = structured ? structured->output().definingOp() : nullptr;
     const auto space = producer && producer->has(kStructured) ? LoopSpace::of(producer) : std::nullopt;
-    return space && !isCheap({producer, *space, std::vector<Follower>(space->extents.size())});
+    return space && !isCheap({producer, *space, std::vector<Follower>(space->typical.size())});
   }
 
   // A large contraction at the root, or behind its epilogue, decides the tiles. Returns whether it is a product of
@@ -176,9 +176,9 @@ class Lister {
     if (Structured(root_).isOrdered() && chooseOrder(Structured(root_)).back() == loop) return true;
     return anyOf(iota(count(space_.maps)), [&](int64_t operand) {
       const auto moves = [&](int64_t other) {
-        return space_.extents[other] == 1 || space_.maps[operand].usesDim(static_cast<int>(other));
+        return space_.typical[other] == 1 || space_.maps[operand].usesDim(static_cast<int>(other));
       };
-      return allOf(iota(count(space_.extents)), moves) &&
+      return allOf(iota(count(space_.typical)), moves) &&
              runsAlongLastAxis(Structured(root_), static_cast<int>(operand), loop);
     });
   }
@@ -196,7 +196,7 @@ class Lister {
       const auto op = Structured::match(member.op);
       const Ints own = member.space.independentLoops();
       return op && !own.empty() && member.follows[own.back()].loop == loop && !contractionForRegisters(member.op) &&
-             gainsByJamming(*op, member.space.extents);
+             gainsByJamming(*op, member.space.typical);
     });
   }
 
@@ -216,10 +216,10 @@ class Lister {
     for (int64_t outer : tiled) tiles.sizes[outer] = 1;
     const bool hasRegisters = isRowOfContraction(group, loop);
     const int64_t halo = haloOf(group, loop);
-    for (int other = 0; other < count(space_.extents) && !isAlongRows(loop) && !hasRegisters && halo == 0; ++other) {
-      if (space_.extents[other] != dynamic || contains(tiled, other)) continue;
+    for (int other = 0; other < count(space_.typical) && !isAlongRows(loop) && !hasRegisters && halo == 0; ++other) {
+      if (space_.typical[other] != dynamic || contains(tiled, other)) continue;
       tiles.dividedBy.push_back(other);
-      size *= Guess::kExtent;
+      size *= space_.estimates[other];
     }
     size = std::max({size, hasRegisters ? 4.0 * kRowMultiple : 1, static_cast<double>(kTripsPerHalo * halo)});
     const int64_t multiple = hasRegisters        ? kRowMultiple
@@ -227,7 +227,7 @@ class Lister {
                              : size >= 64        ? 16
                              : size >= 8         ? 8
                                                  : 1;
-    tiles.sizes[loop] = balancedSize(tiles.dividedBy.empty() ? space_.extents[loop] : dynamic,
+    tiles.sizes[loop] = balancedSize(tiles.dividedBy.empty() ? space_.typical[loop] : dynamic,
                                      static_cast<int64_t>(std::min(size, 1e9)),
                                      periodOf(group, loop) > 1 ? periodOf(group, loop) : multiple);
     if (tiles.dividedBy.empty() && multiple == 1 && periodOf(group, loop) == 1)
@@ -249,10 +249,10 @@ class Lister {
   bool addRows(const Ints& tiled) {
     const Group exact = groupFor(tiled, false);
     if (const Group wider = groupFor(tiled, true); wider.size() > exact.size()) addRows(tiled, wider);
-    const auto isOpen = [&](int64_t loop) { return space_.extents[loop] == dynamic; };
+    const auto isOpen = [&](int64_t loop) { return space_.typical[loop] == dynamic; };
     // The first of three open axes may be a batch of one, unless the last holds a few colours or coordinates.
     Ints rest = subrange(loops_, count(tiled));
-    if (!rest.empty() && !isOpen(rest.back()) && space_.extents[rest.back()] <= kMostColours) rest.pop_back();
+    if (!rest.empty() && !isOpen(rest.back()) && space_.typical[rest.back()] <= kMostColours) rest.pop_back();
     return addRows(tiled, exact) && !(rest.size() >= 2 && isOpen(tiled.back()) && tiled.size() == 1);
   }
 
@@ -270,11 +270,11 @@ class Lister {
     Box sizes = whole;
     for (int64_t loop : tiled) sizes[loop] = loop == tiled.back() ? std::min(kSampleTrips, whole[loop]) : 1;
     const Load load = Load::of(group, sizes);
-    const auto total = contains(space_.extents, dynamic) ? std::nullopt : std::optional(Load::of(group, whole).work);
+    const auto total = contains(space_.typical, dynamic) ? std::nullopt : std::optional(Load::of(group, whole).work);
     const double wanted = std::max(workPerTile(total), total ? workOfStream(group, sizes, load, *total) : 0);
     const double byWork = wanted / std::max(load.work, 1.0) * sizes[tiled.back()];
     const auto offer = [&](const TileSchedule& tiles, std::string_view reason) {
-      const int64_t extent = space_.extents[tiled.back()];
+      const int64_t extent = space_.typical[tiled.back()];
       const bool cutsNothing = (tiled.size() > 1 || !root_->attr(kShared)) && extent != dynamic &&
                                tiles.sizes[tiled.back()] >= extent && tiles.innerTile == 0;
       if (!cutsNothing && keepsPeriods(tiles, group)) add(tiles, group, std::string(reason));

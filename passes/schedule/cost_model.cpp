@@ -21,8 +21,7 @@ double workOf(const Region& body) {
     if (op->has(kLoop) && mayExit(Loop(op))) {
       trips = kAssumedExtent;
     } else if (op->has(kLoop) && Loop(op).hasRanges()) {
-      for (const Range& range : Loop(op).ranges())
-        trips *= static_cast<double>(std::max<int64_t>(0, range.trips().constantBound().value_or(kAssumedExtent)));
+      for (const Range& range : Loop(op).ranges()) trips *= static_cast<double>(typicalTrips(range));
     }
     for (const Region* inner : op->regions()) work += trips * workOf(*inner);
     // Tests of positions leave the inner loop with the rest of the index arithmetic.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/dialects/structured.h"
+#include "passes/analysis/extents.h"
 #include "passes/schedule/schedule.h"
 #include "target/target.h"
 
@@ -12,8 +13,6 @@ inline constexpr double kWorkWorthThreads = 128 * 1024;
 /// From cyclic tiles of this size on, the prefetcher no longer minds the gaps.
 inline constexpr double kBytesOfStream = 256 * 1024;
 inline constexpr int64_t kTilesWanted = 16;
-/// What stands in for a `?` where a guess is needed.
-inline constexpr int64_t kAssumedExtent = 64;
 
 /// The work of the ops of a region for one element or trip, inner loops included.
 double workOf(const Region& body);

@@ -16,7 +16,7 @@ constexpr double kHeavyStep = 12;
 
 // The loop that moves through the most operands by adjacent elements goes innermost.
 Ints chooseOrder(const Structured& op) {
-  const Shape extents = op.staticExtents();
+  const Shape extents = typicalExtents(op);
   const bool needsOtherVectors = op.isOrdered() && workOf(op.body()) >= kHeavyStep;
   const auto score = [&](int64_t loop) {
     if (needsOtherVectors && !op.isParallel()[loop]) return -HUGE_VAL;

@@ -197,17 +197,17 @@ std::optional<Index> extentOfLoop(const Member& member, int loop) {
 // An open first axis of an array of several rows may be a long batch or a single one, so both are priced.
 std::vector<Guess> guessesFor(const Member& root) {
   const Ints axes = root.space.resultMap.dims();
-  if (axes.size() < 3 || axes[0] < 0 || root.space.extents[axes[0]] != dynamic) return {{}};
+  if (axes.size() < 3 || axes[0] < 0 || root.space.typical[axes[0]] != dynamic) return {{}};
   return {{}, {extentOfLoop(root, static_cast<int>(axes[0]))}};
 }
 
 }  // namespace
 
 Box Guess::extentsOf(const Member& member) const {
-  return mapped(iota(count(member.space.extents)), [&](int64_t loop) {
-    const int64_t extent = member.space.extents[loop];
-    if (extent != dynamic) return static_cast<double>(std::max<int64_t>(extent, 1));
-    return single && extentOfLoop(member, static_cast<int>(loop)) == single ? 1 : kExtent;
+  return mapped(iota(count(member.space.typical)), [&](int64_t loop) {
+    const bool isSingle =
+        single && member.space.typical[loop] == dynamic && extentOfLoop(member, static_cast<int>(loop)) == single;
+    return isSingle ? 1 : member.space.estimates[loop];
   });
 }
 

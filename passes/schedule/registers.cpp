@@ -38,8 +38,6 @@ constexpr int64_t kShortWindow = 7;
 // Finding the place of a row that may lie in another line takes a division, which is dear where the length is open.
 constexpr double kCyclesToPlaceRow = 6;
 constexpr double kCyclesToDivide = 24;
-// An open line is taken to be as short as those of a network's late layers, whose sums are the long ones.
-constexpr double kAssumedLine = 20;
 // With this few columns and this many terms, vectors along the sum are fuller.
 constexpr int64_t kFewColumns = 4;
 constexpr int64_t kManyTerms = 32;
@@ -96,7 +94,8 @@ class Problem {
     const bool isMerged = !loops.m.empty() && rows != orLarge(extents.most[loops.row()]);
     for (int64_t loop : isMerged ? loops.m : subrange(loops.m, std::max(0, count(loops.m) - 1)))
       hasOpenRows = hasOpenRows || extents.isRagged[loop] || extents.most[loop] == dynamic;
-    hasOpenLines_ = !loops.m.empty() && extents.most[loops.row()] == dynamic;
+    hasOpenLines_ = !loops.m.empty() && op.staticExtents()[loops.row()] == dynamic;
+    if (!loops.m.empty() && extents.most[loops.row()] == dynamic) assumedLine_ = estimatedExtents(op)[loops.row()];
     if (loops.m.size() > 1 && !canMerge(op, loops.m.end()[-2], loops.row()))
       lines = orLarge(extents.most[loops.m.end()[-2]]);
   }
@@ -148,7 +147,7 @@ class Problem {
  private:
   double stripsPerLine(const RegisterSchedule& tile) const {
     const auto height = static_cast<double>(tile.rows);
-    if (lines > 1 && hasOpenLines_) return (kAssumedLine + (tile.wrapsRows ? 0 : (height - 1) / 2)) / height;
+    if (lines > 1 && assumedLine_ > 0) return (assumedLine_ + (tile.wrapsRows ? 0 : (height - 1) / 2)) / height;
     const int64_t together = tile.wrapsRows ? lines : 1;
     return static_cast<double>(ceilDiv(rows * together, tile.rows)) / static_cast<double>(together);
   }
@@ -169,6 +168,8 @@ class Problem {
   double work_;
   bool fillsPanel_;
   bool hasOpenLines_ = false;
+  /// Where the length of a line is only a guess.
+  double assumedLine_ = 0;
   int64_t mostRows_ = kMostRows;
   // How many inputs a step loads for each accumulator, for each vector of columns and for each row.
   int64_t forEachSum_ = 0;
@@ -203,7 +204,7 @@ class RegisterChooser {
         op_(op),
         loops_(loops),
         extents_(extents),
-        whole_(op.staticExtents()),
+        whole_(typicalExtents(op)),
         problem_(target, op, loops, extents),
         tile_(chooseShape(problem_)),
         right_(columnOperand(op, loops)),
@@ -347,7 +348,9 @@ std::pair<int64_t, int64_t> blockOfColumns(const Target& target, int64_t element
   return {depth, std::clamp<int64_t>(floorPowerOfTwo(target.l2Bytes / 2 / depth / elementBytes), 64, 512)};
 }
 
-TileExtents TileExtents::whole(const Structured& op) { return {op.staticExtents(), std::vector(op.numLoops(), false)}; }
+TileExtents TileExtents::whole(const Structured& op) {
+  return {typicalExtents(op), mapped(op.staticExtents(), [](int64_t extent) { return extent == dynamic; })};
+}
 
 int columnOperand(const Structured& op, const Contraction& loops) {
   return static_cast<int>(std::ranges::max(readInputs(op), {}, [&](int64_t input) {
@@ -356,7 +359,7 @@ int columnOperand(const Structured& op, const Contraction& loops) {
 }
 
 int64_t mergedExtent(const Structured& op, const Ints& loops, const Shape& extents) {
-  const Shape whole = op.staticExtents();
+  const Shape whole = typicalExtents(op);
   int64_t merged = loops.empty() ? 1 : extents[loops.back()];
   for (int at = count(loops) - 1; at > 0 && extents[loops[at]] == whole[loops[at]]; --at) {
     if (!canMerge(op, loops[at - 1], loops[at])) break;
@@ -370,7 +373,7 @@ std::optional<Contraction> contractionForRegisters(Op* raw) {
   auto loops = raw->has(kStructured) ? Contraction::of(Structured(raw)) : std::nullopt;
   if (!loops) return loops;
   const Structured op(raw);
-  const Shape extents = op.staticExtents();
+  const Shape extents = typicalExtents(op);
   const int64_t columns = orLarge(mergedExtent(op, loops->n, extents));
   const Ints inputs = readInputs(op);
   const bool hasVectors = allOf(inputs, [&](int64_t input) {
@@ -393,7 +396,7 @@ std::optional<Contraction> contractionForRegisters(Op* raw) {
 }
 
 bool needsBlocking(const Target& target, const Structured& op, const Contraction& loops) {
-  const Shape extents = op.staticExtents();
+  const Shape extents = typicalExtents(op);
   const AffineMap& map = op.maps()[columnOperand(op, loops)];
   // Steps that slide along the columns, as those of a window do, bring in little that is new.
   Ints steps = loops.k;

@@ -45,8 +45,8 @@ std::string whyStored(Value value) {
 std::optional<int64_t> mostTripsOf(Op* op) {
   std::optional<int64_t> total = 1;
   for (const Range& range : Loop(op).hasRanges() ? Loop(op).ranges() : Ranges()) {
-    const auto trips = range.trips().constantBound();
-    total = total && trips ? checkedMultiply(*total, std::max<int64_t>(0, *trips)) : std::nullopt;
+    const int64_t trips = typicalTripsOrOpen(range);
+    total = total && trips != dynamic ? checkedMultiply(*total, trips) : std::nullopt;
   }
   return total;
 }

@@ -4,6 +4,7 @@
 #include "ir/dialects/access.h"
 #include "ir/dialects/shapes.h"
 #include "ir/scalar_op.h"
+#include "passes/analysis/evolution.h"
 
 namespace weft {
 namespace {
@@ -26,15 +27,6 @@ Attr ifAbove(Op* op, int64_t number, int64_t least) {
   return number > least ? Attr::integer(op->context(), number) : Attr();
 }
 Attr ifSet(Op* op, bool flag) { return flag ? Attr::unit(op->context()) : Attr(); }
-
-// Whether a few steps back show that the value is the same in all trips of the loop's last dimension.
-bool staysAlongRow(Loop loop, Value value, int reach = 3) {
-  if (!loop.op()->defines(value)) return true;
-  const Op* op = value.definingOp();
-  if (!op) return value != loop.variables().back();
-  return reach > 0 && op->regions().empty() &&
-         allOf(op->operands(), [&](Value operand) { return staysAlongRow(loop, operand, reach - 1); });
-}
 
 }  // namespace
 
@@ -176,7 +168,8 @@ bool dividesByRowValue(Loop loop, const Op* op) {
   const Op* source = op->operand(1).definingOp();
   if (!source || source->has(kConstant)) return false;
   const bool isComputed = !isScalarLoad(source) || underlying(Access(source).array()).definingOp();
-  return isComputed && staysAlongRow(loop, op->operand(1)) && !staysAlongRow(loop, op->operand(0));
+  const Evolution evolution(loop);
+  return isComputed && !evolution.loopsOf(op->operand(1)).back() && evolution.loopsOf(op->operand(0)).back();
 }
 
 std::string loopName(int64_t loop) {

@@ -22,11 +22,7 @@ constexpr int64_t kShortRowInVectors = 256;
 // A longer step could overflow once tiles and threads multiply it.
 constexpr int64_t kLongestThreadedStep = int64_t{1} << 32;
 
-Shape tripCountsOf(Loop loop) {
-  return mapped(loop.ranges(), [](const Range& range) {
-    return range.trips().constant() ? std::max<int64_t>(0, range.trips().extent()) : dynamic;
-  });
-}
+Shape tripCountsOf(Loop loop) { return mapped(loop.ranges(), typicalTripsOrOpen); }
 
 void scheduleThreads(Loop loop) {
   if (anyOf(loop.ranges(), [](const Range& range) { return range.step.extent() > kLongestThreadedStep; })) return;
@@ -102,9 +98,9 @@ int64_t overlapFor(Loop loop, const Target& target) {
   }
   if (lanes < kManyLanes || workOf(loop.body()) <= kWorkOfMove) return 0;
   const Index length = loop.range(loop.rank() - 1).trips();
-  const bool mayBeShort = length.constantBound().value_or(0) <= kShortRowInVectors * lanes;
+  const bool mayBeShort = mostOf(length) <= kShortRowInVectors * lanes || mostOf(length) > INT32_MAX;
   const bool hasLongEnd = !length.constant() || (length.extent() > lanes && length.extent() % (lanes / 2) > 2);
-  return mayBeShort && hasLongEnd && !length.isMultipleOf(lanes / 2) ? lanes : 0;
+  return mayBeShort && hasLongEnd && !isMultipleOf(length, lanes / 2) ? lanes : 0;
 }
 
 // Sorting three colours or coordinates into place takes shuffles, which with AVX2 are slow across a vector's halves.
@@ -122,7 +118,7 @@ void scheduleVectors(Loop loop, const Target& target) {
   const std::vector<Op*> ops = loop.op()->collect();
   const auto combiners = combinersOf(loop);
   if (!combiners || std::ranges::count_if(ops, [](const Op* op) { return op->has(kLoop); }) > 1) return;
-  const int64_t length = loop.range(loop.rank() - 1).trips().constantBound().value_or(INT64_MAX);
+  const int64_t length = mostOf(loop.range(loop.rank() - 1).trips());
   const int64_t lanes = lanesFor(target, loop.op());
   const bool sums = anyOf(*combiners, [](const Combiner* combiner) { return combiner->isFloatSum(); });
   const bool hasCall = callsLibrary(loop.op());

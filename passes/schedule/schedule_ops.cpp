@@ -39,7 +39,7 @@ void shareAmongCallers(Candidate& winner) {
 bool readsWindow(const Member& member, int loop) {
   const auto slides = [&](const AffineExpr& index) {
     return index.usesDim(loop) && anyOf(index.terms(), [&](const AffineTerm& term) {
-             return term.isLeaf() && term.position != loop && member.space.extents[term.position] != 1;
+             return term.isLeaf() && term.position != loop && member.space.typical[term.position] != 1;
            });
   };
   if (anyOf(member.space.maps, [&](const AffineMap& map) { return anyOf(map.results, slides); })) return true;
@@ -47,7 +47,7 @@ bool readsWindow(const Member& member, int loop) {
   const std::vector<Op*> gathers = op ? gathersOf(*op) : std::vector<Op*>();
   const auto isNearby = [&](Value index) {
     return indexedLoop(index.definingOp()) < 0 &&
-           (gathers.size() > 1 ? LoopDependence(*op).of(index)[loop] : pacingLoop(*op, index) == loop);
+           (gathers.size() > 1 ? Evolution(*op).loopsOf(index)[loop] : Evolution(*op).unitStrideLoop(index) == loop);
   };
   return anyOf(gathers, [&](const Op* gather) { return anyOf(Access(gather).indexOperands(), isNearby); });
 }
@@ -74,15 +74,17 @@ bool sharesLines(const Candidate& winner) {
 }
 
 TileExtents extentsInTile(const Candidate& winner, const Member& member) {
-  TileExtents extents{member.space.extents, std::vector(member.follows.size(), false)};
+  TileExtents extents{member.space.typical,
+                      mapped(member.space.extents, [](int64_t extent) { return extent == dynamic; })};
   for (int own = 0; own < count(member.follows); ++own) {
     const Follower& follower = member.follows[own];
     if (follower.loop < 0) continue;
     const bool isInner = winner.tiles.innerTile > 0 && follower.loop == winner.tiledLoops().back();
     const int64_t size = isInner ? winner.tiles.innerTile : winner.tiles.sizes[follower.loop];
-    const int64_t whole = winner.root().space.extents[follower.loop];
+    const int64_t whole = winner.root().space.typical[follower.loop];
     extents.most[own] = follower.tripsFor(whole == dynamic ? size : std::min(size, whole));
-    extents.isRagged[own] = follower.gather || (size > 1 && (whole == dynamic || (whole > size && whole % size != 0)));
+    const bool isOpen = winner.root().space.extents[follower.loop] == dynamic;
+    extents.isRagged[own] = follower.gather || (size > 1 && (isOpen || (whole > size && whole % size != 0)));
   }
   return extents;
 }

@@ -18,16 +18,6 @@ struct Window {
   Indices sizes;
 };
 
-// What the index of a gather is at one trip of the loop that it keeps pace with.
-Index indexAt(Builder& builder, const Structured& op, Value index, const Index& trip) {
-  const Op* step = index.definingOp();
-  if (!op.op()->defines(index)) return index;
-  if (indexedLoop(step) >= 0) return trip;
-  const Indices operands = mapped(step->operands(), [&](Value operand) { return indexAt(builder, op, operand, trip); });
-  if (const auto map = linearMapOf(step)) return Index::apply(*map, operands)[0];
-  return step->is("arith.minsi") ? minOf(builder, operands) : maxOf(builder, operands);
-}
-
 class Tiler {
  public:
   Tiler(Rewriter& rewriter, Group group, Ints tiledLoops)
@@ -48,7 +38,7 @@ class Tiler {
     splitsReduction_ = contains(isParallel, false);
     for (int64_t loop : tiledLoops_) {
       const int64_t period = periodOf(group_, loop);
-      require(period > 0 && steps[loop].isMultipleOf(period) && schedule.multipleOf(loop) % period == 0 &&
+      require(period > 0 && isMultipleOf(steps[loop], period) && schedule.multipleOf(loop) % period == 0 &&
                   (loop != tiledLoops_.back() || schedule.innerTile % period == 0),
               root_.op, "cannot be tiled along loop {}, since a range of it is no slice of the operands", loop);
     }
@@ -81,7 +71,7 @@ class Tiler {
     const Index extent = sizes_[loop];
     offsets_[loop] = first.named(loopName(loop) + "0");
     if (step.constant() && extent.constant() && extent.extent() <= step.extent()) return;
-    const bool dividesEvenly = step.constant() && extent.isMultipleOf(*step.constant());
+    const bool dividesEvenly = step.constant() && isMultipleOf(extent, *step.constant());
     sizes_[loop] = dividesEvenly ? step : minOf(rewriter_, {step, extent - first}, loopName(loop) + "_count");
   }
 
@@ -143,18 +133,19 @@ class Tiler {
     return window;
   }
 
-  // Along the axes that keep pace with a tiled loop.
+  // Along the axes that have unit stride in a tiled loop.
   Window windowOfGather(const Member& member, const Op* gather) {
-    const Structured op(member.op);
+    const Evolution evolution((Structured(member.op)));
     const Window& own = windows_.at(member.op);
     const Access access(gather);
     Window window{Indices(access.array().type().rank()), extentsOf(rewriter_, access.array())};
     for (int axis = 0; axis < count(window.sizes); ++axis) {
       const Value index = access.indexOperands()[axis];
-      const int loop = pacingLoop(op, index);
+      const auto linear = evolution.linearOutside(index);
+      const int loop = linear ? linear->unitStrideLoop() : -1;
       if (loop < 0 || member.follows[loop].loop < 0) continue;
-      const Index first = named(rewriter_, indexAt(rewriter_, op, index, own.offsets[loop]), "first");
-      const Index last = indexAt(rewriter_, op, index, own.offsets[loop] + own.sizes[loop] - 1);
+      const Index first = named(rewriter_, linear->at(rewriter_, own.offsets[loop]), "first");
+      const Index last = linear->at(rewriter_, own.offsets[loop] + own.sizes[loop] - 1);
       window.offsets[axis] = first;
       window.sizes[axis] =
           indexedLoop(index.definingOp()) >= 0

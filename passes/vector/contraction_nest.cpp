@@ -1,6 +1,7 @@
 #include "passes/vector/contraction_nest.h"
 
 #include "ir/dialects/shapes.h"
+#include "ir/ranges.h"
 #include "passes/analysis/aliasing.h"
 #include "passes/analysis/contiguity.h"
 
@@ -51,9 +52,7 @@ std::vector<std::pair<int, int>> mergeLoops(Builder& builder, RegisterNest& nest
   return merged;
 }
 
-int64_t tripsOf(const RegisterNest& nest, int64_t loop) {
-  return nest.extents[loop].constantBound().value_or(INT64_MAX);
-}
+int64_t tripsOf(const RegisterNest& nest, int64_t loop) { return mostOf(nest.extents[loop]); }
 
 // The innermost loop should be long. Unless it is spelled out, it should not slide either: g++ would hand elements on
 // from step to step, in the registers that the sums need.

@@ -1,10 +1,9 @@
 // A long f32 sum across rows adds each term straight to its total, and would lose digits. So it runs in blocks of rows,
 // whose sums join totals of f64. Threads share the blocks where they cannot share the results.
 
-#include <cmath>
-
 #include "passes/analysis/aliasing.h"
 #include "passes/analysis/body.h"
+#include "passes/analysis/extents.h"
 #include "passes/schedule/cost_model.h"
 #include "passes/vector/passes.h"
 
@@ -18,15 +17,6 @@ constexpr auto kTermsInPart = static_cast<int64_t>(kWorkWorthThreads);
 constexpr int64_t kMostParts = 16;
 constexpr int64_t kMostResultsOfParts = 1024;
 
-double boundOnTrips(const Structured& op, int64_t loop) {
-  for (int operand = 0; operand < count(op.maps()); ++operand) {
-    const int axis = indexOf(op.maps()[operand].dims(), loop);
-    const auto extent = axis < 0 ? std::nullopt : findExtent(op.op()->operand(operand), axis);
-    if (const auto bound = extent ? extent->constantBound() : std::nullopt) return static_cast<double>(*bound);
-  }
-  return HUGE_VAL;
-}
-
 bool addsRowByRow(const Structured& op) {
   const auto sum = op.accumulation();
   if (op.isOnTensors() || !sum || op.isOrdered() || !sum->first->isFloatSum() ||
@@ -36,7 +26,7 @@ bool addsRowByRow(const Structured& op) {
   Ints order = op.op()->attr(kOrder) ? op.op()->intsAttr(kOrder) : iota(op.numLoops());
   std::erase_if(order, [&](int64_t loop) { return loop < 0 || loop >= op.numLoops() || extents[loop] == 1; });
   double terms = 1;
-  for (int64_t loop : op.reductionLoops()) terms *= boundOnTrips(op, loop);
+  for (int64_t loop : op.reductionLoops()) terms *= static_cast<double>(factsOfLoop(op, loop).most);
   // A product has blocks of its own, and far more work for each term.
   const bool readsEachOnce = anyOf(op.maps(), [&](const AffineMap& map) { return map.numResults() == op.numLoops(); });
   return !order.empty() && (op.isParallel()[order.back()] || op.op()->attr(kRegisters)) && terms > kShortSum &&

@@ -69,7 +69,7 @@ class RegisterTiler {
     // An empty sum still has to store its initial value.
     repeat({0, maxOf(rewriter_, {extent, 1}, "k_end"), size}, "k0", [&](Value first) {
       place_.point[loop] = first;
-      const bool isWhole = extent.constant().value_or(0) > 0 && extent.isMultipleOf(size);
+      const bool isWhole = extent.constant().value_or(0) > 0 && isMultipleOf(extent, size);
       place_.steps[loop] = isWhole ? size : minOf(rewriter_, {size, extent - first}, "k_count");
       forEachBlock(position + 1, started + first, body);
     });
@@ -148,9 +148,9 @@ class RegisterTiler {
   void forEachStrip(FunctionRef<void()> body, const Index& from, const Index& to) {
     const int64_t height = nest_.numRows();
     const Index total = nest_.totalRows();
-    const int64_t sureRows = total.isMultipleOf(height) ? height
-                             : total.constant()         ? floorMod(total.extent() - 1, height) + 1
-                                                        : 1;
+    const int64_t sureRows = isMultipleOf(total, height) ? height
+                             : total.constant()          ? floorMod(total.extent() - 1, height) + 1
+                                                         : 1;
     forEachTrip(loopsAroundStrips(), "line", [&] {
       repeat({from, to, height}, "i", [&](Value top) {
         place_.rows = mapped(iota(height), [&](int64_t row) {
@@ -168,14 +168,14 @@ class RegisterTiler {
     const int64_t width = nest_.width();
     const Index columns = nest_.totalColumns();
     const Index numWhole = columns.floorDiv(width);
-    if (numWhole != 0 && columns.constantBound().value_or(width) >= width) {
+    if (numWhole != 0 && mostOf(columns) >= width) {
       repeat({0, numWhole}, "panel", [&](Value panel) {
         body(mapped(iota(nest_.schedule.vectors), [&](int64_t vector) {
           return Columns{Index(panel) * width + vector * lanes_, lanes_};
         }));
       });
     }
-    if (columns.isMultipleOf(width)) return;
+    if (isMultipleOf(columns, width)) return;
     if (!columns.constant()) {
       const bool inPairs = hasPaddedColumns() && nest_.schedule.vectors >= 4 && nest_.schedule.vectors % 2 == 0;
       return repeat({numWhole * width, columns, inPairs ? 2 * lanes_ : lanes_}, "j", [&](Value first) {
@@ -198,7 +198,7 @@ class RegisterTiler {
   // A vector that would pass the end moves back instead, where computing some columns twice does no harm.
   Columns lastColumns(const Index& first) {
     const Index columns = nest_.totalColumns();
-    if (columns.isMultipleOf(lanes_)) return {first, lanes_};
+    if (isMultipleOf(columns, lanes_)) return {first, lanes_};
     if (hasPaddedColumns() || !nest_.fill || nest_.isBlocked()) return {first, columns - first};
     const Index start = maxOf(rewriter_, {0, minOf(rewriter_, {first, columns - lanes_})}, "start");
     return {start, columns - start};
@@ -207,7 +207,7 @@ class RegisterTiler {
   // Each panel asks for its part of the next rows, so that they have arrived when the last panel is done. The last
   // strip asks for those of the next tile.
   void prefetchNextRows(const Index& panel) {
-    const int64_t panels = std::max<int64_t>(1, nest_.totalColumns().constantBound().value_or(0) / nest_.width());
+    const int64_t panels = std::max<int64_t>(1, capacityFor(nest_.totalColumns()).extent() / nest_.width());
     for (int input = 0; input < nest_.output() && !loops_.k.empty(); ++input) {
       const Value array = nest_.arrays[input];
       const AffineMap& map = nest_.maps[input];
@@ -215,7 +215,7 @@ class RegisterTiler {
       const int64_t step = loops_.k.back();
       const int64_t perLine = kCacheLine / byteSize(array.type().dtype());
       const int64_t lines = std::min(nest_.schedule.prefetchesRows ? kMostLines : 1,
-                                     ceilDiv(place_.steps[step].constantBound().value_or(1), perLine * panels));
+                                     ceilDiv(capacityFor(place_.steps[step]).constant().value_or(1), perLine * panels));
       repeat({nest_.numRows(), 2 * nest_.numRows()}, "next", [&](Value row) {
         Indices point = place_.point;
         point[loops_.row()] = place_.rows[0][0] + row;

@@ -4,6 +4,7 @@
 
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/vector.h"
+#include "ir/ranges.h"
 #include "passes/analysis/body.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/transform/widen.h"
@@ -104,7 +105,7 @@ class Kernel {
     if (!nest_.readsPanels() || unroll == 1) return 1;
     const Index& steps = place_.steps[nest_.loops.k.back()];
     for (int64_t trips : {4, 3, 2, 1}) {
-      if (steps.isMultipleOf(trips * unroll)) return trips * unroll;
+      if (isMultipleOf(steps, trips * unroll)) return trips * unroll;
     }
     return 1;
   }

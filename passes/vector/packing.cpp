@@ -2,6 +2,7 @@
 
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/vector.h"
+#include "ir/ranges.h"
 #include "passes/analysis/contiguity.h"
 
 namespace weft {
@@ -67,9 +68,7 @@ class Packer {
 
   Value scratch(const Indices& extents, int input, std::string_view name) {
     const Value origin = underlying(nest_.arrays[input]);
-    const Indices sizes = mapped(
-        extents, [](const Index& extent) { return extent.constantBound() ? Index(*extent.constantBound()) : extent; });
-    return allocate(builder_, sizes, nest_.arrays[input].type().element(), "memref.alloc")
+    return allocate(builder_, mapped(extents, capacityFor), nest_.arrays[input].type().element(), "memref.alloc")
         .named(origin.isNamed() ? str("{}_{}", origin.name(), name) : std::string(name));
   }
 
@@ -82,9 +81,9 @@ class Packer {
     const int64_t width = nest_.width();
     const Index columns = nest_.totalColumns();
     const Index numWhole = columns.floorDiv(width);
-    if (numWhole != 0 && columns.constantBound().value_or(width) >= width)
+    if (numWhole != 0 && mostOf(columns) >= width)
       repeat({0, numWhole}, "panel", [&](Value panel) { body(panel, width); });
-    if (columns.isMultipleOf(width)) return;
+    if (isMultipleOf(columns, width)) return;
     repeat({numWhole, columns.ceilDiv(width)}, "panel", [&](Value variable) {
       const Index panel = columns.constant() ? numWhole : variable;
       body(panel, columns - panel * width);
@@ -142,7 +141,7 @@ class Packer {
     };
     // Open columns need the copy for any number of them anyway.
     const Index columns = nest_.totalColumns();
-    if (columns.constant() || columns.isMultipleOf(nest_.width())) return forEachPanelToPack(pack);
+    if (columns.constant() || isMultipleOf(columns, nest_.width())) return forEachPanelToPack(pack);
     repeat({0, columns.ceilDiv(nest_.width())}, "panel", [&](Value panel) {
       pack(panel, minOf(builder_, {nest_.width(), columns - Index(panel) * nest_.width()}, "num_columns"));
     });
@@ -156,7 +155,7 @@ class Packer {
         repeat({0, width}, "lane", [&](Value lane) {
           const Index wanted = Index(panel) * width + lane;
           point[loops_.column()] =
-              columns.isMultipleOf(width) ? wanted : minOf(builder_, {wanted, columns - 1}, "column");
+              isMultipleOf(columns, width) ? wanted : minOf(builder_, {wanted, columns - 1}, "column");
           copyElement(input, point, panels, Indices{panel} + taken + Indices{lane});
         });
       });

@@ -203,7 +203,9 @@ Outcome readAsInput(Op* load, Rewriter& rewriter, const std::unordered_set<const
   const auto op = Structured::match(load->parentOp());
   if (!interiors.contains(load->parentOp()) || op->op()->defines(load->operand(0)) || !readsOnlyOtherMemory(*op))
     return Outcome::Skipped;
-  const auto indices = mapped(Access(load).indexOperands(), [&](Value index) { return shiftedOf(*op, index); });
+  const Evolution evolution(*op);
+  const auto indices =
+      mapped(Access(load).indexOperands(), [&](Value index) { return Interior().linearOf(evolution, index); });
   if (!allOf(indices, [](const auto& index) { return index.has_value(); }))
     return rewriter.skip("an index is not a shifted loop");
   rewriter.insertBefore(op->op());
@@ -212,11 +214,11 @@ Outcome readAsInput(Op* load, Rewriter& rewriter, const std::unordered_set<const
   Ints kept;
   Ints loops;
   for (int axis = 0; axis < count(indices); ++axis) {
-    slice.offsets[axis] = indices[axis]->shift;
-    if (indices[axis]->loop < 0) continue;
-    slice.sizes[axis] = extents[indices[axis]->loop];
+    slice.offsets[axis] = indices[axis]->offset;
+    if (indices[axis]->unitStrideLoop() < 0) continue;
+    slice.sizes[axis] = extents[indices[axis]->unitStrideLoop()];
     kept.push_back(axis);
-    loops.push_back(indices[axis]->loop);
+    loops.push_back(indices[axis]->unitStrideLoop());
   }
   InputEditor inputs(*op);
   const Value element =

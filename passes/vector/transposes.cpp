@@ -101,7 +101,7 @@ class Transposer {
   void forEachBlock(int loop, FunctionRef<void()> body) {
     const Index extent = nest_.extents[loop];
     repeat({0, extent, lanes_}, loopName(loop), [&](const Index& first) {
-      point_[loop] = extent.isMultipleOf(lanes_)
+      point_[loop] = isMultipleOf(extent, lanes_)
                          ? first
                          : minOf(rewriter_, {first, extent - lanes_}, loop == crossing_.row ? "top" : "left");
       body();
@@ -155,8 +155,7 @@ class Transposer {
     const int output = op_.numInputs();
     const Index columns = nest_.extents[crossing_.column];
     const bool isCopy = op_.body().back()->operand(0) == op_.body().argument(crossing_.input);
-    const Value strip =
-        isCopy ? Value() : scratch({lanes_, columns.constantBound() ? *columns.constantBound() : columns}, "strip");
+    const Value strip = isCopy ? Value() : scratch({lanes_, capacityFor(columns)}, "strip");
     forEachBlock(crossing_.column, [&] {
       const Value block = turnBlock();
       unrolled(lanes_, "row", [&](const Index& row) {
