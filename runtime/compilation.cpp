@@ -3,6 +3,7 @@
 #include "ir/dialects/array.h"
 #include "ir/dialects/shapes.h"
 #include "ir/limits.h"
+#include "ir/ranges.h"
 #include "ir/text/text.h"
 #include "passes/analysis/aliasing.h"
 #include "passes/pipeline.h"
@@ -22,6 +23,13 @@ Parameter parameterFor(Type type, std::string name, bool isReadOnly) {
                     : type.isTensor() || isReadOnly ? Parameter::Kind::Tensor
                                                     : Parameter::Kind::MemRef;
   return {std::move(name), kind, type.dtype(), type.shape()};
+}
+
+Shape typicalShape(Value argument) {
+  return mapped(iota(argument.type().rank()), [&](int axis) {
+    const Facts facts = Facts::ofExtent(argument, axis);
+    return facts.least == 0 && facts.most == limits::kElements && facts.isGuess ? dynamic : facts.typical;
+  });
 }
 
 std::string describeSignature(Function function) {
@@ -67,6 +75,7 @@ Signature Signature::of(Function function) {
       signature.parameters.push_back(
           parameterFor(argument.type(), name, !!function.argumentAttr(argument.position(), kReadOnly)));
       signature.parameters.back().isWritten = argument.type().isMemRef() && mayBeWritten(argument);
+      signature.parameters.back().typical = typicalShape(argument);
     }
     for (Value result : function.returned()) {
       const Value named = result.isNamed() ? result : underlying(result);
@@ -114,7 +123,8 @@ Op* readProgram(Context& context, std::string bytes, const Options& options) {
   const bool isModel = onnx::isModel(bytes, options.fileName);
   Op* module =
       isModel ? onnx::readModel(context, bytes, options.fileName) : parse(context, std::move(bytes), options.fileName);
-  if (options.shapes.empty() && options.constants.empty()) return module;
+  if (options.shapes.empty() && options.constants.empty() && options.extents.empty() && options.typical.empty())
+    return module;
   specialize(findEntry(module, options.entry), options);
   verify(module);
   return module;

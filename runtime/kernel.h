@@ -15,6 +15,15 @@ class PassRegistry;
 /// Registers an embedder's own ops and passes.
 using Extension = std::function<void(Context&, PassRegistry&)>;
 
+/// The least and the greatest that an extent may be.
+struct Bounds {
+  Bounds(int64_t exactly = 0) : least(exactly), most(exactly) {}
+  Bounds(int64_t from, int64_t to) : least(from), most(to) {}
+
+  int64_t least;
+  int64_t most;
+};
+
 struct Options {
   /// The function to compile; by default the only public one.
   std::string entry = {};
@@ -51,6 +60,10 @@ struct Options {
   std::function<void(std::string_view)> progress = {};
   /// The size of the cache. Unless it is 0, it overrides WEFT_CACHE_MEGABYTES.
   int64_t cacheMegabytes = 0;
+  /// Fixes or bounds the `?` extents with these names: a model's symbol, or `x_dim0` for an axis of the argument `x`.
+  std::map<std::string, Bounds> extents = {};
+  /// What to tune for, under the same names. Other extents still give the same results, up to the grouping of sums.
+  std::map<std::string, int64_t> typical = {};
 };
 
 /// The host compiler could not be started, or failed. The program itself may well be right.
@@ -76,6 +89,8 @@ struct Parameter {
   Shape shape;
   /// False for a memref that the function only reads, which may then be constant and overlap others.
   bool isWritten = true;
+  /// The shape, with a typical or a possible extent in place of each `?` that the options have described.
+  Shape typical = {};
 };
 
 /// A line of the caller's C++, for messages. Line 0 stands for none.

@@ -1,6 +1,11 @@
 #include "runtime/specialize.h"
 
+#include "codegen/interface.h"
+#include "codegen/names.h"
 #include "ir/dialects/shapes.h"
+#include "ir/dialects/weft.h"
+#include "ir/limits.h"
+#include "ir/ranges.h"
 #include "ir/support.h"
 #include "passes/import/onnx/import.h"
 
@@ -24,8 +29,7 @@ void replaceArgument(Builder& builder, const std::vector<Use*>& uses, Value repl
   for (Use* use : uses) use->set(use->user()->has(kForeign) ? replacement : castTo(builder, replacement, before));
 }
 
-void fixShape(Function function, const std::string& name, Shape shape) {
-  const Value argument = argumentNamed(function, name);
+void fixShape(Value argument, const std::string& name, Shape shape) {
   const Type type = argument.type();
   const bool isUnranked = type.kind() == TypeKind::UnrankedTensor;
   if (anyOf(shape, [](int64_t extent) { return extent < 0 && extent != dynamic; }) ||
@@ -37,7 +41,7 @@ void fixShape(Function function, const std::string& name, Shape shape) {
   argument.setType(type.isMemRef() ? Type::memref(shape, type.element(),
                                                   type.hasLayout() ? std::optional(type.layout()) : std::nullopt)
                                    : Type::tensor(shape, type.element()));
-  Builder builder(function.body().front());
+  Builder builder(argument.region()->front());
   replaceArgument(builder, uses, argument, type);
 }
 
@@ -63,12 +67,111 @@ void fixValue(Function function, const std::string& name, const Array& array) {
   function.op()->setAttr("arg_attrs", attrs.empty() ? Attr() : Attr::array(type.context(), attrs));
 }
 
+struct OpenAxis {
+  Value argument;
+  int axis;
+};
+
+using OpenAxes = std::vector<OpenAxis>;
+
+// Each `?` goes by its parameter's name in the header, and by a model's symbol, which several may share.
+std::map<std::string, OpenAxes> openAxesByName(Function function) {
+  std::map<std::string, OpenAxes> named;
+  for (Value argument : function.body().arguments()) {
+    const std::string stem =
+        argument.isNamed() ? identifierCharacters(argument.name()) : str("arg{}", argument.position());
+    const Strings symbols = onnx::symbolsOf(function, argument.position());
+    const Strings parameters = extentNames(stem, argument.type());
+    auto parameter = parameters.begin();
+    for (int axis = 0; axis < argument.type().rank(); ++axis) {
+      if (argument.type().shape()[axis] != dynamic) continue;
+      named[*parameter].push_back({argument, axis});
+      if (!symbols[axis].empty() && symbols[axis] != *parameter) named[symbols[axis]].push_back({argument, axis});
+      ++parameter;
+    }
+  }
+  return named;
+}
+
+// With the axes that share a symbol with one of them, since those are equal.
+OpenAxes axesNamed(const std::map<std::string, OpenAxes>& named, const std::string& name) {
+  if (!named.contains(name)) {
+    const Strings names = mapped(named, [](const auto& entry) { return entry.first; });
+    fail("there is no open extent '{}'{}{}", name, names.empty() ? "" : " among " + join(names), suggest(name, names));
+  }
+  OpenAxes axes = named.at(name);
+  for (const auto& [other, sharing] : named) {
+    const auto isFirst = [&](const OpenAxis& one) {
+      return one.argument == axes[0].argument && one.axis == axes[0].axis;
+    };
+    if (sharing.size() > axes.size() && anyOf(sharing, isFirst)) axes = sharing;
+  }
+  return axes;
+}
+
+void declare(Function function, const OpenAxis& open, std::string_view field, int64_t number, int64_t otherwise) {
+  Context& context = function.op()->context();
+  const Attr known = function.argumentAttr(open.argument.position(), kAxes);
+  Ints numbers = known.get(field).ints();
+  numbers.resize(open.argument.type().rank(), otherwise);
+  numbers[open.axis] = number;
+  NamedAttrs fields = known.entries();
+  std::erase_if(fields, [&](const NamedAttr& entry) { return entry.name == field; });
+  fields.push_back({std::string(field), Attr::integers(context, numbers)});
+  function.setArgumentAttr(open.argument.position(), kAxes, Attr::dictionary(context, fields));
+}
+
+void bound(Function function, const OpenAxis& open, const std::string& name, Bounds bounds) {
+  Builder builder(function.body().front());
+  builder.setLocation(function.op()->location());
+  const Index extent = extentOf(builder, open.argument, open.axis);
+  const auto check = [&](std::string_view predicate, int64_t limit) {
+    buildCheck(builder, compare(builder, predicate, extent.materialize(builder), builder.index(limit)),
+               str("the extent '{}' is {{}}, but must be from {} to {}", name, bounds.least, bounds.most), {extent},
+               kPremise);
+  };
+  if (bounds.least > 0) check("sge", bounds.least);
+  check("sle", bounds.most);
+  declare(function, open, "least", bounds.least, 0);
+  declare(function, open, "most", bounds.most, limits::kElements);
+}
+
+void limitExtent(Function function, const OpenAxis& open, const std::string& name, Bounds bounds) {
+  if (bounds.least < 0 || bounds.least > bounds.most || bounds.most >= limits::kElements)
+    fail("the extent '{}' cannot be from {} to {}", name, bounds.least, bounds.most);
+  Shape shape = open.argument.type().shape();
+  if (shape[open.axis] != dynamic && (shape[open.axis] < bounds.least || shape[open.axis] > bounds.most))
+    fail("the extent '{}' is fixed at {} already", name, shape[open.axis]);
+  if (shape[open.axis] != dynamic) return;
+  if (bounds.least < bounds.most) return bound(function, open, name, bounds);
+  shape[open.axis] = bounds.least;
+  fixShape(open.argument, name, shape);
+}
+
+void tuneFor(Function function, const OpenAxis& open, const std::string& name, int64_t extent) {
+  const Facts facts = Facts::ofExtent(open.argument, open.axis);
+  if (extent < std::max<int64_t>(facts.least, 1) || extent > facts.most)
+    fail("the typical '{}' must be from {} to {}, not {}", name, std::max<int64_t>(facts.least, 1), facts.most, extent);
+  declare(function, open, "typical", extent, 0);
+}
+
 }  // namespace
 
 void specialize(Function function, const Options& options) {
   if (function.op()->attr(kExtents))
     fail("the inputs of @{} cannot be fixed once it has its extents function", function.name());
-  for (const auto& [name, shape] : options.shapes) fixShape(function, name, shape);
+  const auto named = openAxesByName(function);
+  for (const auto& [name, shape] : options.shapes) fixShape(argumentNamed(function, name), name, shape);
+  // Fixing an extent changes a type, which the checks of bounds then have to see.
+  for (const bool fixes : {true, false}) {
+    for (const auto& [name, bounds] : options.extents) {
+      if (fixes != (bounds.least == bounds.most)) continue;
+      for (const OpenAxis& open : axesNamed(named, name)) limitExtent(function, open, name, bounds);
+    }
+  }
+  for (const auto& [name, extent] : options.typical) {
+    for (const OpenAxis& open : axesNamed(named, name)) tuneFor(function, open, name, extent);
+  }
   for (const auto& [name, array] : options.constants) fixValue(function, name, array);
   function.updateType();
 }

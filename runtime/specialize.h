@@ -5,7 +5,7 @@
 
 namespace weft {
 
-/// Fixes the extents and values of the function's arguments, as `options.shapes` and `options.constants` say.
+/// Applies the `shapes`, `extents`, `typical` and `constants` of the options to the function's arguments.
 void specialize(Function function, const Options& options);
 
 }  // namespace weft

@@ -1,12 +1,14 @@
 # weft_add_kernel(<target> <file.mlir or file.onnx> [NAME <stem>] [ENTRY <function>] [SYMBOL <C name>]
 #                 [TARGET <processor>...] [SHAPE <input>=<extents>...] [CONSTANT <input>=<file.npy>...]
+#                 [EXTENT <name>=<n or low..high>...] [TYPICAL <name>=<n>...]
 #                 [DEPENDS <file>...] [PASSES <flag>...] [SPMD] [NO_OPENMP])
 #
 # Generates <stem>.cpp, <stem>.h and <stem>.weights at build time and adds them to the target. The stem defaults to the
 # file's, and TARGET to every level of the architecture that is being built for. WEFT_PROGRAM names another `weft` to
 # run, as a cross build needs: a path, a target, or a name on the PATH.
 function(weft_add_kernel target file)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "SPMD;NO_OPENMP" "NAME;ENTRY;SYMBOL" "TARGET;SHAPE;CONSTANT;DEPENDS;PASSES")
+  cmake_parse_arguments(PARSE_ARGV 2 arg "SPMD;NO_OPENMP" "NAME;ENTRY;SYMBOL"
+                        "TARGET;SHAPE;EXTENT;TYPICAL;CONSTANT;DEPENDS;PASSES")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "weft_add_kernel: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   endif()
@@ -45,8 +47,11 @@ function(weft_add_kernel target file)
   if(arg_SPMD)
     list(APPEND flags --spmd)
   endif()
-  foreach(shape IN LISTS arg_SHAPE)
-    list(APPEND flags --shape ${shape})
+  foreach(keyword SHAPE EXTENT TYPICAL)
+    string(TOLOWER ${keyword} flag)
+    foreach(value IN LISTS arg_${keyword})
+      list(APPEND flags --${flag} ${value})
+    endforeach()
   endforeach()
   foreach(constant IN LISTS arg_CONSTANT)
     if(NOT constant MATCHES "^([^=]+)=(.+)$")

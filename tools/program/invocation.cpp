@@ -41,6 +41,8 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"--line-directives", "", "emit build run bench", "Adds #line, so that debuggers and profilers show the input"},
     {"--weights", "FILE", "emit", "Writes the large constants there, and the source takes them in from it"},
     {"--shape", "NAME=1x?x8...", kAllVerbs, "Fixes the extents of an input; ? leaves one open"},
+    {"--extent", "NAME=N|LOW..HIGH...", kAllVerbs, "Fixes or bounds a ?, by a model's symbol or as x_dim0"},
+    {"--typical", "NAME=N...", kAllVerbs, "The extent to tune a ? for"},
     {"--constant", "NAME=FILE.npy...", kAllVerbs, "Fixes the value of an input, and removes the argument"},
     {"--entry", "NAME", kCompiling, "The function, where the file has several"},
     {"--target", "NAME", kCompiling, "native (the default), aarch64, or one or more of x86-64,x86-64-v3,x86-64-v4"},
@@ -72,6 +74,18 @@ Shape parseShape(const std::string& text) {
     if (word != "?" && extent < 0) fail("a shape is written as 1x3x?x?, not as '{}'", text);
     return word == "?" ? dynamic : extent;
   });
+}
+
+int64_t parseExtent(const std::string& text) {
+  const int64_t extent = parseInteger(text).value_or(-1);
+  if (extent < 0) fail("an extent is a whole number, not '{}'", text);
+  return extent;
+}
+
+Bounds parseBounds(const std::string& text) {
+  const size_t dots = text.find("..");
+  if (dots == std::string::npos) return parseExtent(text);
+  return {parseExtent(text.substr(0, dots)), parseExtent(text.substr(dots + 2))};
 }
 
 // What `NAME=VALUE` gives for each input.
@@ -206,7 +220,9 @@ Options Invocation::options() const {
           .shapes = byInput(all("--shape"), "--shape", parseShape),
           .constants = byInput(all("--constant"), "--constant", loadNpy),
           .weightsFile = text("--weights"),
-          .progress = showProgress};
+          .progress = showProgress,
+          .extents = byInput(all("--extent"), "--extent", parseBounds),
+          .typical = byInput(all("--typical"), "--typical", parseExtent)};
 }
 
 std::string Invocation::readInput() const {
@@ -217,7 +233,7 @@ std::string Invocation::readInput() const {
 
 std::string describeFlags(std::string_view verb) {
   std::string lines;
-  for (const Flag& flag : flagsOf(verb)) lines += str("  {:<26}{}\n", str("{} {}", flag.name, flag.value), flag.help);
+  for (const Flag& flag : flagsOf(verb)) lines += str("  {:<29}{}\n", str("{} {}", flag.name, flag.value), flag.help);
   return lines;
 }
 

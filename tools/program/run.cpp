@@ -64,7 +64,10 @@ int64_t assumedExtent(const Invocation& invocation) { return invocation.number("
 Arrays argumentsFor(const Invocation& invocation, const Parameters& parameters) {
   const Strings words = invocation.all("-i");
   if (words.empty() && !parameters.empty()) {
-    Arrays arrays = randomArguments(parameters, assumedExtent(invocation));
+    Parameters typical = parameters;
+    for (Parameter& parameter : typical)
+      parameter.shape = invocation.has("--dim") ? parameter.shape : parameter.typical;
+    Arrays arrays = randomArguments(typical, assumedExtent(invocation));
     const Strings types = mapped(arrays, [](const Array& array) { return array.typeName(); });
     printDiagnostic(str("note: no -i is given, so the inputs are seeded random numbers: {}", join(types)));
     return arrays;
