@@ -194,8 +194,7 @@ class FunctionEmitter {
                         : "#pragma omp parallel for";
     }
     if (op->attr(kSimd)) file_.needs.names.insert("simd_is_a_hint");
-    const std::string length = op->attr(kSimdLength) ? str(" simdlen({})", op->intAttr(kSimdLength)) : "";
-    return op->attr(kSimd) ? "#pragma omp simd" + length : "";
+    return op->attr(kSimd) ? "#pragma omp simd" : "";
   }
 
   // A closure would copy an array on the stack, so a loop that uses one keeps its own pragma.
@@ -203,7 +202,7 @@ class FunctionEmitter {
     const auto isOnOuterStack = [&](Value value) {
       return underlying(value).definedBy("memref.alloca") && !loop.op()->defines(underlying(value));
     };
-    return loop.op()->attr(kThreads) && loop.op()->attr(kShares) && loop.lower().constantInt() == 0 &&
+    return loop.op()->attr(kThreads) && loop.op()->attr(kTripPerThread) && loop.lower().constantInt() == 0 &&
            loop.step().constantInt() == 1 && loop.variable().type().isIndex() &&
            !anyOf(loop.op()->collect(), [&](const Op* op) { return anyOf(op->operands(), isOnOuterStack); });
   }

@@ -25,12 +25,10 @@ struct InstructionSet {
 
 /// What makes one way of writing a loop faster than another on a target.
 enum TargetTrait : unsigned {
-  kStreamingStores = 1U << 0,  ///< non-temporal stores of whole vectors bypass the caches
+  kStreamingStores = 1U << 0,  ///< non-temporal stores gain for a large result
   kMaskRegisters = 1U << 1,    ///< a masked load or store costs no more than a plain one
   kWidePermutes = 1U << 2,     ///< one instruction interleaves the words of two whole vectors
-  kSplitLanes = 1U << 3,       ///< shuffles are slow across the two halves of a vector
-  kNarrowDivider = 1U << 4,    ///< the divider takes a vector in parts, so that a reciprocal pays
-  kTiedFma = 1U << 5,          ///< registers are so few that an FMA is best tied to its accumulator's
+  kTiedFma = 1U << 3,          ///< registers are so few that an FMA is best tied to its accumulator's
 };
 
 struct Target {

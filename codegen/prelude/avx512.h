@@ -65,21 +65,6 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
   return __builtin_ia32_rangeps512_mask(a, b, 5, f32x16{} + __builtin_nanf(""), both_are_numbers, 4);
 }
 
-//: div_invariant f32x16
-// For a `b` whose reciprocal a loop computes once. One correction of the product rounds it as the division would, as
-// long as nothing leaves the normal numbers.
-[[maybe_unused, gnu::always_inline]] inline f32x16 div_invariant(f32x16 a, f32x16 b) {
-  const u32x16 exponent_a = u32x16(a) + u32x16(a) - (63U << 24);  // plus 64, in the highest byte
-  const u32x16 exponent_b = u32x16(b) + u32x16(b) - (63U << 24);
-  const u32x16 limit = exponent_b - (32U << 24) < 64U << 24 ? u32x16{} + (128U << 24) : u32x16{};
-  const f32x16 inverse = 1.0f / b;
-  const f32x16 guess = a * inverse;
-  const f32x16 rest = __builtin_ia32_vfmaddps512_mask(guess, -b, a, -1, 4);
-  if (__builtin_expect(__builtin_ia32_ucmpd512_mask(i32x16(exponent_a), i32x16(limit), 5, -1) == 0, 1))
-    return __builtin_ia32_vfmaddps512_mask(rest, inverse, guess, -1, 4);
-  return a / b;
-}
-
 //: dot_halves_in_lanes i32x16
 [[maybe_unused, gnu::always_inline]] inline i32x16 dot_halves_in_lanes(i32x16 left, i32x16 right, i32x16 sums) {
 #if defined(__clang__)

@@ -114,9 +114,6 @@ template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
 //: add_product
 template <class V> V add_product(V sum, V a, V b) { return sum + a * b; }
 
-//: div_invariant
-template <class V> V div_invariant(V a, V b) { return a / b; }
-
 //: dot_halves_in_lanes
 template <class V> V dot_halves_in_lanes(V left, V right, V sums) {
   for (unsigned lane = 0; lane < sizeof(V) / sizeof(sums[0]); ++lane)

@@ -174,7 +174,6 @@ std::vector<ScalarOp> makeOps() {
     withIdentity(0, {"arith.subf", 2, Float, IS(a.f(0) - a.f(1)), "$0 - $1", "="}),
     {"arith.mulf", 2, Float, IS(a.f(0) * a.f(1)), "$0 * $1", "="},
     withIdentity(1, {"arith.divf", 2, Float, IS(a.f(0) / a.f(1)), "$0 / $1", "=", Same, 3}),
-    {"weft.div_invariant", 2, Float, IS(a.f(0) / a.f(1)), "$0 / $1", "div_invariant($0, $1)", Same, 3},
     {"arith.remf", 2, Float, IS(std::fmod(a.f(0), a.f(1))), "__builtin_fmod$f($0, $1)", "", Same, kLibraryCallCost},
     {"arith.negf", 1, Float, IS(-a.f(0)), "-$0", "="},
     idempotent({"arith.minimumf", 2, Float, IS(extreme(a, true)), "minimum($0, $1)", "="}),

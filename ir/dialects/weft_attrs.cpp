@@ -1,13 +1,14 @@
 #include "ir/dialects/weft_attrs.h"
 
 #include "ir/context.h"
-#include "ir/limits.h"
+#include "ir/dialects/schedules.h"
 #include "ir/support.h"
 
 namespace weft {
 namespace {
 
-enum class Holds : uint8_t { Flag, Number, Numbers, String, Strings, Symbol, Fields };
+// The first four are in the order of `ScheduleField::member`.
+enum class Holds : uint8_t { Flag, Number, Numbers, Strings, String, Symbol, Fields };
 using enum Holds;
 
 struct Declaration {
@@ -15,59 +16,46 @@ struct Declaration {
   Holds holds;
   int64_t least = 0;
   int64_t most = limits::kElements;
-  std::span<const Declaration> fields = {};
-  /// The spelling in IR text 1, where that differs.
-  std::string_view formerName = {};
+  std::vector<Declaration> (*fields)() = nullptr;
 };
 
-using Declarations = std::span<const Declaration>;
+using Declarations = std::vector<Declaration>;
 
-constexpr Declaration kTileFields[] = {{"sizes", Numbers},
-                                       {"distribution", Holds::Strings},
-                                       {.name = "multiples", .holds = Numbers, .formerName = "granules"},
-                                       {"divided_by", Numbers},
-                                       {"in_blocks", Flag},
-                                       {.name = "inner_tile", .holds = Number, .formerName = "piece"}};
+template <class Schedule>
+Declarations fieldsOf() {
+  Schedule schedule;
+  return mapped(schedule.fields(), [](const ScheduleField& field) {
+    return Declaration{field.name, static_cast<Holds>(field.member.index()), field.least, field.most};
+  });
+}
 
-constexpr Declaration kRegisterFields[] = {
-    {"rows", Number, 1, 32}, {"vectors", Number, 1, 32}, {"lanes", Number, 1, 64}, {"depth", Number},
-    {"pack_columns", Flag},  {"pack_rows", Flag},        {"prefetch", Flag},       {"unroll", Number, 1, 64},
-    {"few_rows", Number},    {"wrap_rows", Flag},        {"pin_sums", Flag},       {"prefetch_results", Flag},
-    {"prefetch_rows", Flag}};
-
-constexpr Declaration kVectorFields[] = {
-    {"lanes", Number, 0, 64},   {"accumulators", Number, 1, 16},  {"block", Number},
-    {"stream", Flag},           {"prefetch", Number, 0, 1 << 20}, {"invert_divisors", Flag},
-    {"overlap", Number, 0, 64}, {"simd_length", Number, 0, 64}};
-
-constexpr Declaration kAxisFields[] = {{"least", Numbers}, {"most", Numbers}, {"typical", Numbers}};
+Declarations fieldsOfAxes() { return {{"least", Numbers}, {"most", Numbers}, {"typical", Numbers}}; }
 
 constexpr Declaration kDeclarations[] = {
-    {.name = kAxes, .holds = Fields, .fields = kAxisFields},
     {kReadOnly, Flag},
+    {.name = kAxes, .holds = Fields, .fields = fieldsOfAxes},
     {kExtents, Symbol},
     {kSpmd, Flag},
     {kNote, String},
     {kDependence, String},
     {kVariable, Flag},
     {kThreads, Flag},
-    {kShares, Flag},
+    {kTripPerThread, Flag},
     {kSimd, Flag},
-    {kSimdLength, Number, 1, 64},
     {kUnroll, Number},
     {kKeepBranch, Flag},
     {kSerial, Flag},
     {kOrdered, Flag},
     {kFused, Flag},
-    {kOrder, Numbers},
-    {.name = kUnrollAndJam, .holds = Number, .formerName = "weft.abreast"},
+    {kInterchange, Numbers},
+    {kUnrollAndJam, Number},
     {kCold, Flag},
     {kHeadroom, Flag},
     {kInBlocks, Flag},
-    {kShared, Flag},
-    {.name = kTiles, .holds = Fields, .fields = kTileFields},
-    {.name = kRegisters, .holds = Fields, .fields = kRegisterFields},
-    {.name = kVectors, .holds = Fields, .fields = kVectorFields},
+    {kSpmdResult, Flag},
+    {.name = kTiles, .holds = Fields, .fields = fieldsOf<TileSchedule>},
+    {.name = kRegisters, .holds = Fields, .fields = fieldsOf<RegisterSchedule>},
+    {.name = kVectors, .holds = Fields, .fields = fieldsOf<VectorSchedule>},
     {"weft.marker", String},
 };
 
@@ -92,7 +80,7 @@ std::string unmetDemand(const Declaration& declared, Attr value) {
   }
 }
 
-void verifyEntry(const Op* op, const NamedAttr& entry, Declarations known, const std::string& within) {
+void verifyEntry(const Op* op, const NamedAttr& entry, std::span<const Declaration> known, const std::string& within) {
   const Declaration* declared = findNamed(known, entry.name);
   if (!declared)
     require(false, op, "has the unknown attribute '{:.80}'{}{}", entry.name, within,
@@ -100,34 +88,15 @@ void verifyEntry(const Op* op, const NamedAttr& entry, Declarations known, const
   const std::string demand = unmetDemand(*declared, entry.value);
   require(demand.empty(), op, "needs '{}'{} to be {}", entry.name, within, demand);
   for (const NamedAttr& field : entry.value.entries())
-    verifyEntry(op, field, declared->fields, str(" in '{}'", entry.name));
+    verifyEntry(op, field, declared->fields(), str(" in '{}'", entry.name));
 }
-
-void upgrade(Context& context, NamedAttrs& entries, Declarations known) {
-  for (NamedAttr& entry : entries) {
-    for (const Declaration& declared : known) {
-      if (!declared.formerName.empty() && entry.name == declared.formerName && !findNamed(entries, declared.name))
-        entry.name = declared.name;
-      if (entry.name != declared.name || !entry.value.is(AttrKind::Dictionary)) continue;
-      NamedAttrs fields = entry.value.entries();
-      upgrade(context, fields, declared.fields);
-      entry.value = Attr::dictionary(context, fields);
-    }
-  }
-}
-
-bool isWefts(const NamedAttr& entry) { return entry.name.starts_with("weft."); }
 
 }  // namespace
 
 void verifyWeftAttrs(const Op* op, Attr attrs) {
   for (const NamedAttr& entry : attrs.entries()) {
-    if (isWefts(entry)) verifyEntry(op, entry, kDeclarations, "");
+    if (entry.name.starts_with("weft.")) verifyEntry(op, entry, kDeclarations, "");
   }
-}
-
-void upgradeWeftAttrs(OpState& state) {
-  if (anyOf(state.attrs, isWefts)) upgrade(*state.def->context, state.attrs, kDeclarations);
 }
 
 }  // namespace weft

@@ -21,10 +21,9 @@ inline constexpr std::string_view kVariable = "weft.variable";
 /// On `scf.parallel`: its iterations run on OpenMP threads.
 inline constexpr std::string_view kThreads = "weft.threads";
 /// Beside `weft.threads`: each iteration is the whole share of one thread.
-inline constexpr std::string_view kShares = "weft.shares";
+inline constexpr std::string_view kTripPerThread = "weft.trip_per_thread";
 /// On `scf.parallel`: its iterations may share vector instructions.
 inline constexpr std::string_view kSimd = "weft.simd";
-inline constexpr std::string_view kSimdLength = "weft.simd_length";
 /// On `scf.for`: how many trips the host compiler is asked to unroll.
 inline constexpr std::string_view kUnroll = "weft.unroll";
 /// On `scf.if`: the host compiler must not turn it into masked instructions.
@@ -40,7 +39,7 @@ inline constexpr std::string_view kOrdered = "weft.ordered";
 /// On an op that `linalg-tile=scheduled` computes within the tiles of its consumer.
 inline constexpr std::string_view kFused = "weft.fused";
 /// On a structured op: its loops from the outermost in.
-inline constexpr std::string_view kOrder = "weft.order";
+inline constexpr std::string_view kInterchange = "weft.interchange";
 /// On a structured op: how many results it computes side by side, so that they share what they read.
 inline constexpr std::string_view kUnrollAndJam = "weft.unroll_and_jam";
 /// On the step of a sum of paired products: each factor fits 10 bits, and the sum 30.
@@ -50,7 +49,7 @@ inline constexpr std::string_view kCold = "weft.cold";
 /// On a `linalg.tiled_loop`: each processor gets neighbouring tiles, whatever method the others are distributed by.
 inline constexpr std::string_view kInBlocks = "weft.in_blocks";
 /// On the op that writes a result of an SPMD function: the callers share its tiles.
-inline constexpr std::string_view kShared = "weft.shared";
+inline constexpr std::string_view kSpmdResult = "weft.spmd_result";
 
 /// The dictionaries of a schedule.
 inline constexpr std::string_view kTiles = "weft.tiles";
@@ -59,7 +58,5 @@ inline constexpr std::string_view kVectors = "weft.vectors";
 
 /// Throws an Error at the op for a `weft.` attribute or field that is not declared, or holds something else.
 void verifyWeftAttrs(const Op* op, Attr attrs);
-/// Respells the attributes that earlier releases printed.
-void upgradeWeftAttrs(OpState& state);
 
 }  // namespace weft

@@ -1,8 +1,8 @@
 #include "ir/text/op_parser.h"
 
 #include "ir/builder.h"
-#include "ir/dialects/weft_attrs.h"
 #include "ir/limits.h"
+#include "ir/text/migration.h"
 #include "ir/text/syntax.h"
 #include "ir/text/text.h"
 
@@ -107,14 +107,14 @@ void OpParser::operation() {
       return contains(kIgnoredAttrs, attr.name) || (attr.name == "fastmath" && attr.value.text().ends_with("<none>"));
     });
   }
-  upgradeWeftAttrs(state);
+  migrateAttrs(state);
   Op* op = Op::create(state);
   op->moveTo(*region_);
   nameResults(op, groups);
 }
 
 const OpDef& OpParser::definition(Location start, std::string_view name, bool isGeneric) {
-  const OpDef* def = context().findOp(name);
+  const OpDef* def = context().findOp(migratedName(name));
   if (!def && !isGeneric) def = context().findOp(expandShorthand(name));
   if (def && (isGeneric || def->parse || !def->format.empty())) return *def;
   if (def) fail(start, "'{}' has only the generic form: \"{}\"(...) : (...) -> ...", name, name);

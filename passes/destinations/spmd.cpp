@@ -51,7 +51,7 @@ Value share(Builder& builder, Value result) {
   Op* copy = buildNamed(
       builder, "linalg.copy", {result},
       castTo(builder, allocate(builder, extentsOf(builder, result), result.type().element()), result.type()));
-  copy->setAttr(kShared, Attr::unit(builder.context()));
+  copy->setAttr(kSpmdResult, Attr::unit(builder.context()));
   return copy->result().namedAfter(result);
 }
 

@@ -82,7 +82,7 @@ Outcome lowerGrid(Op* op, Rewriter& rewriter, bool isLong) {
   if (!op->attr(kSerial)) loop->setAttr(kThreads, Attr::unit(rewriter.context()));
   const bool isBrief = mostOf(total) <= kFewShares;
   if ((isLong || isBrief) && !op->attr(kSerial) && !total.constant())
-    loop->setAttr(kShares, Attr::unit(rewriter.context()));
+    loop->setAttr(kTripPerThread, Attr::unit(rewriter.context()));
   loop->setAttr(kNote, op->attr(kNote));
   return rewriter.erase(op);
 }

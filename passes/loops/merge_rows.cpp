@@ -27,7 +27,7 @@ void rebuildMerged(Rewriter& rewriter, const Structured& op, OperandMaps nest, c
 
 }  // namespace
 Outcome mergeShortRows(const Structured& op, Rewriter& rewriter) {
-  if (op.isOnTensors() || op.overwrites() || op.usesIndices() || op.op()->attr(kOrder) ||
+  if (op.isOnTensors() || op.overwrites() || op.usesIndices() || op.op()->attr(kInterchange) ||
       (op.op()->attr(kUnrollAndJam) && !op.isElementwise()) || mayOverlap(op))
     return Outcome::Skipped;
   const bool startsReduction = op.fillValue() && !op.output().allUses([&](const Use& use) {

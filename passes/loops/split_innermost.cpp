@@ -14,7 +14,7 @@ Value resize(Builder& builder, Value value, Type type) {
 }
 
 Outcome splitLoop(Op* op, Rewriter& rewriter) {
-  const auto schedule = VectorSchedule::of(op);
+  const auto schedule = scheduleOf<VectorSchedule>(op);
   const Loop loop(op);
   const auto combiners = combinersOf(loop);
   if (!schedule || !combiners) return rewriter.skip("it has no vector schedule");
@@ -53,7 +53,7 @@ Outcome splitLoop(Op* op, Rewriter& rewriter) {
                           return copyBodyAt(rewriter, loop, point + Indices{start + variable[0].namedAfter(last)});
                         })
               .op();
-      schedule->writeOn(inner);
+      setSchedule(inner, *schedule);
       terms = inner->results();
     }
     for (int at = 0; at < count(terms); ++at) terms[at] = resize(rewriter, terms[at], inits[at].type());

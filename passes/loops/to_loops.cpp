@@ -14,7 +14,7 @@ constexpr int64_t kMostJammed = 16;
 enum class Style : uint8_t {
   Serial,     ///< every loop is an `scf.for`
   Parallel,   ///< parallel loops are `scf.parallel`
-  Scheduled,  ///< also follows `weft.order`, and innermost reductions are `scf.parallel` too
+  Scheduled,  ///< also follows `weft.interchange`, and innermost reductions are `scf.parallel` too
 };
 
 class LoopBuilder {
@@ -27,10 +27,10 @@ class LoopBuilder {
         point_(extents_.size()),
         order_(iota(op.numLoops())) {
     if (style_ != Style::Scheduled) return;
-    if (op.op()->attr(kOrder)) {
-      require(std::ranges::is_permutation(op.op()->intsAttr(kOrder), order_), op.op(),
-              "needs '{}' to list each of its loops once", kOrder);
-      order_ = op.op()->intsAttr(kOrder);
+    if (op.op()->attr(kInterchange)) {
+      require(std::ranges::is_permutation(op.op()->intsAttr(kInterchange), order_), op.op(),
+              "needs '{}' to list each of its loops once", kInterchange);
+      order_ = op.op()->intsAttr(kInterchange);
     }
     std::erase_if(order_, [&](int64_t loop) { return extents_[loop] == 1; });
   }

@@ -49,18 +49,18 @@ Outcome convertLoop(Loop loop, Strings names, Rewriter& rewriter) {
         for (Value variable : trip) variable.named("part");
         return mapped(parts, [&](Value part) { return rewriter.make("memref.load", Values{part} + trip); });
       });
-  if (combinersOf(total)) VectorSchedule{.block = 1}.writeOn(total.op());
+  if (combinersOf(total)) setSchedule(total.op(), VectorSchedule{.block = 1});
   return rewriter.replace(op, total.op()->results());
 }
 
 Outcome convertScheduled(Op* op, Rewriter& rewriter) {
-  const auto schedule = TileSchedule::of(op);
+  const auto schedule = scheduleOf<TileSchedule>(op);
   if (!schedule || !combinersOf(Loop(op))) return rewriter.skip("it has no tiles");
   const Loop loop(op);
   const Strings names = mapped(
       loop.variables(), [](Value variable) { return std::string(variable.nameOr(loopName(variable.position()))); });
   const Indices sizes =
-      schedule->sizesFor(rewriter, mapped(loop.ranges(), [](const Range& range) { return range.trips(); }), names);
+      tileSizes(rewriter, *schedule, mapped(loop.ranges(), [](const Range& range) { return range.trips(); }), names);
   Strings distribution;
   Strings described;
   for (int dim = 0; dim < loop.rank(); ++dim) {

@@ -223,10 +223,6 @@ class Vectorizer {
       values.map(op->result(), loadLanes(rewriter_, memref, indices, lanes_, valid).namedAfter(op->result()));
     } else if (op->is("arith.index_cast") && variation_.slopeOf(op->operand(0))) {
       values.map(op->result(), spread(op->operand(0), values(op->operand(0)), op->type()));
-    } else if (schedule_.invertsDivisors && valid == lanes_ && dividesByRowValue(loop_, op)) {
-      const Values pair =
-          mapped(values(op->operands()), [&](Value operand) { return widened(rewriter_, operand, lanes_); });
-      values.map(op->result(), rewriter_.make("weft.div_invariant", pair).namedAfter(op->result()));
     } else {
       values.map(op->result(),
                  applyToLanes(rewriter_, op,
@@ -296,7 +292,7 @@ void overlapLastVector(Rewriter& rewriter, Loop loop, int64_t lanes) {
 }
 
 Outcome vectorizeLoop(Op* op, Rewriter& rewriter) {
-  const auto schedule = VectorSchedule::of(op);
+  const auto schedule = scheduleOf<VectorSchedule>(op);
   const Loop loop(op);
   if (!schedule || loop.rank() != 1 || !combinersOf(loop))
     return rewriter.skip("it has no vector schedule, or several dimensions");
@@ -322,7 +318,6 @@ Outcome vectorizeLoop(Op* op, Rewriter& rewriter) {
   return rewriter.update(op, [&] {
     op->setAttr(kVectors, {});
     op->setAttr(kSimd, Attr::unit(op->context()));
-    if (schedule->simdLength > 0) op->setAttr(kSimdLength, rewriter.integerAttr(schedule->simdLength));
     if (schedule->overlap > 0 && loop.step().constantInt() == 1 && mayRepeatTrips(op))
       overlapLastVector(rewriter, loop, schedule->overlap);
   });

@@ -7,23 +7,6 @@ namespace {
 
 constexpr int64_t kPanelTilesWanted = 8;
 constexpr int64_t kMostRowsInTile = 1024;
-// Tiles whose size is no constant are worth it for a sixteenth of the work.
-constexpr int64_t kLeastShareToEven = 16;
-// With more rows, a tile's last strip no longer matters.
-constexpr int64_t kRowsOfFullStrips = 96;
-// A taller image has tiles enough to share out evenly.
-constexpr int64_t kMostLinesToFit = 256;
-constexpr int64_t kFewestTiles = 4;
-constexpr double kLeastGain = 1.02;
-// Strips of fewer than six rows load more for each step.
-constexpr double kLossPerMissingRow = 0.02;
-
-// Whether one of two threads that take tiles of this size in turn would get much more than it has to.
-bool isLopsided(int64_t extent, int64_t size, int64_t multiple) {
-  const int64_t rest = extent % (2 * size);
-  const int64_t surplus = std::min(rest, 2 * size - rest);
-  return size < extent && surplus > multiple && surplus * kLeastShareToEven > extent;
-}
 
 }  // namespace
 
@@ -46,7 +29,7 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
     const int64_t size = isEven || extent == dynamic ? balancedSize(extent, limit, multiple)
                                                      : roundUp(ceilDiv(extent, ceilDiv(extent, limit)), multiple);
     tiles.sizes[loop] = op.staticExtents()[loop] != dynamic && size >= extent ? 0 : size;
-    tiles.multiples[loop] = isEven && (extent == dynamic || isLopsided(extent, size, multiple)) ? multiple : 0;
+    tiles.multiples[loop] = isEven && extent == dynamic ? multiple : 0;
   };
   const int64_t panel = panelWidth(op.maps()[columnOperand(op, loops)], loops.column());
   const int64_t width = std::max(panel, registers.vectors * registers.lanes);
@@ -90,31 +73,6 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
     tiles.distribution[loops.m[at]] = kTeamName;
   }
   return tiles;
-}
-
-int64_t chooseLines(const Target& target, const Structured& op, const Contraction& loops, int64_t wanted) {
-  TileExtents extents = TileExtents::whole(op);
-  const int64_t loop = loops.m.end()[-2];
-  const int64_t lines = extents.most[loop];
-  const int64_t length = extents.most[loops.row()];
-  if (lines == dynamic || length == dynamic || length == 0 || lines > kMostLinesToFit) return wanted;
-  for (int64_t outer : subrange(loops.m, 0, count(loops.m) - 2)) extents.most[outer] = 1;
-  // The rows, empty ones included, that one thread computes, plus twice those of the first of two.
-  const auto costOf = [&](int64_t size) {
-    extents.most[loop] = size;
-    extents.isRagged[loop] = lines % size != 0;
-    const int64_t height = chooseRegisters(target, op, loops, extents).rows;
-    int64_t rows = 0;
-    for (int64_t first = 0; first < lines; first += size)
-      rows += roundUp(std::min(size, lines - first) * length, height) * (first / size % 2 == 0 ? 3 : 1);
-    return static_cast<double>(rows) * (1 + kLossPerMissingRow * static_cast<double>(std::max<int64_t>(0, 6 - height)));
-  };
-  const int64_t most = std::max(2 * wanted - 1, kRowsOfFullStrips / length);
-  int64_t best = wanted;
-  for (int64_t size = ceilDiv(2 * wanted, 3); size <= most && ceilDiv(lines, size) >= kFewestTiles; ++size) {
-    if (costOf(size) * kLeastGain < costOf(best)) best = size;
-  }
-  return best;
 }
 
 }  // namespace weft

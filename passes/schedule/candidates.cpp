@@ -17,7 +17,6 @@ constexpr int64_t kShortestRun = 256;
 constexpr int64_t kTripsPerHalo = 2;
 // A reduction of more terms is too dear to compute twice.
 constexpr int64_t kMostRecomputedTerms = 32;
-constexpr int64_t kMostColours = 4;
 constexpr double kTripsWanted = 8;
 // The tile that loads are measured on, which is long enough for its halo not to count.
 constexpr double kSampleTrips = 64;
@@ -56,7 +55,7 @@ class Lister {
   }
 
   std::vector<Candidate> run() {
-    const bool isShared = !!root_->attr(kShared);
+    const bool isShared = !!root_->attr(kSpmdResult);
     if (isShared && loops_.empty()) loops_ = {0};
     // A part that wants blocks gets tiles of its own, which may cut the axis of the insertion.
     if (!isShared && anyOf(writersInPlace(root_), [&](Op* writer) { return isBlocked(writer); })) loops_.clear();
@@ -230,30 +229,16 @@ class Lister {
     tiles.sizes[loop] = balancedSize(tiles.dividedBy.empty() ? space_.typical[loop] : dynamic,
                                      static_cast<int64_t>(std::min(size, 1e9)),
                                      periodOf(group, loop) > 1 ? periodOf(group, loop) : multiple);
-    if (tiles.dividedBy.empty() && multiple == 1 && periodOf(group, loop) == 1)
-      tiles.sizes[loop] = fittedToStrips(group, loop, tiles.sizes[loop]);
     return tiles;
-  }
-
-  // The last contraction whose lines the loop runs over decides.
-  int64_t fittedToStrips(const Group& group, int64_t loop, int64_t size) const {
-    for (auto member = group.rbegin(); member != group.rend(); ++member) {
-      const auto loops = contractionForRegisters(member->op);
-      if (loops && loops->m.size() > 1 && isExact(*member) && member->follows[loops->m.end()[-2]].loop == loop)
-        return chooseLines(target_, Structured(member->op), *loops, size);
-    }
-    return size;
   }
 
   // Returns whether these tiles can be small enough, so that cutting a further loop would only shorten the rows.
   bool addRows(const Ints& tiled) {
     const Group exact = groupFor(tiled, false);
     if (const Group wider = groupFor(tiled, true); wider.size() > exact.size()) addRows(tiled, wider);
-    const auto isOpen = [&](int64_t loop) { return space_.typical[loop] == dynamic; };
-    // The first of three open axes may be a batch of one, unless the last holds a few colours or coordinates.
-    Ints rest = subrange(loops_, count(tiled));
-    if (!rest.empty() && !isOpen(rest.back()) && space_.typical[rest.back()] <= kMostColours) rest.pop_back();
-    return addRows(tiled, exact) && !(rest.size() >= 2 && isOpen(tiled.back()) && tiled.size() == 1);
+    // The first of three open axes may be a batch of one.
+    const bool mayBeBatch = tiled.size() == 1 && loops_.size() >= 3 && space_.typical[tiled[0]] == dynamic;
+    return addRows(tiled, exact) && !mayBeBatch;
   }
 
   // Dear elements would make short tiles, each of which starts its streams from memory anew.
@@ -275,7 +260,7 @@ class Lister {
     const double byWork = wanted / std::max(load.work, 1.0) * sizes[tiled.back()];
     const auto offer = [&](const TileSchedule& tiles, std::string_view reason) {
       const int64_t extent = space_.typical[tiled.back()];
-      const bool cutsNothing = (tiled.size() > 1 || !root_->attr(kShared)) && extent != dynamic &&
+      const bool cutsNothing = (tiled.size() > 1 || !root_->attr(kSpmdResult)) && extent != dynamic &&
                                tiles.sizes[tiled.back()] >= extent && tiles.innerTile == 0;
       if (!cutsNothing && keepsPeriods(tiles, group)) add(tiles, group, std::string(reason));
     };

@@ -5,7 +5,6 @@
 #include "ir/dialects/shapes.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/schedule/candidate.h"
-#include "passes/schedule/order.h"
 #include "passes/schedule/registers.h"
 
 namespace weft {
@@ -18,9 +17,8 @@ constexpr double kPricedThreads = 4;
 // From here on tiles share out evenly enough.
 constexpr double kManyTiles = 12;
 constexpr double kStartingThreads = kWorkWorthThreads * (1 - 1 / kPricedThreads);
-// Entering an op's loops for a tile, and its innermost loop for a row.
+// Entering an op's loops for a tile.
 constexpr double kStartingTile = 40;
-constexpr double kStartingRow = 16;
 constexpr double kUnrolledTrips = 8;
 // Before the prefetcher has caught on to a run of adjacent bytes, about this many have arrived slowly.
 constexpr double kBytesLostPerRun = 256;
@@ -154,15 +152,7 @@ class Pricer {
     const double work = workInTile(member, trips);
     const auto loops = contractionForRegisters(member.op);
     const Box whole = guess_.extentsOf(member);
-    if (!loops) {
-      // Only a row that the tile cuts short counts, since whole ones may merge.
-      const Ints axes = member.space.resultMap.dims();
-      const int axis = lastLongAxis(member.op->operand(std::max(0, member.space.firstOutput)).type());
-      const bool isCut = axis >= 0 && axes[axis] >= 0 && trips[axes[axis]] < whole[axes[axis]] &&
-                         (!member.op->has(kStructured) || Structured(member.op).isElementwise() ||
-                          chooseOrder(Structured(member.op)).back() == axes[axis]);
-      return work + (isCut ? kStartingRow * volumeOf(trips) / trips[axes[axis]] : 0);
-    }
+    if (!loops) return work;
     const Structured op(member.op);
     const int right = columnOperand(op, *loops);
     const Value array = member.op->operand(right);

@@ -29,11 +29,6 @@ constexpr double kFewReadersPerLine = 24;
 constexpr int64_t kMostUnrolled = 256;
 // A step of so few multiply-adds has no time to spare for a prefetch of its own.
 constexpr int64_t kSumsOfShortStep = 16;
-// Where two hardware threads share a core, the loop's own ops slow such steps down, so a trip takes several.
-constexpr int64_t kStepsOfLongTrip = 8;
-constexpr double kStepsOfHeavyLayer = 4e6;
-constexpr double kAssumedRows = 256;
-constexpr int64_t kOpsOfShortProgram = 64;
 constexpr int64_t kShortWindow = 7;
 // Finding the place of a row that may lie in another line takes a division, which is dear where the length is open.
 constexpr double kCyclesToPlaceRow = 6;
@@ -214,7 +209,7 @@ class RegisterChooser {
   RegisterSchedule run() {
     choosePacking();
     if (!op_.op()->attr(kCold)) {
-      choosePrefetches();
+      tile_.prefetches = problem_.panel > 0 ? prefetchesPanels() : isStreamed() && isPlain() && readers_ > 1;
       tile_.unroll = chooseUnroll();
     }
     chooseDepth();
@@ -228,14 +223,11 @@ class RegisterChooser {
   const AffineMap& rightMap() const { return op_.maps()[right_]; }
   int64_t width() const { return tile_.vectors * tile_.lanes; }
   double bytesOf(double elements) const { return elements * static_cast<double>(columnBytes(op_, loops_)); }
-  bool overflowsL2(const Ints& loops) const {
-    return bytesOf(tripsOf(loops, whole_)) > static_cast<double>(target_.l2Bytes);
-  }
   bool canStream() const {
     return problem_.isBlocked && problem_.panel == 0 && isUnitStride(op_, right_, loops_.column());
   }
   bool isStreamed() const { return canStream() && !tile_.packsColumns; }
-  bool isPlain() const { return loops_.m.size() == 1 && loops_.k.size() == 1 && !tile_.packsRows; }
+  bool isPlain() const { return loops_.m.size() == 1 && loops_.k.size() == 1; }
 
   void choosePacking() {
     const bool isRagged = problem_.hasOpenColumns || (problem_.columns % tile_.lanes != 0 && rightMap().isProjection());
@@ -245,11 +237,6 @@ class RegisterChooser {
     tile_.packsColumns = problem_.panel == 0 && loops_.isSharedByRows(rightMap()) &&
                          (problem_.isBlocked ? std::ceil(readers_) >= (canStream() ? kReadersWorthPacking : 2)
                                              : (isRagged && readers_ > 1) || (readers_ >= kManyReaders && overflowsL1));
-    tile_.packsRows = loops_.k.size() == 1 && problem_.columns > width() && anyOf(readInputs(op_), [&](int64_t input) {
-                        const AffineMap& map = op_.maps()[input];
-                        return loops_.hasRows(map) && !loops_.hasColumns(map) &&
-                               !runsAlongLastAxis(op_, static_cast<int>(input), loops_.k[0]);
-                      });
     if (canStream() && tile_.packsColumns && isPlain() && whole_[loops_.row()] == dynamic && !op_.isOrdered())
       tile_.fewRows = (kReadersWorthPacking - 1) * tile_.rows;
   }
@@ -266,34 +253,14 @@ class RegisterChooser {
     return areFar && hasFewReaders && loops_.isSharedByRows(rightMap());
   }
 
-  void choosePrefetches() {
-    tile_.prefetches =
-        !tile_.packsRows && (problem_.panel > 0 ? prefetchesPanels() : problem_.isBlocked && tile_.packsColumns);
-    if (isStreamed() && isPlain() && readers_ > 1) tile_.prefetches = true;
-    const bool isStatic = !contains(whole_, dynamic);
-    // The layers of an open image may all be small, and take long enough to compile.
-    tile_.prefetchesResults = overflowsL2(loops_.batch + loops_.m + loops_.n) && terms_ >= kManyTerms &&
-                              tile_.rows > 1 && (isStatic || (problem_.isBlocked && problem_.panel == 0 && isPlain()));
-    tile_.prefetchesRows = problem_.panel > 0 && !tile_.prefetches && !tile_.packsRows && loops_.k.size() == 1 &&
-                           terms_ >= kManyTerms && isStatic && overflowsL2(loops_.m + loops_.k);
-  }
-
   // Columns that one strip reads are as many streams as the block is deep, and the processor follows only a few.
   void chooseDepth() {
     const int64_t ahead =
-        std::min<int64_t>(tile_.streamed().depth, kStepsForEachReader * std::llround(std::ceil(readers_)));
+        std::min<int64_t>(streamedVersion(tile_).depth, kStepsForEachReader * std::llround(std::ceil(readers_)));
     const int64_t depth = !isStreamed()      ? blockOfColumns(target_, columnBytes(op_, loops_)).first
                           : tile_.prefetches ? ahead
                                              : 16;
     tile_.depth = terms_ <= static_cast<double>(problem_.panel > 0 ? 3 * depth : depth + depth / 4) ? 0 : depth;
-  }
-
-  // Among the many layers of a model, a light one is not worth the host compiler's time.
-  bool isWorthLongCode() const {
-    const double rows = contains(whole_, dynamic) ? kAssumedRows : tripsOf(loops_.batch + loops_.m, whole_);
-    const Op* last = op_.op()->parent()->front();
-    for (int64_t seen = 0; last && seen < kOpsOfShortProgram; ++seen) last = last->next();
-    return !last || rows * tripsOf(loops_.k + loops_.n, whole_) >= kStepsOfHeavyLayer;
   }
 
   int64_t chooseUnroll() const {
@@ -307,10 +274,6 @@ class RegisterChooser {
     const int64_t most = problem_.hasOpenRows ? kMostUnrolled / 2 : kMostUnrolled;
     if (problem_.columns <= width() && steps > 1 && terms_ <= static_cast<double>(std::min<int64_t>(64, most / sums)))
       return steps;
-    // A loop that slides gives way to a shorter one, which must not be spelled out.
-    const bool isLong = orLarge(steps) >= kManyTerms && tile_.rows > 1 && productOfSum(op_) &&
-                        !problem_.loadsForEachSum() && !loops_.slidesAlongRows(op_.maps(), loops_.k.back());
-    if (isLong && sums <= kSumsOfShortStep && isWorthLongCode()) return kStepsOfLongTrip;
     // In a short loop over a low tile, g++ loads the columns again for every row.
     const bool isLow = tile_.rows > 1 && tile_.rows <= 4 && loops_.k.size() == 1;
     return isLow || (tile_.prefetches && sums <= kSumsOfShortStep) ? 4 : 1;

@@ -15,7 +15,6 @@ constexpr int64_t kTermsPerLane = 128;
 constexpr int64_t kShortestVectorLoop = 8;
 // A load, a store and a cast.
 constexpr double kWorkOfMove = 3;
-constexpr double kWorkOfInterleaving = 40;
 constexpr int64_t kManyLanes = 32;
 // In a row of more vectors the end does not count.
 constexpr int64_t kShortRowInVectors = 256;
@@ -51,7 +50,7 @@ void scheduleThreads(Loop loop) {
   const auto limit = static_cast<int64_t>(std::max(1.0, wanted / std::max(1.0, workWithin(dim))));
   tiles.sizes[dim] = balancedSize(tiles.dividedBy.empty() ? trips[dim] : dynamic, limit, limit >= 1024 ? 256 : 1);
   tiles.distribution = distributionFor(tiles.sizes, trips);
-  tiles.writeOn(loop.op());
+  setSchedule(loop.op(), tiles);
   observer.decided(loop.op()->location(), describe(tiles),
                    "a tile is long enough to hide its overhead, and short enough to share out evenly");
 }
@@ -103,17 +102,6 @@ int64_t overlapFor(Loop loop, const Target& target) {
   return mayBeShort && hasLongEnd && !isMultipleOf(length, lanes / 2) ? lanes : 0;
 }
 
-// Sorting three colours or coordinates into place takes shuffles, which with AVX2 are slow across a vector's halves.
-bool mostlyInterleaves(Loop loop) {
-  const std::vector<Op*> stores = loop.op()->collect("memref.store");
-  const auto isColour = [&](const Op* store) {
-    const Access access(store);
-    return access.array() == Access(stores[0]).array() && !access.indices().empty() &&
-           access.indices().back().constant();
-  };
-  return stores.size() == 3 && allOf(stores, isColour) && workOf(loop.body()) <= kWorkOfInterleaving;
-}
-
 void scheduleVectors(Loop loop, const Target& target) {
   const std::vector<Op*> ops = loop.op()->collect();
   const auto combiners = combinersOf(loop);
@@ -125,7 +113,7 @@ void scheduleVectors(Loop loop, const Target& target) {
   const bool isShortMove =
       loop.range(loop.rank() - 1).trips().constant() && combiners->empty() && workOf(loop.body()) <= kWorkOfMove;
   if (isShortMove && length > 1 && length < kShortestVectorLoop) {
-    return VectorSchedule{.lanes = std::min(lanes, floorPowerOfTwo(length))}.writeOn(loop.op());
+    return setSchedule(loop.op(), VectorSchedule{.lanes = std::min(lanes, floorPowerOfTwo(length))});
   }
   if (length < (hasCall ? 2 : kShortestVectorLoop) && !(sums && loop.rank() > 1)) {
     return loop.op()->context().observer().decided(loop.op()->location(),
@@ -144,20 +132,15 @@ void scheduleVectors(Loop loop, const Target& target) {
     vectors.prefetch = kPrefetchedBytes;
   vectors.streams = target.has(kStreamingStores) && !hasCall && !stores.empty() && length >= 64 * lanes &&
                     allOf(stores, [&](Op* store) { return isWrittenOnce(target, store); });
-  // The divider takes the widest vectors in parts, and nothing else in such a loop would hide that.
-  vectors.invertsDivisors = target.has(kNarrowDivider) && !hasCall && length >= 8 * lanes &&
-                            anyOf(ops, [&](const Op* op) { return dividesByRowValue(loop, op); });
-  if (hasCall || vectors.streams || vectors.invertsDivisors || (!combiners->empty() && length >= kShortestVectorLoop))
-    vectors.lanes = lanes;
+  if (hasCall || vectors.streams || (!combiners->empty() && length >= kShortestVectorLoop)) vectors.lanes = lanes;
   if (!combiners->empty() && !hasCall && length >= 4 * kAccumulators * lanes)
     vectors.accumulators = std::clamp<int64_t>(target.vectorRegisters / 2 / count(*combiners), 1, kAccumulators);
   // A trip then takes a whole cache line, unless that is many copies of a long body.
   if (vectors.streams || (vectors.prefetch > 0 && 2 * target.vectorBytes == kCacheLine))
     vectors.accumulators = std::max<int64_t>(1, kCacheLine / target.vectorBytes);
   if (vectors.lanes == 0 && combiners->empty()) vectors.overlap = overlapFor(loop, target);
-  if (vectors.lanes == 0 && target.has(kSplitLanes) && lanes == 8 && mostlyInterleaves(loop)) vectors.simdLength = 4;
   if (sums) vectors.block = kTermsPerLane * lanes * vectors.accumulators;
-  vectors.writeOn(loop.op());
+  setSchedule(loop.op(), vectors);
 }
 
 }  // namespace

@@ -96,7 +96,7 @@ void record(const Candidate& winner, int numCandidates) {
     if (numCandidates > 1) observer.decided(root->location(), "runs on one thread", winner.reason);
     return;
   }
-  winner.tiles.writeOn(root);
+  setSchedule(root, winner.tiles);
   observer.decided(root->location(), describe(winner.tiles),
                    str("{}; the cheapest of {}", winner.reason, counted(numCandidates, "candidate")));
   if (winner.tiles.isInBlocks)
@@ -116,7 +116,7 @@ Candidate chooseTiles(const Target& target, Op* root, const LoopSpace& space) {
   const std::vector<Candidate> candidates = listCandidates(target, root, space);
   const std::vector<double> prices = candidates.size() > 1 ? pricesOf(target, candidates) : std::vector{0.0};
   Candidate winner = candidates[std::ranges::min_element(prices) - prices.begin()];
-  if (root->attr(kShared) && !winner.tiledLoops().empty()) shareAmongCallers(winner);
+  if (root->attr(kSpmdResult) && !winner.tiledLoops().empty()) shareAmongCallers(winner);
   winner.tiles.isInBlocks = sharesLines(winner);
   record(winner, count(candidates));
   return winner;
@@ -147,16 +147,17 @@ int64_t shortLastAxis(const Structured& op, const Shape& extents) {
 void scheduleBody(const Target& target, const Structured& op, const TileExtents& extents) {
   Op* raw = op.op();
   if (!spelledOutLoops(op).empty()) return;
-  if (const int64_t last = shortLastAxis(op, extents.most); last > 0 && !raw->attr(kOrder) && !raw->attr(kUnrollAndJam))
+  if (const int64_t last = shortLastAxis(op, extents.most);
+      last > 0 && !raw->attr(kInterchange) && !raw->attr(kUnrollAndJam))
     return raw->setAttr(kUnrollAndJam, Attr::integer(raw->context(), last));
-  if (const Ints order = chooseOrder(op); order != iota(op.numLoops()) && !raw->attr(kOrder))
-    raw->setAttr(kOrder, Attr::integers(raw->context(), order));
+  if (const Ints order = chooseOrder(op); order != iota(op.numLoops()) && !raw->attr(kInterchange))
+    raw->setAttr(kInterchange, Attr::integers(raw->context(), order));
   const auto loops = contractionForRegisters(raw);
   if (!loops && !raw->attr(kUnrollAndJam) && gainsByJamming(op, extents.most))
     raw->setAttr(kUnrollAndJam, Attr::integer(raw->context(), numJammed(op, extents.most)));
   if (!loops || raw->attr(kRegisters)) return;
   const RegisterSchedule registers = chooseRegisters(target, op, *loops, extents);
-  registers.writeOn(raw);
+  setSchedule(raw, registers);
   Observer& observer = raw->context().observer();
   observer.decided(raw->location(),
                    str("vectorized, with {} x {} of {} lanes in registers", counted(registers.rows, "row"),

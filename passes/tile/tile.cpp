@@ -26,10 +26,10 @@ class Tiler {
   Outcome run(const TileSchedule& schedule) {
     const Indices extents = extentsOfLoops(root_);
     const Strings loopNames = mapped(iota(count(extents)), loopName);
-    const Indices steps = schedule.sizesFor(rewriter_, extents, loopNames);
-    const Indices counts = schedule.countsFor(rewriter_, extents, loopNames);
+    const Indices steps = tileSizes(rewriter_, schedule, extents, loopNames);
+    const Indices counts = tileCounts(rewriter_, schedule, extents, loopNames);
     const Ranges ranges = mapped(tiledLoops_, [&](int64_t loop) {
-      return schedule.multipleOf(loop) > 0 ? Range{0, counts[loop]} : Range{0, extents[loop], steps[loop]};
+      return multipleOf(schedule, loop) > 0 ? Range{0, counts[loop]} : Range{0, extents[loop], steps[loop]};
     });
     const auto isParallel = mapped(tiledLoops_, [&](int64_t loop) -> bool { return root_.space.isParallel[loop]; });
     const Strings names = mapped(tiledLoops_, [&](int64_t loop) {
@@ -38,7 +38,7 @@ class Tiler {
     splitsReduction_ = contains(isParallel, false);
     for (int64_t loop : tiledLoops_) {
       const int64_t period = periodOf(group_, loop);
-      require(period > 0 && isMultipleOf(steps[loop], period) && schedule.multipleOf(loop) % period == 0 &&
+      require(period > 0 && isMultipleOf(steps[loop], period) && multipleOf(schedule, loop) % period == 0 &&
                   (loop != tiledLoops_.back() || schedule.innerTile % period == 0),
               root_.op, "cannot be tiled along loop {}, since a range of it is no slice of the operands", loop);
     }
@@ -51,7 +51,7 @@ class Tiler {
         rewriter_, ranges, destinations_, isParallel, names, [&](const Values& variables, const Values& carried) {
           for (int dim = 0; dim < count(ranges); ++dim) {
             const int64_t tiled = tiledLoops_[dim];
-            const int64_t multiple = schedule.multipleOf(tiled);
+            const int64_t multiple = multipleOf(schedule, tiled);
             multiple > 0 ? enterEvenTile(tiled, variables[dim], counts[tiled], multiple, schedule.sizes[tiled])
                          : enterTile(tiled, variables[dim], steps[tiled]);
           }
@@ -101,7 +101,7 @@ class Tiler {
   // A lone op hands its comment to the loop; several keep theirs.
   std::string describeTiles(const TileSchedule& schedule, const Indices& steps) {
     const Strings sizes = mapped(tiledLoops_, [&](int64_t loop) {
-      if (schedule.multipleOf(loop) > 0) return str("up to {}", schedule.sizes[loop]);
+      if (multipleOf(schedule, loop) > 0) return str("up to {}", schedule.sizes[loop]);
       return steps[loop].constant() ? join(Ints{steps[loop].extent()}) : loopName(loop) + "_step";
     });
     const auto numNoted = std::ranges::count_if(group_, [](const Member& member) { return !!member.op->attr(kNote); });
@@ -242,7 +242,7 @@ class Tiler {
     Op* copy = Structured(member.op).cloneWith(rewriter_, operands);
     copy->setAttr(kTiles, {});
     copy->setAttr(kFused, {});
-    copy->setAttr(kShared, {});
+    copy->setAttr(kSpmdResult, {});
     for (Op* index : copy->body()) {
       const int loop = indexedLoop(index);
       if (loop < 0 || member.follows[loop].loop < 0) continue;
@@ -341,7 +341,7 @@ void tileStructuredOps(Op* module, const PassOptions& options) {
             {{"tile", "",
               [&](Op* op, Rewriter& rewriter) {
                 if (!isScheduled) return op->has(kStructured) ? tileOp(op, rewriter, typed, false) : Outcome::Skipped;
-                const auto schedule = TileSchedule::of(op);
+                const auto schedule = scheduleOf<TileSchedule>(op);
                 return schedule ? tileOp(op, rewriter, *schedule, true) : Outcome::Skipped;
               }}},
             Order::Backward);

@@ -142,25 +142,16 @@ bool RegisterNest::packsColumns(int input) const {
          (schedule.packsColumns && panelWidth(maps[input], loops.column()) == 0);
 }
 
-bool RegisterNest::packsRows(int input) const {
-  return schedule.packsRows && input < output() && hasRows(input) && !loops.hasColumns(maps[input]);
-}
-
 int RegisterNest::streamed() const {
   int found = -1;
   for (int input = 0; input < output() && schedule.prefetches && !loops.k.empty(); ++input) {
-    if (packsColumns(input) || packsRows(input)) return -1;
+    if (packsColumns(input)) return -1;
     if (loops.isSharedByRows(maps[input])) found = input;
   }
   return found;
 }
 
 bool RegisterNest::readsPanels() const { return streamed() >= 0 && panelWidth(maps[streamed()], loops.column()) > 0; }
-
-bool isTemporaryOfTile(Value array) {
-  const Op* allocation = underlying(array).definingOp();
-  return allocation && allocation->enclosing("linalg.tiled_loop");
-}
 
 std::string_view obstacleToRegisters(const Structured& op, const Contraction& loops, const RegisterSchedule& schedule) {
   if (!isUnitStride(op.output(), op.outputMap(), loops.column())) return "the columns of its output are not adjacent";

@@ -38,15 +38,12 @@ struct RegisterNest : OperandMaps {
   Index totalColumns() const { return extents[loops.column()]; }
   /// Whether the input is copied into panels, a block at a time.
   bool packsColumns(int input) const;
-  bool packsRows(int input) const;
   /// The input whose columns are read once from memory while the next ones are asked for, or -1.
   int streamed() const;
   /// Whether that input comes in panels.
   bool readsPanels() const;
 };
 
-/// Whether the array lies in memory that a tile has to itself, and so in cache.
-bool isTemporaryOfTile(Value array);
 /// Why the op cannot have this register tile; empty if it can.
 std::string_view obstacleToRegisters(const Structured& op, const Contraction& loops, const RegisterSchedule& schedule);
 

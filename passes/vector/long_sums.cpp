@@ -23,7 +23,7 @@ bool addsRowByRow(const Structured& op) {
       op.output().type().dtype() != DType::F32 || op.overwrites() || op.usesIndices() || !op.isPure() || mayOverlap(op))
     return false;
   const Shape extents = op.staticExtents();
-  Ints order = op.op()->attr(kOrder) ? op.op()->intsAttr(kOrder) : iota(op.numLoops());
+  Ints order = op.op()->attr(kInterchange) ? op.op()->intsAttr(kInterchange) : iota(op.numLoops());
   std::erase_if(order, [&](int64_t loop) { return loop < 0 || loop >= op.numLoops() || extents[loop] == 1; });
   double terms = 1;
   for (int64_t loop : op.reductionLoops()) terms *= static_cast<double>(factsOfLoop(op, loop).most);

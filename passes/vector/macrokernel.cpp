@@ -9,10 +9,6 @@
 namespace weft {
 namespace {
 
-// With `prefetch_rows`, a panel asks for up to this many cache lines of each row. It is one for a product that packs
-// its columns, whose rows may come from memory, where more would stall it.
-constexpr int64_t kMostLines = 4;
-
 class RegisterTiler {
  public:
   RegisterTiler(Rewriter& rewriter, RegisterNest nest)
@@ -80,15 +76,7 @@ class RegisterTiler {
       if (nest_.packsColumns(input)) place_.packed[input] = packColumns(rewriter_, nest_, place_, input);
     }
     forEachStrip([&] {
-      for (int input = 0; input < nest_.output(); ++input) {
-        if (nest_.packsRows(input)) place_.packed[input] = packRows(rewriter_, nest_, place_, input);
-      }
-      forEachPanel([&](const std::vector<Columns>& vectors) {
-        const bool asks = (nest_.schedule.prefetches && !vectors[0].first.constant()) || nest_.schedule.prefetchesRows;
-        if (asks && nest_.rowLoops().size() == 1 && count(vectors) == nest_.schedule.vectors)
-          prefetchNextRows(vectors[0].first.floorDiv(nest_.width()));
-        buildKernel(rewriter_, nest_, place_, vectors);
-      });
+      forEachPanel([&](const std::vector<Columns>& vectors) { buildKernel(rewriter_, nest_, place_, vectors); });
     });
   }
 
@@ -204,29 +192,6 @@ class RegisterTiler {
     return {start, columns - start};
   }
 
-  // Each panel asks for its part of the next rows, so that they have arrived when the last panel is done. The last
-  // strip asks for those of the next tile.
-  void prefetchNextRows(const Index& panel) {
-    const int64_t panels = std::max<int64_t>(1, capacityFor(nest_.totalColumns()).extent() / nest_.width());
-    for (int input = 0; input < nest_.output() && !loops_.k.empty(); ++input) {
-      const Value array = nest_.arrays[input];
-      const AffineMap& map = nest_.maps[input];
-      if (!loops_.hasRows(map) || loops_.hasColumns(map) || isTemporaryOfTile(array)) continue;
-      const int64_t step = loops_.k.back();
-      const int64_t perLine = kCacheLine / byteSize(array.type().dtype());
-      const int64_t lines = std::min(nest_.schedule.prefetchesRows ? kMostLines : 1,
-                                     ceilDiv(capacityFor(place_.steps[step]).constant().value_or(1), perLine * panels));
-      repeat({nest_.numRows(), 2 * nest_.numRows()}, "next", [&](Value row) {
-        Indices point = place_.point;
-        point[loops_.row()] = place_.rows[0][0] + row;
-        for (int64_t line = 0; line < lines; ++line) {
-          point[step] = place_.point[step] + (panel * lines + line) * perLine;
-          prefetchFar(rewriter_, array, Index::apply(map, point));
-        }
-      });
-    }
-  }
-
   Rewriter& rewriter_;
   RegisterNest nest_;
   const Contraction& loops_;
@@ -238,7 +203,7 @@ class RegisterTiler {
 };
 
 Outcome tileForRegisters(const Structured& op, Rewriter& rewriter) {
-  const auto schedule = RegisterSchedule::of(op.op());
+  const auto schedule = scheduleOf<RegisterSchedule>(op.op());
   if (!schedule) return Outcome::Skipped;
   const auto loops = Contraction::of(op);
   if (!loops || op.isOnTensors()) return rewriter.skip("it is not a contraction on memrefs");
@@ -256,7 +221,8 @@ Outcome tileForRegisters(const Structured& op, Rewriter& rewriter) {
         compare(rewriter, "sle", nest.totalRows().materialize(rewriter), rewriter.index(schedule->fewRows))
             .named("has_few_rows");
     buildIf(
-        rewriter, isFew, [&] { return build(nest.withSchedule(schedule->streamed())); }, [&] { return build(nest); });
+        rewriter, isFew, [&] { return build(nest.withSchedule(streamedVersion(*schedule))); },
+        [&] { return build(nest); });
   } else {
     build(nest);
   }

@@ -30,15 +30,13 @@ class Kernel {
   void run() {
     const bool continues = nest_.op.isOrdered() || (nest_.fill && !nest_.isBlocked());
     Values sums = forEachSum([&](int at) { return continues ? earlier(at) : combiner_.neutralValue(builder_, type_); });
-    if (nest_.schedule.prefetchesResults) prefetchResults();
-    const int64_t stride = stepsPerPrefetch();
     const auto step = [&](const Indices& point, const Indices& taken, const Values& carried) {
-      if (nest_.readsPanels()) prefetchNextBlock(taken, stride);
+      if (nest_.readsPanels()) prefetchNextBlock(taken);
       if (place_.panel) prefetchNextPanel(point);
-      return stride > 1 ? addSteps(point, taken, carried, stride) : addStep(point, taken, carried);
+      for (int at = 0; at < count(carried); ++at) carried[at].named(nameOf("sum", at));
+      return applyToSums(nest_.op, 0, point, taken, carried);
     };
-    const Loop loop = forEachStep(builder_, nest_, place_, stride, sums, step);
-    if (stride == 1) unroll(loop);
+    unroll(forEachStep(builder_, nest_, place_, sums, step));
     // All loads come before any store, since repeated rows share their place.
     if (!continues)
       sums = forEachSum([&](int at) {
@@ -65,7 +63,9 @@ class Kernel {
 
   Indices indicesOf(int operand, Indices point, int at) const {
     point[nest_.loops.column()] = columnsOf(at).first;
-    return Index::apply(nest_.maps[operand], inRow(nest_, point, place_.rows[at / numVectors()]));
+    const Ints rowLoops = nest_.rowLoops();
+    for (int loop = 0; loop < count(rowLoops); ++loop) point[rowLoops[loop]] = place_.rows[at / numVectors()][loop];
+    return Index::apply(nest_.maps[operand], point);
   }
 
   // Rows that wrap may lie before the first within their line.
@@ -98,34 +98,6 @@ class Kernel {
     if (steps > 1) loop.op()->setAttr(kUnroll, builder_.integerAttr(steps));
   }
 
-  // Asking for one cache line again and again slows short steps down, so those that are unrolled ask together. They
-  // stay a loop of several trips: where g++ spells out all of one, it shuffles the sums and loads the columns again.
-  int64_t stepsPerPrefetch() const {
-    const int64_t unroll = nest_.schedule.unroll;
-    if (!nest_.readsPanels() || unroll == 1) return 1;
-    const Index& steps = place_.steps[nest_.loops.k.back()];
-    for (int64_t trips : {4, 3, 2, 1}) {
-      if (isMultipleOf(steps, trips * unroll)) return trips * unroll;
-    }
-    return 1;
-  }
-
-  Values addStep(const Indices& point, const Indices& taken, const Values& sums) {
-    for (int at = 0; at < count(sums); ++at) sums[at].named(nameOf("sum", at));
-    return applyToSums(nest_.op, 0, point, taken, sums);
-  }
-
-  Values addSteps(Indices point, Indices taken, const Values& sums, int64_t numSteps) {
-    const Loop loop = buildFor(builder_, {0, numSteps}, "step", sums, [&](const Values& step, const Values& carried) {
-      point[nest_.loops.k.back()] = point[nest_.loops.k.back()] + step[0];
-      taken.back() = taken.back() + step[0];
-      return addStep(point, taken, carried);
-    });
-    unroll(loop);
-    for (int at = 0; at < count(sums); ++at) sums[at].namedAfter(loop.carried()[at]);
-    return loop.op()->results();
-  }
-
   void prefetch(Indices first, int64_t numElements) {
     const Value array = nest_.arrays[nest_.streamed()];
     const int64_t perLine = kCacheLine / byteSize(array.type().dtype());
@@ -135,24 +107,8 @@ class Kernel {
     }
   }
 
-  // The output, and what the epilogue reads for each of its elements, arrive while the sum is taken. A tile's own
-  // temporary is in cache already.
-  void prefetchResults() {
-    const Value output = nest_.arrays[nest_.output()];
-    if (isTemporaryOfTile(output)) return;
-    const int64_t vectorsPerLine = std::max<int64_t>(1, kCacheLine / byteSize(output.type().dtype()) / lanes_);
-    for (int at = 0; at < count(place_.rows) * numVectors(); ++at) {
-      if (at % numVectors() % vectorsPerLine != 0) continue;
-      prefetchNear(builder_, corner(), withinCorner(at));
-      for (int operand = nest_.output() + 1; operand < count(nest_.arrays); ++operand) {
-        if (nest_.arrays[operand] != output && nest_.hasRows(operand) && nest_.loops.hasColumns(nest_.maps[operand]))
-          prefetchNear(builder_, nest_.arrays[operand], indicesOf(operand, place_.point, at));
-      }
-    }
-  }
-
   // Each step of each strip asks for its share of the next block, which lies right behind this one.
-  void prefetchNextBlock(const Indices& taken, int64_t numSteps) {
+  void prefetchNextBlock(const Indices& taken) {
     const auto& [strip, share] = *place_.strip;
     const int64_t panel = nest_.arrays[nest_.streamed()].type().shape().back();
     Index step = strip;
@@ -166,7 +122,7 @@ class Kernel {
     ahead.back() = panel == nest_.width()
                        ? blockSize + done
                        : blockSize + done.floorDiv(nest_.width()) * panel + done.mod(nest_.width()) + ahead.back();
-    prefetch(ahead, numSteps * share.constant().value_or(kAssumedShare));
+    prefetch(ahead, share.constant().value_or(kAssumedShare));
   }
 
   // Each strip asks for some of the columns of the next panel. Where those fit one cache line, the first has them all.
@@ -214,10 +170,8 @@ class Kernel {
     const Value packed = place_.packed[operand];
     const Value array = packed ? packed : nest_.arrays[operand];
     if (!array.type().isArray()) return array;
-    if (!nest_.loops.hasColumns(map)) {
-      const Indices indices = packed ? taken + Indices{at / numVectors()} : indicesOf(operand, point, at);
-      return builder_.make("memref.load", Values{array} + materialize(builder_, indices));
-    }
+    if (!nest_.loops.hasColumns(map))
+      return builder_.make("memref.load", Values{array} + materialize(builder_, indicesOf(operand, point, at)));
     if (place_.panel && operand == nest_.streamed()) return loadStreamed(point, taken, at);
     const Indices indices = packed ? inPanels(taken, at) : indicesOf(operand, point, at);
     const bool isPadded = packed || panelWidth(map, nest_.loops.column()) == array.type().shape().back();
@@ -276,7 +230,7 @@ class Kernel {
 
 using StepBody = FunctionRef<Values(const Indices&, const Indices&, const Values&)>;
 
-Values buildSteps(Builder& builder, const RegisterNest& nest, const KernelPlace& place, int64_t stride, Indices point,
+Values buildSteps(Builder& builder, const RegisterNest& nest, const KernelPlace& place, Indices point,
                   const Indices& taken, const Values& carried, StepBody body, Op*& innermost) {
   const Ints& loops = nest.loops.k;
   const int depth = count(taken);
@@ -286,11 +240,10 @@ Values buildSteps(Builder& builder, const RegisterNest& nest, const KernelPlace&
     point[loops[depth]] = point[loops[depth]] + variables[0];
     const Indices longer = taken + Indices{variables[0]};
     return isLast ? body(point, longer, values)
-                  : buildSteps(builder, nest, place, stride, point, longer, values, body, innermost);
+                  : buildSteps(builder, nest, place, point, longer, values, body, innermost);
   };
-  Op* loop = buildFor(builder, {0, loops.empty() ? 1 : place.steps[loops[depth]], isLast ? stride : 1},
-                      isLast ? "k" : "tap", carried, step)
-                 .op();
+  Op* loop =
+      buildFor(builder, {0, loops.empty() ? 1 : place.steps[loops[depth]]}, isLast ? "k" : "tap", carried, step).op();
   if (isLast) innermost = loop;
   for (int at = 0; at < count(carried); ++at) Loop(loop).carried()[at].namedAfter(Loop(innermost).carried()[at]);
   return loop->results();
@@ -298,16 +251,9 @@ Values buildSteps(Builder& builder, const RegisterNest& nest, const KernelPlace&
 
 }  // namespace
 
-Indices inRow(const RegisterNest& nest, Indices point, const Indices& row) {
-  const Ints loops = nest.rowLoops();
-  for (int at = 0; at < count(loops); ++at) point[loops[at]] = row[at];
-  return point;
-}
-
-Loop forEachStep(Builder& builder, const RegisterNest& nest, const KernelPlace& place, int64_t stride, Values& carried,
-                 StepBody body) {
+Loop forEachStep(Builder& builder, const RegisterNest& nest, const KernelPlace& place, Values& carried, StepBody body) {
   Op* innermost = nullptr;
-  carried = buildSteps(builder, nest, place, stride, place.point, {}, carried, body, innermost);
+  carried = buildSteps(builder, nest, place, place.point, {}, carried, body, innermost);
   return Loop(innermost);
 }
 

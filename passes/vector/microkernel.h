@@ -40,12 +40,8 @@ struct Columns {
   Index valid;
 };
 
-/// `point` with the loops over rows at these trips.
-Indices inRow(const RegisterNest& nest, Indices point, const Indices& row);
-
 /// Runs `body` within the loops of one block of the sum, given the steps taken so far, and returns the innermost loop.
-/// That one takes `stride` steps at a time.
-Loop forEachStep(Builder& builder, const RegisterNest& nest, const KernelPlace& place, int64_t stride, Values& carried,
+Loop forEachStep(Builder& builder, const RegisterNest& nest, const KernelPlace& place, Values& carried,
                  FunctionRef<Values(const Indices& point, const Indices& taken, const Values& carried)> body);
 
 void buildKernel(Builder& builder, const RegisterNest& nest, const KernelPlace& place,

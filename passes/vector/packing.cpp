@@ -8,8 +8,6 @@
 namespace weft {
 namespace {
 
-constexpr int64_t kStepsAhead = 16;
-
 class Packer {
  public:
   Packer(Builder& builder, const RegisterNest& nest, const KernelPlace& place)
@@ -33,15 +31,6 @@ class Packer {
     return panels;
   }
 
-  Value packRows(int input) {
-    const Value strip = scratch(stepsOfBlock() + Indices{nest_.numRows()}, input, "strip");
-    forEachStep([&](const Indices& point, const Indices& taken) {
-      for (int row = 0; row < nest_.numRows(); ++row)
-        copyElement(input, inRow(nest_, point, place_.rows[row]), strip, taken + Indices{row});
-    });
-    return strip;
-  }
-
   Value allocatePanel() { return scratch(stepsOfBlock() + Indices{nest_.width()}, nest_.streamed(), "panel"); }
 
  private:
@@ -54,7 +43,7 @@ class Packer {
 
   void forEachStep(FunctionRef<void(Indices point, const Indices& taken)> body) {
     Values none;
-    weft::forEachStep(builder_, nest_, place_, 1, none, [&](const Indices& point, const Indices& taken, const Values&) {
+    weft::forEachStep(builder_, nest_, place_, none, [&](const Indices& point, const Indices& taken, const Values&) {
       body(point, taken);
       return Values();
     });
@@ -90,20 +79,12 @@ class Packer {
     });
   }
 
-  // The steps of a block lie pages apart, which the processor does not follow by itself.
-  void prefetchLaterStep(int input, Indices point, int64_t lane) {
-    if (loops_.k.empty() || lane * byteSize(nest_.arrays[input].type().dtype()) % kCacheLine != 0) return;
-    point[loops_.k.back()] = point[loops_.k.back()] + kStepsAhead;
-    prefetchFar(builder_, nest_.arrays[input], Index::apply(nest_.maps[input], point));
-  }
-
   void packVectors(int input, Value panels) {
     forEachStep([&](Indices point, const Indices& taken) {
       forEachPanelToPack([&](const Index& panel, const Index& numColumns) {
         for (int64_t lane = 0; lane < nest_.width(); lane += lanes_) {
           point[loops_.column()] = panel * nest_.width() + lane;
           const Indices from = Index::apply(nest_.maps[input], point);
-          if (nest_.schedule.prefetches && numColumns == nest_.width()) prefetchLaterStep(input, point, lane);
           const Value vector = loadLanes(builder_, nest_.arrays[input], from, lanes_, numColumns - lane);
           storeLanes(builder_, vector, panels, Indices{panel} + taken + Indices{lane}, lanes_);
         }
@@ -173,10 +154,6 @@ class Packer {
 
 Value packColumns(Builder& builder, const RegisterNest& nest, const KernelPlace& place, int input) {
   return Packer(builder, nest, place).packColumns(input);
-}
-
-Value packRows(Builder& builder, const RegisterNest& nest, const KernelPlace& place, int input) {
-  return Packer(builder, nest, place).packRows(input);
 }
 
 Value allocatePanel(Builder& builder, const RegisterNest& nest, const KernelPlace& place) {

@@ -7,8 +7,6 @@ namespace weft {
 
 /// `panels[j / width][k...][j % width] = b[k..., j]`
 Value packColumns(Builder& builder, const RegisterNest& nest, const KernelPlace& place, int input);
-/// `strip[k...][row] = a[row, k...]`
-Value packRows(Builder& builder, const RegisterNest& nest, const KernelPlace& place, int input);
 
 /// Memory for one panel of the streamed operand.
 Value allocatePanel(Builder& builder, const RegisterNest& nest, const KernelPlace& place);
