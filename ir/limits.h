@@ -9,6 +9,8 @@ constexpr int kNesting = 200;
 constexpr int kRank = 32;
 constexpr int kLanes = 1024;
 constexpr int kAffineSize = 1000;
+/// Analyses give up on a larger stride, halo or distance, which keeps their arithmetic far from overflow.
+constexpr int64_t kAnalysedStride = int64_t{1} << 24;
 /// How many definitions an analysis looks through.
 constexpr int kAnalysisDepth = 24;
 constexpr int64_t kElements = int64_t{1} << 56;

@@ -6,9 +6,9 @@
 #include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/structured.h"
-#include "ir/ranges.h"
 #include "ir/support.h"
 #include "passes/analysis/constants.h"
+#include "passes/analysis/extents.h"
 #include "passes/passes.h"
 
 namespace weft {

@@ -10,6 +10,8 @@
 namespace weft {
 
 inline constexpr int64_t kCacheLine = 64;
+/// Hardware prefetchers stop at the end of a page, and addresses a page apart share a set of the L1 cache.
+inline constexpr int64_t kPageBytes = 4096;
 
 /// A set of vector instructions. `codegen/prelude/NAME.h` has the helpers that use it.
 struct InstructionSet {
@@ -39,6 +41,11 @@ struct Target {
   int64_t l1Bytes;
   int64_t l2Bytes;
   int64_t lastCacheBytes;
+  /// How many multiply-adds start in a cycle, and as many loads, and how many cycles the former take.
+  double issueWidth = 2;
+  int64_t fmaLatency = 4;
+  /// The general registers that a microkernel can spare for the addresses of rows.
+  int64_t addressRegisters = 8;
   unsigned traits;
   /// From the narrowest up.
   std::span<const InstructionSet> instructionSets;

@@ -11,8 +11,7 @@
 namespace weft {
 namespace {
 
-// Each element must be read this often to pay for the look, and the whole op be worth a second kernel.
-constexpr int64_t kFewestReads = 16;
+// A smaller op is not worth a second kernel.
 constexpr int64_t kFewestSteps = 1 << 18;
 
 // What an operand holds that needs care. Opposite infinities add up to NaN, so the one that would win may give it.
@@ -51,7 +50,7 @@ bool isWorthLooking(const Structured& op) {
   const auto isReadOften = [&](int input) {
     Ints others = iota(op.numLoops());
     std::erase_if(others, [&](int64_t loop) { return op.maps()[input].usesDim(static_cast<int>(loop)); });
-    return op.inputs()[input].type().isTensor() && mostTrips(op, others) >= kFewestReads;
+    return op.inputs()[input].type().isTensor() && mostTrips(op, others) >= kReuseWorthPass;
   };
   return isReadOften(0) && isReadOften(1) && mostTrips(op, iota(op.numLoops())) >= kFewestSteps;
 }

@@ -62,7 +62,7 @@ bool isOuter(const Structured& op) {
   const Shape extents = op.staticExtents();
   return allOf(subrange(op.maps(), 0, op.numInputs()), [&](const AffineMap& map) {
     return anyOf(iota(op.numLoops()), [&](int64_t loop) {
-      return !map.usesDim(static_cast<int>(loop)) && (extents[loop] == dynamic || extents[loop] >= 16);
+      return !map.usesDim(static_cast<int>(loop)) && (extents[loop] == dynamic || extents[loop] >= kReuseWorthPass);
     });
   });
 }

@@ -12,8 +12,10 @@
 namespace weft {
 namespace {
 
+// So many weights fit L2 as pairs of 16 bits, and so much reuse pays for their size.
 constexpr int64_t kMostWidenedWeights = 1 << 17;
-constexpr int64_t kManyReaders = 128;
+constexpr int64_t kReuseWorthWidening = 128;
+// The greatest sums that can be read off the bits of an f32, that an f32 holds, and that `weft.headroom` allows.
 constexpr int64_t kMostFromMiddle = (1 << 22) - 1;
 constexpr int64_t kMostExact = 1 << 24;
 constexpr int64_t kMostWithHeadroom = (1 << 29) - 1;
@@ -122,9 +124,9 @@ Outcome sumInFloats(const Structured& op, Rewriter& rewriter) {
 bool gainsByWidening(const Structured& op, int weights) {
   Ints own = iota(op.numLoops());
   std::erase_if(own, [&](int64_t loop) { return !op.maps()[weights].usesDim(static_cast<int>(loop)); });
-  Ints readers = op.parallelLoops();
-  std::erase_if(readers, [&](int64_t loop) { return contains(own, loop); });
-  return mostTrips(op, own) <= kMostWidenedWeights && mostTrips(op, readers) >= kManyReaders;
+  Ints reusing = op.parallelLoops();
+  std::erase_if(reusing, [&](int64_t loop) { return contains(own, loop); });
+  return mostTrips(op, own) <= kMostWidenedWeights && mostTrips(op, reusing) >= kReuseWorthWidening;
 }
 
 Outcome pairTerms(const Structured& given, Rewriter& rewriter) {

@@ -4,13 +4,9 @@
 #include "ir/dialects/loops.h"
 #include "ir/support.h"
 #include "passes/analysis/constants.h"
+#include "passes/analysis/extents.h"
 
 namespace weft {
-namespace {
-
-constexpr int64_t kMostSpelledOut = 16;
-
-}  // namespace
 
 int64_t mostTrips(const Structured& op, const Ints& loops) {
   const Shape extents = op.staticExtents();
@@ -31,7 +27,7 @@ Ints spelledOutLoops(const Structured& op) {
   const Shape extents = op.staticExtents();
   Ints loops;
   int64_t left = op.op()->intAttr(kUnrollAndJam);
-  for (int loop = op.numLoops() - 1; loop >= 0 && left > 1 && left <= kMostSpelledOut; --loop) {
+  for (int loop = op.numLoops() - 1; loop >= 0 && left > 1 && left <= kMostUnrolledTrips; --loop) {
     if (extents[loop] < 1 || left % extents[loop] != 0) break;
     if (extents[loop] > 1) loops.insert(loops.begin(), loop);
     left /= extents[loop];

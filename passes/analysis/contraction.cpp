@@ -2,14 +2,9 @@
 
 #include "ir/support.h"
 #include "passes/analysis/contiguity.h"
+#include "passes/analysis/extents.h"
 
 namespace weft {
-namespace {
-
-// How far g++ hands a loaded element on from trip to trip.
-constexpr int64_t kFewSteps = 4;
-
-}  // namespace
 
 bool isPlainArithmetic(const Structured& op) {
   for (const Op* inner : op.body()) {
@@ -26,7 +21,7 @@ bool Contraction::isSharedByRows(const AffineMap& map) const {
 bool Contraction::slidesAlongRows(const AffineMaps& maps, int64_t step) const {
   const auto mixes = [&](const AffineExpr& index) {
     const auto isNear = [&](const AffineTerm& term) {
-      return term.isLeaf() && term.position == row() && std::abs(term.coefficient) <= kFewSteps;
+      return term.isLeaf() && term.position == row() && std::abs(term.coefficient) <= kShortLoop;
     };
     return index.usesDim(static_cast<int>(step)) && anyOf(index.terms(), isNear);
   };

@@ -13,9 +13,6 @@
 namespace weft {
 namespace {
 
-// Beyond this many trips apart, nobody minds the number.
-constexpr int64_t kFarthest = int64_t{1} << 24;
-
 Indices expanded(const Indices& indices) {
   const auto [map, operands] = Index::toMap(indices);
   return Index::apply(map, mapped(operands, [](Value operand) { return arithmeticOf(operand); }));
@@ -201,8 +198,9 @@ void placeTrips(DependenceSystem& system, const Question& question) {
     system.requireBelow(first, second);
     const auto step = stepOf(loop).constant();
     if (depth > 0) continue;
-    if (step && *step < kFarthest) system.known.nonNegative.push_back(second - first - *step * question.leastDistance);
-    if (step && *step < kFarthest && question.greatestDistance)
+    if (step && *step < limits::kAnalysedStride)
+      system.known.nonNegative.push_back(second - first - *step * question.leastDistance);
+    if (step && *step < limits::kAnalysedStride && question.greatestDistance)
       system.known.nonNegative.push_back(first - second + *step * *question.greatestDistance);
     if (!question.within) continue;
     system.known.nonNegative.push_back(first - system.linear(question.within->lower, 0));
@@ -286,7 +284,7 @@ std::pair<int64_t, bool> Dependence::distanceIn(Op* loop) const {
     return mayDepend({source, sink, {loop}, {Direction::Earlier}, least, greatest});
   };
   int64_t least = 1;
-  for (int64_t step = kFarthest; step > 0; step /= 2) least += reaches(1, least + step - 1) ? 0 : step;
+  for (int64_t step = limits::kAnalysedStride; step > 0; step /= 2) least += reaches(1, least + step - 1) ? 0 : step;
   return {least, !reaches(least + 1, {})};
 }
 

@@ -6,6 +6,19 @@
 
 namespace weft {
 
+/// A loop of up to this many trips fills no vector, and is better unrolled.
+inline constexpr int64_t kShortLoop = 4;
+/// Host compilers unroll a loop of up to this many trips completely, and so does weft.
+inline constexpr int64_t kMostUnrolledTrips = 16;
+/// From this many trips on, a loop fills several vectors, and what it costs to start no longer counts.
+inline constexpr int64_t kLongLoop = 32;
+/// Below this many adjacent elements, the ends of a row take a good part of its time.
+inline constexpr int64_t kShortRow = 256;
+/// An array of up to this many elements stays in L1, and is copied in no time.
+inline constexpr int64_t kSmallArray = 1024;
+/// A further pass over an operand, to pack, transpose or scan it, pays once each element is read this often.
+inline constexpr int64_t kReuseWorthPass = 16;
+
 /// Trip counts or extents, as estimates.
 using Box = std::vector<double>;
 

@@ -5,6 +5,7 @@
 
 #include "ir/dialects/access.h"
 #include "ir/dialects/shapes.h"
+#include "ir/limits.h"
 #include "ir/support.h"
 #include "passes/analysis/body.h"
 #include "passes/analysis/constants.h"
@@ -15,8 +16,6 @@ namespace {
 
 // More would make one loop nest that the host compiler is slow on, and deciding quadratic.
 constexpr size_t kLargestGroup = 64;
-// Keeps the arithmetic on ranges far from overflow.
-constexpr int64_t kLargestReach = 1 << 20;
 
 using Followers = std::vector<Follower>;
 using Members = std::map<const Op*, Member>;
@@ -62,17 +61,17 @@ std::optional<Follower> followerOf(const Member& user, const AffineExpr& index) 
   Ints last(user.follows.size(), 0);
   for (int loop = 0; loop < count(last); ++loop) {
     if (loop == tiled[0] || !index.usesDim(loop)) continue;
-    if (user.space.extents[loop] < 1 || user.space.extents[loop] > kLargestReach) return std::nullopt;
+    if (user.space.extents[loop] < 1 || user.space.extents[loop] > limits::kAnalysedStride) return std::nullopt;
     last[loop] = user.space.extents[loop] - 1;
   }
   const int64_t reach = index.evaluate(last.data(), nullptr);
   last[tiled[0]] = 1;
   const int64_t slope = index.evaluate(last.data(), nullptr) - reach;
-  if (std::min(reach, slope) < 0 || std::max(reach, slope) > kLargestReach) return std::nullopt;
+  if (std::min(reach, slope) < 0 || std::max(reach, slope) > limits::kAnalysedStride) return std::nullopt;
   Follower follower = user.follows[tiled[0]];
   follower.scale *= slope;
   follower.halo = follower.halo * slope + reach;
-  return std::max(follower.scale, follower.halo) <= kLargestReach ? std::optional(follower) : std::nullopt;
+  return std::max(follower.scale, follower.halo) <= limits::kAnalysedStride ? std::optional(follower) : std::nullopt;
 }
 
 std::optional<Follower> followerOf(const Member& user, const Op* gather, Value index) {

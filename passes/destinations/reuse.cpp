@@ -7,9 +7,6 @@
 namespace weft {
 namespace {
 
-// A smaller array is copied in no time.
-constexpr int64_t kFewestSwapped = 1024;
-
 bool isLastReader(const Structured& op, Value input) {
   return input.allUses([&](const Use& use) {
     Op* user = use.user();
@@ -89,7 +86,7 @@ Op* swapBuffers(Rewriter& rewriter, Loop loop, int position) {
   const Value carried = loop.carried()[position];
   const Value retired = retiredArray(loop, position);
   const Type type = carried.type();
-  if (!type.isTensor() || (type.isStatic() && type.numElements() < kFewestSwapped) || !retired ||
+  if (!type.isTensor() || (type.isStatic() && type.numElements() < kSmallArray) || !retired ||
       rotationOf(loop)[position] >= 0 || !keepsExtents(loop.op()->result(position)))
     return loop.op();
   Op* last = yield->operand(position).definingOp();

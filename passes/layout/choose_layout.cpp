@@ -12,12 +12,6 @@
 namespace weft {
 namespace {
 
-// An operand is worth a transposed copy if each element is read this often.
-constexpr int64_t kReadsWorthCopy = 16;
-constexpr int64_t kShortAxis = 4;
-constexpr int64_t kManyTerms = 32;
-constexpr int64_t kManyChannels = 32;
-
 bool isLong(int64_t extent, int64_t least) { return extent == dynamic || extent >= least; }
 
 Ints withLast(Ints order, int64_t axis) {
@@ -155,8 +149,8 @@ class LayoutChooser {
         fullness(op, isWindowed(ofData) ? extents[present] : mergedExtent(op, loops->n, extents)) * (isDense ? 1 : 0.5);
     const double alongWeights = own < 0 ? 0 : fullness(op, extents[own]);
     double terms = 1;
-    for (int64_t loop : loops->k) terms *= static_cast<double>(extents[loop] == dynamic ? kManyTerms : extents[loop]);
-    const bool paysForTranspose = terms >= kManyTerms || alongWeights <= 0.25;
+    for (int64_t loop : loops->k) terms *= static_cast<double>(extents[loop] == dynamic ? kLongLoop : extents[loop]);
+    const bool paysForTranspose = terms >= kLongLoop || alongWeights <= 0.25;
     if (alongData > 1.5 * alongWeights && (paysForTranspose || !followsInput))
       return own < 0 && followsInput && !isWindowed(ofData) ? -1 : present;
     return followsInput || isWindowed(ofData) || alongWeights > 1.5 * alongData ? own : present;
@@ -168,7 +162,7 @@ class LayoutChooser {
     if (map.usesDim(static_cast<int>(column)) || !isWindowed(map)) return column;
     const Ints steps = op.reductionLoops();
     const auto channels = std::ranges::find_if(
-        steps, [&](int64_t loop) { return contains(map.dims(), loop) && typicalExtents(op)[loop] >= kManyChannels; });
+        steps, [&](int64_t loop) { return contains(map.dims(), loop) && typicalExtents(op)[loop] >= kLongLoop; });
     return channels == steps.end() ? column : *channels;
   }
 
@@ -186,10 +180,10 @@ class LayoutChooser {
     const Shape extents = typicalExtents(op);
     const int last = lastLongAxis(op.output().type());
     const int64_t column = last < 0 ? -1 : op.outputMap().dims()[last];
-    if (op.isElementwise()) return column >= 0 && isLong(extents[column], 2 * kShortAxis) ? column : -1;
+    if (op.isElementwise()) return column >= 0 && isLong(extents[column], 2 * kShortLoop) ? column : -1;
     const Ints steps = op.reductionLoops();
-    const bool hasFewResults = column < 0 || !isLong(extents[column], kShortAxis + 1);
-    return op.isRegroupable() && hasFewResults && !steps.empty() && isLong(extents[steps.back()], kManyTerms)
+    const bool hasFewResults = column < 0 || !isLong(extents[column], kShortLoop + 1);
+    return op.isRegroupable() && hasFewResults && !steps.empty() && isLong(extents[steps.back()], kLongLoop)
                ? steps.back()
                : -1;
   }
@@ -200,7 +194,7 @@ class LayoutChooser {
       const Structured op(raw);
       const Shape extents = typicalExtents(op);
       const bool isReused = anyOf(iota(op.numLoops()), [&](int64_t other) {
-        return !op.maps()[input].usesDim(static_cast<int>(other)) && isLong(extents[other], kReadsWorthCopy);
+        return !op.maps()[input].usesDim(static_cast<int>(other)) && isLong(extents[other], kReuseWorthPass);
       });
       if ((isReused || raw->operand(input).constant()) && contains(op.maps()[input].dims(), loop))
         raw = putLast(raw, input, loop);

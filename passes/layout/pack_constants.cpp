@@ -11,8 +11,6 @@ namespace {
 
 // A constant that others read too may be held twice up to this size.
 constexpr int64_t kLargestDuplicate = 256 * 1024;
-// Fewer columns are better done as dot products.
-constexpr int64_t kFewestColumns = 5;
 
 // The steps of the sum follow the axes of the other operand, so that their loops can merge.
 Ints stepsOf(const Structured& op, const Contraction& loops, int packed) {
@@ -47,7 +45,7 @@ Outcome packConstant(const Target& target, const Structured& op, Rewriter& rewri
       op.isOnTensors() && !op.op()->attr(kRegisters) && !op.op()->attr(kTiles) ? Contraction::of(op) : std::nullopt;
   const int input = loops ? findConstantColumns(op, *loops) : -1;
   const Shape extents = op.staticExtents();
-  if (input < 0 || extents[loops->column()] < kFewestColumns || contains(op.op()->operand(input).type().shape(), 0))
+  if (input < 0 || extents[loops->column()] <= kShortLoop || contains(op.op()->operand(input).type().shape(), 0))
     return Outcome::Skipped;
   const Value array = op.op()->operand(input);
   const Ints axes = op.maps()[input].dims();

@@ -5,9 +5,7 @@
 namespace weft {
 namespace {
 
-// g++ unrolls a loop of up to this many trips completely, and may then vectorize the one around it.
-constexpr int64_t kMostUnrolledTrips = 16;
-
+// g++ unrolls such a loop completely, and may then vectorize the one around it.
 bool isShort(Op* op) {
   const Loop loop(op);
   return loop.hasRanges() && loop.rank() == 1 && loop.variable().type().isIndex() &&

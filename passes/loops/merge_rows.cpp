@@ -3,13 +3,11 @@
 #include "ir/support.h"
 #include "passes/analysis/aliasing.h"
 #include "passes/analysis/body.h"
+#include "passes/analysis/extents.h"
 #include "passes/transform/operand_maps.h"
 
 namespace weft {
 namespace {
-
-// Below this a row is too short for whole vectors to make up most of it.
-constexpr int64_t kShortRow = 256;
 
 // The op over the loops that are left.
 void rebuildMerged(Rewriter& rewriter, const Structured& op, OperandMaps nest, const Ints& kept) {

@@ -9,8 +9,6 @@
 namespace weft {
 namespace {
 
-constexpr int64_t kMostJammed = 16;
-
 enum class Style : uint8_t {
   Serial,     ///< every loop is an `scf.for`
   Parallel,   ///< parallel loops are `scf.parallel`
@@ -47,7 +45,7 @@ class LoopBuilder {
       std::stable_partition(order_.begin(), order_.end(), [&](int64_t loop) { return op_.isParallel()[loop]; });
     fill_ = reduces_ ? fillBefore(op_) : nullptr;
     if (reduces_ && op_.op()->attr(kUnrollAndJam))
-      jammed_ = std::clamp<int64_t>(op_.op()->intAttr(kUnrollAndJam), 1, kMostJammed);
+      jammed_ = std::clamp<int64_t>(op_.op()->intAttr(kUnrollAndJam), 1, kMostUnrolledTrips);
     // Short last loops are spelled out, which leaves the one in front of them to the vectors.
     if (style_ == Style::Scheduled) spelledOut_ = spelledOutLoops(op_);
     std::erase_if(order_, [&](int64_t loop) { return contains(spelledOut_, loop); });

@@ -5,12 +5,11 @@
 
 #include "passes/lower/loop_nest.h"
 #include "passes/lower/passes.h"
-#include "passes/schedule/schedule.h"
+#include "passes/schedule/cost_model.h"
 
 namespace weft {
 namespace {
 
-constexpr int64_t kMostParts = 16;
 // A part is worth a thread with this many updates, and worth its copy with this many for each element.
 constexpr int64_t kUpdatesWorthThread = 32 * 1024;
 constexpr int64_t kUpdatesPerElement = 8;
@@ -38,7 +37,7 @@ class ScatterBuilder {
     // Whether there is one part is known only at run time, and a large target must then not be copied.
     const auto alone = [&] { return Values{updateFrom({}, {0, length}, target_)}; };
     const auto shared = [&] {
-      return Values{updateInParts(minOf(builder_, {worth.floorDiv(2) * 2, kMostParts}, "num_parts"), length)};
+      return Values{updateInParts(minOf(builder_, {worth.floorDiv(2) * 2, kTilesWanted}, "num_parts"), length)};
     };
     if (worth.constant()) return shared()[0];
     return buildIf(builder_, compare(builder_, "sge", worth.materialize(builder_), builder_.index(2)), shared, alone)

@@ -6,15 +6,16 @@
 #include "passes/analysis/aliasing.h"
 #include "passes/memory/passes.h"
 #include "passes/transform/promote.h"
+#include "target/target.h"
 
 namespace weft {
 namespace {
 
+// Threads may have small stacks.
 constexpr int64_t kLargestOnStack = 1024;
 constexpr int64_t kStackBudget = 32 * kLargestOnStack;
-constexpr int64_t kAlignment = 64;
 // A prefetcher runs on past the end of a thread's part, and would take cache lines from the next thread.
-constexpr int64_t kGapBetweenThreads = 4096;
+constexpr int64_t kGapBetweenThreads = kPageBytes;
 
 /// An allocation, or a threaded loop with the allocations within it.
 struct Buffer {
@@ -231,10 +232,10 @@ class Planner {
     for (const Index& factor : factors) {
       const Index extent = isAlwaysReached || isNeverNegative(factor) ? factor : maxOf(builder_, {0, factor});
       bytes = combine("weft.mul_sizes", bytes, extent.materialize(builder_));
-      isAligned = bytes.constant() ? *bytes.constantInt() % kAlignment == 0 : isAligned;
+      isAligned = bytes.constant() ? *bytes.constantInt() % kCacheLine == 0 : isAligned;
     }
     const std::string name = str("{}_bytes", buffer.op->result().nameOr("temporary"));
-    if (!isAligned) bytes = named(builder_, Index(bytes).ceilDiv(kAlignment) * kAlignment, name).materialize(builder_);
+    if (!isAligned) bytes = named(builder_, Index(bytes).ceilDiv(kCacheLine) * kCacheLine, name).materialize(builder_);
     for (const Region* guard : bytes.constant() ? std::vector<const Region*>() : buffer.guards) {
       const Op* branch = guard->parentOp();
       const Value none = builder_.index(0);

@@ -1,6 +1,7 @@
 // A perfect nest that is a sum, or reads an array across its rows, becomes a structured op on views of its arrays, and
 // so gets tiles, packing and registers. Its sums keep their order. A triangular one is cut into strips of rows, of
 // which all but the ragged ends is such an op.
+#include "ir/limits.h"
 #include "passes/analysis/aliasing.h"
 #include "passes/nests/nest.h"
 
@@ -9,7 +10,6 @@ namespace {
 
 // A multiple of the usual heights of a register tile. The ragged end grows with it, and the cost of packing falls.
 constexpr int64_t kRowsInStrip = 48;
-constexpr int64_t kLargestNumber = int64_t{1} << 24;
 
 /// What a load or a store reaches: the element at `offsets + map(trips)`.
 struct Operand {
@@ -28,7 +28,7 @@ class Raiser {
   /// Whether the nest is a structured op, but perhaps for its bounds.
   bool matches() {
     const auto isPlain = [&](const Range& range) {
-      return range.step.constant().value_or(kLargestNumber) < kLargestNumber;
+      return range.step.constant().value_or(limits::kAnalysedStride) < limits::kAnalysedStride;
     };
     if (!allOf(ranges_, isPlain) || !allOf(nest_.ops(), [this](Op* op) { return admit(op); }) || outputs_.empty())
       return false;
@@ -111,7 +111,7 @@ class Raiser {
       AffineExpr index;
       for (int loop = 0; loop < count(variables_); ++loop) {
         const int64_t slope = subscript.slopeIn(variables_[loop]).value_or(-1);
-        if (slope < 0 || slope > kLargestNumber) return std::nullopt;
+        if (slope < 0 || slope > limits::kAnalysedStride) return std::nullopt;
         offset = offset - Index(variables_[loop]) * slope;
         index = index + AffineExpr::dim(loop) * (slope * ranges_[loop].step.extent());
       }

@@ -1,11 +1,12 @@
 #include "passes/schedule/blocks.h"
 
 #include "passes/analysis/contiguity.h"
+#include "passes/analysis/extents.h"
 
 namespace weft {
 namespace {
 
-constexpr int64_t kPanelTilesWanted = 8;
+// MC: so many rows pay for packing a block of the columns, and still leave tiles to share.
 constexpr int64_t kMostRowsInTile = 1024;
 
 }  // namespace
@@ -47,7 +48,7 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
   const bool sharesColumns = hasFewRows || (columns >= 8 * width && !isOneBlock);
   int64_t mostColumns = isOneBlock ? roundUp(columns, width) : columnsInBlock * (isPacked ? 1 : 4);
   if (isPacked && !registers.packsColumns && sharesColumns)
-    mostColumns = std::clamp(roundUp(columns / kPanelTilesWanted, width), width, std::max(width, mostColumns));
+    mostColumns = std::clamp(roundUp(columns / kFewestTiles, width), width, std::max(width, mostColumns));
   cut(loops.column(), mostColumns, width, sharesColumns);
 
   // The outermost loop is cut whose inner ones fit a tile.

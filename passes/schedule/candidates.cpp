@@ -1,6 +1,7 @@
 // Lists the ways to tile a root: not at all, in blocks for a large contraction, in rows at each depth, or in squares.
 #include "ir/dialects/shapes.h"
 #include "passes/analysis/contiguity.h"
+#include "passes/analysis/extents.h"
 #include "passes/schedule/blocks.h"
 #include "passes/schedule/candidate.h"
 #include "passes/schedule/order.h"
@@ -10,14 +11,10 @@ namespace {
 
 // The common heights of a register tile divide this.
 constexpr int64_t kRowMultiple = 24;
-// A tile of a transposed operand, and the least run of adjacent elements that a tile is given.
+// A square of this side, of a transposed operand and of the result, fits L1.
 constexpr int64_t kTransposedTile = 64;
-constexpr int64_t kShortestRun = 256;
 // A tile is at least this many times as long as its halo.
 constexpr int64_t kTripsPerHalo = 2;
-// A reduction of more terms is too dear to compute twice.
-constexpr int64_t kMostRecomputedTerms = 32;
-constexpr double kTripsWanted = 8;
 // The tile that loads are measured on, which is long enough for its halo not to count.
 constexpr double kSampleTrips = 64;
 
@@ -102,12 +99,11 @@ class Lister {
 
   static bool isCheap(const Member& member) {
     int64_t terms = 1;
-    for (int loop = 0; loop < count(member.follows) && terms <= kMostRecomputedTerms; ++loop) {
+    for (int loop = 0; loop < count(member.follows) && terms <= kLongLoop; ++loop) {
       const int64_t extent = member.space.typical[loop];
-      if (!member.space.isParallel[loop])
-        terms *= extent == dynamic || extent > kMostRecomputedTerms ? kMostRecomputedTerms + 1 : extent;
+      if (!member.space.isParallel[loop]) terms *= extent == dynamic || extent > kLongLoop ? kLongLoop + 1 : extent;
     }
-    return terms <= kMostRecomputedTerms;
+    return terms <= kLongLoop;
   }
 
   // A contraction that needs its own tiles joins only those, for which it is given as `blocked`.
@@ -222,7 +218,7 @@ class Lister {
     }
     size = std::max({size, hasRegisters ? 4.0 * kRowMultiple : 1, static_cast<double>(kTripsPerHalo * halo)});
     const int64_t multiple = hasRegisters        ? kRowMultiple
-                             : isAlongRows(loop) ? kShortestRun
+                             : isAlongRows(loop) ? kShortRow
                              : size >= 64        ? 16
                              : size >= 8         ? 8
                                                  : 1;
@@ -270,7 +266,7 @@ class Lister {
         byWork >= 2 && load.temporaryBytes / sizes[tiled.back()] <= static_cast<double>(target_.l2Bytes) / 16 &&
         whole[tiled.back()] *
                 volumeOf(mapped(subrange(tiled, 0, count(tiled) - 1), [&](int64_t loop) { return whole[loop]; })) >=
-            kTripsWanted;
+            kFewestTiles;
     if (group.size() == 1) return isFine;
     for (int64_t cache : {target_.l2Bytes / 4, target_.l1Bytes / 2}) {
       const double byCache = static_cast<double>(cache) / std::max(load.temporaryBytes, 1e-9) * sizes[tiled.back()];

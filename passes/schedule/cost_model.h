@@ -12,7 +12,9 @@ namespace weft {
 inline constexpr double kWorkWorthThreads = 128 * 1024;
 /// From cyclic tiles of this size on, the prefetcher no longer minds the gaps.
 inline constexpr double kBytesOfStream = 256 * 1024;
+/// The numbers of tiles that threads, or callers, share out well and just acceptably.
 inline constexpr int64_t kTilesWanted = 16;
+inline constexpr int64_t kFewestTiles = 8;
 
 /// The work of the ops of a region for one element or trip, inner loops included.
 double workOf(const Region& body);

@@ -4,22 +4,17 @@
 
 #include "passes/analysis/body.h"
 #include "passes/analysis/contiguity.h"
+#include "passes/analysis/extents.h"
 
 namespace weft {
 namespace {
 
-// A row whose place is not a constant takes an address register, and x86-64 has few.
-constexpr int64_t kMostAddressedRows = 8;
+// The search for MR and NR ends here.
 constexpr int64_t kMostRows = 14;
 constexpr int64_t kMostVectors = 8;
-// Rows that lie a multiple of this apart share a set of the L1 cache, in which the columns need room too.
-constexpr int64_t kBytesPerWay = 4096;
+// Rows that lie a multiple of a page apart share a set of the L1 cache, in which the columns need room too.
 constexpr int64_t kWaysForColumns = 2;
-// Two multiply-adds and two loads start in a cycle, and a multiply-add takes four.
-constexpr double kIssueWidth = 2;
-constexpr double kLatency = 4;
-// Packing pays once this many register tiles read the same columns.
-constexpr int64_t kReadersWorthPacking = 17;
+// Columns that fit L2 but not L1 are packed, and so aligned, once this many register tiles read them.
 constexpr double kManyReaders = 12;
 // Few strips leave little time to fetch the next panel, which must then be short.
 constexpr int64_t kStepsForEachReader = 64;
@@ -29,13 +24,11 @@ constexpr double kFewReadersPerLine = 24;
 constexpr int64_t kMostUnrolled = 256;
 // A step of so few multiply-adds has no time to spare for a prefetch of its own.
 constexpr int64_t kSumsOfShortStep = 16;
+// The widest window of a convolution that is unrolled.
 constexpr int64_t kShortWindow = 7;
 // Finding the place of a row that may lie in another line takes a division, which is dear where the length is open.
 constexpr double kCyclesToPlaceRow = 6;
 constexpr double kCyclesToDivide = 24;
-// With this few columns and this many terms, vectors along the sum are fuller.
-constexpr int64_t kFewColumns = 4;
-constexpr int64_t kManyTerms = 32;
 // Up to here, the totals of a plain sum across rows all fit in registers.
 constexpr int64_t kMostColumnsOfPlainSum = 128;
 
@@ -66,7 +59,7 @@ class Problem {
         panel(panelWidth(op.maps()[columnOperand(op, loops)], loops.column())),
         isBlocked(needsBlocking(target, op, loops)),
         hasOpenColumns(mergedExtent(op, loops.n, extents.most) == dynamic || extents.isRagged[loops.column()]),
-        registers_(target.vectorRegisters),
+        target_(target),
         perLine_(kCacheLine / columnBytes(op, loops)),
         terms_(tripsOf(loops.k, extents.most)),
         work_(std::max(1.0, workOf(op.body()) - 1)) {
@@ -82,8 +75,7 @@ class Problem {
       const auto bytes = strideInBytes(op.op()->operand(static_cast<int>(input)).type(), op.maps()[input], loops.row());
       hasOpenRows = hasOpenRows || !bytes;
       if (bytes && *bytes > 0)
-        mostRows_ =
-            std::min(mostRows_, (target.l1Bytes - kWaysForColumns * kBytesPerWay) / std::gcd(*bytes, kBytesPerWay));
+        mostRows_ = std::min(mostRows_, (target.l1Bytes - kWaysForColumns * kPageBytes) / std::gcd(*bytes, kPageBytes));
     }
     // Rows that several loops make up are as ragged as the outermost of them.
     const bool isMerged = !loops.m.empty() && rows != orLarge(extents.most[loops.row()]);
@@ -107,7 +99,8 @@ class Problem {
     const bool endsLine = panel > 0 || vectors * lanes >= columns || vectors * lanes % perLine_ == 0;
     const bool isDepthwise = loadsForEachSum() && rows > 1 && columns % perLine_ == 0;
     const bool fitsLines = endsLine || (!isDepthwise && (!isBlocked || perLine_ % (vectors * lanes) == 0));
-    return needed <= registers_ && fitsLines && height <= mostRows_ && addressed <= kMostAddressedRows && fitsColumns;
+    return needed <= target_.vectorRegisters && fitsLines && height <= mostRows_ &&
+           addressed <= target_.addressRegisters && fitsColumns;
   }
 
   double cycles(const RegisterSchedule& tile) const {
@@ -152,12 +145,13 @@ class Problem {
     const auto sums = static_cast<double>(height * vectors);
     const auto loads =
         static_cast<double>(forEachSum_ * height * vectors + forEachVector_ * vectors + forEachRow_ * height);
-    const double latency = kLatency + (isBlocked ? 1 : 0.25);  // loads need some slack, the more so from L2
-    return std::max({sums * work_ / kIssueWidth, loads / kIssueWidth, latency}) +
+    const double latency =
+        static_cast<double>(target_.fmaLatency) + (isBlocked ? 1 : 0.25);  // loads need some slack, the more so from L2
+    return std::max({sums * work_ / target_.issueWidth, loads / target_.issueWidth, latency}) +
            0.1 * (loads + static_cast<double>(vectors));
   }
 
-  int64_t registers_;
+  const Target& target_;
   int64_t perLine_;
   double terms_;
   double work_;
@@ -235,10 +229,10 @@ class RegisterChooser {
     const bool overflowsL1 = rightMap().isProjection() && bytesOf(terms_ * static_cast<double>(problem_.columns)) >
                                                               2.0 * static_cast<double>(target_.l1Bytes);
     tile_.packsColumns = problem_.panel == 0 && loops_.isSharedByRows(rightMap()) &&
-                         (problem_.isBlocked ? std::ceil(readers_) >= (canStream() ? kReadersWorthPacking : 2)
+                         (problem_.isBlocked ? std::ceil(readers_) > (canStream() ? kReuseWorthPass : 1)
                                              : (isRagged && readers_ > 1) || (readers_ >= kManyReaders && overflowsL1));
     if (canStream() && tile_.packsColumns && isPlain() && whole_[loops_.row()] == dynamic && !op_.isOrdered())
-      tile_.fewRows = (kReadersWorthPacking - 1) * tile_.rows;
+      tile_.fewRows = kReuseWorthPass * tile_.rows;
   }
 
   bool prefetchesPanels() const {
@@ -344,7 +338,7 @@ std::optional<Contraction> contractionForRegisters(Op* raw) {
     return !loops->hasColumns(map) || isUnitStride(op, input, loops->column()) || loops->isSharedByRows(map);
   });
   const bool suitsDots = !op.isOrdered() && anyOf(loops->k, [&](int64_t step) {
-    return orLarge(extents[step]) >= kManyTerms && allOf(inputs, [&](int64_t input) {
+    return orLarge(extents[step]) >= kLongLoop && allOf(inputs, [&](int64_t input) {
              return !op.maps()[input].usesDim(static_cast<int>(step)) || isUnitStride(op, input, step);
            });
   });
@@ -353,7 +347,7 @@ std::optional<Contraction> contractionForRegisters(Op* raw) {
                             const AffineMap& map = op.maps()[input];
                             return loops->hasColumns(map) && map.isProjection();
                           });
-  if (!hasVectors || (columns <= kFewColumns && suitsDots) || (isPlainSum && columns > kMostColumnsOfPlainSum))
+  if (!hasVectors || (columns <= kShortLoop && suitsDots) || (isPlainSum && columns > kMostColumnsOfPlainSum))
     return std::nullopt;
   return loops;
 }

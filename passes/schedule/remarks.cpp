@@ -8,10 +8,9 @@
 namespace weft {
 namespace {
 
+// Less memory or work than this is not worth a user's attention.
 constexpr int64_t kLargeBytes = int64_t{16} << 20;
 constexpr double kLongWork = 8 * kWorkWorthThreads;
-// A loop with fewer trips is as good as unrolled.
-constexpr int64_t kFewTrips = 16;
 
 // With `?` extents, an array is large if it grows faster than every argument and result.
 bool isLarge(Type type, const Op* function) {
@@ -83,7 +82,8 @@ std::string whySerial(Op* loop) {
 }  // namespace
 
 bool isLong(Op* loop) {
-  if (mostTripsOf(loop).value_or(kFewTrips) < kFewTrips && loop->collect("scf.for").size() < 2) return false;
+  if (mostTripsOf(loop).value_or(kMostUnrolledTrips) < kMostUnrolledTrips && loop->collect("scf.for").size() < 2)
+    return false;
   double work = workOf(loop->body());
   for (Op* outer = loop; outer; outer = outer->parentOp()) {
     if (!outer->has(kLoop)) continue;

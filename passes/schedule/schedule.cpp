@@ -5,12 +5,6 @@
 #include "passes/analysis/extents.h"
 
 namespace weft {
-namespace {
-
-// Packing a column of a product takes as long as this many of its rows.
-constexpr int64_t kRowsWorthPacking = 16;
-
-}  // namespace
 
 int64_t multipleOf(const TileSchedule& tiles, int64_t loop) {
   return loop < std::min(count(tiles.sizes), count(tiles.multiples)) && tiles.sizes[loop] > 0
@@ -70,7 +64,7 @@ RegisterSchedule streamedVersion(const RegisterSchedule& packed) {
 
 Index fewestRowsToShare(const Index& columns, int64_t panel) {
   const Index idle = (Index(0) - columns).mod(2 * panel);
-  return (columns * kRowsWorthPacking).floorDiv(idle + kRowsWorthPacking / 2);
+  return (columns * kReuseWorthPass).floorDiv(idle + kReuseWorthPass / 2);
 }
 
 bool callsLibrary(Op* loop) {

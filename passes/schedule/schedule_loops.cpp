@@ -8,16 +8,12 @@ namespace {
 
 // Non-temporal stores win for a large result of a call whose arrays together do not fit the last cache.
 constexpr int64_t kStreamedBytes = int64_t{8} << 20;
-constexpr int64_t kPrefetchedBytes = 4096;
-constexpr int64_t kAccumulators = 4;
 // How many terms one accumulator lane takes before its sum joins the total.
 constexpr int64_t kTermsPerLane = 128;
-constexpr int64_t kShortestVectorLoop = 8;
+// A shorter loop would not fill one vector.
+constexpr int64_t kShortestVectorLoop = 2 * kShortLoop;
 // A load, a store and a cast.
 constexpr double kWorkOfMove = 3;
-constexpr int64_t kManyLanes = 32;
-// In a row of more vectors the end does not count.
-constexpr int64_t kShortRowInVectors = 256;
 // A longer step could overflow once tiles and threads multiply it.
 constexpr int64_t kLongestThreadedStep = int64_t{1} << 32;
 
@@ -95,9 +91,9 @@ int64_t overlapFor(Loop loop, const Target& target) {
     if ((isScalarLoad(op) || isScalarStore(op)) && anyOf(Access(op).indices(), moves))
       lanes = std::max<int64_t>(lanes, target.vectorBytes / byteSize(Access(op).array().type().dtype()));
   }
-  if (lanes < kManyLanes || workOf(loop.body()) <= kWorkOfMove) return 0;
+  if (lanes < kLongLoop || workOf(loop.body()) <= kWorkOfMove) return 0;
   const Index length = loop.range(loop.rank() - 1).trips();
-  const bool mayBeShort = mostOf(length) <= kShortRowInVectors * lanes || mostOf(length) > INT32_MAX;
+  const bool mayBeShort = mostOf(length) <= kShortRow * lanes || mostOf(length) > INT32_MAX;
   const bool hasLongEnd = !length.constant() || (length.extent() > lanes && length.extent() % (lanes / 2) > 2);
   return mayBeShort && hasLongEnd && !isMultipleOf(length, lanes / 2) ? lanes : 0;
 }
@@ -129,12 +125,12 @@ void scheduleVectors(Loop loop, const Target& target) {
            !underlying(load->operand(0)).definingOp();
   };
   if (hasCall && length >= 16 * lanes && anyOf(loop.op()->collect("memref.load"), readsFromFar))
-    vectors.prefetch = kPrefetchedBytes;
+    vectors.prefetch = kPageBytes;
   vectors.streams = target.has(kStreamingStores) && !hasCall && !stores.empty() && length >= 64 * lanes &&
                     allOf(stores, [&](Op* store) { return isWrittenOnce(target, store); });
   if (hasCall || vectors.streams || (!combiners->empty() && length >= kShortestVectorLoop)) vectors.lanes = lanes;
-  if (!combiners->empty() && !hasCall && length >= 4 * kAccumulators * lanes)
-    vectors.accumulators = std::clamp<int64_t>(target.vectorRegisters / 2 / count(*combiners), 1, kAccumulators);
+  if (!combiners->empty() && !hasCall && length >= 4 * target.fmaLatency * lanes)
+    vectors.accumulators = std::clamp<int64_t>(target.vectorRegisters / 2 / count(*combiners), 1, target.fmaLatency);
   // A trip then takes a whole cache line, unless that is many copies of a long body.
   if (vectors.streams || (vectors.prefetch > 0 && 2 * target.vectorBytes == kCacheLine))
     vectors.accumulators = std::max<int64_t>(1, kCacheLine / target.vectorBytes);

@@ -13,9 +13,8 @@
 namespace weft {
 namespace {
 
-constexpr int64_t kTilesForCallers = 8;
+// As many independent sums as hide the latency of two adders.
 constexpr int64_t kJammedResults = 8;
-constexpr int64_t kShortAxis = 4;
 
 // Callers share the first tiled loop, cut finely enough for several of them.
 void shareAmongCallers(Candidate& winner) {
@@ -24,7 +23,7 @@ void shareAmongCallers(Candidate& winner) {
   const int64_t extent = winner.root().space.extents[loop];
   int64_t& size = tiles.sizes[loop];
   if (extent != dynamic)
-    size = roundUp(std::clamp<int64_t>(ceilDiv(extent, kTilesForCallers), 1, size), periodOf(winner.group, loop));
+    size = roundUp(std::clamp<int64_t>(ceilDiv(extent, kFewestTiles), 1, size), periodOf(winner.group, loop));
   if (extent == dynamic && (!tiles.dividedBy.empty() || !tiles.multiples.empty())) size = std::min<int64_t>(size, 256);
   if (extent == dynamic && tiles.multiples.empty() && periodOf(winner.group, loop) == 1) {
     tiles.multiples.resize(tiles.sizes.size());
@@ -138,7 +137,7 @@ int64_t shortLastAxis(const Structured& op, const Shape& extents) {
   const int64_t last = extents[loops.back()];
   const int64_t before = extents[loops.end()[-2]];
   const bool merges = !op.usesIndices() && mergedExtent(op, loops, extents) != last;
-  return last >= 2 && last <= kShortAxis && (before == dynamic || before >= 2 * kShortAxis) && !merges &&
+  return last >= 2 && last <= kShortLoop && (before == dynamic || before >= 2 * kShortLoop) && !merges &&
                  !callsLibrary(op.op())
              ? last
              : 0;

@@ -4,14 +4,13 @@
 #include "ir/ranges.h"
 #include "passes/analysis/aliasing.h"
 #include "passes/analysis/contiguity.h"
+#include "passes/analysis/extents.h"
 
 namespace weft {
 namespace {
 
 // Each op of an epilogue is spelled out once for every accumulator.
 constexpr int kLongestEpilogue = 12;
-// A loop of fewer steps is not worth being the innermost.
-constexpr int64_t kShortLoop = 4;
 
 bool isReadAsVectors(Value array, const AffineMap& map, const Contraction& loops, const RegisterSchedule& schedule) {
   return !loops.hasColumns(map) ||

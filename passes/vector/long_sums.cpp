@@ -14,8 +14,6 @@ namespace {
 constexpr double kShortSum = 1024;
 constexpr int64_t kTermsInBlock = 64;
 constexpr auto kTermsInPart = static_cast<int64_t>(kWorkWorthThreads);
-constexpr int64_t kMostParts = 16;
-constexpr int64_t kMostResultsOfParts = 1024;
 
 bool addsRowByRow(const Structured& op) {
   const auto sum = op.accumulation();
@@ -67,19 +65,19 @@ class Blocker {
   bool suitsParts() const {
     const int64_t work = mostTrips(op_, iota(op_.numLoops()));
     return !isWithinParallelLoop(op_.op()) && !op_.op()->attr(kSerial) && work >= 2 * kTermsInPart &&
-           mostTrips(op_, op_.parallelLoops()) <= kMostResultsOfParts;
+           mostTrips(op_, op_.parallelLoops()) <= kSmallArray;
   }
 
   // The parts follow from the extents alone and are added in order, so the number of threads changes nothing.
   void buildParts(Value totals) {
     const auto loop = std::ranges::find_if(sizes_, [](int64_t size) { return size > 0; }) - sizes_.begin();
-    const Index numParts =
-        minOf(rewriter_, {kMostParts, maxOf(rewriter_, {1, productOf(extents_).floorDiv(kTermsInPart)})}, "num_parts");
+    const Index numParts = minOf(
+        rewriter_, {kTilesWanted, maxOf(rewriter_, {1, productOf(extents_).floorDiv(kTermsInPart)})}, "num_parts");
     const Index length =
         named(rewriter_, extents_[loop].ceilDiv(numParts * sizes_[loop]) * sizes_[loop], "part_length");
     const Indices shape = extentsOf(rewriter_, totals);
     const Value parts =
-        allocate(rewriter_, Indices{kMostParts} + shape, totals.type().element(), "memref.alloc").named("parts");
+        allocate(rewriter_, Indices{kTilesWanted} + shape, totals.type().element(), "memref.alloc").named("parts");
     const auto partAt = [&](Value part) {
       Slice slice = Slice::whole(Indices{1} + shape);
       slice.offsets[0] = part;

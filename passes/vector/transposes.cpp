@@ -15,8 +15,6 @@ namespace {
 
 // Interleaving two vectors of this size is one instruction everywhere.
 constexpr int64_t kShortVectorBytes = 16;
-// Fewer elements are not worth the longer source.
-constexpr int64_t kFewestElements = 1024;
 
 /// The loops along the output's rows and columns. The input has its neighbouring elements along the former.
 struct Crossing {
@@ -211,7 +209,7 @@ Outcome vectorizeTranspose(const Structured& op, Rewriter& rewriter, const Targe
   const Ints columns = loopsToMerge(op, op.outputMap(), crossing->column);
   const int64_t shortest = std::min(mostTrips(op, rows), mostTrips(op, columns));
   const int64_t lanes = sideOfBlock(target, byteSize(op.op()->operand(crossing->input).type().dtype()), shortest);
-  if (shortest < lanes || mostTrips(op, iota(op.numLoops())) < kFewestElements) return rewriter.skip("it is small");
+  if (shortest < lanes || mostTrips(op, iota(op.numLoops())) < kSmallArray) return rewriter.skip("it is small");
 
   OperandMaps nest = OperandMaps::of(rewriter, op);
   for (const Ints& loops : {rows, columns}) {
