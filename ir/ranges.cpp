@@ -155,9 +155,10 @@ class RangeAnalysis {
     if (const auto range = rangeOfInductionVariable(argument)) {
       const Facts lower = of(range->lower);
       const Facts upper = of(range->upper);
-      return {lower.least, std::max(lower.least, sumOf(upper, exactly(-1)).most),
-              std::gcd(lower.multiple, of(range->step).multiple), std::midpoint(lower.typical, upper.typical),
-              lower.isGuess || upper.isGuess};
+      const int64_t multiple = std::gcd(lower.multiple, of(range->step).multiple);
+      const int64_t last = sumOf(upper, exactly(-1)).most;
+      return {lower.least, std::max(lower.least, last < 0 || isInfinite(last) ? last : last - floorMod(last, multiple)),
+              multiple, std::midpoint(lower.typical, upper.typical), lower.isGuess || upper.isGuess};
     }
     const auto owner = Structured::match(argument.region()->parentOp());
     const bool isInput = owner && argument.position() < owner->numInputs();

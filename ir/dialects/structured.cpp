@@ -63,6 +63,18 @@ Value Structured::fillValue() const {
   return copiesScalar ? op_->operand(0) : Value();
 }
 
+Value Structured::initialValue() const {
+  const auto fill = match(output().definingOp());
+  return fill ? fill->fillValue() : Value();
+}
+
+bool Structured::startsFromNeutral() const {
+  const auto sum = accumulation();
+  const Type element = output().type().element();
+  return sum && initialValue() &&
+         initialValue().constant() == Attr::splat(element, sum->first->neutral(element.dtype()));
+}
+
 bool Structured::usesIndices() const { return !op_->collect("linalg.index").empty(); }
 
 bool Structured::isPure() const {

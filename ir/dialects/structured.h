@@ -44,6 +44,12 @@ class Structured {
   bool touchesOnce(int operand) const;
   /// The one number that the op sets all of its output to, or null.
   Value fillValue() const;
+  /// The one number that its output is filled with beforehand, or null, and whether that is the combiner's neutral one.
+  Value initialValue() const;
+  bool startsFromNeutral() const;
+  /// What the body gives for the first output, and the op of this name that computes it, or null.
+  Value yielded() const { return body().back()->operand(0); }
+  Op* yieldedBy(std::string_view name) const { return yielded().definedBy(name); }
   /// Whether the body reads a loop's index.
   bool usesIndices() const;
   /// Whether the body touches no memory, so that it may run at another time, or for only some elements.

@@ -55,18 +55,14 @@ bool isWorthLooking(const Structured& op) {
   return isReadOften(0) && isReadOften(1) && mostTrips(op, iota(op.numLoops())) >= kFewestSteps;
 }
 
-Outcome guard(const Structured& op, Rewriter& rewriter) {
+Outcome guardExtreme(const Structured& op, Rewriter& rewriter) {
   const auto sum =
       op.isOnTensors() && op.isGeneric() && op.isPure() && op.numInputs() == 2 ? op.accumulation() : std::nullopt;
   const Extreme* extreme = sum ? findNamed(kExtremes, sum->first->name) : nullptr;
   const Op* term = extreme ? sum->second.definedBy("arith.addf") : nullptr;
   if (!term || !std::ranges::is_permutation(term->operands(), subrange(op.body().arguments(), 0, 2)))
     return Outcome::Skipped;
-  const auto fill = Structured::match(op.output().definingOp());
-  const Type element = term->type();
-  if (!fill || !fill->fillValue() ||
-      fill->fillValue().constant() != Attr::splat(element, sum->first->neutral(element.dtype())))
-    return rewriter.skip("it starts from other numbers");
+  if (!op.startsFromNeutral()) return rewriter.skip("it starts from other numbers");
   if (!isWorthLooking(op)) return rewriter.skip("its operands are read too few times");
 
   const Values found = mapped(op.inputs(), [&](Value input) { return findSpecialValues(rewriter, input, *extreme); });
@@ -75,9 +71,9 @@ Outcome guard(const Structured& op, Rewriter& rewriter) {
   };
   // A sum is -0 only if both of its terms are.
   const Value odd = rewriter.make("arith.ori", {masked("arith.ori", kMayGiveNaN), masked("arith.andi", kHasMinusZero)});
-  const auto version = [&](std::string_view combiner) {
+  const auto withCombiner = [&](std::string_view combiner) {
     Mapping values;
-    rewriter.clone(fill->op(), values);
+    rewriter.clone(op.output().definingOp(), values);
     Op* copy = rewriter.clone(op.op(), values);
     Op* step = copy->body().back()->operand(0).definingOp();
     Rewriter inner(step);
@@ -86,14 +82,14 @@ Outcome guard(const Structured& op, Rewriter& rewriter) {
   };
   const Value isPlain = compare(rewriter, "eq", odd, rewriter.constant(odd.type(), 0)).named("is_plain");
   const Op* choice = buildIf(
-      rewriter, isPlain, [&] { return version(extreme->plain); }, [&] { return version(extreme->name); });
+      rewriter, isPlain, [&] { return withCombiner(extreme->plain); }, [&] { return withCombiner(extreme->name); });
   return rewriter.replace(op.op(), choice->results());
 }
 
 }  // namespace
 
 void guardExtremes(Op* module, const PassOptions& /*options*/) {
-  applyOnce(module, {structuredPattern("guard-extreme", guard)});
+  applyOnce(module, {structuredPattern("guard-extreme", guardExtreme)});
 }
 
 }  // namespace weft

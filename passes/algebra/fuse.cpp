@@ -152,7 +152,7 @@ void pull(Rewriter& rewriter, const Structured& consumer, int input, const Struc
       rewriter.clone(op, mapping);
     }
   }
-  const Value element = mapping(producer.body().back()->operand(0));
+  const Value element = mapping(producer.yielded());
   if (element.definingOp() && consumer.op()->defines(element) && !element.isNamed())
     element.namedAfter(producer.op()->result());
   inputs.replace(argument, element);
@@ -211,7 +211,7 @@ bool joinsWindow(const Structured& window, int input, const Structured& producer
   if (!isPlain || !canMove(producer) || !allOf(producer.maps(), isLinear) || isEpilogue(producer)) return false;
   if (!producer.op()->result().hasOneUse() || producer.op()->parent() != window.op()->parent()) return false;
   int numLoads = count(gathersOf(producer));
-  if (numLoads > 0 && producer.body().back()->operand(0).definedBy("arith.select")) return false;
+  if (numLoads > 0 && producer.yieldedBy("arith.select")) return false;
   for (int at = 0; at < producer.numInputs(); ++at) {
     if (producer.reads(at) && producer.inputs()[at].type().isArray()) ++numLoads;
   }
@@ -302,7 +302,7 @@ Value computeElement(Builder& builder, const Structured& op, const Indices& indi
   }
   cloneBodyAt(
       builder, op, [&](int loop) { return point[loop]; }, values);
-  return values(op.body().back()->operand(0));
+  return values(op.yielded());
 }
 
 Outcome fuseProducers(const Structured& consumer, Rewriter& rewriter) {

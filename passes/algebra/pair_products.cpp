@@ -43,7 +43,7 @@ Value joinParts(Rewriter& rewriter, Value array, int axis, int numParts, Type ty
                                  : rewriter.make("tensor.extract", Values{array} + materialize(rewriter, indices)));
     }
     // A pad's test stays outermost, where `split-interior` finds it.
-    const Op* choice = isComputed ? producer->body().back()->operand(0).definedBy("arith.select") : nullptr;
+    const Op* choice = isComputed ? producer->yieldedBy("arith.select") : nullptr;
     if (!allOf(parts, [](Value part) { return part.definedBy("arith.select"); }) || !choice ||
         !producer->op()->defines(choice->result()) ||
         (numParts > 1 && Evolution(*producer).loopsOf(choice->operand(0))[producer->outputMap().dims()[axis]]))
@@ -94,8 +94,7 @@ bool sumsToAtMost(const Structured& op, int64_t magnitude) {
 }
 
 bool isExactInFloats(const Structured& op) {
-  const auto start = Structured::match(op.output().definingOp());
-  return start && start->fillValue() && start->fillValue().constantInt() == 0 &&
+  return op.startsFromNeutral() &&
          allOf(op.inputs(), [](Value input) { return input.type().isTensor() && input.type().rank() > 0; }) &&
          sumsToAtMost(op, kMostExact);
 }

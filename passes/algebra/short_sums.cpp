@@ -41,7 +41,6 @@ AffineMaps pointsOfTerms(const Structured& op) {
 AffineMaps termsOfShortSum(const Structured& op) {
   if (!op.isOnTensors() || op.reductionLoops().empty() || op.overwrites() || !op.accumulation() || !op.isPure())
     return {};
-  const auto fill = Structured::match(op.output().definingOp());
   const Type type = op.output().type();
   const Ints axes = op.outputMap().dims();
   const bool isPlain =
@@ -49,11 +48,11 @@ AffineMaps termsOfShortSum(const Structured& op) {
       allOf(iota(count(axes)), [&](int64_t axis) { return axes[axis] >= 0 || type.shape()[axis] == 1; }) &&
       allOf(iota(op.numLoops()), [&](int64_t loop) { return op.isParallel()[loop] == contains(axes, loop); });
   const bool hasManyResults = !type.isStatic() || type.numElements() >= kFewestResults;
-  return fill && fill->fillValue() && isPlain && hasManyResults ? pointsOfTerms(op) : AffineMaps();
+  return op.initialValue() && isPlain && hasManyResults ? pointsOfTerms(op) : AffineMaps();
 }
 
 Outcome unrollSum(const Structured& op, const AffineMaps& points, Rewriter& rewriter) {
-  const Value initial = Structured(op.output().definingOp()).fillValue();
+  const Value initial = op.initialValue();
   const Type type = op.output().type();
   Values inputs;
   AffineMaps maps;
@@ -66,7 +65,7 @@ Outcome unrollSum(const Structured& op, const AffineMaps& points, Rewriter& rewr
   }
   const Combiner& combiner = *op.accumulation()->first;
   const Value term = op.accumulation()->second;
-  const bool startsEmpty = initial.constant() == Attr::splat(type.element(), combiner.neutral(type.dtype()));
+  const bool startsEmpty = op.startsFromNeutral();
   const Op* unrolled = buildGeneric(
       rewriter, inputs, {allocate(rewriter, extentsOf(rewriter, op.output()), type.element())},
       maps + AffineMaps{AffineMap::identity(type.rank())}, std::vector(type.rank(), true), [&](const Values& elements) {
@@ -80,7 +79,7 @@ Outcome unrollSum(const Structured& op, const AffineMaps& points, Rewriter& rewr
               rewriter, op, [&](int loop) { return Index::apply(points[at], position)[loop]; }, values);
           if (term.definedBy("arith.mulf") && term.hasOneUse() && op.op()->defines(term) && combiner.isFloatSum())
             allow(values(term).definingOp(), "contract");
-          total = values(at == 0 && startsEmpty ? term : op.body().back()->operand(0));
+          total = values(at == 0 && startsEmpty ? term : op.yielded());
         }
         return Values{total};
       });

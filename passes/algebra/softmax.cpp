@@ -14,7 +14,7 @@ std::optional<Structured> producerWith(Value array, std::string_view scalarOp) {
   const auto op = Structured::match(array.definingOp());
   const bool isPlain = op && op->isGeneric() && op->isPure() && op->numOutputs() == 1 && op->numInputs() > 0 &&
                        op->maps()[0] == AffineMap::identity(op->numLoops());
-  return isPlain && op->body().back()->operand(0).definedBy(scalarOp) ? op : std::nullopt;
+  return isPlain && op->yieldedBy(scalarOp) ? op : std::nullopt;
 }
 
 std::optional<Structured> elementwiseFor(Value array, std::string_view scalarOp) {
@@ -29,14 +29,11 @@ std::optional<Structured> reductionFor(Value array, std::string_view scalarOp, V
   const auto op = array.hasOneUse() ? producerWith(array, scalarOp) : std::nullopt;
   const auto sum = op ? op->accumulation() : std::nullopt;
   if (!sum || op->inputs()[0] != source || sum->second != op->body().argument(0)) return std::nullopt;
-  const auto fill = Structured::match(op->output().definingOp());
-  const Type element = array.type().element();
-  const Attr neutral = Attr::splat(element, sum->first->neutral(element.dtype()));
-  return fill && fill->fillValue() && fill->fillValue().constant() == neutral ? op : std::nullopt;
+  return op->startsFromNeutral() ? op : std::nullopt;
 }
 
 void replaceStep(Rewriter& rewriter, const Structured& op, std::string_view scalarOp) {
-  Op* step = op.body().back()->operand(0).definingOp();
+  Op* step = op.yielded().definingOp();
   rewriter.insertBefore(step);
   rewriter.replace(step, rewriter.make(scalarOp, step->operands()));
 }

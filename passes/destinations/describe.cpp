@@ -77,9 +77,9 @@ class Formula {
 std::string formulaOf(const Structured& op) {
   if (op.numOutputs() != 1) return "";
   const auto accumulation = op.accumulation();
-  if (!accumulation || op.reductionLoops().empty()) return Formula(op).termOf(op.body().back()->operand(0)).text;
+  if (!accumulation || op.reductionLoops().empty()) return Formula(op).termOf(op.yielded()).text;
   const std::string term = Formula(op).termOf(accumulation->second).text;
-  const std::string_view combiner = spellingOf(op.body().back()->operand(0).definingOp()).text;
+  const std::string_view combiner = spellingOf(op.yielded().definingOp()).text;
   return term.empty() ? "" : str("{}({})", combiner == "+" ? "sum" : combiner == "*" ? "product" : combiner, term);
 }
 

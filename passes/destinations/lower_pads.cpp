@@ -58,7 +58,7 @@ bool isExactly(const Interior& interior, int64_t first, const Index& end, bool i
 
 std::optional<Pad> padOf(const Structured& op) {
   const std::vector<Op*> gathers = gathersOf(op);
-  const Op* choice = op.body().back()->operand(0).definedBy("arith.select");
+  const Op* choice = op.yieldedBy("arith.select");
   if (!choice || gathers.size() != 1 || op.op()->defines(choice->operand(2))) return std::nullopt;
   const Access gather(gathers[0]);
   const auto inner = knownExtents(gather.array());

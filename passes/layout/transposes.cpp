@@ -21,8 +21,7 @@ bool Transposes::canStore(const Structured& op) {
   if (!op.isGeneric() || op.op()->numResults() != 1 || op.numOutputs() != 1 || !op.outputMap().isProjection() ||
       op.op()->attr(kTiles))
     return false;
-  const auto fill = Structured::match(op.output().definingOp());
-  return isUninitialized(op.output()) || (fill && fill->fillValue());
+  return isUninitialized(op.output()) || op.initialValue();
 }
 
 Value Transposes::copyInOrder(Value value, const Ints& order) {
@@ -47,7 +46,7 @@ Value Transposes::store(const Structured& op, const Ints& order) {
   rewriter_.setLocation(op.op()->location());
   Value output = allocate(rewriter_, permuted(extentsOf(rewriter_, op.output()), order), op.output().type().element());
   if (!isUninitialized(op.output()))
-    output = buildNamed(rewriter_, "linalg.fill", {Structured(op.output().definingOp()).fillValue()}, output)->result();
+    output = buildNamed(rewriter_, "linalg.fill", {op.initialValue()}, output)->result();
   Ints loops = permuted(op.outputMap().dims(), order);
   std::erase(loops, -1);
   for (int64_t loop : iota(op.numLoops())) {

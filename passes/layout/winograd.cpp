@@ -284,14 +284,11 @@ Outcome transform(const Target& target, const Structured& op, Rewriter& rewriter
   if (taps[convolution->rowAxis] != kTaps || taps[convolution->columnAxis] != kTaps)
     return rewriter.skip("it is not 3x3");
   if (op.output().type().element().isFloat()) {
-    if (!allows(op.body().back()->operand(0).definingOp(), "reassoc"))
-      return rewriter.skip("its sum has no fastmath<reassoc>");
+    if (!allows(op.yielded().definingOp(), "reassoc")) return rewriter.skip("its sum has no fastmath<reassoc>");
   } else if (!convolution->product->attr(kHeadroom) || op.output().type().dtype() != DType::I32) {
     return rewriter.skip("its integers could overflow");
   }
-  const auto fill = Structured::match(op.output().definingOp());
-  if (!fill || !fill->fillValue() ||
-      fill->fillValue().constant() != Attr::splat(op.output().type().element(), Scalar()))
+  if (!op.initialValue() || op.initialValue().constant() != Attr::splat(op.output().type().element(), Scalar()))
     return rewriter.skip("it starts from other numbers than 0");
   if (!pays(target, op, *convolution)) return rewriter.skip("it has too few channels or pixels");
   const Attr filters = convolution->filters.constant();

@@ -21,7 +21,7 @@ class ParallelTiler {
     Ranges covered = ranges_;
     for (int dim = 0; dim < loop_.rank(); ++dim) {
       if (sizes_[dim] == 0) continue;
-      if (ragged_ == RaggedTiles::Peel && !dividesEvenly(dim)) covered[dim].upper = endOfWholeTiles(dim);
+      if (ragged_ == RaggedTiles::Peel && !dividesEvenly(dim)) covered[dim].upper = endOfWholeBlocks(dim);
       tiles.push_back({covered[dim].lower, covered[dim].upper, span(dim)});
     }
     Op* inner = nullptr;
@@ -43,7 +43,7 @@ class ParallelTiler {
     return size == 1 || (trips && size && (*trips <= 0 || *trips % *size == 0));
   }
 
-  Index endOfWholeTiles(int dim) {
+  Index endOfWholeBlocks(int dim) {
     return ranges_[dim].lower + maxOf(rewriter_, {0, ranges_[dim].trips()}).floorDiv(sizes_[dim]) * span(dim);
   }
 

@@ -3,6 +3,7 @@
 #include "passes/loops/parallel_tiling.h"
 #include "passes/loops/passes.h"
 #include "passes/schedule/schedule.h"
+#include "passes/transform/loop_ops.h"
 
 namespace weft {
 namespace {
@@ -43,10 +44,8 @@ Outcome splitLoop(Op* op, Rewriter& rewriter) {
       terms = copyBodyAt(rewriter, loop, toIndices(variables));
     } else {
       const Index start = block > 0 ? Index(variables.back().named("block")) : 0;
-      const Range within = block == 0 ? row
-                                      : Range{0, isMultipleOf(row.trips(), block)
-                                                     ? block
-                                                     : minOf(rewriter, {block, row.upper - start}, "block_length")};
+      const Range within =
+          block == 0 ? row : Range{0, tileAt(rewriter, outer.back(), start, Tail::Shorten, "block_length").length};
       Op* inner =
           buildParallel(rewriter, {within}, neutrals, copyReducers(rewriter, loop),
                         [&](const Values& variable, const Values&) {

@@ -4,6 +4,7 @@
 #include "passes/loops/merge_rows.h"
 #include "passes/loops/passes.h"
 #include "passes/schedule/schedule.h"
+#include "passes/transform/loop_ops.h"
 #include "passes/transform/named_ops.h"
 
 namespace weft {
@@ -71,15 +72,12 @@ class LoopBuilder {
   void zeroEmptySum() {
     const Index depth = extents_[op_.reductionLoops()[0]];
     if (depth.constant().value_or(0) > 0) return;
-    const auto zero = [&] {
+    guard(rewriter_, compareIndices(rewriter_, "eq", depth, 0), [&] {
       Op* fill =
           buildNamed(rewriter_, "linalg.fill", {rewriter_.constant(op_.output().type().element(), 0)}, op_.output());
       rewriter_.insertBefore(fill);
       LoopBuilder(rewriter_, Structured(fill), style_).run();
-      return Values();
-    };
-    buildIf(rewriter_, compare(rewriter_, "eq", depth.materialize(rewriter_), rewriter_.index(0)), zero,
-            [] { return Values(); });
+    });
   }
 
   // Copies the body but for `omitted`, and gives what stands for its values.
@@ -93,8 +91,7 @@ class LoopBuilder {
                       : use.value().type().isScalar() ? use.value()
                                                       : rewriter_.make("memref.load", addressOf(use.position()));
       if (isOutput && op_.overwrites()) {
-        const Value isFirst =
-            compare(rewriter_, "eq", point_[op_.reductionLoops()[0]].materialize(rewriter_), rewriter_.index(0));
+        const Value isFirst = compareIndices(rewriter_, "eq", point_[op_.reductionLoops()[0]], 0);
         element = rewriter_.make("arith.select", {isFirst, rewriter_.constant(element.type(), 0), element});
       }
       values.map(argument, element);
@@ -126,12 +123,11 @@ class LoopBuilder {
     const Values inits = forEachResult(
         [&](int64_t) { return fill_ ? fill_->operand(0) : rewriter_.make("memref.load", addressOf(op_.numInputs())); });
     const auto stepInOrder = [&](const Values& totals) {
-      return forEachResult([&](int64_t at) { return evaluate(nullptr, totals[at])(op_.body().back()->operand(0)); });
+      return forEachResult([&](int64_t at) { return evaluate(nullptr, totals[at])(op_.yielded()); });
     };
     const auto terms = [&](const Values& variables, const Values&) {
       enter(loops, variables);
-      return forEachResult(
-          [&](int64_t) { return evaluate(op_.body().back()->operand(0).definingOp())(op_.accumulation()->second); });
+      return forEachResult([&](int64_t) { return evaluate(op_.yielded().definingOp())(op_.accumulation()->second); });
     };
     const auto reducerFor = [&](Value init) {
       return buildReducer(rewriter_, *op_.accumulation()->first, init.type());

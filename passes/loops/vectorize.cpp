@@ -8,6 +8,7 @@
 #include "passes/loops/passes.h"
 #include "passes/schedule/remarks.h"
 #include "passes/schedule/schedule.h"
+#include "passes/transform/loop_ops.h"
 #include "passes/transform/widen.h"
 
 namespace weft {
@@ -78,12 +79,7 @@ class Vectorizer {
     if (schedule_.streams && combiners_.empty() && !stores.empty()) return runStreaming(stores[0]);
     const int64_t stride = lanes_ * schedule_.accumulators;
     const bool hasRest = !isMultipleOf(trips, stride);
-    const Index whole =
-        hasRest ? named(rewriter_,
-                        range.lower +
-                            (isNeverNegative(trips) ? trips : maxOf(rewriter_, {0, trips})).floorDiv(stride) * stride,
-                        "whole")
-                : range.upper;
+    const Index whole = endOfWholeTiles(rewriter_, {range.lower, range.upper, stride}, "whole");
     for (Value result : loop_.op()->results())
       neutrals_.push_back(combiners_[result.position()]->neutralValue(rewriter_, Type::vector(lanes_, result.type())));
 
@@ -124,7 +120,7 @@ class Vectorizer {
     const Index head = isKnownAhead ? Index(rewriter_.make("weft.until_aligned", address)) : 0;
     const Index first = minOf(rewriter_, {range.lower + head, range.upper}, "aligned");
     const int64_t stride = lanes_ * schedule_.accumulators;
-    const Index last = named(rewriter_, first + (range.upper - first).floorDiv(stride) * stride, "whole");
+    const Index last = endOfWholeTiles(rewriter_, {first, range.upper, stride}, "whole");
     buildScalar({range.lower, first}).op()->setAttr(kNote, loop_.op()->attr(kNote));
     loop_.op()->setAttr(kNote, {});
     buildWholeVectors({first, last, stride});
@@ -277,17 +273,16 @@ bool mayRepeatTrips(Op* loop) {
 // The loop runs twice: over its whole vectors, and over the one that ends where it does.
 void overlapLastVector(Rewriter& rewriter, Loop loop, int64_t lanes) {
   const Range range = loop.range();
-  const Index whole = named(rewriter, range.lower + (range.upper - range.lower).floorDiv(lanes) * lanes, "whole");
+  const Index whole = endOfWholeTiles(rewriter, {range.lower, range.upper, lanes}, "whole");
   const Index last = maxOf(rewriter, {range.lower, range.upper - lanes}, "last_vector");
-  buildFor(rewriter, {0, 2}, "pass", {}, [&](const Values& pass, const Values&) {
-    const Value isFirst = compare(rewriter, "eq", pass[0], rewriter.index(0));
+  forEach(rewriter, {0, 2}, "pass", [&](Value pass) {
+    const Value isFirst = compareIndices(rewriter, "eq", pass, 0);
     const auto either = [&](const Index& first, const Index& second, std::string_view name) {
       return rewriter.make("arith.select", Values{isFirst} + materialize(rewriter, {first, second})).named(name);
     };
     const Value start = either(range.lower, last, "start");
     loop.setRange(rewriter, 0, {start, either(whole, range.upper, "end")});
     rewriter.adopt(loop.op());
-    return Values();
   });
 }
 

@@ -3,6 +3,7 @@
 
 #include "ir/dialects/weft.h"
 #include "passes/lower/passes.h"
+#include "passes/transform/loop_ops.h"
 
 namespace weft {
 namespace {
@@ -52,7 +53,7 @@ void checkReach(Builder& builder, const Structured& op, int operand, int axis) {
     if (isNeverNegative(reached) && isNeverNegative(extent - reached - 1)) continue;
     Value holds = compare(builder, "ult", reached.materialize(builder), extent.materialize(builder));
     for (const Index& trips : holds.constantInt() == 1 ? Indices() : extents) {
-      holds = builder.make("arith.ori", {holds, compare(builder, "eq", trips.materialize(builder), builder.index(0))});
+      holds = builder.make("arith.ori", {holds, compareIndices(builder, "eq", trips, 0)});
     }
     buildCheck(builder, holds,
                str("index {{}} is out of bounds on axis {} of {}, whose extent is {{}}", axis, describe(array)),

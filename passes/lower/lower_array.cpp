@@ -6,6 +6,7 @@
 #include "passes/lower/lower_scatter.h"
 #include "passes/lower/passes.h"
 #include "passes/transform/carried.h"
+#include "passes/transform/loop_ops.h"
 
 namespace weft {
 namespace {
@@ -63,13 +64,11 @@ Value lowerGather(Op* op, const Values& operands, Rewriter& rewriter) {
   const Value source = operands[0];
   Value hasElements = rewriter.constant(rewriter.type(DType::Bool), 1);
   for (const Index& extent : op->attr("or_zero") ? extentsOf(rewriter, source) : Indices())
-    hasElements = rewriter.make(
-        "arith.andi", {hasElements, compare(rewriter, "sgt", extent.materialize(rewriter), rewriter.index(0))});
+    hasElements = rewriter.make("arith.andi", {hasElements, compareIndices(rewriter, "sgt", extent, 0)});
   return mapElements(rewriter, subrange(operands, 1), op->type(), [&](const Values& at) {
     const auto load = [&] { return Values{rewriter.make("tensor.extract", Values{source} + at)}; };
     const auto zero = [&] { return Values{rewriter.constant(source.type().element(), 0)}; };
-    if (hasElements.constant()) return (hasElements.constantInt() == 1 ? load() : zero())[0];
-    return buildIf(rewriter, hasElements.named("has_elements"), load, zero)->result();
+    return version(rewriter, hasElements.constant() ? hasElements : hasElements.named("has_elements"), load, zero)[0];
   });
 }
 

@@ -6,6 +6,7 @@
 #include "passes/lower/loop_nest.h"
 #include "passes/lower/passes.h"
 #include "passes/schedule/cost_model.h"
+#include "passes/transform/loop_ops.h"
 
 namespace weft {
 namespace {
@@ -39,9 +40,7 @@ class ScatterBuilder {
     const auto shared = [&] {
       return Values{updateInParts(minOf(builder_, {worth.floorDiv(2) * 2, kTilesWanted}, "num_parts"), length)};
     };
-    if (worth.constant()) return shared()[0];
-    return buildIf(builder_, compare(builder_, "sge", worth.materialize(builder_), builder_.index(2)), shared, alone)
-        ->result();
+    return version(builder_, compareIndices(builder_, "sge", worth, 2), shared, alone)[0];
   }
 
  private:

@@ -51,7 +51,7 @@ Op* promote(Rewriter& rewriter, Op* loop, const std::vector<Op*>& accesses) {
 }
 
 // The element need not exist where the loop has no trips.
-void guard(Rewriter& rewriter, Op* loop) {
+void skipIfEmpty(Rewriter& rewriter, Op* loop) {
   rewriter.insertBefore(loop);
   const Value runs = compare(rewriter, "slt", Loop(loop).lower(), Loop(loop).upper());
   if (runs.constantInt() == 1) return;
@@ -75,7 +75,7 @@ std::vector<Op*> findAccumulator(Op* loop) {
 
 Outcome promoteAll(Op* loop, Rewriter& rewriter) {
   if (findAccumulator(loop).empty()) return rewriter.skip("it updates no fixed element that it alone can reach");
-  guard(rewriter, loop);
+  skipIfEmpty(rewriter, loop);
   for (auto accesses = findAccumulator(loop); !accesses.empty(); accesses = findAccumulator(loop))
     loop = promote(rewriter, loop, accesses);
   return Outcome::Applied;

@@ -3,6 +3,7 @@
 // that trip.
 #include "passes/analysis/aliasing.h"
 #include "passes/nests/nest.h"
+#include "passes/transform/loop_ops.h"
 #include "passes/transform/promote.h"
 
 namespace weft {
@@ -157,18 +158,16 @@ class Privatizer {
       const Value next = (Index(Loop(loop).variable()) + Loop(loop).step()).materialize(rewriter_);
       isLast = rewriter_.make("arith.andi", {compare(rewriter_, "sge", next, Loop(loop).upper()), isLast});
     }
-    buildIf(
-        rewriter_, isLast.named("is_last"), [&] { return copyElements(own, extents, {}); }, [] { return Values(); });
+    guard(rewriter_, isLast.named("is_last"), [&] { copyElements(own, extents, {}); });
   }
 
-  Values copyElements(Value own, const Indices& extents, const Values& indices) {
+  void copyElements(Value own, const Indices& extents, const Values& indices) {
     if (indices.size() == extents.size()) {
       rewriter_.create("memref.store", Values{rewriter_.make("memref.load", Values{own} + indices), memory_} + indices);
     } else {
-      buildFor(rewriter_, {0, extents[indices.size()]}, "at", {},
-               [&](const Values& index, const Values&) { return copyElements(own, extents, indices + index); });
+      forEach(rewriter_, {0, extents[indices.size()]}, "at",
+              [&](Value index) { copyElements(own, extents, indices + Values{index}); });
     }
-    return {};
   }
 
   Value memory_;

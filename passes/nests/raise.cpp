@@ -4,6 +4,7 @@
 #include "ir/limits.h"
 #include "passes/analysis/aliasing.h"
 #include "passes/nests/nest.h"
+#include "passes/transform/loop_ops.h"
 
 namespace weft {
 namespace {
@@ -72,10 +73,8 @@ class Raiser {
     if (!allOf(inputs_ + outputs_, [&](const Operand& operand) { return fits(operand, trips); })) return false;
     Value runs = rewriter.constant(rewriter.type(DType::Bool), 1);
     for (const Index& each : trips)
-      runs =
-          rewriter.make("arith.andi", {compare(rewriter, "sgt", each.materialize(rewriter), rewriter.index(0)), runs});
-    buildIf(
-        rewriter, runs, [&] { return build(rewriter, trips); }, [] { return Values(); });
+      runs = rewriter.make("arith.andi", {compareIndices(rewriter, "sgt", each, 0), runs});
+    guard(rewriter, runs, [&] { build(rewriter, trips); });
     nest_.loops[0]->erase();
     return true;
   }
@@ -195,7 +194,7 @@ class Raiser {
     return copy;
   }
 
-  Values build(Builder& builder, const Indices& trips) const {
+  void build(Builder& builder, const Indices& trips) const {
     const auto viewOf = [&](const Operand& operand) {
       return extractSlice(builder, operand.array,
                           {operand.offsets, sizesOf(operand, trips), Indices(operand.offsets.size(), 1)});
@@ -209,7 +208,6 @@ class Raiser {
                           mapped(iota(count(trips)), [this](int64_t loop) { return isParallel(loop); }),
                           [&](const Values& elements) { return buildBody(builder, all, elements); });
     if (sums() && !mayRegroup()) op->setAttr(kOrdered, Attr::unit(builder.context()));
-    return {};
   }
 
   Values buildBody(Builder& builder, const std::vector<Operand>& all, const Values& elements) const {

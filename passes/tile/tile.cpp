@@ -7,6 +7,7 @@
 #include "passes/analysis/group.h"
 #include "passes/schedule/schedule.h"
 #include "passes/tile/passes.h"
+#include "passes/transform/loop_ops.h"
 #include "passes/transform/named_ops.h"
 
 namespace weft {
@@ -71,8 +72,7 @@ class Tiler {
     const Index extent = sizes_[loop];
     offsets_[loop] = first.named(loopName(loop) + "0");
     if (step.constant() && extent.constant() && extent.extent() <= step.extent()) return;
-    const bool dividesEvenly = step.constant() && isMultipleOf(extent, *step.constant());
-    sizes_[loop] = dividesEvenly ? step : minOf(rewriter_, {step, extent - first}, loopName(loop) + "_count");
+    sizes_[loop] = tileAt(rewriter_, {0, extent, step}, first, Tail::Shorten, loopName(loop) + "_count").length;
   }
 
   // The first tiles have one multiple more than the others, so that any that are dealt in turn add up alike.
@@ -272,7 +272,7 @@ class Tiler {
     const Range range{offsets_[loop], offsets_[loop] + sizes_[loop], size};
     const auto innerTile = [&](const Values& start, const Values& carried) {
       offsets_[loop] = start[0].named(loopName(loop) + (size == 1 ? "" : "1"));
-      sizes_[loop] = size == 1 ? 1 : minOf(rewriter_, {size, range.upper - start[0]}, "inner_count");
+      sizes_[loop] = tileAt(rewriter_, range, start[0], Tail::Shorten, "inner_count").length;
       return buildTile(carried);
     };
     return buildTiledLoop(rewriter_, {range}, outs, {root_.space.isParallel[loop]}, {"none"}, innerTile)

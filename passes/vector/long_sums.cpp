@@ -5,6 +5,7 @@
 #include "passes/analysis/body.h"
 #include "passes/analysis/extents.h"
 #include "passes/schedule/cost_model.h"
+#include "passes/transform/loop_ops.h"
 #include "passes/vector/passes.h"
 
 namespace weft {
@@ -93,21 +94,17 @@ class Blocker {
       return Values();
     };
     buildTiledLoop(rewriter_, {{0, numParts}}, {}, {true}, {kThreadName}, sumPart);
-    buildFor(rewriter_, {0, numParts}, "part", {}, [&](const Values& part, const Values&) {
-      addTo(totals, partAt(part[0]));
-      return Values();
-    });
+    forEach(rewriter_, {0, numParts}, "part", [&](Value part) { addTo(totals, partAt(part)); });
   }
 
   void buildBlocks(int loop, Value sums, Value totals) {
     if (loop == op_.numLoops()) return buildBlock(sums, totals);
     if (sizes_[loop] == 0) return buildBlocks(loop + 1, sums, totals);
     const Range range{firsts_[loop], extents_[loop], sizes_[loop]};
-    buildFor(rewriter_, range, "block", {}, [&](const Values& first, const Values&) {
-      block_.offsets[loop] = first[0];
-      block_.sizes[loop] = minOf(rewriter_, {sizes_[loop], extents_[loop] - first[0]}, "block_length");
+    forEach(rewriter_, range, "block", [&](Value first) {
+      block_.offsets[loop] = first;
+      block_.sizes[loop] = tileAt(rewriter_, range, first, Tail::Shorten, "block_length").length;
       buildBlocks(loop + 1, sums, totals);
-      return Values();
     });
   }
 

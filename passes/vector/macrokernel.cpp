@@ -3,6 +3,7 @@
 // memory have their panels outside the rows instead, so that they are read once.
 #include "ir/dialects/vector.h"
 #include "passes/analysis/contiguity.h"
+#include "passes/transform/loop_ops.h"
 #include "passes/vector/packing.h"
 #include "passes/vector/passes.h"
 
@@ -36,10 +37,7 @@ class RegisterTiler {
  private:
   void repeat(const Range& range, std::string_view name, FunctionRef<void(Value)> body) {
     ++depth_;
-    Op* loop = buildFor(rewriter_, range, name, {}, [&](const Values& variables, const Values&) {
-                 body(variables[0]);
-                 return Values();
-               }).op();
+    Op* loop = forEach(rewriter_, range, name, body);
     if (--depth_ == 0 && !first_) first_ = loop;
   }
 
@@ -54,8 +52,7 @@ class RegisterTiler {
   // `started` is positive in all blocks but the first.
   void forEachBlock(int position, const Index& started, FunctionRef<void()> body) {
     if (position == count(loops_.k)) {
-      if (nest_.isBlocked())
-        place_.resumes = compare(rewriter_, "sgt", started.materialize(rewriter_), rewriter_.index(0)).named("resumes");
+      if (nest_.isBlocked()) place_.resumes = compareIndices(rewriter_, "sgt", started, 0).named("resumes");
       return body();
     }
     const int64_t loop = loops_.k[position];
@@ -212,17 +209,14 @@ Outcome tileForRegisters(const Structured& op, Rewriter& rewriter) {
     return rewriter.skip(obstacle);
   }
   const RegisterNest nest = RegisterNest::of(rewriter, op, *loops, *schedule);
-  const auto build = [&](const RegisterNest& version) {
-    RegisterTiler(rewriter, version).run();
+  const auto build = [&](const RegisterNest& scheduled) {
+    RegisterTiler(rewriter, scheduled).run();
     return Values();
   };
   if (schedule->fewRows > 0 && !nest.epilogue && !nest.totalRows().constant()) {
-    const Value isFew =
-        compare(rewriter, "sle", nest.totalRows().materialize(rewriter), rewriter.index(schedule->fewRows))
-            .named("has_few_rows");
-    buildIf(
-        rewriter, isFew, [&] { return build(nest.withSchedule(streamedVersion(*schedule))); },
-        [&] { return build(nest); });
+    version(
+        rewriter, compareIndices(rewriter, "sle", nest.totalRows(), schedule->fewRows).named("has_few_rows"),
+        [&] { return build(nest.withSchedule(streamedVersion(*schedule))); }, [&] { return build(nest); });
   } else {
     build(nest);
   }

@@ -214,7 +214,7 @@ class Kernel {
         if (first > 0 && result.name() == inner->result().name()) result.named("");
         values.map(inner->result(), result);
       }
-      return widened(builder_, values(op.body().back()->operand(0)), lanes_);
+      return widened(builder_, values(op.yielded()), lanes_);
     });
   }
 

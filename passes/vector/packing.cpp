@@ -4,6 +4,7 @@
 #include "ir/dialects/vector.h"
 #include "ir/ranges.h"
 #include "passes/analysis/contiguity.h"
+#include "passes/transform/loop_ops.h"
 
 namespace weft {
 namespace {
@@ -34,13 +35,6 @@ class Packer {
   Value allocatePanel() { return scratch(stepsOfBlock() + Indices{nest_.width()}, nest_.streamed(), "panel"); }
 
  private:
-  void repeat(const Range& range, std::string_view name, FunctionRef<void(Value)> body) {
-    buildFor(builder_, range, name, {}, [&](const Values& variables, const Values&) {
-      body(variables[0]);
-      return Values();
-    });
-  }
-
   void forEachStep(FunctionRef<void(Indices point, const Indices& taken)> body) {
     Values none;
     weft::forEachStep(builder_, nest_, place_, none, [&](const Indices& point, const Indices& taken, const Values&) {
@@ -71,9 +65,9 @@ class Packer {
     const Index columns = nest_.totalColumns();
     const Index numWhole = columns.floorDiv(width);
     if (numWhole != 0 && mostOf(columns) >= width)
-      repeat({0, numWhole}, "panel", [&](Value panel) { body(panel, width); });
+      forEach(builder_, {0, numWhole}, "panel", [&](Value panel) { body(panel, width); });
     if (isMultipleOf(columns, width)) return;
-    repeat({numWhole, columns.ceilDiv(width)}, "panel", [&](Value variable) {
+    forEach(builder_, {numWhole, columns.ceilDiv(width)}, "panel", [&](Value variable) {
       const Index panel = columns.constant() ? numWhole : variable;
       body(panel, columns - panel * width);
     });
@@ -102,14 +96,12 @@ class Packer {
       const auto firstColumns = [&](const Index& number) {
         return extractSlice(builder_, panels, {{panel, 0, 0}, {1, steps, number}, {1, 1, 1}}, Ints{1, 2});
       };
-      const auto clear = [&] {
-        buildNamed(builder_, "linalg.fill", {builder_.constant(panels.type().element(), 0)},
-                   firstColumns(nest_.width()));
-        return Values();
-      };
-      if (numColumns != nest_.width())
-        buildIf(builder_, compare(builder_, "slt", numColumns.materialize(builder_), builder_.index(nest_.width())),
-                clear, [] { return Values(); });
+      if (numColumns != nest_.width()) {
+        guard(builder_, compareIndices(builder_, "slt", numColumns, nest_.width()), [&] {
+          buildNamed(builder_, "linalg.fill", {builder_.constant(panels.type().element(), 0)},
+                     firstColumns(nest_.width()));
+        });
+      }
       Indices point = place_.point;
       point[loops_.column()] = panel * nest_.width();
       Slice part = Slice::whole(Indices(map.numResults(), 1));
@@ -123,7 +115,7 @@ class Packer {
     // Open columns need the copy for any number of them anyway.
     const Index columns = nest_.totalColumns();
     if (columns.constant() || isMultipleOf(columns, nest_.width())) return forEachPanelToPack(pack);
-    repeat({0, columns.ceilDiv(nest_.width())}, "panel", [&](Value panel) {
+    forEach(builder_, {0, columns.ceilDiv(nest_.width())}, "panel", [&](Value panel) {
       pack(panel, minOf(builder_, {nest_.width(), columns - Index(panel) * nest_.width()}, "num_columns"));
     });
   }
@@ -131,9 +123,9 @@ class Packer {
   void packElements(int input, Value panels) {
     const int64_t width = nest_.width();
     const Index columns = nest_.totalColumns();
-    repeat({0, columns.ceilDiv(width)}, "panel", [&](Value panel) {
+    forEach(builder_, {0, columns.ceilDiv(width)}, "panel", [&](Value panel) {
       forEachStep([&](Indices point, const Indices& taken) {
-        repeat({0, width}, "lane", [&](Value lane) {
+        forEach(builder_, {0, width}, "lane", [&](Value lane) {
           const Index wanted = Index(panel) * width + lane;
           point[loops_.column()] =
               isMultipleOf(columns, width) ? wanted : minOf(builder_, {wanted, columns - 1}, "column");

@@ -4,6 +4,7 @@
 #include "passes/analysis/aliasing.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/schedule/cost_model.h"
+#include "passes/transform/loop_ops.h"
 #include "passes/vector/passes.h"
 
 namespace weft {
@@ -56,7 +57,7 @@ class ScanBuilder {
 
   void buildRow(const Values& row) {
     const Values total = Values{op_.outputs()[1]} + row;
-    const Index whole = named(builder_, extents_.back().floorDiv(lanes_) * lanes_, "whole");
+    const Index whole = endOfWholeTiles(builder_, {0, extents_.back(), lanes_}, "whole");
     const Value start = broadcast(builder_, builder_.make("memref.load", total), lanes_);
     const Loop vectors =
         buildFor(builder_, {0, whole, lanes_}, "at", {start}, [&](const Values& at, const Values& before) {

@@ -6,6 +6,7 @@
 #include "passes/cleanup/canonicalize.h"
 #include "passes/schedule/schedule.h"
 #include "passes/transform/input_editor.h"
+#include "passes/transform/loop_ops.h"
 #include "passes/vector/passes.h"
 
 namespace weft {
@@ -35,9 +36,7 @@ class Splitter {
                     .named("num_inside");
     }
     forEachIndex(0, axis_, [&] {
-      buildIf(
-          rewriter_, compare(rewriter_, "sgt", length_.materialize(rewriter_), rewriter_.index(0)),
-          [&] { return buildInterior(); }, [] { return Values(); });
+      guard(rewriter_, compareIndices(rewriter_, "sgt", length_, 0), [&] { buildInterior(); });
       buildBorder();
     });
     Op* outermost = built_->parentOp()->parent() == op_.op()->parent() ? built_ : built_->parentOp()->parentOp();
@@ -68,7 +67,7 @@ class Splitter {
   Value evaluateBorder() {
     Values guards = interior_.tests;
     std::erase_if(guards, [&](Value test) { return op_.op()->defines(test); });
-    const Op* choice = op_.body().back()->operand(0).definedBy("arith.select");
+    const Op* choice = op_.yieldedBy("arith.select");
     const bool isPad =
         choice && !op_.op()->defines(choice->operand(2)) && guards.size() <= 1 && interior_.testsClamps() &&
         allOf(interior_.tests, [&](Value test) { return contains(guards + conjunctsOf(choice->operand(0)), test); });
@@ -102,10 +101,10 @@ class Splitter {
         rewriter_.clone(inner, values);
       }
     }
-    return values(op_.body().back()->operand(0));
+    return values(op_.yielded());
   }
 
-  Values buildInterior() {
+  void buildInterior() {
     Slice slice = Slice::whole(extents_);
     for (int axis = 0; axis <= axis_; ++axis) {
       slice.offsets[axis] = axis == axis_ ? first_ : point_[loops_[axis]];
@@ -120,21 +119,18 @@ class Splitter {
                               point[loops_[axis_ + loop]] = slice.offsets[axis_ + loop] + loopIndex(rewriter_, loop);
                             return Values{evaluate(point, true)};
                           });
-    return {};
   }
 
   void buildBorder() {
-    buildFor(rewriter_, {0, extents_[axis_] - length_}, "edge", {}, [&](const Values& edge, const Values&) {
-      const Value isBefore = compare(rewriter_, "slt", edge[0], first_.materialize(rewriter_));
-      point_[loops_[axis_]] =
-          rewriter_.make("arith.select", {isBefore, edge[0], (length_ + edge[0]).materialize(rewriter_)})
-              .named(loopName(axis_));
+    forEach(rewriter_, {0, extents_[axis_] - length_}, "edge", [&](Value edge) {
+      const Value isBefore = compare(rewriter_, "slt", edge, first_.materialize(rewriter_));
+      point_[loops_[axis_]] = rewriter_.make("arith.select", {isBefore, edge, (length_ + edge).materialize(rewriter_)})
+                                  .named(loopName(axis_));
       forEachIndex(axis_ + 1, count(extents_), [&] {
         const Value element = evaluateBorder();
         rewriter_.create("memref.store",
                          Values{element, op_.output()} + materialize(rewriter_, Index::apply(op_.outputMap(), point_)));
       });
-      return Values();
     });
   }
 
@@ -183,7 +179,7 @@ Outcome hoistFixedOps(const Structured& op, Rewriter& rewriter) {
 
 // A row that is all padding, or none, is a fill or a copy. Host compilers do not see that by themselves.
 Outcome unswitch(const Structured& op, Rewriter& rewriter, const std::unordered_set<const Op*>& interiors) {
-  const Op* choice = op.body().back()->operand(0).definedBy("arith.select");
+  const Op* choice = op.yieldedBy("arith.select");
   if (!interiors.contains(op.op()) || !choice || !op.op()->defines(choice->result()) ||
       op.op()->defines(choice->operand(0)))
     return Outcome::Skipped;

@@ -7,6 +7,7 @@
 #include "passes/analysis/contiguity.h"
 #include "passes/analysis/contraction.h"
 #include "passes/schedule/cost_model.h"
+#include "passes/transform/loop_ops.h"
 #include "passes/transform/operand_maps.h"
 #include "passes/vector/passes.h"
 
@@ -72,12 +73,10 @@ class Transposer {
 
  private:
   Op* repeat(const Range& range, std::string_view name, FunctionRef<void(Index)> body) {
-    const auto trip = [&](const Values& variable, const Values&) {
-      if (!outermost_) outermost_ = variable[0].region()->parentOp();
-      body(variable[0]);
-      return Values();
-    };
-    return buildFor(rewriter_, range, name, {}, trip).op();
+    return forEach(rewriter_, range, name, [&](Value variable) {
+      if (!outermost_) outermost_ = variable.region()->parentOp();
+      body(variable);
+    });
   }
 
   // Once such loops are unrolled, the host compiler keeps the block in registers.
@@ -95,13 +94,10 @@ class Transposer {
     });
   }
 
-  // The last block moves back to end with the loop.
   void forEachBlock(int loop, FunctionRef<void()> body) {
-    const Index extent = nest_.extents[loop];
-    repeat({0, extent, lanes_}, loopName(loop), [&](const Index& first) {
-      point_[loop] = isMultipleOf(extent, lanes_)
-                         ? first
-                         : minOf(rewriter_, {first, extent - lanes_}, loop == crossing_.row ? "top" : "left");
+    const Range blocks{0, nest_.extents[loop], lanes_};
+    repeat(blocks, loopName(loop), [&](const Index& first) {
+      point_[loop] = tileAt(rewriter_, blocks, first, Tail::ShiftBack, loop == crossing_.row ? "top" : "left").first;
       body();
     });
   }
@@ -152,7 +148,7 @@ class Transposer {
   void buildStrip() {
     const int output = op_.numInputs();
     const Index columns = nest_.extents[crossing_.column];
-    const bool isCopy = op_.body().back()->operand(0) == op_.body().argument(crossing_.input);
+    const bool isCopy = op_.yielded() == op_.body().argument(crossing_.input);
     const Value strip = isCopy ? Value() : scratch({lanes_, capacityFor(columns)}, "strip");
     forEachBlock(crossing_.column, [&] {
       const Value block = turnBlock();
@@ -226,11 +222,7 @@ Outcome vectorizeTranspose(const Structured& op, Rewriter& rewriter, const Targe
     Mapping same;
     return rewriter.clone(op.op(), same)->results();
   };
-  if (side.constant().value_or(0) >= lanes) {
-    inBlocks();
-  } else {
-    buildIf(rewriter, compare(rewriter, "sge", side.materialize(rewriter), rewriter.index(lanes)), inBlocks, asItIs);
-  }
+  version(rewriter, compareIndices(rewriter, "sge", side, lanes), inBlocks, asItIs);
   return rewriter.erase(op.op());
 }
 
