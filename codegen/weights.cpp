@@ -45,7 +45,7 @@ std::string Weights::takenFrom(std::string_view path) const {
   return code + "    \".popsection\");\n";
 }
 
-std::string Weights::spelledOut() const {
+std::string Weights::inlined() const {
   if (empty()) return "";
   std::string code = str("\n// The large constants, as little-endian words of 16 bytes.\n{}", kLabelMacro);
   for (const Part& part : parts_) {

@@ -18,7 +18,7 @@ class Weights {
   /// The lines that take in that file under this path.
   std::string takenFrom(std::string_view path) const;
   /// The lines that need no file.
-  std::string spelledOut() const;
+  std::string inlined() const;
 
  private:
   struct Part {

@@ -41,7 +41,7 @@ struct ScalarOp {
   Domain domain;
   Number (*evaluate)(Operands);
   /// The C++ expression. `$0` is an operand and `$u0` the same as unsigned; `$T` is the result's type, `$A` that of
-  /// the first operand and `$U` its unsigned twin; `$f` is "f" for f32.
+  /// the first operand and `$U` its unsigned form; `$f` is "f" for f32.
   std::string cpp;
   /// The expression for vectors; `=` if it is the same. Without one, `cpp` is applied to each lane.
   std::string vectorCpp = {};

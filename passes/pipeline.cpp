@@ -31,7 +31,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"import-daphne", "Turns DAPHNE's elementwise ops into array ops", importDaphne},
     {"refuse-unknown-ops", "Names all the ops that weft lacks in one error", refuseUnknownOps},
 
-    {"lower-shorthand", "Spells out ops such as tensor.pad, scf.while and scf.forall",
+    {"lower-shorthand", "Expands ops such as tensor.pad, scf.while and scf.forall",
      [](Op* module, const PassOptions&) { lowerShorthand(module, ""); }},
     {"inline", "Inlines calls that are not recursive", inlineCalls},
     {"lower-affine", "Turns affine ops into scf, memref and arith ops", lowerAffine, "keep-arithmetic"},
@@ -95,7 +95,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"plan-memory", "Places temporaries on the stack or in one arena", planMemory},
 
     {"outline", "Gives each loop nest of a large program a function, and equal ones the same", outline, "threads"},
-    {"legalize", "Spells out what a host compiler would otherwise get wrong", legalize},
+    {"legalize", "Works around the miscompilations of host compilers", legalize},
 
     {"canonicalize", "Folds, simplifies and removes dead ops", canonicalize},
     {"cse", "Merges equal ops", eliminateCommonSubexpressions},

@@ -188,7 +188,7 @@ Source emit(std::string text, const Options& options) {
   Compilation compilation(options, std::move(text));
   compilation.lower(false);
   GeneratedCode code = compilation.generate();
-  if (options.weightsFile.empty()) return {code.source + code.weights.spelledOut(), std::move(code.header)};
+  if (options.weightsFile.empty()) return {code.source + code.weights.inlined(), std::move(code.header)};
   return {code.source + code.weights.takenFrom(options.weightsFile), std::move(code.header), code.weights.bytes()};
 }
 

@@ -224,7 +224,7 @@ const Parameters& Kernel::parameters() const { return state_->signature.paramete
 const Parameters& Kernel::results() const { return state_->signature.results; }
 const std::string& Kernel::source() const {
   std::call_once(state_->hasWholeSource,
-                 [&] { state_->wholeSource = state_->code.source + state_->code.weights.spelledOut(); });
+                 [&] { state_->wholeSource = state_->code.source + state_->code.weights.inlined(); });
   return state_->wholeSource;
 }
 const std::string& Kernel::header() const { return state_->code.header; }

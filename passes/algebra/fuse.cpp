@@ -232,7 +232,7 @@ Outcome unrollShortSum(const Structured& sum, Rewriter& rewriter) {
 }
 
 // Whether the gather reads each element about once, as that of a pad does.
-bool keepsPace(const Op* gather) {
+bool hasUnitStride(const Op* gather) {
   const auto user =
       Structured::match(gather->parentOp()->has(kBranches) ? gather->parentOp()->parentOp() : gather->parentOp());
   if (!user) return false;
@@ -249,7 +249,7 @@ Outcome computeGathered(Op* op, Rewriter& rewriter) {
   if (!producer || !canMove(*producer)) return rewriter.skip("its array is not computed element by element");
   const bool isCheap =
       workOf(producer->body()) <= kCheapWork && array.allUses([](const Use& use) { return isScalarLoad(use.user()); });
-  if (!isFree(*producer) && (isEpilogue(*producer) || !(isCheap || (array.hasOneUse() && keepsPace(op)))))
+  if (!isFree(*producer) && (isEpilogue(*producer) || !(isCheap || (array.hasOneUse() && hasUnitStride(op)))))
     return rewriter.skip("its array is better stored");
   const Value element = computeElement(rewriter, *producer, Access(op).indices());
   if (!isFree(*producer) && element.region() == op->parent() && !element.isNamed()) element.namedAfter(array);

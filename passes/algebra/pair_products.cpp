@@ -30,7 +30,7 @@ int ownAxis(const AffineMap& map, int64_t loop) {
 Value joinParts(Rewriter& rewriter, Value array, int axis, int numParts, Type type, FunctionRef<Value(Values)> join) {
   Indices extents = extentsOf(rewriter, array);
   const Index length = extents[axis] = extents[axis].floorDiv(numParts);
-  // What reads an earlier sum off its bits could no longer join once it is gathered from.
+  // The op below gathers from the array, and fusion does not pass through a gather, so its producers are fused first.
   if (const auto last = Structured::match(array.definingOp()); last && last->isGeneric() && canMove(*last))
     rewriter.excursion([&] { fuseProducers(*last, rewriter); });
   const auto producer = Structured::match(array.hasOneUse() ? array.definingOp() : nullptr);
@@ -182,7 +182,8 @@ Outcome pairTerms(const Structured& given, Rewriter& rewriter) {
 void pairProducts(Op* module, const PassOptions& /*options*/) {
   if (applyOnce(module, {structuredPattern("pair-terms", pairTerms)}) == 0) return;
   applyGreedily(module, {});
-  // What reads a sum off its bits joins the next op. The products themselves keep their packed operands.
+  // The conversion of a float sum back to an integer fuses into the next op. The products themselves keep their packed
+  // operands.
   const auto fuse = [](const Structured& op, Rewriter& rewriter) {
     return op.isElementwise() ? fuseProducers(op, rewriter) : Outcome::Skipped;
   };

@@ -22,7 +22,7 @@ const Op* productOfSum(const Structured& op) {
   return term.hasOneUse() && op.op()->defines(term) ? term.definedBy("arith.mulf") : nullptr;
 }
 
-Ints spelledOutLoops(const Structured& op) {
+Ints unrolledLoops(const Structured& op) {
   if (!op.op()->attr(kUnrollAndJam) || !op.isElementwise() || !op.isPure()) return {};
   const Shape extents = op.staticExtents();
   Ints loops;

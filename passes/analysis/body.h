@@ -12,7 +12,7 @@ const Op* productOfSum(const Structured& op);
 /// Whether a few views and elementwise ops make the array from constants.
 bool dependsOnConstantsAlone(Value array, int reach = 12);
 /// The last loops of an elementwise op, where they have as many trips together as `weft.unroll_and_jam` says.
-Ints spelledOutLoops(const Structured& op);
+Ints unrolledLoops(const Structured& op);
 /// The ops within the body that load from an array at computed indices.
 std::vector<Op*> gathersOf(const Structured& op);
 

@@ -69,12 +69,12 @@ bool tighten(std::vector<AffineExpr>& rows) {
     if (given.terms().empty() && given.constant() < 0) return false;
     if (given.terms().empty() || !cannotOverflow(given)) continue;
     const AffineExpr row = dividedBy(given, divisorOf(given));
-    const auto twin =
+    const auto parallel =
         std::ranges::find_if(kept, [&](const AffineExpr& other) { return (other - row).asConstant().has_value(); });
-    if (twin == kept.end()) {
+    if (parallel == kept.end()) {
       kept.push_back(row);
-    } else if (row.constant() < twin->constant()) {
-      *twin = row;
+    } else if (row.constant() < parallel->constant()) {
+      *parallel = row;
     }
   }
   rows = std::move(kept);

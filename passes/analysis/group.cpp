@@ -17,7 +17,7 @@ namespace {
 // More would make one loop nest that the host compiler is slow on, and deciding quadratic.
 constexpr size_t kLargestGroup = 64;
 
-using Followers = std::vector<Follower>;
+using TileRanges = std::vector<TileRange>;
 using Members = std::map<const Op*, Member>;
 
 // A sum such as `2 * i + k floordiv 3` never moves back, so a tile of the loops reads from one offset on.
@@ -47,18 +47,18 @@ LoopSpace spaceOf(const Structured& op) {
       }
     }
   }
-  for (int64_t loop : spelledOutLoops(op)) space.periods[loop] = 0;
+  for (int64_t loop : unrolledLoops(op)) space.periods[loop] = 0;
   return space;
 }
 
 // Nothing where the index mixes tiled loops, or reaches further than can be told.
-std::optional<Follower> followerOf(const Member& user, const AffineExpr& index) {
-  Ints tiled = iota(count(user.follows));
+std::optional<TileRange> tileRangeOf(const Member& user, const AffineExpr& index) {
+  Ints tiled = iota(count(user.ranges));
   std::erase_if(tiled,
-                [&](int64_t loop) { return user.follows[loop].loop < 0 || !index.usesDim(static_cast<int>(loop)); });
-  if (tiled.empty()) return Follower();
+                [&](int64_t loop) { return user.ranges[loop].loop < 0 || !index.usesDim(static_cast<int>(loop)); });
+  if (tiled.empty()) return TileRange();
   if (tiled.size() > 1 || !movesEvenly(index, static_cast<int>(tiled[0]))) return std::nullopt;
-  Ints last(user.follows.size(), 0);
+  Ints last(user.ranges.size(), 0);
   for (int loop = 0; loop < count(last); ++loop) {
     if (loop == tiled[0] || !index.usesDim(loop)) continue;
     if (user.space.extents[loop] < 1 || user.space.extents[loop] > limits::kAnalysedStride) return std::nullopt;
@@ -68,49 +68,49 @@ std::optional<Follower> followerOf(const Member& user, const AffineExpr& index) 
   last[tiled[0]] = 1;
   const int64_t slope = index.evaluate(last.data(), nullptr) - reach;
   if (std::min(reach, slope) < 0 || std::max(reach, slope) > limits::kAnalysedStride) return std::nullopt;
-  Follower follower = user.follows[tiled[0]];
-  follower.scale *= slope;
-  follower.halo = follower.halo * slope + reach;
-  return std::max(follower.scale, follower.halo) <= limits::kAnalysedStride ? std::optional(follower) : std::nullopt;
+  TileRange range = user.ranges[tiled[0]];
+  range.scale *= slope;
+  range.halo = range.halo * slope + reach;
+  return std::max(range.scale, range.halo) <= limits::kAnalysedStride ? std::optional(range) : std::nullopt;
 }
 
-std::optional<Follower> followerOf(const Member& user, const Op* gather, Value index) {
+std::optional<TileRange> tileRangeOf(const Member& user, const Op* gather, Value index) {
   const Evolution evolution((Structured(user.op)));
   const LoopSet loops = evolution.loopsOf(index);
-  if (!anyOf(iota(count(loops)), [&](int64_t loop) { return loops[loop] && user.follows[loop].loop >= 0; }))
-    return Follower();
+  if (!anyOf(iota(count(loops)), [&](int64_t loop) { return loops[loop] && user.ranges[loop].loop >= 0; }))
+    return TileRange();
   const int loop = evolution.unitStrideLoop(index);
   if (loop < 0) return std::nullopt;
-  Follower follower = user.follows[loop];
-  if (indexedLoop(index.definingOp()) < 0) follower.gather = gather;
-  return follower;
+  TileRange range = user.ranges[loop];
+  if (indexedLoop(index.definingOp()) < 0) range.gather = gather;
+  return range;
 }
 
 // For each axis of the used array.
-std::optional<Followers> followersOf(const Use& use, const Members& members) {
+std::optional<TileRanges> tileRangesOf(const Use& use, const Members& members) {
   const Op* user = use.user();
   while (user && !members.contains(user)) user = isScalarLoad(use.user()) ? user->parentOp() : nullptr;
   if (!user) return std::nullopt;
   const Member& member = members.at(user);
-  Followers axes;
+  TileRanges axes;
   for (int axis = 0; axis < use.value().type().rank(); ++axis) {
-    const auto follower = user == use.user() ? followerOf(member, member.space.maps[use.position()].results[axis])
-                                             : followerOf(member, use.user(), Access(use.user()).indexOperands()[axis]);
-    if (!follower) return std::nullopt;
-    axes.push_back(*follower);
+    const auto range = user == use.user() ? tileRangeOf(member, member.space.maps[use.position()].results[axis])
+                                          : tileRangeOf(member, use.user(), Access(use.user()).indexOperands()[axis]);
+    if (!range) return std::nullopt;
+    axes.push_back(*range);
   }
   return axes;
 }
 
 // All uses must start their ranges at one place, and the longest counts.
-std::optional<Followers> jointFollowers(Value array, const Members& members) {
-  std::optional<Followers> joint;
-  const auto widens = [](Follower& known, const Follower& next) {
+std::optional<TileRanges> jointTileRanges(Value array, const Members& members) {
+  std::optional<TileRanges> joint;
+  const auto widens = [](TileRange& known, const TileRange& next) {
     known.halo = std::max(known.halo, next.halo);
     return known.loop == next.loop && known.scale == next.scale && known.gather == next.gather;
   };
   const bool agree = array.allUses([&](const Use& use) {
-    const auto axes = followersOf(use, members);
+    const auto axes = tileRangesOf(use, members);
     if (!joint) joint = axes;
     return axes && allOf(iota(count(*axes)), [&](int64_t axis) { return widens((*joint)[axis], (*axes)[axis]); });
   });
@@ -118,18 +118,18 @@ std::optional<Followers> jointFollowers(Value array, const Members& members) {
 }
 
 std::optional<Member> join(Op* op, const Members& members, const Ints& tiledLoops) {
-  const auto axes = jointFollowers(op->result(), members);
+  const auto axes = jointTileRanges(op->result(), members);
   const auto space = axes ? LoopSpace::of(op) : std::nullopt;
   if (!space || (op->has(kStructured) && !Structured(op).isPure())) return std::nullopt;
-  Member member{op, *space, Followers(space->extents.size())};
+  Member member{op, *space, TileRanges(space->extents.size())};
   const Ints independent = space->independentLoops();
-  const Ints followed = mapped(*axes, [](const Follower& follower) { return follower.loop; });
+  const Ints followed = mapped(*axes, [](const TileRange& range) { return range.loop; });
   for (int64_t tiled : tiledLoops) {
     if (std::ranges::count(followed, tiled) != 1) return std::nullopt;
-    const Follower& follower = (*axes)[indexOf(followed, tiled)];
+    const TileRange& range = (*axes)[indexOf(followed, tiled)];
     const int loop = space->resultMap.results[indexOf(followed, tiled)].asDim();
-    if (!contains(independent, loop) || (space->periods[loop] > 1 && follower.gather)) return std::nullopt;
-    member.follows[loop] = follower;
+    if (!contains(independent, loop) || (space->periods[loop] > 1 && range.gather)) return std::nullopt;
+    member.ranges[loop] = range;
   }
   return member;
 }
@@ -197,7 +197,7 @@ Group collectGroup(Op* root, const Ints& tiledLoops, FunctionRef<bool(const Memb
   };
   const LoopSpace space = LoopSpace::of(root).value();
   add({root, space, mapped(iota(count(space.extents)), [&](int64_t loop) {
-         return Follower{contains(tiledLoops, loop) ? loop : -1};
+         return TileRange{contains(tiledLoops, loop) ? loop : -1};
        })});
   while (!candidates.empty() && group.size() < kLargestGroup) {
     Op* op = candidates.extract(candidates.begin()).value();
@@ -211,8 +211,8 @@ Group collectGroup(Op* root, const Ints& tiledLoops, FunctionRef<bool(const Memb
 int64_t periodOf(const Group& group, int64_t loop) {
   int64_t period = 1;
   for (const Member& member : group) {
-    for (int own = 0; own < count(member.follows); ++own) {
-      if (member.follows[own].loop == loop) period = std::lcm(period, member.space.periods[own]);
+    for (int own = 0; own < count(member.ranges); ++own) {
+      if (member.ranges[own].loop == loop) period = std::lcm(period, member.space.periods[own]);
     }
   }
   return period;

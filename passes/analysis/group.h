@@ -26,8 +26,8 @@ struct LoopSpace {
   Ints independentLoops() const;
 };
 
-/// How a loop of a member moves with the root's tiles.
-struct Follower {
+/// The trips of a member's loop that one tile of the root needs.
+struct TileRange {
   /// The tiled loop of the root, or -1 where the member's loop stays whole.
   int64_t loop = -1;
   /// A tile of n trips needs at most `scale * (n - 1) + 1 + halo`.
@@ -43,7 +43,7 @@ struct Follower {
 struct Member {
   Op* op;
   LoopSpace space;
-  std::vector<Follower> follows;
+  std::vector<TileRange> ranges;
 };
 
 /// In program order, so the root is last.

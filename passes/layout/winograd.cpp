@@ -33,7 +33,7 @@ constexpr double kMostGrowth = 512;
 // A word with two signed halves, `low` and `high`, is `low + 65536 * high` once this bit is flipped and taken away.
 constexpr int64_t kSignOfLowHalf = 1 << 15;
 
-// The loops of the new ops. `p` and `q` run over the points of a patch or over its results, and are spelled out.
+// The loops of the new ops. `p` and `q` run over the points of a patch or over its results, and are unrolled.
 enum Loops : uint8_t { kN, kY, kX, kChannel, kP, kQ, kNumLoops };
 // The axes of the points. With `q` near the end, the 16 of a patch do not crowd one set of the L1 cache.
 constexpr std::array<int64_t, kNumLoops> kAxesOfPoints = {kP, kN, kY, kX, kQ, kChannel};
@@ -130,7 +130,7 @@ class Winograd {
     return mapped(axesOfPoints(), [&](int64_t loop) { return loops[loop]; });
   }
 
-  // One value for each trip, and the last for all further ones. The choice folds once the loop is spelled out.
+  // One value for each trip, and the last for all further ones. The choice folds once the loop is unrolled.
   Value choose(int loop, const Values& values) {
     Value chosen = values.back();
     for (int trip = count(values) - 2; trip >= 0; --trip) {
@@ -154,7 +154,7 @@ class Winograd {
     return asFactor(transformSquare(square, length, lastLoop, transform));
   }
 
-  // An elementwise op whose last two loops are spelled out.
+  // An elementwise op whose last two loops are unrolled.
   Value buildSquares(const Values& inputs, const Indices& extents, const AffineMaps& maps,
                      FunctionRef<Value(const Values&)> element) {
     const auto body = [&](const Values& elements) { return Values{element(elements)}; };

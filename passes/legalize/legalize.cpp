@@ -1,4 +1,4 @@
-// The last pass. It spells out what a host compiler would otherwise get wrong, so that the emitter only has to print.
+// The last pass. It works around the miscompilations of host compilers, so that the emitter only has to print.
 #include "passes/analysis/dependence.h"
 #include "passes/legalize/passes.h"
 

@@ -155,12 +155,12 @@ class Outliner {
     describeArguments(callee, arguments);
 
     std::vector<Function>& alike = functions_[hashOfForm(callee.op())];
-    const auto twin = std::ranges::find_if(alike, [&](Function known) {
+    const auto equal = std::ranges::find_if(alike, [&](Function known) {
       return haveSameForm(known.op(), callee.op(), [](Value, Value) { return false; });
     });
-    if (twin != alike.end()) {
+    if (equal != alike.end()) {
       callee.op()->erase();
-      callee = *twin;
+      callee = *equal;
     } else {
       callee.op()->setAttr("sym_name", builder.stringAttr(names_.claim(caller.op()->parentOp(), nameFor(callee))));
       alike.push_back(callee);

@@ -38,12 +38,12 @@ Outcome mergeShortRows(const Structured& op, Rewriter& rewriter) {
   std::erase_if(loops, [&](int64_t loop) { return extents[loop] == 1; });
   OperandMaps nest{op.op()->operands(), op.maps(), {}};
   Ints kept = loops;
-  // The row lies in front of a last axis that is spelled out, and its end is then dear at any length.
-  const int numSpelledOut = count(spelledOutLoops(op));
-  const int row = count(loops) - 1 - numSpelledOut;
+  // The row lies in front of a last axis that is unrolled, and its end is then costly at any length.
+  const int numUnrolled = count(unrolledLoops(op));
+  const int row = count(loops) - 1 - numUnrolled;
   // The host compiler turns a plain copy into memcpy, which gains by any length.
   const bool isCopy = op.numInputs() == 1 && op.body().back()->operands() == Values{op.body().argument(0)};
-  for (int at = row - 1; at >= 0 && (numSpelledOut > 0 || isCopy || extents[loops[row]] < kShortRow); --at) {
+  for (int at = row - 1; at >= 0 && (numUnrolled > 0 || isCopy || extents[loops[row]] < kShortRow); --at) {
     const auto [outer, inner] = std::pair<int, int>(loops[at], loops[row]);
     const auto givesExtent = [&, outer = outer](const AffineMap& map) { return contains(map.dims(), outer); };
     if (op.isParallel()[outer] != op.isParallel()[inner] || !anyOf(nest.maps, givesExtent) ||

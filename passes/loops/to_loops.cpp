@@ -47,9 +47,9 @@ class LoopBuilder {
     fill_ = reduces_ ? fillBefore(op_) : nullptr;
     if (reduces_ && op_.op()->attr(kUnrollAndJam))
       jammed_ = std::clamp<int64_t>(op_.op()->intAttr(kUnrollAndJam), 1, kMostUnrolledTrips);
-    // Short last loops are spelled out, which leaves the one in front of them to the vectors.
-    if (style_ == Style::Scheduled) spelledOut_ = spelledOutLoops(op_);
-    std::erase_if(order_, [&](int64_t loop) { return contains(spelledOut_, loop); });
+    // Short last loops are unrolled, which leaves the one in front of them to the vectors.
+    if (style_ == Style::Scheduled) unrolled_ = unrolledLoops(op_);
+    std::erase_if(order_, [&](int64_t loop) { return contains(unrolled_, loop); });
     build(0);
     if (outermost_) outermost_->setAttr(kNote, note());
     if (fill_) rewriter_.erase(fill_);
@@ -175,10 +175,10 @@ class LoopBuilder {
 
   void buildBody() {
     std::vector<Values> stores;
-    const int64_t numPoints = product(mapped(spelledOut_, [&](int64_t loop) { return extents_[loop].extent(); }));
+    const int64_t numPoints = product(mapped(unrolled_, [&](int64_t loop) { return extents_[loop].extent(); }));
     for (int64_t number = 0; number < numPoints; ++number) {
       int64_t stride = numPoints;
-      for (int64_t loop : spelledOut_) {
+      for (int64_t loop : unrolled_) {
         stride /= extents_[loop].extent();
         point_[loop] = number / stride % extents_[loop].extent();
       }
@@ -221,7 +221,7 @@ class LoopBuilder {
   Ints order_;
   bool reduces_ = false;
   int64_t jammed_ = 1;
-  Ints spelledOut_;
+  Ints unrolled_;
   Op* fill_ = nullptr;
   Op* outermost_ = nullptr;
 };

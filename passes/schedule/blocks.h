@@ -1,4 +1,4 @@
-// The tiles of a large contraction: blocks of its columns that stay in cache, for many rows at a time.
+// Cache blocking for a large contraction: tiles of MC rows and NC columns, whose KC x NC block stays in L2.
 #pragma once
 
 #include "passes/schedule/registers.h"

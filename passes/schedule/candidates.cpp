@@ -94,12 +94,12 @@ class Lister {
   }
 
   static bool isExact(const Member& member) {
-    return allOf(member.follows, [](const Follower& follower) { return follower.isExact(); });
+    return allOf(member.ranges, [](const TileRange& range) { return range.isExact(); });
   }
 
   static bool isCheap(const Member& member) {
     int64_t terms = 1;
-    for (int loop = 0; loop < count(member.follows) && terms <= kLongLoop; ++loop) {
+    for (int loop = 0; loop < count(member.ranges) && terms <= kLongLoop; ++loop) {
       const int64_t extent = member.space.typical[loop];
       if (!member.space.isParallel[loop]) terms *= extent == dynamic || extent > kLongLoop ? kLongLoop + 1 : extent;
     }
@@ -112,7 +112,7 @@ class Lister {
     const auto mayJoin = [&](const Member& member) {
       if (contains(refused, member.op) || isSettled(member.op) || (member.op != blocked && needsOwnTiles(member.op)))
         return false;
-      return isExact(member) || (takesHalos && isCheap(member) && !finishesDearSum(member.op));
+      return isExact(member) || (takesHalos && isCheap(member) && !isEpilogueOfLongSum(member.op));
     };
     while (true) {
       Group group = collectGroup(root_, tiled, mayJoin);
@@ -121,11 +121,11 @@ class Lister {
   }
 
   // An epilogue stays with its contraction.
-  static bool finishesDearSum(Op* op) {
+  static bool isEpilogueOfLongSum(Op* op) {
     const auto structured = Structured::match(op);
     Op* producer = structured ? structured->output().definingOp() : nullptr;
     const auto space = producer && producer->has(kStructured) ? LoopSpace::of(producer) : std::nullopt;
-    return space && !isCheap({producer, *space, std::vector<Follower>(space->typical.size())});
+    return space && !isCheap({producer, *space, std::vector<TileRange>(space->typical.size())});
   }
 
   // A large contraction at the root, or behind its epilogue, decides the tiles. Returns whether it is a product of
@@ -136,14 +136,14 @@ class Lister {
     const auto member = std::find_if(all.rbegin(), all.rend(), [&](const Member& one) { return isBlocked(one.op); });
     if (member == all.rend()) return false;
     const Contraction loops = contractionForRegisters(member->op).value();
-    if (member->follows[loops.column()].loop < 0) return false;
+    if (member->ranges[loops.column()].loop < 0) return false;
     const TileSchedule blocks = chooseBlocks(target_, Structured(member->op), loops);
     Candidate candidate{untiled(), {}, {}};
     TileSchedule& tiles = candidate.tiles;
     tiles.multiples = tiles.sizes;
     tiles.distribution.assign(tiles.sizes.size(), "none");
-    for (int own = 0; own < count(member->follows); ++own) {
-      const int64_t loop = member->follows[own].loop;
+    for (int own = 0; own < count(member->ranges); ++own) {
+      const int64_t loop = member->ranges[own].loop;
       if (loop < 0) continue;
       tiles.sizes[loop] = blocks.sizes[own];
       tiles.multiples[loop] = blocks.multiples[own];
@@ -181,7 +181,7 @@ class Lister {
   static bool isRowOfContraction(const Group& group, int64_t loop) {
     return anyOf(group, [&](const Member& member) {
       const auto loops = contractionForRegisters(member.op);
-      return loops && loops->row() >= 0 && member.follows[loops->row()].loop == loop;
+      return loops && loops->row() >= 0 && member.ranges[loops->row()].loop == loop;
     });
   }
 
@@ -190,7 +190,7 @@ class Lister {
     return anyOf(group, [&](const Member& member) {
       const auto op = Structured::match(member.op);
       const Ints own = member.space.independentLoops();
-      return op && !own.empty() && member.follows[own.back()].loop == loop && !contractionForRegisters(member.op) &&
+      return op && !own.empty() && member.ranges[own.back()].loop == loop && !contractionForRegisters(member.op) &&
              gainsByJamming(*op, member.space.typical);
     });
   }
@@ -198,8 +198,8 @@ class Lister {
   static int64_t haloOf(const Group& group, int64_t loop) {
     int64_t halo = 0;
     for (const Member& member : group) {
-      for (const Follower& follower : member.follows)
-        halo = std::max(halo, follower.loop == loop ? follower.halo / follower.scale : 0);
+      for (const TileRange& range : member.ranges)
+        halo = std::max(halo, range.loop == loop ? range.halo / range.scale : 0);
     }
     return halo;
   }
@@ -237,7 +237,7 @@ class Lister {
     return addRows(tiled, exact) && !mayBeBatch;
   }
 
-  // Dear elements would make short tiles, each of which starts its streams from memory anew.
+  // Costly elements would make short tiles, each of which starts its streams from memory anew.
   double workOfStream(const Group& group, const Box& sizes, const Load& load, double total) const {
     const auto hasRegisters = [](const Member& member) { return contractionForRegisters(member.op).has_value(); };
     if (contains(space_.isParallel, false) || anyOf(group, hasRegisters)) return 0;

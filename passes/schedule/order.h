@@ -1,3 +1,4 @@
+// Loop interchange and unroll-and-jam, for the structured ops that get no microkernel.
 #pragma once
 
 #include "ir/dialects/structured.h"

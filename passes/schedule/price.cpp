@@ -46,9 +46,9 @@ double volumeAlong(const Ints& loops, const Box& trips) {
 Box tripsInTile(const Member& member, const Box& sizes, const Guess& guess) {
   Box trips = guess.extentsOf(member);
   for (int loop = 0; loop < count(trips); ++loop) {
-    const Follower& follower = member.follows[loop];
-    if (follower.loop >= 0)
-      trips[loop] = std::min(trips[loop], static_cast<double>(follower.tripsFor(std::llround(sizes[follower.loop]))));
+    const TileRange& range = member.ranges[loop];
+    if (range.loop >= 0)
+      trips[loop] = std::min(trips[loop], static_cast<double>(range.tripsFor(std::llround(sizes[range.loop]))));
   }
   return trips;
 }
@@ -91,7 +91,7 @@ class Pricer {
   // As a root of its own.
   double priceAlone(Member member) const {
     if (!isWorking(member)) return 0;
-    member.follows.assign(member.follows.size(), {});
+    member.ranges.assign(member.ranges.size(), {});
     const double serial = priceOfTile({member}, {}, false);
     return std::min(serial, serial / kPricedThreads + kStartingThreads);
   }
@@ -162,7 +162,7 @@ class Pricer {
     double price =
         work * shortfall(loops->m, kFullRows) * shortfall(loops->n, kFullColumnBytes / byteSize(array.type().dtype()));
     if (!loops->isSharedByRows(op.maps()[right])) return price;
-    // Each strip of rows reads a block of the columns again, which is free as long as that stays in L2.
+    // Each micropanel reads a block of the columns again, which is free as long as that stays in L2.
     Box batch = trips;
     for (int64_t loop : loops->batch) batch[loop] = 1;
     const double bytes = Footprint::of(array.type(), op.maps()[right], trips, whole).bytes;

@@ -15,18 +15,18 @@ constexpr int64_t kMostVectors = 8;
 // Rows that lie a multiple of a page apart share a set of the L1 cache, in which the columns need room too.
 constexpr int64_t kWaysForColumns = 2;
 // Columns that fit L2 but not L1 are packed, and so aligned, once this many register tiles read them.
-constexpr double kManyReaders = 12;
-// Few strips leave little time to fetch the next panel, which must then be short.
-constexpr int64_t kStepsForEachReader = 64;
+constexpr double kReuseWorthAligning = 12;
+// Few micropanels leave little time to fetch the next panel, which must then be short.
+constexpr int64_t kStepsForEachReuse = 64;
 // Weights that so few register tiles read, for each cache line of a step, would keep them waiting for memory.
-constexpr double kFewReadersPerLine = 24;
-// A sum of up to this many multiply-adds is spelled out, which turns its addresses into constants.
+constexpr double kLowReusePerLine = 24;
+// A sum of up to this many multiply-adds is unrolled, which turns its addresses into constants.
 constexpr int64_t kMostUnrolled = 256;
 // A step of so few multiply-adds has no time to spare for a prefetch of its own.
 constexpr int64_t kSumsOfShortStep = 16;
 // The widest window of a convolution that is unrolled.
 constexpr int64_t kShortWindow = 7;
-// Finding the place of a row that may lie in another line takes a division, which is dear where the length is open.
+// Finding the place of a row that may lie in another line takes a division, which is slow where the length is open.
 constexpr double kCyclesToPlaceRow = 6;
 constexpr double kCyclesToDivide = 24;
 // Up to here, the totals of a plain sum across rows all fit in registers.
@@ -49,10 +49,10 @@ bool canMerge(const Structured& op, int64_t outer, int64_t inner) {
   });
 }
 
-/// What the shape of a register tile is chosen from.
-class Problem {
+/// Which shapes of a register tile fit the target, and how many cycles each would take.
+class ShapeModel {
  public:
-  Problem(const Target& target, const Structured& op, const Contraction& loops, const TileExtents& extents)
+  ShapeModel(const Target& target, const Structured& op, const Contraction& loops, const TileExtents& extents)
       : rows(loops.m.empty() ? 1 : orLarge(mergedExtent(op, loops.m, extents.most))),
         columns(orLarge(mergedExtent(op, loops.n, extents.most))),
         lanes(lanesFor(target, op.op())),
@@ -108,7 +108,7 @@ class Problem {
     const int64_t width = vectors * lanes;
     const int64_t rest = ceilDiv(columns % width, lanes);
     const int64_t panels = columns / width;
-    const double perStrip =
+    const double perMicropanel =
         static_cast<double>(panels) * cyclesOfStep(height, vectors) + (rest > 0 ? cyclesOfStep(height, rest) : 0);
     // Each accumulator and each further kernel is code to read and to compile, which must earn its place.
     const double code = (1 + static_cast<double>(height * vectors) / (20 * terms_)) *
@@ -116,7 +116,7 @@ class Problem {
     const double placing = !tile.wrapsRows ? 0 : kCyclesToPlaceRow + (hasOpenLines_ ? kCyclesToDivide : 0);
     const double wrapping =
         (tile.wrapsRows ? 1.02 : 1) + placing * static_cast<double>(height) / (terms_ * cyclesOfStep(height, vectors));
-    return perStrip * stripsPerLine(tile) * code * wrapping;
+    return perMicropanel * micropanelsPerLine(tile) * code * wrapping;
   }
 
   bool loadsForEachSum() const { return forEachSum_ > 0; }
@@ -133,7 +133,7 @@ class Problem {
   bool hasOpenRows = false;
 
  private:
-  double stripsPerLine(const RegisterSchedule& tile) const {
+  double micropanelsPerLine(const RegisterSchedule& tile) const {
     const auto height = static_cast<double>(tile.rows);
     if (lines > 1 && assumedLine_ > 0) return (assumedLine_ + (tile.wrapsRows ? 0 : (height - 1) / 2)) / height;
     const int64_t together = tile.wrapsRows ? lines : 1;
@@ -166,20 +166,20 @@ class Problem {
   int64_t forEachRow_ = 0;
 };
 
-RegisterSchedule chooseShape(const Problem& problem) {
-  RegisterSchedule best{.vectors = std::clamp<int64_t>(problem.panel / problem.lanes, 1, kMostVectors),
-                        .lanes = problem.lanes};
+RegisterSchedule chooseShape(const ShapeModel& model) {
+  RegisterSchedule best{.vectors = std::clamp<int64_t>(model.panel / model.lanes, 1, kMostVectors),
+                        .lanes = model.lanes};
   double least = HUGE_VAL;
   const auto consider = [&](const RegisterSchedule& tile) {
-    if (!problem.allows(tile) || problem.cycles(tile) >= least) return;
-    least = problem.cycles(tile);
+    if (!model.allows(tile) || model.cycles(tile) >= least) return;
+    least = model.cycles(tile);
     best = tile;
   };
   for (int64_t height = 1; height <= kMostRows; ++height) {
     for (int64_t vectors = 1; vectors <= kMostVectors; ++vectors) {
-      const RegisterSchedule tile{.rows = height, .vectors = vectors, .lanes = problem.lanes};
-      if (height <= problem.rows) consider(tile);
-      if (problem.lines > 1) consider({.rows = height, .vectors = vectors, .lanes = problem.lanes, .wrapsRows = true});
+      const RegisterSchedule tile{.rows = height, .vectors = vectors, .lanes = model.lanes};
+      if (height <= model.rows) consider(tile);
+      if (model.lines > 1) consider({.rows = height, .vectors = vectors, .lanes = model.lanes, .wrapsRows = true});
     }
   }
   return best;
@@ -194,22 +194,22 @@ class RegisterChooser {
         loops_(loops),
         extents_(extents),
         whole_(typicalExtents(op)),
-        problem_(target, op, loops, extents),
-        tile_(chooseShape(problem_)),
+        model_(target, op, loops, extents),
+        tile_(chooseShape(model_)),
         right_(columnOperand(op, loops)),
-        readers_(tripsOf(loops.m, extents.most) / static_cast<double>(tile_.rows)),
+        reuse_(tripsOf(loops.m, extents.most) / static_cast<double>(tile_.rows)),
         terms_(tripsOf(loops.k, extents.most)) {}
 
   RegisterSchedule run() {
     choosePacking();
     if (!op_.op()->attr(kCold)) {
-      tile_.prefetches = problem_.panel > 0 ? prefetchesPanels() : isStreamed() && isPlain() && readers_ > 1;
+      tile_.prefetches = model_.panel > 0 ? prefetchesPanels() : isStreamed() && isPlain() && reuse_ > 1;
       tile_.unroll = chooseUnroll();
     }
     chooseDepth();
-    const bool isSpelledOut = tile_.unroll > 1 && tile_.unroll == mergedExtent(op_, loops_.k, extents_.most);
+    const bool isFullyUnrolled = tile_.unroll > 1 && tile_.unroll == mergedExtent(op_, loops_.k, extents_.most);
     const bool isCrowded = 2 * tile_.rows * tile_.vectors >= target_.vectorRegisters;
-    tile_.pinsSums = isSpelledOut && isCrowded && target_.has(kTiedFma) && productOfSum(op_);
+    tile_.pinsSums = isFullyUnrolled && isCrowded && target_.has(kTiedFma) && productOfSum(op_);
     return tile_;
   }
 
@@ -217,20 +217,19 @@ class RegisterChooser {
   const AffineMap& rightMap() const { return op_.maps()[right_]; }
   int64_t width() const { return tile_.vectors * tile_.lanes; }
   double bytesOf(double elements) const { return elements * static_cast<double>(columnBytes(op_, loops_)); }
-  bool canStream() const {
-    return problem_.isBlocked && problem_.panel == 0 && isUnitStride(op_, right_, loops_.column());
-  }
+  bool canStream() const { return model_.isBlocked && model_.panel == 0 && isUnitStride(op_, right_, loops_.column()); }
   bool isStreamed() const { return canStream() && !tile_.packsColumns; }
   bool isPlain() const { return loops_.m.size() == 1 && loops_.k.size() == 1; }
 
   void choosePacking() {
-    const bool isRagged = problem_.hasOpenColumns || (problem_.columns % tile_.lanes != 0 && rightMap().isProjection());
+    const bool isRagged = model_.hasOpenColumns || (model_.columns % tile_.lanes != 0 && rightMap().isProjection());
     // Vectors that straddle cache lines cost little from L1, but twice as much from L2.
-    const bool overflowsL1 = rightMap().isProjection() && bytesOf(terms_ * static_cast<double>(problem_.columns)) >
+    const bool overflowsL1 = rightMap().isProjection() && bytesOf(terms_ * static_cast<double>(model_.columns)) >
                                                               2.0 * static_cast<double>(target_.l1Bytes);
-    tile_.packsColumns = problem_.panel == 0 && loops_.isSharedByRows(rightMap()) &&
-                         (problem_.isBlocked ? std::ceil(readers_) > (canStream() ? kReuseWorthPass : 1)
-                                             : (isRagged && readers_ > 1) || (readers_ >= kManyReaders && overflowsL1));
+    tile_.packsColumns =
+        model_.panel == 0 && loops_.isSharedByRows(rightMap()) &&
+        (model_.isBlocked ? std::ceil(reuse_) > (canStream() ? kReuseWorthPass : 1)
+                          : (isRagged && reuse_ > 1) || (reuse_ >= kReuseWorthAligning && overflowsL1));
     if (canStream() && tile_.packsColumns && isPlain() && whole_[loops_.row()] == dynamic && !op_.isOrdered())
       tile_.fewRows = kReuseWorthPass * tile_.rows;
   }
@@ -242,19 +241,19 @@ class RegisterChooser {
                             ? weights >= static_cast<double>(target_.l1Bytes)
                             : 2 * weights > static_cast<double>(target_.l2Bytes);
     const double lines = bytesOf(static_cast<double>(width())) / kCacheLine;
-    const bool hasFewReaders =
-        readers_ > 1 && (readers_ <= kFewReadersPerLine * lines || (problem_.isBlocked && loops_.m.size() > 1));
-    return areFar && hasFewReaders && loops_.isSharedByRows(rightMap());
+    const bool hasLowReuse =
+        reuse_ > 1 && (reuse_ <= kLowReusePerLine * lines || (model_.isBlocked && loops_.m.size() > 1));
+    return areFar && hasLowReuse && loops_.isSharedByRows(rightMap());
   }
 
-  // Columns that one strip reads are as many streams as the block is deep, and the processor follows only a few.
+  // Columns that one micropanel reads are as many streams as the block is deep, and the processor follows only a few.
   void chooseDepth() {
     const int64_t ahead =
-        std::min<int64_t>(streamedVersion(tile_).depth, kStepsForEachReader * std::llround(std::ceil(readers_)));
+        std::min<int64_t>(streamedVersion(tile_).depth, kStepsForEachReuse * std::llround(std::ceil(reuse_)));
     const int64_t depth = !isStreamed()      ? blockOfColumns(target_, columnBytes(op_, loops_)).first
                           : tile_.prefetches ? ahead
                                              : 16;
-    tile_.depth = terms_ <= static_cast<double>(problem_.panel > 0 ? 3 * depth : depth + depth / 4) ? 0 : depth;
+    tile_.depth = terms_ <= static_cast<double>(model_.panel > 0 ? 3 * depth : depth + depth / 4) ? 0 : depth;
   }
 
   int64_t chooseUnroll() const {
@@ -265,8 +264,8 @@ class RegisterChooser {
     if (!op_.output().type().element().isFloat()) return 1;
     // Across several panels, g++ would hoist the rows of an unrolled sum and spill them. Where the rows' places are not
     // constants, its time grows with the square of the sum's length.
-    const int64_t most = problem_.hasOpenRows ? kMostUnrolled / 2 : kMostUnrolled;
-    if (problem_.columns <= width() && steps > 1 && terms_ <= static_cast<double>(std::min<int64_t>(64, most / sums)))
+    const int64_t most = model_.hasOpenRows ? kMostUnrolled / 2 : kMostUnrolled;
+    if (model_.columns <= width() && steps > 1 && terms_ <= static_cast<double>(std::min<int64_t>(64, most / sums)))
       return steps;
     // In a short loop over a low tile, g++ loads the columns again for every row.
     const bool isLow = tile_.rows > 1 && tile_.rows <= 4 && loops_.k.size() == 1;
@@ -278,11 +277,11 @@ class RegisterChooser {
   const Contraction& loops_;
   const TileExtents& extents_;
   Shape whole_;
-  Problem problem_;
+  ShapeModel model_;
   RegisterSchedule tile_;
-  /// The operand with the columns, and how many strips of a tile read it.
+  /// The operand with the columns, and how many micropanels of a tile read it.
   int right_;
-  double readers_;
+  double reuse_;
   double terms_;
 };
 

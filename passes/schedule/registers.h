@@ -1,4 +1,5 @@
-// The shape of a register tile, and how it reads its operands.
+// Chooses the microkernel of a contraction: MR x NR by a model of its cycles, then packing, prefetching, unrolling and
+// KC.
 #pragma once
 
 #include "passes/analysis/contraction.h"

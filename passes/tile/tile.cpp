@@ -143,7 +143,7 @@ class Tiler {
       const Value index = access.indexOperands()[axis];
       const auto linear = evolution.linearOutside(index);
       const int loop = linear ? linear->unitStrideLoop() : -1;
-      if (loop < 0 || member.follows[loop].loop < 0) continue;
+      if (loop < 0 || member.ranges[loop].loop < 0) continue;
       const Index first = named(rewriter_, linear->at(rewriter_, own.offsets[loop]), "first");
       const Index last = linear->at(rewriter_, own.offsets[loop] + own.sizes[loop] - 1);
       window.offsets[axis] = first;
@@ -167,10 +167,10 @@ class Tiler {
         const Member& user = memberAround(use->user());
         return user.op == use->user() ? windowOfOperand(user, use->position()) : windowOfGather(user, use->user());
       });
-      Window window{Indices(member->follows.size()), extentsOfLoops(*member)};
+      Window window{Indices(member->ranges.size()), extentsOfLoops(*member)};
       const Ints axes = member->space.resultMap.dims();
-      for (int loop = 0; loop < count(member->follows); ++loop) {
-        if (member->follows[loop].loop < 0) continue;
+      for (int loop = 0; loop < count(member->ranges); ++loop) {
+        if (member->ranges[loop].loop < 0) continue;
         const int axis = indexOf(axes, loop);
         window.offsets[loop] = wanted[0].offsets[axis];
         window.sizes[loop] = maxOf(rewriter_, mapped(wanted, [&](const Window& one) { return one.sizes[axis]; }));
@@ -191,7 +191,7 @@ class Tiler {
     const Ints loops = member.space.maps[operand].dims();
     for (int axis = 0; axis < count(loops); ++axis) {
       if (!isTile) slice.offsets[axis] = window.offsets[axis];
-      if (loops[axis] >= 0 && member.follows[loops[axis]].loop >= 0) {
+      if (loops[axis] >= 0 && member.ranges[loops[axis]].loop >= 0) {
         slice.sizes[axis] = window.sizes[axis];
       } else if (slice.offsets[axis] != 0) {
         slice.sizes[axis] = maxOf(rewriter_, {0, slice.sizes[axis] - slice.offsets[axis]});
@@ -245,7 +245,7 @@ class Tiler {
     copy->setAttr(kSpmdResult, {});
     for (Op* index : copy->body()) {
       const int loop = indexedLoop(index);
-      if (loop < 0 || member.follows[loop].loop < 0) continue;
+      if (loop < 0 || member.ranges[loop].loop < 0) continue;
       Rewriter inner(index);
       inner.replace(index, (windows_.at(member.op).offsets[loop] + loopIndex(inner, loop)).materialize(inner));
     }
@@ -260,8 +260,8 @@ class Tiler {
     if (member.op->has(kStructured)) return tileStructured(member, operands);
     if (!member.op->has(kSlices)) return operands;
     Slice slice = Slice::of(member.op);
-    for (int axis = 0; axis < count(member.follows); ++axis) {
-      if (member.follows[axis].loop >= 0) slice.sizes[axis] = windows_.at(member.op).sizes[axis];
+    for (int axis = 0; axis < count(member.ranges); ++axis) {
+      if (member.ranges[axis].loop >= 0) slice.sizes[axis] = windows_.at(member.op).sizes[axis];
     }
     return {operands.size() == 1 ? extractSlice(rewriter_, operands[0], slice)
                                  : insertSlice(rewriter_, operands[0], operands[1], slice)};
@@ -316,9 +316,9 @@ Outcome tileOp(Op* op, Rewriter& rewriter, const TileSchedule& schedule, bool fu
   if (tiledLoops.empty()) return rewriter.skip("no loop has a tile size");
   // Tiles of overlapping views would see each other's results in another order.
   if (op->has(kStructured) && mayOverlap(Structured(op))) return rewriter.skip("an output may overlap another operand");
-  // The scheduler leaves spelled-out loops whole, but a user's tiles come first.
+  // The scheduler leaves unrolled loops whole, but a user's tiles come first.
   if (op->has(kStructured) &&
-      anyOf(spelledOutLoops(Structured(op)), [&](int64_t loop) { return contains(tiledLoops, loop); }))
+      anyOf(unrolledLoops(Structured(op)), [&](int64_t loop) { return contains(tiledLoops, loop); }))
     op->setAttr(kUnrollAndJam, {});
   const bool splitsReduction = anyOf(tiledLoops, [&](int64_t loop) { return !space->isParallel[loop]; });
   if (splitsReduction && Structured(op).overwrites()) {

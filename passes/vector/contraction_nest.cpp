@@ -9,7 +9,7 @@
 namespace weft {
 namespace {
 
-// Each op of an epilogue is spelled out once for every accumulator.
+// Each op of an epilogue is unrolled once for every accumulator.
 constexpr int kLongestEpilogue = 12;
 
 bool isReadAsVectors(Value array, const AffineMap& map, const Contraction& loops, const RegisterSchedule& schedule) {
@@ -18,7 +18,7 @@ bool isReadAsVectors(Value array, const AffineMap& map, const Contraction& loops
 }
 
 // The maps of the next op's inputs over the contraction's loops, if it only changes each result where it stands.
-std::optional<AffineMaps> mapsOfEpilogue(const RegisterNest& nest, const Structured& next) {
+std::optional<AffineMaps> mapsOfEpilogue(const ContractionNest& nest, const Structured& next) {
   const Value output = nest.op.output();
   const bool isCheap = next.op()->collect().size() <= kLongestEpilogue + 2 && !callsLibrary(next.op());
   if (!next.isElementwise() || next.output() != output || !isPlainArithmetic(next) || !isCheap || mayOverlap(next))
@@ -37,7 +37,7 @@ std::optional<AffineMaps> mapsOfEpilogue(const RegisterNest& nest, const Structu
 }
 
 // Neighbours within each set become one loop, where every operand allows it.
-std::vector<std::pair<int, int>> mergeLoops(Builder& builder, RegisterNest& nest) {
+std::vector<std::pair<int, int>> mergeLoops(Builder& builder, ContractionNest& nest) {
   std::vector<std::pair<int, int>> merged;
   for (Ints* set : {&nest.loops.batch, &nest.loops.m, &nest.loops.n, &nest.loops.k}) {
     for (int at = count(*set) - 1; at > 0; --at) {
@@ -51,11 +51,11 @@ std::vector<std::pair<int, int>> mergeLoops(Builder& builder, RegisterNest& nest
   return merged;
 }
 
-int64_t tripsOf(const RegisterNest& nest, int64_t loop) { return mostOf(nest.extents[loop]); }
+int64_t tripsOf(const ContractionNest& nest, int64_t loop) { return mostOf(nest.extents[loop]); }
 
-// The innermost loop should be long. Unless it is spelled out, it should not slide either: g++ would hand elements on
+// The innermost loop should be long. Unless it is unrolled, it should not slide either: g++ would hand elements on
 // from step to step, in the registers that the sums need.
-void orderSteps(RegisterNest& nest) {
+void orderSteps(ContractionNest& nest) {
   Ints& steps = nest.loops.k;
   if (steps.size() < 2 || nest.op.isOrdered()) return;
   const auto longest = std::max_element(steps.begin(), steps.end() - 1, [&](int64_t left, int64_t right) {
@@ -69,7 +69,7 @@ void orderSteps(RegisterNest& nest) {
   if (isBetter) std::rotate(longest, longest + 1, steps.end());
 }
 
-void chooseBlocks(RegisterNest& nest) {
+void chooseBlocks(ContractionNest& nest) {
   orderSteps(nest);
   const Ints& steps = nest.loops.k;
   nest.blocks.assign(nest.extents.size(), 0);
@@ -81,7 +81,7 @@ void chooseBlocks(RegisterNest& nest) {
   }
 }
 
-void takeEpilogue(Builder& builder, RegisterNest& nest, const Structured& next, const AffineMaps& maps,
+void takeEpilogue(Builder& builder, ContractionNest& nest, const Structured& next, const AffineMaps& maps,
                   const std::vector<std::pair<int, int>>& merged) {
   OperandMaps inputs{next.inputs(), maps, nest.extents};
   for (const auto& [outer, inner] : merged) {
@@ -95,9 +95,9 @@ void takeEpilogue(Builder& builder, RegisterNest& nest, const Structured& next, 
 
 }  // namespace
 
-RegisterNest RegisterNest::of(Builder& builder, const Structured& op, const Contraction& loops,
-                              const RegisterSchedule& schedule) {
-  RegisterNest nest{OperandMaps::of(builder, op), op, loops, schedule, fillBefore(op)};
+ContractionNest ContractionNest::of(Builder& builder, const Structured& op, const Contraction& loops,
+                                    const RegisterSchedule& schedule) {
+  ContractionNest nest{OperandMaps::of(builder, op), op, loops, schedule, fillBefore(op)};
   Op* behind = op.op()->next();
   while (!behind->has(kTerminator) && !behind->has(kStructured) && behind->effect() <= Effect::Pinned)
     behind = behind->next();
@@ -112,36 +112,36 @@ RegisterNest RegisterNest::of(Builder& builder, const Structured& op, const Cont
   return nest;
 }
 
-RegisterNest RegisterNest::withSchedule(const RegisterSchedule& other) const {
-  RegisterNest nest = *this;
+ContractionNest ContractionNest::withSchedule(const RegisterSchedule& other) const {
+  ContractionNest nest = *this;
   nest.schedule = other;
   chooseBlocks(nest);
   return nest;
 }
 
-bool RegisterNest::isBlocked() const {
+bool ContractionNest::isBlocked() const {
   return anyOf(blocks, [](int64_t size) { return size > 0; });
 }
 
-Ints RegisterNest::rowLoops() const {
+Ints ContractionNest::rowLoops() const {
   return subrange(loops.m, std::max(0, count(loops.m) - (schedule.wrapsRows ? 2 : 1)));
 }
 
-Index RegisterNest::totalRows() const {
+Index ContractionNest::totalRows() const {
   return productOf(mapped(rowLoops(), [&](int64_t loop) { return extents[loop]; }));
 }
 
-bool RegisterNest::hasRows(int operand) const {
+bool ContractionNest::hasRows(int operand) const {
   return anyOf(rowLoops(), [&](int64_t loop) { return maps[operand].usesDim(static_cast<int>(loop)); });
 }
 
-bool RegisterNest::packsColumns(int input) const {
+bool ContractionNest::packsColumns(int input) const {
   if (input >= output() || !loops.isSharedByRows(maps[input])) return false;
   return !isReadAsVectors(arrays[input], maps[input], loops, schedule) ||
          (schedule.packsColumns && panelWidth(maps[input], loops.column()) == 0);
 }
 
-int RegisterNest::streamed() const {
+int ContractionNest::streamed() const {
   int found = -1;
   for (int input = 0; input < output() && schedule.prefetches && !loops.k.empty(); ++input) {
     if (packsColumns(input)) return -1;
@@ -150,7 +150,9 @@ int RegisterNest::streamed() const {
   return found;
 }
 
-bool RegisterNest::readsPanels() const { return streamed() >= 0 && panelWidth(maps[streamed()], loops.column()) > 0; }
+bool ContractionNest::readsPanels() const {
+  return streamed() >= 0 && panelWidth(maps[streamed()], loops.column()) > 0;
+}
 
 std::string_view obstacleToRegisters(const Structured& op, const Contraction& loops, const RegisterSchedule& schedule) {
   if (!isUnitStride(op.output(), op.outputMap(), loops.column())) return "the columns of its output are not adjacent";

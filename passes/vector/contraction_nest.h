@@ -1,5 +1,5 @@
-// A contraction on memrefs as register tiling works on it: with its loops merged, and with the ops around it that it
-// takes in.
+// A contraction on memrefs as the macrokernel sees it: with adjacent loops merged, and with the fill in front of it and
+// the epilogue behind it, which the microkernel takes in.
 #pragma once
 
 #include "passes/analysis/contraction.h"
@@ -8,7 +8,7 @@
 
 namespace weft {
 
-struct RegisterNest : OperandMaps {
+struct ContractionNest : OperandMaps {
   Structured op;
   Contraction loops;
   RegisterSchedule schedule;
@@ -20,11 +20,11 @@ struct RegisterNest : OperandMaps {
   Ints blocks = {};
 
   /// Leaves the builder where the nest is to be built.
-  static RegisterNest of(Builder& builder, const Structured& op, const Contraction& loops,
-                         const RegisterSchedule& schedule);
+  static ContractionNest of(Builder& builder, const Structured& op, const Contraction& loops,
+                            const RegisterSchedule& schedule);
 
   /// For a nest without an epilogue.
-  RegisterNest withSchedule(const RegisterSchedule& other) const;
+  ContractionNest withSchedule(const RegisterSchedule& other) const;
 
   int output() const { return op.numInputs(); }
   bool isBlocked() const;
@@ -38,7 +38,7 @@ struct RegisterNest : OperandMaps {
   Index totalColumns() const { return extents[loops.column()]; }
   /// Whether the input is copied into panels, a block at a time.
   bool packsColumns(int input) const;
-  /// The input whose columns are read once from memory while the next ones are asked for, or -1.
+  /// The input whose columns are read once from memory while the next ones are prefetched, or -1.
   int streamed() const;
   /// Whether that input comes in panels.
   bool readsPanels() const;

@@ -1,6 +1,11 @@
-// A contraction on memrefs becomes loops around an inner kernel, as `weft.registers` says: over batches, over blocks of
-// the sum, whose operands may be packed, over rows, and over panels of columns. Columns that few rows read from
-// memory have their panels outside the rows instead, so that they are read once.
+// The macrokernel: a contraction on memrefs becomes loops around a microkernel, as `weft.registers` says.
+//
+//   for each batch
+//     for each block of KC steps of the sum       the columns may be packed here
+//       for each micropanel of MR rows
+//         for each panel of NR columns            microkernel.cpp
+//
+// Columns with little reuse come from memory. Their loop then stands outside that over the rows, so they are read once.
 #include "ir/dialects/vector.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/transform/loop_ops.h"
@@ -10,9 +15,9 @@
 namespace weft {
 namespace {
 
-class RegisterTiler {
+class Macrokernel {
  public:
-  RegisterTiler(Rewriter& rewriter, RegisterNest nest)
+  Macrokernel(Rewriter& rewriter, ContractionNest nest)
       : rewriter_(rewriter), nest_(std::move(nest)), loops_(nest_.loops), lanes_(nest_.schedule.lanes) {
     place_.point.resize(nest_.extents.size());
     place_.steps = nest_.extents;
@@ -23,7 +28,7 @@ class RegisterTiler {
     forEachTrip(loops_.batch + subrange(loops_.n, 0, count(loops_.n) - 1), "batch", [&] {
       if (nest_.readsPanels())
         return forEachPanel([&](const std::vector<Columns>& vectors) {
-          forEachBlock(0, 0, [&] { forEachStrip([&] { buildKernel(rewriter_, nest_, place_, vectors); }); });
+          forEachBlock(0, 0, [&] { forEachMicropanel([&] { buildMicrokernel(rewriter_, nest_, place_, vectors); }); });
         });
       forEachBlock(0, 0, [&] { nest_.streamed() >= 0 ? buildStreamedBlock() : buildBlock(); });
     });
@@ -72,12 +77,12 @@ class RegisterTiler {
     for (int input = 0; input < nest_.output(); ++input) {
       if (nest_.packsColumns(input)) place_.packed[input] = packColumns(rewriter_, nest_, place_, input);
     }
-    forEachStrip([&] {
-      forEachPanel([&](const std::vector<Columns>& vectors) { buildKernel(rewriter_, nest_, place_, vectors); });
+    forEachMicropanel([&] {
+      forEachPanel([&](const std::vector<Columns>& vectors) { buildMicrokernel(rewriter_, nest_, place_, vectors); });
     });
   }
 
-  // The first strip copies each panel as it reads it. In place, its rows would crowd a few sets of the L1 cache.
+  // The first micropanel copies each panel as it reads it. In place, its rows would crowd a few sets of the L1 cache.
   void buildStreamedBlock() {
     const Value panel = allocatePanel(rewriter_, nest_, place_);
     const Index total = nest_.totalRows();
@@ -86,7 +91,7 @@ class RegisterTiler {
       const auto build = [&](const Index& from, const Index& to, Value copy, bool fills) {
         place_.panel = copy;
         place_.fillsPanel = fills;
-        if (from != to) forEachStrip([&] { buildKernel(rewriter_, nest_, place_, vectors); }, from, to);
+        if (from != to) forEachMicropanel([&] { buildMicrokernel(rewriter_, nest_, place_, vectors); }, from, to);
       };
       if (!isWholePanel(vectors)) return build(0, total, {}, false);
       // Behind the last whole panel comes the first of the next block.
@@ -104,7 +109,7 @@ class RegisterTiler {
     return count(vectors) == nest_.schedule.vectors && vectors.back().valid == lanes_;
   }
 
-  Ints loopsAroundStrips() const { return subrange(loops_.m, 0, count(loops_.m) - count(nest_.rowLoops())); }
+  Ints loopsAroundMicropanels() const { return subrange(loops_.m, 0, count(loops_.m) - count(nest_.rowLoops())); }
 
   // The trips of the loops over rows for the row with this number.
   Indices tripsOfRow(const Index& number, int64_t row) {
@@ -114,7 +119,7 @@ class RegisterTiler {
     return {line, named(rewriter_, number - line * length, str("x{}", row))};
   }
 
-  // Counts the strips through all loops over rows.
+  // Counts the micropanels through all loops over rows.
   Prefetcher prefetcherAt(const Index& top) {
     Index position = 0;
     Index total = 1;
@@ -122,27 +127,27 @@ class RegisterTiler {
       position = position * trips + trip;
       total = total * trips;
     };
-    for (int64_t loop : loopsAroundStrips()) descend(place_.point[loop], nest_.extents[loop]);
+    for (int64_t loop : loopsAroundMicropanels()) descend(place_.point[loop], nest_.extents[loop]);
     descend(top.floorDiv(nest_.numRows()), nest_.totalRows().ceilDiv(nest_.numRows()));
     // A name keeps the division out of the inner loop.
-    return {named(rewriter_, position, "strip"), named(rewriter_, Index(nest_.width()).ceilDiv(total), "share")};
+    return {named(rewriter_, position, "micropanel"), named(rewriter_, Index(nest_.width()).ceilDiv(total), "share")};
   }
 
-  void forEachStrip(FunctionRef<void()> body) { forEachStrip(body, 0, nest_.totalRows()); }
+  void forEachMicropanel(FunctionRef<void()> body) { forEachMicropanel(body, 0, nest_.totalRows()); }
 
-  void forEachStrip(FunctionRef<void()> body, const Index& from, const Index& to) {
+  void forEachMicropanel(FunctionRef<void()> body, const Index& from, const Index& to) {
     const int64_t height = nest_.numRows();
     const Index total = nest_.totalRows();
     const int64_t sureRows = isMultipleOf(total, height) ? height
                              : total.constant()          ? floorMod(total.extent() - 1, height) + 1
                                                          : 1;
-    forEachTrip(loopsAroundStrips(), "line", [&] {
+    forEachTrip(loopsAroundMicropanels(), "line", [&] {
       repeat({from, to, height}, "i", [&](Value top) {
         place_.rows = mapped(iota(height), [&](int64_t row) {
           const Index offset = row < sureRows ? row : minOf(rewriter_, {row, total - 1 - top}, str("row{}", row));
           return tripsOfRow(offset + top, row);
         });
-        if (nest_.streamed() >= 0) place_.strip = prefetcherAt(top);
+        if (nest_.streamed() >= 0) place_.micropanel = prefetcherAt(top);
         body();
       });
     });
@@ -190,10 +195,10 @@ class RegisterTiler {
   }
 
   Rewriter& rewriter_;
-  RegisterNest nest_;
+  ContractionNest nest_;
   const Contraction& loops_;
   int64_t lanes_;
-  KernelPlace place_;
+  MicrokernelPlace place_;
   /// The first of the outermost loops.
   Op* first_ = nullptr;
   int depth_ = 0;
@@ -208,9 +213,9 @@ Outcome tileForRegisters(const Structured& op, Rewriter& rewriter) {
     op.op()->context().observer().decided(op.op()->location(), "no register tile", obstacle);
     return rewriter.skip(obstacle);
   }
-  const RegisterNest nest = RegisterNest::of(rewriter, op, *loops, *schedule);
-  const auto build = [&](const RegisterNest& scheduled) {
-    RegisterTiler(rewriter, scheduled).run();
+  const ContractionNest nest = ContractionNest::of(rewriter, op, *loops, *schedule);
+  const auto build = [&](const ContractionNest& scheduled) {
+    Macrokernel(rewriter, scheduled).run();
     return Values();
   };
   if (schedule->fewRows > 0 && !nest.epilogue && !nest.totalRows().constant()) {

@@ -12,12 +12,13 @@
 namespace weft {
 namespace {
 
-// How many elements a step fetches ahead where the number of strips that share the work is open.
+// How many elements a step fetches ahead where the number of micropanels that share the work is open.
 constexpr int64_t kAssumedShare = 4;
 
-class Kernel {
+class Microkernel {
  public:
-  Kernel(Builder& builder, const RegisterNest& nest, const KernelPlace& place, const std::vector<Columns>& vectors)
+  Microkernel(Builder& builder, const ContractionNest& nest, const MicrokernelPlace& place,
+              const std::vector<Columns>& vectors)
       : builder_(builder),
         nest_(nest),
         place_(place),
@@ -92,7 +93,7 @@ class Kernel {
     return mapped(iota(count(own)), [&](int64_t axis) { return own[axis] - first[axis]; });
   }
 
-  // The strip that fills a panel waits for memory, and gains nothing by long trips.
+  // The micropanel that fills a panel waits for memory, and gains nothing by long trips.
   void unroll(Loop loop) {
     const int64_t steps = place_.fillsPanel ? std::min<int64_t>(nest_.schedule.unroll, 2) : nest_.schedule.unroll;
     if (steps > 1) loop.op()->setAttr(kUnroll, builder_.integerAttr(steps));
@@ -107,11 +108,11 @@ class Kernel {
     }
   }
 
-  // Each step of each strip asks for its share of the next block, which lies right behind this one.
+  // Each step of each micropanel prefetches its share of the next block, which lies right behind this one.
   void prefetchNextBlock(const Indices& taken) {
-    const auto& [strip, share] = *place_.strip;
+    const auto& [micropanel, share] = *place_.micropanel;
     const int64_t panel = nest_.arrays[nest_.streamed()].type().shape().back();
-    Index step = strip;
+    Index step = micropanel;
     Index blockSize = panel;
     for (int at = 0; at < count(taken); ++at) {
       step = step * place_.steps[nest_.loops.k[at]] + taken[at];
@@ -125,14 +126,15 @@ class Kernel {
     prefetch(ahead, share.constant().value_or(kAssumedShare));
   }
 
-  // Each strip asks for some of the columns of the next panel. Where those fit one cache line, the first has them all.
+  // Each micropanel prefetches some of the columns of the next panel. Where those fit one cache line, the first has
+  // them all.
   void prefetchNextPanel(Indices point) {
     const bool isOneLine = nest_.width() * byteSize(nest_.arrays[nest_.streamed()].type().dtype()) <= kCacheLine;
     if (isOneLine && !place_.fillsPanel) return;
     point[nest_.loops.k.back()] = point[nest_.loops.k.back()] + place_.stepsToNext;
     Indices ahead = indicesOf(nest_.streamed(), point, 0);
-    ahead.back() = ahead.back() + place_.columnsToNext + place_.strip->position * place_.strip->share;
-    prefetch(ahead, place_.strip->share.constant().value_or(1));
+    ahead.back() = ahead.back() + place_.columnsToNext + place_.micropanel->position * place_.micropanel->share;
+    prefetch(ahead, place_.micropanel->share.constant().value_or(1));
   }
 
   // What the output holds before this block.
@@ -219,8 +221,8 @@ class Kernel {
   }
 
   Builder& builder_;
-  const RegisterNest& nest_;
-  const KernelPlace& place_;
+  const ContractionNest& nest_;
+  const MicrokernelPlace& place_;
   const std::vector<Columns>& vectors_;
   int64_t lanes_;
   Type type_;
@@ -230,7 +232,7 @@ class Kernel {
 
 using StepBody = FunctionRef<Values(const Indices&, const Indices&, const Values&)>;
 
-Values buildSteps(Builder& builder, const RegisterNest& nest, const KernelPlace& place, Indices point,
+Values buildSteps(Builder& builder, const ContractionNest& nest, const MicrokernelPlace& place, Indices point,
                   const Indices& taken, const Values& carried, StepBody body, Op*& innermost) {
   const Ints& loops = nest.loops.k;
   const int depth = count(taken);
@@ -251,15 +253,16 @@ Values buildSteps(Builder& builder, const RegisterNest& nest, const KernelPlace&
 
 }  // namespace
 
-Loop forEachStep(Builder& builder, const RegisterNest& nest, const KernelPlace& place, Values& carried, StepBody body) {
+Loop forEachStep(Builder& builder, const ContractionNest& nest, const MicrokernelPlace& place, Values& carried,
+                 StepBody body) {
   Op* innermost = nullptr;
   carried = buildSteps(builder, nest, place, place.point, {}, carried, body, innermost);
   return Loop(innermost);
 }
 
-void buildKernel(Builder& builder, const RegisterNest& nest, const KernelPlace& place,
-                 const std::vector<Columns>& vectors) {
-  Kernel(builder, nest, place, vectors).run();
+void buildMicrokernel(Builder& builder, const ContractionNest& nest, const MicrokernelPlace& place,
+                      const std::vector<Columns>& vectors) {
+  Microkernel(builder, nest, place, vectors).run();
 }
 
 }  // namespace weft

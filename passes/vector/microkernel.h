@@ -1,4 +1,4 @@
-// The inner kernel of a register tile: a block of the sum on vector accumulators, and how they join the output.
+// The microkernel: one block of a sum for MR x NR results in vector registers, then its epilogue and its stores.
 #pragma once
 
 #include "ir/dialects/loops.h"
@@ -6,16 +6,16 @@
 
 namespace weft {
 
-/// A strip of rows that asks for a part of what the streamed operand holds next.
+/// A micropanel that prefetches a part of what the streamed operand holds next.
 struct Prefetcher {
-  /// Among all strips.
+  /// Among all micropanels.
   Index position;
-  /// How many elements each of its steps asks for.
+  /// How many elements each of its steps prefetches.
   Index share;
 };
 
 /// One block of the sum, for one register tile.
-struct KernelPlace {
+struct MicrokernelPlace {
   /// For each loop where it starts, and for those of the sum how many steps follow.
   Indices point;
   Indices steps;
@@ -25,7 +25,7 @@ struct KernelPlace {
   std::vector<Indices> rows = {};
   /// For each operand, the copy that it is read from instead, or null.
   Values packed = {};
-  std::optional<Prefetcher> strip = {};
+  std::optional<Prefetcher> micropanel = {};
   /// A copy of one panel of the streamed operand, or null, and whether this kernel writes it for the later ones.
   Value panel = {};
   bool fillsPanel = false;
@@ -41,10 +41,10 @@ struct Columns {
 };
 
 /// Runs `body` within the loops of one block of the sum, given the steps taken so far, and returns the innermost loop.
-Loop forEachStep(Builder& builder, const RegisterNest& nest, const KernelPlace& place, Values& carried,
+Loop forEachStep(Builder& builder, const ContractionNest& nest, const MicrokernelPlace& place, Values& carried,
                  FunctionRef<Values(const Indices& point, const Indices& taken, const Values& carried)> body);
 
-void buildKernel(Builder& builder, const RegisterNest& nest, const KernelPlace& place,
-                 const std::vector<Columns>& vectors);
+void buildMicrokernel(Builder& builder, const ContractionNest& nest, const MicrokernelPlace& place,
+                      const std::vector<Columns>& vectors);
 
 }  // namespace weft

@@ -11,7 +11,7 @@ namespace {
 
 class Packer {
  public:
-  Packer(Builder& builder, const RegisterNest& nest, const KernelPlace& place)
+  Packer(Builder& builder, const ContractionNest& nest, const MicrokernelPlace& place)
       : builder_(builder), nest_(nest), loops_(nest.loops), place_(place), lanes_(nest.schedule.lanes) {}
 
   Value packColumns(int input) {
@@ -136,19 +136,19 @@ class Packer {
   }
 
   Builder& builder_;
-  const RegisterNest& nest_;
+  const ContractionNest& nest_;
   const Contraction& loops_;
-  const KernelPlace& place_;
+  const MicrokernelPlace& place_;
   int64_t lanes_;
 };
 
 }  // namespace
 
-Value packColumns(Builder& builder, const RegisterNest& nest, const KernelPlace& place, int input) {
+Value packColumns(Builder& builder, const ContractionNest& nest, const MicrokernelPlace& place, int input) {
   return Packer(builder, nest, place).packColumns(input);
 }
 
-Value allocatePanel(Builder& builder, const RegisterNest& nest, const KernelPlace& place) {
+Value allocatePanel(Builder& builder, const ContractionNest& nest, const MicrokernelPlace& place) {
   return Packer(builder, nest, place).allocatePanel();
 }
 

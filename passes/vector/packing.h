@@ -1,4 +1,4 @@
-// Copies of one block of a contraction's operands, in the order that its inner kernel reads them.
+// Copies of one block of a contraction's operands, in the order that its microkernel reads them.
 #pragma once
 
 #include "passes/vector/microkernel.h"
@@ -6,9 +6,9 @@
 namespace weft {
 
 /// `panels[j / width][k...][j % width] = b[k..., j]`
-Value packColumns(Builder& builder, const RegisterNest& nest, const KernelPlace& place, int input);
+Value packColumns(Builder& builder, const ContractionNest& nest, const MicrokernelPlace& place, int input);
 
 /// Memory for one panel of the streamed operand.
-Value allocatePanel(Builder& builder, const RegisterNest& nest, const KernelPlace& place);
+Value allocatePanel(Builder& builder, const ContractionNest& nest, const MicrokernelPlace& place);
 
 }  // namespace weft

@@ -25,7 +25,7 @@ const Region* buildScalarRegion(Op* op) {
                         [&](const Values& scalars) { return Values{buildScalarForm(builder, op, scalars)}; });
 }
 
-// The function itself, or its twin in a lowered copy of the module.
+// The function itself, or the same one in a lowered copy of the module.
 Function withoutShorthand(Function function) {
   Op* module = function.op()->parentOp();
   if (!module || !anyOf(module->collect(), [](const Op* op) { return op->def().lower; })) return function;

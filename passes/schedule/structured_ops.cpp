@@ -57,9 +57,9 @@ bool sharesLines(const Candidate& winner) {
   if (threaded < 0) return false;
   ValueMap<int64_t> offsets;
   for (const Member& member : winner.group) {
-    const auto own = std::ranges::find(member.follows, threaded, &Follower::loop);
-    if (own == member.follows.end()) continue;
-    const auto loop = static_cast<int>(own - member.follows.begin());
+    const auto own = std::ranges::find(member.ranges, threaded, &TileRange::loop);
+    if (own == member.ranges.end()) continue;
+    const auto loop = static_cast<int>(own - member.ranges.begin());
     if (readsWindow(member, loop)) return true;
     for (int at = 0; at < count(member.space.maps); ++at) {
       for (const AffineExpr& index : member.space.maps[at].results) {
@@ -75,15 +75,15 @@ bool sharesLines(const Candidate& winner) {
 TileExtents extentsInTile(const Candidate& winner, const Member& member) {
   TileExtents extents{member.space.typical,
                       mapped(member.space.extents, [](int64_t extent) { return extent == dynamic; })};
-  for (int own = 0; own < count(member.follows); ++own) {
-    const Follower& follower = member.follows[own];
-    if (follower.loop < 0) continue;
-    const bool isInner = winner.tiles.innerTile > 0 && follower.loop == winner.tiledLoops().back();
-    const int64_t size = isInner ? winner.tiles.innerTile : winner.tiles.sizes[follower.loop];
-    const int64_t whole = winner.root().space.typical[follower.loop];
-    extents.most[own] = follower.tripsFor(whole == dynamic ? size : std::min(size, whole));
-    const bool isOpen = winner.root().space.extents[follower.loop] == dynamic;
-    extents.isRagged[own] = follower.gather || (size > 1 && (isOpen || (whole > size && whole % size != 0)));
+  for (int own = 0; own < count(member.ranges); ++own) {
+    const TileRange& range = member.ranges[own];
+    if (range.loop < 0) continue;
+    const bool isInner = winner.tiles.innerTile > 0 && range.loop == winner.tiledLoops().back();
+    const int64_t size = isInner ? winner.tiles.innerTile : winner.tiles.sizes[range.loop];
+    const int64_t whole = winner.root().space.typical[range.loop];
+    extents.most[own] = range.tripsFor(whole == dynamic ? size : std::min(size, whole));
+    const bool isOpen = winner.root().space.extents[range.loop] == dynamic;
+    extents.isRagged[own] = range.gather || (size > 1 && (isOpen || (whole > size && whole % size != 0)));
   }
   return extents;
 }
@@ -145,7 +145,7 @@ int64_t shortLastAxis(const Structured& op, const Shape& extents) {
 
 void scheduleBody(const Target& target, const Structured& op, const TileExtents& extents) {
   Op* raw = op.op();
-  if (!spelledOutLoops(op).empty()) return;
+  if (!unrolledLoops(op).empty()) return;
   if (const int64_t last = shortLastAxis(op, extents.most);
       last > 0 && !raw->attr(kInterchange) && !raw->attr(kUnrollAndJam))
     return raw->setAttr(kUnrollAndJam, Attr::integer(raw->context(), last));
