@@ -3,6 +3,7 @@
 #include <set>
 
 #include "ir/dialects/weft.h"
+#include "ir/limits.h"
 #include "passes/analysis/aliasing.h"
 #include "passes/memory/passes.h"
 #include "passes/transform/promote.h"
@@ -27,9 +28,25 @@ struct Buffer {
   /// The branches around it whose conditions are known on entry. Unless the call takes them all, it needs no memory.
   std::vector<const Region*> guards = {};
   std::vector<Buffer> inner = {};
+  /// Where its slot starts, and how large that is.
   Value offset = {};
-  Value bytes = {};
+  Value room = {};
+  /// For a threaded loop, the part of one thread.
   Value bytesEach = {};
+};
+
+/// A number of bytes in a normal form: a constant times indices that are never negative.
+struct Size {
+  int64_t constant;
+  Indices factors = {};
+  /// That of a buffer of this size.
+  std::string name = {};
+  /// Whether one of the factors counts whole cache lines.
+  bool isAligned = false;
+
+  bool isAtMost(const Size& other) const {
+    return constant <= other.constant && std::ranges::is_permutation(factors, other.factors);
+  }
 };
 
 // The users of the memory through any views, or nothing if it is passed on to where it cannot be followed.
@@ -72,6 +89,7 @@ class Planner {
     int64_t time = 0;
     number(loop, time);
     planned_ = loop;
+    clamped_.clear();
     std::vector<Buffer> buffers;
     collectTeam(loop, buffers, true);
     if (buffers.empty()) return;
@@ -214,40 +232,62 @@ class Planner {
                                             : builder_.make(name, {left, right});
   }
 
-  Value bytesOf(Buffer& buffer) {
-    if (!buffer.inner.empty()) {
-      buffer.bytesEach = combine("weft.add_sizes", layOut(buffer.inner), builder_.index(kGapBetweenThreads));
-      const Index threads = buffer.op->operand(0).constantInt() == 0 && buffer.factors[0].operands().size() == 1
-                                ? buffer.factors[0]
-                                : maxOf(builder_, {0, buffer.factors[0]});
-      const Value bytes = combine("weft.mul_sizes", buffer.bytesEach, threads.materialize(builder_));
-      return bytes.constant() || bytes.isNamed() ? bytes : bytes.named("bytes_for_threads");
-    }
+  Size sizeOf(Buffer& buffer) {
+    Size size{1, {}, "bytes_for_threads", true};
     Indices factors = buffer.factors;
-    std::stable_partition(factors.begin(), factors.end(), [](const Index& factor) { return factor.constant(); });
-    Value bytes = builder_.index(byteSize(buffer.op->type().dtype()));
-    bool isAligned = false;
+    if (buffer.inner.empty()) {
+      size = {byteSize(buffer.op->type().dtype()), {}, str("{}_bytes", buffer.op->result().nameOr("temporary"))};
+    } else {
+      buffer.bytesEach = combine("weft.add_sizes", layOut(buffer.inner), builder_.index(kGapBetweenThreads));
+      factors.emplace_back(buffer.bytesEach);
+    }
+    for (const Region* guard : buffer.guards) factors.push_back(isTaken(guard));
     // Within a loop that makes no trip, an extent such as `n - 1` may be negative.
-    const bool isAlwaysReached = buffer.op->parent() == &function_.body();
+    const bool isAlwaysReached = buffer.inner.empty() && buffer.op->parent() == &function_.body();
     for (const Index& factor : factors) {
-      const Index extent = isAlwaysReached || isNeverNegative(factor) ? factor : maxOf(builder_, {0, factor});
-      bytes = combine("weft.mul_sizes", bytes, extent.materialize(builder_));
-      isAligned = bytes.constant() ? *bytes.constantInt() % kCacheLine == 0 : isAligned;
+      const bool isSafe =
+          isAlwaysReached || isNeverNegative(factor) || (buffer.bytesEach && factor == buffer.bytesEach);
+      const Index extent = isSafe ? factor : atLeastZero(factor);
+      const auto product = extent.constant() >= 0 ? checkedMultiply(size.constant, extent.extent()) : std::nullopt;
+      if (product && *product <= limits::kElements) {
+        size.constant = *product;
+      } else {
+        size.factors.push_back(extent);
+      }
     }
-    const std::string name = str("{}_bytes", buffer.op->result().nameOr("temporary"));
-    if (!isAligned) bytes = named(builder_, Index(bytes).ceilDiv(kCacheLine) * kCacheLine, name).materialize(builder_);
-    for (const Region* guard : bytes.constant() ? std::vector<const Region*>() : buffer.guards) {
-      const Op* branch = guard->parentOp();
-      const Value none = builder_.index(0);
-      const bool isThen = guard == &branch->body();
-      bytes = builder_.make("arith.select", {branch->operand(0), isThen ? bytes : none, isThen ? none : bytes});
+    return size;
+  }
+
+  Index atLeastZero(const Index& index) {
+    for (const auto& [known, clamped] : clamped_) {
+      if (known == index) return clamped;
     }
-    if (!bytes.constant() && !bytes.isNamed()) bytes.named(name);
-    const std::string size = bytes.constant() ? str("{} bytes of ", *bytes.constantInt()) : "";
+    return clamped_.emplace_back(index, maxOf(builder_, {0, index})).second;
+  }
+
+  // 1 or 0.
+  Index isTaken(const Region* branch) {
+    const Op* op = branch->parentOp();
+    const int64_t whenTrue = branch == &op->body() ? 1 : 0;
+    return builder_.make("arith.select", {op->operand(0), builder_.index(whenTrue), builder_.index(1 - whenTrue)});
+  }
+
+  // In whole cache lines.
+  Value bytesOf(const Size& size) {
+    if (size.factors.empty()) return builder_.index(roundUp(size.constant, kCacheLine));
+    Value bytes = builder_.index(size.constant);
+    for (const Index& factor : size.factors) bytes = combine("weft.mul_sizes", bytes, factor.materialize(builder_));
+    if (size.constant % kCacheLine != 0 && !size.isAligned)
+      return named(builder_, Index(bytes).ceilDiv(kCacheLine) * kCacheLine, size.name).materialize(builder_);
+    return bytes.isNamed() || bytes.constant() ? bytes : bytes.named(size.name);
+  }
+
+  void report(const Buffer& buffer, const Size& size) const {
+    if (!buffer.inner.empty()) return;
+    const std::string bytes = size.factors.empty() ? str("{} bytes of ", roundUp(size.constant, kCacheLine)) : "";
     builder_.context().observer().decided(buffer.op->location(),
-                                          str("{} takes {}scratch memory", describe(buffer.op->result()), size),
+                                          str("{} takes {}scratch memory", describe(buffer.op->result()), bytes),
                                           "it is a temporary that is too large for the stack, or of no constant size");
-    return bytes;
   }
 
   static Types elementsOf(const Buffer& buffer) {
@@ -266,28 +306,38 @@ class Planner {
     struct Slot {
       int64_t freeAfter;
       Types elements;
-      Indices sizes;
+      std::vector<Size> sizes;
       std::vector<Buffer*> buffers;
     };
     std::vector<Slot> slots;
     for (Buffer& buffer : buffers) {
-      const Index bytes = buffer.bytes = bytesOf(buffer);
+      const Size size = sizeOf(buffer);
+      report(buffer, size);
       const Types elements = elementsOf(buffer);
       const auto waste = [&](const Slot& slot) {
         if (slot.freeAfter >= buffer.first || elements.size() > 1 || slot.elements != elements) return INT64_MAX;
-        return contains(slot.sizes, bytes) ? 0 : std::abs((slot.sizes[0] - bytes).constant().value_or(INT64_MAX - 1));
+        int64_t least = INT64_MAX - 1;
+        for (const Size& held : slot.sizes) {
+          if (held.isAtMost(size) || size.isAtMost(held)) least = std::abs(held.constant - size.constant);
+        }
+        return least;
       };
       auto slot = std::ranges::min_element(slots, {}, waste);
       if (slot == slots.end() || waste(*slot) == INT64_MAX) slot = slots.emplace(slots.end());
       slot->freeAfter = buffer.last;
       slot->elements = elements;
-      slot->sizes = pruneExtremes(slot->sizes + Indices{bytes}, -1);
+      if (!anyOf(slot->sizes, [&](const Size& held) { return size.isAtMost(held); })) {
+        std::erase_if(slot->sizes, [&](const Size& held) { return held.isAtMost(size); });
+        slot->sizes.push_back(size);
+      }
       slot->buffers.push_back(&buffer);
     }
     Value total = builder_.index(0);
     for (const Slot& slot : slots) {
-      for (Buffer* buffer : slot.buffers) buffer->offset = total;
-      total = combine("weft.add_sizes", total, maxOf(builder_, slot.sizes).materialize(builder_));
+      const Indices sizes = mapped(slot.sizes, [this](const Size& size) { return Index(bytesOf(size)); });
+      const Value bytes = maxOf(builder_, sizes).materialize(builder_);
+      for (Buffer* buffer : slot.buffers) std::tie(buffer->offset, buffer->room) = std::pair(total, bytes);
+      total = combine("weft.add_sizes", total, bytes);
     }
     return total;
   }
@@ -304,7 +354,7 @@ class Planner {
       // The threads' part has a name of its own, so that their loop does not depend on where it lies.
       const Value part = offset.constantInt() == 0 ? memory
                                                    : rewriter
-                                                         .make("memref.view", {memory, offset, buffer.bytes},
+                                                         .make("memref.view", {memory, offset, buffer.room},
                                                                Type::memref({dynamic}, memory.type().element()))
                                                          .named("thread_scratch");
       const Loop loop(buffer.op);
@@ -316,6 +366,7 @@ class Planner {
   Builder builder_;
   std::unordered_map<const Op*, std::pair<int64_t, int64_t>> spans_;
   ValueSet early_;
+  std::vector<std::pair<Index, Index>> clamped_;
   /// The threaded loop whose memory is being planned, once the arena is done.
   const Op* planned_ = nullptr;
   int64_t stackBytes_ = 0;
