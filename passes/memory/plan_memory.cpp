@@ -248,9 +248,9 @@ class Planner {
       const bool isSafe =
           isAlwaysReached || isNeverNegative(factor) || (buffer.bytesEach && factor == buffer.bytesEach);
       const Index extent = isSafe ? factor : atLeastZero(factor);
-      const auto product = extent.constant() >= 0 ? checkedMultiply(size.constant, extent.extent()) : std::nullopt;
-      if (product && *product <= limits::kElements) {
-        size.constant = *product;
+      const int64_t known = extent.constant().value_or(-1);
+      if (known >= 0 && checkedMultiply(size.constant, known).value_or(INT64_MAX) <= limits::kElements) {
+        size.constant *= known;
       } else {
         size.factors.push_back(extent);
       }

@@ -7,7 +7,7 @@ namespace weft {
 namespace {
 
 // A shorter last axis gives way to a longer one, though that one's elements lie apart.
-constexpr int64_t kShortRow = 16;
+constexpr int64_t kShortestFastRow = 16;
 
 template <class Float, class Function>
 void onFloats(const Row& left, const Row& right, Row& result) {
@@ -132,7 +132,7 @@ void forEachRow(const Shape& shape, const std::vector<Ints>& strides,
     steps.back() = own;
   }
   const auto along =
-      extents.back() >= kShortRow ? count(extents) - 1 : std::ranges::max_element(extents) - extents.begin();
+      extents.back() >= kShortestFastRow ? count(extents) - 1 : std::ranges::max_element(extents) - extents.begin();
   const int64_t total = std::exchange(extents[along], ceilDiv(extents[along], kRowLength));
   std::vector<Places> places(strides.size());
   forEachIndex(extents, [&](const Ints& index) {
