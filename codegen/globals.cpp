@@ -1,6 +1,7 @@
 #include "codegen/globals.h"
 
 #include "ir/support.h"
+#include "target/target.h"
 
 namespace weft {
 namespace {
@@ -37,6 +38,10 @@ bool GlobalTable::hasMutable() const {
 }
 
 void GlobalTable::define(const Identifiers& used, CodeLines& early, CodeLines& late, Weights& weights) {
+  // Growing would hold the weights twice.
+  size_t bytes = 0;
+  for (const Global& global : globals_) bytes += global.op->attr("initial_value").text().size() + kCacheLine;
+  weights.reserve(bytes);
   for (int position = 0; position < count(globals_); ++position) {
     if (used.contains(globals_[position].name)) define(position, early, late, weights);
   }

@@ -2,11 +2,11 @@
 
 #include "codegen/names.h"
 #include "ir/support.h"
+#include "target/target.h"
 
 namespace weft {
 namespace {
 
-constexpr size_t kAlignment = 64;
 constexpr size_t kBytesPerWord = 16;
 constexpr size_t kWordsPerLine = 3;
 
@@ -27,7 +27,7 @@ std::string escaped(std::string_view path) {
 void Weights::add(std::string label, std::string_view bytes) {
   parts_.push_back({std::move(label), bytes_.size(), bytes.size()});
   bytes_ += bytes;
-  bytes_.resize(roundUp(static_cast<int64_t>(bytes_.size()), kAlignment));
+  bytes_.resize(roundUp(static_cast<int64_t>(bytes_.size()), kCacheLine));
 }
 
 std::string Weights::takenFrom(std::string_view path) const {

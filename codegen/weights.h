@@ -10,11 +10,13 @@ namespace weft {
 
 class Weights {
  public:
+  void reserve(size_t bytes) { bytes_.reserve(bytes); }
   void add(std::string label, std::string_view bytes);
 
   bool empty() const { return parts_.empty(); }
   /// What the file holds.
   const std::string& bytes() const { return bytes_; }
+  std::string takeBytes() { return std::move(bytes_); }
   /// The lines that take in that file under this path.
   std::string takenFrom(std::string_view path) const;
   /// The lines that need no file.

@@ -6,6 +6,9 @@
 namespace weft {
 namespace {
 
+// Smaller constants are not worth a search for their users.
+constexpr size_t kLargeConstantBytes = size_t{64} << 10;
+
 template <class Plain>
 void appendBytes(std::string& key, const Plain& value) {
   key.append(reinterpret_cast<const char*>(&value), sizeof value);
@@ -39,8 +42,11 @@ Attr Attr::intern(Context& context, Storage storage) {
                                       (known = attributes.find(key)) != attributes.end() &&
                                       known->second.text != storage.text;)
     key += '+';
+  const auto [entry, isNew] = attributes.try_emplace(std::move(key), std::move(storage));
+  if (isNew && entry->second.kind == AttrKind::Dense && entry->second.text.size() >= kLargeConstantBytes)
+    context.tables().largeConstants.push_back(&entry->second);
   Attr attr;
-  attr.storage_ = &attributes.try_emplace(std::move(key), std::move(storage)).first->second;
+  attr.storage_ = &entry->second;
   return attr;
 }
 

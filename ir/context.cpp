@@ -53,6 +53,24 @@ const SourceFile& Context::addSource(std::string name, std::string text) {
   return tables_->sources.emplace_back(std::move(name), std::move(text));
 }
 
+void Context::freeConstantsBesides(const std::vector<Op*>& roots) {
+  if (tables_->largeConstants.empty()) return;
+  std::unordered_set<const void*> held;
+  Attrs pending;
+  for (Op* root : roots) root->walk([&](const Op* op) { pending.push_back(op->attrs()); });
+  while (!pending.empty()) {
+    const Attr attr = pending.back();
+    pending.pop_back();
+    if (!held.insert(attr.identity()).second) continue;
+    append(pending, attr.items());
+    for (const NamedAttr& entry : attr.entries()) pending.push_back(entry.value);
+  }
+  std::erase_if(tables_->largeConstants, [&](Attr::Storage* constant) {
+    if (!held.contains(constant)) std::string().swap(constant->text);
+    return constant->text.empty();
+  });
+}
+
 Observer& Context::observer() const { return observer_ ? *observer_ : tables_->idleObserver; }
 uint32_t Context::numValues() const { return tables_->numValues; }
 

@@ -21,6 +21,8 @@ class Observer {
   virtual void decided(Location /*location*/, std::string_view /*choice*/, std::string_view /*reason*/) {}
   virtual void passStarting(std::string_view /*pass*/, Op* /*module*/) {}
   virtual void passFinished(std::string_view /*pass*/, Op* /*module*/, bool /*changed*/) {}
+  /// With false, a model that is in the cache runs no pass, and the passes' dead constants are freed.
+  virtual bool needsIr() const { return true; }
 };
 
 /// Owns the op registry, the interned types and attributes, and all IR. One thread uses a context at a time;
@@ -41,6 +43,9 @@ class Context {
   const OpDef& foreignOp(std::string_view name);
 
   const SourceFile& addSource(std::string name, std::string text);
+
+  /// Frees the elements of each large constant that no op under these roots holds. Its `Attr` must not be used again.
+  void freeConstantsBesides(const std::vector<Op*>& roots);
 
   /// Without one, an observer that does nothing stands in.
   Observer& observer() const;

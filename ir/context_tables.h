@@ -29,6 +29,7 @@ struct ContextTables {
   std::array<Type, std::size(kElementTypes)> scalarTypes;
   Type indexType;
   std::unordered_map<std::string, Attr::Storage> attributes;
+  std::vector<Attr::Storage*> largeConstants;
 
   std::deque<OpDef> defs;
   std::unordered_map<std::string_view, const OpDef*> defsByName;

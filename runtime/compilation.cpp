@@ -130,6 +130,8 @@ Op* readProgram(Context& context, std::string bytes, const Options& options) {
   return module;
 }
 
+bool isInspected(const Options& options) { return options.extend || (options.observer && options.observer->needsIr()); }
+
 Pipeline pipelineFor(const Options& options) {
   return passesInFront(options) + options.passes + namedPipeline(options.pipeline, options.target, options.spmd);
 }
@@ -160,7 +162,10 @@ void Compilation::lower(bool forInterpreter) {
   // Without a pipeline the passes are a whole one, of which some always find nothing to do.
   options_.pipeline == "none" ? registry_.run(module_, options_.passes)
                               : runRequested(registry_, module_, options_.passes);
-  registry_.run(module_, rest.shared);
+  for (const std::string& pass : rest.shared) {
+    registry_.run(module_, {pass});
+    if (!isInspected(options_)) context_.freeConstantsBesides({module_});
+  }
   // A model's results get their types as it is imported.
   if (isUntyped) signature_ = describeSignature(entry());
   // The observer follows one target, or it would hear everything several times.
@@ -189,13 +194,7 @@ Source emit(std::string text, const Options& options) {
   compilation.lower(false);
   GeneratedCode code = compilation.generate();
   if (options.weightsFile.empty()) return {code.source + code.weights.inlined(), std::move(code.header)};
-  return {code.source + code.weights.takenFrom(options.weightsFile), std::move(code.header), code.weights.bytes()};
-}
-
-Kernel compile(std::string text, const Options& options) {
-  auto compilation = std::make_unique<Compilation>(options, std::move(text));
-  compilation->lower(options.interpret);
-  return makeKernel(std::move(compilation));
+  return {code.source + code.weights.takenFrom(options.weightsFile), std::move(code.header), code.weights.takeBytes()};
 }
 
 Kernel compileFile(const std::string& path, Options options) {

@@ -56,11 +56,13 @@ class Compilation {
 
 /// Reads IR text or an ONNX model, with the shapes and constants that the options fix.
 Op* readProgram(Context& context, std::string bytes, const Options& options);
+/// Whether an embedder's code may look at the IR, or keep parts of it.
+bool isInspected(const Options& options);
 /// Runs passes that a user named, with a remark for each that changes nothing.
 void runRequested(const PassRegistry& registry, Op* module, const Pipeline& passes);
 /// What `Compilation::lower` runs for compiled code.
 Pipeline pipelineFor(const Options& options);
-/// For a compilation that is lowered already.
-Kernel makeKernel(std::unique_ptr<Compilation> compilation);
+/// For a compilation that is lowered already. With a key, the cache finds the library by that from now on.
+Kernel makeKernel(std::unique_ptr<Compilation> compilation, const std::string& keyOfModel = {});
 
 }  // namespace weft

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <fstream>
 #include <random>
 
 #include "ir/support.h"
@@ -65,6 +66,26 @@ std::string readFile(const std::string& path, int64_t limit) {
     bytes.append(chunk.data(), std::max<ssize_t>(got, 0));
   }
   fail("'{}' is too large: the limit is {} bytes", path, limit);
+}
+
+std::string checksumOf(std::string_view bytes) { return str("{:016x}", std::hash<std::string_view>()(bytes)); }
+
+std::string checksumOfFile(const std::string& path, int64_t bytesLeftOut) {
+  std::ifstream file(path, std::ios::binary | std::ios::ate);
+  std::string chunk(size_t{1} << 18, '\0');
+  std::string checksum = checksumOf("");
+  int64_t left = static_cast<int64_t>(file.tellg()) - bytesLeftOut;
+  for (file.seekg(0); file && left > 0; left -= file.gcount()) {
+    file.read(chunk.data(), std::min<int64_t>(left, std::ssize(chunk)));
+    checksum = checksumOf(checksum + checksumOf(std::string_view(chunk).substr(0, file.gcount())));
+  }
+  if (!file) failOn("read", path);
+  return checksum;
+}
+
+void appendToFile(const std::string& path, std::string_view bytes) {
+  writeAs(
+      path, O_APPEND, 0666, [&](Writer write) { write(bytes); }, path);
 }
 
 void writeFile(const std::string& path, std::string_view bytes) {

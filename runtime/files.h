@@ -10,6 +10,10 @@ namespace weft {
 
 /// `-` is the standard input. Throws an Error for a file that cannot be read or is larger than `limit`.
 std::string readFile(const std::string& path, int64_t limit = INT64_MAX);
+/// 16 hexadecimal digits. That of a file leaves out its last bytes, and never holds much of it in memory.
+std::string checksumOf(std::string_view bytes);
+std::string checksumOfFile(const std::string& path, int64_t bytesLeftOut = 0);
+void appendToFile(const std::string& path, std::string_view bytes);
 /// Throws an Error, with the system's reason, unless every byte is written.
 void writeFile(const std::string& path, std::string_view bytes);
 

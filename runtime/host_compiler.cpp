@@ -1,5 +1,6 @@
 #include "runtime/host_compiler.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/auxv.h>
@@ -136,6 +137,12 @@ HostCompiler::HostCompiler(const std::string& command, const std::string& flags,
                  ' ');
 }
 
+std::string identityOfWeft() {
+  Dl_info self{};
+  dladdr(reinterpret_cast<void*>(&identityOfWeft), &self);
+  return str("{}\n{}\n", stampOf("/proc/self/exe"), stampOf(self.dli_fname ? self.dli_fname : ""));
+}
+
 void HostCompiler::keepLoaded() { flags_.emplace_back("-Wl,-z,nodelete"); }
 
 std::string HostCompiler::identity() const {
@@ -152,7 +159,7 @@ std::string HostCompiler::build(const std::string& source, const Weights& weight
     throw CompilerError(
         str("cannot start the host compiler '{}': {}; {}", command_[0], std::generic_category().message(errno), kHint),
         "");
-  if (status == 0 && deferredSignal == 0 && access(library.c_str(), R_OK) == 0) return readFile(library);
+  if (status == 0 && deferredSignal == 0 && access(library.c_str(), R_OK) == 0) return library;
   const std::string output = readFile(folder.file("output"));
   const std::string killer = killerOf(status, output);
   const std::string cause = killer.empty() ? str("failed with status {}; {}", WEXITSTATUS(status), kHint)

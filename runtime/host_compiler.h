@@ -10,6 +10,9 @@ namespace weft {
 /// The flags that generated code needs for a target, apart from those that make a shared library.
 std::string compileFlags(std::string_view target);
 
+/// Changes whenever the program or the shared library that holds weft does.
+std::string identityOfWeft();
+
 /// For a program of its own: a signal that ends it first ends the host compiler, whose build then fails.
 void stopCompilersOnSignals();
 /// Ends the program by such a signal, if one came. Called once the failed build has cleaned up.
@@ -25,7 +28,7 @@ class HostCompiler {
   void keepLoaded();
   /// All that decides what `build` gives besides the source. Finding it out starts no program.
   std::string identity() const;
-  /// The bytes of a shared library. Throws a CompilerError with the command and its output.
+  /// The path of a shared library in the folder. Throws a CompilerError with the command and its output.
   std::string build(const std::string& source, const Weights& weights, const ScratchFolder& folder) const;
 
  private:

@@ -6,6 +6,8 @@
 #include "runtime/compilation.h"
 #include "runtime/interpreter/interpreter.h"
 #include "runtime/library_cache.h"
+#include "runtime/model_cache.h"
+#include "runtime/onnx/model.h"
 #include "target/target.h"
 
 namespace weft {
@@ -14,10 +16,10 @@ struct Kernel::State {
   using Trampoline = int (*)(void* const*);
 
   Signature signature;
-  GeneratedCode code = {};
   /// Few callers ask for the source, whose weights are large as text.
-  mutable std::once_flag hasWholeSource = {};
-  mutable std::string wholeSource = {};
+  std::function<Source()> makeSource = [] { return Source(); };
+  mutable std::once_flag hasSource = {};
+  mutable Source source = {};
 
   std::unique_ptr<Compilation> compilation = {};
   std::optional<Interpreter> interpreter = {};
@@ -29,6 +31,11 @@ struct Kernel::State {
   int threads = 0;
   int (*getThreads)() = nullptr;
   void (*setThreads)(int) = nullptr;
+
+  const Source& generated() const {
+    std::call_once(hasSource, [this] { source = makeSource(); });
+    return source;
+  }
 };
 
 namespace {
@@ -63,6 +70,27 @@ bool overlap(const Array& left, const Array& right) {
 template <class Function>
 void lookUp(Function& function, const SharedLibrary& library, const std::string& symbol) {
   function = reinterpret_cast<Function>(library.find(symbol));
+}
+
+void linkTo(Kernel::State& state, LoadedLibrary loaded, const std::string& symbol, int threads) {
+  const SharedLibrary& library = state.loaded.emplace(std::move(loaded)).library;
+  lookUp(state.function, library, symbol + "_call");
+  lookUp(state.extents, library, symbol + "_call_extents");
+  lookUp(state.error, library, symbol + "_error");
+  lookUp(state.getThreads, library, "omp_get_max_threads");
+  lookUp(state.setThreads, library, "omp_set_num_threads");
+  if (!state.function) fail("the built library lacks the function {}", symbol);
+  state.threads = threads;
+}
+
+// Empty where the passes have to run in any case. They also say best what is wrong with a damaged model.
+std::string keyIfModel(const std::string& bytes, const Options& options) {
+  if (options.interpret || isInspected(options) || !onnx::isModel(bytes, options.fileName)) return "";
+  try {
+    return keyOfModel(bytes, options);
+  } catch (const Error&) {
+    return "";
+  }
 }
 
 void atCallSite(CallSite site, FunctionRef<void()> work) {
@@ -222,16 +250,12 @@ Array Kernel::only(Arrays results) {
 
 const Parameters& Kernel::parameters() const { return state_->signature.parameters; }
 const Parameters& Kernel::results() const { return state_->signature.results; }
-const std::string& Kernel::source() const {
-  std::call_once(state_->hasWholeSource,
-                 [&] { state_->wholeSource = state_->code.source + state_->code.weights.inlined(); });
-  return state_->wholeSource;
-}
-const std::string& Kernel::header() const { return state_->code.header; }
+const std::string& Kernel::source() const { return state_->generated().cpp; }
+const std::string& Kernel::header() const { return state_->generated().header; }
 bool Kernel::wasCached() const { return state_->loaded && state_->loaded->wasCached; }
 
-Kernel makeKernel(std::unique_ptr<Compilation> compilation) {
-  const Options& options = compilation->options();
+Kernel makeKernel(std::unique_ptr<Compilation> compilation, const std::string& keyOfModel) {
+  const Options options = compilation->options();
   const auto state = std::make_shared<Kernel::State>();
   if (options.interpret) {
     const Op* unsupported = state->interpreter.emplace(compilation->entry()).unsupportedOp();
@@ -242,7 +266,7 @@ Kernel makeKernel(std::unique_ptr<Compilation> compilation) {
   }
   if (!Target::named(options.target).runsHere())
     fail("this machine cannot run code for the target {}; it can only be emitted or built", options.target);
-  const GeneratedCode& code = state->code = compilation->generate();
+  const auto code = std::make_shared<const GeneratedCode>(compilation->generate());
   state->signature = Signature::of(compilation->entry());
   const bool hasOpenExtent =
       anyOf(state->signature.results, [](const Parameter& result) { return contains(result.shape, dynamic); });
@@ -250,16 +274,32 @@ Kernel makeKernel(std::unique_ptr<Compilation> compilation) {
     fail("a result has a '?', so the pipeline needs --add-extents-function");
   const HostCompiler compiler(options.compiler, options.compilerFlags, options.target);
   if (options.progress) options.progress("building with the host compiler");
-  const SharedLibrary& library =
-      state->loaded.emplace(loadOrBuild(code, compiler, options.cacheDir, cacheLimit(options.cacheMegabytes))).library;
-  lookUp(state->function, library, code.symbol + "_call");
-  lookUp(state->extents, library, code.symbol + "_call_extents");
-  lookUp(state->error, library, code.symbol + "_error");
-  lookUp(state->getThreads, library, "omp_get_max_threads");
-  lookUp(state->setThreads, library, "omp_set_num_threads");
-  if (!state->function) fail("the built library lacks the function {}", code.symbol);
-  state->threads = options.threads;
+  compilation.reset();
+  linkTo(*state, loadOrBuild(*code, compiler, options.cacheDir, cacheLimit(options.cacheMegabytes)), code->symbol,
+         options.threads);
+  state->makeSource = [code] { return Source{code->source + code->weights.inlined(), code->header}; };
+  if (!keyOfModel.empty() && !code->hasState)
+    recordModel(keyOfModel, options, {state->loaded->entry, code->symbol, state->signature});
   return Kernel(state);
+}
+
+Kernel compile(std::string text, const Options& options) {
+  const std::string key = keyIfModel(text, options);
+  const auto model = key.empty() ? std::nullopt : findModel(key, options);
+  if (const auto library = model ? loadEntry(options.cacheDir, model->entry) : std::nullopt) {
+    const auto state = std::make_shared<Kernel::State>();
+    state->signature = model->signature;
+    linkTo(*state, {*library, true}, model->symbol, options.threads);
+    Options unobserved = options;
+    unobserved.observer = nullptr;
+    unobserved.weightsFile = {};
+    for (auto& [name, array] : unobserved.constants) array = array.copy();
+    state->makeSource = [bytes = std::move(text), unobserved] { return emit(bytes, unobserved); };
+    return Kernel(state);
+  }
+  auto compilation = std::make_unique<Compilation>(options, std::move(text));
+  compilation->lower(options.interpret);
+  return makeKernel(std::move(compilation), key);
 }
 
 }  // namespace weft

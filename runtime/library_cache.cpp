@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <fstream>
+
 namespace weft {
 namespace {
 
@@ -15,8 +17,6 @@ constexpr int64_t kUsualMegabytes = 256;
 constexpr size_t kChecksumLength = 16;
 // A build folder this old belongs to a process that was killed.
 constexpr auto kAbandonedAfter = std::chrono::hours(6);
-
-std::string checksumOf(std::string_view bytes) { return str("{:016x}", std::hash<std::string_view>()(bytes)); }
 
 fs::path chooseFolder(const std::string& given) {
   const std::string cacheHome = environment("XDG_CACHE_HOME");
@@ -49,19 +49,37 @@ bool prepare(const fs::path& folder) {
   return true;
 }
 
-std::optional<SharedLibrary> tryEntry(const fs::path& path, std::string_view key, bool hasState) {
+// An entry ends with its key and a checksum of all that comes before that.
+bool isSound(const fs::path& path, std::string_view key) {
   struct stat facts {};
-  if (stat(path.c_str(), &facts) != 0 || !isPrivate(facts)) return std::nullopt;
+  std::string tail(key.size() + kChecksumLength, '\0');
+  if (stat(path.c_str(), &facts) != 0 || !isPrivate(facts) ||
+      !std::ifstream(path, std::ios::binary)
+           .seekg(-std::ssize(tail), std::ios::end)
+           .read(tail.data(), std::ssize(tail)))
+    return false;
+  if (!tail.starts_with(key) || !tail.ends_with(checksumOfFile(path, kChecksumLength))) return false;
+  utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+  return true;
+}
+
+void seal(const std::string& draft, std::string_view key) {
+  appendToFile(draft, key);
+  appendToFile(draft, checksumOfFile(draft));
+  chmod(draft.c_str(), 0600);
+}
+
+std::optional<SharedLibrary> tryEntry(const fs::path& path, std::string_view key, bool hasState) {
   try {
-    const std::string entry = readFile(path);
-    const std::string_view content =
-        std::string_view(entry).substr(0, entry.size() - std::min(entry.size(), kChecksumLength));
-    if (!content.ends_with(key) || !entry.ends_with(checksumOf(content))) return std::nullopt;
-    utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+    if (!isSound(path, key)) return std::nullopt;
     return hasState ? SharedLibrary::privateCopy(path) : SharedLibrary(path);
   } catch (const Error&) {
     return std::nullopt;  // another process has just removed it
   }
+}
+
+fs::path pathOfNote(const fs::path& cache, const std::string& key) {
+  return cache / str("{}{}.note", kEntryPrefix, checksumOf(key));
 }
 
 // Touches only what weft put there, since users may point the cache at any folder.
@@ -122,21 +140,47 @@ LoadedLibrary loadOrBuild(const GeneratedCode& code, const HostCompiler& compile
                           int64_t limit) {
   const std::string source = code.source + code.trampolines;
   const fs::path cache = chooseFolder(folder);
-  const std::string key = "\nweft cache 1\n" + compiler.identity() + source +
+  const std::string key = "\nweft cache 2\n" + compiler.identity() + source +
                           (code.weights.empty() ? "" : checksumOf(code.weights.bytes()));
   const fs::path path = cache / str("{}{}.so", kEntryPrefix, checksumOf(key));
   const bool exists = !cache.empty() && prepare(cache);
-  if (const auto library = exists ? tryEntry(path, key, code.hasState) : std::nullopt) return {*library, true};
+  if (const auto library = exists ? tryEntry(path, key, code.hasState) : std::nullopt)
+    return {*library, true, path.filename()};
 
   const bool keeps = exists && access(cache.c_str(), W_OK) == 0;
   const ScratchFolder scratch(keeps ? cache : fs::path());
-  const std::string content = compiler.build(source, code.weights, scratch) + key;
+  // The loader knows a library by its path, which must therefore differ between kernels.
   const std::string draft = scratch.file(path.filename().string());
-  writeFile(draft, content + checksumOf(content));
-  chmod(draft.c_str(), 0600);
+  fs::rename(compiler.build(source, code.weights, scratch), draft);
+  seal(draft, key);
   const SharedLibrary library(draft);
   if (keeps && rename(draft.c_str(), path.c_str()) == 0) trim(cache, limit);
-  return {library, false};
+  return {library, false, path.filename()};
+}
+
+std::optional<SharedLibrary> loadEntry(const std::string& folder, const std::string& entry) {
+  return tryEntry(chooseFolder(folder) / entry, "", false);
+}
+
+std::optional<std::string> readNote(const std::string& folder, const std::string& key) {
+  const fs::path cache = chooseFolder(folder);
+  if (cache.empty() || !prepare(cache)) return std::nullopt;
+  try {
+    if (!isSound(pathOfNote(cache, key), key)) return std::nullopt;
+    const std::string entry = readFile(pathOfNote(cache, key));
+    return entry.substr(0, entry.size() - key.size() - kChecksumLength);
+  } catch (const Error&) {
+    return std::nullopt;  // another process has just removed it
+  }
+}
+
+void writeNote(const std::string& folder, const std::string& key, std::string_view text) {
+  const fs::path cache = chooseFolder(folder);
+  if (cache.empty() || access(cache.c_str(), W_OK) != 0) return;
+  const ScratchFolder scratch(cache);
+  writeFile(scratch.file("note"), text);
+  seal(scratch.file("note"), key);
+  rename(scratch.file("note").c_str(), pathOfNote(cache, key).c_str());
 }
 
 }  // namespace weft

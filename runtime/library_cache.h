@@ -26,6 +26,8 @@ class SharedLibrary {
 struct LoadedLibrary {
   SharedLibrary library;
   bool wasCached;
+  /// Its name within the cache.
+  std::string entry = {};
 };
 
 /// In bytes. With 0 it is taken from the environment.
@@ -36,5 +38,11 @@ int64_t cacheLimit(int64_t megabytes);
 /// over half of that.
 LoadedLibrary loadOrBuild(const GeneratedCode& code, const HostCompiler& compiler, const std::string& folder,
                           int64_t limit);
+/// An entry that has no state, by its name, if it is still there and sound.
+std::optional<SharedLibrary> loadEntry(const std::string& folder, const std::string& entry);
+
+/// Short texts that the cache keeps beside its libraries, and checks and evicts like them.
+std::optional<std::string> readNote(const std::string& folder, const std::string& key);
+void writeNote(const std::string& folder, const std::string& key, std::string_view text);
 
 }  // namespace weft

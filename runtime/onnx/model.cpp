@@ -67,6 +67,15 @@ void listNodes(const Message& graph, const std::string& indent, std::string& tex
   }
 }
 
+void collectExternalFiles(const Message& graph, const std::string& model, std::set<std::string>& files) {
+  std::vector<Message> tensors = graph.messages(kInitializers);
+  for (const Message& node : graph.messages(kNodes)) {
+    for (const Message& attribute : node.messages(kAttributes)) tensors.push_back(attribute.message(kTensor));
+    for (const Message& inner : subgraphsOf(node)) collectExternalFiles(inner, model, files);
+  }
+  for (const Message& tensor : tensors) files.insert(externalFileOf(tensor, model));
+}
+
 class Reader {
  public:
   Reader(Context& context, const Message& graph, const std::string& fileName)
@@ -252,6 +261,13 @@ class Reader {
 // A model starts with its `ir_version`, whose tag is a character that no text has.
 bool isModel(std::string_view bytes, std::string_view fileName) {
   return bytes.starts_with('\x08') || fileName.ends_with(".onnx") || fileName.ends_with(".ONNX");
+}
+
+Strings externalFiles(std::string_view bytes, const std::string& fileName) {
+  std::set<std::string> files;
+  collectExternalFiles(Message(bytes).message(kGraph), fileName, files);
+  files.erase("");
+  return {files.begin(), files.end()};
 }
 
 Op* readModel(Context& context, std::string_view bytes, const std::string& fileName) {

@@ -9,5 +9,7 @@ namespace weft::onnx {
 bool isModel(std::string_view bytes, std::string_view fileName);
 /// A verified module. Its places are the lines of a listing with one for each node.
 Op* readModel(Context& context, std::string_view bytes, const std::string& fileName);
+/// The files that hold the model's external data. Throws an Error if one is missing, or the model damaged.
+std::vector<std::string> externalFiles(std::string_view bytes, const std::string& fileName);
 
 }  // namespace weft::onnx

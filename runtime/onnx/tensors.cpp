@@ -56,7 +56,7 @@ fs::path externalFile(const fs::path& model, const std::string& location) {
 std::string externalBytes(const Message& tensor, const fs::path& model, int64_t size) {
   std::map<std::string_view, std::string> entries = {{"offset", "0"}, {"length", std::to_string(size)}};
   for (const Message& entry : tensor.messages(kExternal)) entries[entry.bytes(1)] = entry.bytes(2);
-  const fs::path path = externalFile(model, entries["location"]);
+  const fs::path path = externalFileOf(tensor, model);
   const int64_t offset = parseInteger(entries["offset"]).value_or(-1);
   std::error_code error;
   if (offset < 0 || parseInteger(entries["length"]) != size ||
@@ -80,6 +80,13 @@ std::string listedBytes(const Message& tensor, DType type) {
 }
 
 }  // namespace
+
+fs::path externalFileOf(const Message& tensor, const fs::path& model) {
+  std::string location;
+  for (const Message& entry : tensor.messages(kExternal))
+    location = entry.bytes(1) == "location" ? entry.bytes(2) : location;
+  return tensor.integer(kLocation) == 1 ? externalFile(model, location) : fs::path();
+}
 
 Type typeOfTensor(Context& context, const Message& tensor) {
   const Type element = elementTypeFor(context, tensor.integer(kDataType));

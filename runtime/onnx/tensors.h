@@ -12,6 +12,8 @@ namespace weft::onnx {
 Type typeOfTensor(Context& context, const Message& tensor);
 /// Its elements, if weft has their type. External data must lie in the folder of the model's file.
 Attr elementsOfTensor(Context& context, const Message& tensor, const std::filesystem::path& model);
+/// The file that holds them, or nothing if the model does.
+std::filesystem::path externalFileOf(const Message& tensor, const std::filesystem::path& model);
 
 struct DeclaredType {
   Type type;

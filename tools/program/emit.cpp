@@ -17,13 +17,17 @@ void emitVerb(const Invocation& invocation) {
 
 void buildVerb(const Invocation& invocation) {
   const std::string path = invocation.required("-o");
-  Compilation compilation(invocation.options(), invocation.readInput());
-  compilation.lower(false);
-  const GeneratedCode code = compilation.generate();
-  HostCompiler compiler({}, {}, compilation.options().target);
+  const Options options = invocation.options();
+  const GeneratedCode code = [&] {
+    Compilation compilation(options, invocation.readInput());
+    compilation.lower(false);
+    return compilation.generate();
+  }();
+  HostCompiler compiler({}, {}, options.target);
   compiler.keepLoaded();
   showProgress("building with the host compiler");
-  const std::string library = compiler.build(code.source, code.weights, ScratchFolder());
+  const ScratchFolder folder;
+  const std::string library = readFile(compiler.build(code.source, code.weights, folder));
   OutputFiles files;
   if (invocation.has("--header")) files.add(invocation.text("--header"), code.header);
   files.add(path, library, true);

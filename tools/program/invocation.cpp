@@ -108,6 +108,7 @@ class RemarkPrinter : public Observer {
   }
   void passStarting(std::string_view pass, Op* /*module*/) override { showProgress(str("running {}", pass)); }
   void passFinished(std::string_view /*pass*/, Op* /*module*/, bool /*changed*/) override { clearProgress(); }
+  bool needsIr() const override { return false; }
 };
 
 class DecisionPrinter final : public RemarkPrinter {
@@ -117,6 +118,7 @@ class DecisionPrinter final : public RemarkPrinter {
     const auto [line, isNew] = said_.insert(lines.substr(0, lines.find('\n')));
     if (isNew) printDiagnostic(*line);
   }
+  bool needsIr() const override { return true; }
 
  private:
   std::set<std::string> said_;

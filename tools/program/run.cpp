@@ -82,8 +82,8 @@ Arrays argumentsFor(const Invocation& invocation, const Parameters& parameters) 
 
 void runVerb(const Invocation& invocation) {
   Options options = invocation.options();
-  const std::string text = invocation.readInput();
-  const Kernel kernel = compile(text, options);
+  std::string text = invocation.readInput();
+  const Kernel kernel = compile(invocation.has("--check") ? text : std::exchange(text, {}), options);
   const Arrays arguments = argumentsFor(invocation, kernel.parameters());
   const Strings paths = invocation.all("-o");
   if (paths.size() > kernel.results().size()) {

@@ -1,0 +1,70 @@
+#include "runtime/model_cache.h"
+
+#include "runtime/library_cache.h"
+#include "runtime/onnx/model.h"
+
+namespace weft {
+namespace {
+
+// A note names the library and its function, and then has such a record for each parameter and result.
+std::string recordOf(const Parameter& parameter, bool isResult) {
+  const Ints numbers = Ints{isResult, static_cast<int64_t>(parameter.kind), static_cast<int64_t>(parameter.dtype),
+                            parameter.isWritten, count(parameter.shape)} +
+                       parameter.shape + parameter.typical;
+  return str("{}:{}", join(numbers, " "), parameter.name) + '\0';
+}
+
+void readRecord(const std::string& line, Signature& signature) {
+  enum Position : uint8_t { kIsResult, kKind, kType, kIsWritten, kRank, kShape };
+  const size_t colon = line.find(':');
+  const Ints numbers =
+      mapped(split(line.substr(0, colon), ' '), [](const std::string& word) { return std::stol(word); });
+  const auto rank = static_cast<int>(numbers[kRank]);
+  (numbers[kIsResult] != 0 ? signature.results : signature.parameters)
+      .push_back({line.substr(colon + 1), static_cast<Parameter::Kind>(numbers[kKind]),
+                  static_cast<DType>(numbers[kType]), subrange(numbers, kShape, rank), numbers[kIsWritten] != 0,
+                  subrange(numbers, kShape + rank)});
+}
+
+}  // namespace
+
+std::string keyOfModel(std::string_view bytes, const Options& options) {
+  Strings parts = {identityOfWeft(),
+                   HostCompiler(options.compiler, options.compilerFlags, options.target).identity(),
+                   checksumOf(bytes),
+                   options.fileName,
+                   options.entry,
+                   options.pipeline,
+                   options.target,
+                   options.symbol,
+                   join(Ints{std::ssize(bytes), options.spmd, options.lineDirectives})};
+  append(parts, options.passes);
+  for (const auto& [name, shape] : options.shapes) append(parts, {"shape", name, join(shape)});
+  for (const auto& [name, bounds] : options.extents)
+    append(parts, {"extent", name, join(Ints{bounds.least, bounds.most})});
+  for (const auto& [name, extent] : options.typical) append(parts, {"typical", name, join(Ints{extent})});
+  for (const auto& [name, array] : options.constants) {
+    const std::string_view elements(static_cast<const char*>(array.data()), array.numBytes());
+    append(parts, {"constant", name, array.typeName(), checksumOf(elements)});
+  }
+  for (const std::string& path : onnx::externalFiles(bytes, options.fileName)) parts.push_back(checksumOfFile(path));
+  return join(parts, std::string(1, '\0'));
+}
+
+std::optional<CachedModel> findModel(const std::string& key, const Options& options) {
+  const auto note = readNote(options.cacheDir, key);
+  if (!note) return std::nullopt;
+  const Strings lines = split(*note, '\0');
+  CachedModel model{lines.at(0), lines.at(1), {}};
+  for (const std::string& line : subrange(lines, 2)) readRecord(line, model.signature);
+  return model;
+}
+
+void recordModel(const std::string& key, const Options& options, const CachedModel& model) {
+  std::string note = model.entry + '\0' + model.symbol + '\0';
+  for (const Parameter& parameter : model.signature.parameters) note += recordOf(parameter, false);
+  for (const Parameter& result : model.signature.results) note += recordOf(result, true);
+  writeNote(options.cacheDir, key, note);
+}
+
+}  // namespace weft
