@@ -84,9 +84,12 @@ bool Structured::isPure() const {
 }
 
 std::optional<std::pair<const Combiner*, Value>> Structured::accumulation() const {
-  if (numOutputs() != 1) return std::nullopt;
-  const Value total = body().argument(numInputs());
-  const Value yielded = body().back()->operand(0);
+  return numOutputs() == 1 ? accumulationOf(0) : std::nullopt;
+}
+
+std::optional<std::pair<const Combiner*, Value>> Structured::accumulationOf(int output) const {
+  const Value total = body().argument(numInputs() + output);
+  const Value yielded = body().back()->operand(output);
   const Op* update = yielded.definingOp();
   const Combiner* combiner = update ? findCombiner(update->name()) : nullptr;
   if (!combiner || !total.hasOneUse() || !yielded.hasOneUse() || !contains(update->operands(), total))

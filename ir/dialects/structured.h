@@ -56,6 +56,8 @@ class Structured {
   bool isPure() const;
   /// For one output that the body updates as `out = combiner(out, term)`: the combiner and the term.
   std::optional<std::pair<const Combiner*, Value>> accumulation() const;
+  /// The same for one of several outputs.
+  std::optional<std::pair<const Combiner*, Value>> accumulationOf(int output) const;
 
   /// Whether that is so, and the terms may also be regrouped.
   bool isRegroupable() const { return !isOrdered() && accumulation(); }

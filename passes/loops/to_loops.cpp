@@ -37,9 +37,12 @@ class LoopBuilder {
   Outcome run() {
     if (op_.overwrites()) zeroEmptySum();
     const bool endsInReduction = !order_.empty() && !op_.isParallel()[order_.back()];
+    const auto accumulates = [&](int64_t at) {
+      return op_.accumulationOf(static_cast<int>(at)) && op_.maps()[op_.numInputs() + at] == op_.outputMap();
+    };
     const bool staysInVariables =
-        (op_.isRegroupable() || (op_.isOrdered() && op_.numOutputs() == 1)) && op_.isPure() && !op_.overwrites() &&
-        op_.outputMap().isProjection() &&
+        (op_.isOrdered() ? op_.numOutputs() == 1 : allOf(iota(op_.numOutputs()), accumulates)) && op_.isPure() &&
+        !op_.overwrites() && op_.outputMap().isProjection() &&
         allOf(op_.reductionLoops(), [&](int64_t loop) { return !op_.outputMap().usesDim(static_cast<int>(loop)); });
     reduces_ = style_ == Style::Scheduled && endsInReduction && staysInVariables;
     if (reduces_)
@@ -80,25 +83,36 @@ class LoopBuilder {
     });
   }
 
-  // Copies the body but for `omitted`, and gives what stands for its values.
-  Mapping evaluate(const Op* omitted, Value total = {}) {
+  // Copies the body, and gives what it yields. Any `totals` stand for the elements of the outputs.
+  Values evaluate(const Values& totals = {}) {
     Mapping values;
     for (const Use& use : op_.op()->uses()) {
       const Value argument = op_.body().argument(use.position());
-      const bool isOutput = use.position() >= op_.numInputs();
-      if (!argument.isUsed() || (isOutput && omitted)) continue;
-      Value element = isOutput && total               ? total
+      const int output = use.position() - op_.numInputs();
+      if (!argument.isUsed()) continue;
+      Value element = output >= 0 && !totals.empty()  ? totals[output]
                       : use.value().type().isScalar() ? use.value()
                                                       : rewriter_.make("memref.load", addressOf(use.position()));
-      if (isOutput && op_.overwrites()) {
+      if (output >= 0 && op_.overwrites()) {
         const Value isFirst = compareIndices(rewriter_, "eq", point_[op_.reductionLoops()[0]], 0);
         element = rewriter_.make("arith.select", {isFirst, rewriter_.constant(element.type(), 0), element});
       }
       values.map(argument, element);
     }
     cloneBodyAt(
-        rewriter_, op_, [this](int loop) { return point_[loop]; }, values, omitted);
-    return values;
+        rewriter_, op_, [this](int loop) { return point_[loop]; }, values);
+    return values(op_.body().back()->operands());
+  }
+
+  // What one step would combine with each total.
+  Values evaluateTerms(const Values& totals) {
+    const Values updated = evaluate(totals);
+    return mapped(iota(count(totals)), [&](int64_t at) {
+      Op* update = updated[at].definingOp();
+      const Value term = update->operand(update->operand(0) == totals[at] ? 1 : 0);
+      rewriter_.erase(update);
+      return term;
+    });
   }
 
   void enter(const Ints& loops, const Values& variables) {
@@ -112,33 +126,41 @@ class LoopBuilder {
     return mapped(loops, [&](int64_t loop) { return Range{0, extents_[loop]}; });
   }
 
-  // One result, or with several positions along the loop `across` one for each.
+  // The totals are those of all outputs: at one point, or at each of several positions along the loop `across`.
   void buildReduction(const Ints& loops, int64_t across = -1, const Indices& positions = {0}) {
-    const auto forEachResult = [&](FunctionRef<Value(int64_t)> build) {
-      return mapped(iota(count(positions)), [&](int64_t at) {
+    const int numOutputs = op_.numOutputs();
+    const auto atEachPosition = [&](const Values& totals, FunctionRef<Values(const Values&)> build) {
+      Values results;
+      for (int at = 0; at < count(positions); ++at) {
         if (across >= 0) point_[across] = positions[at];
-        return build(at);
+        append(results, build(totals.empty() ? totals : subrange(totals, at * numOutputs, numOutputs)));
+      }
+      return results;
+    };
+    const Values inits = atEachPosition({}, [&](const Values&) {
+      return mapped(iota(numOutputs), [&](int output) {
+        return fill_ ? fill_->operand(0) : rewriter_.make("memref.load", addressOf(op_.numInputs() + output));
       });
-    };
-    const Values inits = forEachResult(
-        [&](int64_t) { return fill_ ? fill_->operand(0) : rewriter_.make("memref.load", addressOf(op_.numInputs())); });
-    const auto stepInOrder = [&](const Values& totals) {
-      return forEachResult([&](int64_t at) { return evaluate(nullptr, totals[at])(op_.yielded()); });
-    };
-    const auto terms = [&](const Values& variables, const Values&) {
-      enter(loops, variables);
-      return forEachResult([&](int64_t) { return evaluate(op_.yielded().definingOp())(op_.accumulation()->second); });
-    };
-    const auto reducerFor = [&](Value init) {
-      return buildReducer(rewriter_, *op_.accumulation()->first, init.type());
-    };
-    const Values totals =
-        op_.isOrdered()
-            ? buildInOrder(loops, inits, stepInOrder)
-            : buildParallel(rewriter_, rangesOf(loops), inits, mapped(inits, reducerFor), terms).op()->results();
-    forEachResult([&](int64_t at) {
-      rewriter_.create("memref.store", Values{totals[at]} + addressOf(op_.numInputs()));
-      return totals[at];
+    });
+    Values totals;
+    if (op_.isOrdered()) {
+      totals = buildInOrder(loops, inits, [&](const Values& carried) {
+        return atEachPosition(carried, [&](const Values& own) { return evaluate(own); });
+      });
+    } else {
+      const auto reducers = mapped(iota(count(inits)), [&](int at) {
+        return buildReducer(rewriter_, *op_.accumulationOf(at % numOutputs)->first, inits[at].type());
+      });
+      const auto terms = [&](const Values& variables, const Values&) {
+        enter(loops, variables);
+        return atEachPosition(inits, [&](const Values& own) { return evaluateTerms(own); });
+      };
+      totals = buildParallel(rewriter_, rangesOf(loops), inits, reducers, terms).op()->results();
+    }
+    atEachPosition(totals, [&](const Values& own) {
+      for (int output = 0; output < numOutputs; ++output)
+        rewriter_.create("memref.store", Values{own[output]} + addressOf(op_.numInputs() + output));
+      return own;
     });
   }
 
@@ -182,7 +204,7 @@ class LoopBuilder {
         stride /= extents_[loop].extent();
         point_[loop] = number / stride % extents_[loop].extent();
       }
-      const Values results = evaluate(nullptr)(op_.body().back()->operands());
+      const Values results = evaluate();
       for (int at = 0; at < count(results); ++at)
         stores.push_back(Values{results[at]} + addressOf(op_.numInputs() + at));
     }
