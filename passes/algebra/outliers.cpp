@@ -10,7 +10,6 @@ namespace weft {
 namespace {
 
 int64_t allButSign(DType type) { return INT64_MAX >> (64 - bitWidth(type)); }
-double outlierMargin(DType type) { return std::ldexp(kOutlierBits, infoOf(type).format.precision - 1); }
 
 }  // namespace
 
@@ -28,25 +27,40 @@ Values reduceToScalars(Builder& builder, Value array, const std::vector<Total>& 
   });
 }
 
+// The median of the logarithms is at least their mean less their standard deviation, by Cantelli's inequality. So a
+// "no data" value is found even where it fills half of the array.
 Value hasNoOutlier(Builder& builder, Value array, double limit) {
   const Type real = array.type().element();
   const Type word = builder.type(wordOf(real.dtype()));
+  const FloatFormat& format = infoOf(real.dtype()).format;
+  const auto number = [&](double value) { return builder.constant(Attr::number(real, Scalar::ofFloat(value))); };
+  const auto binary = [&](std::string_view name, Value left, Value right) { return builder.make(name, {left, right}); };
   const auto asReal = [&](Value bits) { return builder.make("arith.sitofp", {bits}, real); };
-  const auto step = [&](const Values& x) {
-    const Value sign = builder.constant(word, allButSign(real.dtype()));
-    const Value bits = builder.make("arith.andi", {builder.make("arith.bitcast", {x[0]}, word), sign});
-    const Value isNonzero = builder.make("arith.minsi", {bits, builder.constant(word, 1)});
-    return Values{builder.make("arith.maxsi", {x[1], bits}), builder.make("arith.addf", {x[2], asReal(bits)}),
-                  builder.make("arith.addf", {x[3], asReal(isNonzero)})};
+  const auto logarithm = [&](Value bits) {
+    const Value unbiased = binary("arith.subi", bits, builder.constant(word, static_cast<int64_t>(format.encode(1))));
+    return binary("arith.mulf", asReal(unbiased), number(std::ldexp(1, 1 - format.precision)));
   };
-  const Values totals =
-      reduceToScalars(builder, array, {{word, "largest_bits"}, {real, "sum_of_bits"}, {real, "num_nonzero"}}, step);
-  const Value margin = builder.constant(Attr::number(real, Scalar::ofFloat(outlierMargin(real.dtype()))));
-  const Value leastSum =
-      builder.make("arith.mulf", {builder.make("arith.subf", {asReal(totals[0]), margin}), totals[2]});
-  const Value limitBits = builder.constant(word, static_cast<int64_t>(infoOf(real.dtype()).format.encode(limit)));
-  const Value isSmall = compare(builder, "sle", totals[0], limitBits);
-  return builder.make("arith.andi", {isSmall, compare(builder, "oge", totals[1], leastSum)}).named("has_no_outlier");
+  const auto step = [&](const Values& x) {
+    const Value bits = binary("arith.andi", builder.make("arith.bitcast", {x[0]}, word),
+                              builder.constant(word, allButSign(real.dtype())));
+    const Value isNonzero = asReal(binary("arith.minsi", bits, builder.constant(word, 1)));
+    const Value log = binary("arith.mulf", logarithm(bits), isNonzero);
+    return Values{binary("arith.maxsi", x[1], bits), binary("arith.addf", x[2], isNonzero),
+                  binary("arith.addf", x[3], log), binary("arith.addf", x[4], binary("arith.mulf", log, log))};
+  };
+  const Values totals = reduceToScalars(
+      builder, array, {{word, "largest_bits"}, {real, "num_nonzero"}, {real, "sum_of_logs"}, {real, "sum_of_squares"}},
+      step);
+  const auto meanOf = [&](Value sum) {
+    return binary("arith.divf", sum, binary("arith.maximumf", totals[1], number(1)));
+  };
+  const Value mean = meanOf(totals[2]).named("mean_log");
+  const Value variance = binary("arith.subf", meanOf(totals[3]), binary("arith.mulf", mean, mean));
+  const Value deviation = builder.make("math.sqrt", {builder.make("math.absf", {variance})});
+  const Value most = binary("arith.addf", binary("arith.subf", mean, deviation), number(kOutlierBits + 1));
+  const Value isSmall =
+      compare(builder, "sle", totals[0], builder.constant(word, static_cast<int64_t>(format.encode(limit))));
+  return binary("arith.andi", isSmall, compare(builder, "ole", logarithm(totals[0]), most)).named("has_no_outlier");
 }
 
 std::optional<double> largestUnlessOutlier(Attr elements) {
@@ -62,7 +76,8 @@ std::optional<double> largestUnlessOutlier(Attr elements) {
     numNonzero += bits != 0 ? 1 : 0;
   }
   const double magnitude = infoOf(type).format.decode(largest);
-  const bool isTypical = sum >= (static_cast<double>(largest) - outlierMargin(type)) * numNonzero;
+  const double margin = std::ldexp(kOutlierBits, infoOf(type).format.precision - 1);
+  const bool isTypical = sum >= (static_cast<double>(largest) - margin) * numNonzero;
   return isTypical && std::isfinite(magnitude) ? std::optional(magnitude) : std::nullopt;
 }
 

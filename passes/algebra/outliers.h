@@ -5,8 +5,8 @@
 
 namespace weft {
 
-/// An outlier is over 2 to this power times as large as the geometric mean of its array's nonzero magnitudes. Unlike
-/// the arithmetic mean, that one stays typical when a part of the array holds a "no data" value.
+/// An outlier among constants is over 2 to this power times the geometric mean of the nonzero magnitudes. In data, it
+/// is over twice that factor times their median.
 inline constexpr int kOutlierBits = 10;
 
 struct Total {

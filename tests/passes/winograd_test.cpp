@@ -89,10 +89,12 @@ TEST_CASE("an outlier spoils no result that it adds nothing to") {
     weights.set(at, Scalar::ofFloat(at % 9 == 0 ? 0 : std::sin(static_cast<double>(at)) / 16));
   REQUIRE(usesWinograd(network.source()));
   const Kernel kernel = compile(network.text, network.options);
-  // One pixel, and the upper left of every channel. The result to the lower right of either has it under a tap of 0.
+  // One pixel, the upper left of every channel, and half of it. The result at (7, 11) has them under a tap of 0.
   Ints corner = iota(network.inputs[0].size());
+  Ints half = corner;
   std::erase_if(corner, [](int64_t at) { return at % 400 >= 140 || at % 20 > 10; });
-  for (const Ints& positions : {Ints{6 * 20 + 10}, corner}) {
+  std::erase_if(half, [&](int64_t at) { return at % 400 < 280 && (at % 400 >= 140 || at % 20 > 10); });
+  for (const Ints& positions : {Ints{6 * 20 + 10}, corner, half}) {
     for (const double huge : {-9999.0, -1e9, -3.4e38}) {
       const Array image = network.inputs[0].copy();
       for (const int64_t position : positions) image.set(position, Scalar::ofFloat(huge));
