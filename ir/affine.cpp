@@ -79,9 +79,9 @@ AffineExpr AffineExpr::dividedBy(AffineKind kind, int64_t divisor) const {
     if (divides) term.coefficient /= divisor;
     (divides ? quotient : rest).terms_.push_back(std::move(term));
   }
-  // (x floordiv a + c) floordiv b is (x + c * a) floordiv (a * b), as the extents behind several strides are.
+  // (x floordiv a + c) floordiv b is (x + c * a) floordiv (a * b), and so for ceildiv, as behind several strides.
   const AffineTerm* inner = rest.terms_.size() == 1 ? rest.terms_.data() : nullptr;
-  if (kind == AffineKind::FloorDiv && inner && inner->kind == kind && inner->coefficient == 1) {
+  if (kind != AffineKind::Mod && inner && inner->kind == kind && inner->coefficient == 1) {
     const int64_t first = inner->operands[1].asConstant().value_or(0);
     const auto isSmall = [](int64_t number) { return number > -(1 << 16) && number < 1 << 16; };
     if (first > 0 && isSmall(first) && isSmall(divisor) && isSmall(constant_))

@@ -144,7 +144,7 @@ Indices pruneExtremes(const Indices& indices, int sign) {
   const std::vector<Facts> facts = mapped(indices, [](const Index& index) { return Facts::of(index); });
   const auto isAtMost = [&](int64_t left, int64_t right) {
     return facts[left].most <= facts[right].least ||
-           (!indices[left].constant() && (indices[right] - indices[left]).constant().value_or(-1) >= 0);
+           (!indices[left].constant() && (indices[right].expr() - indices[left].expr()).asConstant().value_or(-1) >= 0);
   };
   const auto beats = [&](int64_t one, int64_t other) { return sign > 0 ? isAtMost(one, other) : isAtMost(other, one); };
   Ints kept;

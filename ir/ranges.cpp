@@ -87,6 +87,18 @@ Facts eitherOf(const Facts& left, const Facts& right) {
   return result;
 }
 
+bool isQuotientByConstant(const AffineTerm& term) {
+  return (term.kind == AffineKind::FloorDiv || term.kind == AffineKind::CeilDiv) && term.operands[1].asConstant() > 0;
+}
+
+bool hasSmallNumbers(const AffineExpr& expr) {
+  const auto isSmall = [](int64_t number) {
+    return number > -limits::kAnalysedStride && number < limits::kAnalysedStride;
+  };
+  return isSmall(expr.constant()) &&
+         allOf(expr.terms(), [&](const AffineTerm& term) { return isSmall(term.coefficient); });
+}
+
 struct BinaryRule {
   std::string_view name;
   Facts (*combine)(const Facts&, const Facts&);
@@ -113,7 +125,7 @@ Facts declaredFacts(Value array, int axis) {
 /// One query. It remembers each value, so that the work is linear however definitions are shared.
 class RangeAnalysis {
  public:
-  Facts of(const Index& index) { return of(index, index.expr()); }
+  Facts of(const Index& index) { return ofCancelled(index, index.expr()); }
 
   Facts of(Value value) {
     if (const auto found = known_.find(value); found != known_.end()) return found->second;
@@ -142,6 +154,22 @@ class RangeAnalysis {
       sum = sumOf(sum, productOf(factor, exactly(term.coefficient)));
     }
     return sum;
+  }
+
+  // k * (x floordiv k) is x less a remainder. Written so, x can cancel against other terms, as in x - x floordiv 2.
+  Facts ofCancelled(const Index& index, const AffineExpr& sum) {
+    Facts facts = of(index, sum);
+    const auto quotient = std::ranges::find_if(sum.terms(), isQuotientByConstant);
+    if (sum.terms().size() < 2 || quotient == sum.terms().end()) return facts;
+    const auto& [dividend, divisor] = std::pair(quotient->operands[0], quotient->operands[1].constant());
+    if (!hasSmallNumbers(sum) || !hasSmallNumbers(dividend) || !hasSmallNumbers(divisor)) return facts;
+    const AffineExpr others = sum - AffineExpr::binary(quotient->kind, dividend, divisor) * quotient->coefficient;
+    const Facts remainder = quotient->kind == AffineKind::CeilDiv ? between(0, divisor - 1) : between(1 - divisor, 0);
+    const Facts scaled = sumOf(ofCancelled(index, others * divisor + dividend * quotient->coefficient),
+                               productOf(remainder, exactly(quotient->coefficient)));
+    if (!isInfinite(scaled.least)) facts.least = std::max(facts.least, ceilDiv(scaled.least, divisor));
+    if (!isInfinite(scaled.most)) facts.most = std::min(facts.most, floorDiv(scaled.most, divisor));
+    return facts;
   }
 
   static Facts ofConstant(Attr constant) {

@@ -46,6 +46,8 @@ Expr withExtents(Scope& scope, std::string_view name, Values operands, const Ind
 Expr Scope::wrap(Value value) { return {*this, value}; }
 
 Expr Scope::wrap(Value value, Indices extents) {
+  // A long formula becomes a variable, or each layer's would hold all of the last one's.
+  for (Index& extent : extents) extent = extent.isShort() ? extent : extent.materialize(*builder_);
   if (!value.type().isStatic()) extents_[value] = std::move(extents);
   return wrap(value);
 }

@@ -3,6 +3,7 @@
 
 #include "ir/dialects/arith.h"
 #include "ir/dialects/array.h"
+#include "ir/ranges.h"
 #include "passes/import/onnx/node.h"
 
 namespace weft::onnx {
@@ -49,9 +50,9 @@ Window paddedWindow(const Node& node, Expr x, const Indices& sizes) {
   Window window = windowOf(node, x, sizes);
   for (int axis = 0; axis < window.numAxes() && node.text("auto_pad").starts_with("SAME"); ++axis) {
     const Index extent = x.extent(axis + 2);
-    spread(node, window, axis,
-           node.scope().max(
-               0, (extent.ceilDiv(window.strides[axis]) - 1) * window.strides[axis] + window.span(axis) - extent));
+    const int64_t stride = window.strides[axis];
+    const Index total = (extent.ceilDiv(stride) - 1) * stride + window.span(axis) - extent;
+    spread(node, window, axis, isNeverNegative(window.span(axis) - stride) ? total : node.scope().max(0, total));
   }
   return window;
 }
