@@ -14,8 +14,8 @@
 namespace weft {
 namespace {
 
-// More would make one loop nest that the host compiler is slow on, and deciding quadratic.
-constexpr size_t kLargestGroup = 64;
+// More operands would make one loop nest that the host compiler is slow on, and deciding quadratic.
+constexpr int kMostOperandsOfGroup = 96;
 
 using TileRanges = std::vector<TileRange>;
 using Members = std::map<const Op*, Member>;
@@ -183,12 +183,14 @@ Group collectGroup(Op* root, const Ints& tiledLoops, FunctionRef<bool(const Memb
   std::set<Op*, decltype(isLater)> candidates;
   // The root's destination, followed back through the members. A slice there is the loop's output, not its work.
   Values destinations;
+  int numOperands = 0;
   const auto add = [&](const Member& member) {
     if (member.op == root) destinations = root->operands(member.space.firstOutput);
     if (member.op != root && contains(destinations, member.op->result()))
       destinations.push_back(member.op->operand(std::max(member.space.firstOutput, 0)));
     members.emplace(member.op, member);
     group.push_back(member);
+    numOperands += member.op->numOperands();
     for (Value input : inputsOf(member.op)) {
       Op* producer = input.definingOp();
       if (producer && input.type().isTensor() && producer->parent() == root->parent() && producer->numResults() == 1)
@@ -199,7 +201,7 @@ Group collectGroup(Op* root, const Ints& tiledLoops, FunctionRef<bool(const Memb
   add({root, space, mapped(iota(count(space.extents)), [&](int64_t loop) {
          return TileRange{contains(tiledLoops, loop) ? loop : -1};
        })});
-  while (!candidates.empty() && group.size() < kLargestGroup) {
+  while (!candidates.empty() && numOperands < kMostOperandsOfGroup) {
     Op* op = candidates.extract(candidates.begin()).value();
     if (extractsSlice(op) && contains(destinations, op->result())) continue;
     if (const auto member = join(op, members, tiledLoops); member && mayJoin(*member)) add(*member);

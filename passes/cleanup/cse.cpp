@@ -1,5 +1,6 @@
 // Merges equal ops, those with regions included. Two reads are equal only while nothing writes between them.
 #include "ir/scoped_table.h"
+#include "passes/analysis/constants.h"
 #include "passes/analysis/equivalence.h"
 #include "passes/cleanup/passes.h"
 
@@ -16,12 +17,19 @@ bool areInterchangeable(Value left, Value right) {
                            left.type() == right.type() && first->operands() == second->operands());
 }
 
-size_t hashOf(const Op* op) {
+size_t hashOf(Op* op) {
   size_t hash = op->def().index;
   const auto mix = [&](size_t part) { hash = ((hash ^ part) * 0x9E3779B97F4A7C15U) ^ (hash >> 29); };
   if (isCheck(op)) return op->operand(0).id();
-  for (const Use& use : op->uses()) mix(!op->regions().empty() && isUninitialized(use.value()) ? 0 : use.value().id());
-  mix(op->regions().empty() ? std::hash<const void*>()(op->attrs().identity()) : hashOfForm(op));
+  if (op->regions().empty()) {
+    for (const Use& use : op->uses()) mix(use.value().id());
+    mix(std::hash<const void*>()(op->attrs().identity()));
+  } else {
+    for (Value input : inputsOf(op)) {
+      if (!isUninitialized(input)) mix(input.id());
+    }
+    mix(hashOfForm(op));
+  }
   return hash ^ (hash >> 32);
 }
 

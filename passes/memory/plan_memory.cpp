@@ -89,7 +89,7 @@ class Planner {
     int64_t time = 0;
     number(loop, time);
     planned_ = loop;
-    clamped_.clear();
+    built_.clear();
     std::vector<Buffer> buffers;
     collectTeam(loop, buffers, true);
     if (buffers.empty()) return;
@@ -225,11 +225,22 @@ class Planner {
     builder_.insertBefore(rest);
   }
 
+  // Equal arithmetic gives one value, so that the sizes of equal layers compare equal.
+  Index once(std::string_view name, const Indices& operands, FunctionRef<Index()> build) {
+    std::string key(name);
+    for (const Index& operand : operands)
+      key += "," + operand.expr().str([](AffineKind, int64_t id) { return str("%{}", id); });
+    if (!built_.contains(key)) built_.emplace(key, build());
+    return built_.at(key);
+  }
+
   Value combine(std::string_view name, Value left, Value right) {
     const int64_t neutral = name == "weft.mul_sizes" ? 1 : 0;
     return left.constantInt() == neutral    ? right
            : right.constantInt() == neutral ? left
-                                            : builder_.make(name, {left, right});
+                                            : once(name, {left, right}, [&] {
+                                                return builder_.make(name, {left, right});
+                                              }).materialize(builder_);
   }
 
   Size sizeOf(Buffer& buffer) {
@@ -247,7 +258,7 @@ class Planner {
     for (const Index& factor : factors) {
       const bool isSafe =
           isAlwaysReached || isNeverNegative(factor) || (buffer.bytesEach && factor == buffer.bytesEach);
-      const Index extent = isSafe ? factor : atLeastZero(factor);
+      const Index extent = isSafe ? factor : greatestOf({0, factor});
       const int64_t known = extent.constant().value_or(-1);
       if (known >= 0 && checkedMultiply(size.constant, known).value_or(INT64_MAX) <= limits::kElements) {
         size.constant *= known;
@@ -258,18 +269,17 @@ class Planner {
     return size;
   }
 
-  Index atLeastZero(const Index& index) {
-    for (const auto& [known, clamped] : clamped_) {
-      if (known == index) return clamped;
-    }
-    return clamped_.emplace_back(index, maxOf(builder_, {0, index})).second;
+  Index greatestOf(const Indices& indices) {
+    return once("max", indices, [&] { return maxOf(builder_, indices); });
   }
 
   // 1 or 0.
   Index isTaken(const Region* branch) {
     const Op* op = branch->parentOp();
     const int64_t whenTrue = branch == &op->body() ? 1 : 0;
-    return builder_.make("arith.select", {op->operand(0), builder_.index(whenTrue), builder_.index(1 - whenTrue)});
+    return once(str("select %{}", op->operand(0).id()), {whenTrue}, [&] {
+      return builder_.make("arith.select", {op->operand(0), builder_.index(whenTrue), builder_.index(1 - whenTrue)});
+    });
   }
 
   // In whole cache lines.
@@ -277,8 +287,9 @@ class Planner {
     if (size.factors.empty()) return builder_.index(roundUp(size.constant, kCacheLine));
     Value bytes = builder_.index(size.constant);
     for (const Index& factor : size.factors) bytes = combine("weft.mul_sizes", bytes, factor.materialize(builder_));
+    const auto roundedUp = [&] { return named(builder_, Index(bytes).ceilDiv(kCacheLine) * kCacheLine, size.name); };
     if (size.constant % kCacheLine != 0 && !size.isAligned)
-      return named(builder_, Index(bytes).ceilDiv(kCacheLine) * kCacheLine, size.name).materialize(builder_);
+      return once("round", {bytes}, roundedUp).materialize(builder_);
     return bytes.isNamed() || bytes.constant() ? bytes : bytes.named(size.name);
   }
 
@@ -335,7 +346,7 @@ class Planner {
     Value total = builder_.index(0);
     for (const Slot& slot : slots) {
       const Indices sizes = mapped(slot.sizes, [this](const Size& size) { return Index(bytesOf(size)); });
-      const Value bytes = maxOf(builder_, sizes).materialize(builder_);
+      const Value bytes = greatestOf(sizes).materialize(builder_);
       for (Buffer* buffer : slot.buffers) std::tie(buffer->offset, buffer->room) = std::pair(total, bytes);
       total = combine("weft.add_sizes", total, bytes);
     }
@@ -366,7 +377,7 @@ class Planner {
   Builder builder_;
   std::unordered_map<const Op*, std::pair<int64_t, int64_t>> spans_;
   ValueSet early_;
-  std::vector<std::pair<Index, Index>> clamped_;
+  std::map<std::string, Index> built_;
   /// The threaded loop whose memory is being planned, once the arena is done.
   const Op* planned_ = nullptr;
   int64_t stackBytes_ = 0;
