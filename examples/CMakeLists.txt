@@ -25,7 +25,8 @@ add_example_test(digits "two.pgm: 2\n.*five.pgm: 5\n.*seven.pgm: 7\n" digits dig
 
 # With the number of channels known, a row of pixels is one run of samples.
 add_executable(sharpen sharpen/main.cpp)
-weft_add_kernel(sharpen generated/sharpen.mlir NAME sharpen_grey SYMBOL sharpen_grey SHAPE image=?x?x1)
+weft_add_kernel(sharpen generated/sharpen.mlir NAME sharpen_grey SYMBOL sharpen_grey EXTENT image_dim2=1
+                TYPICAL image_dim1=1000)
 weft_add_kernel(sharpen generated/sharpen.mlir NAME sharpen_colour SYMBOL sharpen_colour SHAPE image=?x?x3)
 add_example_test(sharpen "" sh -c "$<TARGET_FILE:sharpen> sharpen/edge.ppm /dev/stdout | cmp - sharpen/sharp.ppm")
 

@@ -17,8 +17,8 @@ std::string recordOf(const Parameter& parameter, bool isResult) {
 void readRecord(const std::string& line, Signature& signature) {
   enum Position : uint8_t { kIsResult, kKind, kType, kIsWritten, kRank, kShape };
   const size_t colon = line.find(':');
-  const Ints numbers =
-      mapped(split(line.substr(0, colon), ' '), [](const std::string& word) { return std::stol(word); });
+  const Ints numbers = mapped(split(line.substr(0, colon), ' '),
+                              [](const std::string& word) { return parseInteger(word).value_or(dynamic); });
   const auto rank = static_cast<int>(numbers[kRank]);
   (numbers[kIsResult] != 0 ? signature.results : signature.parameters)
       .push_back({line.substr(colon + 1), static_cast<Parameter::Kind>(numbers[kKind]),

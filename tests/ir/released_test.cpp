@@ -4,7 +4,7 @@
 namespace weft::testing {
 namespace {
 
-TEST_CASE("IR text 1 opens at every stage, and gives the results of its source") {
+TEST_CASE("released IR text opens at every stage, and gives the results of its source") {
   for (const std::string& file : sourceFiles("tests/cases/released", ".mlir")) {
     INFO(file);
     const Strings stages = split(replaceAll(readSource(file), "// -----", "\f"), '\f');

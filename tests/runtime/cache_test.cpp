@@ -1,5 +1,5 @@
 #include "runtime/library_cache.h"
-#include "tests/support.h"
+#include "tests/onnx_files.h"
 
 namespace weft::testing {
 namespace {
@@ -84,6 +84,46 @@ TEST_CASE_FIXTURE(Cache, "the latest large entry is kept beside the others") {
   CHECK(files().size() == 2);
   CHECK(findsLarge('b'));
   CHECK(finds(1));
+}
+
+TEST_CASE_FIXTURE(Cache, "a cached model runs no pass, until its bytes, its external data or the options change") {
+  using namespace proto;
+  struct Counter : Observer {
+    void passStarting(std::string_view /*pass*/, Op* /*module*/) override { ++passes; }
+    bool needsIr() const override { return false; }
+    int passes = 0;
+  };
+  const auto write = [&](std::string_view op, float weight) {
+    const std::string external = field(13, field(1, "location") + field(2, "w.bin")) + field(14, 1);
+    workspace.write("w.bin", {reinterpret_cast<const char*>(&weight), sizeof weight});
+    workspace.write("m.onnx", Graph()
+                                  .input("x", DType::F32, {"n"})
+                                  .initializer(tensor("w", numbers(DType::F32, "0"), external))
+                                  .node(op, {"x", "w"}, {"y"})
+                                  .output("y")
+                                  .model());
+  };
+  const auto runsPasses = [&](const char* expected, Options options = {}) {
+    Counter counter;
+    options.cacheDir = folder;
+    options.observer = &counter;
+    const Kernel kernel = compileFile(workspace.path("m.onnx"), options);
+    CHECK(matches(kernel(numbers(DType::F32, "1 2")), numbers(DType::F32, expected)));
+    CHECK(mentions(kernel.source(), "weft_m("));
+    return counter.passes > 0;
+  };
+  write("Add", 3);
+  CHECK(runsPasses("4 5"));
+  CHECK(!runsPasses("4 5"));
+  CHECK(runsPasses("4 5", {.extents = {{"n", 2}}}));
+  write("Add", 4);
+  CHECK(runsPasses("5 6"));
+  write("Mul", 4);
+  CHECK(runsPasses("4 8"));
+  for (const fs::path& file : files()) {
+    if (file.extension() == ".so") fs::remove(file);
+  }
+  CHECK(runsPasses("4 8"));
 }
 
 TEST_CASE("the size of the cache can be set") {
