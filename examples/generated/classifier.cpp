@@ -26,9 +26,8 @@ static int64_t max_threads() { return 1; }
 #include <omp.h>
 extern "C" int pthread_atfork(void (*)(), void (*)(), void (*)()) noexcept;
 extern "C" [[gnu::weak]] char __libc_single_threaded;
-static void after_fork() {
-  if (!&__libc_single_threaded || !__libc_single_threaded) omp_set_max_active_levels(0);
-}
+static bool had_threads() { return !&__libc_single_threaded || !__libc_single_threaded; }
+static void after_fork() { omp_set_max_active_levels(had_threads() ? 0 : omp_get_max_active_levels()); }
 [[gnu::constructor]] static void guard_forks() { pthread_atfork(nullptr, nullptr, after_fork); }
 #endif
 
@@ -165,7 +164,6 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
         for (int64_t panel = 0; panel < 8; ++panel) {
           f32x8 sum00{}, sum01{}, sum10{}, sum11{}, sum20{}, sum21{}, sum30{}, sum31{}, sum40{}, sum41{}, sum50{},
               sum51{};
-          #pragma GCC unroll 8
           for (int64_t k = 0; k < 64; ++k) {
             const float left0 = pixels[i * 64 + k];
             const f32x8 right0 = load<f32x8>(&w1[k * 128 + panel * 16]);
@@ -227,7 +225,6 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
         const int64_t row5 = min<int64_t>(5, i_count - i - 1);
         f32x8 sum00{}, sum01{}, sum10{}, sum11{}, sum20{}, sum21{}, sum30{}, sum31{}, sum40{}, sum41{}, sum50{},
             sum51{};
-        #pragma GCC unroll 8
         for (int64_t k = 0; k < 192; ++k) {
           const float left0 = features[i * 192 + k];
           const f32x8 right0 = load<f32x8>(&w2_panels[k * 16]);

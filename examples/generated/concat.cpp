@@ -19,9 +19,8 @@ static int64_t max_threads() { return 1; }
 #include <omp.h>
 extern "C" int pthread_atfork(void (*)(), void (*)(), void (*)()) noexcept;
 extern "C" [[gnu::weak]] char __libc_single_threaded;
-static void after_fork() {
-  if (!&__libc_single_threaded || !__libc_single_threaded) omp_set_max_active_levels(0);
-}
+static bool had_threads() { return !&__libc_single_threaded || !__libc_single_threaded; }
+static void after_fork() { omp_set_max_active_levels(had_threads() ? 0 : omp_get_max_active_levels()); }
 [[gnu::constructor]] static void guard_forks() { pthread_atfork(nullptr, nullptr, after_fork); }
 #endif
 

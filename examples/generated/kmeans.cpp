@@ -27,9 +27,8 @@ static int64_t max_threads() { return 1; }
 #include <omp.h>
 extern "C" int pthread_atfork(void (*)(), void (*)(), void (*)()) noexcept;
 extern "C" [[gnu::weak]] char __libc_single_threaded;
-static void after_fork() {
-  if (!&__libc_single_threaded || !__libc_single_threaded) omp_set_max_active_levels(0);
-}
+static bool had_threads() { return !&__libc_single_threaded || !__libc_single_threaded; }
+static void after_fork() { omp_set_max_active_levels(had_threads() ? 0 : omp_get_max_active_levels()); }
 [[gnu::constructor]] static void guard_forks() { pthread_atfork(nullptr, nullptr, after_fork); }
 #endif
 
@@ -217,10 +216,6 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
 }
 #endif
 
-template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
-  __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(from) + uintptr_t(index) * sizeof(T)), 0, 2);
-}
-
 }  // namespace
 
 [[gnu::noinline, gnu::noipa]] static void compute_distances(int64_t num_teams, int64_t num_threads, int64_t i_tiles,
@@ -321,19 +316,8 @@ template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
             const int64_t row4 = min<int64_t>(4, i_count - i - 1);
             const int64_t row5 = min<int64_t>(5, i_count - i - 1);
             for (int64_t panel = 0; panel < div_down(j_count, 16); ++panel) {
-              for (int64_t next = 6; next < 12; ++next) {
-                prefetch_far(points, (i0 + i + next) * points_dim2 + block + panel * 16);
-              }
-              float* const corner = &distances[(i0 + i) * distances_dim1 + j0 + panel * 16];
-              __builtin_prefetch(&corner[0]);
-              __builtin_prefetch(&corner[row1 * distances_dim1]);
-              __builtin_prefetch(&corner[row2 * distances_dim1]);
-              __builtin_prefetch(&corner[row3 * distances_dim1]);
-              __builtin_prefetch(&corner[row4 * distances_dim1]);
-              __builtin_prefetch(&corner[row5 * distances_dim1]);
               f32x8 sum00{}, sum01{}, sum10{}, sum11{}, sum20{}, sum21{}, sum30{}, sum31{}, sum40{}, sum41{}, sum50{},
                   sum51{};
-              #pragma GCC unroll 8
               for (int64_t k2 = 0; k2 < block_length; ++k2) {
                 const float left0 = points[(i0 + i) * points_dim2 + block + k2];
                 const f32x8 right0 = load<f32x8>(&centres_panels[panel * 1040 + k2 * 16]);
@@ -368,6 +352,7 @@ template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
                 const f32x8 offsets12 = left5 - right1;
                 sum51 += offsets12 * offsets12;
               }
+              float* const corner = &distances[(i0 + i) * distances_dim1 + j0 + panel * 16];
               store(&corner[0], sum00);
               store(&corner[8], sum01);
               store(&corner[row1 * distances_dim1], sum10);
@@ -382,17 +367,9 @@ template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
               store(&corner[row5 * distances_dim1 + 8], sum51);
             }
             for (int64_t j = div_down(j_count, 16) * 16; j < j_count; j += 8) {
-              float* const corner = &distances[(i0 + i) * distances_dim1 + j0 + j];
-              __builtin_prefetch(&corner[0]);
-              __builtin_prefetch(&corner[row1 * distances_dim1]);
-              __builtin_prefetch(&corner[row2 * distances_dim1]);
-              __builtin_prefetch(&corner[row3 * distances_dim1]);
-              __builtin_prefetch(&corner[row4 * distances_dim1]);
-              __builtin_prefetch(&corner[row5 * distances_dim1]);
               const int64_t last_panel = div_down(j, 16);
               const int64_t lane = modulo(j, 16);
               f32x8 sum00{}, sum10{}, sum20{}, sum30{}, sum40{}, sum50{};
-              #pragma GCC unroll 8
               for (int64_t k2 = 0; k2 < block_length; ++k2) {
                 const float left0 = points[(i0 + i) * points_dim2 + block + k2];
                 const f32x8 right0 = load<f32x8>(&centres_panels[last_panel * 1040 + k2 * 16 + lane]);
@@ -414,6 +391,7 @@ template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
                 const f32x8 offsets6 = left5 - right0;
                 sum50 += offsets6 * offsets6;
               }
+              float* const corner = &distances[(i0 + i) * distances_dim1 + j0 + j];
               store_first(&corner[0], j_count - j, sum00);
               store_first(&corner[row1 * distances_dim1], j_count - j, sum10);
               store_first(&corner[row2 * distances_dim1], j_count - j, sum20);
@@ -713,10 +691,10 @@ template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
 [[gnu::noinline, gnu::noipa]] static void compute_members(int64_t num_threads, int64_t k, float* __restrict members,
     int64_t /*members_dim0*/, const float* __restrict parts, int64_t /*parts_dim0*/, int64_t parts_dim1,
     int64_t num_parts) {
-  // a temporary; tiles of 512, cyclic over threads; kmeans.mlir:17
+  // a temporary; tiles of 131072, cyclic over threads; kmeans.mlir:17
   on_threads(num_threads, [=](int64_t thread) {
-    for (int64_t j0 = thread * 512; j0 < k; j0 += num_threads * 512) {
-      const int64_t j_count = min<int64_t>(512, k - j0);
+    for (int64_t j0 = thread * 131072; j0 < k; j0 += num_threads * 131072) {
+      const int64_t j_count = min<int64_t>(131072, k - j0);
       for (int64_t i = 0; i < num_parts; ++i) {
         #pragma omp simd
         for (int64_t j = 0; j < j_count; ++j) {
@@ -729,14 +707,14 @@ template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
 
 [[gnu::noinline, gnu::noipa]] static void compute_moved(int64_t num_threads, int64_t i_step, int64_t k,
     float* __restrict moved, int64_t /*moved_dim0*/, int64_t moved_dim1, int64_t centres_dim1,
-    const float* __restrict members, int64_t /*members_dim0*/, int64_t arg6, int8_t* __restrict thread_scratch,
+    const float* __restrict members, int64_t /*members_dim0*/, int8_t* __restrict thread_scratch,
     int64_t /*thread_scratch_dim0*/, const float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1,
     int64_t /*features*/, const float* __restrict centres, int64_t /*centres_dim0*/, int64_t centres_dim1_2) {
   // moved; tiles of i_step, cyclic over threads; kmeans.mlir:18-20
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * i_step; i0 < k; i0 += i_step * num_threads) {
       const int64_t i_count = min<int64_t>(i_step, k - i0);
-      bool* const is_empty = reinterpret_cast<bool*>(&thread_scratch[thread * arg6]);
+      bool* const is_empty = reinterpret_cast<bool*>(&thread_scratch[thread * 8192]);
 
       // is_empty = oeq(members, 0.0); kmeans.mlir:19
       #pragma omp simd
@@ -784,76 +762,73 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
         "'array.argmin' needs an element to pick, but axis 1 of %%distances is empty (kmeans.mlir:13)");
   const int64_t i_step = max<int64_t>(1, div_down(29120, max<int64_t>(1, k)));
   const int64_t num_threads2 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, i_step)));
-  const int64_t num_parts = max<int64_t>(0, div_up(n, 131072));
+  const int64_t num_parts = div_up(n, 131072);
   const int64_t index = floor_div(n * features, k * features * 8 + 32768);
   const bool holds = index >= 2;
   const bool holds2 = floor_div(n, k * 8 + 32768) >= 2;
   const int64_t i_step2 = max<int64_t>(1, div_down(4080, max<int64_t>(1, centres_dim1)));
   const int64_t num_threads3 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, i_step2)));
-  const int64_t index2 = mul_sizes(mul_sizes(4, n), k);
-  const int64_t distances_bytes = div_up(index2, 64) * 64;
-  const int64_t limit = max<int64_t>(0, num_teams * num_threads);
-  const int64_t bytes_for_threads = mul_sizes(1081856, limit);
-  const int64_t index3 = mul_sizes(8, k);
-  const int64_t operand_bytes = div_up(index3, 64) * 64;
-  const int64_t index4 = mul_sizes(4, i_step);
-  const int64_t least_bytes = div_up(index4, 64) * 64;
+  const int64_t index2 = mul_sizes(4, i_step);
+  const int64_t least_bytes = div_up(index2, 64) * 64;
   const int64_t number = add_sizes(least_bytes, 4096);
-  const int64_t bytes_for_threads2 = mul_sizes(number, num_threads2);
+  const int64_t index3 = mul_sizes(mul_sizes(4, n), k);
+  const int64_t distances_bytes = div_up(index3, 64) * 64;
   const int64_t number2 = mul_sizes(4, k);
-  const int64_t index5 = mul_sizes(number2, features);
-  const int64_t sums_bytes = div_up(index5, 64) * 64;
+  const int64_t index4 = mul_sizes(number2, features);
+  const int64_t sums_bytes = div_up(index4, 64) * 64;
+  const int64_t limit = max<int64_t>(distances_bytes, sums_bytes);
+  const int64_t bytes_for_threads = mul_sizes(1081856, num_teams * num_threads);
+  const int64_t number3 = add_sizes(limit, bytes_for_threads);
+  const int64_t index5 = mul_sizes(8, k);
+  const int64_t operand_bytes = div_up(index5, 64) * 64;
   const int64_t index6 = mul_sizes(8, num_parts);
   const int64_t parts_bytes = div_up(index6, 64) * 64;
+  const int64_t limit2 = max<int64_t>(operand_bytes, parts_bytes);
+  const int64_t number4 = add_sizes(number3, limit2);
+  const int64_t bytes_for_threads2 = mul_sizes(num_threads2, number);
+  const int64_t number5 = mul_sizes(64, k);
+  const int64_t parts_bytes2 = mul_sizes(mul_sizes(number5, features), holds ? 1 : 0);
+  const int64_t members_bytes = div_up(number2, 64) * 64;
+  const int64_t limit3 = max<int64_t>(max<int64_t>(bytes_for_threads2, parts_bytes2), members_bytes);
+  const int64_t number6 = add_sizes(number4, limit3);
   const int64_t index7 = mul_sizes(8, n);
   const int64_t temporary_bytes = div_up(index7, 64) * 64;
-  const int64_t number3 = mul_sizes(64, k);
-  const int64_t parts_bytes2 = holds ? mul_sizes(number3, features) : 0;
-  const int64_t members_bytes = div_up(number2, 64) * 64;
-  const int64_t parts_bytes3 = holds2 ? number3 : 0;
-  const int64_t is_empty_bytes = div_up(i_step2, 64) * 64;
-  const int64_t number4 = add_sizes(is_empty_bytes, 4096);
-  const int64_t bytes_for_threads3 = mul_sizes(number4, num_threads3);
-  const int64_t limit2 = max<int64_t>(distances_bytes, sums_bytes);
-  const int64_t number5 = add_sizes(limit2, bytes_for_threads);
-  const int64_t limit3 = max<int64_t>(max<int64_t>(max<int64_t>(max<int64_t>(operand_bytes, parts_bytes), parts_bytes),
-      parts_bytes), parts_bytes);
-  const int64_t number6 = add_sizes(number5, limit3);
-  const int64_t limit4 = max<int64_t>(max<int64_t>(bytes_for_threads2, parts_bytes2), members_bytes);
-  const int64_t number7 = add_sizes(number6, limit4);
-  const int64_t number8 = add_sizes(number7, temporary_bytes);
-  const int64_t number9 = add_sizes(number8, parts_bytes3);
-  const int64_t scratch_bytes = add_sizes(number9, bytes_for_threads3);
+  const int64_t number7 = add_sizes(number6, temporary_bytes);
+  const int64_t parts_bytes3 = mul_sizes(number5, holds2 ? 1 : 0);
+  const int64_t number8 = add_sizes(number7, parts_bytes3);
+  const int64_t bytes_for_threads3 = mul_sizes(8192, num_threads3);
+  const int64_t scratch_bytes = add_sizes(number8, bytes_for_threads3);
   const Arena arena(scratch_bytes);
   int8_t* const scratch = arena.data();
   if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
   float* const distances = reinterpret_cast<float*>(scratch);
   const int64_t i_multiples = floor_div(div_up(n, 6), i_tiles);
   const int64_t j_multiples = floor_div(div_up(k, 16), j_tiles);
-  int8_t* const thread_scratch = reinterpret_cast<int8_t*>(&scratch[limit2]);
+  int8_t* const thread_scratch = reinterpret_cast<int8_t*>(&scratch[limit]);
 
   // distances = sum((each - centres) * (each - centres)); tiles of up to 1020 x up to 128, cyclic over threads
   compute_distances(num_teams, num_threads, i_tiles, i_multiples, n, j_tiles, j_multiples, k, distances, n, k, points,
       n, features, features, centres, centres_dim0, centres_dim1, centres_dim1, thread_scratch, bytes_for_threads);
-  int64_t* const operand = reinterpret_cast<int64_t*>(&scratch[number5]);
+  int64_t* const operand = reinterpret_cast<int64_t*>(&scratch[number3]);
   const int64_t num_threads4 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 131072)));
 
   // operand; tiles of 131072, cyclic over threads
   compute_operand(num_threads4, k, operand, k);
   const int64_t whole = div_down(k, 32) * 32;
   const int64_t whole2 = div_down(k, 16) * 16;
-  int8_t* const thread_scratch2 = reinterpret_cast<int8_t*>(&scratch[number6]);
+  int8_t* const thread_scratch2 = reinterpret_cast<int8_t*>(&scratch[number4]);
 
   // nearest; tiles of i_step, cyclic over threads
-  compute_nearest(num_threads2, i_step, n, nearest, n, number, thread_scratch2, bytes_for_threads2, distances, n, k, k,
-      whole, whole2, operand, k);
+  compute_nearest(num_threads2, i_step, n, nearest, n, number, thread_scratch2, limit3, distances, n, k, k, whole,
+      whole2, operand, k);
   float* const sums = reinterpret_cast<float*>(scratch);
-  const int64_t i_step3 = max<int64_t>(1, div_down(262144, max<int64_t>(1, features)));
+  const int64_t limit4 = max<int64_t>(1, features);
+  const int64_t i_step3 = max<int64_t>(1, div_down(262144, limit4));
   const int64_t num_threads5 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, i_step3)));
 
   // no_sums = 0.0; tiles of i_step, cyclic over threads
   compute_sums(num_threads5, i_step3, k, sums, k, features, features);
-  int64_t* const parts = reinterpret_cast<int64_t*>(&scratch[number5]);
+  int64_t* const parts = reinterpret_cast<int64_t*>(&scratch[number3]);
   const int64_t num_threads6 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, 131072)));
 
   // greatest_index = max(nearest); tiles of 131072, cyclic over threads
@@ -864,10 +839,10 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total = max<int64_t>(total, parts[part]);
   }
-  const int64_t number10 = int64_t(total);
-  if (number10 >= k)
+  const int64_t number9 = int64_t(total);
+  if (number9 >= k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number10, k);
+        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number9, k);
 
   // least_index = min(nearest); tiles of 131072, cyclic over threads
   compute_parts_1(num_threads6, n, nearest, n, parts, num_parts);
@@ -877,24 +852,24 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total2 = min<int64_t>(total2, parts[part]);
   }
-  const int64_t number11 = int64_t(total2);
-  if (number11 < -k)
+  const int64_t number10 = int64_t(total2);
+  if (number10 < -k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number11, k);
-  int64_t* const temporary = reinterpret_cast<int64_t*>(&scratch[number7]);
+        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", number10, k);
+  int64_t* const temporary = reinterpret_cast<int64_t*>(&scratch[number6]);
 
   // where(slt(nearest, 0), nearest + k, nearest); tiles of 131072, cyclic over threads
   compute_nest(num_threads6, n, temporary, n, nearest, n, k);
   if (holds) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n * features, k * features * 8 + 32768), 2) * 2, 16);
-    float* const parts2 = reinterpret_cast<float*>(&scratch[number6]);
+    float* const parts2 = reinterpret_cast<float*>(&scratch[number4]);
     const int64_t share = ceil_div(n, num_parts2);
     const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
 
     // cyclic over threads
     compute_parts_2(num_threads7, num_parts2, parts2, num_parts2, k, features, k, features, share, n, temporary, n,
         points, points_dim0, points_dim1);
-    const int64_t j_step = max<int64_t>(1, div_down(131072, max<int64_t>(1, num_parts2 * features)));
+    const int64_t j_step = max<int64_t>(1, div_down(131072, limit4));
     const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, j_step)));
 
     // a temporary; tiles of j_step, cyclic over threads
@@ -905,7 +880,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
     // a scatter with add
     compute_sums_2(n, temporary, n, sums, k, features, features, num_threads7, points, points_dim0, points_dim1);
   }
-  float* const members = reinterpret_cast<float*>(&scratch[number6]);
+  float* const members = reinterpret_cast<float*>(&scratch[number4]);
   const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 262144)));
 
   // no_members = 0.0; tiles of 262144, cyclic over threads; kmeans.mlir:16
@@ -927,10 +902,10 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total3 = max<int64_t>(total3, parts[part]);
   }
-  const int64_t number12 = int64_t(total3);
-  if (number12 >= k)
+  const int64_t number11 = int64_t(total3);
+  if (number11 >= k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number12,
+        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number11,
         k);
 
   // least_index = min(nearest); tiles of 131072, cyclic over threads
@@ -941,23 +916,22 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   for (int64_t part = 0; part < num_parts; ++part) {
     total4 = min<int64_t>(total4, parts[part]);
   }
-  const int64_t number13 = int64_t(total4);
-  if (number13 < -k)
+  const int64_t number12 = int64_t(total4);
+  if (number12 < -k)
     return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number13,
+        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", number12,
         k);
   if (holds2) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n, k * 8 + 32768), 2) * 2, 16);
-    float* const parts2 = reinterpret_cast<float*>(&scratch[number8]);
+    float* const parts2 = reinterpret_cast<float*>(&scratch[number7]);
     const int64_t share = ceil_div(n, num_parts2);
     const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
 
     // cyclic over threads
     compute_parts_3(num_threads8, num_parts2, parts2, num_parts2, k, k, share, n, temporary, n);
-    const int64_t num_threads9 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 512)));
 
-    // a temporary; tiles of 512, cyclic over threads
-    compute_members(num_threads9, k, members, k, parts2, num_parts2, k, num_parts2);
+    // a temporary; tiles of 131072, cyclic over threads
+    compute_members(num_threads4, k, members, k, parts2, num_parts2, k, num_parts2);
   } else {
     // a scatter with add; kmeans.mlir:17
     for (int64_t at = 0; at < n; ++at) {
@@ -965,10 +939,10 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
       members[index8] = members[index8] + 1.0f;
     }
   }
-  int8_t* const thread_scratch3 = reinterpret_cast<int8_t*>(&scratch[number9]);
+  int8_t* const thread_scratch3 = reinterpret_cast<int8_t*>(&scratch[number8]);
 
   // moved; tiles of i_step, cyclic over threads
-  compute_moved(num_threads3, i_step2, k, moved, k, centres_dim1, centres_dim1, members, k, number4, thread_scratch3,
+  compute_moved(num_threads3, i_step2, k, moved, k, centres_dim1, centres_dim1, members, k, thread_scratch3,
       bytes_for_threads3, sums, k, features, features, centres, centres_dim0, centres_dim1);
   return 0;
 }

@@ -24,9 +24,8 @@ static int64_t max_threads() { return 1; }
 #include <omp.h>
 extern "C" int pthread_atfork(void (*)(), void (*)(), void (*)()) noexcept;
 extern "C" [[gnu::weak]] char __libc_single_threaded;
-static void after_fork() {
-  if (!&__libc_single_threaded || !__libc_single_threaded) omp_set_max_active_levels(0);
-}
+static bool had_threads() { return !&__libc_single_threaded || !__libc_single_threaded; }
+static void after_fork() { omp_set_max_active_levels(had_threads() ? 0 : omp_get_max_active_levels()); }
 [[gnu::constructor]] static void guard_forks() { pthread_atfork(nullptr, nullptr, after_fork); }
 #endif
 
@@ -139,8 +138,7 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
   const int64_t index2 = mul_sizes(48, image_dim2);
   const int64_t vertical_bytes = div_up(index2, 64) * 64;
   const int64_t number = add_sizes(add_sizes(padded_bytes, vertical_bytes), 4096);
-  const int64_t limit = max<int64_t>(0, num_threads * num_teams);
-  const int64_t scratch_bytes = mul_sizes(number, limit);
+  const int64_t scratch_bytes = mul_sizes(num_threads * num_teams, number);
   const Arena arena(scratch_bytes);
   int8_t* const scratch = arena.data();
   if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
@@ -204,7 +202,7 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
         float* const vertical_part4 = &vertical[image_dim2 * 4];
         const uint8_t* const image_part = &image[i0 * (image_dim1 * image_dim2) + j0 * image_dim2];
         uint8_t* const sharp_part = &sharp[i0 * (image_dim1 * image_dim2) + j0 * image_dim2];
-        const int64_t whole = div_down(j_count * image_dim2, 32) * 32;
+        const int64_t whole = div_down(max<int64_t>(0, j_count * image_dim2), 32) * 32;
         const int64_t last_vector = max<int64_t>(0, j_count * image_dim2 - 32);
         for (int64_t pass = 0; pass < 2; ++pass) {
           const bool holds2 = pass == 0;

@@ -19,9 +19,8 @@ static int64_t max_threads() { return 1; }
 #include <omp.h>
 extern "C" int pthread_atfork(void (*)(), void (*)(), void (*)()) noexcept;
 extern "C" [[gnu::weak]] char __libc_single_threaded;
-static void after_fork() {
-  if (!&__libc_single_threaded || !__libc_single_threaded) omp_set_max_active_levels(0);
-}
+static bool had_threads() { return !&__libc_single_threaded || !__libc_single_threaded; }
+static void after_fork() { omp_set_max_active_levels(had_threads() ? 0 : omp_get_max_active_levels()); }
 [[gnu::constructor]] static void guard_forks() { pthread_atfork(nullptr, nullptr, after_fork); }
 #endif
 
@@ -34,7 +33,6 @@ namespace {
 [[gnu::used]] float minus_zero = -0.0f;  // adding it changes no number, which the compiler cannot know
 template <class T> T rounded(T product) { return product + minus_zero; }  // fuses with no other addition
 template <class T> T min(T a, T b) { return b < a ? b : a; }
-template <class T> T max(T a, T b) { return a < b ? b : a; }
 int64_t div_down(int64_t a, int64_t positive) { return a / positive - (a % positive < 0); }
 
 template <class V> V load(const void* from) {
@@ -61,6 +59,8 @@ template <class V, class T> [[gnu::always_inline]] inline V load_first(const T* 
   if (count >= int64_t(sizeof(V) / sizeof(T))) return load<V>(from);
   return count > 0 ? __builtin_bit_cast(V, load_few(from, count, rest)) : rest;
 }
+
+template <class T> T max(T a, T b) { return a < b ? b : a; }
 
 #if defined(__AVX2__) && defined(__FMA__)
 // Selects the 32-bit words of the first `count` elements.
@@ -139,15 +139,15 @@ template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
 }  // namespace
 
 extern "C" int weft_likeness(float* __restrict x, float* __restrict like) {
-  const int64_t num_threads = min<int64_t>(max_threads(), 143);
+  const int64_t num_threads = min<int64_t>(max_threads(), 69);
 
-  // tiles of 14, cyclic over threads; triangle.mlir:3-11
+  // tiles of 29, cyclic over threads; triangle.mlir:3-11
   #pragma omp parallel for if (num_threads > 1)
   for (int64_t thread = 0; thread < num_threads; ++thread) {
-    for (int64_t i0 = thread * 14; i0 < 2000; i0 += num_threads * 14) {
-      const int64_t i_count = min<int64_t>(14, 2000 - i0);
+    for (int64_t i0 = thread * 29; i0 < 2000; i0 += num_threads * 29) {
+      const int64_t i_count = min<int64_t>(29, 2000 - i0);
       for (int64_t i = 0; i < i_count; ++i) {
-        const int64_t whole = div_down(max<int64_t>(0, i0 + i), 8) * 8;
+        const int64_t whole = div_down(i0 + i, 8) * 8;
         for (int64_t j = 0; j < whole; j += 8) {
           const float xi = x[i0 + i];
           const f32x8 xj = load<f32x8>(&x[j]);

@@ -66,12 +66,10 @@ TEST_CASE("a row that is divided by one number gets correctly rounded quotients"
     %y = array.div %x, %divisors
     return %y : tensor<?x?xf32>
   })";
-  CHECK(mentions(emit(text, {.target = "x86-64-v4"}).cpp, "div_invariant(load"));
   const Array special = numbers(F32, "0 -0 inf -inf nan 1e-45 1e-38 3e38 1.9999999 0.99999994 1.0000001 3 2.4e-10 4e9");
   const int64_t rows = 700;
   const int64_t columns = 2000;
   std::mt19937 random(1);
-  // Whole vectors share an exponent, so that some are just within the fast range and some just outside.
   const auto draw = [&](int64_t exponent) {
     return std::bit_cast<float>(static_cast<uint32_t>((random() & 0x807fffff) | exponent % 255 << 23));
   };

@@ -1,4 +1,6 @@
 // Runs the .mlir cases, and the examples in the docs. WEFT_REFRESH=1 rewrites what they expect.
+#include "ir/text/text.h"
+#include "passes/pipeline.h"
 #include "tests/support.h"
 
 namespace weft::testing {
@@ -20,7 +22,10 @@ std::string rerun(const std::string& text) {
     const Pipeline passes = flagsIn(line.substr(kMarker.size()));
     const std::string after = transformed(before, passes);
     CHECK(sameText(transformed(after, {}), after));
-    if (!mentions(before, "onnx.") && !mentions(before, "daphne.")) CHECK(keepsResults(before, passes));
+    // These change what the function takes, cannot be interpreted, or take long to. Each has a suite of its own.
+    const Strings exempt = {"--import-", "--spmd", "--winograd"};
+    if (!anyOf(exempt, [&](const std::string& start) { return passes[0].starts_with(start); }))
+      CHECK(keepsResults(before, passes));
     refreshed += line + "\n" + after;
     before = after;
   }
@@ -37,6 +42,35 @@ TEST_CASE("each case gives what it expects, reads back, and keeps its results") 
     INFO(file);
     REQUIRE(mentions(readSource(file), kMarker));
     compareOrRefresh(file, rerun(readSource(file)));
+  }
+}
+
+TEST_CASE("each pass has a case whose input it changes") {
+  for (const PassRegistry registry; const PassDef& pass : registry.all()) {
+    if (pass.name == "refuse-unknown-ops") continue;  // it only fails, as tests/cases/errors shows
+    INFO(pass.name);
+    const std::string text = readSource(str("tests/cases/passes/{}.mlir", pass.name));
+    const size_t marker = text.find(str("{}{}", kMarker, pass.name));
+    REQUIRE(marker != std::string::npos);
+    const Pipeline first = {flagsIn(split(text.substr(marker + kMarker.size()), '\n')[0])[0]};
+    CHECK(transformed(text.substr(0, marker), first) != transformed(text.substr(0, marker), {}));
+  }
+}
+
+TEST_CASE("no op is left behind the stage that removes it") {
+  const PassRegistry registry;
+  for (const std::string& file : sourceFiles("examples/generated", ".mlir")) {
+    Context context;
+    Op* module = parse(context, readSource(file));
+    Strings removed;
+    for (const Stage& stage : stagesOf("default", "x86-64-v3", "x86-64-v3", false)) {
+      registry.run(module, stage.passes);
+      append(removed, split(stage.removes, ' '));
+      for (const Op* op : module->collect()) {
+        INFO(file, ", after ", stage.name, ": ", op->name());
+        REQUIRE(!anyOf(removed, [&](const std::string& start) { return op->name().starts_with(start); }));
+      }
+    }
   }
 }
 

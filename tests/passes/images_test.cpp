@@ -256,15 +256,14 @@ TEST_CASE("a small window takes in the pad or the window before it") {
   CHECK(mentions(lowered(sized(replaceAll(unpadded, "[3]", "[5]"), "300", "400")), "%across = memref"));
 }
 
-TEST_CASE("a colour matrix runs along whole tiles, with its coefficients at hand") {
+TEST_CASE("a colour matrix runs along the pixels, with its coefficients at hand") {
   const std::string text = R"(func.func @f(%x: tensor<HxWx3xf32>, %m: tensor<3x3xf32>) -> tensor<HxWx3xf32> {
     %y = array.matmul %x, %m
     return %y : tensor<HxWx3xf32>
   })";
   const std::string source = emit(sized(text, "?", "?"), {.target = "x86-64-v3"}).cpp;
-  CHECK(mentions(source, "< i_count * x_dim1;"));
-  CHECK(source.find("coefficient9 = m[") < source.find("#pragma omp simd simdlen(4)"));
-  CHECK(!mentions(emit(sized(text, "?", "?"), {.target = "x86-64-v4"}).cpp, "simdlen"));
+  REQUIRE(mentions(source, "#pragma omp simd"));
+  CHECK(source.find("coefficient9 = m[") < source.find("#pragma omp simd"));
   const Kernel open = compile(sized(text, "?", "?"));
   for (const auto& extents : std::vector<Strings>{{"0", "5"}, {"7", "1"}, {"150", "131"}}) {
     const std::string fixed = sized(text, extents[0], extents[1]);

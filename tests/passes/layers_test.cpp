@@ -81,24 +81,6 @@ TEST_CASE("the sums of a quantized depthwise layer are not stored again as integ
   CHECK(network.isRight());
 }
 
-TEST_CASE("the rows of a large image are asked for early") {
-  const Network large(pointwise(40, 128, 32));
-  CHECK(mentions(large.source(), "prefetch_far(x"));
-  CHECK(large.isRight());
-  CHECK(!mentions(Network(pointwise(14, 128, 32)).source(), "prefetch_far(x"));
-}
-
-TEST_CASE("long sums are unrolled, but for the light layers of a long program") {
-  CHECK(mentions(Network(pointwise(6, 64, 64)).source(), "unroll 8"));
-  std::string steps;
-  for (int layer = 0; layer < 40; ++layer)
-    steps += str("%s{0} = array.matmul %y{0}, %w\n%y{1} = array.relu %s{0}\n", layer, layer + 1);
-  const std::string text = "func.func @f(%y0: tensor<Mx64xf32>, %w: tensor<64x64xf32>) -> tensor<Mx64xf32> {\n" +
-                           steps + "return %y40 : tensor<Mx64xf32>\n}";
-  CHECK(!mentions(Network(replaceAll(text, "M", "36")).source(), "unroll 8"));
-  CHECK(mentions(Network(replaceAll(text, "M", "1200")).source(), "unroll 8"));
-}
-
 TEST_CASE("the taps and channels along a line of a wide window are one inner loop") {
   const Network network(
       R"(func.func @f(%x: tensor<1x24x20x20xf32>, %w: tensor<24x24x5x5xf32>) -> tensor<1x24x16x16xf32> {

@@ -90,9 +90,7 @@ TEST_CASE("threads share the rows of a product whose panels would not share out 
   CHECK(mentions(emit(matmul("f32", {100, 2000}, {2000, 64}), {.target = "x86-64-v3"}).cpp, "j0 = thread * "));
 }
 
-TEST_CASE("five blocks of columns become six that differ by a panel at most") {
-  const std::string text = matmul("f32", {300, 768}, {768, 1280});
-  CHECK(mentions(emit(text, {.target = "x86-64-v4"}).cpp, "j_tile < 6;"));
+TEST_CASE("tiles with multiples cover any extent") {
   const std::string tiled = R"(func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> {
     %y = linalg.map { math.absf } ins(%x : tensor<?xf32>) outs(%x : tensor<?xf32>) {weft.tiles = {sizes = [13], multiples = [4]}}
     return %y : tensor<?xf32>
@@ -106,7 +104,6 @@ TEST_CASE("an operand is packed only for many rows, and then once for all of the
   CHECK(mentions(few, "%b_panel "));
   const std::string open = lowered(matmul("f32", {dynamic, dynamic}, {dynamic, dynamic}));
   CHECK(mentions(open, "has_few_rows"));
-  CHECK(mentions(emit(matmul("f32", {600, 768}, {768, 1280})).cpp, "prefetch_far(b"));
   CHECK(mentions(open, "tiles of up to 1020 x up to 128"));
 }
 
@@ -209,8 +206,10 @@ TEST_CASE("the rows of a register tile run on into the next line of an image") {
     return randomArguments(compile(fixed, {.interpret = true}).parameters(), 0, 1, true);
   };
   const Options options = {.constants = {{"w", inputsFor(sized("1", "1"))[1]}}};
-  CHECK(mentions(emit(sized("?", "?"), {.target = "x86-64-v3", .constants = options.constants}).cpp, " y1 = "));
-  const Kernel open = compile(sized("?", "?"), options);
+  Options tuned = {.target = "x86-64-v3", .constants = options.constants, .typical = {{"x_dim2", 7}, {"x_dim3", 7}}};
+  CHECK(mentions(emit(sized("?", "?"), tuned).cpp, " y1 = "));
+  tuned.target = "native";
+  const Kernel open = compile(sized("?", "?"), tuned);
   for (const auto& [height, width] : {std::pair("5", "13"), {"17", "2"}, {"3", "1"}, {"1", "7"}}) {
     const std::string fixed = sized(height, width);
     INFO(fixed);

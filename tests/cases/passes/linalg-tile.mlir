@@ -10,7 +10,7 @@ func.func @f(%a: tensor<?x6xf32>, %x: tensor<6xf32>, %y: tensor<?xf32>) -> tenso
   %0 = tensor.dim %y, %c0 : tensor<?xf32>
   %r = weft.on_processors ["x"] (%c3) outs (%1 = %y: tensor<?xf32>) {
     %x_1 = weft.proc_id "x"
-    %share = affine.apply affine_map<()[s0] -> (((s0 ceildiv 4) ceildiv 3) * 4)>()[%0] {weft.variable}
+    %share = affine.apply affine_map<()[s0] -> ((s0 ceildiv 12) * 4)>()[%0] {weft.variable}
     %first = affine.apply affine_map<()[s0, s1] -> (s0 * s1)>()[%x_1, %share] {weft.variable}
     %last = affine.min affine_map<()[s0, s1, s2] -> (s0, s1 + s2)>()[%0, %share, %first]
     %r = linalg.tiled_loop (%i0) = (%first) to (%last) step (%c4)
@@ -37,7 +37,7 @@ func.func @f(%a: memref<?x6xf32> {weft.readonly}, %x: memref<6xf32> {weft.readon
   memref.copy %y, %r : memref<?xf32> to memref<?xf32>
   weft.on_processors ["x"] (%c3) {
     %x_1 = weft.proc_id "x"
-    %share = affine.apply affine_map<()[s0] -> (((s0 ceildiv 4) ceildiv 3) * 4)>()[%1] {weft.variable}
+    %share = affine.apply affine_map<()[s0] -> ((s0 ceildiv 12) * 4)>()[%1] {weft.variable}
     %first = affine.apply affine_map<()[s0, s1] -> (s0 * s1)>()[%x_1, %share] {weft.variable}
     %last = affine.min affine_map<()[s0, s1, s2] -> (s0, s1 + s2)>()[%1, %share, %first]
     linalg.tiled_loop (%i0) = (%first) to (%last) step (%c4) distribution["x"] {

@@ -1,0 +1,16 @@
+func.func @f() -> tensor<3xf32> {
+  %w = arith.constant dense<[1.0, 2.0, 3.0]> : tensor<3xf32>
+  %0 = tensor.empty() : tensor<3xf32>
+  %r = linalg.generic {indexing_maps = [affine_map<(d0) -> (d0)>, affine_map<(d0) -> (d0)>],
+      iterator_types = ["parallel"]} ins(%w : tensor<3xf32>) outs(%0 : tensor<3xf32>) {
+  ^bb0(%1: f32, %3: f32):
+    %4 = arith.mulf %1, %1 : f32
+    linalg.yield %4 : f32
+  } -> tensor<3xf32>
+  return %r : tensor<3xf32>
+}
+// ----- --fold-constants --canonicalize
+func.func @f() -> tensor<3xf32> {
+  %r = arith.constant dense<[1.0, 4.0, 9.0]> : tensor<3xf32>
+  return %r : tensor<3xf32>
+}
