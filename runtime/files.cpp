@@ -1,14 +1,12 @@
 #include "runtime/files.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <array>
 #include <fstream>
+#include <iostream>
 #include <random>
 
 #include "ir/support.h"
+#include "os/os.h"
 
 namespace weft {
 namespace {
@@ -19,51 +17,41 @@ namespace fs = std::filesystem;
   fail("cannot {} '{}': {}", verb, path, std::generic_category().message(errno));
 }
 
-void writeAll(int descriptor, std::string_view bytes, const std::string& name) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) failOn("write", name);
-    bytes.remove_prefix(std::max<ssize_t>(written, 0));
-  }
+void writeTo(std::ostream& stream, Producer produce, const std::string& name) {
+  if (!stream) failOn("write", name);
+  produce([&](std::string_view bytes) {
+    if (!stream.write(bytes.data(), std::ssize(bytes)).flush()) failOn("write", name);
+  });
 }
 
-class Descriptor {
- public:
-  Descriptor(const std::string& path, int flags, mode_t mode = 0)
-      : number_(open(path.c_str(), flags | O_CLOEXEC, mode)) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { finish(); }
+void writeAs(const fs::path& path, std::ios::openmode mode, Producer produce, const std::string& name) {
+  std::ofstream file(path, std::ios::binary | mode);
+  writeTo(file, produce, name);
+  file.close();
+  if (!file) failOn("write", name);
+}
 
-  int number() const { return number_; }
-  bool finish() { return number_ < 0 || close(std::exchange(number_, -1)) == 0; }
-
- private:
-  int number_;
-};
-
-void writeAs(const std::string& path, int flags, mode_t mode, Producer produce, const std::string& name) {
-  Descriptor file(path, O_WRONLY | O_CREAT | flags, mode);
-  if (file.number() < 0) failOn("write", name);
-  produce([&](std::string_view bytes) { writeAll(file.number(), bytes, name); });
-  if (!file.finish()) failOn("write", name);
+std::string randomName(std::string_view prefix) {
+  std::random_device random;
+  return str("{}{:08x}{:08x}", prefix, random(), random());
 }
 
 }  // namespace
 
 std::string readFile(const std::string& path, int64_t limit) {
-  const Descriptor file(path == "-" ? "/dev/null" : path, O_RDONLY);
-  const int source = path == "-" ? STDIN_FILENO : file.number();
-  struct stat facts {};
-  if (source < 0 || fstat(source, &facts) != 0) failOn("read", path);
+  std::ifstream file;
+  if (path != "-") file.open(fs::path(path), std::ios::binary);
+  std::istream& source = path == "-" ? std::cin : file;
+  if (!source) failOn("read", path);
+  std::error_code isStream;
+  const auto size = path == "-" ? 0 : static_cast<int64_t>(fs::file_size(path, isStream));
   std::string bytes;
-  if (facts.st_size <= limit) bytes.reserve(facts.st_size);
-  std::array<char, 1 << 14> chunk{};
-  while (std::max<int64_t>(facts.st_size, static_cast<int64_t>(bytes.size())) <= limit) {
-    const ssize_t got = read(source, chunk.data(), chunk.size());
-    if (got == 0) return bytes;
-    if (got < 0 && errno != EINTR) failOn("read", path);
-    bytes.append(chunk.data(), std::max<ssize_t>(got, 0));
+  if (size > 0 && size <= limit) bytes.reserve(size);
+  std::array<char, 1 << 16> chunk{};
+  while (std::max<int64_t>(size, std::ssize(bytes)) <= limit) {
+    if (source.eof()) return bytes;
+    if (source.read(chunk.data(), chunk.size()).bad()) failOn("read", path);
+    bytes.append(chunk.data(), source.gcount());
   }
   fail("'{}' is too large: the limit is {} bytes", path, limit);
 }
@@ -71,7 +59,7 @@ std::string readFile(const std::string& path, int64_t limit) {
 std::string checksumOf(std::string_view bytes) { return str("{:016x}", std::hash<std::string_view>()(bytes)); }
 
 std::string checksumOfFile(const std::string& path, int64_t bytesLeftOut) {
-  std::ifstream file(path, std::ios::binary | std::ios::ate);
+  std::ifstream file(fs::path(path), std::ios::binary | std::ios::ate);
   std::string chunk(size_t{1} << 18, '\0');
   std::string checksum = checksumOf("");
   int64_t left = static_cast<int64_t>(file.tellg()) - bytesLeftOut;
@@ -85,16 +73,17 @@ std::string checksumOfFile(const std::string& path, int64_t bytesLeftOut) {
 
 void appendToFile(const std::string& path, std::string_view bytes) {
   writeAs(
-      path, O_APPEND, 0666, [&](Writer write) { write(bytes); }, path);
+      path, std::ios::app, [&](Writer write) { write(bytes); }, path);
 }
 
 void writeFile(const std::string& path, std::string_view bytes) {
   writeAs(
-      path, O_TRUNC, 0666, [&](Writer write) { write(bytes); }, path);
+      path, std::ios::trunc, [&](Writer write) { write(bytes); }, path);
 }
 
 OutputFiles::~OutputFiles() {
-  for (const auto& [draft, target] : staged_) unlink(draft.c_str());
+  std::error_code ignored;
+  for (const auto& [draft, target] : staged_) fs::remove(draft, ignored);
 }
 
 void OutputFiles::add(const std::string& path, std::string_view bytes, bool isExecutable) {
@@ -103,33 +92,38 @@ void OutputFiles::add(const std::string& path, std::string_view bytes, bool isEx
 }
 
 void OutputFiles::addPieces(const std::string& path, Producer produce, bool isExecutable) {
-  if (path == "-")
-    return produce([](std::string_view bytes) { writeAll(STDOUT_FILENO, bytes, "the standard output"); });
-  struct stat existing {};
-  const bool exists = stat(path.c_str(), &existing) == 0;
-  if (exists && !S_ISREG(existing.st_mode)) return writeAs(path, O_TRUNC, 0666, produce, path);
-  if (exists && access(path.c_str(), W_OK) != 0) failOn("write", path);
+  if (path == "-") return writeTo(std::cout, produce, "the standard output");
   std::error_code ignored;
+  const fs::file_status existing = fs::status(path, ignored);
+  const bool exists = fs::exists(existing);
+  if (exists && !fs::is_regular_file(existing)) return writeAs(path, std::ios::trunc, produce, path);
+  if (exists && !os::isWritable(path)) failOn("write", path);
   const fs::path target = exists ? fs::canonical(path, ignored) : fs::path(path);
-  const fs::path draft = target.parent_path() / str(".weft-{:08x}.tmp", std::random_device()());
+  const fs::path draft = target.parent_path() / (randomName(".weft-") + ".tmp");
   staged_.emplace_back(draft, target);
-  writeAs(draft, O_EXCL, isExecutable ? 0777 : 0666, produce, path);
-  if (exists) chmod(draft.c_str(), existing.st_mode);
+  writeAs(draft, std::ios::trunc, produce, path);
+  // Whoever may read a new program may run it.
+  const auto readers = static_cast<unsigned>(fs::status(draft, ignored).permissions()) & 0444U;
+  if (isExecutable) fs::permissions(draft, static_cast<fs::perms>(readers >> 2U), fs::perm_options::add, ignored);
+  if (exists) fs::permissions(draft, existing.permissions(), ignored);
 }
 
 void OutputFiles::commit() {
   for (const auto& [draft, target] : staged_) {
-    if (rename(draft.c_str(), target.c_str()) != 0) failOn("write", target);
+    std::error_code error;
+    fs::rename(draft, target, error);
+    if (error) fail("cannot write '{}': {}", target.string(), error.message());
   }
   staged_.clear();
 }
 
 ScratchFolder::ScratchFolder(const fs::path& parent) {
-  const std::string temporary = environment("TMPDIR");
-  std::string pattern =
-      (parent.empty() ? fs::path(temporary.empty() ? "/tmp" : temporary) : parent) / str("{}XXXXXX", kPrefix);
-  if (!mkdtemp(pattern.data())) failOn("create", pattern);
-  path_ = fs::absolute(pattern);
+  std::error_code error;
+  const fs::path base = parent.empty() ? fs::temp_directory_path(error) : parent;
+  if (error) fail("cannot use the folder for temporary files, '{}': {}", environment("TMPDIR"), error.message());
+  const fs::path path = fs::absolute(base / randomName(kPrefix));
+  if (!os::makePrivateFolder(path)) failOn("create", path.string());
+  path_ = path;
 }
 
 ScratchFolder::~ScratchFolder() {

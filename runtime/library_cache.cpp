@@ -1,11 +1,8 @@
 #include "runtime/library_cache.h"
 
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <fstream>
+
+#include "os/os.h"
 
 namespace weft {
 namespace {
@@ -22,26 +19,22 @@ fs::path chooseFolder(const std::string& given) {
   const std::string cacheHome = environment("XDG_CACHE_HOME");
   const std::pair<std::string, const char*> choices[] = {{given, ""},
                                                          {environment("WEFT_CACHE_DIR"), ""},
-                                                         {cacheHome.starts_with('/') ? cacheHome : "", "weft"},
-                                                         {environment("HOME"), ".cache/weft"}};
+                                                         {fs::path(cacheHome).is_absolute() ? cacheHome : "", "weft"},
+                                                         {environment("HOME"), ".cache/weft"},
+                                                         {environment("LOCALAPPDATA"), "weft"}};
   for (const auto& [base, below] : choices) {
     if (!base.empty()) return (fs::absolute(base) / below / "").parent_path();
   }
   return {};
 }
 
-bool isPrivate(const struct stat& facts) {
-  return (facts.st_uid == geteuid() || facts.st_uid == 0) && (facts.st_mode & (S_IWGRP | S_IWOTH)) == 0;
-}
-
 // False where there is no such folder and none can be made.
 bool prepare(const fs::path& folder) {
   std::error_code ignored;
   fs::create_directories(folder.parent_path(), ignored);
-  mkdir(folder.c_str(), 0700);
-  struct stat facts {};
-  if (stat(folder.c_str(), &facts) != 0 || !S_ISDIR(facts.st_mode)) return false;
-  if (!isPrivate(facts))
+  os::makePrivateFolder(folder);
+  if (!fs::is_directory(folder, ignored)) return false;
+  if (!os::isPrivate(folder))
     fail(
         "others can write to the cache folder '{}', and weft loads code from it; make it private, or set "
         "WEFT_CACHE_DIR",
@@ -51,28 +44,28 @@ bool prepare(const fs::path& folder) {
 
 // An entry ends with its key and a checksum of all that comes before that.
 bool isSound(const fs::path& path, std::string_view key) {
-  struct stat facts {};
   std::string tail(key.size() + kChecksumLength, '\0');
-  if (stat(path.c_str(), &facts) != 0 || !isPrivate(facts) ||
-      !std::ifstream(path, std::ios::binary)
-           .seekg(-std::ssize(tail), std::ios::end)
-           .read(tail.data(), std::ssize(tail)))
+  if (!os::isPrivate(path) || !std::ifstream(path, std::ios::binary)
+                                   .seekg(-std::ssize(tail), std::ios::end)
+                                   .read(tail.data(), std::ssize(tail)))
     return false;
-  if (!tail.starts_with(key) || !tail.ends_with(checksumOfFile(path, kChecksumLength))) return false;
-  utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+  if (!tail.starts_with(key) || !tail.ends_with(checksumOfFile(path.string(), kChecksumLength))) return false;
+  std::error_code readOnly;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), readOnly);
   return true;
 }
 
 void seal(const std::string& draft, std::string_view key) {
   appendToFile(draft, key);
   appendToFile(draft, checksumOfFile(draft));
-  chmod(draft.c_str(), 0600);
+  std::error_code ignored;
+  fs::permissions(draft, fs::perms::owner_read | fs::perms::owner_write, ignored);
 }
 
 std::optional<SharedLibrary> tryEntry(const fs::path& path, std::string_view key, bool hasState) {
   try {
     if (!isSound(path, key)) return std::nullopt;
-    return hasState ? SharedLibrary::privateCopy(path) : SharedLibrary(path);
+    return hasState ? SharedLibrary::privateCopy(path.string()) : SharedLibrary(path.string());
   } catch (const Error&) {
     return std::nullopt;  // another process has just removed it
   }
@@ -85,10 +78,10 @@ fs::path pathOfNote(const fs::path& cache, const std::string& key) {
 // Touches only what weft put there, since users may point the cache at any folder.
 void trim(const fs::path& folder, int64_t limit) {
   std::error_code error;
-  std::vector<std::tuple<fs::file_time_type, uintmax_t, std::string>> entries;
+  std::vector<std::tuple<fs::file_time_type, uintmax_t, fs::path>> entries;
   for (fs::directory_iterator item(folder, error); !error && item != fs::directory_iterator(); item.increment(error)) {
     std::error_code gone;
-    const std::string name = item->path().filename();
+    const std::string name = item->path().filename().string();
     const fs::file_time_type used = item->last_write_time(gone);
     if (!gone && name.starts_with(ScratchFolder::kPrefix) && fs::file_time_type::clock::now() - used > kAbandonedAfter)
       fs::remove_all(*item, gone);
@@ -102,32 +95,23 @@ void trim(const fs::path& folder, int64_t limit) {
     entries.erase(large);
   for (const auto& [used, size, path] : entries) {
     limit -= static_cast<int64_t>(size);
-    if (limit < 0) unlink(path.c_str());
+    if (limit < 0) fs::remove(path, error);
   }
 }
 
 }  // namespace
 
-SharedLibrary::SharedLibrary(const std::string& path) {
-  void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (!handle) fail("cannot load the built kernel: {}", dlerror());
-  handle_.reset(handle, dlclose);
-  // OpenMP's idle workers run its code, so that library must stay when the kernel goes.
-  Dl_info openMp{};
-  if (void* symbol = find("omp_get_max_threads"); symbol && dladdr(symbol, &openMp) != 0) {
-    if (void* pinned = dlopen(openMp.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE)) dlclose(pinned);
-  }
-}
+SharedLibrary::SharedLibrary(const std::string& path) : handle_(os::loadLibrary(path)) {}
 
 // The loader shares a file that is loaded twice.
 SharedLibrary SharedLibrary::privateCopy(const std::string& path) {
   const fs::path folder = fs::path(path).parent_path();
-  const ScratchFolder scratch(access(folder.c_str(), W_OK) == 0 ? folder : fs::path());
+  const ScratchFolder scratch(os::isWritable(folder) ? folder : fs::path());
   writeFile(scratch.file("kernel.so"), readFile(path));
   return SharedLibrary(scratch.file("kernel.so"));
 }
 
-void* SharedLibrary::find(const std::string& symbol) const { return dlsym(handle_.get(), symbol.c_str()); }
+void* SharedLibrary::find(const std::string& symbol) const { return os::findSymbol(handle_.get(), symbol); }
 
 int64_t cacheLimit(int64_t megabytes) {
   const std::string given = environment("WEFT_CACHE_MEGABYTES");
@@ -145,17 +129,19 @@ LoadedLibrary loadOrBuild(const GeneratedCode& code, const HostCompiler& compile
   const fs::path path = cache / str("{}{}.so", kEntryPrefix, checksumOf(key));
   const bool exists = !cache.empty() && prepare(cache);
   if (const auto library = exists ? tryEntry(path, key, code.hasState) : std::nullopt)
-    return {*library, true, path.filename()};
+    return {*library, true, path.filename().string()};
 
-  const bool keeps = exists && access(cache.c_str(), W_OK) == 0;
+  const bool keeps = exists && os::isWritable(cache);
   const ScratchFolder scratch(keeps ? cache : fs::path());
   // The loader knows a library by its path, which must therefore differ between kernels.
   const std::string draft = scratch.file(path.filename().string());
   fs::rename(compiler.build(source, code.weights, scratch), draft);
   seal(draft, key);
   const SharedLibrary library(draft);
-  if (keeps && rename(draft.c_str(), path.c_str()) == 0) trim(cache, limit);
-  return {library, false, path.filename()};
+  std::error_code error;
+  if (keeps) fs::rename(draft, path, error);
+  if (keeps && !error) trim(cache, limit);
+  return {library, false, path.filename().string()};
 }
 
 std::optional<SharedLibrary> loadEntry(const std::string& folder, const std::string& entry) {
@@ -167,7 +153,7 @@ std::optional<std::string> readNote(const std::string& folder, const std::string
   if (cache.empty() || !prepare(cache)) return std::nullopt;
   try {
     if (!isSound(pathOfNote(cache, key), key)) return std::nullopt;
-    const std::string entry = readFile(pathOfNote(cache, key));
+    const std::string entry = readFile(pathOfNote(cache, key).string());
     return entry.substr(0, entry.size() - key.size() - kChecksumLength);
   } catch (const Error&) {
     return std::nullopt;  // another process has just removed it
@@ -176,11 +162,12 @@ std::optional<std::string> readNote(const std::string& folder, const std::string
 
 void writeNote(const std::string& folder, const std::string& key, std::string_view text) {
   const fs::path cache = chooseFolder(folder);
-  if (cache.empty() || access(cache.c_str(), W_OK) != 0) return;
+  if (cache.empty() || !os::isWritable(cache)) return;
   const ScratchFolder scratch(cache);
   writeFile(scratch.file("note"), text);
   seal(scratch.file("note"), key);
-  rename(scratch.file("note").c_str(), pathOfNote(cache, key).c_str());
+  std::error_code ignored;
+  fs::rename(scratch.file("note"), pathOfNote(cache, key), ignored);
 }
 
 }  // namespace weft

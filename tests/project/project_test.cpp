@@ -8,10 +8,11 @@ namespace {
 TEST_CASE("each folder includes only those below it") {
   const std::map<std::string, Strings> below = {{"ir", {}},
                                                 {"rewrite", {"ir"}},
-                                                {"target", {"ir"}},
+                                                {"os", {"ir"}},
+                                                {"target", {"os", "ir"}},
                                                 {"passes", {"target", "rewrite", "ir"}},
                                                 {"codegen", {"target", "ir"}},
-                                                {"runtime", {"passes", "codegen", "target", "ir"}}};
+                                                {"runtime", {"passes", "codegen", "target", "os", "ir"}}};
   for (const auto& [folder, allowed] : below) {
     for (const std::string& file : sourceFiles(folder, ".h") + sourceFiles(folder, ".cpp")) {
       for (const std::string& line : split(readSource(file), '\n')) {
@@ -46,6 +47,18 @@ TEST_CASE("the IR, the passes and the emitter neither print nor read the environ
       INFO(file);
       for (const char* call : {"getenv(", "fmt::print(", "std::cout", "std::cerr"})
         CHECK(!mentions(readSource(file), call));
+    }
+  }
+}
+
+TEST_CASE("only os/ includes a header of an operating system") {
+  for (const char* folder : {"ir", "rewrite", "target", "passes", "runtime", "tools"}) {
+    for (const std::string& file : sourceFiles(folder, ".h") + sourceFiles(folder, ".cpp")) {
+      for (const std::string& line : split(readSource(file), '\n')) {
+        INFO(file, ": ", line);
+        if (line.starts_with("#include <") && line.ends_with(".h>"))
+          CHECK(contains(Strings{"#include <fmt/format.h>", "#include <cpuid.h>"}, line));
+      }
     }
   }
 }

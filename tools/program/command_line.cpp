@@ -2,10 +2,9 @@
 #include "tools/program/command_line.h"
 
 #include <array>
-#include <csignal>
 
+#include "os/os.h"
 #include "runtime/compilation.h"
-#include "runtime/host_compiler.h"
 #include "tools/program/progress.h"
 #include "tools/program/verbs.h"
 
@@ -76,17 +75,14 @@ void dispatch(const Strings& words, const Extension& extend) {
 }  // namespace
 
 int runCommandLine(int argc, const char* const* argv, const Extension& extend) {
-  // A closed pipe or a file size limit is then a failed write, with a message.
-  for (int number : {SIGPIPE, SIGXFSZ}) std::signal(number, SIG_IGN);
-  stopCompilersOnSignals();
   try {
-    dispatch({argv + std::min(argc, 1), argv + argc}, extend);
+    dispatch(os::startProgram(argc, argv), extend);
     return 0;
   } catch (const UsageError& error) {
     printDiagnostic(error.what());
     return 2;
   } catch (const Error& error) {
-    raiseDeferredSignal();
+    os::raiseDeferredSignal();
     printDiagnostic(error.what());
   } catch (const std::bad_alloc&) {
     printDiagnostic("error: out of memory");

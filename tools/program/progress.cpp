@@ -1,10 +1,9 @@
 #include "tools/program/progress.h"
 
-#include <unistd.h>
-
 #include <cstdio>
 
 #include "ir/support.h"
+#include "os/os.h"
 
 namespace weft {
 namespace {
@@ -14,7 +13,7 @@ bool isShowing = false;
 }  // namespace
 
 void showProgress(std::string_view activity) {
-  isShowing = isatty(STDERR_FILENO) != 0;
+  isShowing = os::isErrorStreamTerminal();
   // A line that wrapped could not be erased.
   if (isShowing) std::fputs(str("\r{:.79}\033[K", activity).c_str(), stderr);
 }
