@@ -50,7 +50,20 @@ const OpDef& Context::foreignOp(std::string_view name) {
 }
 
 const SourceFile& Context::addSource(std::string name, std::string text) {
-  return tables_->sources.emplace_back(std::move(name), std::move(text));
+  SourceFile& source = tables_->sources.emplace_back(std::move(name), std::move(text));
+  return *tables_->sourcesByName.emplace(source.name(), &source)->second;
+}
+
+Location Context::locate(const std::string& file, int64_t line, int64_t column, Location mention) {
+  if (!SourceFile({}, {}).offsetOf(line, column)) return {};
+  for (auto [known, end] = tables_->sourcesByName.equal_range(file); known != end; ++known) {
+    SourceFile& source = *known->second;
+    const auto offset = source.offsetOf(line, column);
+    if (offset && mention && mention.file != &source) source.mentions_.emplace(*offset, mention.line());
+    if (offset) return {&source, *offset};
+  }
+  addSource(file, {});
+  return locate(file, line, column, mention);
 }
 
 void Context::freeConstantsBesides(const std::vector<Op*>& roots) {

@@ -43,6 +43,9 @@ class Context {
   const OpDef& foreignOp(std::string_view name);
 
   const SourceFile& addSource(std::string name, std::string text);
+  /// A place in the source of this name, counted from 1, or no place for a line that cannot be. Messages quote the line
+  /// if `addSource` was given the text. `mention` is where IR text names the place.
+  Location locate(const std::string& file, int64_t line, int64_t column = 1, Location mention = {});
 
   /// Frees the elements of each large constant that no op under these roots holds. Its `Attr` must not be used again.
   void freeConstantsBesides(const std::vector<Op*>& roots);

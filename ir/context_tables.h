@@ -34,6 +34,7 @@ struct ContextTables {
   std::deque<OpDef> defs;
   std::unordered_map<std::string_view, const OpDef*> defsByName;
   std::deque<SourceFile> sources;
+  std::unordered_multimap<std::string_view, SourceFile*> sourcesByName;
   Observer idleObserver;
 };
 

@@ -5,6 +5,10 @@
 namespace weft {
 namespace {
 
+constexpr unsigned kLineBits = 22;
+constexpr uint32_t kLastLine = (1U << kLineBits) - 1;
+constexpr int64_t kLastColumn = 1 << (32 - kLineBits);
+
 bool continuesCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
 
 // The line around the offset and a caret under it. A generated line can be megabytes long, so only a window shows.
@@ -37,12 +41,23 @@ SourceFile::SourceFile(std::string name, std::string text) : name_(std::move(nam
 }
 
 int SourceFile::lineAt(uint32_t offset) const {
-  if (text_.empty()) return static_cast<int>(offset);
+  if (text_.empty()) return static_cast<int>(offset & kLastLine);
   return static_cast<int>(std::upper_bound(lineStarts_.begin(), lineStarts_.end(), offset) - lineStarts_.begin());
 }
 
 int SourceFile::columnAt(uint32_t offset) const {
-  return text_.empty() ? 1 : static_cast<int>(offset - lineStarts_[lineAt(offset) - 1]) + 1;
+  return static_cast<int>(text_.empty() ? offset >> kLineBits : offset - lineStarts_[lineAt(offset) - 1]) + 1;
+}
+
+std::optional<uint32_t> SourceFile::offsetOf(int64_t line, int64_t column) const {
+  if (line < 1 || line > (text_.empty() ? kLastLine : std::ssize(lineStarts_))) return std::nullopt;
+  if (text_.empty()) return line | (std::clamp<int64_t>(column, 1, kLastColumn) - 1) << kLineBits;
+  const int64_t end = line < std::ssize(lineStarts_) ? lineStarts_[line] - 1 : std::ssize(text_);
+  return std::min(end, lineStarts_[line - 1] + std::clamp<int64_t>(column, 1, INT32_MAX) - 1);
+}
+
+int Location::lineOfText() const {
+  return file && file->mentions_.contains(offset) ? file->mentions_.at(offset) : line();
 }
 
 std::string Location::render(std::string_view severity, std::string_view message) const {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -9,7 +11,7 @@
 
 namespace weft {
 
-/// A text that weft read. One without text stands for a C++ file whose expressions built the IR.
+/// A text that weft read. One without text stands for a file that the IR was made from.
 class SourceFile {
  public:
   SourceFile(std::string name, std::string text);
@@ -18,20 +20,29 @@ class SourceFile {
   std::string_view text() const { return text_; }
   int lineAt(uint32_t offset) const;
   int columnAt(uint32_t offset) const;
+  /// The reverse, counted from 1. Nothing where the text has no such line.
+  std::optional<uint32_t> offsetOf(int64_t line, int64_t column) const;
 
  private:
+  friend class Context;
+  friend struct Location;
+  /// For the places that a `loc(...)` has named, the line on which the first such stands.
+  std::map<uint32_t, int> mentions_;
   std::string name_;
   std::string text_;
   std::vector<uint32_t> lineStarts_;
 };
 
-/// A byte offset into a file, or the line number itself where the file has no text.
+/// A place in a file; `Context::locate` makes one. The offset counts bytes, or where the file has no text is the line
+/// number itself, with a column in its high bits.
 struct Location {
   const SourceFile* file = nullptr;
   uint32_t offset = 0;
 
   explicit operator bool() const { return file != nullptr; }
   int line() const { return file ? file->lineAt(offset) : 0; }
+  /// The line of the IR text that an op with this place was read from.
+  int lineOfText() const;
   /// `file:line:col: severity: message`, then the source line and a caret.
   std::string render(std::string_view severity, std::string_view message) const;
 };

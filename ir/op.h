@@ -146,6 +146,7 @@ class Op {
   bool has(Trait trait) const { return (def_->traits & trait) != 0; }
   Context& context() const { return *def_->context; }
   Location location() const { return {file_, offset_}; }
+  void setLocation(Location location) { file_ = location.file, offset_ = location.offset; }
   /// The strongest effect of the op and of what it holds.
   Effect effect() const;
   /// Whether removing the op would change nothing.

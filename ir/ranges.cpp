@@ -107,13 +107,18 @@ struct BinaryRule {
 constexpr BinaryRule kBinaryRules[] = {
     {"arith.addi", sumOf},        {"arith.subi", differenceOf}, {"arith.muli", productOf},  {"arith.addf", sumOf},
     {"arith.subf", differenceOf}, {"arith.mulf", productOf},    {"arith.minsi", minimumOf}, {"arith.maxsi", maximumOf},
-    {"affine.min", minimumOf},    {"affine.max", maximumOf},    {"affine.apply", sumOf}};
+    {"affine.min", minimumOf},    {"affine.max", maximumOf},    {"affine.apply", sumOf},    {"weft.add_sizes", sumOf},
+    {"weft.mul_sizes", productOf}};
 
 // What `--extent` and `--typical` have said about an argument.
+Attr axesOf(Value value) {
+  const Op* owner = value.definingOp() ? nullptr : value.region()->parentOp();
+  const bool hasAttrs = owner && value.position() < count(owner->attr("arg_attrs").items());
+  return hasAttrs ? owner->attr("arg_attrs").items()[value.position()].get(kAxes) : Attr();
+}
+
 Facts declaredFacts(Value array, int axis) {
-  const Op* owner = array.definingOp() ? nullptr : array.region()->parentOp();
-  const bool hasAttrs = owner && array.position() < count(owner->attr("arg_attrs").items());
-  const Attr fields = hasAttrs ? owner->attr("arg_attrs").items()[array.position()].get(kAxes) : Attr();
+  const Attr fields = axesOf(array);
   const auto field = [&](std::string_view name, int64_t otherwise) {
     return axis < count(fields.get(name).ints()) ? fields.get(name).ints()[axis] : otherwise;
   };
@@ -189,6 +194,7 @@ class RangeAnalysis {
               multiple, std::midpoint(lower.typical, upper.typical), lower.isGuess || upper.isGuess};
     }
     const auto owner = Structured::match(argument.region()->parentOp());
+    if (axesOf(argument) && argument.type().isIndex()) return declaredFacts(argument, 0);
     const bool isInput = owner && argument.position() < owner->numInputs();
     return isInput ? of(owner->op()->operand(argument.position())) : Facts();
   }
@@ -290,6 +296,22 @@ class BoundSearch {
 
 Facts Facts::of(Value value) { return RangeAnalysis().of(value); }
 Facts Facts::of(const Index& index) { return RangeAnalysis().of(index); }
+
+Facts Facts::ofResult(const Region& region) {
+  RangeAnalysis analysis;
+  for (const Op* op : region) {
+    for (Value result : op->results()) analysis.of(result);
+  }
+  return analysis.of(region.back()->operand(0));
+}
+
+Attr Facts::asAxes(Context& context) const {
+  const auto list = [&](int64_t number) {
+    return Attr::integers(context, {std::clamp<int64_t>(number, 0, limits::kElements)});
+  };
+  return Attr::dictionary(context,
+                          {{"least", list(least)}, {"most", list(most)}, {"typical", list(isGuess ? 0 : typical)}});
+}
 
 Facts Facts::ofExtent(Value array, int axis) {
   const auto extent = findExtent(array, axis);

@@ -23,6 +23,11 @@ struct Facts {
   static Facts of(Value value);
   static Facts of(const Index& index);
   static Facts ofExtent(Value array, int axis);
+  /// Of the first value that the region gives, however long the chain of ops behind it is.
+  static Facts ofResult(const Region& region);
+
+  /// The `weft.axes` that says this of an argument of the type `index`.
+  Attr asAxes(Context& context) const;
 
   /// Whether a signed integer of this width holds it.
   bool fits(int bits) const { return least >> (bits - 1) >= -1 && most >> (bits - 1) <= 0; }

@@ -54,6 +54,16 @@ class PassRegistry {
 /// The passes that take any program to what the emitter prints. `name` is `default`, `plain` or `none`.
 Pipeline namedPipeline(std::string_view name, std::string_view target = "native", bool spmd = false);
 
+/// An `array` op on signless types becomes structured ops: an elementwise one a `linalg.generic`, a product a
+/// contraction, and a concatenation `tensor.concat`. A composite takes several steps, as `applyGreedily` gives it.
+Pattern arrayLoweringPattern();
+/// A `tensor.concat` becomes one result, and a write of each part to its slice of that.
+Pattern concatLoweringPattern();
+/// A matmul becomes a loop of matvec, and a matvec a loop of dot.
+Patterns finerGrainPatterns();
+/// A structured op on memrefs, such as an elementwise op or a contraction, becomes loops around its scalar body.
+Pattern loopLoweringPattern(bool usesParallelLoops = false);
+
 /// How the last tile of a loop stays in bounds.
 enum class RaggedTiles : uint8_t {
   Min,    ///< the inner loop ends at an `affine.min`

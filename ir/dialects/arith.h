@@ -1,8 +1,8 @@
 // The scalar ops of `arith` and `math`, as passes see them.
 #pragma once
 
-#include "ir/builders.h"
-#include "ir/scalar_op.h"
+#include "../builders.h"
+#include "../scalar_op.h"
 
 namespace weft {
 

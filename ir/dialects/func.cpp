@@ -125,6 +125,12 @@ void verifyFunction(Op* op) {
           "has an unknown visibility");
   verifyListedAttrs(op, "arg_attrs", type.inputs().size());
   verifyListedAttrs(op, "res_attrs", type.results().size());
+  std::set<int64_t> feeding;
+  for (const Attr& attrs : op->attr("arg_attrs").items()) {
+    const int64_t result = attrs.get(kState).scalar().asInt();
+    require(!attrs.get(kState) || (result < count(type.results()) && feeding.insert(result).second), op,
+            "needs a result of its own to feed each state");
+  }
   if (op->body().empty()) return;
   requireTypes(op, "the arguments of its body", typesOf(op->body().arguments()), type.inputs());
   const Op* last = op->body().back();
@@ -141,6 +147,13 @@ void printReturn(OpPrinter& printer, Op* op) {
   if (op->numOperands() == 0) return;
   printer << " ";
   printer.typedOperands(op->operands());
+}
+
+// Exporters write such words for an extent that has no name.
+bool namesNothing(std::string symbol) {
+  std::ranges::transform(symbol, symbol.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const auto isLetter = [](unsigned char letter) { return std::isalpha(letter) != 0 || letter > 127; };
+  return !anyOf(symbol, isLetter) || contains(Strings{"none", "null", "unk", "unknown", "dynamic", "any"}, symbol);
 }
 
 }  // namespace
@@ -191,9 +204,30 @@ void Function::updateType() const {
   op_->setAttr("function_type", Attr::of(Type::function(op_->context(), typesOf(body().arguments()), results)));
 }
 
+std::string Function::argumentName(int position) const {
+  const Attr name = argumentAttr(position, kGraphName);
+  return name ? name.text() : std::string(body().argument(position).name());
+}
+
+Strings Function::symbolsOf(int position) const {
+  Strings symbols(body().argument(position).type().rank());
+  for (const std::string& entry : split(argumentAttr(position, kSymbols).text(), ',')) {
+    const int64_t axis = parseInteger(entry.substr(0, entry.find(':'))).value_or(-1);
+    const std::string symbol = entry.substr(entry.find(':') + 1);
+    if (axis >= 0 && axis < count(symbols) && !namesNothing(symbol)) symbols[axis] = symbol;
+  }
+  return symbols;
+}
+
 std::string_view Function::resultName(int position) const {
   const Attrs& all = op_->attr("res_attrs").items();
-  return position < count(all) ? std::string_view(all[position].get("onnx.name").text()) : "";
+  return position < count(all) ? std::string_view(all[position].get(kGraphName).text()) : "";
+}
+
+Values Function::states() const {
+  Values arguments = body().arguments();
+  std::erase_if(arguments, [this](Value argument) { return !argumentAttr(argument.position(), kState); });
+  return arguments;
 }
 
 Attr Function::argumentAttr(int position, std::string_view name) const {
@@ -209,6 +243,51 @@ void Function::setArgumentAttr(int position, std::string_view name, Attr value) 
   changed.setAttr(name, value);
   list[position] = Attr::dictionary(context, changed.attrs);
   op_->setAttr("arg_attrs", Attr::array(context, list));
+}
+
+void Function::editAttrs(std::string_view list, FunctionRef<void(Attrs&)> edit) const {
+  Attrs items = op_->attr(list).items();
+  if (!items.empty()) edit(items);
+  op_->setAttr(list, items.empty() ? Attr() : Attr::array(op_->context(), items));
+  updateType();
+}
+
+Value Function::insertArgument(int position, Type type) const {
+  Values arguments = body().arguments();
+  arguments.insert(arguments.begin() + position, body().addArgument(type));
+  body().setArguments(arguments);
+  editAttrs("arg_attrs", [&](Attrs& all) { all.insert(all.begin() + position, Attr::dictionary(op_->context(), {})); });
+  return arguments[position];
+}
+
+void Function::eraseArgument(int position) const {
+  body().setArguments(subrange(body().arguments(), 0, position) + subrange(body().arguments(), position + 1));
+  editAttrs("arg_attrs", [&](Attrs& all) { all.erase(all.begin() + position); });
+}
+
+void Function::appendResult(Value value) const {
+  body().back()->setOperands(returned() + Values{value});
+  editAttrs("res_attrs", [&](Attrs& all) { all.push_back(Attr::dictionary(op_->context(), {})); });
+}
+
+void Function::eraseResult(int position) const {
+  body().back()->setOperands(subrange(returned(), 0, position) + subrange(returned(), position + 1));
+  editAttrs("res_attrs", [&](Attrs& all) { all.erase(all.begin() + position); });
+}
+
+Op* createModule(Context& context, Location location) {
+  return Op::create(
+      {.def = context.findOp("builtin.module"), .location = location, .regions = {Region::create(context)}});
+}
+
+Function buildFunction(Op* module, std::string_view name, const Types& argumentTypes,
+                       FunctionRef<Values(Builder&, const Values&)> build) {
+  Builder builder(module->context(), module->body(), module->location());
+  const Function function = Function::create(builder, name, argumentTypes);
+  builder.insertAtEnd(function.body());
+  builder.create("func.return", build(builder, Values(function.body().arguments())));
+  function.updateType();
+  return function;
 }
 
 std::vector<Function> functionsIn(Op* root) {

@@ -4,14 +4,19 @@
 #include <map>
 #include <set>
 
-#include "ir/builder.h"
-#include "ir/dialects/weft_attrs.h"
+#include "../builder.h"
+#include "weft_attrs.h"
 
 namespace weft {
 
 /// On a function: it stays one. On an argument: no other reaches the same memory where either is written.
 inline constexpr std::string_view kNoInline = "no_inline";
 inline constexpr std::string_view kNoAlias = "llvm.noalias";
+/// On an argument: the function only reads this memory.
+inline constexpr std::string_view kUnwritten = "llvm.readonly";
+/// On an argument or a result: its name in a model. On an argument: its symbolic extents, as in `0:batch,2:height`.
+inline constexpr std::string_view kGraphName = "onnx.name";
+inline constexpr std::string_view kSymbols = "onnx.dim_params";
 
 /// A view of `func.func`.
 class Function {
@@ -27,6 +32,10 @@ class Function {
   Type type() const { return op_->attr("function_type").type(); }
   bool isPublic() const;
   bool isDeclaration() const { return body().empty(); }
+  /// What the user calls an argument: its name in a model, or else in the IR.
+  std::string argumentName(int position) const;
+  /// For each axis of an argument the symbol that a model gives it, or nothing.
+  std::vector<std::string> symbolsOf(int position) const;
   /// The name that a model gives a result, or nothing.
   std::string_view resultName(int position) const;
   /// False while another dialect's return still ends it.
@@ -35,12 +44,31 @@ class Function {
   /// Makes the signature follow the body's arguments and returned values.
   void updateType() const;
 
+  /// The arguments that results feed from call to call, and the position of the result for one of them.
+  Values states() const;
+  int resultFeeding(Value state) const {
+    return static_cast<int>(argumentAttr(state.position(), kState).scalar().asInt());
+  }
+
   Attr argumentAttr(int position, std::string_view name) const;
   void setArgumentAttr(int position, std::string_view name, Attr value) const;
+  /// These keep the signature and its attributes in step. An argument that goes must be unused.
+  Value insertArgument(int position, Type type) const;
+  void eraseArgument(int position) const;
+  void appendResult(Value value) const;
+  void eraseResult(int position) const;
 
  private:
+  void editAttrs(std::string_view list, FunctionRef<void(Attrs&)> edit) const;
+
   Op* op_;
 };
+
+/// An empty `builtin.module`.
+Op* createModule(Context& context, Location location = {});
+/// Adds a function to the module. `build` fills its body, given its arguments, and returns its results.
+Function buildFunction(Op* module, std::string_view name, const Types& argumentTypes,
+                       FunctionRef<Values(Builder&, const Values&)> build);
 
 /// Whether the op ends a function, and gives its results.
 inline bool isReturn(const Op* op) { return op->has(kTerminator) && op->parentOp() && op->parentOp()->has(kIsolated); }

@@ -2,9 +2,9 @@
 // scalar body. Tiling, fusion and lowering are written against it alone.
 #pragma once
 
-#include "ir/dialects/arith.h"
-#include "ir/dialects/weft_attrs.h"
-#include "ir/index.h"
+#include "../index.h"
+#include "arith.h"
+#include "weft_attrs.h"
 
 namespace weft {
 

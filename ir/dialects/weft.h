@@ -6,11 +6,13 @@
 namespace weft {
 
 /// Stops the call unless the condition holds. Each `{}` in the message stands for one of the numbers.
-/// A condition that is known to fail outside any loop or branch is an Error right away. `kind` is one of the two below.
+/// A condition that is known to fail outside any loop or branch is an Error right away. `kind` is one of those below.
 void buildCheck(Builder& builder, Value condition, std::string_view message, const Indices& numbers,
                 std::string_view kind = {});
 /// On a check: it is about an index, not about extents, and fails with another status.
 inline constexpr std::string_view kChecksIndex = "index";
+/// On a check: it is about memory, and fails with the status for that.
+inline constexpr std::string_view kChecksMemory = "memory";
 /// On a check: it establishes what range analysis assumes, and so is not to be proved by that.
 inline constexpr std::string_view kPremise = "premise";
 /// Checks that two indices are equal, unless they are known to be. The message gets both.

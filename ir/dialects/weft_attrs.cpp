@@ -34,6 +34,10 @@ Declarations fieldsOfAxes() { return {{"least", Numbers}, {"most", Numbers}, {"t
 constexpr Declaration kDeclarations[] = {
     {kReadOnly, Flag},
     {.name = kAxes, .holds = Fields, .fields = fieldsOfAxes},
+    {kState, Number},
+    {kBlock, String},
+    {kWorkspace, Symbol},
+    {kWorkspaceBytes, Number},
     {kExtents, Symbol},
     {kSpmd, Flag},
     {kNote, String},

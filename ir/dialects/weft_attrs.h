@@ -1,14 +1,22 @@
 // The attributes whose names start with `weft.`. weft_attrs.cpp declares what each holds, and the verifier checks that.
 #pragma once
 
-#include "ir/op.h"
+#include "../op.h"
 
 namespace weft {
 
 /// On an argument: the function never writes this memref.
 inline constexpr std::string_view kReadOnly = "weft.readonly";
-/// On an argument: `least`, `most` and `typical` list a number for each axis. A `typical` of 0 says nothing.
+/// On an argument: `least`, `most` and `typical` list a number for each axis, or one for an index. A `typical` of 0
+/// says nothing.
 inline constexpr std::string_view kAxes = "weft.axes";
+/// On an argument: the position of the result that becomes its value in the next call.
+inline constexpr std::string_view kState = "weft.state";
+/// On an argument of bytes: C passes it as `void*`. It is "state" or "workspace".
+inline constexpr std::string_view kBlock = "weft.block";
+/// On a function with a workspace: the private function that gives its size, and a bound on that for one thread.
+inline constexpr std::string_view kWorkspace = "weft.workspace";
+inline constexpr std::string_view kWorkspaceBytes = "weft.workspace_bytes";
 /// On a function: the private function that gives the `?` extents of its results.
 inline constexpr std::string_view kExtents = "weft.extents";
 /// On a function: its first two arguments are a processor's id and the number of processors.

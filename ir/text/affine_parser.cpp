@@ -1,4 +1,5 @@
 #include "ir/limits.h"
+#include "ir/support.h"
 #include "ir/text/attribute_parser.h"
 
 namespace weft {

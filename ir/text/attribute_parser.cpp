@@ -4,6 +4,7 @@
 #include <set>
 
 #include "ir/limits.h"
+#include "ir/support.h"
 
 namespace weft {
 namespace {
@@ -28,6 +29,9 @@ bool AttributeParser::acceptAlias() {
   if (aliases_.contains(name)) fail(start, "the alias {} is defined twice", name);
   expect("=");
   const size_t before = aliasedLength_;
+  const Location definition = location();
+  if (const Location written = skipLocation()) locationAliases_[name.substr(1)].written = written;
+  rewind(definition);
   const Attr value = sigil == '!' ? Attr::of(type()) : attribute();
   // Aliases of aliases could nest without limit, although no one line does.
   if (aliasedLength_ > before && depthOf(value.str()) > limits::kNesting) {
@@ -75,12 +79,6 @@ std::string AttributeParser::foreignSpelling(Location start) {
     spelling += alias == aliases_.end() ? std::string(token) : use(alias->second, start).str();
   }
   return spelling;
-}
-
-void AttributeParser::skipLocation() {
-  if (!accept("loc")) return;
-  if (!isNext("(")) failExpecting("'('");
-  bracketed();
 }
 
 NamedAttrs AttributeParser::dictionary() {

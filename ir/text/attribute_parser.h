@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "ir/context.h"
-#include "ir/text/scanner.h"
+#include "../context.h"
+#include "scanner.h"
 
 namespace weft {
 
@@ -33,8 +33,10 @@ class AttributeParser : public Scanner {
 
   /// Reads `#name = attribute` or `!name = type`, if one comes next.
   bool acceptAlias();
-  /// Skips `loc(...)`: an op's location is where it stands in this file.
-  void skipLocation();
+  /// Skips `loc(...)` if it comes next, and returns where its bracket opens.
+  Location skipLocation();
+  /// The place that such a bracket names, if any, for the op at `mention`. The aliases in it must have been read.
+  Location resolveLocation(Location written, Location mention);
   /// Finds the blobs in the file's trailer, `{-# ... #-}`, and leaves the position as it was.
   void findResources(size_t trailer);
   /// Skips that trailer, if it comes next.
@@ -46,6 +48,9 @@ class AttributeParser : public Scanner {
   std::optional<Layout> layout(const Shape& shape);
   Layout stridedLayout();
   int64_t integerOrDynamic();
+
+  Location locationBody(Location mention);
+  Location lineAndColumn(const std::string& file, Location mention);
 
   Attr keywordAttribute();
   Attr numberAttribute();
@@ -74,7 +79,13 @@ class AttributeParser : public Scanner {
   /// The text since `start` with its aliases written out, since the printer defines none.
   std::string foreignSpelling(Location start);
 
+  struct LocationAlias {
+    Location written;  // until it is resolved
+    Location place;
+  };
+
   Context& context_;
+  std::map<std::string, LocationAlias> locationAliases_;
   std::map<std::string, Alias> aliases_;
   size_t aliasedLength_ = 0;
   /// Where the text of each blob starts.

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "ir/support.h"
 #include "ir/text/syntax.h"
 
 namespace weft {

@@ -1,7 +1,8 @@
 #include "ir/text/op_parser.h"
 
-#include "ir/builder.h"
+#include "ir/dialects/func.h"
 #include "ir/limits.h"
+#include "ir/support.h"
 #include "ir/text/migration.h"
 #include "ir/text/syntax.h"
 #include "ir/text/text.h"
@@ -67,10 +68,19 @@ std::string suggestOp(std::string_view name, const Strings& known) {
 }  // namespace
 
 Op* OpParser::file() {
-  region_ = Region::create(context());
-  Op* module = Op::create({.def = context().findOp("builtin.module"), .location = location(), .regions = {region_}});
+  Op* module = createModule(context(), location());
+  region_ = &module->body();
   while (!atEnd()) {
     if (!acceptResources() && !acceptAlias()) operation();
+  }
+  // The aliases for locations stand at the end. Ops that the syntax implies go with the op that they belong to.
+  for (const auto& [op, written] : located_) {
+    const Location start = op->location();
+    const Location place = resolveLocation(written, start);
+    op->walk([&](Op* inner) {
+      if (place && inner->location().file == start.file && inner->location().offset == start.offset)
+        inner->setLocation(place);
+    });
   }
   return module;
 }
@@ -101,7 +111,7 @@ void OpParser::operation() {
     }
     if (!isGeneric && state.resultTypes.empty() && state.def->infer) state.resultTypes = {state.def->infer(state)};
   });
-  skipLocation();
+  const Location written = skipLocation();
   if ((state.def->traits & kForeign) == 0) {
     std::erase_if(state.attrs, [](const NamedAttr& attr) {
       return contains(kIgnoredAttrs, attr.name) || (attr.name == "fastmath" && attr.value.text().ends_with("<none>"));
@@ -110,6 +120,7 @@ void OpParser::operation() {
   migrateAttrs(state);
   Op* op = Op::create(state);
   op->moveTo(*region_);
+  if (written) located_.emplace_back(op, written);
   nameResults(op, groups);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ir/scoped_table.h"
-#include "ir/text/attribute_parser.h"
+#include "../scoped_table.h"
+#include "attribute_parser.h"
 
 namespace weft {
 
@@ -65,6 +65,8 @@ class OpParser : public AttributeParser {
   size_t visibleFrom_ = 0;
   Region* region_ = nullptr;
   Location opStart_;
+  /// The ops that have a `loc(...)`, and where it stands.
+  std::vector<std::pair<Op*, Location>> located_;
 };
 
 }  // namespace weft

@@ -1,5 +1,6 @@
 #include "ir/text/op_printer.h"
 
+#include "ir/support.h"
 #include "ir/text/syntax.h"
 
 namespace weft {
@@ -91,7 +92,7 @@ std::vector<const char*> OpPrinter::nameResults(Op* op) {
 }
 
 void OpPrinter::operation(Op* op) {
-  if (options_.sourceLines) sourceLine_ = op->location().line();
+  if (options_.sourceLines) sourceLine_ = op->location().lineOfText();
   if (op->has(kIsolated)) {
     nextNumber_ = 0;
     lastSuffix_.clear();
@@ -107,6 +108,8 @@ void OpPrinter::operation(Op* op) {
     *this << (isShortened ? op->name().substr(op->name().find('.') + 1) : op->name());
     def.print ? def.print(*this, op) : formatted(op);
   }
+  if (const auto [file, offset] = op->location(); file && options_.locations)
+    *this << str(" loc({}:{}:{})", weft::quoted(file->name()), file->lineAt(offset), file->columnAt(offset));
   taken_.truncate(scope);
   for (const char* name : resultNames) reserve(name);
   endLine();
@@ -232,6 +235,23 @@ std::string OpPrinter::print(Op* op) {
   return std::move(text_);
 }
 
-std::string print(Op* op, const PrintOptions& options) { return OpPrinter(op->context(), options).print(op); }
+OpPrinter& OpPrinter::operator<<(const Types& types) { return *this << join(types); }
+
+// Each op's own syntax prints its attributes, so those to elide are swapped for the time being.
+std::string print(Op* op, const PrintOptions& options) {
+  std::vector<std::pair<Op*, NamedAttr>> hidden;
+  for (Op* inner : options.elides ? op->collect() : std::vector<Op*>()) {
+    for (const NamedAttr& entry : inner->attrs().entries()) {
+      if (entry.value.is(AttrKind::Dense) && options.elides(entry.value)) hidden.emplace_back(inner, entry);
+    }
+  }
+  for (const auto& [inner, entry] : hidden) {
+    const std::string type = inner->numResults() > 0 ? str(" : {}", entry.value.type()) : "";
+    inner->setAttr(entry.name, Attr::foreign(op->context(), str("{}{}", kElided, type)));
+  }
+  std::string text = OpPrinter(op->context(), options).print(op);
+  for (const auto& [inner, entry] : hidden) inner->setAttr(entry.name, entry.value);
+  return text;
+}
 
 }  // namespace weft

@@ -2,9 +2,9 @@
 
 #include <memory_resource>
 
-#include "ir/scoped_table.h"
-#include "ir/support.h"
-#include "ir/text/text.h"
+#include "../op.h"
+#include "../scoped_table.h"
+#include "text.h"
 
 namespace weft {
 
@@ -18,7 +18,7 @@ class OpPrinter {
   OpPrinter& operator<<(std::string_view text);
   OpPrinter& operator<<(Value value) { return *this << "%" << nameOf(value); }
   OpPrinter& operator<<(Type type) { return *this << type.str(); }
-  OpPrinter& operator<<(const Types& types) { return *this << join(types); }
+  OpPrinter& operator<<(const Types& types);
   OpPrinter& operator<<(const Values& values);
 
   /// The name without its `%`. An argument gets its name when it is first asked for.

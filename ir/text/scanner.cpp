@@ -1,6 +1,7 @@
 #include "ir/text/scanner.h"
 
 #include "ir/limits.h"
+#include "ir/support.h"
 
 namespace weft {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/support.h"
+#include "../op.h"
 
 namespace weft {
 

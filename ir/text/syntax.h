@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/function_ref.h"
+#include "ir/support.h"
 #include "ir/text/scanner.h"
 
 namespace weft {

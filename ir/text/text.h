@@ -20,7 +20,13 @@ struct PrintOptions {
   std::vector<int>* sourceLines = nullptr;
   /// If set, takes a long text in pieces as it grows. `print` then returns only the last piece.
   std::function<void(std::string_view)> spill = {};
+  /// Gives each op its `loc(...)`.
+  bool locations = false;
+  /// If set, picks the constants that are printed as `kElided`, which cannot be read back.
+  std::function<bool(Attr)> elides = {};
 };
+
+inline constexpr std::string_view kElided = "dense_resource<__elided__>";
 
 std::string print(Op* op, const PrintOptions& options = {});
 

@@ -1,3 +1,4 @@
+#include "ir/support.h"
 #include "ir/text/attribute_parser.h"
 
 namespace weft {

@@ -4,11 +4,20 @@
 
 #include "ir/dialects/vector.h"
 #include "ir/dialects/weft.h"
+#include "ir/match.h"
 #include "passes/cleanup/passes.h"
 #include "passes/transform/carried.h"
 
 namespace weft {
 namespace {
+
+using namespace matchers;
+
+// The ranked tensor that the value is a cast of, or null.
+Value sourceOfCast(Value value) {
+  Value source;
+  return is("tensor.cast", any(source))(value) && source.type().isTensor() ? source : Value();
+}
 
 Outcome composeAffine(Op* op, Rewriter& rewriter) {
   const auto [map, operands] = Index::toMap(pruneExtremes(Index::resultsOf(op), op->is("affine.max") ? -1 : 1));
@@ -66,13 +75,12 @@ bool staysWithin(const AffineExpr& index, const Shape& extents, int64_t limit) {
 Outcome bypassCasts(const Structured& op, Rewriter& rewriter) {
   const Shape extents = op.staticExtents();
   for (int input = 0; input < op.numInputs(); ++input) {
-    const Op* cast = op.op()->operand(input).definedBy("tensor.cast");
-    if (!cast || !cast->operand(0).type().isTensor()) continue;
-    const Value source = cast->operand(0);
+    const Value source = sourceOfCast(op.op()->operand(input));
+    if (!source) continue;
     const Ints dims = op.maps()[input].dims();
     const bool keepsExtents = allOf(iota(count(dims)), [&](int64_t axis) {
       const int64_t extent = source.type().shape()[axis];
-      if (extent == cast->type().shape()[axis]) return true;
+      if (extent == op.op()->operand(input).type().shape()[axis]) return true;
       if (extent == dynamic) return false;
       return dims[axis] >= 0 ? extent == extents[dims[axis]]
                              : staysWithin(op.maps()[input].results[axis], extents, extent);
@@ -83,9 +91,9 @@ Outcome bypassCasts(const Structured& op, Rewriter& rewriter) {
 }
 
 Outcome sliceThroughCast(Op* op, Rewriter& rewriter) {
-  const Op* cast = op->operand(0).definedBy("tensor.cast");
-  if (!cast || !cast->operand(0).type().isTensor()) return rewriter.skip("the array is not a cast");
-  const Shape& shape = cast->operand(0).type().shape();
+  const Value source = sourceOfCast(op->operand(0));
+  if (!source) return rewriter.skip("the array is not a cast");
+  const Shape& shape = source.type().shape();
   const Slice slice = Slice::of(op);
   const bool isWithin = allOf(iota(count(shape)), [&](int64_t axis) {
     const int64_t first = slice.offsets[axis].extent();
@@ -93,13 +101,12 @@ Outcome sliceThroughCast(Op* op, Rewriter& rewriter) {
     return shape[axis] != dynamic && slice.strides[axis] == 1 && first >= 0 && size > 0 && size <= shape[axis] - first;
   });
   if (!isWithin) return rewriter.skip("the slice is not known to lie within the array");
-  return rewriter.update(op, [&] { op->setOperand(0, cast->operand(0)); });
+  return rewriter.update(op, [&] { op->setOperand(0, source); });
 }
 
 Outcome loadThroughCast(Op* op, Rewriter& rewriter) {
-  const Op* cast = op->operand(0).definedBy("tensor.cast");
-  if (!cast || !cast->operand(0).type().isTensor()) return rewriter.skip("the array is not a cast");
-  return rewriter.update(op, [&] { op->setOperand(0, cast->operand(0)); });
+  const Value source = sourceOfCast(op->operand(0));
+  return source ? rewriter.update(op, [&] { op->setOperand(0, source); }) : rewriter.skip("the array is not a cast");
 }
 
 // A few multiplications are far quicker than a call of pow, and stay within its error.
@@ -115,9 +122,10 @@ Outcome multiplyOutPower(Op* op, Rewriter& rewriter) {
 
 // An index that went through an integer of 64 bits is itself again.
 Outcome undoIndexCast(Op* op, Rewriter& rewriter) {
-  const Op* inner = op->operand(0).definedBy(op->name());
-  const bool undoes = inner && inner->operand(0).type() == op->type() && inner->type().dtype() == DType::I64;
-  return undoes ? rewriter.replace(op, inner->operand(0)) : rewriter.skip("it does not undo a cast");
+  Value x;
+  const bool undoes = match(op, is(op->name(), is(op->name(), any(x)))) && x.type() == op->type() &&
+                      op->operand(0).type().dtype() == DType::I64;
+  return undoes ? rewriter.replace(op, x) : rewriter.skip("it does not undo a cast");
 }
 
 /// A signed comparison, with whether it holds where the left side is less, equal and greater.

@@ -41,8 +41,8 @@ Outcome lowerOneConcat(Op* op, Rewriter& rewriter) {
 
 }  // namespace
 
-void lowerConcat(Op* module, const PassOptions& /*options*/) {
-  applyOnce(module, {{"lower-concat", "tensor.concat", lowerOneConcat}});
-}
+Pattern concatLoweringPattern() { return {"lower-concat", "tensor.concat", lowerOneConcat}; }
+
+void lowerConcat(Op* module, const PassOptions& /*options*/) { applyOnce(module, {concatLoweringPattern()}); }
 
 }  // namespace weft

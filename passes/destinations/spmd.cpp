@@ -15,6 +15,7 @@ void requireSplittable(Function function) {
   const auto refuse = [&](std::string_view reason) {
     fail(function.op()->location(), "@{} cannot be split among callers: {}", function.name(), reason);
   };
+  if (!function.states().empty()) refuse("each of them would need all of its state");
   if (function.returned().empty()) refuse("it has no result whose tiles they could share");
   for (Value result : function.returned()) {
     if (!result.type().isTensor() || result.type().rank() == 0)
@@ -29,15 +30,9 @@ void requireSplittable(Function function) {
 }
 
 void addArguments(Function function) {
-  const Values before = function.body().arguments();
   const Type index = Type::index(function.op()->context());
-  const Value id = function.body().addArgument(index).named("proc_id");
-  function.body().setArguments(Values{id, function.body().addArgument(index).named("num_procs")} + before);
-  if (const Attr attrs = function.op()->attr("arg_attrs")) {
-    function.op()->setAttr(
-        "arg_attrs", Attr::array(index.context(), Attrs(2, Attr::dictionary(index.context(), {})) + attrs.items()));
-  }
-  function.updateType();
+  function.insertArgument(0, index).named("proc_id");
+  function.insertArgument(1, index).named("num_procs");
 }
 
 // The copy goes below the casts and reshapes, where the producer can fuse into it.

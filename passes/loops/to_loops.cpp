@@ -248,23 +248,28 @@ class LoopBuilder {
   Op* outermost_ = nullptr;
 };
 
-// Last to first, so that a reduction sees the fill in front of it.
-void convertAll(Op* module, Style style) {
-  // An output that is also read as an input is zero from the start, not only from each element's first step.
-  applyOnce(module, {structuredPattern("expand-overwrite", [](const Structured& op, Rewriter& rewriter) {
-              return op.overwrites() && mayOverlap(op) && expandOverwrite(rewriter, op) ? Outcome::Applied
-                                                                                        : Outcome::Skipped;
-            })});
-  applyOnce(module,
-            {structuredPattern("to-loops",
-                               [style](const Structured& op, Rewriter& rewriter) {
-                                 return op.isOnTensors() ? rewriter.skip("it is on tensors; run --bufferize first")
-                                                         : LoopBuilder(rewriter, op, style).run();
-                               })},
-            Order::Backward);
+Pattern toLoops(Style style) {
+  return structuredPattern("to-loops", [style](const Structured& op, Rewriter& rewriter) {
+    if (op.isOnTensors()) return rewriter.skip("it is on tensors; run --bufferize first");
+    if (!op.overwrites() || !mayOverlap(op)) return LoopBuilder(rewriter, op, style).run();
+    // An output that is also read as an input is zero from the start, not only from each element's first step.
+    Op* sum = expandOverwrite(rewriter, op);
+    for (Op* part : {sum->previous(), sum}) {
+      rewriter.insertBefore(part);
+      LoopBuilder(rewriter, Structured(part), style).run();
+    }
+    return Outcome::Applied;
+  });
 }
 
+// Last to first, so that a reduction sees the fill in front of it.
+void convertAll(Op* module, Style style) { applyOnce(module, {toLoops(style)}, Order::Backward); }
+
 }  // namespace
+
+Pattern loopLoweringPattern(bool usesParallelLoops) {
+  return toLoops(usesParallelLoops ? Style::Parallel : Style::Serial);
+}
 
 void convertToLoops(Op* module, const PassOptions& /*options*/) { convertAll(module, Style::Serial); }
 

@@ -195,6 +195,14 @@ Outcome dropSigns(Op* op, Rewriter& rewriter) {
 
 }  // namespace
 
+Pattern arrayLoweringPattern() {
+  return {"lower-array", "", [](Op* op, Rewriter& rewriter) {
+            if (!isArrayOp(op)) return Outcome::Skipped;
+            return hasSigns(op) ? rewriter.skip("only the pass lower-array converts unsigned types")
+                                : lowerOp(op, rewriter);
+          }};
+}
+
 void lowerArray(Op* module, const PassOptions& /*options*/) {
   Conversion conversion;
   conversion.forbid("array").convertTypes(signless);

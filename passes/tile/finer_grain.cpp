@@ -47,12 +47,13 @@ Outcome lowerOneGrain(const FinerGrain& grain, const Structured& op, Rewriter& r
 
 }  // namespace
 
-void lowerToFinerGrain(Op* module, const PassOptions& /*options*/) {
-  applyOnce(module, mapped(kFinerGrains, [](const FinerGrain& grain) {
-              return Pattern{"finer-grain", std::string(grain.name), [&grain](Op* op, Rewriter& rewriter) {
-                               return lowerOneGrain(grain, Structured(op), rewriter);
-                             }};
-            }));
+Patterns finerGrainPatterns() {
+  return mapped(kFinerGrains, [](const FinerGrain& grain) {
+    return Pattern{"finer-grain", std::string(grain.name),
+                   [&grain](Op* op, Rewriter& rewriter) { return lowerOneGrain(grain, Structured(op), rewriter); }};
+  });
 }
+
+void lowerToFinerGrain(Op* module, const PassOptions& /*options*/) { applyOnce(module, finerGrainPatterns()); }
 
 }  // namespace weft

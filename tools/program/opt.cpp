@@ -65,7 +65,9 @@ void optVerb(const Invocation& invocation) {
       Op* module = readProgram(context, std::move(text), options);
       runRequested(registry, module, options.passes);
       if (numParts++ > 0) write(str("\n{}\n\n", kSeparator));
-      write(print(module, {.generic = invocation.has("--generic"), .spill = write}));
+      write(print(
+          module,
+          {.generic = invocation.has("--generic"), .spill = write, .locations = invocation.has("--print-locations")}));
     };
     invocation.has("--split-input-file") ? forEachPart(input, transform) : transform(std::move(input));
   });

@@ -55,13 +55,6 @@ std::string obstacleIn(const Rule& rule, const NamedAttr& attr) {
   return str("'onnx.{}' with the attribute '{:.40}'", rule.name, attr.name);
 }
 
-// Exporters write such words for an extent that has no name.
-bool namesNothing(std::string symbol) {
-  std::ranges::transform(symbol, symbol.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  const auto isLetter = [](unsigned char letter) { return std::isalpha(letter) != 0 || letter > 127; };
-  return !anyOf(symbol, isLetter) || contains(Strings{"none", "null", "unk", "unknown", "dynamic", "any"}, symbol);
-}
-
 // Whether weft has a rule for each op in the regions. Those of a further If may never be taken.
 bool knowsAllWithin(const Op* op) {
   for (const Region* region : op->regions()) {
@@ -92,8 +85,8 @@ class OnnxImporter final : public Importer {
     std::map<std::string, std::pair<Index, std::string>> symbols;
     for (Value argument : function.body().arguments()) {
       if (!function.argumentAttr(argument.position(), kSymbols) || !argument.type().isTensor()) continue;
-      const Strings names = symbolsOf(function, argument.position());
-      const std::string input = inputName(function, argument.position());
+      const Strings names = function.symbolsOf(argument.position());
+      const std::string input = function.argumentName(argument.position());
       Indices extents = scope.wrap(argument).extents();
       for (int axis = 0; axis < count(names); ++axis) {
         const std::string& symbol = names[axis];
@@ -163,21 +156,6 @@ class OnnxImporter final : public Importer {
 };
 
 }  // namespace
-
-Strings symbolsOf(Function function, int position) {
-  Strings symbols(function.body().argument(position).type().rank());
-  for (const std::string& entry : split(function.argumentAttr(position, kSymbols).text(), ',')) {
-    const int64_t axis = parseInteger(entry.substr(0, entry.find(':'))).value_or(-1);
-    const std::string symbol = entry.substr(entry.find(':') + 1);
-    if (axis >= 0 && axis < count(symbols) && !namesNothing(symbol)) symbols[axis] = symbol;
-  }
-  return symbols;
-}
-
-std::string inputName(Function function, int position) {
-  const Attr name = function.argumentAttr(position, kGraphName);
-  return name ? name.text() : std::string(function.body().argument(position).name());
-}
 
 Strings obstaclesOf(const Op* op) {
   Strings obstacles;

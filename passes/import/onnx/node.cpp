@@ -97,7 +97,7 @@ bool dependsOnData(const Index& index) {
 }
 
 void Node::failDependingOn(Value argument) const {
-  const std::string name = inputName(Function(argument.region()->parentOp()), argument.position());
+  const std::string name = Function(argument.region()->parentOp()).argumentName(argument.position());
   fail(op_->location(),
        "'{0}' has a shape that depends on the value of the input '{1}'; fix that with --constant {1}=FILE.npy",
        op_->name(), name);

@@ -32,8 +32,10 @@ class Recorder final : public ForwardingObserver {
   void patternApplied(std::string_view pattern, const Op* /*op*/) override { ++patterns_[std::string(pattern)]; }
 
   void decided(Location location, std::string_view choice, std::string_view reason) override {
-    const std::string decision = str(R"({{"line":{},"pass":{},"choice":{},"reason":{}}})", location.line(),
-                                     jsonString(pass_), jsonString(choice), jsonString(reason));
+    const std::string place =
+        location.lineOfText() == location.line() ? "" : str("{}:{}: ", location.file->name(), location.line());
+    const std::string decision = str(R"({{"line":{},"pass":{},"choice":{},"reason":{}}})", location.lineOfText(),
+                                     jsonString(pass_), jsonString(place + std::string(choice)), jsonString(reason));
     if (said_.insert(decision).second) decisions_.push_back(decision);
   }
 
@@ -115,7 +117,7 @@ class Recorder final : public ForwardingObserver {
   void findNestLines(Op* module) {
     module->walk([&](Op* op) {
       for (Op* outer = op->parentOp(); outer; outer = outer->parentOp()) {
-        if (outer->has(kLoop)) nestLines_[std::to_string(op->location().line())] = outer->location().line();
+        if (outer->has(kLoop)) nestLines_[std::to_string(op->location().lineOfText())] = outer->location().lineOfText();
       }
     });
   }

@@ -29,15 +29,15 @@ Layers::Layers(Op* module) {
     if (!op->name().starts_with(kDialect) || op->numResults() == 0 || op->numOperands() == 0) return;
     const std::string result(op->result(0).name());
     const std::string& name = op->attr("onnx_node_name").text();
-    layers_[op->location().line()] = {name.empty() ? result : name, std::string(op->name().substr(kDialect.size())),
-                                      result};
+    layers_[op->location().lineOfText()] = {name.empty() ? result : name,
+                                            std::string(op->name().substr(kDialect.size())), result};
   });
 }
 
 void Layers::findTypes(Op* module) {
   std::set<int> found;
   module->walk([&](Op* op) {
-    const auto layer = layers_.find(op->location().line());
+    const auto layer = layers_.find(op->location().lineOfText());
     if (layer == layers_.end() || found.contains(layer->first) || op->numResults() == 0) return;
     layer->second.type = op->result(0).type().str();
     if (op->result(0).name() == layer->second.result) found.insert(layer->first);
@@ -54,7 +54,7 @@ void Layers::addNests(const Region& region, std::unordered_map<const Op*, int>& 
     if (op->has(kLoop) || bytesInNest_.empty()) bytesInNest_.push_back(0);
     op->walk([&](Op* inner) {
       const int nest = nestOf[inner] = count(bytesInNest_) - 1;
-      const auto layer = layers_.find(inner->location().line());
+      const auto layer = layers_.find(inner->location().lineOfText());
       if (layer != layers_.end() && doesWork(inner)) layer->second.nest = nest;
     });
   }

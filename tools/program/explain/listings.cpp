@@ -7,8 +7,6 @@ namespace weft {
 namespace {
 
 constexpr int64_t kMostShownElements = 64;
-// MLIR's own word for it.
-constexpr std::string_view kElided = "dense_resource<__elided__>";
 constexpr size_t kLongestShownConstant = 2000;
 
 // With the empty ones, which `split` drops.
@@ -22,7 +20,7 @@ std::vector<std::string_view> linesOf(std::string_view text) {
 }
 
 bool isWeights(Attr value, bool isModel) {
-  return value.is(AttrKind::Dense) && !value.isSplat() &&
+  return !value.isSplat() &&
          (value.type().numElements() > kMostShownElements || (isModel && isFloat(value.type().dtype())));
 }
 
@@ -33,19 +31,9 @@ bool listsNumbers(std::string_view line) {
 }  // namespace
 
 Listing Listing::of(Op* module, bool isModel) {
-  std::vector<std::pair<Op*, NamedAttr>> hidden;
-  module->walk([&](Op* op) {
-    for (const NamedAttr& entry : op->attrs().entries()) {
-      if (isWeights(entry.value, isModel)) hidden.emplace_back(op, entry);
-    }
-  });
-  for (const auto& [op, entry] : hidden) {
-    const std::string type = op->numResults() > 0 ? str(" : {}", entry.value.type()) : "";
-    op->setAttr(entry.name, Attr::foreign(module->context(), str("{}{}", kElided, type)));
-  }
   Listing listing;
-  listing.text = print(module, {.sourceLines = &listing.from});
-  for (const auto& [op, entry] : hidden) op->setAttr(entry.name, entry.value);
+  listing.text =
+      print(module, {.sourceLines = &listing.from, .elides = [&](Attr value) { return isWeights(value, isModel); }});
   return listing;
 }
 

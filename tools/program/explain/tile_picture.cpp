@@ -73,7 +73,7 @@ int64_t TileAxis::numTiles() const {
   return length && tile > 0 ? std::max<int64_t>(ceilDiv(*length, tile), 0) : 0;
 }
 
-TilePicture::TilePicture(Loop loop, Estimate estimate) : line_(loop.op()->location().line()) {
+TilePicture::TilePicture(Loop loop, Estimate estimate) : line_(loop.op()->location().lineOfText()) {
   for (int dim = 0; dim < loop.rank(); ++dim) {
     // A value's name holds nothing that XML treats specially.
     const std::string name = std::string(loop.variable(dim).nameOr(str("loop {}", dim)));
