@@ -34,7 +34,8 @@ bool isReshapeOrSlice(const Op* op) {
 }  // namespace
 
 InPlaceAnalysis::InPlaceAnalysis(Function function) {
-  for (Value argument : function.body().arguments()) placeFresh(argument, false);
+  for (Value argument : function.body().arguments())
+    placeFresh(argument, !!function.argumentAttr(argument.position(), kState));
   visit(function.body());
 }
 

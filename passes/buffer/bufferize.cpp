@@ -1,5 +1,5 @@
-// Tensors become memrefs. Tensor arguments are never written, and each array that a function returns is an
-// allocation of its own at the top of the function, which the emitter places in the caller's memory.
+// Tensors become memrefs. Tensor arguments are never written, unless they are states. Any other array that a function
+// returns is an allocation of its own at its top, which the emitter places in the caller's memory.
 #include "ir/dialects/array.h"
 #include "passes/analysis/in_place.h"
 #include "passes/buffer/passes.h"
@@ -83,7 +83,8 @@ class Bufferizer {
   void run() {
     for (Value argument : function_.body().arguments()) {
       if (!isTensor(argument)) continue;
-      function_.setArgumentAttr(argument.position(), kReadOnly, Attr::unit(rewriter_.context()));
+      if (!function_.argumentAttr(argument.position(), kState))
+        function_.setArgumentAttr(argument.position(), kReadOnly, Attr::unit(rewriter_.context()));
       retypeLater(argument);
     }
     convert(function_.body());
@@ -299,8 +300,11 @@ class Bufferizer {
   }
 
   void finishFunction(Op* last) {
+    const Values states = function_.states();
+    const Ints feeding = mapped(states, [this](Value state) -> int64_t { return function_.resultFeeding(state); });
     Values taken;
     for (Use& use : last->uses()) {
+      if (contains(feeding, use.position())) continue;
       if (!isTensor(use.value()) && (!use.value().type().isMemRef() || isCalled_)) continue;
       Value memref = memrefs_(use.value());
       const Value whole = wholeAllocation(memref);
@@ -310,6 +314,26 @@ class Bufferizer {
       taken.push_back(wholeAllocation(memref).namedAfter(use.value()));
       operands_.emplace_back(&use, memref);
     }
+    updateStates(last, states);
+  }
+
+  // All new values are secured before any state is overwritten.
+  void updateStates(Op* last, const Values& states) {
+    std::vector<std::pair<Value, Value>> copies;
+    for (Value state : states) {
+      Use& use = last->uses()[function_.resultFeeding(state)];
+      if (!isTensor(state)) continue;
+      require(state.type().isStatic() && state.type() == use.value().type(), last,
+              "feeds a state of another shape; run --carry-state");
+      const auto [source, target] = std::pair(memrefs_(use.value()), memrefs_(state));
+      operands_.emplace_back(&use, target);
+      Value whole = source;
+      while (whole != target && whole.definingOp() && whole.definingOp()->has(kCast))
+        whole = whole.definingOp()->operand(0);
+      if (whole != target)
+        copies.emplace_back(contains(states, underlying(source)) ? copyOf(rewriter_, source) : source, target);
+    }
+    for (const auto& [source, target] : copies) rewriter_.create("memref.copy", {source, target});
   }
 
   void convertCall(Op* call) {

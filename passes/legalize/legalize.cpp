@@ -1,4 +1,5 @@
 // The last pass. It works around the miscompilations of host compilers, so that the emitter only has to print.
+#include "passes/analysis/aliasing.h"
 #include "passes/analysis/dependence.h"
 #include "passes/legalize/passes.h"
 
@@ -50,6 +51,15 @@ Outcome keepBranch(Op* branch, Rewriter& rewriter) {
 
 void legalize(Op* module, const PassOptions& /*options*/) {
   applyOnce(module, {{"keep-branch", "scf.if", keepBranch}});
+  // The header says `const` for what is only read.
+  for (Function function : functionsIn(module)) {
+    for (Value argument : function.isPublic() ? function.body().arguments() : Values()) {
+      const bool isPlain =
+          !function.argumentAttr(argument.position(), kReadOnly) && !function.argumentAttr(argument.position(), kBlock);
+      if (isPlain && argument.type().isMemRef() && !mayBeWritten(argument))
+        function.setArgumentAttr(argument.position(), kUnwritten, Attr::unit(module->context()));
+    }
+  }
 }
 
 }  // namespace weft

@@ -7,6 +7,8 @@
 namespace weft {
 
 void outline(Op* module, const PassOptions& options);
+void useWorkspace(Op* module, const PassOptions& options);
+void packState(Op* module, const PassOptions& options);
 void legalize(Op* module, const PassOptions& options);
 
 }  // namespace weft

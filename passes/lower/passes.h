@@ -8,6 +8,7 @@ namespace weft {
 
 void inlineCalls(Op* module, const PassOptions& options);
 void lowerAffine(Op* module, const PassOptions& options);
+void carryState(Op* module, const PassOptions& options);
 void insertChecks(Op* module, const PassOptions& options);
 void lowerArray(Op* module, const PassOptions& options);
 void removeImpliedChecks(Op* module, const PassOptions& options);

@@ -28,7 +28,9 @@ void keepReachable(Op* module, std::vector<Op*> roots) {
     const auto reach = [&](Op* target) {
       if (target && reached.insert(target).second) roots.push_back(target);
     };
-    if (const Attr extents = function->attr(kExtents)) reach(symbols.find(function->parentOp(), extents.text()));
+    for (std::string_view companion : {kExtents, kWorkspace}) {
+      if (const Attr name = function->attr(companion)) reach(symbols.find(function->parentOp(), name.text()));
+    }
     function->walk([&](Op* op) {
       if (!op->def().symbol.empty()) reach(symbols.resolve(op));
     });

@@ -1,0 +1,19 @@
+// The blocks of bytes that a caller owns: the workspace and the state.
+#pragma once
+
+#include "passes/pass.h"
+
+namespace weft {
+
+/// Adds such an argument, behind an SPMD function's first two and any other block. `role` is also its name.
+Value addBlock(Function function, std::string_view role, int64_t bytes);
+
+/// What the functions for a kernel's extents and workspace take: a scalar argument, or a `?` of an array.
+struct SizeParameter {
+  Value argument;
+  int axis = -1;
+};
+
+std::vector<SizeParameter> sizeParametersOf(Function function);
+
+}  // namespace weft
