@@ -35,6 +35,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
      [](Op* module, const PassOptions&) { lowerShorthand(module, ""); }},
     {"inline", "Inlines calls that are not recursive", inlineCalls},
     {"lower-affine", "Turns affine ops into scf, memref and arith ops", lowerAffine, "keep-arithmetic"},
+    {"carry-state", "Gives each state its greatest shape, and appends to it in place", carryState},
     {"insert-checks", "Adds run-time checks for the extents that must agree", insertChecks},
     {"lower-array", "Turns array ops into linalg, tensor, arith and math ops", lowerArray},
     {"remove-implied-checks", "Removes the checks of extents that earlier checks prove", removeImpliedChecks},
@@ -89,13 +90,17 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"distribute", "Spreads tiled loops over processors", distribute, "procs= method="},
     {"split-innermost", "Gives vector loops one dimension, and long sums blocks", splitInnermost},
     {"vectorize", "Turns scheduled loops into loops over vectors", vectorize},
+    {"single-thread", "Lets processors take turns on the calling thread", runOnOneThread},
     {"lower-loops", "Leaves only scf.for, and scf.parallel for threads or SIMD", lowerLoops, "threads"},
+    {"scalarize", "Replaces each vector by a value for each lane", scalarize},
 
     {"promote-accumulators", "Keeps an element that a loop updates in a variable", promoteAccumulators},
     {"plan-memory", "Places temporaries on the stack or in one arena", planMemory},
 
     {"outline", "Gives each loop nest of a large program a function, and equal ones the same", outline, "threads"},
-    {"legalize", "Works around the miscompilations of host compilers", legalize},
+    {"use-workspace", "Puts the arena in memory that the caller provides", useWorkspace},
+    {"pack-state", "Moves all states into one block that the caller owns", packState},
+    {"legalize", "Works around the miscompilations of host compilers, and marks what is only read", legalize},
 
     {"canonicalize", "Folds, simplifies and removes dead ops", canonicalize},
     {"cse", "Merges equal ops", eliminateCommonSubexpressions},
@@ -106,15 +111,21 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
   // clang-format on
 }
 
-std::vector<Stage> stagesOf(std::string_view name, std::string_view targets, std::string_view target, bool spmd) {
+std::vector<Stage> stagesOf(const Request& request, std::string_view target) {
+  const std::string_view name = request.pipeline;
+  const bool spmd = request.spmd;
   const Strings known = {"default", "plain", "none"};
   if (!contains(known, name)) fail("there is no pipeline '{}' among {}{}", name, join(known), suggest(name, known));
   if (spmd && name == "plain") fail("--spmd needs tiles to share, which the plain pipeline does not make");
-  if (name == "none") return {{"legalize", "", {"--legalize"}}};
-
-  const bool isList = Target::listed(targets).size() > 1;
-  const std::string_view widest = Target::listed(targets)[0].name;
+  const bool hasVectors = !Target::named(target).has(kIsoCpp);
+  const bool hasThreads = request.hasThreads && !Target::named(target).has(kNoThreads);
   const auto only = [](bool applies, const Pipeline& passes) { return applies ? passes : Pipeline(); };
+  const Pipeline last = only(request.workspace, {"--use-workspace"}) + Pipeline{"--pack-state", "--legalize"};
+  if (name == "none")
+    return {{"legalize", "", only(!hasThreads, {"--single-thread"}) + only(!hasVectors, {"--scalarize"}) + last}};
+
+  const bool isList = Target::listed(request.targets).size() > 1;
+  const std::string_view widest = Target::listed(request.targets)[0].name;
   const auto tuned = [&](const Pipeline& passes) { return only(name == "default", passes); };
   const auto on = [](std::string_view processor, std::string_view pass) {
     return str("{}=target={}", pass, processor);
@@ -122,8 +133,8 @@ std::vector<Stage> stagesOf(std::string_view name, std::string_view targets, std
   const Pipeline clean = {"--canonicalize", "--cse"};
   // Callers on different processors must agree on who owns a tile.
   const std::string tilesFor = spmd && isList ? str(" tiles-for={}", widest) : "";
-  const std::string processors =
-      str("{}:auto,{}:auto{}", kThreadName, kTeamName, spmd ? str(",{}:spmd", kCallerName) : "");
+  const Strings processors = only(hasThreads, {str("{}:auto", kThreadName), str("{}:auto", kTeamName)}) +
+                             only(spmd, {str("{}:spmd", kCallerName)});
 
   // Callers share the op that gives a result, so under `spmd` no pass may put that op into a branch.
   // clang-format off
@@ -131,8 +142,9 @@ std::vector<Stage> stagesOf(std::string_view name, std::string_view targets, std
     {"import", "onnx. daphne.",
      {"--import-onnx", "--import-daphne", "--refuse-unknown-ops"}},
     {"lower", "array. affine.for affine.load affine.store scf.while scf.forall",
-     Pipeline{"--lower-shorthand", "--inline", "--lower-affine=keep-arithmetic", "--insert-checks", "--lower-array",
-              "--add-extents-function", "--expand-overwrites"} + clean + Pipeline{"--remove-implied-checks"}},
+     Pipeline{"--lower-shorthand", "--inline", "--lower-affine=keep-arithmetic", "--carry-state", "--insert-checks",
+              "--lower-array", "--add-extents-function", "--expand-overwrites"} + clean +
+     Pipeline{"--remove-implied-checks"}},
     {"nests", "",
      tuned({"--contract-products", "--loop-invariant-code-motion", "--privatize", "--split-loops", "--raise-loops",
             "--parallelize-loops", "--canonicalize", "--cse"})},
@@ -153,17 +165,21 @@ std::vector<Stage> stagesOf(std::string_view name, std::string_view targets, std
     {"buffer", "tensor. memref.copy",
      Pipeline{"--bufferize"} + tuned(clean) + Pipeline{"--lower-copies"}},
     {"vector", "",
-     tuned({"--block-long-sums", "--register-tile", on(target, "--vectorize-scans"), "--split-interior",
-            on(target, "--vectorize-transposes")})},
+     tuned(Pipeline{"--block-long-sums", "--register-tile"} + only(hasVectors, {on(target, "--vectorize-scans")}) +
+           Pipeline{"--split-interior"} + only(hasVectors, {on(target, "--vectorize-transposes")}))},
     {"loops", "linalg. weft.on_processors weft.proc_id weft.num_procs",
-     only(name == "plain", {"--convert-linalg-to-parallel-loops", "--contract-products", "--lower-loops=threads"}) +
-     tuned({"--convert-linalg-to-parallel-loops=scheduled", "--canonicalize", "--contract-products",
-            on(target, "--choose-schedule") + " loops", "--scf-parallel-to-tiled-loop=scheduled",
-            "--distribute=procs=" + processors, "--split-innermost", "--vectorize", "--lower-loops"}) + clean},
+     only(name == "plain", {"--convert-linalg-to-parallel-loops", "--contract-products"}) +
+     tuned(Pipeline{"--convert-linalg-to-parallel-loops=scheduled", "--canonicalize", "--contract-products",
+                    on(target, "--choose-schedule") + " loops", "--scf-parallel-to-tiled-loop=scheduled"} +
+           only(!processors.empty(), {"--distribute=procs=" + join(processors, ",")}) +
+           Pipeline{"--split-innermost", "--vectorize"}) +
+     only(!hasThreads, {"--single-thread"}) +
+     Pipeline{name == "plain" && hasThreads ? "--lower-loops=threads" : "--lower-loops"} +
+     only(!hasVectors, {"--scalarize"}) + clean},
     {"memory", "",
      Pipeline{"--loop-invariant-code-motion", "--promote-accumulators", "--cse", "--plan-memory"} + clean},
     {"legalize", "",
-     {isList ? "--outline=threads" : "--outline", "--legalize"}},
+     Pipeline{isList ? "--outline=threads" : "--outline"} + last},
   };
   // clang-format on
 }
@@ -175,9 +191,13 @@ SplitPipeline SplitPipeline::of(const std::vector<Stage>& stages) {
   return parts;
 }
 
-Pipeline namedPipeline(std::string_view name, std::string_view target, bool spmd) {
-  const SplitPipeline parts = SplitPipeline::of(stagesOf(name, target, Target::named(target).name, spmd));
+Pipeline passesOf(const Request& request) {
+  const SplitPipeline parts = SplitPipeline::of(stagesOf(request, Target::named(request.targets).name));
   return parts.shared + parts.own;
+}
+
+Pipeline namedPipeline(std::string_view name, std::string_view target, bool spmd) {
+  return passesOf({name, target, spmd});
 }
 
 }  // namespace weft

@@ -16,8 +16,21 @@ struct Stage {
   Pipeline passes;
 };
 
-/// The stages of the pipeline `default`, `plain` or `none`, for one `target` of the list `targets`.
-std::vector<Stage> stagesOf(std::string_view name, std::string_view targets, std::string_view target, bool spmd);
+/// What a user asks of the generated code.
+struct Request {
+  /// `default`, `plain` or `none`.
+  std::string_view pipeline = "default";
+  /// One target, or a list.
+  std::string_view targets = "native";
+  bool spmd = false;
+  bool workspace = false;
+  bool hasThreads = true;
+};
+
+/// The stages for one `target` of the request.
+std::vector<Stage> stagesOf(const Request& request, std::string_view target);
+/// All their passes, for the best target that runs here.
+Pipeline passesOf(const Request& request);
 
 /// A named pipeline in two parts, so that the targets of a list share one layout of their constants.
 struct SplitPipeline {

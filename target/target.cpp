@@ -1,8 +1,11 @@
 #include "target/target.h"
 
-#include <unistd.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include "ir/support.h"
+#include "os/os.h"
 
 namespace weft {
 namespace {
@@ -16,6 +19,8 @@ constexpr InstructionSet kX86[] = {
     {"avx512", 64, "avx512f,avx512bw,avx512cd,avx512dq,avx512vl", "defined(__AVX512BW__) && defined(__AVX512DQ__)",
      'e'},
 };
+
+constexpr InstructionSet kWasm[] = {{"simd128", 16, "", "defined(__wasm_simd128__)", 0}};
 
 // Each architecture's rows go from the weakest up. The caches are those of the smaller common processors of a kind.
 constexpr Target kTargets[] = {
@@ -63,6 +68,30 @@ constexpr Target kTargets[] = {
      .instructionSets = {},
      .flags = "-march=armv8-a",
      .nativeFlags = ""},
+    // An engine maps its vectors to those of x86-64 or better, and keeps two registers for itself.
+    {.name = "wasm32",
+     .architecture = "wasm32",
+     .vectorBytes = 16,
+     .vectorRegisters = 14,
+     .l1Bytes = 32 * kKiB,
+     .l2Bytes = 512 * kKiB,
+     .lastCacheBytes = 8 * kMiB,
+     .traits = kNoThreads,
+     .instructionSets = kWasm,
+     .flags = "--target=wasm32-wasi -msimd128",
+     .nativeFlags = ""},
+    // Its vectors become scalars: 32 in all, which a small FPU holds and a vectorizing compiler can pack again.
+    {.name = "generic",
+     .architecture = "",
+     .vectorBytes = 16,
+     .vectorRegisters = 8,
+     .l1Bytes = 32 * kKiB,
+     .l2Bytes = 256 * kKiB,
+     .lastCacheBytes = 8 * kMiB,
+     .traits = kIsoCpp,
+     .instructionSets = {},
+     .flags = "",
+     .nativeFlags = ""},
 };
 
 // The best row that this processor has every instruction of. The builtin takes only literals.
@@ -82,17 +111,30 @@ Target thisMachine() {
   Target target = *findNamed(kTargets, bestTargetHere());
   target.name = "native";
   target.flags = target.nativeFlags;
-  // musl has no such queries, and glibc gives 0 where it cannot tell. The table's sizes then stand.
-#ifdef _SC_LEVEL1_DCACHE_SIZE
-  if (const int64_t size = sysconf(_SC_LEVEL1_DCACHE_SIZE); size > 0) target.l1Bytes = size;
-  if (const int64_t size = sysconf(_SC_LEVEL2_CACHE_SIZE); size > 0) target.l2Bytes = size;
+  if (const int64_t size = os::cacheBytes(1); size > 0) target.l1Bytes = size;
+  if (const int64_t size = os::cacheBytes(2); size > 0) target.l2Bytes = size;
   // Some processors report all their parts' caches together, of which a core reaches only its own.
-  if (const int64_t size = sysconf(_SC_LEVEL3_CACHE_SIZE); size > 0) target.lastCacheBytes = std::min(size, 32 * kMiB);
-#endif
+  if (const int64_t size = os::cacheBytes(3); size > 0) target.lastCacheBytes = std::min(size, 32 * kMiB);
   return target;
 }
 
 }  // namespace
+
+// Elsewhere than on x86-64, `native` means the same instructions on every machine.
+std::string processorStamp() {
+  Ints words;
+#ifdef __x86_64__
+  for (unsigned leaf : {1U, 7U, 0x80000001U}) {
+    unsigned a = 0;
+    unsigned b = 0;
+    unsigned c = 0;
+    unsigned d = 0;
+    __get_cpuid_count(leaf, 0, &a, &b, &c, &d);
+    append(words, {a, leaf == 7 ? b : 0, c, d});  // elsewhere b names the core that asks
+  }
+#endif
+  return join(words, " ");
+}
 
 Strings Target::features() const {
   Strings all;
@@ -102,7 +144,8 @@ Strings Target::features() const {
 
 bool Target::runsHere() const {
   const Target& best = *findNamed(kTargets, bestTargetHere());
-  return architecture == best.architecture && instructionSets.size() <= best.instructionSets.size();
+  return architecture.empty() ||
+         (architecture == best.architecture && instructionSets.size() <= best.instructionSets.size());
 }
 
 std::vector<Target> Target::listed(std::string_view names) {

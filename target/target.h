@@ -21,20 +21,23 @@ struct InstructionSet {
   std::string_view features;
   /// The preprocessor's test for whether a file is being compiled with it.
   std::string_view test;
-  /// Its letter in the names of libmvec's functions, by the x86-64 vector ABI.
+  /// Its letter in the names of libmvec's functions, by the x86-64 vector ABI; 0 where there are none.
   char libmvecLetter;
 };
 
-/// What makes one way of writing a loop faster than another on a target.
+/// What makes one way of writing a loop possible, or faster than another, on a target.
 enum TargetTrait : unsigned {
   kStreamingStores = 1U << 0,  ///< non-temporal stores gain for a large result
   kMaskRegisters = 1U << 1,    ///< a masked load or store costs no more than a plain one
   kWidePermutes = 1U << 2,     ///< one instruction interleaves the words of two whole vectors
   kTiedFma = 1U << 3,          ///< registers are so few that an FMA is best tied to its accumulator's
+  kNoThreads = 1U << 4,        ///< its programs start none
+  kIsoCpp = 1U << 5,           ///< its compilers may have no vector types, builtins, attributes or assembly
 };
 
 struct Target {
   std::string_view name;
+  /// Empty for any.
   std::string_view architecture;
   int64_t vectorBytes;
   int64_t vectorRegisters;
@@ -65,5 +68,8 @@ struct Target {
   /// The targets of a list such as `x86-64,x86-64-v3`, the best first.
   static std::vector<Target> listed(std::string_view names);
 };
+
+/// Differs between machines on which the flags of `native` give different code.
+std::string processorStamp();
 
 }  // namespace weft

@@ -13,6 +13,8 @@ void convertToTiledLoops(Op* module, const PassOptions& options);
 void distribute(Op* module, const PassOptions& options);
 void splitInnermost(Op* module, const PassOptions& options);
 void vectorize(Op* module, const PassOptions& options);
+void runOnOneThread(Op* module, const PassOptions& options);
 void lowerLoops(Op* module, const PassOptions& options);
+void scalarize(Op* module, const PassOptions& options);
 
 }  // namespace weft

@@ -105,7 +105,7 @@ void scheduleVectors(Loop loop, const Target& target) {
   const int64_t length = mostOf(loop.range(loop.rank() - 1).trips());
   const int64_t lanes = lanesFor(target, loop.op());
   const bool sums = anyOf(*combiners, [](const Combiner* combiner) { return combiner->isFloatSum(); });
-  const bool hasCall = callsLibrary(loop.op());
+  const bool hasCall = callsLibrary(loop.op()) && !target.has(kIsoCpp);
   const bool isShortMove =
       loop.range(loop.rank() - 1).trips().constant() && combiners->empty() && workOf(loop.body()) <= kWorkOfMove;
   if (isShortMove && length > 1 && length < kShortestVectorLoop) {

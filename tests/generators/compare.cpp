@@ -35,6 +35,7 @@ std::vector<Options> hostConfigurations() {
   for (const char* compiler : {"g++", "clang++"}) {
     for (const char* target : {"x86-64,x86-64-v3", "x86-64,x86-64-v3,x86-64-v4"})
       all.push_back({.target = target, .compiler = compiler, .compilerFlags = strict});
+    all.push_back({.target = "generic", .compiler = compiler, .compilerFlags = strict + " -pedantic-errors"});
   }
   if (Target::named("x86-64-v3").runsHere())
     all.push_back({.target = "x86-64-v3", .compiler = "g++", .compilerFlags = strict + " -mtune=skylake"});

@@ -45,8 +45,8 @@ Program nestProgram(uint64_t seed);
 /// Every kind of scalar op, on numbers at the edges of their types.
 Program scalarProgram(uint64_t seed);
 
-/// The ways in which users build: each list of targets with each compiler, and g++ tuned for a processor with gathers.
-/// Only those that run on this machine.
+/// The ways in which users build: each list of targets and `generic` with each compiler, and g++ tuned for a processor
+/// with gathers. Only those that run on this machine.
 std::vector<Options> hostConfigurations();
 /// The program with the target, the compiler and the flags of one of those.
 Program builtWith(Program program, const Options& configuration);

@@ -23,7 +23,7 @@ std::string rerun(const std::string& text) {
     const std::string after = transformed(before, passes);
     CHECK(sameText(transformed(after, {}), after));
     // These change what the function takes, cannot be interpreted, or take long to. Each has a suite of its own.
-    const Strings exempt = {"--import-", "--spmd", "--winograd"};
+    const Strings exempt = {"--import-", "--spmd", "--carry-state", "--pack-state", "--use-workspace", "--winograd"};
     if (!anyOf(exempt, [&](const std::string& start) { return passes[0].starts_with(start); }))
       CHECK(keepsResults(before, passes));
     refreshed += line + "\n" + after;
@@ -63,7 +63,7 @@ TEST_CASE("no op is left behind the stage that removes it") {
     Context context;
     Op* module = parse(context, readSource(file));
     Strings removed;
-    for (const Stage& stage : stagesOf("default", "x86-64-v3", "x86-64-v3", false)) {
+    for (const Stage& stage : stagesOf({.targets = "x86-64-v3"}, "x86-64-v3")) {
       registry.run(module, stage.passes);
       append(removed, split(stage.removes, ' '));
       for (const Op* op : module->collect()) {

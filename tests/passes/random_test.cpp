@@ -16,7 +16,7 @@ TEST_CASE("random programs compile to what the interpreter gives") {
   }
 }
 
-TEST_CASE("random programs give the same through a list of targets, with either compiler") {
+TEST_CASE("random programs give the same through a list of targets and as ISO C++, with either compiler") {
   uint64_t seed = 200;
   for (const Options& host : hostConfigurations()) {
     for (const uint64_t end = seed + 3; seed < end; ++seed) {

@@ -13,7 +13,7 @@ func.func @f(%flag: i1, %key: memref<64xi8>, %table: memref<256xf32>, %out: memr
   return
 }
 // ----- --legalize --canonicalize
-func.func @f(%flag: i1, %key: memref<64xi8>, %table: memref<256xf32>, %out: memref<64xf32>) {
+func.func @f(%flag: i1, %key: memref<64xi8> {llvm.readonly}, %table: memref<256xf32> {llvm.readonly}, %out: memref<64xf32>) {
   %c0_1 = arith.constant 0 : index
   %c64 = arith.constant 64 : index
   %c1_1 = arith.constant 1 : index
