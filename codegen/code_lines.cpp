@@ -120,9 +120,9 @@ void CodeLines::render(bool lineDirectives, std::string& out, std::vector<int>& 
       continue;
     }
     if (line.text.empty() && (out.ends_with("{\n") || out.ends_with("\n\n"))) continue;
-    const int origin = line.text.empty() ? 0 : line.origin.line();
+    const int origin = line.text.empty() ? 0 : line.origin.lineOfText();
     if (lineDirectives && origin > 0 && !line.text.starts_with("//") && line.text != "}") {
-      put(weft::str("#line {} {}", origin, stringLiteral(line.origin.file->name())), origin);
+      put(weft::str("#line {} {}", line.origin.line(), stringLiteral(line.origin.file->name())), origin);
     }
     for (const std::string& text : wrap(line.text, 2 * static_cast<size_t>(std::min(line.depth, kDeepestIndent))))
       put(text, origin);

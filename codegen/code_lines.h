@@ -23,6 +23,7 @@ class CodeLines {
   void declare(std::string name, std::string text, bool isPure = true);
   /// Puts the last declarations on one line, if each is `Type name{};` with the same type.
   void joinDeclarations(int number);
+  void dropLast() { lines_.pop_back(); }
   void comment(std::string_view text);
   /// An empty line, unless a block has just begun.
   void separate();

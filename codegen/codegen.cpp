@@ -11,9 +11,8 @@ namespace {
 
 // Once g++ 12 has rewritten a loop's addresses, it may take a store for one to null, conclude that the function has no
 // effect, and drop its calls. `noipa` keeps it from drawing conclusions.
-std::string_view attributesOf(Function callee) {
-  const bool hasLoop = anyOf(callee.op()->collect(), [](const Op* op) { return op->has(kLoop); });
-  return hasLoop || callee.op()->attr(kNoInline) ? "[[gnu::noinline, gnu::noipa]] " : "";
+bool staysOpaque(Function callee) {
+  return callee.op()->attr(kNoInline) || anyOf(callee.op()->collect(), [](const Op* op) { return op->has(kLoop); });
 }
 
 constexpr std::string_view kTurnOnFeatures = R"(#ifdef __clang__
@@ -35,10 +34,15 @@ constexpr std::string_view kTurnOffFeatures = R"(#ifdef __clang__
 /// What one target's entry refers to.
 struct Reach {
   Globals globals = {};
-  std::vector<Function> callees;
+  /// The entry, and the function for its workspace if it has one.
+  std::vector<Function> roots;
+  std::vector<Function> callees = {};
   bool callsCanFail = false;
   bool calleesCall = false;
 };
+
+using Role = CParameter::Role;
+using EmittedFunctions = std::vector<EmittedFunction>;
 
 class FileEmitter {
  public:
@@ -47,55 +51,96 @@ class FileEmitter {
         options_(options),
         symbol_(options.symbol.empty() ? "weft_" + identifierCharacters(variants[0].entry.name()).substr(0, 64)
                                        : options.symbol),
+        file_{.target = &variants[0].target, .hasWorkspace = !!variants[0].entry.op()->attr(kWorkspace)},
+        prelude_(file_.hasWorkspace),
         globals_(file_, symbol_),
-        interface_{mapped(variants, [](const Variant& variant) { return variant.entry; })} {
+        interface_{symbol_, mapped(variants, [](const Variant& variant) { return variant.entry; })} {
     if (!isUsableSymbol(symbol_)) fail("'{}' cannot be the name of a C function", symbol_);
-    for (const char* suffix : {"", "_extents", "_error"}) file_.names.claim(symbol_ + suffix);
+    for (const char* suffix : {"", "_extents", "_error", "_workspace", "_state_bytes", "_reset"})
+      file_.names.claim(symbol_ + suffix);
   }
 
   GeneratedCode run() {
     const std::vector<Reach> reaches =
         mapped(variants_, [&](const Variant& variant) { return reachOf(variant.entry); });
     CodeLines code;
-    if (variants_.size() == 1) {
-      file_.target = &variants_[0].target;
-      interface_.exports.push_back({symbol_, emitWithCallees(variants_[0].entry, reaches[0], code)});
-    } else {
-      emitVariants(reaches, code);
-    }
+    const EmittedFunctions roots =
+        variants_.size() == 1 ? emitWithCallees(reaches[0], code) : emitVariants(reaches, code);
+    interface_.entry = roots[0];
+    if (roots.size() > 1) interface_.workspace = roots[1];
     emitExtents(variants_.back().entry, reaches.back());
-    for (const Export& function : interface_.exports) define(code, "extern \"C\" int " + function.name, function.code);
     used_.insert(file_.needs.names.begin(), file_.needs.names.end());
-    interface_.hasErrors = used_.contains("fail");
-    if (interface_.hasErrors) {
-      code.separate();
-      code.add(str("extern \"C\" const char* {}_error() {{ return last_error; }}", symbol_));
-    }
-
-    CodeLines early;
-    CodeLines late;
-    Weights weights;
-    globals_.define(used_, early, late, weights);
-    const std::string helpers = prelude_.require(*file_.target, false, file_.needs);
-    GeneratedCode generated{symbol_, banner().str() + prelude_.head(helpers), std::move(weights),
-                            interface_.header(options_.signature), interface_.trampolines()};
-    generated.hasState = globals_.hasMutable();
-    generated.sourceLines.resize(std::ranges::count(generated.source, '\n'));
-    early.separate();
-    early.append(code);
-    early.append(late);
-    early.render(options_.lineDirectives, generated.source, generated.sourceLines);
-    return generated;
+    interface_.canFail = anyOf(Strings{"kBadExtents", "kBadIndex", "kNoMemory", "kNoTarget"},
+                               [&](const std::string& status) { return used_.contains(status); });
+    interface_.hasMessages = used_.contains("fail");
+    defineExports(code);
+    return assemble(code);
   }
 
  private:
+  void defineExports(CodeLines& code) const {
+    const std::string head = "extern \"C\" int " + symbol_;
+    define(code, head, interface_.entry);
+    if (interface_.extents) define(code, head + "_extents", *interface_.extents);
+    if (interface_.workspace) define(code, head + "_workspace", *interface_.workspace);
+    if (const auto bytes = interface_.stateBytes()) {
+      code.separate();
+      code.add(str("extern \"C\" int64_t {}_state_bytes() {{ return {}; }}", symbol_, *bytes));
+      code.add(str("extern \"C\" void {}_reset(void* state) {{ {}(state, 0, {}); }}", symbol_,
+                   file_.spelled("__builtin_memset"), *bytes));
+    }
+    if (interface_.hasMessages) {
+      code.separate();
+      code.add(str("extern \"C\" const char* {}_error() {{ return last_error; }}", symbol_));
+    }
+  }
+
+  GeneratedCode assemble(const CodeLines& code) {
+    CodeLines all;
+    CodeLines late;
+    Weights weights;
+    std::string trampolines = interface_.trampolines();
+    if (file_.isIso()) {
+      all.addVerbatim(str("namespace {} {{\n\n", namespaceOf(symbol_)));
+      trampolines.insert(0, str("using namespace {};\n", namespaceOf(symbol_)));
+    }
+    globals_.define(used_, all, late, weights);
+    const std::string helpers = prelude_.require(*file_.target, false, file_.needs);
+    const std::string declarations =
+        !prelude_.importsMinusZero()
+            ? ""
+            : withinLibrary(
+                  str("// Adding it changes no number, which the compiler cannot know.\n{}\n",
+                      weights.add("float minus_zero", symbol_ + "_minus_zero", std::string_view("\0\0\0\x80", 4))));
+    GeneratedCode generated{symbol_, banner().str() + file_.spelled(prelude_.head(declarations, helpers)),
+                            std::move(weights), interface_.header(options_.signature), std::move(trampolines)};
+    generated.hasState = globals_.hasMutable();
+    generated.sourceLines.resize(std::ranges::count(generated.source, '\n'));
+    all.separate();
+    all.append(code);
+    all.append(late);
+    if (file_.isIso()) all.addVerbatim(str("\n}}  // namespace {}\n", namespaceOf(symbol_)));
+    all.render(options_.lineDirectives, generated.source, generated.sourceLines);
+    return generated;
+  }
+
+  // The function that an attribute of the entry names.
+  std::optional<Function> companionOf(Function entry, std::string_view attr) {
+    if (!entry.op()->attr(attr)) return std::nullopt;
+    Op* function = symbols_.find(entry.op()->parentOp(), entry.op()->attr(attr).text());
+    require(Function::match(function) && !function->body().empty(), entry.op(), "needs '{}' to name a function", attr);
+    return Function(function);
+  }
+
   Reach reachOf(Function entry) {
-    Reach reach{.callees = {entry}};
+    Reach reach{.roots = {entry}};
+    if (const auto query = companionOf(entry, kWorkspace)) reach.roots.push_back(*query);
     std::set<const Op*> seen;
-    for (size_t at = 0; at < reach.callees.size(); ++at) {
-      for (Op* op : reach.callees[at].op()->collect()) {
-        reach.callsCanFail = reach.callsCanFail || (at > 0 && op->has(kMayFail));
-        reach.calleesCall = reach.calleesCall || (at > 0 && isCall(op));
+    std::vector<Function> functions = reach.roots;
+    for (size_t at = 0; at < functions.size(); ++at) {
+      for (Op* op : functions[at].op()->collect()) {
+        reach.callsCanFail = reach.callsCanFail || (at >= reach.roots.size() && op->has(kMayFail));
+        reach.calleesCall = reach.calleesCall || (at >= reach.roots.size() && isCall(op));
         Op* target = op->def().symbol.empty() ? nullptr : symbols_.resolve(op);
         if (!target || !seen.insert(target).second) continue;
         const std::string& name = target->attr("sym_name").text();
@@ -104,11 +149,19 @@ class FileEmitter {
                   "needs @{} to be defined here, with dense<> elements or as uninitialized", name);
           reach.globals[name] = {globals_.nameOf(target), !!target->attr("constant")};
         }
-        if (isCall(op) && !Function(target).isDeclaration()) reach.callees.emplace_back(target);
+        if (isCall(op) && !Function(target).isDeclaration()) functions.emplace_back(target);
       }
     }
-    reach.callees.erase(reach.callees.begin());
+    reach.callees = subrange(functions, count(reach.roots));
     return reach;
+  }
+
+  static Strings sizeNamesOf(const EmittedFunction& entry) {
+    Strings names;
+    for (const CParameter& parameter : entry.parameters) {
+      if (parameter.role == Role::Size) names.push_back(parameter.name);
+    }
+    return names;
   }
 
   static void define(CodeLines& code, const std::string& head, const EmittedFunction& function) {
@@ -118,36 +171,43 @@ class FileEmitter {
     code.add("}");
   }
 
-  // Defines the callees, which need declaring only where they call each other.
-  EmittedFunction emitWithCallees(Function entry, const Reach& reach, CodeLines& code) {
-    Callees names;
-    for (Function callee : reach.callees) names[callee.name()] = file_.names.claim(callee.name());
-    const auto functions = mapped(reach.callees, [&](Function callee) {
-      if (!attributesOf(callee).empty()) file_.needs.names.insert("noipa");
-      return std::pair(
-          str("{}static {} {}", attributesOf(callee), reach.callsCanFail ? "int" : "void", names.at(callee.name())),
-          emitFunction(file_, callee, {reach.globals, names, reach.callsCanFail, false}));
+  // Defines the callees, which need declaring only where they call each other. Returns the roots.
+  EmittedFunctions emitWithCallees(const Reach& reach, CodeLines& code) {
+    Callees callees;
+    const Strings heads = mapped(reach.callees, [&](Function callee) {
+      const std::string name = file_.names.claim(callee.name());
+      const bool isOpaque = staysOpaque(callee);
+      callees[callee.name()] = isOpaque && file_.isIso() ? str("indirect({})", name) : name;
+      if (isOpaque && !file_.isIso()) file_.needs.names.insert("noipa");
+      return str("{}static {} {}", isOpaque && !file_.isIso() ? "[[gnu::noinline, gnu::noipa]] " : "",
+                 reach.callsCanFail ? "int" : "void", name);
     });
-    for (const auto& [head, function] : functions) {
-      if (reach.calleesCall) code.add(str("{}({});", head, function.parameterList(false)));
-    }
-    for (const auto& [head, function] : functions) define(code, head, function);
-    return emitFunction(file_, entry, {reach.globals, names, reach.callsCanFail, true});
+    const EmittedFunctions functions = mapped(reach.callees, [&](Function callee) {
+      return emitFunction(file_, callee, {reach.globals, callees, reach.callsCanFail, false});
+    });
+    for (int at = 0; at < count(heads) && reach.calleesCall; ++at)
+      code.add(str("{}({});", heads[at], functions[at].parameterList(false)));
+    for (int at = 0; at < count(heads); ++at) define(code, heads[at], functions[at]);
+    Linkage linkage{reach.globals, callees, reach.callsCanFail, true};
+    EmittedFunctions roots = {emitFunction(file_, reach.roots[0], linkage)};
+    linkage.names = sizeNamesOf(roots[0]) + Strings{"threads", "bytes"};
+    if (reach.roots.size() > 1) roots.push_back(emitFunction(file_, reach.roots[1], linkage));
+    return roots;
   }
 
   // Each target has a namespace with helpers of its own, since a vector may not pass between instruction sets.
-  void emitVariants(const std::vector<Reach>& reaches, CodeLines& code) {
+  EmittedFunctions emitVariants(const std::vector<Reach>& reaches, CodeLines& code) {
     const Strings spaces =
         mapped(variants_, [&](const Variant& variant) { return file_.names.claim(variant.target.name); });
-    const std::string name = file_.names.claim("run");
-    EmittedFunction function;
+    const Strings names = {file_.names.claim("run"), file_.names.claim("size_workspace")};
+    EmittedFunctions roots;
     for (int at = 0; at < count(variants_); ++at) {
-      const auto& [entry, target] = variants_[at];
+      const Target& target = variants_[at].target;
       const std::string features = join(target.features(), ",");
       CodeLines own;
       file_.target = &target;
-      file_.names.scope([&, entry = entry] { function = emitWithCallees(entry, reaches[at], own); });
-      define(own, "static int " + name, function);
+      file_.names.scope([&] { roots = emitWithCallees(reaches[at], own); });
+      for (int root = 0; root < count(roots); ++root) define(own, "static int " + names[root], roots[root]);
       code.separate();
       if (!features.empty()) code.addVerbatim(str(kTurnOnFeatures, features));
       code.addVerbatim(str("namespace {{\nnamespace {} {{\n", spaces[at]));
@@ -158,7 +218,7 @@ class FileEmitter {
       code.addVerbatim(
           str("\n}}  // namespace {}\n}}  // namespace\n{}", spaces[at], features.empty() ? "" : kTurnOffFeatures));
     }
-    interface_.exports.push_back({symbol_, dispatcher(function, spaces, name)});
+    return mapped(iota(count(roots)), [&](int64_t root) { return dispatcher(roots[root], spaces, names[root]); });
   }
 
   EmittedFunction dispatcher(EmittedFunction function, const Strings& spaces, const std::string& name) {
@@ -178,29 +238,25 @@ class FileEmitter {
       body.add(str("if ({})", join(tests, " && ")));
       body.indented([&] { body.add(call); });
     }
-    body.add(str("return fail(kNoTarget, \"this processor lacks instructions of {}\");", variants_.back().target.name));
-    file_.needs.names.insert({"fail", "kNoTarget"});
+    body.add(file_.hasWorkspace ? "return kNoTarget;"
+                                : str("return fail(kNoTarget, \"this processor lacks instructions of {}\");",
+                                      variants_.back().target.name));
+    file_.needs.names.insert({file_.hasWorkspace ? "" : "fail", "kNoTarget"});
     interface_.mayLackTarget = true;
     return function;
   }
 
   // It takes the entry's parameters less the pointers, under the same names.
   void emitExtents(Function owner, const Reach& reach) {
-    const Attr symbol = owner.op()->attr(kExtents);
-    if (!symbol) return;
-    Op* function = symbols_.find(owner.op()->parentOp(), symbol.text());
-    require(Function::match(function) && !function->body().empty(), owner.op(), "needs '{}' to name a function",
-            kExtents);
-    require(!anyOf(function->collect(), isCall), function, "gives extents, and so cannot call a function");
-    const EmittedFunction& entry = interface_.exports[0].code;
-    const int firstResult = count(entry.parameters) - count(owner.returned());
+    const auto function = companionOf(owner, kExtents);
+    if (!function) return;
+    require(!anyOf(function->op()->collect(), isCall), function->op(), "gives extents, and so cannot call a function");
     const Callees none;
-    Linkage linkage{reach.globals, none, false, true};
-    for (int at = 0; at < count(entry.parameters); ++at) {
-      if (!entry.pointees[at]) linkage.names.push_back(entry.parameters[at].name);
-      if (at >= firstResult) append(linkage.names, extentNames(entry.parameters[at].name, entry.pointees[at]));
+    Linkage linkage{reach.globals, none, false, true, sizeNamesOf(interface_.entry)};
+    for (const CParameter& parameter : interface_.entry.parameters) {
+      if (parameter.role == Role::Result) append(linkage.names, extentNames(parameter.name, parameter.value.type()));
     }
-    interface_.exports.push_back({symbol_ + "_extents", emitFunction(file_, Function(function), linkage)});
+    interface_.extents = emitFunction(file_, *function, linkage);
   }
 
   CodeLines banner() const {

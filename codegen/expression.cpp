@@ -131,6 +131,22 @@ Expr literal(Scalar value, DType type) {
   return {text, text[0] == '-' ? Unary : Primary};
 }
 
+std::string inIsoCpp(std::string code) {
+  // Any other builtin is a function of the C library.
+  constexpr std::pair<std::string_view, std::string_view> kSpellings[] = {{"__builtin_bit_cast($T, ", "bit_cast<$T>("},
+                                                                          {"__builtin_inff()", "HUGE_VALF"},
+                                                                          {"__builtin_inf()", "HUGE_VAL"},
+                                                                          {"__builtin_nanf(\"\")", "float(NAN)"},
+                                                                          {"__builtin_nan(\"\")", "double(NAN)"},
+                                                                          {"__builtin_isnan", "is_nan"},
+                                                                          {"__builtin_isinf", "is_infinite"},
+                                                                          {"__builtin_islessgreater", "are_apart"},
+                                                                          {"__builtin_isunordered", "are_unordered"},
+                                                                          {"__builtin_", "::"}};
+  for (const auto& [builtin, standard] : kSpellings) code = replaceAll(std::move(code), builtin, standard);
+  return code;
+}
+
 Expr expand(std::string_view pattern, const Substitutions& with) {
   if (pattern.size() == 2 && pattern[0] == '$') return with.operands.at(pattern[1] - '0');
   Expr result{"", precedenceOf(pattern)};

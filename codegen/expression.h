@@ -42,6 +42,9 @@ std::string vectorTypedef(std::string_view name);
 int64_t paddedLanes(Type vector);
 Expr literal(Scalar value, DType type);
 
+/// A pattern, a literal or a helper without the builtins of g++ and clang.
+std::string inIsoCpp(std::string code);
+
 /// What the `$` words of a ScalarOp's expression stand for.
 struct Substitutions {
   Exprs operands;

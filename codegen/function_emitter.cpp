@@ -41,6 +41,8 @@ bool continuesOuterLoop(Loop loop) {
 }
 
 class FunctionEmitter {
+  using Role = CParameter::Role;
+
  public:
   FunctionEmitter(FileState& file, Function function, const Linkage& linkage)
       : file_(file),
@@ -56,6 +58,7 @@ class FunctionEmitter {
       bindArguments();
       bindResults();
     });
+    for (CParameter& parameter : result_.parameters) parameter.isRestricted &= !file_.isIso();
     emitOps(function_.body());
     result_.used = lines_.prune();
     if (result_.used.contains("heap")) {
@@ -67,8 +70,8 @@ class FunctionEmitter {
   }
 
  private:
-  std::string_view parameterName(std::string_view otherwise) const {
-    return result_.parameters.size() < linkage_.names.size() ? linkage_.names[result_.parameters.size()] : otherwise;
+  std::string_view parameterName(std::string_view otherwise) {
+    return numNamed_ < linkage_.names.size() ? linkage_.names[numNamed_++] : otherwise;
   }
 
   void requireExportable(Type type) const {
@@ -89,15 +92,22 @@ class FunctionEmitter {
   void bindArguments() {
     for (Value argument : function_.body().arguments()) {
       requireExportable(argument.type());
+      const auto has = [&](std::string_view attr) { return function_.argumentAttr(argument.position(), attr); };
+      const bool isConst = has(kReadOnly) || has(kUnwritten);
+      if (has(kBlock)) {
+        require(argument.type().isMemRef() && argument.type().rank() == 1 && argument.type().dtype() == DType::I8,
+                function_.op(), "needs an argument with '{}' to be a memref of bytes", kBlock);
+        for (const Variable& variable : memory_.bindBlock(argument, has(kBlock).text(), isConst))
+          result_.parameters.push_back({variable, has(kBlock).text() == "state" ? Role::State : Role::Workspace,
+                                        argument, variable.type.ends_with('*')});
+        continue;
+      }
       const std::string name(parameterName(argument.nameOr(str("arg{}", argument.position()))));
-      const Variables variables = memory_.bindVariables(
-          argument, name, !!function_.argumentAttr(argument.position(), kReadOnly), linkage_.isExported);
-      result_.pointees.push_back(argument.type().isMemRef() ? argument.type() : Type());
-      result_.isRestricted.push_back(argument.type().isMemRef() &&
-                                     (linkage_.isExported || function_.argumentAttr(argument.position(), kNoAlias)));
-      append(result_.parameters, variables);
-      result_.isRestricted.resize(result_.parameters.size());
-      result_.pointees.resize(result_.parameters.size());
+      for (const Variable& variable : memory_.bindVariables(argument, name, isConst, linkage_.isExported)) {
+        const bool isData = variable.type.ends_with('*');
+        result_.parameters.push_back(
+            {variable, isData ? Role::Data : Role::Size, argument, isData && (linkage_.isExported || has(kNoAlias))});
+      }
     }
   }
 
@@ -113,9 +123,8 @@ class FunctionEmitter {
       if (wanted.empty()) wanted = returned.size() == 1 ? "result" : str("result{}", results_.size());
       const std::string name = file_.names.claim(parameterName(wanted));
       results_.push_back(name);
-      result_.parameters.push_back({(type.isMemRef() ? cppType(type.dtype()) : cppType(type)) + "*", name});
-      result_.pointees.push_back(type);
-      result_.isRestricted.push_back(type.isMemRef());
+      const Variable pointer{(type.isMemRef() ? cppType(type.dtype()) : cppType(type)) + "*", name};
+      result_.parameters.push_back({pointer, Role::Result, value, type.isMemRef()});
       if (!type.isMemRef()) continue;
       if (!linkage_.isExported) fail("@{} is recursive and returns an array, which is not supported", function_.name());
       require(origin.definedBy("memref.alloc") && origin.region() == &function_.body() && !type.hasLayout(),
@@ -234,7 +243,7 @@ class FunctionEmitter {
       carried.push_back({cppType(init.type()), values_.exprOf(init).text});
     }
     if (!continuesOuter) lines_.joinDeclarations(count(carried));
-    const bool isClosure = isLoopOverShares(loop);
+    const bool isClosure = !file_.isIso() && isLoopOverShares(loop);
     if (!pragma.empty() && !isClosure) lines_.add(pragma);
     if (pragma.empty() && op->attr(kUnroll))
       lines_.add(str("#pragma GCC unroll {}", std::clamp<int64_t>(op->intAttr(kUnroll), 1, 64)));
@@ -292,17 +301,18 @@ class FunctionEmitter {
 
   void emitCheck(Op* op) {
     std::string format = replaceAll(op->attr("message").text(), "%", "%%");
-    Strings arguments = {op->attr(kChecksIndex) ? "kBadIndex" : "kBadExtents", ""};
+    Strings numbers;
     for (Value number : op->operands(1)) {
       const size_t hole = format.find("{}");
       if (hole == std::string::npos) break;
       format.replace(hole, 2, "%lld");
-      arguments.push_back(values_.exprOf(number).text);
+      numbers.push_back(values_.exprOf(number).text);
     }
     if (op->location()) format += str(" ({})", replaceAll(linesOf(op), "%", "%%"));
-    arguments[1] = stringLiteral(format);
-    block(str("if ({})", values_.exprOf(op->operand(0)).negated().text),
-          [&] { lines_.add(str("return fail({});", join(arguments))); });
+    const std::string_view status = op->attr(kChecksIndex)    ? "kBadIndex"
+                                    : op->attr(kChecksMemory) ? "kNoMemory"
+                                                              : "kBadExtents";
+    file_.failIf(lines_, values_.exprOf(op->operand(0)).negated().text, status, format, numbers);
   }
 
   void emitCall(const Op* op) {
@@ -339,6 +349,7 @@ class FunctionEmitter {
   SymbolTable symbols_;
   EmittedFunction result_;
   Strings results_;
+  size_t numNamed_ = 0;
   int loopDepth_ = 0;
   int pragmaDepth_ = 0;
   bool hasStreams_ = false;
@@ -347,11 +358,11 @@ class FunctionEmitter {
 }  // namespace
 
 std::string EmittedFunction::parameterList(bool restricted) const {
-  return join(mapped(iota(count(parameters)), [&](int64_t at) {
-    const auto& [type, name] = parameters[at];
-    return restricted && !used.contains(name)
-               ? str("{} /*{}*/", type, name)
-               : str("{} {}{}", type, restricted && isRestricted[at] ? "__restrict " : "", name);
+  return join(mapped(parameters, [&](const CParameter& parameter) {
+    return restricted && !used.contains(parameter.name)
+               ? str("{} /*{}*/", parameter.type, parameter.name)
+               : str("{} {}{}", parameter.type, restricted && parameter.isRestricted ? "__restrict " : "",
+                     parameter.name);
   }));
 }
 

@@ -4,13 +4,28 @@
 
 namespace weft {
 
+/// A parameter of a function in C++.
+struct CParameter : Variable {
+  enum class Role : uint8_t {
+    Size,  ///< a scalar, an extent or a stride
+    Data,
+    Result,
+    State,
+    Workspace,  ///< its address, or its size
+  };
+
+  Role role;
+  /// The argument or the result that it is a part of.
+  Value value;
+  /// Whether nothing else reaches what it points to where either is written.
+  bool isRestricted = false;
+
+  bool isPointer() const { return type.ends_with('*'); }
+};
+
 /// A function in C++. It returns a status, and gives its results through pointers behind its arguments.
 struct EmittedFunction {
-  Variables parameters;
-  /// For each parameter that points to an array or a result, the type behind it; null for the others.
-  Types pointees;
-  /// For each parameter, whether nothing else reaches what it points to where either is written.
-  std::vector<bool> isRestricted;
+  std::vector<CParameter> parameters;
   CodeLines body;
   Identifiers used;
 
@@ -18,7 +33,7 @@ struct EmittedFunction {
   std::string parameterList(bool restricted) const;
 };
 
-/// The C++ name of each function that is called.
+/// How each function that is called is named in a call.
 using Callees = std::map<std::string, std::string>;
 
 struct Linkage {
@@ -27,7 +42,7 @@ struct Linkage {
   bool callsCanFail;
   /// Whether C calls the function, with dense arrays that overlap nothing they write.
   bool isExported;
-  /// The names of the parameters, where another function has chosen them.
+  /// The names of the parameters but the state, where another function has chosen them.
   std::vector<std::string> names = {};
 };
 

@@ -6,6 +6,11 @@
 
 namespace weft {
 
+/// The declarations, as those of symbols that no other library sees.
+std::string withinLibrary(const std::string& declarations);
+/// ISO C++ code includes the C library's headers, so its own names stand in this namespace.
+inline std::string namespaceOf(const std::string& symbol) { return symbol + "_code"; }
+
 class GlobalTable {
  public:
   GlobalTable(FileState& file, std::string symbol) : file_(file), symbol_(std::move(symbol)) {}
@@ -22,7 +27,14 @@ class GlobalTable {
     std::string name;
   };
 
-  void define(int position, CodeLines& early, CodeLines& late, Weights& weights);
+  struct Places {
+    CodeLines& early;
+    CodeLines& imported;
+    CodeLines& late;
+  };
+
+  void define(int position, const Places& places, Weights& weights);
+  void fillAtStart(CodeLines& code, const std::string& name, const std::string& array, Attr splat);
 
   FileState& file_;
   std::string symbol_;

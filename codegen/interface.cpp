@@ -1,52 +1,35 @@
 #include "codegen/interface.h"
 
-#include "ir/dialects/arith.h"
-#include "ir/dialects/loops.h"
-#include "ir/dialects/weft.h"
-#include "ir/limits.h"
-#include "ir/support.h"
-
 namespace weft {
 namespace {
 
-std::string shapeOf(Type type, const Strings& extents) {
-  auto next = extents.begin();
-  return join(
-      mapped(type.shape(), [&](int64_t extent) { return extent == dynamic ? *next++ : std::to_string(extent); }),
-      " x ");
+using Role = CParameter::Role;
+
+// weft's own calls of a kernel with a workspace get one for all threads.
+constexpr std::string_view kCallWithWorkspace = R"(#include <omp.h>
+extern "C" int {0}_call([[maybe_unused]] void* const* weft_slots) {{
+  int64_t weft_bytes = 0;
+  if (const int weft_status = {0}_workspace({1})) return weft_status;
+  void* const weft_memory = __builtin_malloc(weft_bytes + 1);
+  const int weft_status = weft_memory ? {0}({2}) : 2;
+  __builtin_free(weft_memory);
+  return weft_status;
+}}
+)";
+
+constexpr std::string_view kCall =
+    "extern \"C\" int {0}_call{1}([[maybe_unused]] void* const* weft_slots) {{ return {0}{1}({2}); }}\n";
+
+Strings argumentsFromSlots(const EmittedFunction& function, int slot) {
+  return mapped(function.parameters, [&](const CParameter& parameter) -> std::string {
+    if (parameter.role == Role::Workspace) return parameter.isPointer() ? "weft_memory" : "weft_bytes";
+    return parameter.isPointer() ? str("static_cast<{}>(weft_slots[{}])", parameter.type, slot++)
+                                 : str("*static_cast<{}*>(weft_slots[{}])", parameter.type, slot++);
+  });
 }
 
-// A size that depends on nothing but the number of threads.
-std::optional<int64_t> bytesOnThreads(Value size, int64_t threads) {
-  ValueMap<int64_t> numbers;
-  for (const Op* op : *size.region()) {
-    if (op->numResults() != 1 || !op->type().isIndex() ||
-        !allOf(op->operands(), [&](Value operand) { return numbers.contains(operand); }))
-      continue;
-    const Ints operands = mapped(op->operands(), [&](Value operand) { return numbers.at(operand); });
-    if (op->has(kConstant) || op->is("weft.num_threads")) {
-      numbers[op->result()] = op->result().constantInt().value_or(threads);
-    } else if (op->def().scalar) {
-      numbers[op->result()] =
-          (*scalarOpOf(op))({mapped(operands, Scalar::ofInt).data(), DType::I64, DType::I64}).asInt();
-    } else if (isAffineArithmetic(op)) {
-      const Ints results = op->attr("map").map().evaluate(operands);
-      numbers[op->result()] = op->is("affine.max") ? std::ranges::max(results) : std::ranges::min(results);
-    }
-    if (op->result() == size) break;
-  }
-  return numbers.contains(size) ? std::optional(numbers.at(size)) : std::nullopt;
-}
-
-// The size grows with the threads, but unevenly: a layer whose threads need much may overtake one that starts larger.
-int64_t bytesPerFurtherThread(Value size, int64_t onOne) {
-  int64_t most = 0;
-  for (int64_t fewer = 1; fewer < limits::kProcessors;) {
-    const int64_t more = fewer + 1 + fewer / 16;
-    most = std::max(most, ceilDiv(bytesOnThreads(size, more).value_or(0) - onOne, fewer));
-    fewer = more;
-  }
-  return most;
+bool takesState(const EmittedFunction& function) {
+  return anyOf(function.parameters, [](const CParameter& parameter) { return parameter.role == Role::State; });
 }
 
 }  // namespace
@@ -59,90 +42,26 @@ Strings extentNames(const std::string& array, Type type) {
   return names;
 }
 
-void Interface::documentArrays(CodeLines& lines) const {
-  const EmittedFunction& entry = exports[0].code;
-  const int firstResult = count(entry.parameters) - count(entries[0].returned());
-  for (int at = 0; at < count(entry.parameters); ++at) {
-    const Type type = entry.pointees[at];
-    if (!type) continue;
-    const std::string& name = entry.parameters[at].name;
-    const Strings extents = at >= firstResult ? extentNames(name, type)
-                                              : mapped(subrange(entry.parameters, at + 1, type.numDynamic()),
-                                                       [](const Variable& extent) { return extent.name; });
-    const std::string_view role = at >= firstResult                                ? "out"
-                                  : entry.parameters[at].type.starts_with("const") ? "in"
-                                                                                   : "in and out";
-    lines.comment(str("  {} ({}): {}, {}", name, role, cppType(type.dtype()),
-                      type.rank() == 0 ? "one element" : shapeOf(type, extents)));
-  }
-}
-
-void Interface::documentArena(CodeLines& lines) const {
-  // Of several targets, the one that takes the most.
-  std::optional<int64_t> first;
-  int64_t further = 0;
-  for (Function entry : entries) {
-    for (const Op* arena : entry.op()->collect("weft.arena")) {
-      const auto onOne = bytesOnThreads(arena->operand(0), 1);
-      if (!onOne) return lines.comment("Temporaries share one arena whose size follows from the extents.");
-      first = std::max(first.value_or(0), *onOne);
-      further = std::max(further, bytesPerFurtherThread(arena->operand(0), *onOne));
-    }
-  }
-  if (!first) return;
-  lines.comment(str("Temporaries share one arena of {} bytes{}.", *first,
-                    further == 0 ? "" : str(" on one thread, and at most {} more for each further one", further)));
-}
-
-std::string Interface::header(std::string_view signature) const {
-  CodeLines lines;
-  lines.comment(str("Generated by weft: {}", signature));
-  for (const char* line :
-       {"#pragma once", "", "#include <stdbool.h>", "#include <stdint.h>", "", "#ifndef WEFT_STATUS_CODES",
-        "#define WEFT_STATUS_CODES", "enum { WEFT_OK = 0, WEFT_BAD_EXTENTS = 1, WEFT_NO_MEMORY = 2 };", "#endif",
-        "#define WEFT_BAD_INDEX 3", "#define WEFT_NO_TARGET 4", "", "#ifdef __cplusplus", "extern \"C\" {", "#endif",
-        ""}) {
-    lines.add(line);
-  }
-  lines.comment("Arrays are dense and row-major. Memory that is written must not overlap another argument.");
-  documentArrays(lines);
-  documentArena(lines);
-  if (entries[0].op()->attr(kSpmd))
-    lines.comment(
-        "Writes only the share of processor proc_id. Calls with every id below num_procs write each element once.");
-  lines.comment(
-      hasErrors ? "Returns WEFT_OK, WEFT_BAD_EXTENTS or WEFT_BAD_INDEX where a run-time check fails, or WEFT_NO_MEMORY."
-                : "Always returns WEFT_OK.");
-  if (mayLackTarget)
-    lines.comment("Returns WEFT_NO_TARGET on a processor that has the instructions of none of its targets.");
-  for (const Export& function : exports) {
-    if (&function != exports.data())
-      lines.comment("Gives the extents of the results, for the caller to allocate them. Returns the same codes.");
-    lines.add(str("int {}({});", function.name,
-                  function.code.parameters.empty() ? "void" : function.code.parameterList(false)));
-    lines.add("");
-  }
-  if (hasErrors) {
-    lines.comment("Why this thread's last call failed.");
-    lines.add(str("const char* {}_error(void);", exports[0].name));
-    lines.add("");
-  }
-  for (const char* line : {"#ifdef __cplusplus", "}", "#endif"}) lines.add(line);
-  return lines.str();
+std::optional<int64_t> Interface::stateBytes() const {
+  const auto state = std::ranges::find(entry.parameters, Role::State, &CParameter::role);
+  if (state == entry.parameters.end()) return std::nullopt;
+  return state->value.type().numBytes();
 }
 
 std::string Interface::trampolines() const {
-  std::string code;
-  for (const Export& function : exports) {
-    const Strings arguments = mapped(iota(count(function.code.parameters)), [&](int64_t at) {
-      const std::string& type = function.code.parameters[at].type;
-      return function.code.pointees[at] ? str("static_cast<{}>(weft_slots[{}])", type, at)
-                                        : str("*static_cast<{}*>(weft_slots[{}])", type, at);
-    });
-    code += str("extern \"C\" int {}_call{}([[maybe_unused]] void* const* weft_slots) {{ return {}({}); }}\n",
-                exports[0].name, function.name.substr(exports[0].name.size()), function.name, join(arguments));
+  const Strings arguments = argumentsFromSlots(entry, 0);
+  Strings sizes;
+  for (int at = 0; at < count(arguments); ++at) {
+    if (entry.parameters[at].role == Role::Size) sizes.push_back(arguments[at]);
   }
-  return code;
+  const std::string code = workspace
+                               ? str(kCallWithWorkspace, symbol,
+                                     join(sizes + Strings{"omp_get_max_threads()", "&weft_bytes"}), join(arguments))
+                               : str(kCall, symbol, "", join(arguments));
+  // The first slot is the state's, even where the extents do not depend on it.
+  return extents ? code + str(kCall, symbol, "_extents",
+                              join(argumentsFromSlots(*extents, takesState(entry) && !takesState(*extents) ? 1 : 0)))
+                 : code;
 }
 
 }  // namespace weft

@@ -6,27 +6,24 @@
 
 namespace weft {
 
-/// A function with C linkage.
-struct Export {
-  std::string name;
-  EmittedFunction code;
-};
-
 struct Interface {
-  /// The function as each target has it.
+  std::string symbol;
+  /// The function as each target has it. The parameters of `entry` refer to the last.
   std::vector<Function> entries;
-  /// The entry, and then its `_extents` if it has one.
-  std::vector<Export> exports = {};
-  bool hasErrors = false;
+  /// The functions with C linkage: `SYMBOL`, `SYMBOL_workspace` and `SYMBOL_extents`.
+  EmittedFunction entry = {};
+  std::optional<EmittedFunction> workspace = {};
+  std::optional<EmittedFunction> extents = {};
+  bool canFail = false;
+  /// Whether there is a `SYMBOL_error`.
+  bool hasMessages = false;
   /// Some processors have the instructions of none of the targets.
   bool mayLackTarget = false;
 
+  /// Nothing for a kernel without a state.
+  std::optional<int64_t> stateBytes() const;
   std::string header(std::string_view signature) const;
   std::string trampolines() const;
-
- private:
-  void documentArrays(CodeLines& lines) const;
-  void documentArena(CodeLines& lines) const;
 };
 
 /// The parameters for the `?`s of a result.

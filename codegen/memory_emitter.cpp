@@ -61,6 +61,16 @@ Variables MemoryEmitter::bindVariables(Value value, std::string_view name, bool 
   return variables;
 }
 
+Variables MemoryEmitter::bindBlock(Value block, std::string_view name, bool isConst) {
+  Variables variables = {{isConst ? "const void*" : "void*", file_.names.claim(name)}};
+  if (!block.type().isStatic()) variables.push_back({"int64_t", file_.names.claim(str("{}_bytes", name))});
+  const AffineExpr size =
+      block.type().isStatic() ? AffineExpr(block.type().numBytes()) : values_.atom(variables[1].name);
+  const std::string bytes = str("static_cast<{}>({})", pointerType(DType::I8, isConst), variables[0].name);
+  views_[block] = View::dense(bytes, DType::I8, isConst, {size});
+  return variables;
+}
+
 void MemoryEmitter::bindAlike(Value value, Value other) {
   if (!value.type().isMemRef()) return values_.bind(value, values_.exprOf(other));
   views_[value] = viewOf(other);

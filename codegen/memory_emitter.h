@@ -56,6 +56,8 @@ class MemoryEmitter {
 
   /// Binds the value to new variables: for a memref a pointer, its `?` extents, and unless `isDense` its `?` strides.
   Variables bindVariables(Value value, std::string_view name, bool isConst = false, bool isDense = false);
+  /// The same for a block of bytes that the caller owns: a `void*`, and its size unless that is fixed.
+  Variables bindBlock(Value block, std::string_view name, bool isConst);
   void bindAlike(Value value, Value other);
   /// What the variables for a value of this type would hold.
   std::vector<std::string> flatten(Value value, bool isConst = false);

@@ -18,7 +18,7 @@ constexpr std::string_view kReserved =
     " restrict return short signed sizeof static static_assert static_cast struct switch template this thread_local"
     " throw true try typedef typeid typename typeof typeof_unqual union unsigned using virtual void volatile while xor"
     " xor_eq assert complex errno i386 imaginary linux main noreturn offsetof std stderr stdin stdout unix EOF I"
-    " INFINITY NAN NULL ";
+    " INFINITY NAN NULL BUFSIZ MAXFLOAT SNAN SNANF SNANL L_tmpnam P_tmpdir math_errhandling ";
 
 bool isDigit(char c) { return c >= '0' && c <= '9'; }
 bool isLower(char c) { return c >= 'a' && c <= 'z'; }

@@ -11,7 +11,8 @@ struct Helper {
   /// The stem of its file, which for an overload is the name of an instruction set.
   std::string_view file;
   std::string name;
-  std::string vectorType;
+  /// What must be among the needs for it to apply, or behind a `!` must not be.
+  Strings conditions;
   std::string_view code;
 };
 
@@ -22,7 +23,7 @@ constexpr std::string_view kMarker = "\n//: ";
 constexpr std::string_view kPortableFiles[] = {"compilers", "state", "scalars", "threads", "vectors", "polynomials"};
 constexpr int kNumCommonFiles = 2;
 // Names that helpers define beside their own, and the locals that the emitter declares by itself.
-constexpr std::string_view kOtherNames[] = {"after_fork", "had_threads", "read_clock", "heap", "status"};
+constexpr std::string_view kOtherNames[] = {"after_fork", "had_threads", "fork_guard", "heap", "status"};
 
 const std::vector<Helper>& allHelpers() {
   static const std::vector<Helper> kHelpers = [] {
@@ -31,9 +32,10 @@ const std::vector<Helper>& allHelpers() {
       for (size_t at = text.find(kMarker); at != std::string_view::npos; at = text.find(kMarker, at)) {
         at += kMarker.size();
         const size_t start = text.find('\n', at) + 1;
-        const Strings words = split(text.substr(at, start - 1 - at), ' ') + Strings{""};
+        const Strings words = split(text.substr(at, start - 1 - at), ' ');
         const size_t end = std::min(text.find("\n\n", start), text.size() - 1) + 1;
-        helpers.push_back({path.substr(0, path.find('.')), words[0], words[1], text.substr(start, end - start)});
+        helpers.push_back(
+            {path.substr(0, path.find('.')), words[0], subrange(words, 1), text.substr(start, end - start)});
       }
     }
     std::ranges::stable_sort(
@@ -65,7 +67,9 @@ class Closure {
  private:
   bool applies(const Helper& helper) const {
     return (contains(kPortableFiles, helper.file) || findNamed(target_.instructionSets, helper.file)) &&
-           (helper.vectorType.empty() || names_.contains(helper.vectorType));
+           allOf(helper.conditions, [this](std::string_view word) {
+             return word.starts_with('!') ? !names_.contains(word.substr(1)) : names_.contains(word);
+           });
   }
 
   void add(std::string_view name) {
@@ -93,6 +97,8 @@ std::string tidied(const std::string& code) { return replaceAll(code, "\n\n\n", 
 bool isHelperName(std::string_view name) { return findNamed(allHelpers(), name) || contains(kOtherNames, name); }
 
 std::string Prelude::require(const Target& target, bool isInList, Needs needs) {
+  if (target.has(kIsoCpp)) needs.names.insert({"@iso", "c_library"});
+  if (hasWorkspace_) needs.names.insert("@workspace");
   Closure closure(target, needs.names);
   std::string math;
   for (const MathCall& call : needs.mathCalls) {
@@ -118,19 +124,21 @@ std::string Prelude::require(const Target& target, bool isInList, Needs needs) {
     code += openTest.empty() ? paragraph(helper->code) : str("\n{}", helper->code);
   }
   standUnder("");
-  needs.names.merge(closure.seen);
+  needs.names.insert(closure.seen.begin(), closure.seen.end());
   std::ranges::copy_if(needs.names, std::inserter(vectorTypes_, vectorTypes_.end()), isVectorTypeName);
+  importsMinusZero_ =
+      importsMinusZero_ || (hasWorkspace_ && !target.has(kIsoCpp) && closure.seen.contains("minus_zero"));
   return tidied(code + math);
 }
 
-std::string Prelude::head(const std::string& more) const {
+std::string Prelude::head(const std::string& declarations, const std::string& more) const {
   std::string settings;
   std::string helpers;
   for (const Helper& helper : allHelpers()) {
     const bool isNeeded = contains(common_, &helper) || (helper.name == "vector_arguments" && !vectorTypes_.empty());
     if (isNeeded) helper.file == kPortableFiles[0] ? settings += helper.code : helpers += paragraph(helper.code);
   }
-  std::string code = "#include <stdint.h>\n" + settings + "\n";
+  std::string code = "#include <stdint.h>\n" + settings + declarations + "\n";
   for (const std::string& name : vectorTypes_) code += vectorTypedef(name);
   helpers += more.substr(1);
   return tidied(tidied(helpers.empty() ? code : str("{}\nnamespace {{\n\n{}\n}}  // namespace\n\n", code, helpers)));

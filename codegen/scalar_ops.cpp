@@ -142,7 +142,7 @@ Expr ValueEmitter::buildLanes(Type type, FunctionRef<Expr(const std::string&)> e
 }
 
 Expr ValueEmitter::applyToScalars(const ScalarOp& op, Exprs operands, const Types& types, Type result) {
-  const std::string pattern = patternOnScalars(op, types[0], result);
+  const std::string pattern = file_.spelled(patternOnScalars(op, types[0], result));
   // A load that runs only on one side of a condition keeps the host compiler from vectorizing.
   const bool isLazy = op.form == Form::Select || types[0].isBool();
   for (int at = 0; at < count(operands); ++at) {
@@ -206,9 +206,11 @@ void ValueEmitter::emitConstant(const Op* op) {
   const Attr value = op->attr("value");
   const Type type = op->type();
   const std::string name = cppType(type);
-  if (value.isSplat())
-    return bind(op->result(), type.isVector() ? splatOf(literal(value.scalar(), type.dtype()), type)
-                                              : literal(value.scalar(), type.dtype()));
+  if (value.isSplat()) {
+    Expr number = literal(value.scalar(), type.dtype());
+    number.text = file_.spelled(number.text);
+    return bind(op->result(), type.isVector() ? splatOf(number, type) : number);
+  }
   const Strings lanes = mapped(iota(type.shape()[0]), [&](int64_t lane) {
     return type.element().isBool() ? str("{}", -value.element(lane).asInt())
                                    : literal(value.element(lane), type.dtype()).text;

@@ -37,6 +37,18 @@ bool reachesWithoutWrite(const Op* from, const Op* to) {
 
 }  // namespace
 
+void FileState::failIf(CodeLines& lines, const std::string& condition, std::string_view status,
+                       const std::string& format, const Strings& numbers) const {
+  if (hasWorkspace) {
+    lines.comment(replaceAll(replaceAll(format, "%lld", "N"), "%%", "%"));
+    return lines.add(str("if ({}) return {};", condition, status));
+  }
+  lines.add(str("if ({})", condition));
+  lines.indented([&] {
+    lines.add(str("return fail({});", join(Strings{std::string(status), stringLiteral(format)} + numbers)));
+  });
+}
+
 Expr ValueEmitter::exprOf(Value value) const {
   const auto index = indices_.find(value);
   return index == indices_.end() ? exprs_.at(value) : print(index->second);

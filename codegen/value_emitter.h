@@ -11,10 +11,18 @@ namespace weft {
 
 /// What the functions of one file share.
 struct FileState {
-  Names names;
+  Names names = {};
   /// The target whose code is being printed, and what that code needs.
   const Target* target = nullptr;
-  Needs needs;
+  Needs needs = {};
+  /// A kernel with a workspace has no thread-local storage, and so no message for a failure.
+  bool hasWorkspace = false;
+
+  bool isIso() const { return target->has(kIsoCpp); }
+  std::string spelled(std::string code) const { return isIso() ? inIsoCpp(std::move(code)) : code; }
+  /// Adds the lines that end a call with this status if the condition holds. `format` is printf's.
+  void failIf(CodeLines& lines, const std::string& condition, std::string_view status, const std::string& format,
+              const std::vector<std::string>& numbers) const;
 };
 
 /// Emits the ops that compute numbers and vectors.

@@ -41,7 +41,7 @@ std::string MathCall::definition(const Target& target, bool isInList) const {
                                     arg("second", arity == 2 ? ", y[lane]" : ""));
   const int64_t bytes = lanes * byteSize(element);
   const auto set = std::ranges::find(target.instructionSets, bytes, &InstructionSet::vectorBytes);
-  if (set == target.instructionSets.end()) return byLanes;
+  if (set == target.instructionSets.end() || set->libmvecLetter == 0) return byLanes;
 
   const std::string symbol = str("_ZGV{}N{}{}_{}", set->libmvecLetter, lanes, std::string(arity, 'v'), scalar);
   std::string call = fmt::format(kFromLibmvec, arg("type", type), arg("symbol", symbol), arg("parameters", parameters),

@@ -1,5 +1,5 @@
-// Large constants. They are no part of the C++ proper, but follow it as a few lines for the assembler, which take in a
-// file or spell the bytes out.
+// Large constants. They follow the code, from a file or written out: as bytes for the assembler, or for ISO C++ as the
+// text of their definitions.
 #pragma once
 
 #include <string>
@@ -11,14 +11,16 @@ namespace weft {
 class Weights {
  public:
   void reserve(size_t bytes) { bytes_.reserve(bytes); }
-  void add(std::string label, std::string_view bytes);
+  /// Returns the line that declares the bytes as this C++ variable, such as `float w[300]`.
+  std::string add(const std::string& variable, const std::string& label, std::string_view bytes);
+  void addDefinition(std::string_view code) { bytes_ += code; }
 
-  bool empty() const { return parts_.empty(); }
+  bool empty() const { return bytes_.empty(); }
   /// What the file holds.
   const std::string& bytes() const { return bytes_; }
   std::string takeBytes() { return std::move(bytes_); }
-  /// The lines that take in that file under this path.
-  std::string takenFrom(std::string_view path) const;
+  /// The lines that take in the file of this path. Given where the source is saved, they also find it from there.
+  std::string takenFrom(const std::string& path, const std::string& sourcePath = {}) const;
   /// The lines that need no file.
   std::string inlined() const;
 
@@ -29,6 +31,10 @@ class Weights {
     size_t size;
   };
 
+  /// The statement that defines all parts, around the lines for their bytes.
+  std::string assembly(const std::string& data) const;
+
+  /// None where the constants are text.
   std::vector<Part> parts_;
   std::string bytes_;
 };

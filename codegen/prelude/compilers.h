@@ -4,6 +4,12 @@
 
 #include <stdint.h>
 
+//: c_library
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
 //: simd_is_a_hint
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wpass-failed"  // `omp simd` is a hint
@@ -15,9 +21,9 @@
 #endif
 
 //: ieee_arithmetic
-#ifdef __clang__
+#if defined(__clang__) && (defined(__x86_64__) || defined(__FAST_MATH__))
 #pragma float_control(precise, on)  // like the next pragma, this undoes -ffast-math
-#elif __GCC_IEC_559 == 0
+#elif defined(__GCC_IEC_559) && __GCC_IEC_559 == 0
 #pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
 #endif
 
@@ -31,8 +37,33 @@
 //: vector_arguments
 #pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface
 
-//: keep_branch
+#ifndef WEFT_ISO
+
+//: keep_branch !@iso
 static inline void keep_branch() { asm(""); }  // g++ 12 would make the branch a masked gather, with a wrong mask
+
+#else
+
+//: keep_branch @iso
+static inline void keep_branch() { [[maybe_unused]] volatile bool taken = true; }  // g++ 12 would mask it wrongly
+
+#endif
+
+//: indirect
+// A call through this is never inlined, and g++ 12 cannot wrongly conclude that it has no effect.
+template <class Function> static Function* indirect(Function* function) {
+  Function* volatile unknown = function;
+  return unknown;
+}
+
+//: nanoseconds
+#ifdef _OPENMP
+#include <omp.h>
+static int64_t nanoseconds() { return int64_t(omp_get_wtime() * 1e9); }
+#else
+#include <time.h>
+static int64_t nanoseconds() { return int64_t(double(clock()) * (1e9 / CLOCKS_PER_SEC)); }
+#endif
 
 //: max_threads
 #ifdef _OPENMP
@@ -42,7 +73,9 @@ static int64_t max_threads() { return omp_get_max_threads(); }
 static int64_t max_threads() { return 1; }
 #endif
 
-//: guard_forks
+#ifndef WEFT_ISO
+
+//: guard_forks !@iso
 #if defined(_OPENMP) && defined(__linux__) && !defined(__clang__)
 // A fork copies no threads, and g++'s OpenMP would wait for them. So the child of a threaded process uses none.
 #include <omp.h>
@@ -51,4 +84,18 @@ extern "C" [[gnu::weak]] char __libc_single_threaded;
 static bool had_threads() { return !&__libc_single_threaded || !__libc_single_threaded; }
 static void after_fork() { omp_set_max_active_levels(had_threads() ? 0 : omp_get_max_active_levels()); }
 [[gnu::constructor]] static void guard_forks() { pthread_atfork(nullptr, nullptr, after_fork); }
+#endif
+
+#else
+
+//: guard_forks @iso
+#if defined(_OPENMP) && __GLIBC_MINOR__ >= 32 && !defined(__clang__)
+// A fork copies no threads, and g++'s OpenMP would wait for them. So the child of a threaded process uses none.
+#include <omp.h>
+#include <pthread.h>
+#include <sys/single_threaded.h>
+static void after_fork() { omp_set_max_active_levels(__libc_single_threaded ? omp_get_max_active_levels() : 0); }
+[[maybe_unused]] static const int fork_guard = pthread_atfork(nullptr, nullptr, after_fork);
+#endif
+
 #endif

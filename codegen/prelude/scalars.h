@@ -3,8 +3,31 @@
 
 #include "state.h"
 
-//: rounded
+#ifdef WEFT_ISO
+
+//: rounded @iso
+// It fuses with no addition.
+template <class T> T rounded(T product) {
+  const volatile T stored = product;
+  return stored;
+}
+
+//: bit_cast @iso
+template <class To, class From> To bit_cast(From from) {
+  To to;
+  __builtin_memcpy(&to, &from, sizeof to);
+  return to;
+}
+
+#else
+
+//: rounded !@iso
 template <class T> T rounded(T product) { return product + minus_zero; }  // fuses with no other addition
+
+//: bit_cast !@iso
+template <class To, class From> To bit_cast(From from) { return __builtin_bit_cast(To, from); }
+
+#endif
 
 //: unseen
 template <class T> T unseen(T bound) { return bound + minus_zero; }  // g++ blends a bound that it sees
@@ -20,13 +43,13 @@ template <class T> T max(T a, T b) { return a < b ? b : a; }
 template <class T> T minimum(T a, T b) {
   auto bits = [](T x) {
     if constexpr (sizeof(T) == 4)
-      return __builtin_bit_cast(int32_t, x);
+      return bit_cast<int32_t>(x);
     else if constexpr (sizeof(T) == 8)
-      return __builtin_bit_cast(int64_t, x);
+      return bit_cast<int64_t>(x);
     else
       return decltype(x < x)(x);
   };
-  return __builtin_bit_cast(T, bits(min(a, b)) | bits(min(b, a)));
+  return bit_cast<T>(bits(min(a, b)) | bits(min(b, a)));
 }
 
 //: maximum
@@ -44,6 +67,15 @@ template <class T> T max_number(T a, T b) { return a != a ? b : max(a, b); }  //
 
 //: is_nan
 template <class T> auto is_nan(T a) { return a != a; }
+
+//: is_infinite
+template <class T> bool is_infinite(T a) { return a == a && is_nan(a - a); }
+
+//: are_apart
+template <class T> bool are_apart(T a, T b) { return a < b || b < a; }
+
+//: are_unordered
+template <class T> bool are_unordered(T a, T b) { return is_nan(a) || is_nan(b); }
 
 //: magnitude
 template <class T> T magnitude(T a) { return max(a, -a) + T{}; }  // the addition turns -0 into 0
@@ -146,5 +178,5 @@ int64_t add_sizes(int64_t a, int64_t b) { return a < 0 || b < 0 || a > kTooLarge
 
 //: mul_sizes
 int64_t mul_sizes(int64_t a, int64_t b) {
-  return a < 0 || b < 0 || __builtin_mul_overflow(a, b, &a) ? kTooLarge : min(a, kTooLarge);
+  return a < 0 || b < 0 || double(a) * double(b) >= double(kTooLarge) ? kTooLarge : min(a * b, kTooLarge);
 }

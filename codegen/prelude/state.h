@@ -24,17 +24,42 @@ template <class... Numbers> int fail(int code, const char* format, Numbers... nu
   return code;
 }
 
-//: minus_zero
+//: allocate_bytes
+// Null where the size, with so many more, is beyond this machine's addresses.
+void* allocate_bytes(int64_t bytes, uint64_t more) {
+  return bytes < 0 || uint64_t(bytes) > SIZE_MAX / 2 - more ? nullptr : __builtin_malloc(uintptr_t(bytes + more));
+}
+
+#ifdef WEFT_ISO
+
+//: minus_zero @iso
+constexpr float minus_zero = -0.0f;
+
+//: Arena @iso
+// A call's temporaries.
+class Arena {
+ public:
+  explicit Arena(int64_t bytes) : block_(static_cast<int8_t*>(allocate_bytes(bytes, 64))) {}
+  Arena(const Arena&) = delete;
+  ~Arena() { __builtin_free(block_); }
+  int8_t* data() const { return block_ ? block_ + (64 - uintptr_t(block_) % 64) : nullptr; }
+ private:
+  int8_t* block_;
+};
+
+#else
+
+//: minus_zero !@iso !@workspace
 [[gnu::used]] float minus_zero = -0.0f;  // adding it changes no number, which the compiler cannot know
 
-//: Arena
+//: Arena !@iso
 // A call's temporaries. A block of up to 256 MB is kept between calls, so that they touch no fresh pages.
 class Arena {
  public:
   explicit Arena(int64_t bytes) : block_(exchange_spare(nullptr)) {
     if (block_ && *block_ >= bytes && bytes >= 0 && (*block_ <= 16 << 20 || *block_ / 4 <= bytes)) return;
     __builtin_free(block_);
-    block_ = bytes < 0 ? nullptr : static_cast<int64_t*>(__builtin_malloc(uint64_t(bytes) + 8 + 4096));
+    block_ = static_cast<int64_t*>(allocate_bytes(bytes, 8 + 4096));
     if (block_) *block_ = bytes;
   }
   Arena(const Arena&) = delete;
@@ -50,6 +75,8 @@ class Arena {
   int64_t* block_;  // starts with its size
 };
 
+#endif
+
 //: Heap
 // Memory whose size or lifetime is not known on entry. What is left at the end of the call is freed then.
 class Heap {
@@ -60,7 +87,7 @@ class Heap {
     while (newest_) release(newest_ + 1);
   }
   template <class T> T* allocate(int64_t bytes) {
-    auto* block = static_cast<Block*>(__builtin_malloc(uint64_t(bytes) + sizeof(Block)));
+    auto* block = static_cast<Block*>(allocate_bytes(bytes, sizeof(Block)));
     if (!block) return nullptr;
     block->older = newest_;
     newest_ = block;
@@ -79,11 +106,3 @@ class Heap {
   };
   Block* newest_ = nullptr;
 };
-
-//: nanoseconds
-extern "C" int read_clock(int, int64_t*) asm("clock_gettime");
-int64_t nanoseconds() {
-  int64_t time[2];
-  read_clock(1, time);  // CLOCK_MONOTONIC
-  return time[0] * 1000000000 + time[1];
-}

@@ -93,7 +93,7 @@ template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to
 }
 
 //: until_aligned
-template <class T> int64_t until_aligned(const T* at) { return int64_t(-uintptr_t(at) % 64 / sizeof(T)); }
+template <class T> int64_t until_aligned(const T* at) { return int64_t((0 - uintptr_t(at)) % 64 / sizeof(T)); }
 
 //: stream
 template <class V> void stream(void* to, V values) { store(to, values); }

@@ -9,9 +9,9 @@
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wunknown-attributes"  // noipa is for g++
 #endif
-#ifdef __clang__
+#if defined(__clang__) && (defined(__x86_64__) || defined(__FAST_MATH__))
 #pragma float_control(precise, on)  // like the next pragma, this undoes -ffast-math
-#elif __GCC_IEC_559 == 0
+#elif defined(__GCC_IEC_559) && __GCC_IEC_559 == 0
 #pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
 #endif
 #pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface
@@ -44,13 +44,18 @@ template <class... Numbers> int fail(int code, const char* format, Numbers... nu
   return code;
 }
 
+// Null where the size, with so many more, is beyond this machine's addresses.
+void* allocate_bytes(int64_t bytes, uint64_t more) {
+  return bytes < 0 || uint64_t(bytes) > SIZE_MAX / 2 - more ? nullptr : __builtin_malloc(uintptr_t(bytes + more));
+}
+
 // A call's temporaries. A block of up to 256 MB is kept between calls, so that they touch no fresh pages.
 class Arena {
  public:
   explicit Arena(int64_t bytes) : block_(exchange_spare(nullptr)) {
     if (block_ && *block_ >= bytes && bytes >= 0 && (*block_ <= 16 << 20 || *block_ / 4 <= bytes)) return;
     __builtin_free(block_);
-    block_ = bytes < 0 ? nullptr : static_cast<int64_t*>(__builtin_malloc(uint64_t(bytes) + 8 + 4096));
+    block_ = static_cast<int64_t*>(allocate_bytes(bytes, 8 + 4096));
     if (block_) *block_ = bytes;
   }
   Arena(const Arena&) = delete;
@@ -73,7 +78,7 @@ int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positiv
 constexpr int64_t kTooLarge = int64_t(1) << 62;  // sizes stop here, where no allocation succeeds
 
 int64_t mul_sizes(int64_t a, int64_t b) {
-  return a < 0 || b < 0 || __builtin_mul_overflow(a, b, &a) ? kTooLarge : min(a, kTooLarge);
+  return a < 0 || b < 0 || double(a) * double(b) >= double(kTooLarge) ? kTooLarge : min(a * b, kTooLarge);
 }
 
 // In a copy of the closure, what it captured can stay in registers.

@@ -2,9 +2,9 @@
 // Build with: c++ -std=c++17 -O2 -march=x86-64-v3 -fopenmp -ffp-contract=fast -fno-math-errno -fno-trapping-math
 // -fno-strict-aliasing -fno-exceptions -c FILE.cpp
 #include <stdint.h>
-#ifdef __clang__
+#if defined(__clang__) && (defined(__x86_64__) || defined(__FAST_MATH__))
 #pragma float_control(precise, on)  // like the next pragma, this undoes -ffast-math
-#elif __GCC_IEC_559 == 0
+#elif defined(__GCC_IEC_559) && __GCC_IEC_559 == 0
 #pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
 #endif
 #pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface

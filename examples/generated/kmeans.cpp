@@ -9,9 +9,9 @@
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wunknown-attributes"  // noipa is for g++
 #endif
-#ifdef __clang__
+#if defined(__clang__) && (defined(__x86_64__) || defined(__FAST_MATH__))
 #pragma float_control(precise, on)  // like the next pragma, this undoes -ffast-math
-#elif __GCC_IEC_559 == 0
+#elif defined(__GCC_IEC_559) && __GCC_IEC_559 == 0
 #pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
 #endif
 #pragma GCC diagnostic ignored "-Warray-bounds"  // g++ cannot follow masks and tile bounds
@@ -50,13 +50,18 @@ template <class... Numbers> int fail(int code, const char* format, Numbers... nu
   return code;
 }
 
+// Null where the size, with so many more, is beyond this machine's addresses.
+void* allocate_bytes(int64_t bytes, uint64_t more) {
+  return bytes < 0 || uint64_t(bytes) > SIZE_MAX / 2 - more ? nullptr : __builtin_malloc(uintptr_t(bytes + more));
+}
+
 // A call's temporaries. A block of up to 256 MB is kept between calls, so that they touch no fresh pages.
 class Arena {
  public:
   explicit Arena(int64_t bytes) : block_(exchange_spare(nullptr)) {
     if (block_ && *block_ >= bytes && bytes >= 0 && (*block_ <= 16 << 20 || *block_ / 4 <= bytes)) return;
     __builtin_free(block_);
-    block_ = bytes < 0 ? nullptr : static_cast<int64_t*>(__builtin_malloc(uint64_t(bytes) + 8 + 4096));
+    block_ = static_cast<int64_t*>(allocate_bytes(bytes, 8 + 4096));
     if (block_) *block_ = bytes;
   }
   Arena(const Arena&) = delete;
@@ -74,18 +79,19 @@ class Arena {
 
 template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
+template <class To, class From> To bit_cast(From from) { return __builtin_bit_cast(To, from); }
 
 // The two orders differ for NaN and for zeros, where joining their bits gives NaN and -0.
 template <class T> T minimum(T a, T b) {
   auto bits = [](T x) {
     if constexpr (sizeof(T) == 4)
-      return __builtin_bit_cast(int32_t, x);
+      return bit_cast<int32_t>(x);
     else if constexpr (sizeof(T) == 8)
-      return __builtin_bit_cast(int64_t, x);
+      return bit_cast<int64_t>(x);
     else
       return decltype(x < x)(x);
   };
-  return __builtin_bit_cast(T, bits(min(a, b)) | bits(min(b, a)));
+  return bit_cast<T>(bits(min(a, b)) | bits(min(b, a)));
 }
 
 template <class T> auto is_nan(T a) { return a != a; }
@@ -110,7 +116,7 @@ constexpr int64_t kTooLarge = int64_t(1) << 62;  // sizes stop here, where no al
 int64_t add_sizes(int64_t a, int64_t b) { return a < 0 || b < 0 || a > kTooLarge - b ? kTooLarge : a + b; }
 
 int64_t mul_sizes(int64_t a, int64_t b) {
-  return a < 0 || b < 0 || __builtin_mul_overflow(a, b, &a) ? kTooLarge : min(a, kTooLarge);
+  return a < 0 || b < 0 || double(a) * double(b) >= double(kTooLarge) ? kTooLarge : min(a * b, kTooLarge);
 }
 
 // In a copy of the closure, what it captured can stay in registers.

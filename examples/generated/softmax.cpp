@@ -5,9 +5,9 @@
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wpass-failed"  // `omp simd` is a hint
 #endif
-#ifdef __clang__
+#if defined(__clang__) && (defined(__x86_64__) || defined(__FAST_MATH__))
 #pragma float_control(precise, on)  // like the next pragma, this undoes -ffast-math
-#elif __GCC_IEC_559 == 0
+#elif defined(__GCC_IEC_559) && __GCC_IEC_559 == 0
 #pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
 #endif
 #pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface

@@ -5,9 +5,9 @@
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wpass-failed"  // `omp simd` is a hint
 #endif
-#ifdef __clang__
+#if defined(__clang__) && (defined(__x86_64__) || defined(__FAST_MATH__))
 #pragma float_control(precise, on)  // like the next pragma, this undoes -ffast-math
-#elif __GCC_IEC_559 == 0
+#elif defined(__GCC_IEC_559) && __GCC_IEC_559 == 0
 #pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
 #endif
 #ifdef _OPENMP
@@ -32,7 +32,7 @@ template <class T> T min(T a, T b) { return b < a ? b : a; }
 
 }  // namespace
 
-extern "C" int weft_smooth(double* __restrict heat, double* __restrict next) {
+extern "C" int weft_smooth(const double* __restrict heat, double* __restrict next) {
   const int64_t num_threads = min<int64_t>(max_threads(), 18);
 
   // tiles of 56, cyclic over threads; stencil.mlir:8-15

@@ -2,9 +2,9 @@
 // Build with: c++ -std=c++17 -O2 -march=x86-64-v3 -fopenmp -ffp-contract=fast -fno-math-errno -fno-trapping-math
 // -fno-strict-aliasing -fno-exceptions -c FILE.cpp
 #include <stdint.h>
-#ifdef __clang__
+#if defined(__clang__) && (defined(__x86_64__) || defined(__FAST_MATH__))
 #pragma float_control(precise, on)  // like the next pragma, this undoes -ffast-math
-#elif __GCC_IEC_559 == 0
+#elif defined(__GCC_IEC_559) && __GCC_IEC_559 == 0
 #pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
 #endif
 #pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface
@@ -138,7 +138,7 @@ template <class V> [[gnu::always_inline]] inline V polynomial_exp(V x) {
 
 }  // namespace
 
-extern "C" int weft_likeness(float* __restrict x, float* __restrict like) {
+extern "C" int weft_likeness(const float* __restrict x, float* __restrict like) {
   const int64_t num_threads = min<int64_t>(max_threads(), 69);
 
   // tiles of 29, cyclic over threads; triangle.mlir:3-11
