@@ -1,6 +1,7 @@
 // Dense row-major arrays, which either own their memory or are views of the caller's, and `.npy` files.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <span>
 
@@ -82,6 +83,8 @@ using Arrays = std::vector<Array>;
 Array parseNpy(std::string_view bytes, std::string_view name);
 std::string toNpy(const Array& array);
 Array loadNpy(const std::string& path);
+/// The arrays of an archive that `numpy.savez` wrote, by name.
+std::map<std::string, Array> loadNpz(const std::string& path);
 void saveNpy(const std::string& path, const Array& array);
 
 /// Floats may differ by `absolute + relative * |expected|`. NaN equals NaN.

@@ -9,6 +9,8 @@ namespace weft {
 void check(std::string text, const Arrays& arguments, const Options& options) {
   if (options.spmd || contains(options.passes, "--spmd"))
     fail("an SPMD kernel cannot be checked; check it without that option");
+  if (!options.state.empty() || options.workspace)
+    fail("a kernel with a state or a workspace cannot be checked; check it without those options");
   const Stages stages(text, options);
   constexpr int64_t kBudget = int64_t{1} << 30;  // about ten seconds
   const Arrays expected = stages.compare(arguments, {}, kBudget);
@@ -26,7 +28,7 @@ Arrays randomArguments(const Parameters& parameters, int64_t extent, uint64_t se
   return mapped(parameters, [&](const Parameter& parameter) {
     Array array(parameter.dtype,
                 mapped(parameter.shape, [&](int64_t given) { return given == dynamic ? extent : given; }));
-    for (int64_t at = 0; at < array.size(); ++at) {
+    for (int64_t at = 0; at < array.size() && !parameter.isState; ++at) {
       const uint64_t bits = random();
       const auto small = static_cast<int64_t>(bits % 9);
       // A lone integer is often a count or a step, which should be positive.

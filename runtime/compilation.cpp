@@ -32,6 +32,16 @@ Shape typicalShape(Value argument) {
   });
 }
 
+Strings symbolsOfOpenAxes(Function function, Value argument, const std::string& name) {
+  const Strings symbols = function.symbolsOf(argument.position());
+  Strings open;
+  for (int axis = 0; axis < count(symbols); ++axis) {
+    if (argument.type().shape()[axis] == dynamic)
+      open.push_back(symbols[axis].empty() ? str("{}_dim{}", name, axis) : symbols[axis]);
+  }
+  return open;
+}
+
 std::string describeSignature(Function function) {
   const Strings arguments = mapped(function.body().arguments(), [](Value argument) {
     return argument.isNamed() ? str("{}: {}", argument.name(), argument.type()) : argument.type().str();
@@ -42,7 +52,48 @@ std::string describeSignature(Function function) {
 
 // The user's passes may hide which extents must agree, so the checks go in before them.
 Pipeline passesInFront(const Options& options) {
-  return options.passes.empty() || options.pipeline == "none" ? Pipeline() : Pipeline{"--insert-checks"};
+  if (options.passes.empty() || options.pipeline == "none") return {};
+  return (options.state.empty() ? Pipeline() : Pipeline{"--import-onnx", "--carry-state"}) +
+         Pipeline{"--insert-checks"};
+}
+
+Request requestOf(const Options& options) {
+  return {options.pipeline, options.target, options.spmd, options.workspace, options.threads != 1};
+}
+
+// The interpreter needs only the imports, unless a state has to become one block.
+SplitPipeline pipelineToInterpret(const Options& options) {
+  return {options.state.empty() ? Pipeline{"--import-onnx", "--import-daphne", "--refuse-unknown-ops"}
+                                : passesOf({"plain"}),
+          {}};
+}
+
+Op* applyOptions(Op* module, const Options& options) {
+  if (options.shapes.empty() && options.constants.empty() && options.extents.empty() && options.typical.empty() &&
+      options.state.empty())
+    return module;
+  specialize(findEntry(module, options.entry), options);
+  verify(module);
+  return module;
+}
+
+// Types and attributes belong to their context, so the way to another leads through text.
+Op* copyInto(Context& context, Op* module) {
+  require(module->is("builtin.module"), module, "is not a module; make one with createModule");
+  verify(module);
+  for (const OpDef* def : module->context().registeredOps()) {
+    if (!context.findOp(def->name)) context.registerOp(*def);
+  }
+  std::set<const SourceFile*> files;
+  module->walk([&](const Op* op) {
+    if (const SourceFile* file = op->location().file; file && files.insert(file).second)
+      context.addSource(file->name(), std::string(file->text()));
+  });
+  Op* copy = parse(context, print(module, {.locations = true}), "<module>");
+  // What had no place gets none, rather than one in a text that nobody has seen.
+  const SourceFile* text = copy->location().file;
+  copy->walk([&](Op* op) { op->setLocation(op->location().file == text ? Location() : op->location()); });
+  return copy;
 }
 
 void requireLinkable(int64_t constantBytes) {
@@ -70,12 +121,16 @@ Signature Signature::of(Function function) {
   Signature signature;
   withLocation(function.op()->location(), [&] {
     for (Value argument : function.body().arguments()) {
+      const std::string& block = function.argumentAttr(argument.position(), kBlock).text();
+      if (block == "workspace") continue;
       const std::string name =
           argument.name().empty() ? str("arg{}", argument.position()) : std::string(argument.name());
       signature.parameters.push_back(
           parameterFor(argument.type(), name, !!function.argumentAttr(argument.position(), kReadOnly)));
       signature.parameters.back().isWritten = argument.type().isMemRef() && mayBeWritten(argument);
       signature.parameters.back().typical = typicalShape(argument);
+      signature.parameters.back().symbols = symbolsOfOpenAxes(function, argument, name);
+      signature.parameters.back().isState = block == "state";
     }
     for (Value result : function.returned()) {
       const Value named = result.isNamed() ? result : underlying(result);
@@ -119,21 +174,25 @@ Compilation::Compilation(Options options, FunctionRef<Op*(Context&)> load) : opt
 Compilation::Compilation(Options options, std::string text)
     : Compilation(options, [&](Context& context) { return readProgram(context, std::move(text), options); }) {}
 
+Compilation::Compilation(Options options, Op* module)
+    : Compilation(options, [&](Context& context) { return applyOptions(copyInto(context, module), options); }) {}
+
 Op* readProgram(Context& context, std::string bytes, const Options& options) {
   const bool isModel = onnx::isModel(bytes, options.fileName);
-  Op* module =
-      isModel ? onnx::readModel(context, bytes, options.fileName) : parse(context, std::move(bytes), options.fileName);
-  if (options.shapes.empty() && options.constants.empty() && options.extents.empty() && options.typical.empty())
-    return module;
-  specialize(findEntry(module, options.entry), options);
-  verify(module);
-  return module;
+  return applyOptions(
+      isModel ? onnx::readModel(context, bytes, options.fileName) : parse(context, std::move(bytes), options.fileName),
+      options);
+}
+
+Options forKernel(Options options) {
+  options.threads = 0;
+  return options;
 }
 
 bool isInspected(const Options& options) { return options.extend || (options.observer && options.observer->needsIr()); }
 
 Pipeline pipelineFor(const Options& options) {
-  return passesInFront(options) + options.passes + namedPipeline(options.pipeline, options.target, options.spmd);
+  return passesInFront(options) + options.passes + passesOf(requestOf(options));
 }
 
 void runRequested(const PassRegistry& registry, Op* module, const Pipeline& passes) {
@@ -151,11 +210,9 @@ void runRequested(const PassRegistry& registry, Op* module, const Pipeline& pass
 void Compilation::lower(bool forInterpreter) {
   const std::string_view own = Target::named(options_.target).name;
   const auto pipelineOf = [&](std::string_view target) {
-    return SplitPipeline::of(stagesOf(options_.pipeline, options_.target, target, options_.spmd));
+    return SplitPipeline::of(stagesOf(requestOf(options_), target));
   };
-  const SplitPipeline rest = forInterpreter
-                                 ? SplitPipeline{{"--import-onnx", "--import-daphne", "--refuse-unknown-ops"}, {}}
-                                 : pipelineOf(own);
+  const SplitPipeline rest = forInterpreter ? pipelineToInterpret(options_) : pipelineOf(own);
   const bool isUntyped = !allOf(entry().type().results(), [](Type type) { return type.isScalar() || type.isArray(); });
   if (!forInterpreter) requireLinkable(bytesOfConstants(module_));
   registry_.run(module_, passesInFront(options_));
@@ -183,19 +240,27 @@ GeneratedCode Compilation::generate() const {
   const auto variants = mapped(Target::listed(options_.target), [&](const Target& target) {
     return Variant{siblings_.contains(target.name) ? findEntry(siblings_.at(target.name)) : entry(), target};
   });
-  GeneratedCode code =
-      generateCode(variants, {options_.symbol, signature_, compileFlags(options_.target), options_.lineDirectives});
+  GeneratedCode code = generateCode(
+      variants,
+      {options_.symbol, signature_, compileFlags(options_.target, options_.threads != 1), options_.lineDirectives});
   requireLinkable(std::ssize(code.weights.bytes()));
   return code;
 }
 
-Source emit(std::string text, const Options& options) {
-  Compilation compilation(options, std::move(text));
-  compilation.lower(false);
-  GeneratedCode code = compilation.generate();
-  if (options.weightsFile.empty()) return {code.source + code.weights.inlined(), std::move(code.header)};
-  return {code.source + code.weights.takenFrom(options.weightsFile), std::move(code.header), code.weights.takeBytes()};
+Source Compilation::emit() {
+  lower(false);
+  GeneratedCode code = generate();
+  if (options_.weightsFile.empty()) return {code.source + code.weights.inlined(), std::move(code.header)};
+  return {code.source + code.weights.takenFrom(options_.weightsFile, options_.sourceFile), std::move(code.header),
+          code.weights.takeBytes()};
 }
+
+std::string Compilation::printed() const {
+  return print(module_, {.elides = [](Attr constant) { return constant.text().size() > 64 * 1024; }});
+}
+
+Source emit(std::string text, const Options& options) { return Compilation(options, std::move(text)).emit(); }
+Source emit(Op* module, const Options& options) { return Compilation(options, module).emit(); }
 
 Kernel compileFile(const std::string& path, Options options) {
   options.fileName = path;

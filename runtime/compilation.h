@@ -33,6 +33,7 @@ class Compilation {
   /// `load` builds or parses the module.
   Compilation(Options options, FunctionRef<Op*(Context&)> load);
   Compilation(Options options, std::string text);
+  Compilation(Options options, Op* module);
 
   const Options& options() const { return options_; }
   Context& context() { return context_; }
@@ -43,6 +44,10 @@ class Compilation {
   /// imports.
   void lower(bool forInterpreter);
   GeneratedCode generate() const;
+  /// Lowers and generates.
+  Source emit();
+  /// The module as it stands, without its large constants.
+  std::string printed() const;
 
  private:
   Options options_;
@@ -62,7 +67,9 @@ bool isInspected(const Options& options);
 void runRequested(const PassRegistry& registry, Op* module, const Pipeline& passes);
 /// What `Compilation::lower` runs for compiled code.
 Pipeline pipelineFor(const Options& options);
-/// For a compilation that is lowered already. With a key, the cache finds the library by that from now on.
-Kernel makeKernel(std::unique_ptr<Compilation> compilation, const std::string& keyOfModel = {});
+/// The options for the code of a Kernel, which is the same for any number of threads.
+Options forKernel(Options options);
+/// Lowers and builds. With a key, the cache finds the library by that from now on.
+Kernel makeKernel(std::unique_ptr<Compilation> compilation, int threads, const std::string& keyOfModel = {});
 
 }  // namespace weft

@@ -20,6 +20,9 @@ struct Kernel::State {
   std::function<Source()> makeSource = [] { return Source(); };
   mutable std::once_flag hasSource = {};
   mutable Source source = {};
+  std::function<std::string()> makeIr = {};
+  mutable std::once_flag hasIr = {};
+  mutable std::string ir = {};
 
   std::unique_ptr<Compilation> compilation = {};
   std::optional<Interpreter> interpreter = {};
@@ -31,6 +34,13 @@ struct Kernel::State {
   int threads = 0;
   int (*getThreads)() = nullptr;
   void (*setThreads)(int) = nullptr;
+
+  // A kernel with a workspace keeps no message.
+  void requireSuccess(int status) const {
+    constexpr const char* kCauses[] = {"the extents do not fit", "there is no memory", "an index is out of range",
+                                       "this processor has none of the targets"};
+    if (status != 0) fail("{}", error ? error() : kCauses[status - 1]);
+  }
 
   const Source& generated() const {
     std::call_once(hasSource, [this] { source = makeSource(); });
@@ -190,7 +200,7 @@ class Kernel::Call {
       openExtents_.resize(openExtents_.size() + std::ranges::count(result.shape, dynamic));
     fillSlots(false);
     for (int64_t& extent : openExtents_) slots_.push_back(&extent);
-    if (state_.extents(slots_.data()) != 0) fail("{}", state_.error());
+    state_.requireSuccess(state_.extents(slots_.data()));
   }
 
   // For each result in turn.
@@ -204,7 +214,7 @@ class Kernel::Call {
     slots_.reserve(4 * bound_.size());
     for (size_t at = 0; at < bound_.size(); ++at) {
       const auto& [array, parameter] = bound_[at];
-      if (withData || parameter->kind == Parameter::Kind::Scalar) slots_.push_back(array->data());
+      if (withData || parameter->isState || parameter->kind == Parameter::Kind::Scalar) slots_.push_back(array->data());
       for (size_t axis = 0; at < state_.signature.parameters.size() && axis < parameter->shape.size(); ++axis) {
         if (parameter->shape[axis] == dynamic) slots_.push_back(const_cast<int64_t*>(&array->shape()[axis]));
       }
@@ -217,7 +227,7 @@ class Kernel::Call {
     if (usualThreads > 0) state_.setThreads(state_.threads);
     const int status = state_.function(slots_.data());
     if (usualThreads > 0) state_.setThreads(usualThreads);
-    if (status != 0) fail("{}", state_.error());
+    state_.requireSuccess(status);
   }
 
   const State& state_;
@@ -250,13 +260,25 @@ Array Kernel::only(Arrays results) {
 
 const Parameters& Kernel::parameters() const { return state_->signature.parameters; }
 const Parameters& Kernel::results() const { return state_->signature.results; }
+Array Kernel::newState() const {
+  if (parameters().empty() || !parameters()[0].isState) fail("the kernel has no state; Options::state gives it one");
+  return {DType::I8, parameters()[0].shape};
+}
+
+const std::string& Kernel::ir() const {
+  std::call_once(state_->hasIr, [this] { state_->ir = state_->makeIr ? state_->makeIr() : state_->ir; });
+  return state_->ir;
+}
+
 const std::string& Kernel::source() const { return state_->generated().cpp; }
 const std::string& Kernel::header() const { return state_->generated().header; }
 bool Kernel::wasCached() const { return state_->loaded && state_->loaded->wasCached; }
 
-Kernel makeKernel(std::unique_ptr<Compilation> compilation, const std::string& keyOfModel) {
+Kernel makeKernel(std::unique_ptr<Compilation> compilation, int threads, const std::string& keyOfModel) {
   const Options options = compilation->options();
   const auto state = std::make_shared<Kernel::State>();
+  state->ir = compilation->printed();
+  compilation->lower(options.interpret);
   if (options.interpret) {
     const Op* unsupported = state->interpreter.emplace(compilation->entry()).unsupportedOp();
     if (unsupported) state->interpreter->run({});
@@ -276,7 +298,7 @@ Kernel makeKernel(std::unique_ptr<Compilation> compilation, const std::string& k
   if (options.progress) options.progress("building with the host compiler");
   compilation.reset();
   linkTo(*state, loadOrBuild(*code, compiler, options.cacheDir, cacheLimit(options.cacheMegabytes)), code->symbol,
-         options.threads);
+         threads);
   state->makeSource = [code] { return Source{code->source + code->weights.inlined(), code->header}; };
   if (!keyOfModel.empty() && !code->hasState)
     recordModel(keyOfModel, options, {state->loaded->entry, code->symbol, state->signature});
@@ -290,16 +312,20 @@ Kernel compile(std::string text, const Options& options) {
     const auto state = std::make_shared<Kernel::State>();
     state->signature = model->signature;
     linkTo(*state, {*library, true}, model->symbol, options.threads);
-    Options unobserved = options;
+    Options unobserved = forKernel(options);
     unobserved.observer = nullptr;
     unobserved.weightsFile = {};
     for (auto& [name, array] : unobserved.constants) array = array.copy();
-    state->makeSource = [bytes = std::move(text), unobserved] { return emit(bytes, unobserved); };
+    const auto bytes = std::make_shared<const std::string>(std::move(text));
+    state->makeSource = [bytes, unobserved] { return emit(*bytes, unobserved); };
+    state->makeIr = [bytes, unobserved] { return Compilation(unobserved, *bytes).printed(); };
     return Kernel(state);
   }
-  auto compilation = std::make_unique<Compilation>(options, std::move(text));
-  compilation->lower(options.interpret);
-  return makeKernel(std::move(compilation), key);
+  return makeKernel(std::make_unique<Compilation>(forKernel(options), std::move(text)), options.threads, key);
+}
+
+Kernel compile(Op* module, const Options& options) {
+  return makeKernel(std::make_unique<Compilation>(forKernel(options), module), options.threads);
 }
 
 }  // namespace weft

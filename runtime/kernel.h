@@ -10,6 +10,7 @@ namespace weft {
 
 class Context;
 class Observer;
+class Op;
 class PassRegistry;
 
 /// Registers an embedder's own ops and passes.
@@ -31,7 +32,7 @@ struct Options {
   std::vector<std::string> passes = {};
   /// What finishes the job: `default`, `plain` or `none`.
   std::string pipeline = "default";
-  /// `native`, `x86-64`, `x86-64-v3`, `x86-64-v4` or `aarch64`, or several between commas.
+  /// `native`, `x86-64`, `x86-64-v3`, `x86-64-v4`, `aarch64`, `wasm32` or `generic`, or a list between commas.
   std::string target = "native";
   /// The C name; by default `weft_` and the function's name.
   std::string symbol = {};
@@ -44,7 +45,7 @@ struct Options {
   std::string compiler = {};
   std::string compilerFlags = {};
   std::string cacheDir = {};
-  /// OpenMP threads for each call; 0 leaves it to OpenMP.
+  /// OpenMP threads for each call; 0 leaves it to OpenMP. With 1, `emit` gives a source that starts none.
   int threads = 0;
   /// What messages call the text.
   std::string fileName = "<text>";
@@ -64,6 +65,13 @@ struct Options {
   std::map<std::string, Bounds> extents = {};
   /// What to tune for, under the same names. Other extents still give the same results, up to the grouping of sums.
   std::map<std::string, int64_t> typical = {};
+  /// The generated function takes its temporaries' memory from its caller. A Kernel provides that by itself.
+  bool workspace = false;
+  /// For each of these results, the argument that it feeds in the next call. A `*` in both names pairs many. They leave
+  /// the signature, which takes the state first.
+  std::map<std::string, std::string> state = {};
+  /// For `emit`: where the source will be saved, so that it finds `weightsFile` from its own folder too.
+  std::string sourceFile = {};
 };
 
 /// The host compiler could not be started, or failed. The program itself may well be right.
@@ -91,6 +99,10 @@ struct Parameter {
   bool isWritten = true;
   /// The shape, with a typical or a possible extent in place of each `?` that the options have described.
   Shape typical = {};
+  /// For each `?`, the model's symbol, or else a name of its own.
+  std::vector<std::string> symbols = {};
+  /// Whether these are the bytes of `Options::state`.
+  bool isState = false;
 };
 
 /// A line of the caller's C++, for messages. Line 0 stands for none.
@@ -146,6 +158,10 @@ class Kernel {
 
   const std::vector<Parameter>& parameters() const;
   const std::vector<Parameter>& results() const;
+  /// A reset state, for the first argument of a kernel with `Options::state`. `Array::copy` makes another of the same.
+  Array newState() const;
+  /// The program as IR text, before any pass. Constants of more than 64 KB are left out.
+  const std::string& ir() const;
   /// The generated C++ and its C header. Both are empty for an interpreted kernel.
   const std::string& source() const;
   const std::string& header() const;
@@ -161,6 +177,8 @@ class Kernel {
 
 /// Here and below, the text may also be the bytes of an ONNX model.
 Kernel compile(std::string text, const Options& options = {});
+/// For a module that the caller has built, which stays as it is. The ops that its context has registered come along.
+Kernel compile(Op* module, const Options& options = {});
 Kernel compileFile(const std::string& path, Options options = {});
 
 struct Source {
@@ -171,6 +189,7 @@ struct Source {
 
 /// Generates the code and builds nothing.
 Source emit(std::string text, const Options& options = {});
+Source emit(Op* module, const Options& options = {});
 
 /// Interprets the program before the passes and after each, and throws an Error that names the first pass to change a
 /// result and the first value that it changes, or the op that goes out of bounds, races, or reads unwritten memory.

@@ -6,24 +6,34 @@
 namespace weft {
 namespace {
 
+std::string escaped(const std::string& name) {
+  return replaceAll(replaceAll(name, "\n", " "), std::string(1, '\0'), " ");
+}
+
 // A note names the library and its function, and then has such a record for each parameter and result.
 std::string recordOf(const Parameter& parameter, bool isResult) {
-  const Ints numbers = Ints{isResult, static_cast<int64_t>(parameter.kind), static_cast<int64_t>(parameter.dtype),
-                            parameter.isWritten, count(parameter.shape)} +
+  const Ints numbers = Ints{isResult,
+                            static_cast<int64_t>(parameter.kind),
+                            static_cast<int64_t>(parameter.dtype),
+                            parameter.isWritten,
+                            parameter.isState,
+                            count(parameter.shape)} +
                        parameter.shape + parameter.typical;
-  return str("{}:{}", join(numbers, " "), parameter.name) + '\0';
+  return str("{}:{}", join(numbers, " "), join(mapped(Strings{parameter.name} + parameter.symbols, escaped), "\n")) +
+         '\0';
 }
 
 void readRecord(const std::string& line, Signature& signature) {
-  enum Position : uint8_t { kIsResult, kKind, kType, kIsWritten, kRank, kShape };
+  enum Position : uint8_t { kIsResult, kKind, kType, kIsWritten, kIsState, kRank, kShape };
   const size_t colon = line.find(':');
   const Ints numbers = mapped(split(line.substr(0, colon), ' '),
                               [](const std::string& word) { return parseInteger(word).value_or(dynamic); });
+  const Strings names = split(line.substr(colon + 1), '\n');
   const auto rank = static_cast<int>(numbers[kRank]);
   (numbers[kIsResult] != 0 ? signature.results : signature.parameters)
-      .push_back({line.substr(colon + 1), static_cast<Parameter::Kind>(numbers[kKind]),
-                  static_cast<DType>(numbers[kType]), subrange(numbers, kShape, rank), numbers[kIsWritten] != 0,
-                  subrange(numbers, kShape + rank)});
+      .push_back({names.at(0), static_cast<Parameter::Kind>(numbers[kKind]), static_cast<DType>(numbers[kType]),
+                  subrange(numbers, kShape, rank), numbers[kIsWritten] != 0, subrange(numbers, kShape + rank),
+                  subrange(names, 1), numbers[kIsState] != 0});
 }
 
 }  // namespace
@@ -37,12 +47,13 @@ std::string keyOfModel(std::string_view bytes, const Options& options) {
                    options.pipeline,
                    options.target,
                    options.symbol,
-                   join(Ints{std::ssize(bytes), options.spmd, options.lineDirectives})};
+                   join(Ints{std::ssize(bytes), options.spmd, options.lineDirectives, options.workspace})};
   append(parts, options.passes);
   for (const auto& [name, shape] : options.shapes) append(parts, {"shape", name, join(shape)});
   for (const auto& [name, bounds] : options.extents)
     append(parts, {"extent", name, join(Ints{bounds.least, bounds.most})});
   for (const auto& [name, extent] : options.typical) append(parts, {"typical", name, join(Ints{extent})});
+  for (const auto& [result, argument] : options.state) append(parts, {"state", result, argument});
   for (const auto& [name, array] : options.constants) {
     const std::string_view elements(static_cast<const char*>(array.data()), array.numBytes());
     append(parts, {"constant", name, array.typeName(), checksumOf(elements)});

@@ -7,7 +7,6 @@
 #include "ir/limits.h"
 #include "ir/ranges.h"
 #include "ir/support.h"
-#include "passes/import/onnx/import.h"
 
 namespace weft {
 namespace {
@@ -15,8 +14,7 @@ namespace {
 // By the graph's name for it, or by the one that messages and generated source show.
 Value argumentNamed(Function function, const std::string& name) {
   const Values& arguments = function.body().arguments();
-  const Strings names =
-      mapped(arguments, [&](Value argument) { return onnx::inputName(function, argument.position()); });
+  const Strings names = mapped(arguments, [&](Value argument) { return function.argumentName(argument.position()); });
   if (contains(names, name)) return arguments[indexOf(names, name)];
   for (Value argument : arguments) {
     if (argument.name() == name.substr(name.starts_with('%') ? 1 : 0)) return argument;
@@ -59,12 +57,7 @@ void fixValue(Function function, const std::string& name, const Array& array) {
       builder.constant(type.isScalar() ? Attr::number(type, array.at(0))
                                        : Attr::dense(Type::tensor(array.shape(), type.element()), bytes));
   replaceArgument(builder, argument.uses(), value.namedAfter(argument), type);
-  Values arguments = function.body().arguments();
-  Attrs attrs = function.op()->attr("arg_attrs").items();
-  if (!attrs.empty()) attrs.erase(attrs.begin() + argument.position());
-  std::erase(arguments, argument);
-  function.body().setArguments(arguments);
-  function.op()->setAttr("arg_attrs", attrs.empty() ? Attr() : Attr::array(type.context(), attrs));
+  function.eraseArgument(argument.position());
 }
 
 struct OpenAxis {
@@ -80,7 +73,7 @@ std::map<std::string, OpenAxes> openAxesByName(Function function) {
   for (Value argument : function.body().arguments()) {
     const std::string stem =
         argument.isNamed() ? identifierCharacters(argument.name()) : str("arg{}", argument.position());
-    const Strings symbols = onnx::symbolsOf(function, argument.position());
+    const Strings symbols = function.symbolsOf(argument.position());
     const Strings parameters = extentNames(stem, argument.type());
     auto parameter = parameters.begin();
     for (int axis = 0; axis < argument.type().rank(); ++axis) {
@@ -155,6 +148,34 @@ void tuneFor(Function function, const OpenAxis& open, const std::string& name, i
   declare(function, open, "typical", extent, 0);
 }
 
+// What the `*` of the pattern stands for in the name, or without a `*` an empty text. Nothing if they do not match.
+std::optional<std::string> wildcardIn(const std::string& pattern, const std::string& name) {
+  const size_t star = pattern.find('*');
+  if (star == std::string::npos) return pattern == name ? std::optional<std::string>("") : std::nullopt;
+  if (name.size() + 1 < pattern.size() || !name.starts_with(pattern.substr(0, star)) ||
+      !name.ends_with(pattern.substr(star + 1)))
+    return std::nullopt;
+  return name.substr(star, name.size() + 1 - pattern.size());
+}
+
+void feedBack(Function function, const std::string& results, const std::string& arguments) {
+  if (contains(results, '*') != contains(arguments, '*'))
+    fail("the state '{}={}' needs a * on both sides or on none", results, arguments);
+  const Strings names = mapped(iota(count(function.returned())), [&](int at) {
+    return std::string(function.resultName(at).empty() ? function.returned()[at].name() : function.resultName(at));
+  });
+  if (!anyOf(names, [&](const std::string& name) { return wildcardIn(results, name).has_value(); }))
+    fail("there is no result '{}' among {}{}", results, join(names), suggest(results, names));
+  for (int at = 0; at < count(names); ++at) {
+    const auto part = wildcardIn(results, names[at]);
+    if (!part || indexOf(names, names[at]) != at) continue;
+    const Value argument = argumentNamed(function, replaceAll(arguments, "*", *part));
+    if (function.argumentAttr(argument.position(), kState))
+      fail("two results would feed the state '{}'", function.argumentName(argument.position()));
+    function.setArgumentAttr(argument.position(), kState, Attr::integer(function.op()->context(), at));
+  }
+}
+
 }  // namespace
 
 void specialize(Function function, const Options& options) {
@@ -174,6 +195,7 @@ void specialize(Function function, const Options& options) {
   }
   for (const auto& [name, array] : options.constants) fixValue(function, name, array);
   function.updateType();
+  for (const auto& [results, arguments] : options.state) feedBack(function, results, arguments);
 }
 
 }  // namespace weft

@@ -209,10 +209,9 @@ Tensors condList(const Operand& condition, const std::function<Tensors()>& then,
 
 Kernel jitList(const std::vector<Spec>& specs, const std::function<Tensors(const Tensors&)>& build,
                const Options& options, CallSite site) {
-  auto compilation = std::make_unique<Compilation>(options, [&](Context& context) {
-    Region* body = Region::create(context);
-    Op* module = Op::create({.def = context.findOp("builtin.module"), .regions = {body}});
-    Trace trace{Builder(context, *body, {})};
+  auto compilation = std::make_unique<Compilation>(forKernel(options), [&](Context& context) {
+    Op* module = createModule(context);
+    Trace trace{Builder(context, module->body(), {})};
     const Tracing tracing(trace);
     trace.moveTo(site);
     const Function function = Function::create(trace.builder, options.entry.empty() ? "kernel" : options.entry, {});
@@ -232,8 +231,7 @@ Kernel jitList(const std::vector<Spec>& specs, const std::function<Tensors(const
     verify(module);
     return module;
   });
-  compilation->lower(options.interpret);
-  return makeKernel(std::move(compilation));
+  return makeKernel(std::move(compilation), options.threads);
 }
 
 }  // namespace weft

@@ -73,7 +73,7 @@ void collectExternalFiles(const Message& graph, const std::string& model, std::s
     for (const Message& attribute : node.messages(kAttributes)) tensors.push_back(attribute.message(kTensor));
     for (const Message& inner : subgraphsOf(node)) collectExternalFiles(inner, model, files);
   }
-  for (const Message& tensor : tensors) files.insert(externalFileOf(tensor, model));
+  for (const Message& tensor : tensors) files.insert(externalFileOf(tensor, model).string());
 }
 
 class Reader {
@@ -257,11 +257,6 @@ class Reader {
 };
 
 }  // namespace
-
-// A model starts with its `ir_version`, whose tag is a character that no text has.
-bool isModel(std::string_view bytes, std::string_view fileName) {
-  return bytes.starts_with('\x08') || fileName.ends_with(".onnx") || fileName.ends_with(".ONNX");
-}
 
 Strings externalFiles(std::string_view bytes, const std::string& fileName) {
   std::set<std::string> files;

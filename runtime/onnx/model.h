@@ -6,7 +6,11 @@
 namespace weft::onnx {
 
 /// By the file's name or, as on the standard input, by its first byte.
-bool isModel(std::string_view bytes, std::string_view fileName);
+// A model starts with its `ir_version`, whose tag is a character that no text has.
+inline bool isModel(std::string_view bytes, std::string_view fileName) {
+  return bytes.starts_with('\x08') || fileName.ends_with(".onnx") || fileName.ends_with(".ONNX");
+}
+
 /// A verified module. Its places are the lines of a listing with one for each node.
 Op* readModel(Context& context, std::string_view bytes, const std::string& fileName);
 /// The files that hold the model's external data. Throws an Error if one is missing, or the model damaged.

@@ -22,7 +22,7 @@ TEST_CASE_FIXTURE(Program, "help, versions and mistakes in the command") {
   CHECK(expect("weft", 2, "usage"));
   CHECK(expect("weft emitt", 2, "did you mean 'emit'"));
   CHECK(expect("weft opt scale.mlir --cannonicalize", 2, "did you mean '--canonicalize'"));
-  CHECK(expect("weft opt scale.mlir --threads 2", 2, "is a flag of run"));
+  CHECK(expect("weft opt scale.mlir --dim 2", 2, "is a flag of run"));
   CHECK(expect("weft build scale.mlir", 2, "needs -o"));
   CHECK(expect("weft run scale.mlir --threads 0", 1, "--threads needs"));
   CHECK(expect("weft emit scale.mlir --linalg-tile=tile-sizes=4", 0, "array ops need --lower-array first"));

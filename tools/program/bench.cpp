@@ -28,6 +28,7 @@ std::string duration(double seconds) {
 double operationsOfContractions(const std::string& text, Options options, const Arrays& arguments) {
   options.observer = nullptr;
   options.pipeline = "none";
+  options.workspace = false;
   options.passes = {"--import-onnx", "--import-daphne", "--inline", "--lower-array", "--canonicalize"};
   Compilation compilation(options, text);
   compilation.lower(false);
@@ -61,16 +62,16 @@ void benchVerb(const Invocation& invocation) {
   const std::string text = invocation.readInput();
   std::optional<Kernel> kernel;
   const double compileSeconds = secondsFor([&] { kernel = compile(text, options); });
-  const Arrays inputs = argumentsFor(invocation, kernel->parameters());
-  const Arguments arguments(inputs.begin(), inputs.end());
   reportCrashesOfKernel();
+  const Arrays inputs = argumentsFor(invocation, *kernel);
+  const Arguments arguments(inputs.begin(), inputs.end());
   const Arrays outputs = kernel->call(arguments, kNoCallSite);
   const Arguments results(outputs.begin(), outputs.end());
 
   int64_t repeats = 1;
   const auto sample = [&] {
     return secondsFor([&] {
-      for (int64_t call = 0; call < repeats; ++call) kernel->callInto(results, arguments, kNoCallSite);
+      for (int64_t call = 0; call < repeats; ++call) callAnew(*kernel, results, arguments, inputs);
     });
   };
   while (sample() < kSampleSeconds) repeats *= 2;
@@ -84,8 +85,9 @@ void benchVerb(const Invocation& invocation) {
   const double median = times[times.size() / 2];
 
   double bytes = 0;
-  for (const Array& array : inputs + outputs) bytes += static_cast<double>(array.numBytes());
-  const double operations = operationsOfContractions(text, options, inputs);
+  for (const Array& array : subrange(inputs, options.state.empty() ? 0 : 1) + outputs)
+    bytes += static_cast<double>(array.numBytes());
+  const double operations = options.state.empty() ? operationsOfContractions(text, options, inputs) : 0;
   printOut(str("call:    {} median, {} to {} between the quartiles, {} samples\n", duration(median),
                duration(times[times.size() / 4]), duration(times[times.size() * 3 / 4]), times.size()));
   printOut(str("rate:    {}{:.1f} GB/s of arguments and results\n",

@@ -23,15 +23,16 @@ constexpr std::string_view kAllVerbs = "opt emit build run bench explain";
 
 constexpr auto kFlags = std::to_array<Flag>({
     {"-o", "FILE", "opt emit build explain", "Where the output goes"},
-    {"-i", "INPUT...", "run bench", "The next argument: a .npy file, or a number for a scalar"},
+    {"-i", "INPUT...", "run bench", "The next argument: a .npy file or a number; or NAME=INPUT, or a .npz file"},
     {"-o", "FILE.npy...", "run", "Saves the next result"},
     {"--save-arg", "N=FILE.npy...", "run", "Saves memref argument N, counted from 0, after the call"},
     {"--dim", "N", "run bench explain", "The extent of each ? where no input gives one (64)"},
-    {"--threads", "N", "run bench explain", "The number of OpenMP threads"},
+    {"--threads", "N", kCompiling, "The number of OpenMP threads; with 1, emitted code starts none"},
     {"--interpret", "", "run", "Uses the reference interpreter, which needs no compiler"},
     {"--check", "", "run", "Names the pass that changes a result, and finds races and bad accesses"},
     {"--profile", "", "bench", "Also prints each loop nest's share of the time, and its rate"},
     {"--generic", "", "opt", "Prints every op in generic form"},
+    {"--print-locations", "", "opt", "Prints each op with its loc(...)"},
     {"--split-input-file", "", "opt", "Treats the parts between '// -----' lines as files of their own"},
     {"--print-ir-after-all", "", "opt", "Prints the IR after each pass on stderr"},
     {"--trace-patterns", "", "opt", "Prints on stderr which patterns fired, and why others did not"},
@@ -44,8 +45,11 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"--extent", "NAME=N|LOW..HIGH...", kAllVerbs, "Fixes or bounds a ?, by a model's symbol or as x_dim0"},
     {"--typical", "NAME=N...", kAllVerbs, "The extent to tune a ? for"},
     {"--constant", "NAME=FILE.npy...", kAllVerbs, "Fixes the value of an input, and removes the argument"},
+    {"--state", "RESULT=ARGUMENT...", kAllVerbs, "Feeds a result back in the next call; a * on both sides pairs many"},
+    {"--workspace", "", kCompiling, "The function takes its memory from its caller, and uses no other"},
     {"--entry", "NAME", kCompiling, "The function, where the file has several"},
-    {"--target", "NAME", kCompiling, "native (the default), aarch64, or one or more of x86-64,x86-64-v3,x86-64-v4"},
+    {"--target", "NAME", kCompiling,
+     "native (the default), aarch64, wasm32, generic, or some of x86-64,x86-64-v3,x86-64-v4"},
     {"--pipeline", "NAME", kCompiling, "What runs after PASSES: default, plain or none"},
     {"--decisions", "", kAllVerbs, "Prints on stderr each choice of the cost model, with its reason"},
     {"--print-pipeline", "", kCompiling, "Prints the passes that would run, as flags, and stops"},
@@ -224,7 +228,11 @@ Options Invocation::options() const {
           .weightsFile = text("--weights"),
           .progress = showProgress,
           .extents = byInput(all("--extent"), "--extent", parseBounds),
-          .typical = byInput(all("--typical"), "--typical", parseExtent)};
+          .typical = byInput(all("--typical"), "--typical", parseExtent),
+          .workspace = has("--workspace"),
+          .state = byInput(
+              all("--state"), "--state", +[](const std::string& name) { return name; }),
+          .sourceFile = text("-o", "-") == "-" ? "" : text("-o")};
 }
 
 std::string Invocation::readInput() const {

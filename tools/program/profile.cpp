@@ -6,6 +6,7 @@
 #include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/structured.h"
+#include "tools/program/verbs.h"
 
 namespace weft {
 namespace {
@@ -90,11 +91,8 @@ Profile::Profile(const std::string& text, Options options) {
 void Profile::instrument(Op* module) {
   const Function entry = findEntry(module);
   Builder builder(entry.body().front());
-  counters_ = entry.body().addArgument(Type::memref({kMostNests, kNumCounters}, builder.indexType())).named("counters");
-  entry.updateType();
-  if (const Attr listed = entry.op()->attr("arg_attrs"))
-    entry.op()->setAttr(
-        "arg_attrs", Attr::array(module->context(), listed.items() + Attrs{Attr::dictionary(module->context(), {})}));
+  const Type table = Type::memref({kMostNests, kNumCounters}, builder.indexType());
+  counters_ = entry.insertArgument(entry.body().numArguments(), table).named("counters");
   builder.create("memref.store", {builder.make("weft.clock", {}), counters_, builder.index(0), builder.index(0)});
   instrument(entry.body());
 }
@@ -139,7 +137,7 @@ std::string Profile::measure(Arrays arguments, double seconds) const {
   double calls = 0;
   for (const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds);
        std::chrono::steady_clock::now() < end; ++calls)
-    kernel_->callInto({outputs.begin(), outputs.end()}, given, kNoCallSite);
+    callAnew(*kernel_, {outputs.begin(), outputs.end()}, given, arguments);
 
   const auto counted = [&](int64_t nest, Counter column) {
     return static_cast<double>(counters.at((nest + 1) * kNumCounters + column).asInt());
