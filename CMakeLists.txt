@@ -3,6 +3,7 @@ project(weft VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "A small tensor and loop co
 
 option(WEFT_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_INSTALL "Add the rules for cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
+option(WEFT_IMPORTERS "Read ONNX and DAPHNE" ON)
 option(WEFT_WERROR "Treat warnings as errors" OFF)
 option(WEFT_BUILD_FUZZERS "Build the libFuzzer targets, which need clang" OFF)
 
@@ -17,26 +18,37 @@ weft_require(fmt 9 https://github.com/fmtlib/fmt.git 9.1.0)
 
 # Everything else is private. These include each other by relative paths, so they work from any folder.
 set(weft_public_headers
-    ir/affine.h ir/attribute.h ir/builder.h ir/context.h ir/element_type.h ir/error.h ir/function_ref.h ir/op.h ir/op_def.h ir/scalar.h
-    ir/scalar_op.h ir/type.h ir/index.h ir/builders.h ir/text/text.h rewrite/rewrite.h passes/passes.h runtime/array.h runtime/kernel.h
-    runtime/tensor.h runtime/weft.h tools/program/command_line.h tools/testing/testing.h)
-set(weft_short_headers weft.h=runtime/weft.h cli.h=tools/program/command_line.h testing.h=tools/testing/testing.h)
+    ir/affine.h ir/attribute.h ir/builder.h ir/builders.h ir/context.h ir/element_type.h ir/error.h ir/function_ref.h
+    ir/index.h ir/match.h ir/op.h ir/op_def.h ir/scalar.h ir/scalar_op.h ir/scoped_table.h ir/type.h
+    ir/dialects/arith.h ir/dialects/func.h ir/dialects/structured.h ir/dialects/weft_attrs.h
+    ir/text/attribute_parser.h ir/text/op_parser.h ir/text/op_printer.h ir/text/scanner.h ir/text/text.h
+    rewrite/ir.h rewrite/rewrite.h passes/passes.h runtime/array.h runtime/kernel.h runtime/tensor.h runtime/weft.h
+    tools/program/command_line.h tools/testing/testing.h)
+set(weft_short_headers ir.h=rewrite/ir.h weft.h=runtime/weft.h cli.h=tools/program/command_line.h
+                       testing.h=tools/testing/testing.h)
 weft_forward_headers()
 
-# A release build is optimized for size, but for the files that every op of a large program passes through.
-file(GLOB hot_sources ir/op.cpp ir/value.cpp ir/verifier.cpp ir/text/scanner.cpp ir/text/op_parser.cpp ir/text/type_parser.cpp
-     ir/dialects/arith.cpp rewrite/greedy.cpp passes/cleanup/cse.cpp runtime/interpreter/memory.cpp
-     runtime/interpreter/row.cpp runtime/interpreter/totals.cpp runtime/interpreter/number_ops.cpp)
-add_library(weft_hot OBJECT ${hot_sources})
-weft_compile_library(weft_hot)
-set_source_files_properties(${hot_sources} PROPERTIES UNITY_GROUP hot)
-target_compile_options(weft_hot PRIVATE $<$<CONFIG:Release>:-O2>)
+file(GLOB_RECURSE ir_sources CONFIGURE_DEPENDS ir/*.cpp rewrite/*.cpp)
+weft_add_library(weft_ir ir ${ir_sources})
+weft_optimize_for_speed(weft_ir ir/op.cpp ir/value.cpp ir/verifier.cpp ir/text/scanner.cpp ir/text/op_parser.cpp
+                        ir/text/type_parser.cpp ir/dialects/arith.cpp rewrite/greedy.cpp)
+weft_precompile_headers(weft_ir)
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS ir/*.cpp rewrite/*.cpp target/*.cpp passes/*.cpp codegen/*.cpp runtime/*.cpp)
-list(REMOVE_ITEM core_sources ${hot_sources})
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS os/*.cpp target/*.cpp passes/*.cpp codegen/*.cpp runtime/*.cpp)
+if(WIN32)
+  list(FILTER core_sources EXCLUDE REGEX "/os/posix\\.cpp$")
+else()
+  list(FILTER core_sources EXCLUDE REGEX "/os/windows\\.cpp$")
+endif()
+if(WEFT_IMPORTERS)
+  list(FILTER core_sources EXCLUDE REGEX "/without_importers\\.cpp$")
+else()
+  list(FILTER core_sources EXCLUDE REGEX "/(onnx/[^/]*|daphne\\.cpp)$")
+endif()
 weft_add_library(weft weft ${core_sources})
-target_sources(weft PRIVATE $<TARGET_OBJECTS:weft_hot>)
-target_link_libraries(weft PRIVATE ${CMAKE_DL_LIBS})
+weft_optimize_for_speed(weft passes/cleanup/cse.cpp runtime/interpreter/memory.cpp runtime/interpreter/row.cpp
+                        runtime/interpreter/totals.cpp runtime/interpreter/number_ops.cpp)
+target_link_libraries(weft PUBLIC weft_ir PRIVATE ${CMAKE_DL_LIBS})
 file(GLOB prelude_files CONFIGURE_DEPENDS codegen/prelude/*.h)
 weft_embed(weft codegen/prelude_files.h ${prelude_files})
 weft_precompile_headers(weft)

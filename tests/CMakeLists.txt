@@ -42,6 +42,11 @@ if(WEFT_BUILD_FUZZERS)
   target_sources(weft_text_fuzzer PRIVATE fuzz/token_mutator.cpp)
 endif()
 
+foreach(platform cortex-m macos microsoft wasm)
+  add_test(NAME platform.${platform} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/platforms/check ${platform} $<TARGET_FILE:weft_program>)
+  set_tests_properties(platform.${platform} PROPERTIES LABELS package)
+endforeach()
+
 if(WEFT_INSTALL)
   add_test(NAME package.installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check_package installed ${PROJECT_BINARY_DIR})
   set_tests_properties(package.installed PROPERTIES LABELS package)

@@ -16,6 +16,10 @@ target_link_libraries(tool PRIVATE weft::weft)
 add_executable(app ahead_of_time/main.cpp)
 weft_add_kernel(app ahead_of_time/twice.mlir)
 
+add_executable(rewrite pattern/main.cpp)
+target_link_libraries(rewrite PRIVATE weft::ir)
+target_link_options(rewrite PRIVATE LINKER:--gc-sections -s)
+
 add_executable(my_weft extending/main.cpp)
 target_link_libraries(my_weft PRIVATE weft::cli)
 

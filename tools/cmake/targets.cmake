@@ -11,6 +11,7 @@ function(weft_compile_privately target)
   # work out a size for each deletion, which malloc ignores.
   set(small -fno-ipa-sra -fno-ipa-cp --param=comdat-sharing-probability=70 -fno-sized-deallocation)
   target_compile_options(${target} PRIVATE "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:${small}>")
+  target_compile_options(${target} PRIVATE "$<$<BOOL:${MINGW}>:-Wa,-mbig-obj>")
   target_link_libraries(${target} PRIVATE fmt::fmt)
 endfunction()
 
@@ -40,12 +41,28 @@ function(weft_add_library target public_name)
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${public_name})
 endfunction()
 
+# A release build is optimized for size, but for these files, which every op of a large program passes through.
+function(weft_optimize_for_speed target)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/ OUTPUT_VARIABLE hot)
+  add_library(${target}_hot OBJECT ${hot})
+  weft_compile_library(${target}_hot)
+  set_source_files_properties(${hot} PROPERTIES UNITY_GROUP hot)
+  set(compact -falign-functions=1 -falign-jumps=1 -fno-reorder-blocks-and-partition -fno-inline-functions)
+  target_compile_options(${target}_hot PRIVATE $<$<CONFIG:Release>:-O2>
+                         "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:${compact}>")
+  get_target_property(others ${target} SOURCES)
+  list(REMOVE_ITEM others ${hot})
+  set_target_properties(${target} PROPERTIES SOURCES "${others};$<TARGET_OBJECTS:${target}_hot>")
+endfunction()
+
 # gold merges the many equal instances of templates. Without it, packed relocations save most; they need binutils 2.38
 # and glibc 2.36.
 function(weft_link_small target)
   include(CheckCXXSourceRuns)
-  target_link_options(${target} PRIVATE LINKER:--gc-sections)
-  if(CMAKE_CROSSCOMPILING)
+  target_link_options(${target} PRIVATE $<IF:$<PLATFORM_ID:Darwin>,LINKER:-dead_strip,LINKER:--gc-sections>)
+  # The limit on nesting assumes the 8 MB of stack that other systems give.
+  target_link_options(${target} PRIVATE "$<$<PLATFORM_ID:Windows>:-Wl,--stack=8388608>")
+  if(CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
     return()
   endif()
   set(WEFT_MERGES_CODE_options -fuse-ld=gold LINKER:--icf=safe)

@@ -1,0 +1,6 @@
+set(CMAKE_SYSTEM_NAME Generic)
+set(CMAKE_SYSTEM_PROCESSOR wasm32)
+set(CMAKE_CXX_COMPILER clang++)
+set(CMAKE_CXX_FLAGS_INIT "--target=wasm32-wasi --sysroot=/usr")
+set(CMAKE_EXE_LINKER_FLAGS_INIT -nostdlib++)
+set(CMAKE_CROSSCOMPILING_EMULATOR node --experimental-wasi-unstable-preview1 ${CMAKE_CURRENT_LIST_DIR}/wasi.mjs)
