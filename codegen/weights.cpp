@@ -1,9 +1,8 @@
 #include "codegen/weights.h"
 
-#include <filesystem>
-
 #include "codegen/names.h"
 #include "ir/support.h"
+#include "os/os.h"
 #include "target/target.h"
 
 namespace weft {
@@ -57,8 +56,8 @@ std::string Weights::add(const std::string& variable, const std::string& label, 
 
 std::string Weights::takenFrom(const std::string& path, const std::string& sourcePath) const {
   if (empty()) return "";
-  const std::filesystem::path folder = std::filesystem::path(sourcePath).lexically_normal().parent_path();
-  const std::string beside = std::filesystem::path(path).lexically_normal().lexically_relative(folder).generic_string();
+  const os::Path folder = os::pathOf(sourcePath).lexically_normal().parent_path();
+  const std::string beside = os::pathOf(path).lexically_normal().lexically_relative(folder).generic_string();
   const std::string checksum = str("// The checksum of that file is {:016x}, so that this text changes when it does.\n",
                                    std::hash<std::string>()(bytes_));
   if (parts_.empty()) {

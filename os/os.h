@@ -9,6 +9,8 @@
 namespace weft::os {
 
 using Path = std::filesystem::path;
+/// File names are UTF-8, as `Path::string()` gives them. MinGW's `Path` would read a `std::string` in a code page.
+inline Path pathOf(std::string_view name) { return std::u8string(name.begin(), name.end()); }
 
 /// Sets up a program of its own, and returns its arguments in UTF-8. From here on the standard streams are binary, a
 /// closed pipe is a failed write, and a signal that ends the program first ends those that it has started.

@@ -1,4 +1,4 @@
-// For Windows, with MinGW, whose `std::filesystem` takes narrow strings as UTF-8.
+// For Windows, with MinGW.
 #include "ir/support.h"
 #include "os/os.h"
 
@@ -28,7 +28,7 @@ HMODULE pinnedOpenMp() {
 std::wstring quotedWord(const std::string& word) {
   std::wstring text = L"\"";
   size_t backslashes = 0;
-  for (const wchar_t letter : Path(word).wstring()) {
+  for (const wchar_t letter : pathOf(word).wstring()) {
     if (letter == L'"') text.append(backslashes + 1, L'\\');
     backslashes = letter == L'\\' ? backslashes + 1 : 0;
     text += letter;
@@ -42,7 +42,7 @@ std::wstring quotedWord(const std::string& word) {
 Strings startProgram(int argc, const char* const* argv) {
   for (FILE* stream : {stdin, stdout}) _setmode(_fileno(stream), _O_BINARY);
   // The arguments of `main` are in the user's code page. Those that an embedder has made up are taken as they are.
-  if (argv != __argv) return {argv + std::min(argc, 1), argv + argc};
+  if (Strings(argv, argv + argc) != Strings(__argv, __argv + __argc)) return {argv + std::min(argc, 1), argv + argc};
   const std::unique_ptr<wchar_t*, decltype(&LocalFree)> wide(CommandLineToArgvW(GetCommandLineW(), &argc), LocalFree);
   return mapped(std::span(wide.get() + 1, argc - 1), [](const wchar_t* word) { return Path(word).string(); });
 }
@@ -70,7 +70,7 @@ bool isWritable(const Path& path) { return _waccess(path.c_str(), W_OK) == 0; }
 
 Path findProgram(const std::string& word) {
   std::wstring found(kLongestPath, L'\0');
-  found.resize(SearchPathW(nullptr, Path(word).c_str(), L".exe", kLongestPath, found.data(), nullptr));
+  found.resize(SearchPathW(nullptr, pathOf(word).c_str(), L".exe", kLongestPath, found.data(), nullptr));
   return found;
 }
 

@@ -24,8 +24,8 @@ void writeTo(std::ostream& stream, Producer produce, const std::string& name) {
   });
 }
 
-void writeAs(const fs::path& path, std::ios::openmode mode, Producer produce, const std::string& name) {
-  std::ofstream file(path, std::ios::binary | mode);
+void writeAs(const std::string& path, std::ios::openmode mode, Producer produce, const std::string& name) {
+  std::ofstream file(os::pathOf(path), std::ios::binary | mode);
   writeTo(file, produce, name);
   file.close();
   if (!file) failOn("write", name);
@@ -40,11 +40,11 @@ std::string randomName(std::string_view prefix) {
 
 std::string readFile(const std::string& path, int64_t limit) {
   std::ifstream file;
-  if (path != "-") file.open(fs::path(path), std::ios::binary);
+  if (path != "-") file.open(os::pathOf(path), std::ios::binary);
   std::istream& source = path == "-" ? std::cin : file;
   if (!source) failOn("read", path);
   std::error_code isStream;
-  const auto size = path == "-" ? 0 : static_cast<int64_t>(fs::file_size(path, isStream));
+  const auto size = path == "-" ? 0 : static_cast<int64_t>(fs::file_size(os::pathOf(path), isStream));
   std::string bytes;
   if (size > 0 && size <= limit) bytes.reserve(size);
   std::array<char, 1 << 16> chunk{};
@@ -59,7 +59,7 @@ std::string readFile(const std::string& path, int64_t limit) {
 std::string checksumOf(std::string_view bytes) { return str("{:016x}", std::hash<std::string_view>()(bytes)); }
 
 std::string checksumOfFile(const std::string& path, int64_t bytesLeftOut) {
-  std::ifstream file(fs::path(path), std::ios::binary | std::ios::ate);
+  std::ifstream file(os::pathOf(path), std::ios::binary | std::ios::ate);
   std::string chunk(size_t{1} << 18, '\0');
   std::string checksum = checksumOf("");
   int64_t left = static_cast<int64_t>(file.tellg()) - bytesLeftOut;
@@ -94,14 +94,15 @@ void OutputFiles::add(const std::string& path, std::string_view bytes, bool isEx
 void OutputFiles::addPieces(const std::string& path, Producer produce, bool isExecutable) {
   if (path == "-") return writeTo(std::cout, produce, "the standard output");
   std::error_code ignored;
-  const fs::file_status existing = fs::status(path, ignored);
+  const fs::path given = os::pathOf(path);
+  const fs::file_status existing = fs::status(given, ignored);
   const bool exists = fs::exists(existing);
   if (exists && !fs::is_regular_file(existing)) return writeAs(path, std::ios::trunc, produce, path);
-  if (exists && !os::isWritable(path)) failOn("write", path);
-  const fs::path target = exists ? fs::canonical(path, ignored) : fs::path(path);
+  if (exists && !os::isWritable(given)) failOn("write", path);
+  const fs::path target = exists ? fs::canonical(given, ignored) : given;
   const fs::path draft = target.parent_path() / (randomName(".weft-") + ".tmp");
   staged_.emplace_back(draft, target);
-  writeAs(draft, std::ios::trunc, produce, path);
+  writeAs(draft.string(), std::ios::trunc, produce, path);
   // Whoever may read a new program may run it.
   const auto readers = static_cast<unsigned>(fs::status(draft, ignored).permissions()) & 0444U;
   if (isExecutable) fs::permissions(draft, static_cast<fs::perms>(readers >> 2U), fs::perm_options::add, ignored);

@@ -61,7 +61,7 @@ std::string HostCompiler::build(const std::string& source, const Weights& weight
   const os::Exit exit = os::runProgram(words, folder.file("output"));
   if (!exit.obstacle.empty())
     throw CompilerError(str("cannot start the host compiler '{}': {}; {}", command_[0], exit.obstacle, kHint), "");
-  if (exit.status == 0 && std::filesystem::exists(library)) return library;
+  if (exit.status == 0 && std::filesystem::exists(os::pathOf(library))) return library;
   const std::string output = readFile(folder.file("output"));
   const std::string killer = killerOf(exit, output);
   const std::string cause = killer.empty() ? str("failed with status {}; {}", exit.status, kHint)

@@ -23,7 +23,7 @@ fs::path chooseFolder(const std::string& given) {
                                                          {environment("HOME"), ".cache/weft"},
                                                          {environment("LOCALAPPDATA"), "weft"}};
   for (const auto& [base, below] : choices) {
-    if (!base.empty()) return (fs::absolute(base) / below / "").parent_path();
+    if (!base.empty()) return (fs::absolute(os::pathOf(base)) / below / "").parent_path();
   }
   return {};
 }
@@ -59,7 +59,7 @@ void seal(const std::string& draft, std::string_view key) {
   appendToFile(draft, key);
   appendToFile(draft, checksumOfFile(draft));
   std::error_code ignored;
-  fs::permissions(draft, fs::perms::owner_read | fs::perms::owner_write, ignored);
+  fs::permissions(os::pathOf(draft), fs::perms::owner_read | fs::perms::owner_write, ignored);
 }
 
 std::optional<SharedLibrary> tryEntry(const fs::path& path, std::string_view key, bool hasState) {
@@ -105,7 +105,7 @@ SharedLibrary::SharedLibrary(const std::string& path) : handle_(os::loadLibrary(
 
 // The loader shares a file that is loaded twice.
 SharedLibrary SharedLibrary::privateCopy(const std::string& path) {
-  const fs::path folder = fs::path(path).parent_path();
+  const fs::path folder = os::pathOf(path).parent_path();
   const ScratchFolder scratch(os::isWritable(folder) ? folder : fs::path());
   writeFile(scratch.file("kernel.so"), readFile(path));
   return SharedLibrary(scratch.file("kernel.so"));
@@ -135,11 +135,11 @@ LoadedLibrary loadOrBuild(const GeneratedCode& code, const HostCompiler& compile
   const ScratchFolder scratch(keeps ? cache : fs::path());
   // The loader knows a library by its path, which must therefore differ between kernels.
   const std::string draft = scratch.file(path.filename().string());
-  fs::rename(compiler.build(source, code.weights, scratch), draft);
+  fs::rename(os::pathOf(compiler.build(source, code.weights, scratch)), os::pathOf(draft));
   seal(draft, key);
   const SharedLibrary library(draft);
   std::error_code error;
-  if (keeps) fs::rename(draft, path, error);
+  if (keeps) fs::rename(os::pathOf(draft), path, error);
   if (keeps && !error) trim(cache, limit);
   return {library, false, path.filename().string()};
 }
@@ -167,7 +167,7 @@ void writeNote(const std::string& folder, const std::string& key, std::string_vi
   writeFile(scratch.file("note"), text);
   seal(scratch.file("note"), key);
   std::error_code ignored;
-  fs::rename(scratch.file("note"), pathOfNote(cache, key), ignored);
+  fs::rename(os::pathOf(scratch.file("note")), pathOfNote(cache, key), ignored);
 }
 
 }  // namespace weft

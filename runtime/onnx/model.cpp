@@ -5,6 +5,7 @@
 #include "codegen/names.h"
 #include "ir/dialects/func.h"
 #include "ir/support.h"
+#include "os/os.h"
 #include "passes/import/onnx/import.h"
 #include "runtime/onnx/tensors.h"
 
@@ -73,13 +74,13 @@ void collectExternalFiles(const Message& graph, const std::string& model, std::s
     for (const Message& attribute : node.messages(kAttributes)) tensors.push_back(attribute.message(kTensor));
     for (const Message& inner : subgraphsOf(node)) collectExternalFiles(inner, model, files);
   }
-  for (const Message& tensor : tensors) files.insert(externalFileOf(tensor, model).string());
+  for (const Message& tensor : tensors) files.insert(externalFileOf(tensor, os::pathOf(model)).string());
 }
 
 class Reader {
  public:
   Reader(Context& context, const Message& graph, const std::string& fileName)
-      : context_(context), graph_(graph), path_(fileName), builder_(context, *Region::create(context), {}) {
+      : context_(context), graph_(graph), path_(os::pathOf(fileName)), builder_(context, *Region::create(context), {}) {
     std::string text = "graph\n";
     listNodes(graph, "  ", text, starts_);
     file_ = &context.addSource(fileName, std::move(text));

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "ir/limits.h"
+#include "os/os.h"
 #include "passes/import/onnx/import.h"
 #include "passes/import/onnx/node.h"
 
@@ -41,7 +42,7 @@ fs::path externalFile(const fs::path& model, const std::string& location) {
   const fs::path folders[] = {fs::weakly_canonical(given.parent_path(), error),
                               fs::weakly_canonical(given, error).parent_path()};
   for (const fs::path& folder : folders) {
-    fs::path path = fs::weakly_canonical(folder / location, error);
+    fs::path path = fs::weakly_canonical(folder / os::pathOf(location), error);
     const auto holdsIt = [&](const fs::path& base) {
       const fs::path relative = path.lexically_relative(base);
       return !relative.empty() && *relative.begin() != "..";

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "codegen/names.h"
+#include "os/os.h"
 #include "runtime/compilation.h"
 #include "runtime/files.h"
 #include "tools/program/verbs.h"
@@ -12,7 +13,7 @@ namespace {
 Array readArgument(const std::string& word, const Parameter& parameter) {
   if (!parameter.shape.empty() || word.ends_with(".npy") || word == "-") return loadNpy(word);
   if (const auto number = Scalar::parse(word, parameter.dtype)) return Array::scalar(parameter.dtype, *number);
-  if (std::error_code missing; std::filesystem::exists(word, missing)) return loadNpy(word);
+  if (std::error_code missing; std::filesystem::exists(os::pathOf(word), missing)) return loadNpy(word);
   fail("the argument %{} is {}, but '{}' is neither such a number nor a file", parameter.name, typeName(parameter),
        word);
 }
@@ -27,7 +28,7 @@ class GivenInputs {
     for (const std::string& word : words) {
       const size_t equals = word.find('=');
       std::error_code missing;
-      if (equals != std::string::npos && !std::filesystem::exists(word, missing)) {
+      if (equals != std::string::npos && !std::filesystem::exists(os::pathOf(word), missing)) {
         const int at = positionOf(word.substr(0, equals));
         give(at, readArgument(word.substr(equals + 1), parameters_[at]), word.substr(equals + 1));
       } else if (word.ends_with(".npz")) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "ir/limits.h"
+#include "os/os.h"
 #include "runtime/files.h"
 #include "tools/program/progress.h"
 
@@ -66,9 +67,9 @@ std::vector<Flag> flagsOf(std::string_view verb) {
 bool isSameFile(const std::string& left, const std::string& right) {
   std::error_code missing;
   const auto resolved = [&](const std::string& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, missing), missing);
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(os::pathOf(path), missing), missing);
   };
-  return std::filesystem::equivalent(left, right, missing) ||
+  return std::filesystem::equivalent(os::pathOf(left), os::pathOf(right), missing) ||
          (!resolved(left).empty() && resolved(left) == resolved(right));
 }
 
@@ -179,7 +180,7 @@ void Invocation::requireSeparateFiles() const {
   Strings written;
   for (const std::string& path : all("-o") + all("--header") + all("--weights") + saved) {
     std::error_code missing;
-    if (path == "-" || std::filesystem::is_character_file(path, missing)) continue;
+    if (path == "-" || std::filesystem::is_character_file(os::pathOf(path), missing)) continue;
     if (verb_ != "opt" && file_ && isSameFile(path, *file_))
       fail("'weft {}' would write over its input '{}'", verb_, *file_);
     if (anyOf(written, [&](const std::string& other) { return isSameFile(path, other); }))
