@@ -39,7 +39,8 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
   // Splitting the columns costs no extra packing, so threads share them unless there are too few.
   const int64_t fewestRows = panel > 0 ? 2 * columns : fewestRowsToShare(columns, width).extent();
   const bool hasFewRows = tripsOf(loops.m, extents) < static_cast<double>(fewestRows);
-  // With a short sum, all columns may fit one block. Many rows are then read once, and can be computed in the tile.
+  // With a small K, all of B may fit one cache block. N then needs no tiling, so A is read once and its producer can be
+  // fused.
   const auto [depth, columnsInBlock] = blockOfColumns(target, columnBytes(op, loops));
   const double terms = tripsOf(loops.k, extents);
   const bool isOneBlock = registers.packsColumns && !hasFewRows && extents[loops.column()] != dynamic &&
@@ -51,7 +52,7 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
     mostColumns = std::clamp(roundUp(columns / kFewestTiles, width), width, std::max(width, mostColumns));
   cut(loops.column(), mostColumns, width, sharesColumns);
 
-  // The outermost loop is cut whose inner ones fit a tile.
+  // Inner m loops stay whole while they fit MC. The next one is tiled, and those outside it get a tile size of 1.
   int64_t room = kMostRowsInTile;
   int at = count(loops.m) - 1;
   for (; at > 0; --at) {

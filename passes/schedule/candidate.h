@@ -25,18 +25,19 @@ struct Guess {
   Box extentsOf(const Member& member) const;
 };
 
-/// What one tile of a group takes.
-struct Load {
+/// The work and the temporaries of one tile of a group.
+struct TileCost {
   double work = 0;
   double temporaryBytes = 0;
 
   /// `sizes` has one for each loop of the root.
-  static Load of(const Group& group, const Box& sizes, const Guess& guess = {});
+  static TileCost of(const Group& group, const Box& sizes, const Guess& guess = {});
 };
 
 /// The ways worth pricing for a root whose loops these are. Changes no IR.
 std::vector<Candidate> listCandidates(const Target& target, Op* root, const LoopSpace& space);
-/// For each candidate, about how long it takes together with the producers that only others would take in.
+/// A score that ranks each candidate: its estimated time plus that of the producers that only other candidates fuse,
+/// multiplied over the guesses for open extents.
 std::vector<double> pricesOf(const Target& target, const std::vector<Candidate>& candidates);
 
 }  // namespace weft

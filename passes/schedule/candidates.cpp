@@ -27,8 +27,8 @@ std::vector<Op*> writersInPlace(const Op* op) {
   return next && extractsSlice(next) && next->operand(0) == op->operand(1) ? writers : std::vector<Op*>();
 }
 
-// An insertion that the group has without the ops that fill its array. Each tile would copy what lies in place already.
-// The root's own array is the output of the tiles, so earlier parts of that may stay outside.
+// Finds a fused `insert_slice` whose destination is filled by ops that are not fused: each tile would copy data that is
+// in place already. For the root's own output, earlier inserts may stay unfused.
 const Op* findLoneInsertion(const Group& group) {
   std::vector<const Op*> intoOutput;
   for (const Op* op = group.back().op; op && insertsSlice(op) && intoOutput.size() < group.size();
@@ -97,7 +97,7 @@ class Lister {
     return allOf(member.ranges, [](const TileRange& range) { return range.isExact(); });
   }
 
-  static bool isCheap(const Member& member) {
+  static bool hasShortReduction(const Member& member) {
     int64_t terms = 1;
     for (int loop = 0; loop < count(member.ranges) && terms <= kLongLoop; ++loop) {
       const int64_t extent = member.space.typical[loop];
@@ -112,7 +112,7 @@ class Lister {
     const auto mayJoin = [&](const Member& member) {
       if (contains(refused, member.op) || isSettled(member.op) || (member.op != blocked && needsOwnTiles(member.op)))
         return false;
-      return isExact(member) || (takesHalos && isCheap(member) && !isEpilogueOfLongSum(member.op));
+      return isExact(member) || (takesHalos && hasShortReduction(member) && !isEpilogueOfLongSum(member.op));
     };
     while (true) {
       Group group = collectGroup(root_, tiled, mayJoin);
@@ -125,11 +125,11 @@ class Lister {
     const auto structured = Structured::match(op);
     Op* producer = structured ? structured->output().definingOp() : nullptr;
     const auto space = producer && producer->has(kStructured) ? LoopSpace::of(producer) : std::nullopt;
-    return space && !isCheap({producer, *space, std::vector<TileRange>(space->typical.size())});
+    return space && !hasShortReduction({producer, *space, std::vector<TileRange>(space->typical.size())});
   }
 
-  // A large contraction at the root, or behind its epilogue, decides the tiles. Returns whether it is a product of
-  // matrices whose right-hand operand is not packed yet.
+  // Adds a cache-blocked candidate for the group's last large contraction. Returns true for an unbatched matmul whose B
+  // is not prepacked: no other candidate is then listed.
   bool addBlocks() {
     const Group all =
         collectGroup(root_, loops_, [](const Member& member) { return !isSettled(member.op) && isExact(member); });
@@ -237,23 +237,25 @@ class Lister {
     return addRows(tiled, exact) && !mayBeBatch;
   }
 
-  // Costly elements would make short tiles, each of which starts its streams from memory anew.
-  double workOfStream(const Group& group, const Box& sizes, const Load& load, double total) const {
+  // A lower bound on a tile's work, so that it covers kBytesOfStream. An expensive body would otherwise get tiles too
+  // short for the hardware prefetcher.
+  double workOfStream(const Group& group, const Box& sizes, const TileCost& cost, double total) const {
     const auto hasRegisters = [](const Member& member) { return contractionForRegisters(member.op).has_value(); };
     if (contains(space_.isParallel, false) || anyOf(group, hasRegisters)) return 0;
     const double written =
         Footprint::of(root_->operand(space_.firstOutput).type(), space_.resultMap, sizes, sizes).bytes;
-    return std::min(total / kTilesWanted, load.work * kBytesOfStream / std::max({written, load.temporaryBytes, 1.0}));
+    return std::min(total / kTilesWanted, cost.work * kBytesOfStream / std::max({written, cost.temporaryBytes, 1.0}));
   }
 
   bool addRows(const Ints& tiled, const Group& group) {
     const Box whole = Guess().extentsOf(group.back());
     Box sizes = whole;
     for (int64_t loop : tiled) sizes[loop] = loop == tiled.back() ? std::min(kSampleTrips, whole[loop]) : 1;
-    const Load load = Load::of(group, sizes);
-    const auto total = contains(space_.typical, dynamic) ? std::nullopt : std::optional(Load::of(group, whole).work);
-    const double wanted = std::max(workPerTile(total), total ? workOfStream(group, sizes, load, *total) : 0);
-    const double byWork = wanted / std::max(load.work, 1.0) * sizes[tiled.back()];
+    const TileCost cost = TileCost::of(group, sizes);
+    const auto total =
+        contains(space_.typical, dynamic) ? std::nullopt : std::optional(TileCost::of(group, whole).work);
+    const double wanted = std::max(workPerTile(total), total ? workOfStream(group, sizes, cost, *total) : 0);
+    const double byWork = wanted / std::max(cost.work, 1.0) * sizes[tiled.back()];
     const auto offer = [&](const TileSchedule& tiles, std::string_view reason) {
       const int64_t extent = space_.typical[tiled.back()];
       const bool cutsNothing = (tiled.size() > 1 || !root_->attr(kSpmdResult)) && extent != dynamic &&
@@ -263,13 +265,13 @@ class Lister {
     TileSchedule tiles = rowsOf(group, tiled, byWork);
     offer(tiles, "a tile is long enough to hide its overhead, and short enough to share out evenly");
     const bool isFine =
-        byWork >= 2 && load.temporaryBytes / sizes[tiled.back()] <= static_cast<double>(target_.l2Bytes) / 16 &&
+        byWork >= 2 && cost.temporaryBytes / sizes[tiled.back()] <= static_cast<double>(target_.l2Bytes) / 16 &&
         whole[tiled.back()] *
                 volumeOf(mapped(subrange(tiled, 0, count(tiled) - 1), [&](int64_t loop) { return whole[loop]; })) >=
             kFewestTiles;
     if (group.size() == 1) return isFine;
     for (int64_t cache : {target_.l2Bytes / 4, target_.l1Bytes / 2}) {
-      const double byCache = static_cast<double>(cache) / std::max(load.temporaryBytes, 1e-9) * sizes[tiled.back()];
+      const double byCache = static_cast<double>(cache) / std::max(cost.temporaryBytes, 1e-9) * sizes[tiled.back()];
       if (byCache < byWork) offer(rowsOf(group, tiled, byCache), "the temporaries of a tile stay in cache");
     }
     tiles.innerTile = 1;

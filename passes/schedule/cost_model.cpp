@@ -24,7 +24,7 @@ double workOf(const Region& body) {
       for (const Range& range : Loop(op).ranges()) trips *= static_cast<double>(typicalTrips(range));
     }
     for (const Region* inner : op->regions()) work += trips * workOf(*inner);
-    // Tests of positions leave the inner loop with the rest of the index arithmetic.
+    // Index arithmetic, and conditions on indices, count as free: they are hoisted out of the inner loop.
     const auto isPosition = [](Type type) { return type.isIndex() || type.isBool(); };
     if (op->numResults() == 1 &&
         (op->type().isIndex() || (op->def().scalar && allOf(typesOf(op->operands() + op->results()), isPosition))))

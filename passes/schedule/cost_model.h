@@ -20,8 +20,8 @@ inline constexpr int64_t kFewestTiles = 8;
 double workOf(const Region& body);
 /// The work of a tile, for a loop nest with this much in all, or with an unknown amount.
 double workPerTile(std::optional<double> total);
-/// A tile size up to `limit` that cuts the extent into an even number of nearly equal tiles, at multiples of
-/// `multiple`.
+/// A multiple of `multiple`, at most the larger of it and `limit`, that aims at an even number of nearly equal tiles.
+/// An open extent gets the largest such size.
 int64_t balancedSize(int64_t extent, int64_t limit, int64_t multiple);
 /// Gives the threads to the one or two tiled loops with the most trips.
 Strings distributionFor(const Ints& sizes, const Shape& extents);

@@ -10,7 +10,7 @@ namespace {
 constexpr int64_t kStreamedBytes = int64_t{8} << 20;
 // How many terms one accumulator lane takes before its sum joins the total.
 constexpr int64_t kTermsPerLane = 128;
-// A shorter loop would not fill one vector.
+// A shorter loop gains from vectors only as a copy, with a math call, or as part of a longer sum.
 constexpr int64_t kShortestVectorLoop = 2 * kShortLoop;
 // A load, a store and a cast.
 constexpr double kWorkOfMove = 3;
@@ -67,8 +67,8 @@ std::optional<int64_t> bytesOf(Value memory) {
   return type.isStatic() ? std::optional(type.numBytes()) : std::nullopt;
 }
 
-// Whether the memory is a large result that this store writes and nothing else touches.
-bool isWrittenOnce(const Target& target, Op* store) {
+// Whether the store goes to a large result that is never read, in a function whose arrays fill the last-level cache.
+bool suitsNonTemporalStore(const Target& target, Op* store) {
   const Value memory = underlying(store->operand(1));
   if (!isUninitialized(memory) || bytesOf(memory).value_or(0) < kStreamedBytes) return false;
   const Op* function = store->enclosing("func.func");
@@ -83,7 +83,8 @@ bool isWrittenOnce(const Target& target, Op* store) {
          allOf(uses, [&](const Use* use) { return isReturn(use) || isScalarStore(use->user()); });
 }
 
-// Host compilers take half a vector at the end of a row, and then single elements, which for bytes are many.
+// The width of an overlapping last vector that replaces the remainder loop, or 0. Host compilers end a row with half a
+// vector and then scalar iterations, which for bytes are many.
 int64_t overlapFor(Loop loop, const Target& target) {
   int64_t lanes = 0;
   for (const Op* op : loop.body()) {
@@ -127,7 +128,7 @@ void scheduleVectors(Loop loop, const Target& target) {
   if (hasCall && length >= 16 * lanes && anyOf(loop.op()->collect("memref.load"), readsFromFar))
     vectors.prefetch = kPageBytes;
   vectors.streams = target.has(kStreamingStores) && !hasCall && !stores.empty() && length >= 64 * lanes &&
-                    allOf(stores, [&](Op* store) { return isWrittenOnce(target, store); });
+                    allOf(stores, [&](Op* store) { return suitsNonTemporalStore(target, store); });
   if (hasCall || vectors.streams || (!combiners->empty() && length >= kShortestVectorLoop)) vectors.lanes = lanes;
   if (!combiners->empty() && !hasCall && length >= 4 * target.fmaLatency * lanes)
     vectors.accumulators = std::clamp<int64_t>(target.vectorRegisters / 2 / count(*combiners), 1, target.fmaLatency);

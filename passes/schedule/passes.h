@@ -1,4 +1,5 @@
-// The `schedule` stage. Needs: ops with their destinations. Leaves: the same ops, with the attributes of `schedule.h`.
+// The `schedule` stage. Needs: ops with their destinations. Leaves: the same ops, with the attributes of
+// `ir/dialects/schedules.h`.
 #pragma once
 
 #include "passes/pass.h"

@@ -98,7 +98,7 @@ class Pricer {
 
  private:
   double priceOfTile(const Group& group, const Box& sizes, bool continuesRuns) const {
-    const double temporaryByte = priceOfByte(target_, Load::of(group, sizes, guess_).temporaryBytes);
+    const double temporaryByte = priceOfByte(target_, TileCost::of(group, sizes, guess_).temporaryBytes);
     const auto isTemporary = [&](Value value) {
       while (value.definingOp() && extractsSlice(value.definingOp())) value = value.definingOp()->operand(0);
       return anyOf(group, [&](const Member& member) {
@@ -184,7 +184,7 @@ std::optional<Index> extentOfLoop(const Member& member, int loop) {
   return findExtent(member.op->operand(operand), axis);
 }
 
-// An open first axis of an array of several rows may be a long batch or a single one, so both are priced.
+// If the result has three axes or more, an open first one may be a batch of 1, so that case is priced too.
 std::vector<Guess> guessesFor(const Member& root) {
   const Ints axes = root.space.resultMap.dims();
   if (axes.size() < 3 || axes[0] < 0 || root.space.typical[axes[0]] != dynamic) return {{}};
@@ -201,18 +201,18 @@ Box Guess::extentsOf(const Member& member) const {
   });
 }
 
-Load Load::of(const Group& group, const Box& sizes, const Guess& guess) {
-  Load load;
+TileCost TileCost::of(const Group& group, const Box& sizes, const Guess& guess) {
+  TileCost cost;
   const auto numWorking = std::ranges::count_if(group, isWorking);
   for (const Member& member : group) {
     const Box trips = tripsInTile(member, sizes, guess);
-    if (isWorking(member) || &member == &group.back()) load.work += workInTile(member, trips);
+    if (isWorking(member) || &member == &group.back()) cost.work += workInTile(member, trips);
     if (!isWorking(member) || numWorking < 2) continue;
     const Structured op(member.op);
     if (!contains(op.inputs(), op.output()))
-      load.temporaryBytes += Footprint::of(op.output().type(), op.outputMap(), trips, trips).bytes;
+      cost.temporaryBytes += Footprint::of(op.output().type(), op.outputMap(), trips, trips).bytes;
   }
-  return load;
+  return cost;
 }
 
 std::vector<double> pricesOf(const Target& target, const std::vector<Candidate>& candidates) {

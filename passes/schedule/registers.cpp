@@ -26,7 +26,8 @@ constexpr int64_t kMostUnrolled = 256;
 constexpr int64_t kSumsOfShortStep = 16;
 // The widest window of a convolution that is unrolled.
 constexpr int64_t kShortWindow = 7;
-// Finding the place of a row that may lie in another line takes a division, which is slow where the length is open.
+// With `wrapsRows`, each row of a tile finds its pixel by a division by the image's width, which is slow if that is
+// open.
 constexpr double kCyclesToPlaceRow = 6;
 constexpr double kCyclesToDivide = 24;
 // Up to here, the totals of a plain sum across rows all fit in registers.
@@ -60,11 +61,12 @@ class ShapeModel {
         isBlocked(needsBlocking(target, op, loops)),
         hasOpenColumns(mergedExtent(op, loops.n, extents.most) == dynamic || extents.isRagged[loops.column()]),
         target_(target),
-        perLine_(kCacheLine / columnBytes(op, loops)),
+        perCacheLine_(kCacheLine / columnBytes(op, loops)),
         terms_(tripsOf(loops.k, extents.most)),
         work_(std::max(1.0, workOf(op.body()) - 1)) {
-    // Panels that are as wide as the best tile of a processor with longer vectors are taken in parts.
-    fillsPanel_ = panel * columnBytes(op, loops) * 8 <= target.vectorRegisters * target.vectorBytes || rows <= 2;
+    // NR equals the width of prepacked panels, unless they were packed for a target with longer vectors: then it
+    // divides it.
+    mustSpanPanel_ = panel * columnBytes(op, loops) * 8 <= target.vectorRegisters * target.vectorBytes || rows <= 2;
     while (lanes > 4 && (panel > 0 ? panel % lanes != 0 : lanes / 2 >= columns)) lanes /= 2;
     for (int64_t input : readInputs(op)) {
       const AffineMap& map = op.maps()[input];
@@ -81,10 +83,11 @@ class ShapeModel {
     const bool isMerged = !loops.m.empty() && rows != orLarge(extents.most[loops.row()]);
     for (int64_t loop : isMerged ? loops.m : subrange(loops.m, std::max(0, count(loops.m) - 1)))
       hasOpenRows = hasOpenRows || extents.isRagged[loop] || extents.most[loop] == dynamic;
-    hasOpenLines_ = !loops.m.empty() && op.staticExtents()[loops.row()] == dynamic;
-    if (!loops.m.empty() && extents.most[loops.row()] == dynamic) assumedLine_ = estimatedExtents(op)[loops.row()];
+    hasOpenImageWidth_ = !loops.m.empty() && op.staticExtents()[loops.row()] == dynamic;
+    if (!loops.m.empty() && extents.most[loops.row()] == dynamic)
+      assumedImageWidth_ = estimatedExtents(op)[loops.row()];
     if (loops.m.size() > 1 && !canMerge(op, loops.m.end()[-2], loops.row()))
-      lines = orLarge(extents.most[loops.m.end()[-2]]);
+      imageRows = orLarge(extents.most[loops.m.end()[-2]]);
   }
 
   // Each step needs a register for each vector of columns and for one row, and one more: for what the body computes,
@@ -93,13 +96,14 @@ class ShapeModel {
     const auto [height, vectors] = std::pair(tile.rows, tile.vectors);
     const int64_t needed = height * vectors + (height > 1 ? vectors * forEachVector_ : 1) + 2;
     const int64_t addressed = hasOpenRows || tile.wrapsRows ? height : floorMod(-rows, height) * 2;
-    const bool fitsColumns = panel > 0 ? panel % (vectors * lanes) == 0 && (vectors * lanes == panel || !fillsPanel_)
+    const bool fitsColumns = panel > 0 ? panel % (vectors * lanes) == 0 && (vectors * lanes == panel || !mustSpanPanel_)
                                        : !hasOpenColumns || std::has_single_bit<uint64_t>(vectors);
     // Panels that end within a cache line would fetch it twice, and so would the many rows of a depthwise layer.
-    const bool endsLine = panel > 0 || vectors * lanes >= columns || vectors * lanes % perLine_ == 0;
-    const bool isDepthwise = loadsForEachSum() && rows > 1 && columns % perLine_ == 0;
-    const bool fitsLines = endsLine || (!isDepthwise && (!isBlocked || perLine_ % (vectors * lanes) == 0));
-    return needed <= target_.vectorRegisters && fitsLines && height <= mostRows_ &&
+    const bool endsCacheLine = panel > 0 || vectors * lanes >= columns || vectors * lanes % perCacheLine_ == 0;
+    const bool isDepthwise = loadsForEachSum() && rows > 1 && columns % perCacheLine_ == 0;
+    const bool fitsCacheLines =
+        endsCacheLine || (!isDepthwise && (!isBlocked || perCacheLine_ % (vectors * lanes) == 0));
+    return needed <= target_.vectorRegisters && fitsCacheLines && height <= mostRows_ &&
            addressed <= target_.addressRegisters && fitsColumns;
   }
 
@@ -113,17 +117,17 @@ class ShapeModel {
     // Each accumulator and each further kernel is code to read and to compile, which must earn its place.
     const double code = (1 + static_cast<double>(height * vectors) / (20 * terms_)) *
                         (rest > 0 && columns > width ? 1.03 : 1) * (std::has_single_bit<uint64_t>(vectors) ? 1 : 1.01);
-    const double placing = !tile.wrapsRows ? 0 : kCyclesToPlaceRow + (hasOpenLines_ ? kCyclesToDivide : 0);
+    const double placing = !tile.wrapsRows ? 0 : kCyclesToPlaceRow + (hasOpenImageWidth_ ? kCyclesToDivide : 0);
     const double wrapping =
         (tile.wrapsRows ? 1.02 : 1) + placing * static_cast<double>(height) / (terms_ * cyclesOfStep(height, vectors));
-    return perMicropanel * micropanelsPerLine(tile) * code * wrapping;
+    return perMicropanel * micropanelsPerImageRow(tile) * code * wrapping;
   }
 
   bool loadsForEachSum() const { return forEachSum_ > 0; }
 
   int64_t rows;
-  /// The trips of the loop around the rows, if it cannot merge with them.
-  int64_t lines = 1;
+  /// The image's height: the trips of the m loop around the innermost one, if the two cannot merge.
+  int64_t imageRows = 1;
   int64_t columns;
   int64_t lanes;
   /// The width of the panels that the columns come in, or 0.
@@ -133,10 +137,11 @@ class ShapeModel {
   bool hasOpenRows = false;
 
  private:
-  double micropanelsPerLine(const RegisterSchedule& tile) const {
+  double micropanelsPerImageRow(const RegisterSchedule& tile) const {
     const auto height = static_cast<double>(tile.rows);
-    if (lines > 1 && assumedLine_ > 0) return (assumedLine_ + (tile.wrapsRows ? 0 : (height - 1) / 2)) / height;
-    const int64_t together = tile.wrapsRows ? lines : 1;
+    if (imageRows > 1 && assumedImageWidth_ > 0)
+      return (assumedImageWidth_ + (tile.wrapsRows ? 0 : (height - 1) / 2)) / height;
+    const int64_t together = tile.wrapsRows ? imageRows : 1;
     return static_cast<double>(ceilDiv(rows * together, tile.rows)) / static_cast<double>(together);
   }
 
@@ -152,13 +157,13 @@ class ShapeModel {
   }
 
   const Target& target_;
-  int64_t perLine_;
+  int64_t perCacheLine_;
   double terms_;
   double work_;
-  bool fillsPanel_;
-  bool hasOpenLines_ = false;
-  /// Where the length of a line is only a guess.
-  double assumedLine_ = 0;
+  bool mustSpanPanel_;
+  bool hasOpenImageWidth_ = false;
+  /// The estimate of the image's width, where that is open.
+  double assumedImageWidth_ = 0;
   int64_t mostRows_ = kMostRows;
   // How many inputs a step loads for each accumulator, for each vector of columns and for each row.
   int64_t forEachSum_ = 0;
@@ -179,7 +184,7 @@ RegisterSchedule chooseShape(const ShapeModel& model) {
     for (int64_t vectors = 1; vectors <= kMostVectors; ++vectors) {
       const RegisterSchedule tile{.rows = height, .vectors = vectors, .lanes = model.lanes};
       if (height <= model.rows) consider(tile);
-      if (model.lines > 1) consider({.rows = height, .vectors = vectors, .lanes = model.lanes, .wrapsRows = true});
+      if (model.imageRows > 1) consider({.rows = height, .vectors = vectors, .lanes = model.lanes, .wrapsRows = true});
     }
   }
   return best;
@@ -240,13 +245,14 @@ class RegisterChooser {
     const bool areFar = tripsOf(loops_.m, extents_.most) == tripsOf(loops_.m, whole_)
                             ? weights >= static_cast<double>(target_.l1Bytes)
                             : 2 * weights > static_cast<double>(target_.l2Bytes);
-    const double lines = bytesOf(static_cast<double>(width())) / kCacheLine;
+    const double cacheLines = bytesOf(static_cast<double>(width())) / kCacheLine;
     const bool hasLowReuse =
-        reuse_ > 1 && (reuse_ <= kLowReusePerLine * lines || (model_.isBlocked && loops_.m.size() > 1));
+        reuse_ > 1 && (reuse_ <= kLowReusePerLine * cacheLines || (model_.isBlocked && loops_.m.size() > 1));
     return areFar && hasLowReuse && loops_.isSharedByRows(rightMap());
   }
 
-  // Columns that one micropanel reads are as many streams as the block is deep, and the processor follows only a few.
+  // Chooses KC. Where B is read unpacked, each of a block's KC rows is a stream. The hardware prefetcher tracks few, so
+  // KC is small unless the microkernel prefetches.
   void chooseDepth() {
     const int64_t ahead =
         std::min<int64_t>(streamedVersion(tile_).depth, kStepsForEachReuse * std::llround(std::ceil(reuse_)));

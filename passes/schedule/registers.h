@@ -29,7 +29,7 @@ int columnOperand(const Structured& op, const Contraction& loops);
 
 /// The size of an element of that input.
 int64_t columnBytes(const Structured& op, const Contraction& loops);
-/// The depth and width of a block of columns that fills half of L2, while a few rows of the other operand stay in L1.
+/// KC and NC: a block of B that fills about half of L2, while a micropanel of A stays in L1.
 std::pair<int64_t, int64_t> blockOfColumns(const Target& target, int64_t elementBytes);
 /// Whether the operand with the columns has to be cut into blocks to stay in cache.
 bool needsBlocking(const Target& target, const Structured& op, const Contraction& loops);

@@ -12,7 +12,7 @@ int64_t multipleOf(const TileSchedule& tiles, int64_t loop) {
              : 0;
 }
 
-// An even number of equal tiles keeps two, four or eight threads equally busy. One of two loops is enough for that.
+// Tile counts are rounded up to an even number, for load balance. Of two such loops only one is, chosen at run time.
 Indices tileCounts(Builder& builder, const TileSchedule& tiles, const Indices& trips, const Strings& loopNames) {
   Indices counts(trips.size(), 0);
   Ints even = iota(count(trips));

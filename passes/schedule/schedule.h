@@ -18,13 +18,14 @@ inline constexpr const char* kCallerName = "proc";
 int64_t multipleOf(const TileSchedule& tiles, int64_t loop);
 /// For each of the loops with these trip counts that is cut evenly, its number of tiles.
 Indices tileCounts(Builder& builder, const TileSchedule& tiles, const Indices& trips, const Strings& loopNames);
-/// For each of them, the size of a tile or its limit.
+/// Each loop's tile size: 0 if it is untiled, and an upper bound if it is cut evenly. The last size is divided by the
+/// trip counts of the `dividedBy` loops.
 Indices tileSizes(Builder& builder, const TileSchedule& tiles, const Indices& trips, const Strings& loopNames);
 /// The same microkernel, for columns that are read in place from memory.
 RegisterSchedule streamedVersion(const RegisterSchedule& packed);
 
-/// From how many rows on threads should share those of a product, and each pack all columns. Two threads that share
-/// the columns pack nothing twice, but one of them may be a panel short.
+/// The smallest M at which threads should split M rather than N. Splitting M makes every thread pack all of B;
+/// splitting N may leave one thread a panel short.
 Index fewestRowsToShare(const Index& columns, int64_t panel);
 /// Whether the loop has an op whose vector form is a math function.
 bool callsLibrary(Op* loop);

@@ -162,12 +162,14 @@ void scheduleBody(const Target& target, const Structured& op, const TileExtents&
                    str("vectorized, with {} x {} of {} lanes in registers", counted(registers.rows, "row"),
                        counted(registers.vectors, "vector"), registers.lanes),
                    str("it takes the fewest cycles of those that fit {} registers", target.vectorRegisters));
-  if (!loops->isSharedByRows(op.maps()[columnOperand(op, *loops)])) return;
+  const AffineMap& right = op.maps()[columnOperand(op, *loops)];
+  if (!loops->isSharedByRows(right)) return;
   observer.decided(
       raw->location(),
       registers.packsColumns ? "the right-hand operand is packed" : "the right-hand operand is read in place",
-      registers.packsColumns ? "it is large or ragged, and many rows read it"
-                             : "it fits the cache in whole vectors, or few rows read it");
+      registers.packsColumns                   ? "it is large or ragged, and many rows read it"
+      : panelWidth(right, loops->column()) > 0 ? "it comes packed in panels"
+                                               : "it fits the cache in whole vectors, or few rows read it");
 }
 
 }  // namespace

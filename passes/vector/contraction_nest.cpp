@@ -53,8 +53,8 @@ std::vector<std::pair<int, int>> mergeLoops(Builder& builder, ContractionNest& n
 
 int64_t tripsOf(const ContractionNest& nest, int64_t loop) { return mostOf(nest.extents[loop]); }
 
-// The innermost loop should be long. Unless it is unrolled, it should not slide either: g++ would hand elements on
-// from step to step, in the registers that the sums need.
+// Puts a long k loop innermost. Unless it is fully unrolled, it should not be a window along the tile's rows: g++ would
+// keep loaded elements in registers across iterations, and spill accumulators.
 void orderSteps(ContractionNest& nest) {
   Ints& steps = nest.loops.k;
   if (steps.size() < 2 || nest.op.isOrdered()) return;

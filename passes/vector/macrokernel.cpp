@@ -5,7 +5,8 @@
 //       for each micropanel of MR rows
 //         for each panel of NR columns            microkernel.cpp
 //
-// Columns with little reuse come from memory. Their loop then stands outside that over the rows, so they are read once.
+// If B is streamed, the panel loop goes outside the micropanel loop, so that B comes from memory once. If B is also
+// prepacked, it goes outside the loop over blocks of KC too.
 #include "ir/dialects/vector.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/transform/loop_ops.h"

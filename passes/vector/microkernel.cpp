@@ -212,7 +212,7 @@ class Microkernel {
           return builder_.make("weft.add_product", Values{sums[at]} + mapped(inner->operands(), inLanes));
         }
         const Value result = applyToLanes(builder_, inner, values(inner->operands()), lanes_);
-        // Names would give each accumulator a line for each step.
+        // Epilogue values stay unnamed, or the emitter would write a statement for each op and accumulator.
         if (first > 0 && result.name() == inner->result().name()) result.named("");
         values.map(inner->result(), result);
       }
