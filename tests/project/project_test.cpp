@@ -11,7 +11,7 @@ TEST_CASE("each folder includes only those below it") {
                                                 {"os", {"ir"}},
                                                 {"target", {"os", "ir"}},
                                                 {"passes", {"target", "rewrite", "ir"}},
-                                                {"codegen", {"target", "ir"}},
+                                                {"codegen", {"target", "os", "ir"}},
                                                 {"runtime", {"passes", "codegen", "target", "os", "ir"}}};
   for (const auto& [folder, allowed] : below) {
     for (const std::string& file : sourceFiles(folder, ".h") + sourceFiles(folder, ".cpp")) {
