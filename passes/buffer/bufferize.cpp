@@ -81,6 +81,7 @@ class Bufferizer {
         rewriter_(function.body().front()) {}
 
   void run() {
+    for (Op* op : function_.op()->collect("scf.if")) reserveResults(op);
     for (Value argument : function_.body().arguments()) {
       if (!isTensor(argument)) continue;
       if (!function_.argumentAttr(argument.position(), kState))
@@ -101,6 +102,20 @@ class Bufferizer {
   }
 
  private:
+  // A branch's result whose extents are known beforehand gets its memory there, and does not need the heap.
+  void reserveResults(Op* branch) {
+    for (Value result : branch->results()) {
+      if (!isTensor(result) || analysis_.originOf(result) != result) continue;
+      const Ints axes = iota(result.type().rank());
+      if (!allOf(axes, [&](int axis) {
+            return result.type().shape()[axis] != dynamic || isExtentKnownEarlier(result, axis);
+          }))
+        continue;
+      Builder builder(branch);
+      reserved_[result] = allocate(builder, extentsOf(builder, result), result.type().element());
+    }
+  }
+
   // An inner loop starts from what the outer one carries, and gives what it yields, so the yields let go first.
   void dropCarriedTensors() {
     if (carriers_.empty()) return;
@@ -281,8 +296,8 @@ class Bufferizer {
       if (!isTensor(result)) continue;
       if (analysis_.originOf(result) != result) {
         define(result, memrefs_(analysis_.originOf(result)));
-      } else if (result.type().isStatic()) {
-        define(result, rewriter_.create("memref.alloc", {}, {memrefFor(result.type())})->result());
+      } else if (reserved_.contains(result)) {
+        define(result, memrefs_(reserved_.at(result)));
       } else {
         owned_.push_back(retypeLater(result));
       }
@@ -294,8 +309,8 @@ class Bufferizer {
     for (Use& use : yield->uses()) {
       const Value result = yield->parentOp()->result(use.position());
       if (!isTensor(result) || analysis_.originOf(result) != result) continue;
-      if (result.type().isStatic()) rewriter_.create("memref.copy", {memrefs_(use.value()), memrefs_(result)});
-      if (!result.type().isStatic()) operands_.emplace_back(&use, copyOf(rewriter_, memrefs_(use.value())));
+      if (reserved_.contains(result)) rewriter_.create("memref.copy", {memrefs_(use.value()), memrefs_(result)});
+      if (!reserved_.contains(result)) operands_.emplace_back(&use, copyOf(rewriter_, memrefs_(use.value())));
     }
   }
 
@@ -383,6 +398,7 @@ class Bufferizer {
   InPlaceAnalysis analysis_;
   Rewriter rewriter_;
   Mapping memrefs_;
+  ValueMap<Value> reserved_;
   Values owned_;  // heap memory that the region being converted frees at its end
   std::vector<Op*> obsolete_;
   std::vector<Op*> carriers_;
