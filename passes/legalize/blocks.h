@@ -16,4 +16,8 @@ struct SizeParameter {
 
 std::vector<SizeParameter> sizeParametersOf(Function function);
 
+/// Makes a function of sizes give an upper bound on its result, which holds for all values of these arguments within
+/// their ranges and does not use them. False if there is none.
+bool boundOver(Function size, const Values& varying);
+
 }  // namespace weft

@@ -36,9 +36,10 @@ class WorkspacePlanner {
   }
 
   void run() {
-    const Function size = buildSize();
+    const Function size = buildSize("_bytes");
     stateBound();
-    function_.op()->setAttr(kWorkspace, Attr::symbol(builder_.context(), buildQuery(size).name()));
+    function_.op()->setAttr(kWorkspace,
+                            Attr::symbol(builder_.context(), buildQuery(buildSizeForAnyState(size)).name()));
     const Value workspace = addBlock(function_, "workspace", dynamic);
     if (!arena_) return;
     builder_.insertAtStart(function_.body());
@@ -81,8 +82,8 @@ class WorkspacePlanner {
   }
 
   // The arithmetic behind the arena's size, which `plan-memory` has moved to the start of the function.
-  Function buildSize() {
-    const Function size = createFunction("_bytes", parameters_);
+  Function buildSize(std::string_view suffix) {
+    const Function size = createFunction(suffix, parameters_);
     if (!arena_) return finish(size, builder_.index(0));
     ValueSet needed = {arena_->operand(0)};
     for (const Op* op = arena_->previous(); op; op = op->previous()) {
@@ -110,13 +111,19 @@ class WorkspacePlanner {
     return static_cast<int>(found - parameters_.begin());
   }
 
-  // The size need not grow with every extent, so its bound comes from range analysis, not from the greatest extents.
-  void stateBound() {
-    const Function copy = buildSize();
+  // The same, with the parameters' ranges declared.
+  Function buildSizeWithRanges(std::string_view suffix) {
+    const Function copy = buildSize(suffix);
     for (int at = 0; at < count(parameters_); ++at) {
-      if (const Facts facts = factsOf(parameters_[at]); facts.least >= 0)
+      if (const Facts facts = factsOf(parameters_[at]); facts.least >= 0 && copy.body().argument(at).type().isIndex())
         copy.setArgumentAttr(at, kAxes, facts.asAxes(builder_.context()));
     }
+    return copy;
+  }
+
+  // The size need not grow with every extent, so its bound comes from range analysis, not from the greatest extents.
+  void stateBound() {
+    const Function copy = buildSizeWithRanges("_bound");
     copy.setArgumentAttr(count(parameters_), kAxes, Facts{1, 1}.asAxes(builder_.context()));
     const int64_t most = Facts::ofResult(copy.body()).most;
     if (most <= kLargestStatedBytes) function_.op()->setAttr(kWorkspaceBytes, builder_.integerAttr(most));
@@ -128,27 +135,33 @@ class WorkspacePlanner {
     return builder_.create("func.call", arguments, {builder_.indexType()}, callee)->result().named("bytes_needed");
   }
 
-  // What the caller asks. The answer is for a state that is full.
+  // The size for any content of the state, as a function of the other parameters.
+  Function buildSizeForAnyState(Function size) {
+    Ints states = iota(count(parameters_));
+    std::erase_if(states, [&](int at) { return !contains(function_.states(), parameters_[at].argument); });
+    if (states.empty()) return size;
+    const Function bound = buildSizeWithRanges("_most_bytes");
+    const Values varying = mapped(states, [&](int at) { return bound.body().argument(at); });
+    if (!boundOver(bound, varying))
+      fail(function_.op()->location(), "the workspace would depend on a state that has no bound");
+    applyGreedily(bound.op(), {});
+    for (Value argument : varying) bound.eraseArgument(argument.position());
+    return bound;
+  }
+
+  // What the caller asks.
   Function buildQuery(Function size) {
     const Values states = function_.states();
     std::vector<SizeParameter> given = parameters_;
     std::erase_if(given, [&](const SizeParameter& parameter) { return contains(states, parameter.argument); });
     const Function query = createFunction("_workspace", given);
-    Values arguments;
-    Value signs = (Index(query.body().arguments().back()) - 1).materialize(builder_);
-    for (int next = 0; const SizeParameter& parameter : parameters_) {
-      const bool isState = contains(states, parameter.argument);
-      const bool counts = size.body().argument(count(arguments)).isUsed();
-      if (isState && counts && factsOf(parameter).most >= limits::kElements)
-        fail(function_.op()->location(), "the workspace would depend on the state {}, which has no bound",
-             describe(parameter.argument));
-      arguments.push_back(isState ? builder_.constant(parameter.argument.type(), counts ? factsOf(parameter).most : 0)
-                                  : query.body().argument(next++));
-      if (parameter.axis >= 0) signs = builder_.make("arith.ori", {signs, arguments.back()});
-    }
+    const Values arguments = query.body().arguments();
+    Value signs = (Index(arguments.back()) - 1).materialize(builder_);
+    for (int at = 0; at < count(given); ++at)
+      signs = given[at].axis < 0 ? signs : builder_.make("arith.ori", {signs, arguments[at]});
     buildCheck(builder_, compareIndices(builder_, "sge", signs, 0), "an extent is negative, or there is no thread", {},
                kPremise);
-    const Value bytes = call(size, arguments + Values{query.body().arguments().back()});
+    const Value bytes = call(size, arguments);
     buildCheck(builder_, compareIndices(builder_, "sle", bytes, limits::kElements), "no memory is that large", {},
                kChecksMemory);
     return finish(query, bytes);

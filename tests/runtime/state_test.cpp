@@ -47,6 +47,31 @@ TEST_CASE("a state that grows is appended in place") {
   CHECK(!mentions(emit(kHistory, options).cpp, "Arena"));
 }
 
+TEST_CASE("a workspace holds temporaries that shrink as the state grows") {
+  const std::string text = R"(func.func @f(%x: tensor<?xf32>, %all: tensor<?xf32>, %past: tensor<?xf32>)
+      -> (tensor<f32>, tensor<?xf32>) {
+    %present = array.concat %past, %x {axis = 0}
+    %c0 = arith.constant 0 : index
+    %seen = tensor.dim %past, %c0 : tensor<?xf32>
+    %rest = array.slice %all[%seen:]
+    %sums = array.cumsum %rest {axis = 0}
+    %most = array.reduce_max %sums
+    return %most, %present : tensor<f32>, tensor<?xf32>
+  })";
+  const auto first = subrange(compile(text, {.interpret = true}).parameters(), 0, 1);
+  const Arrays given = randomArguments(first, 400, 1, true) + randomArguments(first, 900, 2, true);
+  compareWithPassingBack(text, {.extents = {{"past_dim0", {0, 900}}}, .state = {{"present", "past"}}}, {given, given},
+                         {Array(F32, {0})}, {1});
+}
+
+TEST_CASE("a state that is too large for 32-bit addresses says so") {
+  const auto source = [](int64_t most) {
+    return emit(kHistory, {.extents = {{"past_dim1", {0, most}}}, .state = {{"present", "past"}}}).cpp;
+  };
+  CHECK(mentions(source(1'000'000'000), "static_assert(sizeof(void*) > 4"));
+  CHECK(!mentions(source(1000), "static_assert(sizeof(void*) > 4"));
+}
+
 TEST_CASE("a call that would pass a state's bound fails, and leaves it as it was") {
   const Kernel kernel = compile(kHistory, {.extents = {{"past_dim1", {0, 3}}}, .state = {{"present", "past"}}});
   const Array state = kernel.newState();
