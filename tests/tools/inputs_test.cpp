@@ -47,5 +47,16 @@ TEST_CASE("random inputs suit a mask that is as long as two others, and a table 
   CHECK(workspace.expect("weft run m.onnx --interpret --dim 5", 0, "i64[5], i64[5], f32[10]"));
 }
 
+TEST_CASE("random inputs fit a state's room, and a profile starts from a reset state") {
+  const Workspace workspace;
+  workspace.write("f.mlir", R"(func.func @f(%x: tensor<?xf32>, %past: tensor<?xf32>) -> (tensor<?xf32>, tensor<?xf32>) {
+    %all = array.concat %past, %x {axis = 0}
+    %y = array.neg %all
+    return %y, %all : tensor<?xf32>, tensor<?xf32>
+  })");
+  CHECK(
+      workspace.expect("weft bench f.mlir --state all=past --extent past_dim0=0..20 --profile", 0, "numbers: f32[1]"));
+}
+
 }  // namespace
 }  // namespace weft::testing

@@ -82,10 +82,11 @@ bool holdsIntegers(const Parameter& parameter) {
 std::vector<Attempt> attemptsFor(const Parameters& parameters, int64_t extent) {
   std::set<std::string> symbols;
   for (const Parameter& parameter : parameters) symbols.insert(parameter.symbols.begin(), parameter.symbols.end());
+  // A lone symbol has no other to agree with, but a state may lack the room for it.
+  if (symbols.size() == 1 && !parameters[0].isState) symbols.clear();
   std::vector<Attempt> attempts = {{}};
   for (const int64_t other : {2 * extent, int64_t{1}}) {
-    for (const std::string& symbol : symbols.size() > 1 ? symbols : std::set<std::string>())
-      attempts.push_back({symbol, other});
+    for (const std::string& symbol : symbols) attempts.push_back({symbol, other});
   }
   if (!anyOf(parameters, holdsIntegers)) return attempts;
   return attempts + mapped(attempts, [](const Attempt& plain) { return Attempt{plain.symbol, plain.extent, true}; });

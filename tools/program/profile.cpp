@@ -130,6 +130,7 @@ void Profile::addLap(Builder& builder, const std::vector<Op*>& ops) {
 }
 
 std::string Profile::measure(Arrays arguments, double seconds) const {
+  if (kernel_->parameters()[0].isState) arguments[0] = kernel_->newState();
   const Array counters = arguments.emplace_back(DType::I64, Shape{kMostNests, kNumCounters});
   const Arguments given(arguments.begin(), arguments.end());
   const Arrays outputs = kernel_->call(given, kNoCallSite);
