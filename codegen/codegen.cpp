@@ -85,6 +85,8 @@ class FileEmitter {
     if (interface_.workspace) define(code, head + "_workspace", *interface_.workspace);
     if (const auto bytes = interface_.stateBytes()) {
       code.separate();
+      if (*bytes > INT32_MAX)
+        code.add(R"(static_assert(sizeof(void*) > 4, "the state does not fit 32-bit addresses");)");
       code.add(str("extern \"C\" int64_t {}_state_bytes() {{ return {}; }}", symbol_, *bytes));
       code.add(str("extern \"C\" void {}_reset(void* state) {{ {}(state, 0, {}); }}", symbol_,
                    file_.spelled("__builtin_memset"), *bytes));

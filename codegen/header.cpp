@@ -27,6 +27,13 @@ enum { WEFT_OK = 0, WEFT_BAD_EXTENTS = 1, WEFT_NO_MEMORY = 2 };
 
 )";
 
+struct Relation {
+  std::string_view name;
+  std::string_view sign;
+};
+
+constexpr Relation kRelations[] = {{"eq", "="}, {"ne", "!="}, {"slt", "<"}, {"sle", "<="}, {"sgt", ">"}, {"sge", ">="}};
+
 // A size that depends on nothing but the number of threads.
 std::optional<int64_t> bytesOnThreads(Value size, int64_t threads) {
   ValueMap<int64_t> numbers;
@@ -177,6 +184,10 @@ class HeaderWriter {
       if (op && op->has(kGivesExtent) && op->operand(0) == extent.array && op->operand(1).constantInt() == extent.axis)
         return extent.name;
     }
+    if (op && op->is("weft.mul_sizes")) {
+      const std::string product = formulaOf(Index(op->operand(0)) * op->operand(1), depth + 1);
+      return product.empty() ? "" : str("({})", product);
+    }
     if (!op || !isAffineArithmetic(op)) return "";
     const Strings parts = mapped(Index::resultsOf(op), [&](const Index& part) { return formulaOf(part, depth + 1); });
     return contains(parts, "")
@@ -218,9 +229,11 @@ class HeaderWriter {
     }
     for (const Op* check : function_.body()) {
       const Op* test = check->def().effect == Effect::Checks ? check->operand(0).definedBy("arith.cmpi") : nullptr;
-      if (!test || scalarOpOf(test)->name != "eq" || !test->operand(0).type().isIndex()) continue;
+      const Relation* relation = test ? findNamed(kRelations, scalarOpOf(test)->name) : nullptr;
+      if (!relation || !test->operand(0).type().isIndex() || check->attr(kPremise)) continue;
       const auto [left, right] = std::pair(formulaOf(test->operand(0)), formulaOf(test->operand(1)));
-      if (!left.empty() && !right.empty() && left != right) facts.push_back(str("{} = {}", left, right));
+      if (!left.empty() && !right.empty() && left != right)
+        facts.push_back(str("{} {} {}", left, relation->sign, right));
     }
     if (!facts.empty()) lines_.comment("The call checks that:");
     for (std::set<std::string> said; const std::string& fact : facts) {

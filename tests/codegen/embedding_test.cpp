@@ -77,6 +77,29 @@ TEST_CASE("what a workspace cannot hold is refused at its line") {
   CHECK(failsWith([&] { emit(text, {.workspace = true}); }, "no workspace can hold it", 3));
 }
 
+TEST_CASE("a workspace holds the result of a branch whose extents are known beforehand") {
+  const std::string text = R"(func.func @f(%x: tensor<?xf32>, %at: tensor<?xi64>, %v: tensor<?xf32>) -> tensor<?xf32> {
+    %r = array.scatter %x, %at, %v {axis = 0, combine = "add"}
+    return %r : tensor<?xf32>
+  })";
+  const Array sums = compile(text, {.workspace = true})(numbers(DType::F32, "1 2 3"), numbers(DType::I64, "2 0 2"),
+                                                        numbers(DType::F32, "10 20 30"));
+  CHECK(matches(sums, numbers(DType::F32, "21 2 43")));
+}
+
+TEST_CASE("the header states inequalities and multiples that a call checks") {
+  const std::string header = emit(R"(func.func @f(%x: tensor<?xf32>, %z: tensor<?xf32>)
+      -> (tensor<?x3xf32>, tensor<?x2xf32>) {
+    %windows = array.windows %x {axes = [0], sizes = [3]}
+    %pairs = array.reshape %z : tensor<?x2xf32>
+    return %windows, %pairs : tensor<?x3xf32>, tensor<?x2xf32>
+  })")
+                                 .header;
+  INFO(header);
+  CHECK(mentions(header, "3 <= x_dim0"));
+  CHECK(mentions(header, "* 2) = z_dim0"));
+}
+
 TEST_CASE("each caller of an SPMD kernel has a workspace of its own") {
   const Kernel kernel = compile(kTwoLayers, {.spmd = true, .workspace = true});
   const Array x = randomArguments(subrange(kernel.parameters(), 2), 40, 1, true)[0];

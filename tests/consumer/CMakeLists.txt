@@ -18,6 +18,7 @@ weft_add_kernel(app ahead_of_time/twice.mlir)
 
 add_executable(rewrite pattern/main.cpp)
 target_link_libraries(rewrite PRIVATE weft::ir)
+target_compile_options(rewrite PRIVATE -O2)
 target_link_options(rewrite PRIVATE LINKER:--gc-sections -s)
 
 add_executable(my_weft extending/main.cpp)
