@@ -9,12 +9,6 @@
 namespace weft {
 namespace {
 
-// Once g++ 12 has rewritten a loop's addresses, it may take a store for one to null, conclude that the function has no
-// effect, and drop its calls. `noipa` keeps it from drawing conclusions.
-bool staysOpaque(Function callee) {
-  return callee.op()->attr(kNoInline) || anyOf(callee.op()->collect(), [](const Op* op) { return op->has(kLoop); });
-}
-
 constexpr std::string_view kTurnOnFeatures = R"(#ifdef __clang__
 #pragma clang attribute push(__attribute__((target("{0}"))), \
                              apply_to = function)
@@ -178,7 +172,7 @@ class FileEmitter {
     Callees callees;
     const Strings heads = mapped(reach.callees, [&](Function callee) {
       const std::string name = file_.names.claim(callee.name());
-      const bool isOpaque = staysOpaque(callee);
+      const bool isOpaque = !!callee.op()->attr(kNoInline);
       callees[callee.name()] = isOpaque && file_.isIso() ? str("indirect({})", name) : name;
       if (isOpaque && !file_.isIso()) file_.needs.names.insert("noipa");
       return str("{}static {} {}", isOpaque && !file_.isIso() ? "[[gnu::noinline, gnu::noipa]] " : "",

@@ -206,16 +206,6 @@ class FunctionEmitter {
     return op->attr(kSimd) ? "#pragma omp simd" : "";
   }
 
-  // A closure would copy an array on the stack, so a loop that uses one keeps its own pragma.
-  static bool isLoopOverShares(Loop loop) {
-    const auto isOnOuterStack = [&](Value value) {
-      return underlying(value).definedBy("memref.alloca") && !loop.op()->defines(underlying(value));
-    };
-    return loop.op()->attr(kThreads) && loop.op()->attr(kTripPerThread) && loop.lower().constantInt() == 0 &&
-           loop.step().constantInt() == 1 && loop.variable().type().isIndex() &&
-           !anyOf(loop.op()->collect(), [&](const Op* op) { return anyOf(op->operands(), isOnOuterStack); });
-  }
-
   void emitLoop(Loop loop) {
     Op* op = loop.op();
     if (op->attr(kNote) || loopDepth_ == 0) {
@@ -243,7 +233,7 @@ class FunctionEmitter {
       carried.push_back({cppType(init.type()), values_.exprOf(init).text});
     }
     if (!continuesOuter) lines_.joinDeclarations(count(carried));
-    const bool isClosure = !file_.isIso() && isLoopOverShares(loop);
+    const bool isClosure = !file_.isIso() && op->attr(kThreads) && op->attr(kTripPerThread);
     if (!pragma.empty() && !isClosure) lines_.add(pragma);
     if (pragma.empty() && op->attr(kUnroll))
       lines_.add(str("#pragma GCC unroll {}", std::clamp<int64_t>(op->intAttr(kUnroll), 1, 64)));

@@ -1,10 +1,10 @@
 // Constants, and the scalar ops on numbers and on vectors.
 #include "codegen/value_emitter.h"
-#include "ir/dialects/access.h"
 #include "ir/dialects/array.h"
 #include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/vector.h"
+#include "ir/dialects/weft_attrs.h"
 #include "ir/support.h"
 
 namespace weft {
@@ -63,17 +63,6 @@ bool repeats(std::string_view pattern, int operand) {
     for (size_t at = pattern.find(word); at != std::string_view::npos; at = pattern.find(word, at + 1)) ++uses;
   }
   return uses > 1;
-}
-
-// Whether a host compiler could bring the product together with an addition: it sees through all but memory that
-// outlives the call, and ops that round.
-bool mayMeetAddition(Value product) {
-  return !product.allUses([](const Use& use) {
-    const Op* user = use.user();
-    if (const auto store = Access::match(user)) return !underlying(store->array()).definedBy("memref.alloca");
-    const ScalarOp* scalar = scalarOpOf(user);
-    return scalar && (scalar->form == Form::Test || scalar->form == Form::Convert || scalar->cost > 1);
-  });
 }
 
 // A cheaper spelling for the larger or smaller of a float and a constant, or nothing. NaN fares as the op says.
@@ -264,8 +253,7 @@ void ValueEmitter::emitScalarOp(const Op* op) {
   if (const std::string_view form = boundedForm(op); !form.empty())
     return define(op->result(), expand(form, {operands}));
   const Expr expr = apply(scalar, operands, typesOf(op->operands()), op->type());
-  const bool mustRound = op->is("arith.mulf") && !allows(op, "contract") && mayMeetAddition(op->result());
-  define(op->result(), mustRound ? expand("rounded($0)", {{expr}}) : expr);
+  define(op->result(), op->attr(kRounded) ? expand("rounded($0)", {{expr}}) : expr);
 }
 
 // A masked access reads the operand of a broadcast or a mask later, so that operand is bound to its value here.

@@ -48,6 +48,7 @@ constexpr Declaration kDeclarations[] = {
     {kSimd, Flag},
     {kUnroll, Number},
     {kKeepBranch, Flag},
+    {kRounded, Flag},
     {kSerial, Flag},
     {kOrdered, Flag},
     {kFused, Flag},

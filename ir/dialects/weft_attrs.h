@@ -36,6 +36,8 @@ inline constexpr std::string_view kSimd = "weft.simd";
 inline constexpr std::string_view kUnroll = "weft.unroll";
 /// On `scf.if`: the host compiler must not turn it into masked instructions.
 inline constexpr std::string_view kKeepBranch = "weft.keep_branch";
+/// On `arith.mulf`: the host compiler must not contract it with an addition.
+inline constexpr std::string_view kRounded = "weft.rounded";
 /// On `scf.for`: why it is serial, in words.
 inline constexpr std::string_view kDependence = "weft.dependence";
 /// On `weft.on_processors`: the processors take turns, since they do not work in place. On `scf.parallel`, a

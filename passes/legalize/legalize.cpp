@@ -1,10 +1,16 @@
 // The last pass. It works around the miscompilations of host compilers, so that the emitter only has to print.
+#include "ir/scalar_op.h"
 #include "passes/analysis/aliasing.h"
 #include "passes/analysis/dependence.h"
 #include "passes/legalize/passes.h"
+#include "passes/transform/symbols.h"
 
 namespace weft {
 namespace {
+
+Outcome mark(Rewriter& rewriter, Op* op, std::string_view flag) {
+  return rewriter.update(op, [&] { op->setAttr(flag, Attr::unit(op->context())); });
+}
 
 // g++ unrolls such a loop completely, and may then vectorize the one around it.
 bool isShort(Op* op) {
@@ -44,13 +50,60 @@ Outcome keepBranch(Op* branch, Rewriter& rewriter) {
   };
   if (!loop || branch->attr(kKeepBranch) || !anyOf(loop->collect("memref.load"), gathers))
     return rewriter.skip("it cannot become a masked gather");
-  return rewriter.update(branch, [&] { branch->setAttr(kKeepBranch, Attr::unit(branch->context())); });
+  return mark(rewriter, branch, kKeepBranch);
+}
+
+// Whether a host compiler could bring the product together with an addition: it sees through all but memory that
+// outlives the call, and ops that round.
+bool mayMeetAddition(Value product) {
+  return !product.allUses([](const Use& use) {
+    const Op* user = use.user();
+    if (const auto store = Access::match(user)) return !underlying(store->array()).definedBy("memref.alloca");
+    const ScalarOp* scalar = scalarOpOf(user);
+    return scalar &&
+           (scalar->form == ScalarOp::Form::Test || scalar->form == ScalarOp::Form::Convert || scalar->cost > 1);
+  });
+}
+
+// Host compilers contract a product and a sum into an FMA wherever they can.
+Outcome roundProduct(Op* product, Rewriter& rewriter) {
+  if (product->attr(kRounded) || allows(product, "contract") || !mayMeetAddition(product->result()))
+    return rewriter.skip("it may be contracted, or meets no addition");
+  return mark(rewriter, product, kRounded);
+}
+
+// A loop with a trip for each thread is printed as a closure over the trip's number. That would copy an array on the
+// stack, so a loop that uses one keeps its own pragma.
+Outcome keepPragma(Op* op, Rewriter& rewriter) {
+  const Loop loop(op);
+  const auto isOnOuterStack = [&](Value value) {
+    return underlying(value).definedBy("memref.alloca") && !op->defines(underlying(value));
+  };
+  if (!op->attr(kTripPerThread) ||
+      (loop.lower().constantInt() == 0 && loop.step().constantInt() == 1 && loop.variable().type().isIndex() &&
+       !anyOf(op->collect(), [&](const Op* inner) { return anyOf(inner->operands(), isOnOuterStack); })))
+    return rewriter.skip("it has its pragma, or can be a closure");
+  return rewriter.update(op, [&] { op->setAttr(kTripPerThread, {}); });
+}
+
+// Once g++ 12 has rewritten a loop's addresses, it may take a store for one to null, conclude that the function has no
+// effect, and drop its calls. A function that is not inlined is printed as `noipa`, which forbids such conclusions.
+void keepCalls(Op* module) {
+  const std::set<std::string> called = calledNames(module);
+  for (Function function : functionsIn(module)) {
+    if (called.contains(function.name()) &&
+        anyOf(function.op()->collect(), [](const Op* op) { return op->has(kLoop); }))
+      function.op()->setAttr(kNoInline, Attr::unit(module->context()));
+  }
 }
 
 }  // namespace
 
 void legalize(Op* module, const PassOptions& /*options*/) {
-  applyOnce(module, {{"keep-branch", "scf.if", keepBranch}});
+  applyOnce(module, {{"keep-branch", "scf.if", keepBranch},
+                     {"round-product", "arith.mulf", roundProduct},
+                     {"keep-pragma", "scf.parallel", keepPragma}});
+  keepCalls(module);
   // The header says `const` for what is only read.
   for (Function function : functionsIn(module)) {
     for (Value argument : function.isPublic() ? function.body().arguments() : Values()) {
