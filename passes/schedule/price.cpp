@@ -5,6 +5,7 @@
 #include "ir/dialects/shapes.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/schedule/candidate.h"
+#include "passes/schedule/order.h"
 #include "passes/schedule/registers.h"
 
 namespace weft {
@@ -17,8 +18,9 @@ constexpr double kPricedThreads = 4;
 // From here on tiles share out evenly enough.
 constexpr double kManyTiles = 12;
 constexpr double kStartingThreads = kWorkWorthThreads * (1 - 1 / kPricedThreads);
-// Entering an op's loops for a tile.
+// Entering an op's loops for a tile, and its innermost loop for a row.
 constexpr double kStartingTile = 40;
+constexpr double kStartingRow = 16;
 constexpr double kUnrolledTrips = 8;
 // Before the prefetcher has caught on to a run of adjacent bytes, about this many have arrived slowly.
 constexpr double kBytesLostPerRun = 256;
@@ -28,6 +30,16 @@ constexpr double kPackingByte = 0.25;
 // Below these a register tile cannot keep the processor busy.
 constexpr double kFullRows = 6;
 constexpr double kFullColumnBytes = 128;
+
+// The runs of the innermost loop in a tile, where the tile cuts them short. Whole rows may merge, and do not count.
+double numCutRows(const Member& member, const Box& trips, const Box& whole) {
+  const int axis = lastLongAxis(member.op->operand(std::max(0, member.space.firstOutput)).type());
+  const int64_t loop = axis < 0 ? -1 : member.space.resultMap.dims()[axis];
+  const auto op = Structured::match(member.op);
+  if (loop < 0 || trips[loop] >= whole[loop] || (op && !op->isElementwise() && chooseOrder(*op).back() != loop))
+    return 0;
+  return volumeOf(trips) / trips[loop];
+}
 
 // The work of fetching a byte from the nearest cache that holds this many, with room to spare.
 double priceOfByte(const Target& target, double bytes) {
@@ -152,7 +164,7 @@ class Pricer {
     const double work = workInTile(member, trips);
     const auto loops = contractionForRegisters(member.op);
     const Box whole = guess_.extentsOf(member);
-    if (!loops) return work;
+    if (!loops) return work + kStartingRow * numCutRows(member, trips, whole);
     const Structured op(member.op);
     const int right = columnOperand(op, *loops);
     const Value array = member.op->operand(right);
