@@ -64,7 +64,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"lower-concat", "Turns tensor.concat into writes to slices of one result", lowerConcat},
     {"spmd", "Adds proc_id and num_procs, and marks the results as shared", makeSpmd},
 
-    {"choose-schedule", "Records tiles, threads, loop order, packing and vectors", chooseSchedule, "target= tiles-for= loops"},
+    {"choose-schedule", "Records tiles, threads, loop order, packing and vectors", chooseSchedule, "target= tiles-for= shuffles loops"},
 
     {"linalg-tile", "Turns structured ops into tiled loops over slices", tileStructuredOps,
      "tile-sizes= distribution= scheduled"},
@@ -76,9 +76,9 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
 
     {"block-long-sums", "Adds long f32 sums across rows in blocks, with totals of f64", blockLongSums},
     {"register-tile", "Turns scheduled contractions into loops over vector accumulators", tileRegisters},
-    {"vectorize-scans", "Computes running totals along rows a vector at a time", vectorizeScans, "target="},
     {"split-interior", "Gives pads an interior without tests, and a loop over the border", splitInteriors},
-    {"vectorize-transposes", "Reads an operand across its rows in square blocks of vectors", vectorizeTransposes, "target="},
+    {"vectorize-scans", "Computes running totals along rows a vector at a time", vectorizeScans},
+    {"vectorize-transposes", "Reads an operand across its rows in square blocks of vectors", vectorizeTransposes},
 
     {"convert-linalg-to-loops", "Turns structured ops into scf.for", convertToLoops},
     {"convert-linalg-to-parallel-loops", "Turns structured ops into scf.parallel and scf.for",
@@ -165,8 +165,9 @@ std::vector<Stage> stagesOf(const Request& request, std::string_view target) {
     {"buffer", "tensor. memref.copy",
      Pipeline{"--bufferize"} + tuned(clean) + Pipeline{"--lower-copies"}},
     {"vector", "",
-     tuned(Pipeline{"--block-long-sums", "--register-tile"} + only(hasVectors, {on(target, "--vectorize-scans")}) +
-           Pipeline{"--split-interior"} + only(hasVectors, {on(target, "--vectorize-transposes")}))},
+     tuned(Pipeline{"--block-long-sums", "--register-tile", "--split-interior"} +
+           only(hasVectors, {on(target, "--choose-schedule") + " shuffles", "--vectorize-scans",
+                             "--vectorize-transposes"}))},
     {"loops", "linalg. weft.on_processors weft.proc_id weft.num_procs",
      only(name == "plain", {"--convert-linalg-to-parallel-loops", "--contract-products"}) +
      tuned(Pipeline{"--convert-linalg-to-parallel-loops=scheduled", "--canonicalize", "--contract-products",

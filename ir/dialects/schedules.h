@@ -56,7 +56,8 @@ struct RegisterSchedule {
   bool packsColumns = false;
   /// Where not 0, it is not packed after all if a call has no more rows than this.
   int64_t fewRows = 0;
-  /// For columns that are read in place: all rows go through one panel while the next is prefetched.
+  /// Columns that are read in place: all rows go through one panel while the next is prefetched. Packed ones: the next
+  /// micropanel is prefetched.
   bool prefetches = false;
   /// Whether a register tile that reaches the end of a line of an image goes on in the next line.
   bool wrapsRows = false;
@@ -66,7 +67,7 @@ struct RegisterSchedule {
   ScheduleFields fields();
 };
 
-/// On an innermost `scf.parallel`.
+/// On an innermost `scf.parallel`. A scan and a transposing op have `lanes` alone.
 struct VectorSchedule {
   static constexpr std::string_view kAttr = kVectors;
 

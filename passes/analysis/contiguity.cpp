@@ -119,4 +119,11 @@ std::optional<AxisRun> axesToMerge(Value array, const AffineMap& map, int outer,
   return isAffine && areContiguous(array, run.first, run.last) ? std::optional(run) : std::nullopt;
 }
 
+bool canMerge(const Structured& op, int64_t outer, int64_t inner) {
+  return allOf(iota(op.numInputs() + 1), [&](int operand) {
+    return (operand < op.numInputs() && !op.reads(operand)) ||
+           axesToMerge(op.op()->operand(operand), op.maps()[operand], static_cast<int>(outer), static_cast<int>(inner));
+  });
+}
+
 }  // namespace weft

@@ -29,5 +29,7 @@ struct AxisRun {
 
 /// Nothing if a trip of `outer` does not go on in memory where `inner` ends. No axes if the array moves with neither.
 std::optional<AxisRun> axesToMerge(Value array, const AffineMap& map, int outer, int inner);
+/// Whether two loops of the op can become one, for each operand that it reads and for its output.
+bool canMerge(const Structured& op, int64_t outer, int64_t inner);
 
 }  // namespace weft

@@ -89,6 +89,7 @@ bool isWithinParallelLoop(const Op* op) {
 
 void chooseSchedule(Op* module, const PassOptions& options) {
   const Target target = Target::named(options.text("target", "native"));
+  if (options.flag("shuffles")) return scheduleShuffles(module, target);
   options.flag("loops")
       ? scheduleLoops(module, target)
       : scheduleStructuredOps(module, target, Target::named(options.text("tiles-for", std::string(target.name))));

@@ -32,6 +32,7 @@ int64_t lanesFor(const Target& target, Op* op);
 
 /// Tiles suit `tilesFor`, and what is within them `target`.
 void scheduleStructuredOps(Op* module, const Target& target, const Target& tilesFor);
+void scheduleShuffles(Op* module, const Target& target);
 void scheduleLoops(Op* module, const Target& target);
 /// Whether the op has its tiles already, or is to have none.
 inline bool isSettled(const Op* op) { return op->attr(kTiles) || op->attr(kSerial); }

@@ -43,13 +43,6 @@ bool isUnitStride(const Structured& op, int64_t operand, int64_t loop) {
   return isUnitStride(op.op()->operand(static_cast<int>(operand)), op.maps()[operand], static_cast<int>(loop));
 }
 
-bool canMerge(const Structured& op, int64_t outer, int64_t inner) {
-  return allOf(readInputs(op) + Ints{op.numInputs()}, [&](int64_t operand) {
-    return axesToMerge(op.op()->operand(static_cast<int>(operand)), op.maps()[operand], static_cast<int>(outer),
-                       static_cast<int>(inner));
-  });
-}
-
 /// Which shapes of a register tile fit the target, and how many cycles each would take.
 class ShapeModel {
  public:
@@ -208,7 +201,7 @@ class RegisterChooser {
   RegisterSchedule run() {
     choosePacking();
     if (!op_.op()->attr(kCold)) {
-      tile_.prefetches = model_.panel > 0 ? prefetchesPanels() : isStreamed() && isPlain() && reuse_ > 1;
+      tile_.prefetches = model_.panel > 0 ? prefetchesPanels() : canStream() && isPlain() && reuse_ > 1;
       tile_.unroll = chooseUnroll();
     }
     chooseDepth();

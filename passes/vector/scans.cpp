@@ -1,29 +1,14 @@
 // A running total along adjacent elements takes a vector at a time: shifts by 1, 2, 4, ... lanes give each lane the
 // total of those before it, and only the last lane passes from one vector to the next.
+#include "ir/dialects/shapes.h"
 #include "ir/dialects/vector.h"
-#include "passes/analysis/aliasing.h"
-#include "passes/analysis/contiguity.h"
-#include "passes/schedule/cost_model.h"
+#include "passes/analysis/shuffles.h"
+#include "passes/schedule/schedule.h"
 #include "passes/transform/loop_ops.h"
 #include "passes/vector/passes.h"
 
 namespace weft {
 namespace {
-
-/// `total = total + x[i]; y[i] = total`, as `array.scan` is lowered.
-const Combiner* combinerOfScan(const Structured& op) {
-  if (op.isOnTensors() || op.isOrdered() || op.numInputs() != 1 || op.numOutputs() != 2 ||
-      op.reductionLoops() != Ints{op.numLoops() - 1})
-    return nullptr;
-  const Op* step = op.body().front();
-  const AffineMap all = AffineMap::identity(op.numLoops());
-  const bool isScan =
-      step->next() == op.body().back() && step->numResults() == 1 &&
-      op.body().back()->operands() == Values(2, step->result()) &&
-      std::ranges::is_permutation(step->operands(), Values{op.body().argument(0), op.body().argument(2)}) &&
-      op.maps() == AffineMaps{all, all, AffineMap::projection(op.numLoops(), op.parallelLoops())};
-  return isScan && !step->type().isBool() ? findCombiner(step->name()) : nullptr;
-}
 
 class ScanBuilder {
  public:
@@ -82,22 +67,18 @@ class ScanBuilder {
   Indices extents_;
 };
 
+Outcome vectorizeScan(const Structured& op, Rewriter& rewriter) {
+  const auto schedule = scheduleOf<VectorSchedule>(op.op());
+  const Combiner* combiner = schedule && schedule->lanes > 1 ? combinerOfScan(op) : nullptr;
+  if (!combiner) return Outcome::Skipped;
+  ScanBuilder(rewriter, op, *combiner, schedule->lanes).run();
+  return rewriter.erase(op.op());
+}
+
 }  // namespace
 
-void vectorizeScans(Op* module, const PassOptions& options) {
-  const Target target = Target::named(options.text("target", "native"));
-  applyOnce(module, {structuredPattern("vectorize-scan", [&](const Structured& op, Rewriter& rewriter) {
-              const Combiner* combiner = combinerOfScan(op);
-              if (!combiner) return Outcome::Skipped;
-              const int64_t lanes = std::min<int64_t>(lanesFor(target, op.op()), 16);
-              const int64_t length = op.staticExtents().back();
-              const auto isAdjacent = [](Value array) { return array.type().layout().strides.back() == 1; };
-              if ((length != dynamic && length < 2 * lanes) || !isAdjacent(op.inputs()[0]) ||
-                  !isAdjacent(op.output()) || mayOverlap(op))
-                return rewriter.skip("its rows are short, or not adjacent in memory");
-              ScanBuilder(rewriter, op, *combiner, lanes).run();
-              return rewriter.erase(op.op());
-            })});
+void vectorizeScans(Op* module, const PassOptions& /*options*/) {
+  applyOnce(module, {structuredPattern("vectorize-scan", vectorizeScan)});
 }
 
 }  // namespace weft

@@ -6,7 +6,7 @@ func.func @f(%a: memref<64x64xf64> {weft.readonly}) -> memref<64x64xf64> {
     %0 = memref.subview %r[%i0, %j0] [64, 64] [1, 1] : memref<64x64xf64> to memref<64x64xf64, strided<[64, 1], offset: ?>>
     %1 = memref.subview %a[%j0, %i0] [64, 64] [1, 1] : memref<64x64xf64> to memref<64x64xf64, strided<[64, 1], offset: ?>>
     linalg.generic {indexing_maps = [affine_map<(d0, d1) -> (d1, d0)>, affine_map<(d0, d1) -> (d0, d1)>],
-        iterator_types = ["parallel", "parallel"]} ins(%1 : memref<64x64xf64, strided<[64, 1], offset: ?>>) outs(%0 : memref<64x64xf64, strided<[64, 1], offset: ?>>) {
+        iterator_types = ["parallel", "parallel"]} ins(%1 : memref<64x64xf64, strided<[64, 1], offset: ?>>) outs(%0 : memref<64x64xf64, strided<[64, 1], offset: ?>>) attrs = {weft.vectors = {lanes = 2}} {
     ^bb0(%2: f64, %3: f64):
       linalg.yield %2 : f64
     }
@@ -14,7 +14,7 @@ func.func @f(%a: memref<64x64xf64> {weft.readonly}) -> memref<64x64xf64> {
   } {weft.note = "r = a; tiles of 64 x 64"}
   return %r : memref<64x64xf64>
 }
-// ----- --vectorize-transposes=target=x86-64-v3 --canonicalize
+// ----- --vectorize-transposes --canonicalize
 func.func @f(%a: memref<64x64xf64> {weft.readonly}) -> memref<64x64xf64> {
   %c0 = arith.constant 0 : index
   %c64 = arith.constant 64 : index
