@@ -90,6 +90,23 @@ TEST_CASE("threads share the rows of a product whose panels would not share out 
   CHECK(mentions(emit(matmul("f32", {100, 2000}, {2000, 64}), {.target = "x86-64-v3"}).cpp, "j0 = thread * "));
 }
 
+TEST_CASE("a concat along the first axis is copied by rows, not by columns") {
+  for (const int64_t columns : {300, 1024, 2048}) {
+    const std::string text =
+        str(R"(func.func @f(%a: tensor<1024x{0}xf32>, %b: tensor<1024x{0}xf32>) -> tensor<2048x{0}xf32> {{
+      %r = array.concat %a, %b {{axis = 0}}
+      return %r : tensor<2048x{0}xf32>
+    }})",
+            columns);
+    for (const char* target : {"x86-64", "x86-64-v3", "x86-64-v4"})
+      CHECK(!mentions(emit(text, {.target = target}).cpp, "j0 = thread * "));
+  }
+}
+
+TEST_CASE("a large product prefetches its next micropanel") {
+  CHECK(mentions(emit(matmul("f32", {1024, 1024}, {1024, 1024}), {.target = "x86-64-v3"}).cpp, "prefetch_far(a"));
+}
+
 TEST_CASE("tiles with multiples cover any extent") {
   const std::string tiled = R"(func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> {
     %y = linalg.map { math.absf } ins(%x : tensor<?xf32>) outs(%x : tensor<?xf32>) {weft.tiles = {sizes = [13], multiples = [4]}}
