@@ -41,14 +41,21 @@ std::string attribute(const std::string& text) {
   const std::string value = text.substr(text.find('=') + 1);
   std::string bytes = field(1, text.substr(0, text.find('=')));
   if (const auto number = parseInteger(value)) return bytes + field(3, *number) + field(20, 2);
+  const auto real = [](int number, const std::string& item) {
+    const auto bits = std::bit_cast<std::array<char, 4>>(std::stof(item));
+    return varint(number * 8 + 5) + std::string(bits.begin(), bits.end());
+  };
+  if (value.starts_with('[') && contains(value, '.')) {
+    for (const std::string& item : split(value.substr(1, value.size() - 2), ',')) bytes += real(7, item);
+    return bytes + field(20, 6);
+  }
   if (value.starts_with('[')) {
     for (const std::string& item : split(value.substr(1, value.size() - 2), ','))
       bytes += field(8, parseInteger(item).value());
     return bytes + field(20, 7);
   }
   if (!contains(value, '.')) return bytes + field(4, value) + field(20, 3);
-  const auto bits = std::bit_cast<std::array<char, 4>>(std::stof(value));
-  return bytes + varint(2 * 8 + 5) + std::string(bits.begin(), bits.end()) + field(20, 1);
+  return bytes + real(2, value) + field(20, 1);
 }
 
 Graph& Graph::input(std::string_view name, DType type, const Strings& extents) {
@@ -68,7 +75,9 @@ Graph& Graph::output(std::string_view name, DType type) {
 
 Graph& Graph::node(std::string_view op, const Strings& inputs, const Strings& outputs, const Strings& attributes,
                    std::string_view more) {
-  std::string fields = field(4, op) + std::string(more);
+  const size_t dot = op.rfind('.');
+  std::string fields = field(4, op.substr(dot + 1)) +
+                       (dot == std::string_view::npos ? "" : field(7, op.substr(0, dot))) + std::string(more);
   for (const std::string& name : inputs) fields += field(1, name);
   for (const std::string& name : outputs) fields += field(2, name);
   for (const std::string& text : attributes) fields += field(5, attribute(text));

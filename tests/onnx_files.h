@@ -20,7 +20,7 @@ struct Graph {
   Graph& input(std::string_view name, DType type, const Strings& extents);
   Graph& initializer(std::string_view encodedTensor);
   Graph& output(std::string_view name, DType type = DType::F32);
-  /// `more` holds further fields of the node.
+  /// An op of another domain has that in front of its name. `more` holds further fields of the node.
   Graph& node(std::string_view op, const Strings& inputs, const Strings& outputs, const Strings& attributes = {},
               std::string_view more = {});
   std::string model(int64_t opset = 21) const;

@@ -9,13 +9,16 @@ namespace weft::onnx {
 namespace {
 
 constexpr Name kPrefix = "onnx.";
+constexpr Name kDomainName = "domain_name";
+constexpr Name kFunctionName = "function_name";
 constexpr Rule kIf = {"If", 1, "region_names", nullptr};
 
 const std::map<Name, const Rule*>& allRules() {
   static const std::map<Name, const Rule*> kRules = [] {
     std::map<Name, const Rule*> rules = {{kIf.name, &kIf}};
     for (const auto& table : {mathRules(), shapeRules(), reshapeRules(), indexRules(), reductionRules(), windowRules(),
-                              normalizationRules(), productRules(), resizeRules(), recurrentRules()}) {
+                              normalizationRules(), productRules(), resizeRules(), recurrentRules(), attentionRules(),
+                              fusedRules(), quantizedRules()}) {
       for (const Rule& rule : table) rules[rule.name] = &rule;
     }
     return rules;
@@ -28,17 +31,20 @@ std::pair<const Rule*, int64_t> ruleAndOpset(const Op* op) {
   Name name = op->name().substr(kPrefix.size());
   const Op* function = op->enclosing("func.func");
   int64_t opset = function && function->attr(kOpset) ? function->attr(kOpset).scalar().asInt() : kLastOpset;
+  if (op->is("onnx.Custom"))
+    return {findRule(str("{}.{}", attrOf(op, kDomainName).text(), attrOf(op, kFunctionName).text())), opset};
   if (const size_t mark = name.rfind('V'); mark != Name::npos && parseInteger(name.substr(mark + 1))) {
     opset = std::max(kFirstOpset, parseInteger(name.substr(mark + 1)).value_or(0));
     name = name.substr(0, mark);
   }
-  const auto found = allRules().find(name);
-  return {found == allRules().end() ? nullptr : found->second, opset};
+  return {contains(name, '.') ? nullptr : findRule(name), opset};
 }
 
 // Empty if the rule honours the attribute with this value.
 std::string obstacleIn(const Rule& rule, const NamedAttr& attr) {
-  if (attr.name == kNodeName || contains(attr.name, '.')) return "";
+  if (attr.name == kNodeName || attr.name == kDomainName || attr.name == kFunctionName || contains(attr.name, '.'))
+    return "";
+  const std::string op = str("'{}{}'", contains(rule.name, '.') ? "" : kPrefix, rule.name);
   for (const std::string& declared : split(rule.attrs, ' ')) {
     const Strings parts = split(declared, '=');
     if (parts[0] != attr.name) continue;
@@ -50,9 +56,9 @@ std::string obstacleIn(const Rule& rule, const NamedAttr& attr) {
     const std::string value = attr.value.isInteger() ? std::to_string(number) : attr.value.text();
     return parts.size() == 1 || contains(split(parts[1], '|'), value)
                ? ""
-               : str("'onnx.{}' with {} = {:.40}", rule.name, attr.name, value);
+               : str("{} with {} = {:.40}", op, attr.name, value);
   }
-  return str("'onnx.{}' with the attribute '{:.40}'", rule.name, attr.name);
+  return str("{} with the attribute '{:.40}'", op, attr.name);
 }
 
 // Whether weft has a rule for each op in the regions. Those of a further If may never be taken.
@@ -157,6 +163,11 @@ class OnnxImporter final : public Importer {
 
 }  // namespace
 
+const Rule* findRule(Name name) {
+  const auto found = allRules().find(name);
+  return found == allRules().end() ? nullptr : found->second;
+}
+
 Strings obstaclesOf(const Op* op) {
   Strings obstacles;
   for (Type type : typesOf(op->operands() + op->results())) {
@@ -165,9 +176,9 @@ Strings obstaclesOf(const Op* op) {
     if (!contains(obstacles, obstacle)) obstacles.push_back(obstacle);
   }
   const auto [rule, opset] = ruleAndOpset(op);
-  if (op->is("onnx.Custom"))
-    return obstacles + Strings{str("'{:.60}' of the domain '{:.60}'", attrOf(op, "function_name").text(),
-                                   attrOf(op, "domain_name").text())};
+  if (!rule && op->is("onnx.Custom"))
+    return obstacles + Strings{str("'{:.60}' of the domain '{:.60}'", attrOf(op, kFunctionName).text(),
+                                   attrOf(op, kDomainName).text())};
   if (!rule)
     return contains(Strings{"onnx.NoValue", "onnx.Return", "onnx.Yield"}, op->name())
                ? obstacles

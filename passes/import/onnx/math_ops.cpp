@@ -71,13 +71,17 @@ Results parametricRelu(const Node& node, Name /*name*/) {
   return node.unstretched(where(x[0] < 0.0, x[0] * x[1], x[0]), node[0]);
 }
 
-Results gelu(const Node& node, Name /*name*/) {
-  const Expr x = node[0];
-  const Expr gate = node.text("approximate") == "tanh"
-                        ? tanh((x + x * x * x * 0.044715) * std::sqrt(2 / std::numbers::pi))
-                        : apply("erf", {x * (1 / std::numbers::sqrt2)});
+Expr gelu(Expr x, bool usesTanh) {
+  const Expr gate = usesTanh ? tanh((x + x * x * x * 0.044715) * std::sqrt(2 / std::numbers::pi))
+                             : apply("erf", {x * (1 / std::numbers::sqrt2)});
   return x * 0.5 * (gate + 1.0);
 }
+
+Results biasedGelu(const Node& node, Name approximation) {
+  return gelu(plusBias(node, node[0], 1), node.text("approximate", approximation) == "tanh");
+}
+
+Results quickGelu(const Node& node, Name /*name*/) { return node[0] * sigmoid(node[0] * node.real("alpha", 1.702)); }
 
 Results shrink(const Node& node, Name /*name*/) {
   const Expr x = node[0].element().isFloat() ? node[0] : cast(node[0], node.type(DType::F64));
@@ -162,7 +166,7 @@ constexpr Rule kMathRules[] = {
     {"CastLike", 2, "saturate round_mode", castLike},
     {"Clip", {1, 3}, "min max", clip},
     {"Dropout", {1, 3}, "ratio seed", dropout},
-    {"Gelu", 1, "approximate=none|tanh", gelu},
+    {"Gelu", 1, "approximate=none|tanh", biasedGelu},
     {"Identity", 1, "", chained},
     {"IsInf", 1, "detect_negative detect_positive", isInfinite, "isinf"},
     {"Max", atLeast(1), "", chained, "max"},
@@ -175,6 +179,10 @@ constexpr Rule kMathRules[] = {
     {"Shrink", 1, "bias lambd", shrink},
     {"Sum", atLeast(1), "", chained, "add"},
     {"Where", 3, "", direct, "where"},
+    {"com.microsoft.BiasGelu", 2, "", biasedGelu},
+    {"com.microsoft.FastGelu", {1, 2}, "", biasedGelu, "tanh"},
+    {"com.microsoft.Gelu", 1, "", biasedGelu},
+    {"com.microsoft.QuickGelu", 1, "alpha", quickGelu},
 };
 // clang-format on
 
@@ -186,6 +194,8 @@ Expr broadcasting(Name name, const Exprs& operands) {
   const Exprs stretched = stretchOnes(operands);
   return apply(name, {stretched.begin(), stretched.end()});
 }
+
+Expr plusBias(const Node& node, Expr x, int slot) { return node.has(slot) ? x + node.shaped(slot, {x.extent(-1)}) : x; }
 
 Expr activate(Name name, Expr x, Parameter parameter) {
   const auto isNamed = [&](const Activation& row) {

@@ -51,6 +51,11 @@ Exprs Node::inputs() const {
   return mapped(weft::iota(count(inputs_)), [this](int64_t slot) { return (*this)[static_cast<int>(slot)]; });
 }
 
+Exprs Node::as(Name name, Exprs inputs) const {
+  const Rule* rule = findRule(name);
+  return rule->build(Node(op_, std::move(inputs), scope_, opset_, evaluate_), rule->argument);
+}
+
 Attr Node::attr(Name name) const { return attrOf(op_, name); }
 
 int64_t Node::integer(Name name, std::optional<int64_t> otherwise) const {

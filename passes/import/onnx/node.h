@@ -16,6 +16,9 @@ inline constexpr int64_t kFirstOpset = 7;
 inline constexpr int64_t kLastOpset = 28;
 inline constexpr double kDefaultEpsilon = 1e-5;
 
+/// The attributes of a sliding window, for the `attrs` of a Rule.
+#define WEFT_WINDOW_ATTRS "auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER dilations kernel_shape pads strides "
+
 /// The accessors throw an Error for what is missing or of another kind.
 class Node {
  public:
@@ -31,6 +34,8 @@ class Node {
   Expr operator[](int slot) const;
   Expr inputOr(int slot, Expr otherwise) const { return has(slot) ? inputs_[slot] : otherwise; }
   Exprs inputs() const;
+  /// What the op of this name gives for these inputs and this node's attributes.
+  Exprs as(Name name, Exprs inputs) const;
 
   Attr attr(Name name) const;
   int64_t integer(Name name, std::optional<int64_t> otherwise = {}) const;
@@ -88,6 +93,7 @@ struct Results : Exprs {
 };
 
 struct Rule {
+  /// With its domain in front, unless that is the default one.
   Name name;
   Arity inputs;
   /// The attributes that it honours, between spaces. `name=a|b` honours only those values,
@@ -107,6 +113,11 @@ std::span<const Rule> normalizationRules();
 std::span<const Rule> productRules();
 std::span<const Rule> resizeRules();
 std::span<const Rule> recurrentRules();
+std::span<const Rule> attentionRules();
+std::span<const Rule> fusedRules();
+std::span<const Rule> quantizedRules();
+/// Null if there is none.
+const Rule* findRule(Name name);
 
 /// A pattern on `onnx.BatchNormalization`, for before the import.
 Outcome foldBatchNorm(Op* norm, Rewriter& rewriter);
@@ -125,6 +136,10 @@ Expr convolveTransposed(Expr x, Expr w, const Sliding& sliding, const Indices& e
 /// `product(x, w)`, on the integers where both come from DequantizeLinear. The filters of `w` lie along its axis 0 or
 /// 1, and its channels along the other.
 Expr productOnIntegers(Expr x, Expr w, int filterAxis, int64_t resultAxis, FunctionRef<Expr(Expr, Expr)> product);
+/// Rounds, adds the zero point, and saturates to its type.
+Expr quantized(Expr steps, Expr zero);
+/// Adds the input in `slot` along the last axis, if it is given.
+Expr plusBias(const Node& node, Expr x, int slot);
 /// One of the activation functions, by its name as an op. Without parameters it has the op's defaults.
 Expr activate(Name name, Expr x, FunctionRef<double(Name, double)> parameter);
 /// `first`, ..., `end - 1`.

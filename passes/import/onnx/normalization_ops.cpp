@@ -4,6 +4,9 @@
 namespace weft::onnx {
 namespace {
 
+// The default of ONNX Runtime's fused normalizations.
+constexpr double kEpsilonOfBert = 1e-12;
+
 double epsilonOf(const Node& node) { return node.real("epsilon", kDefaultEpsilon); }
 
 struct Standardized {
@@ -12,11 +15,12 @@ struct Standardized {
   Expr inverseDeviation;
 };
 
-Standardized standardize(const Node& node, Expr x, const Ints& axes) {
+Standardized standardize(const Node& node, Expr x, const Ints& axes, double epsilon = kDefaultEpsilon) {
   const Expr average = mean(x, axes, true).named("mean");
   const Expr centred = (x - average).named("centred");
   const Expr scale =
-      apply("rsqrt", {mean(centred * centred, axes, true).named("variance") + epsilonOf(node)}).named("scale");
+      apply("rsqrt", {mean(centred * centred, axes, true).named("variance") + node.real("epsilon", epsilon)})
+          .named("scale");
   return {centred * scale, average, scale};
 }
 
@@ -65,10 +69,50 @@ Results layerNorm(const Node& node, Name /*name*/) {
                cast(average, stash), cast(inverseDeviation, stash)};
 }
 
+Expr inverseRootMeanSquare(Expr x, const Ints& axes, double epsilon) {
+  return apply("rsqrt", {mean(x * x, axes, true) + epsilon}).named("scale");
+}
+
 Results rootMeanSquareNorm(const Node& node, Name /*name*/) {
   const Expr x = node[0];
-  const Expr scale = apply("rsqrt", {mean(x * x, trailingAxes(node), true) + epsilonOf(node)}).named("scale");
+  const Expr scale = inverseRootMeanSquare(x, trailingAxes(node), epsilonOf(node));
   return node.unstretched(broadcasting("mul", {cast(x * scale, node[1].element()), node[1]}), x);
+}
+
+// Along the last axis, with the scale in this slot and the bias in the next.
+Expr normalizeRows(const Node& node, Expr x, int slot) {
+  return plusBias(node, standardize(node, x, {-1}, kEpsilonOfBert).values * node.shaped(slot, {x.extent(-1)}),
+                  slot + 1);
+}
+
+Expr withSkip(const Node& node, int biasSlot) {
+  return plusBias(node, node.unstretched(broadcasting("add", {node[0], node[1]}), node[0]), biasSlot).named("sum");
+}
+
+// The two results in the middle are for training.
+Results skipLayerNorm(const Node& node, Name /*name*/) {
+  const Expr sum = withSkip(node, 4);
+  return Exprs{normalizeRows(node, sum, 2), {}, {}, sum};
+}
+
+Results skipRootMeanSquareNorm(const Node& node, Name /*name*/) {
+  const Expr sum = withSkip(node, 3);
+  const Expr scaled = sum * inverseRootMeanSquare(sum, {-1}, node.real("epsilon", kEpsilonOfBert));
+  return Exprs{scaled * node.shaped(2, {sum.extent(-1)}), {}, {}, sum};
+}
+
+// The sum of a token's embeddings by word, position and segment. The second result counts the tokens within the mask.
+Results embedLayerNorm(const Node& node, Name /*name*/) {
+  const Expr words = node[0];
+  require(words.rank() == 2, node.op(), "needs tokens of the shape [batch, sequence]");
+  const Type i32 = node.type(DType::I32);
+  const Expr places = node.inputOr(8, iota(node.scope(), {1, words.extent(1)}, 1, i32));
+  Expr sum = take(node[2], words, 0);
+  sum = node.unstretched(broadcasting("add", {sum, take(node[3], places, 0)}), sum);
+  if (node.has(1) || node.has(4)) sum = sum + take(node[4], node.shaped(1, words.extents()), 0);
+  const Expr counts = node.has(7) ? reduce(cast(equal(node.shaped(7, words.extents()), 1.0), i32), "add", {1})
+                                  : broadcast(node.scope().number(0, i32), {words.extent(0)});
+  return Exprs{normalizeRows(node, sum, 5), counts, sum};
 }
 
 Results unitNorm(const Node& node, Name /*name*/) {
@@ -100,6 +144,11 @@ constexpr Rule kNormalizationRules[] = {
     {"LpNormalization", 1, "axis p=1|2", unitNorm},
     {"LRN", 1, "alpha beta bias size", localResponseNorm},
     {"RMSNormalization", 2, "axis epsilon stash_type=1", rootMeanSquareNorm},
+    // ONNX Runtime's optimizers put this one into the default domain.
+    {"SimplifiedLayerNormalization", 2, "axis epsilon stash_type=1", rootMeanSquareNorm},
+    {"com.microsoft.EmbedLayerNormalization", {7, 9}, "epsilon mask_index_type", embedLayerNorm},
+    {"com.microsoft.SkipLayerNormalization", {3, 5}, "epsilon", skipLayerNorm},
+    {"com.microsoft.SkipSimplifiedLayerNormalization", {3, 4}, "epsilon", skipRootMeanSquareNorm},
 };
 
 }  // namespace

@@ -42,11 +42,6 @@ Expr centred(const Node& node, int slot, int zeroSlot, int64_t axis) {
   return x - (node[zeroSlot].rank() > 1 ? cast(node[zeroSlot], wide) : perAxis(cast(node[zeroSlot], wide), x, axis));
 }
 
-// The cast saturates.
-Expr quantized(Expr steps, Expr zero) {
-  return cast(apply("roundeven", {steps}) + cast(zero, steps.element()), zero.element());
-}
-
 Results quantize(const Node& node, Name /*name*/) {
   const int64_t axis = node.integer("axis", 1);
   const Expr zero = node.inputOr(2, node.scope().number(0, node.element("output_dtype", node.type(DType::U8))));
@@ -101,18 +96,15 @@ Results quantizedConvolution(const Node& node, Name /*name*/) {
   return requantized(node, node.has(8) ? sums + perAxis(node.shaped(8, {sums.extent(1)}), sums, 1) : sums, 1, 1);
 }
 
-constexpr Name kConvolutionAttrs =
-    "auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER dilations group kernel_shape pads strides";
-
 constexpr Rule kProductRules[] = {
-    {"ConvInteger", {2, 4}, kConvolutionAttrs, integerConvolution},
+    {"ConvInteger", {2, 4}, WEFT_WINDOW_ATTRS "group", integerConvolution},
     {"DequantizeLinear", {2, 3}, "axis block_size=0 output_dtype=TYPE", dequantize},
     {"DynamicQuantizeLinear", 1, "", quantizeDynamically},
     {"Einsum", atLeast(1), "equation", einsteinSum},
     {"Gemm", {2, 3}, "alpha beta transA transB", gemm},
     {"MatMul", 2, "", matrixProduct},
     {"MatMulInteger", {2, 4}, "", integerProduct},
-    {"QLinearConv", {8, 9}, kConvolutionAttrs, quantizedConvolution},
+    {"QLinearConv", {8, 9}, WEFT_WINDOW_ATTRS "group", quantizedConvolution},
     {"QLinearMatMul", 8, "", quantizedProduct},
     {"QuantizeLinear", {2, 3}, "axis block_size=0 output_dtype=TYPE precision=0|1 saturate", quantize},
 };
@@ -120,5 +112,9 @@ constexpr Rule kProductRules[] = {
 }  // namespace
 
 std::span<const Rule> productRules() { return kProductRules; }
+
+Expr quantized(Expr steps, Expr zero) {
+  return cast(apply("roundeven", {steps}) + cast(zero, steps.element()), zero.element());
+}
 
 }  // namespace weft::onnx

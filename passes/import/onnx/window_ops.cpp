@@ -139,16 +139,14 @@ Results globalPool(const Node& node, Name combine) {
   return combine == "max" ? reduce(node[0], combine, axes, true) : mean(node[0], axes, true);
 }
 
-#define WINDOW "auto_pad=NOTSET|VALID|SAME_UPPER|SAME_LOWER dilations kernel_shape pads strides "
 constexpr Rule kWindowRules[] = {
-    {"AveragePool", 1, WINDOW "ceil_mode count_include_pad", pool, "add"},
-    {"Conv", {2, 3}, WINDOW "group", convolution},
-    {"ConvTranspose", {2, 3}, WINDOW "group output_padding output_shape", transposedConvolution},
+    {"AveragePool", 1, WEFT_WINDOW_ATTRS "ceil_mode count_include_pad", pool, "add"},
+    {"Conv", {2, 3}, WEFT_WINDOW_ATTRS "group", convolution},
+    {"ConvTranspose", {2, 3}, WEFT_WINDOW_ATTRS "group output_padding output_shape", transposedConvolution},
     {"GlobalAveragePool", 1, "", globalPool, "add"},
     {"GlobalMaxPool", 1, "", globalPool, "max"},
-    {"MaxPool", 1, WINDOW "ceil_mode storage_order", pool, "max"},
+    {"MaxPool", 1, WEFT_WINDOW_ATTRS "ceil_mode storage_order", pool, "max"},
 };
-#undef WINDOW
 
 }  // namespace
 

@@ -1,0 +1,143 @@
+// What ONNX Runtime's quantizers write beyond ONNX's own ops. A quantized operand is three inputs in a row: its
+// integers, its scale and its zero point.
+#include "passes/import/onnx/node.h"
+
+namespace weft::onnx {
+namespace {
+
+Expr realOperand(const Node& node, int slot) {
+  return node.as("DequantizeLinear",
+                 {node[slot], item(node[slot + 1]), node.has(slot + 2) ? item(node[slot + 2]) : Expr()})[0];
+}
+
+// With the scale in `slot` and the zero point in the next, or else a zero of the type of `like`.
+Expr quantizedResult(const Node& node, Expr real, int slot, Expr like) {
+  return quantized(real / item(node[slot]),
+                   node.has(slot + 1) ? item(node[slot + 1]) : node.scope().number(0, like.element()));
+}
+
+Results quantizedUnary(const Node& node, Name name) {
+  return quantizedResult(node, node.as(name, {realOperand(node, 0)})[0], 3, node[0]);
+}
+
+// These add the zero point before they round, which decides a tie the other way where it is odd.
+Results quantizedBinary(const Node& node, Name name) {
+  const Expr steps = broadcasting(name, {realOperand(node, 0), realOperand(node, 3)}) / item(node[6]);
+  return cast(apply("roundeven", {node.has(7) ? steps + cast(item(node[7]), steps.element()) : steps}),
+              node[0].element());
+}
+
+Results quantizedPool(const Node& node, Name name) {
+  const Expr x = realOperand(node, 0);
+  if (!node.flag("channels_last")) return quantizedUnary(node, name);
+  const Expr pooled = node.as(name, {transpose(x, Ints{0, x.rank() - 1} + axesFrom(1, x.rank() - 1))})[0];
+  return quantizedResult(node, transpose(pooled, Ints{0} + axesFrom(2, x.rank()) + Ints{1}), 3, node[0]);
+}
+
+// The attribute `opset` is that of the Softmax that it stands for. Before 13, that spans all axes from `axis` on.
+Results quantizedSoftmax(const Node& node, Name /*name*/) {
+  const Expr x = realOperand(node, 0);
+  const int axis = x.axis(node.integer("axis", -1));
+  return quantizedResult(node, softmax(x, node.integer("opset") < 13 ? axesFrom(axis, x.rank()) : Ints{axis}), 3,
+                         node[0]);
+}
+
+Results quantizedConcat(const Node& node, Name /*name*/) {
+  require(node.op()->numOperands() % 3 == 2, node.op(), "needs a scale and a zero point for each part");
+  const Exprs parts = mapped(weft::iota(node.op()->numOperands() / 3), [&](int part) {
+    return quantizedResult(node, realOperand(node, 2 + 3 * part), 0, node[2]);
+  });
+  return concat(parts, node.integer("axis"));
+}
+
+Results quantizedWhere(const Node& node, Name /*name*/) {
+  return quantizedResult(node, broadcasting("where", {node[0], realOperand(node, 1), realOperand(node, 4)}), 7,
+                         node[1]);
+}
+
+Expr scaledSums(Expr sums, Expr leftScale, Expr rightScale) {
+  return cast(sums, leftScale.element()) * broadcasting("mul", {leftScale, rightScale});
+}
+
+Results integerProductToFloat(const Node& node, Name /*name*/) {
+  const Expr sums = node.as("MatMulInteger", {node[0], node[1], node.inputOr(4, {}), node.inputOr(5, {})})[0];
+  return plusBias(node, node.unstretched(scaledSums(sums, node[2], node[3]), sums), 6);
+}
+
+Results dynamicallyQuantizedProduct(const Node& node, Name /*name*/) {
+  const Exprs left = node.as("DynamicQuantizeLinear", {node[0]});
+  const Expr sums = node.as("MatMulInteger", {left[0], node[1], left[2], node.inputOr(3, {})})[0];
+  return plusBias(node, node.unstretched(scaledSums(sums, left[1], node[2]), sums), 4);
+}
+
+// Without a scale for the result, that is float.
+Results quantizedGemm(const Node& node, Name /*name*/) {
+  const auto factor = [&](int slot, Name flag) {
+    return transpose(node[slot], node.flag(flag) ? Ints{1, 0} : Ints{0, 1});
+  };
+  const Expr product = node.as("MatMulInteger", {factor(0, "transA"), factor(3, "transB"), item(node[2]), node[5]})[0];
+  const Expr sums = node.has(6) ? node.unstretched(broadcasting("add", {product, node[6]}), product) : product;
+  const Expr scale = node[4] * item(node[1]) * node.real("alpha", 1);
+  const Expr real = cast(sums, scale.element());
+  if (!node.has(7)) return real * perAxis(scale, real, 1);
+  return quantized(real * perAxis(scale / item(node[7]), real, 1), item(node[8]));
+}
+
+// The fields of each byte along the last axis, from the lowest bits up.
+Expr unpackBits(const Node& node, Expr bytes, int64_t bits) {
+  const Indices extents = bytes.extents();
+  const Expr shifts = iota(node.scope(), {8 / bits}, 0, bytes.element()) * static_cast<double>(bits);
+  const Expr fields =
+      apply("shr", {alignAt(bytes, 0, bytes.rank() + 1), shifts}) & static_cast<double>((1 << bits) - 1);
+  return reshape(fields, subrange(extents, 0, bytes.rank() - 1) + Indices{extents.back() * (8 / bits)});
+}
+
+// Each column of the weights is cut into blocks along the sum, with a scale and a zero point for each.
+Results blockQuantizedProduct(const Node& node, Name /*name*/) {
+  const int64_t depth = node.integer("K");
+  const int64_t columns = node.integer("N");
+  const int64_t bits = node.integer("bits", 4);
+  const int64_t block = node.integer("block_size");
+  require(depth >= 1 && columns >= 1 && block >= 16 && std::has_single_bit<uint64_t>(block) && block <= INT32_MAX,
+          node.op(), "needs a positive K and N, and a 'block_size' that is a power of two from 16 on");
+  require(!node.has(4), node.op(), "with group indices is not supported");
+  require(node[1].element().dtype() == DType::U8, node.op(), "needs weights of ui8");
+  const int64_t blocks = ceilDiv(depth, block);
+  const Type real = node[0].element();
+  const Indices perBlock = {columns, blocks, 1};
+  const Expr steps = cast(unpackBits(node, node.shaped(1, {columns, blocks, block * bits / 8}), bits), real);
+  Expr zero = node.inputOr(3, node.scope().number(1 << (bits - 1), real));
+  if (!zero.element().isFloat()) {
+    const Expr packed = reshape(zero, Indices{columns, ceilDiv(blocks * bits, int64_t{8})});
+    zero = cast(slice(unpackBits(node, packed, bits), 1, {.stop = blocks}), real);
+  }
+  const Expr weights = (steps - (node.has(3) ? reshape(zero, perBlock) : zero)) * reshape(node[2], perBlock);
+  const Expr rows = slice(reshape(weights, Indices{columns, blocks * block}), 1, {.stop = depth});
+  return plusBias(node, matmul(node[0], transpose(rows, {1, 0})), 5);
+}
+
+constexpr Rule kQuantizedRules[] = {
+    {"com.microsoft.DynamicQuantizeMatMul", {3, 5}, "", dynamicallyQuantizedProduct},
+    {"com.microsoft.MatMulIntegerToFloat", {4, 7}, "", integerProductToFloat},
+    {"com.microsoft.MatMulNBits", {3, 6}, "K N bits=2|4|8 block_size accuracy_level", blockQuantizedProduct},
+    {"com.microsoft.QGemm", {6, 9}, "alpha transA transB", quantizedGemm},
+    {"com.microsoft.QLinearAdd", {7, 8}, "", quantizedBinary, "add"},
+    {"com.microsoft.QLinearAveragePool",
+     {4, 5},
+     WEFT_WINDOW_ATTRS "ceil_mode count_include_pad channels_last",
+     quantizedPool,
+     "AveragePool"},
+    {"com.microsoft.QLinearConcat", atLeast(5), "axis", quantizedConcat},
+    {"com.microsoft.QLinearGlobalAveragePool", 5, "channels_last", quantizedPool, "GlobalAveragePool"},
+    {"com.microsoft.QLinearLeakyRelu", {4, 5}, "alpha", quantizedUnary, "LeakyRelu"},
+    {"com.microsoft.QLinearMul", {7, 8}, "", quantizedBinary, "mul"},
+    {"com.microsoft.QLinearSigmoid", {4, 5}, "", quantizedUnary, "Sigmoid"},
+    {"com.microsoft.QLinearSoftmax", 5, "axis opset", quantizedSoftmax},
+    {"com.microsoft.QLinearWhere", 9, "", quantizedWhere},
+};
+
+}  // namespace
+
+std::span<const Rule> quantizedRules() { return kQuantizedRules; }
+
+}  // namespace weft::onnx
