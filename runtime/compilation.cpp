@@ -179,9 +179,11 @@ Compilation::Compilation(Options options, Op* module)
 
 Op* readProgram(Context& context, std::string bytes, const Options& options) {
   const bool isModel = onnx::isModel(bytes, options.fileName);
-  return applyOptions(
-      isModel ? onnx::readModel(context, bytes, options.fileName) : parse(context, std::move(bytes), options.fileName),
-      options);
+  if (!isModel && !options.outputs.empty())
+    fail("--output names values of an ONNX model, which '{}' is not", options.fileName);
+  return applyOptions(isModel ? onnx::readModel(context, bytes, options.fileName, options.outputs)
+                              : parse(context, std::move(bytes), options.fileName),
+                      options);
 }
 
 Options forKernel(Options options) {

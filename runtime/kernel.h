@@ -72,6 +72,8 @@ struct Options {
   std::map<std::string, std::string> state = {};
   /// For `emit`: where the source will be saved, so that it finds `weightsFile` from its own folder too.
   std::string sourceFile = {};
+  /// The values of a model that are its results, in place of its outputs. Nodes that they do not need are left out.
+  std::vector<std::string> outputs = {};
 };
 
 /// The host compiler could not be started, or failed. The program itself may well be right.

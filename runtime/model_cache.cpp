@@ -53,6 +53,7 @@ std::string keyOfModel(std::string_view bytes, const Options& options) {
   for (const auto& [name, bounds] : options.extents)
     append(parts, {"extent", name, join(Ints{bounds.least, bounds.most})});
   for (const auto& [name, extent] : options.typical) append(parts, {"typical", name, join(Ints{extent})});
+  for (const std::string& name : options.outputs) append(parts, {"output", name});
   for (const auto& [result, argument] : options.state) append(parts, {"state", result, argument});
   for (const auto& [name, array] : options.constants) {
     const std::string_view elements(static_cast<const char*>(array.data()), array.numBytes());

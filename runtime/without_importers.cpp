@@ -13,7 +13,8 @@ namespace onnx {
 Strings obstaclesOf(const Op* op) { return {str("'{}', since it is built without its importers", op->name())}; }
 Strings externalFiles(std::string_view /*bytes*/, const std::string& /*fileName*/) { return {}; }
 
-Op* readModel(Context& /*context*/, std::string_view /*bytes*/, const std::string& fileName) {
+Op* readModel(Context& /*context*/, std::string_view /*bytes*/, const std::string& fileName,
+              const Strings& /*outputs*/) {
   fail("cannot read the model '{}': weft is built without its importers", fileName);
 }
 

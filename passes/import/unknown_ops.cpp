@@ -29,6 +29,7 @@ void refuseAmong(const std::vector<Op*>& ops) {
   std::string list;
   for (const auto& [lack, uses] : users)
     list += str("\n  {}: {}, the first {}", lack, counted(count(uses), "use"), placeOf(uses[0]));
+  if (attrOf(first, onnx::kNodeName)) list += "\n--output NAME ends the model at a value before such a node";
   fail(first->location(), "this needs what weft does not know or import:{}", list);
 }
 

@@ -58,6 +58,21 @@ std::vector<Message> subgraphsOf(const Message& node) {
   return graphs;
 }
 
+std::vector<Name> outputsOf(const Message& graph) {
+  return mapped(graph.messages(kOutputs), [](const Message& output) { return output.bytes(1); });
+}
+
+std::vector<Name> checkedOutputs(const Message& graph, const Strings& wanted) {
+  Strings names;
+  for (const Message& node : graph.messages(kNodes)) {
+    for (const Name name : node.strings(kNodeOutputs)) names.emplace_back(name);
+  }
+  for (const std::string& name : wanted) {
+    if (name.empty() || !contains(names, name)) fail("no node gives the value '{:.80}'{}", name, suggest(name, names));
+  }
+  return {wanted.begin(), wanted.end()};
+}
+
 void listNodes(const Message& graph, const std::string& indent, std::string& text, std::vector<uint32_t>& starts) {
   for (const Message& node : graph.messages(kNodes)) {
     starts.push_back(static_cast<uint32_t>(text.size() + indent.size()));
@@ -87,21 +102,22 @@ class Reader {
     builder_.setLocation({file_, 0});
   }
 
-  Op* run(int64_t opset) {
+  Op* run(int64_t opset, const Strings& wanted) {
     Op* module = builder_.create("builtin.module", {}, {}, {}, {Region::create(context_)});
     builder_.insertAtEnd(module->body());
     const Function function = Function::create(
         builder_, path_.extension().empty() ? "model" : identifierCharacters(path_.stem().string()), {});
     function.op()->setAttr(kOpset, builder_.integerAttr(opset));
-    readGraph(graph_, function.body(), "onnx.Return");
+    const std::vector<Name> outputs = wanted.empty() ? outputsOf(graph_) : checkedOutputs(graph_, wanted);
+    readGraph(graph_, function.body(), "onnx.Return", outputs);
     Types results;
     Attrs resultAttrs;
-    for (const Message& output : graph_.messages(kOutputs)) {
+    const std::vector<Message> declarations = graph_.messages(kOutputs);
+    for (int at = 0; at < count(outputs); ++at) {
       // The extents of an output are only hints.
-      const Type declared = declaredType(context_, output.message(2)).type;
+      const Type declared = wanted.empty() ? declaredType(context_, declarations[at].message(2)).type : any();
       results.push_back(declared.isTensor() ? Type::unrankedTensor(declared.element()) : any());
-      resultAttrs.push_back(
-          Attr::dictionary(context_, {{std::string(kGraphName), builder_.stringAttr(output.bytes(1))}}));
+      resultAttrs.push_back(Attr::dictionary(context_, {{std::string(kGraphName), builder_.stringAttr(outputs[at])}}));
     }
     function.op()->setAttr("function_type",
                            Attr::of(Type::function(context_, typesOf(function.body().arguments()), results)));
@@ -198,7 +214,7 @@ class Reader {
       }
     });
     for (const Message& graph : subgraphsOf(node))
-      readGraph(graph, *state.regions.emplace_back(Region::create(context_)), "onnx.Yield");
+      readGraph(graph, *state.regions.emplace_back(Region::create(context_)), "onnx.Yield", outputsOf(graph));
     state.setAttr(kNodeName, builder_.stringAttr(node.bytes(kLabel).empty() ? outputs[0] : node.bytes(kLabel)));
     const bool isCustom =
         !isDefaultDomain(node.bytes(kDomain)) || contains(Strings{"Return", "Yield", "NoValue"}, node.bytes(kOpType));
@@ -219,7 +235,8 @@ class Reader {
     if (scopes_.size() == 1) argumentAttrs_.push_back(Attr::dictionary(context_, attrs));
   }
 
-  void readGraph(const Message& graph, Region& region, const std::string& terminator) {
+  void readGraph(const Message& graph, Region& region, const std::string& terminator,
+                 const std::vector<Name>& outputs) {
     scopes_.push_back({&region});
     // Some exporters repeat a shared weight, which does no harm as long as it is the same.
     std::map<Name, Name> encoded;
@@ -240,8 +257,7 @@ class Reader {
     builder_.excursion([&] {
       builder_.insertAtEnd(region);
       for (const Message& node : graph.messages(kNodes)) readNode(node);
-      create(terminator,
-             mapped(graph.messages(kOutputs), [this](const Message& output) { return valueOf(output.bytes(1)); }), {});
+      create(terminator, mapped(outputs, [this](Name name) { return valueOf(name); }), {});
     });
     scopes_.pop_back();
   }
@@ -266,7 +282,7 @@ Strings externalFiles(std::string_view bytes, const std::string& fileName) {
   return {files.begin(), files.end()};
 }
 
-Op* readModel(Context& context, std::string_view bytes, const std::string& fileName) {
+Op* readModel(Context& context, std::string_view bytes, const std::string& fileName, const Strings& outputs) {
   try {
     if (bytes.starts_with("version https://git-lfs"))
       fail("this is a Git LFS pointer, not the model; fetch that with 'git lfs pull'");
@@ -277,7 +293,7 @@ Op* readModel(Context& context, std::string_view bytes, const std::string& fileN
     for (const Message& imported : model.messages(kOpsetImport))
       opset = isDefaultDomain(imported.bytes(1)) ? imported.integer(2) : opset;
     const Message graph = model.message(kGraph);
-    Op* module = Reader(context, graph, fileName).run(opset);
+    Op* module = Reader(context, graph, fileName).run(opset, outputs);
     verify(module);
     return module;
   } catch (const Error& error) {

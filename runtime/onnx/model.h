@@ -11,8 +11,9 @@ inline bool isModel(std::string_view bytes, std::string_view fileName) {
   return bytes.starts_with('\x08') || fileName.ends_with(".onnx") || fileName.ends_with(".ONNX");
 }
 
-/// A verified module. Its places are the lines of a listing with one for each node.
-Op* readModel(Context& context, std::string_view bytes, const std::string& fileName);
+/// A verified module. Its places are the lines of a listing with one for each node. Any `outputs` name its results.
+Op* readModel(Context& context, std::string_view bytes, const std::string& fileName,
+              const std::vector<std::string>& outputs = {});
 /// The files that hold the model's external data. Throws an Error if one is missing, or the model damaged.
 std::vector<std::string> externalFiles(std::string_view bytes, const std::string& fileName);
 

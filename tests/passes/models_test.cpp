@@ -84,6 +84,18 @@ TEST_CASE("each ONNX op gives what ONNX Runtime gives") {
   for (const std::string& op : onnx::supportedOps()) CHECK_MESSAGE(contains(covered, op), op);
 }
 
+TEST_CASE("a model may end at any of its values, before an op that weft lacks") {
+  Graph graph;
+  graph.input("x", F32, {"2", "2"}).node("Abs", {"x"}, {"inner"}).node("Neg", {"inner"}, {"minus"});
+  const std::string model = graph.node("Det", {"inner"}, {"y"}).output("y").model();
+  CHECK(failsWith([&] { compile(model); }, "--output NAME"));
+  const auto square = [](std::string_view text) { return numbers(F32, text).reshaped({2, 2}); };
+  for (const auto& [name, expected] : {std::pair("inner", "1 2 3 4"), std::pair("minus", "-1 -2 -3 -4")})
+    CHECK(matches(compile(model, {.outputs = {name}})(square("1 -2 3 -4")), square(expected)));
+  CHECK(compile(model, {.interpret = true, .outputs = {"minus", "inner"}}).results()[1].name == "inner");
+  CHECK(failsWith([&] { compile(model, {.outputs = {"iner"}}); }, "no node gives the value 'iner'"));
+}
+
 TEST_CASE("a running product may leave out its own element") {
   Graph graph;
   graph.input("x", F32, {"3"}).initializer(proto::tensor("axis", Array::of<int64_t>({}, {0})));
@@ -250,10 +262,13 @@ TEST_CASE("layers of one form share a function, and weights are held once") {
 
 TEST_CASE("the manual lists exactly the ops that are imported") {
   Strings documented;
+  std::string domain;
   const std::string page = readSource("docs/models.md");
   for (const std::string& line : split(page.substr(page.find("## Ops")), '\n')) {
     if (line.starts_with("## Limits")) break;
-    if (line.starts_with("| ") && !line.starts_with("| Kind")) append(documented, split(split(line, '|')[1], ' '));
+    if (mentions(line, "in the domain `")) domain = split(line, '`')[1] + ".";
+    if (!line.starts_with("| ") || line.starts_with("| Kind")) continue;
+    for (const std::string& op : split(split(line, '|')[1], ' ')) documented.push_back(domain + op);
   }
   std::ranges::sort(documented);
   CHECK(sameText(join(documented, "\n"), join(onnx::supportedOps(), "\n")));

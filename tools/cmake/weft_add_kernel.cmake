@@ -1,6 +1,6 @@
 # weft_add_kernel(<target> <file.mlir or file.onnx> [NAME <stem>] [ENTRY <function>] [SYMBOL <C name>]
 #                 [TARGET <processor>...] [SHAPE <input>=<extents>...] [CONSTANT <input>=<file.npy>...]
-#                 [EXTENT <name>=<n or low..high>...] [TYPICAL <name>=<n>...]
+#                 [EXTENT <name>=<n or low..high>...] [TYPICAL <name>=<n>...] [OUTPUT <value>...]
 #                 [STATE <result>=<argument>...] [WORKSPACE] [DEPENDS <file>...] [PASSES <flag>...] [SPMD] [NO_OPENMP])
 #
 # Generates <stem>.cpp, <stem>.h and <stem>.weights at build time and adds them to the target. The stem defaults to the
@@ -47,7 +47,7 @@ endfunction()
 
 function(weft_add_kernel target file)
   cmake_parse_arguments(PARSE_ARGV 2 arg "SPMD;WORKSPACE;NO_OPENMP" "NAME;ENTRY;SYMBOL"
-                        "TARGET;SHAPE;EXTENT;TYPICAL;STATE;CONSTANT;DEPENDS;PASSES")
+                        "TARGET;SHAPE;EXTENT;TYPICAL;OUTPUT;STATE;CONSTANT;DEPENDS;PASSES")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "weft_add_kernel: unknown arguments: ${arg_UNPARSED_ARGUMENTS}")
   endif()
@@ -93,7 +93,7 @@ function(weft_add_kernel target file)
   if(arg_NO_OPENMP)
     list(APPEND flags --threads 1)
   endif()
-  foreach(keyword SHAPE EXTENT TYPICAL STATE)
+  foreach(keyword SHAPE EXTENT TYPICAL OUTPUT STATE)
     string(TOLOWER ${keyword} flag)
     foreach(value IN LISTS arg_${keyword})
       list(APPEND flags --${flag} ${value})

@@ -46,6 +46,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"--extent", "NAME=N|LOW..HIGH...", kAllVerbs, "Fixes or bounds a ?, by a model's symbol or as x_dim0"},
     {"--typical", "NAME=N...", kAllVerbs, "The extent to tune a ? for"},
     {"--constant", "NAME=FILE.npy...", kAllVerbs, "Fixes the value of an input, and removes the argument"},
+    {"--output", "NAME...", kAllVerbs, "Makes this value of a model a result, in place of its outputs"},
     {"--state", "RESULT=ARGUMENT...", kAllVerbs, "Feeds a result back in the next call; a * on both sides pairs many"},
     {"--workspace", "", kCompiling, "The function takes its memory from its caller, and uses no other"},
     {"--entry", "NAME", kCompiling, "The function, where the file has several"},
@@ -233,7 +234,8 @@ Options Invocation::options() const {
           .workspace = has("--workspace"),
           .state = byInput(
               all("--state"), "--state", +[](const std::string& name) { return name; }),
-          .sourceFile = text("-o", "-") == "-" ? "" : text("-o")};
+          .sourceFile = text("-o", "-") == "-" ? "" : text("-o"),
+          .outputs = all("--output")};
 }
 
 std::string Invocation::readInput() const {
