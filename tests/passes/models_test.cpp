@@ -96,6 +96,29 @@ TEST_CASE("a model may end at any of its values, before an op that weft lacks") 
   CHECK(failsWith([&] { compile(model, {.outputs = {"iner"}}); }, "no node gives the value 'iner'"));
 }
 
+TEST_CASE("a zero point with an open extent may be one for all rows") {
+  Graph graph;
+  graph.input("a", U8, {"2", "1"}).input("b", U8, {"1", "1"}).input("zero", U8, {"n"});
+  const std::string model = graph.node("MatMulInteger", {"a", "b", "zero"}, {"y"}).output("y", I32).model();
+  const Arrays factors = {numbers(U8, "5 7").reshaped({2, 1}), numbers(U8, "3").reshaped({1, 1})};
+  CHECK(gives(model, factors + Arrays{numbers(U8, "1")}, {numbers(I32, "12 18").reshaped({2, 1})}));
+  CHECK(gives(model, factors + Arrays{numbers(U8, "1 2")}, {numbers(I32, "12 15").reshaped({2, 1})}));
+}
+
+TEST_CASE("a fused or quantized op with inputs that do not fit is refused") {
+  const auto refuses = [](const std::string& line, std::string_view reason) {
+    return failsWith([&] { compile(Batch().add(line + " -> f32[1]").graph.model(23), {.interpret = true}); }, reason);
+  };
+  const std::string weights = " | f32[1x32] | =ui8[1x1x8] 1 2 3 4 5 6 7 8 | =f32[1]";
+  CHECK(refuses("com.microsoft.MatMulNBits K=32 N=1 block_size=16" + weights, "to have the shape [1, 2, 8]"));
+  CHECK(refuses("com.microsoft.MatMulNBits K=32 N=1 block_size=24" + weights, "a power of two"));
+  CHECK(refuses("com.microsoft.MatMulNBits K=32 N=1 bits=3 block_size=16" + weights, "with bits = 3"));
+  CHECK(refuses("Attention q_num_heads=0 | f32[1x1x2] | f32[1x1x2] | f32[1x1x2]", "'q_num_heads' to be positive"));
+  CHECK(refuses("RotaryEmbedding | f32[1x1x1x4] | f32[1x1x3] | f32[1x1x3]", "are to be rotated"));
+  CHECK(refuses("com.microsoft.FusedConv activation=Clip | f32[1x1x2] | f32[1x1x1]", "'activation_params'"));
+  CHECK(refuses("com.microsoft.Unheard | f32[1]", "'Unheard' of the domain 'com.microsoft'"));
+}
+
 TEST_CASE("a running product may leave out its own element") {
   Graph graph;
   graph.input("x", F32, {"3"}).initializer(proto::tensor("axis", Array::of<int64_t>({}, {0})));

@@ -268,7 +268,9 @@ Results groupQueryAttention(const Node& node, Name /*name*/) {
   Heads heads = groupedHeads(node);
   const Indices extents = heads.keys.extents();
   const Index longest = greatestLength(node, heads.past + extents[2]);
-  const Expr last = forEachBatch(reshape(node[5], Indices{extents[0]}));
+  const Index total = scope.max(heads.past, longest);
+  const Expr last = forEachBatch(
+      checkedIndices(reshape(node[5], Indices{extents[0]}), positions(scope, total, 0, 1).named("keys"), 0));
   const Expr sequence = scope.index(extents[2]);
   const Expr lengths = where(equal(scope.index(longest), sequence), 0.0, last + 1.0 - sequence).named("past_lengths");
   if (node.flag("do_rotary")) {
@@ -280,7 +282,7 @@ Results groupQueryAttention(const Node& node, Name /*name*/) {
   }
   const auto present = [&](int slot, Expr x) {
     const Expr past = node.has(3) ? node.shaped(slot, {extents[0], extents[1], heads.past, extents[3]}) : Expr();
-    return appendedAt(past, x, lengths, scope.max(heads.past, longest));
+    return appendedAt(past, x, lengths, total);
   };
   const Exprs kept = {present(3, heads.keys), present(4, heads.values)};
   Expr scores = softcapped(node, scoresOf(node, heads.queries, kept[0]));

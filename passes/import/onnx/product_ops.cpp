@@ -39,7 +39,9 @@ Expr centred(const Node& node, int slot, int zeroSlot, int64_t axis) {
   const Expr x = cast(node[slot], wide);
   const Attr zero = node.has(zeroSlot) ? node[zeroSlot].value().constant() : Attr();
   if (!node.has(zeroSlot) || (zero.isSplat() && zero.scalar() == Scalar())) return x;
-  return x - (node[zeroSlot].rank() > 1 ? cast(node[zeroSlot], wide) : perAxis(cast(node[zeroSlot], wide), x, axis));
+  const Expr given = cast(node[zeroSlot], wide);
+  const Expr aligned = given.rank() > 1 ? given : perAxis(given, x, axis);
+  return given.type().isStatic() ? x - aligned : node.unstretched(broadcasting("sub", {x, aligned}), x);
 }
 
 Results quantize(const Node& node, Name /*name*/) {
