@@ -168,7 +168,7 @@ class HeaderWriter {
   std::string formulaOf(const Index& index, int depth = 0) const {
     bool isKnown = depth < 4;
     const std::string text = !isKnown ? "" : index.expr().str([&](AffineKind kind, int64_t id) {
-      const std::string leaf = formulaOfLeaf(index.valueOf(AffineTerm{1, kind, id, {}}), depth);
+      std::string leaf = formulaOfLeaf(index.valueOf(AffineTerm{1, kind, id, {}}), depth);
       isKnown = isKnown && !leaf.empty();
       return leaf;
     });

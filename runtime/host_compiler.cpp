@@ -54,7 +54,7 @@ std::string HostCompiler::identity() const {
 }
 
 std::string HostCompiler::build(const std::string& source, const Weights& weights, const ScratchFolder& folder) const {
-  const std::string library = folder.file("kernel.so");
+  std::string library = folder.file("kernel.so");
   if (!weights.empty()) writeFile(folder.file("weights"), weights.bytes());
   writeFile(folder.file("kernel.cpp"), source + weights.takenFrom(folder.file("weights")));
   const Strings words = command_ + flags_ + Strings{folder.file("kernel.cpp"), "-o", library, "-lm"};

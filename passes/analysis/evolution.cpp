@@ -1,5 +1,6 @@
 #include "passes/analysis/evolution.h"
 
+#include <functional>
 #include "ir/dialects/loops.h"
 #include "ir/limits.h"
 #include "ir/support.h"

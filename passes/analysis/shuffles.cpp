@@ -1,5 +1,6 @@
 #include "passes/analysis/shuffles.h"
 
+#include "ir/support.h"
 #include "passes/analysis/aliasing.h"
 #include "passes/analysis/body.h"
 #include "passes/analysis/contiguity.h"

@@ -1,6 +1,7 @@
 // Chooses the lanes of scans, and the side of the square blocks in which an operand is transposed.
 #include "passes/analysis/shuffles.h"
 
+#include "passes/analysis/body.h"
 #include "passes/schedule/cost_model.h"
 
 namespace weft {

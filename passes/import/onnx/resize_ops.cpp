@@ -32,7 +32,7 @@ Index scaledExtent(const Node& node, const Index& extent, Value scale, bool roun
 Values scalesOf(const Node& node, int slot) {
   Builder& builder = node.scope().builder();
   const Type real = node.type(DType::F32);
-  const Values scales = node.has(slot) ? node.scalars(slot) : mapped(node.reals("scales"), [&](double scale) {
+  Values scales = node.has(slot) ? node.scalars(slot) : mapped(node.reals("scales"), [&](double scale) {
     return node.scope().number(scale, real).value();
   });
   for (Value scale : scales) {
