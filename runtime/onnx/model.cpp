@@ -10,9 +10,10 @@
 #include "runtime/onnx/tensors.h"
 
 namespace weft::onnx {
-namespace {
 
 using Name = std::string_view;
+
+namespace {
 
 // The field numbers of onnx.proto.
 enum ModelField : uint8_t { kGraph = 7, kOpsetImport = 8 };
