@@ -55,7 +55,8 @@ Value hasNoOutlier(Builder& builder, Value array, double limit) {
     return binary("arith.divf", sum, binary("arith.maximumf", totals[1], number(1)));
   };
   const Value mean = meanOf(totals[2]).named("mean_log");
-  const Value variance = binary("arith.subf", meanOf(totals[3]), binary("arith.mulf", mean, mean));
+  const Value square = binary("arith.mulf", mean, mean);
+  const Value variance = binary("arith.subf", meanOf(totals[3]), square);
   const Value deviation = builder.make("math.sqrt", {builder.make("math.absf", {variance})});
   const Value most = binary("arith.addf", binary("arith.subf", mean, deviation), number(kOutlierBits + 1));
   const Value isSmall =
