@@ -10,7 +10,8 @@ namespace {
 // Interleaving two vectors of this size is one instruction everywhere.
 constexpr int64_t kShortVectorBytes = 16;
 
-// Each doubling of the lanes costs a scan one more shuffle, and those of bytes across a long vector are slow.
+// Each doubling of the lanes costs a scan one more shuffle. It takes no more lanes than a short vector has bytes, since
+// shuffles of bytes across a long vector are slow.
 int64_t lanesOfScan(const Target& target, const Structured& op) {
   const int64_t lanes = std::min(lanesFor(target, op.op()), kShortVectorBytes);
   const int64_t length = op.staticExtents().back();
