@@ -250,7 +250,7 @@ class BoundSearch {
     for (const AffineTerm& term : index.expr().terms()) {
       const Index factor = index.factorOf(term);
       std::optional<Index> most = factor;
-      if (!allOf(factor.operands(), known_)) most = term.coefficient > 0 ? aboveFactor(index, term) : std::nullopt;
+      if (!allOf(factor.operands(), known_)) most = term.coefficient > 0 ? aboveFactor(index, term) : below(factor);
       if (!most) return capacityFor(index).constant() ? std::optional(capacityFor(index)) : std::nullopt;
       bound = bound + *most * term.coefficient;
     }
@@ -269,22 +269,53 @@ class BoundSearch {
     return left->binary(term.kind, *right);
   }
 
-  std::optional<Index> above(Value value) {
-    if (bounds_.contains(value) || depth_ == limits::kAnalysisDepth) return bounds_[value];
-    const Op* op = value.definingOp();
-    Indices candidates;
-    if (const auto range = rangeOfInductionVariable(value)) candidates = {range->upper - 1};
-    if (op && isAffineArithmetic(op) && !op->is("affine.max")) candidates = Index::resultsOf(op);
+  static std::optional<Index> below(const Index& index) {
+    return isNeverNegative(index) ? std::optional<Index>(0) : std::nullopt;
+  }
+
+  // For a value that exceeds none of these.
+  std::optional<Index> aboveLeast(const Indices& candidates) {
+    const auto sizeOf = [](const Index& bound) { return std::pair(mostOf(bound), Facts::of(bound).typical); };
     std::optional<Index> best;
-    ++depth_;
     for (const Index& candidate : candidates) {
       const auto bound = above(candidate);
-      if (!best || (bound && bound->constant().value_or(INT64_MAX) < best->constant().value_or(INT64_MAX)))
-        best = bound;
+      if (!best || (bound && sizeOf(*bound) < sizeOf(*best))) best = bound;
     }
+    return best;
+  }
+
+  // For a value that is one of these. Where no bound is known to be the greatest, they are added.
+  std::optional<Index> aboveGreatest(const Indices& choices) {
+    std::optional<Index> greatest;
+    for (const Index& choice : choices) {
+      const auto bound = above(choice);
+      if (!bound || isInfinite(Facts::of(*bound).least)) return std::nullopt;
+      const Index size = *bound - std::min<int64_t>(Facts::of(*bound).least, 0);
+      if (greatest && isNeverNegative(*greatest - size)) continue;
+      greatest = !greatest || isNeverNegative(size - *greatest) ? size : size + *greatest;
+    }
+    return greatest;
+  }
+
+  std::optional<Index> aboveSources(Value value) {
+    const Op* op = value.definingOp();
+    if (const auto range = rangeOfInductionVariable(value)) return above(range->upper - 1);
+    if (!op) return std::nullopt;
+    if (op->is("affine.max")) return aboveGreatest(Index::resultsOf(op));
+    if (isAffineArithmetic(op)) return aboveLeast(Index::resultsOf(op));
+    if (op->is("arith.select")) return aboveGreatest(toIndices(op->operands(1)));
+    if (!op->has(kBranches)) return std::nullopt;
+    return aboveGreatest(
+        mapped(op->regions(), [&](const Region* way) { return Index(way->back()->operand(value.position())); }));
+  }
+
+  std::optional<Index> above(Value value) {
+    if (bounds_.contains(value) || depth_ == limits::kAnalysisDepth) return bounds_[value];
+    ++depth_;
+    const Index capacity = capacityFor(value);
+    const std::optional<Index> bound = capacity.constant() ? capacity : aboveSources(value);
     --depth_;
-    if (const Index capacity = capacityFor(value); capacity.constant()) best = capacity;
-    return bounds_[value] = best;
+    return bounds_[value] = bound;
   }
 
   FunctionRef<bool(Value)> known_;

@@ -132,6 +132,18 @@ class Planner {
     return bounds;
   }
 
+  // Outside loops, an extent that is not known on entry depends on data, and is mostly far below its bound. The product
+  // of two such bounds, as for all pairs of the rows that a mask keeps, could pass all memory.
+  bool hasLooseBound(const Op* allocation, const Indices& extents) const {
+    for (const Op* op = allocation->parentOp(); op; op = op->parentOp()) {
+      if (op->has(kLoop)) return false;
+    }
+    return std::ranges::count_if(extents, [this](const Index& extent) {
+             return !capacityFor(extent).constant() &&
+                    !allOf(extent.operands(), [this](Value value) { return isEarly(value); });
+           }) > 1;
+  }
+
   std::vector<const Region*> guardsOf(const Op* allocation) const {
     std::vector<const Region*> guards;
     for (const Op* op = allocation; op != function_.op() && !allocation->type().isStatic(); op = op->parentOp()) {
@@ -166,7 +178,8 @@ class Planner {
       remake("memref.alloca");
       return;
     }
-    if (const auto bounds = mayUseArena ? boundsOnEntry(extentsOf(rewriter, op->result())) : std::nullopt) {
+    const Indices extents = extentsOf(rewriter, op->result());
+    if (const auto bounds = mayUseArena && !hasLooseBound(op, extents) ? boundsOnEntry(extents) : std::nullopt) {
       return buffers.push_back({op, spans_[op].first, spans_[lastUser].second, *bounds, guardsOf(op)});
     }
     Builder end(lastUser->next());
