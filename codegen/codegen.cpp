@@ -64,7 +64,7 @@ class FileEmitter {
     if (roots.size() > 1) interface_.workspace = roots[1];
     emitExtents(variants_.back().entry, reaches.back());
     used_.insert(file_.needs.names.begin(), file_.needs.names.end());
-    interface_.canFail = anyOf(Strings{"kBadExtents", "kBadIndex", "kNoMemory", "kNoTarget"},
+    interface_.canFail = anyOf(Strings{"kBadExtents", "kBadIndex", "kNoMemory", "kNoTarget", "kNoRoom"},
                                [&](const std::string& status) { return used_.contains(status); });
     interface_.hasMessages = used_.contains("fail");
     defineExports(code);

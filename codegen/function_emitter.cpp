@@ -125,6 +125,10 @@ class FunctionEmitter {
       results_.push_back(name);
       const Variable pointer{(type.isMemRef() ? cppType(type.dtype()) : cppType(type)) + "*", name};
       result_.parameters.push_back({pointer, Role::Result, value, type.isMemRef()});
+      for (const int64_t axis : function_.axesFromData(count(results_) - 1)) {
+        rooms_.push_back(file_.names.claim(str("{}_dim{}", name.substr(0, 24), axis)));
+        result_.parameters.push_back({{"int64_t*", rooms_.back()}, Role::Room, value});
+      }
       if (!type.isMemRef()) continue;
       if (!linkage_.isExported) fail("@{} is recursive and returns an array, which is not supported", function_.name());
       require(origin.definedBy("memref.alloc") && origin.region() == &function_.body() && !type.hasLayout(),
@@ -148,6 +152,7 @@ class FunctionEmitter {
     if (op->has(kBranches)) return emitIf(op);
     if (op->def().effect == Effect::Checks) return emitCheck(op);
     if (op->has(kExitsLoop)) return lines_.add(str("if ({}) break;", values_.exprOf(op->operand(0)).negated().text));
+    if (op->is("weft.report_extents")) return emitReport(op);
     if (isCall(op)) return emitCall(op);
     if (isReturn(op)) return emitReturn(op);
     if (op->attr(kNonTemporal)) hasStreams_ = true;
@@ -305,6 +310,19 @@ class FunctionEmitter {
     file_.failIf(lines_, values_.exprOf(op->operand(0)).negated().text, status, format, numbers);
   }
 
+  void emitReport(const Op* op) {
+    require(op->numOperands() == count(rooms_), op, "needs an operand for each extent that is marked '{}'", kFromData);
+    const Strings extents = mapped(op->operands(), [this](Value extent) { return values_.stable(extent).text; });
+    const Strings tests =
+        mapped(iota(count(rooms_)), [&](int64_t at) { return str("{} > *{}", extents[at], rooms_[at]); });
+    const std::string lacksRoom = file_.names.claim("lacks_room");
+    lines_.separate();
+    lines_.declare(lacksRoom, str("const bool {} = {};", lacksRoom, join(tests, " || ")));
+    for (int at = 0; at < count(rooms_); ++at) lines_.add(str("*{} = {};", rooms_[at], extents[at]));
+    file_.failIf(lines_, lacksRoom, "kNoRoom", "the results need room for " + join(Strings(rooms_.size(), "%lld")),
+                 extents);
+  }
+
   void emitCall(const Op* op) {
     const Function callee(symbols_.resolve(op));
     require(!callee.isDeclaration(), op, "calls @{}, which has no body", callee.name());
@@ -339,6 +357,7 @@ class FunctionEmitter {
   SymbolTable symbols_;
   EmittedFunction result_;
   Strings results_;
+  Strings rooms_;
   size_t numNamed_ = 0;
   int loopDepth_ = 0;
   int pragmaDepth_ = 0;

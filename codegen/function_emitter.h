@@ -10,6 +10,7 @@ struct CParameter : Variable {
     Size,  ///< a scalar, an extent or a stride
     Data,
     Result,
+    Room,  ///< for an extent of a result that depends on data
     State,
     Workspace,  ///< its address, or its size
   };

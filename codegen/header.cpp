@@ -24,6 +24,7 @@ enum { WEFT_OK = 0, WEFT_BAD_EXTENTS = 1, WEFT_NO_MEMORY = 2 };
 #endif
 #define WEFT_BAD_INDEX 3
 #define WEFT_NO_TARGET 4
+#define WEFT_NO_ROOM 5
 
 )";
 
@@ -107,7 +108,8 @@ class HeaderWriter {
     declare("", interface_.entry, "");
     if (interface_.extents)
       declare("_extents", *interface_.extents,
-              "Gives the extents of the results, for the caller to allocate them. Returns the same codes.");
+              str("Gives the extents of the results, for the caller to allocate them.{} Returns the same codes.",
+                  rooms().empty() ? "" : " For one that depends on data it gives an upper bound, or -1."));
     if (interface_.workspace)
       declare("_workspace", *interface_.workspace,
               "Gives the bytes of the workspace for so many threads. Returns the same codes.");
@@ -134,6 +136,14 @@ class HeaderWriter {
 
   static bool isArray(const CParameter& parameter) {
     return parameter.role == Role::Data || parameter.role == Role::Result;
+  }
+
+  Strings rooms() const {
+    Strings names;
+    for (const CParameter& parameter : interface_.entry.parameters) {
+      if (parameter.role == Role::Room) names.push_back(parameter.name);
+    }
+    return names;
   }
 
   void define(const std::string& name, int64_t number) {
@@ -273,6 +283,12 @@ class HeaderWriter {
         interface_.canFail
             ? "Returns WEFT_OK, WEFT_BAD_EXTENTS or WEFT_BAD_INDEX where a run-time check fails, or WEFT_NO_MEMORY."
             : "Always returns WEFT_OK.");
+    if (!rooms().empty()) {
+      lines_.comment(
+          str("These extents depend on data: {}. Each holds the room on entry, and the true extent on return. "
+              "If one has too little room, the call writes them all and returns WEFT_NO_ROOM.",
+              join(rooms())));
+    }
     if (interface_.mayLackTarget)
       lines_.comment("Returns WEFT_NO_TARGET on a processor that has the instructions of none of its targets.");
   }

@@ -137,6 +137,7 @@ Signature Signature::of(Function function) {
       std::string name(function.resultName(count(signature.results)));
       if (name.empty()) name = named.nameOr(str("result{}", signature.results.size()));
       signature.results.push_back(parameterFor(result.type(), name, true));
+      signature.results.back().axesFromData = function.axesFromData(count(signature.results) - 1);
     }
   });
   return signature;

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <cstring>
 #include <forward_list>
 #include <memory_resource>
@@ -11,6 +12,9 @@
 #include "target/target.h"
 
 namespace weft {
+
+// The status of a call whose results have too little room.
+constexpr int kNoRoom = 5;
 
 struct Kernel::State {
   using Trampoline = int (*)(void* const*);
@@ -38,7 +42,7 @@ struct Kernel::State {
   // A kernel with a workspace keeps no message.
   void requireSuccess(int status) const {
     constexpr const char* kCauses[] = {"the extents do not fit", "there is no memory", "an index is out of range",
-                                       "this processor has none of the targets"};
+                                       "this processor has none of the targets", "a result has too little room"};
     if (status != 0) fail("{}", error ? error() : kCauses[status - 1]);
   }
 
@@ -71,10 +75,29 @@ Array adapt(const Array& array, const Parameter& parameter) {
   return product(shape) == array.size() ? array.reshaped(std::move(shape)) : array;
 }
 
+// As many as the target has.
+void copyBytes(const Array& source, const Array& target) {
+  if (target.size() > 0) std::memcpy(target.data(), source.data(), target.numBytes());
+}
+
 bool overlap(const Array& left, const Array& right) {
   const auto [first, second] =
       std::pair(reinterpret_cast<uintptr_t>(left.data()), reinterpret_cast<uintptr_t>(right.data()));
   return left.size() > 0 && right.size() > 0 && first < second + right.numBytes() && second < first + left.numBytes();
+}
+
+// A result whose extents depend on data gets its bounds as room, if they are known and modest. Pages that the call
+// leaves alone cost nothing, so a guess can be generous.
+Shape roomFor(const Parameter& result, Shape bounds) {
+  constexpr double kMostElements = 1 << 22;
+  double others = 1;
+  for (int axis = 0; axis < count(bounds); ++axis)
+    others *= contains(result.axesFromData, axis) ? 1 : static_cast<double>(std::max<int64_t>(bounds[axis], 1));
+  for (const int64_t axis : result.axesFromData) {
+    const int64_t guess = std::llround(std::pow(kMostElements / others, 1.0 / count(result.axesFromData)));
+    if (bounds[axis] < 0 || bounds[axis] > guess) bounds[axis] = guess;
+  }
+  return bounds;
 }
 
 template <class Function>
@@ -126,14 +149,16 @@ class Kernel::Call {
       if (input.parameter->kind == Parameter::Kind::MemRef && input.parameter->isWritten) requireApart(input);
     }
     state.interpreter ? interpret() : findOpenExtents();
+    if (!state.interpreter &&
+        anyOf(state.signature.results, [](const Parameter& result) { return !result.axesFromData.empty(); }))
+      callWithRoom();
   }
 
   Arrays intoNewArrays() {
-    if (state_.interpreter) return interpreted_;
+    if (finished_) return *finished_;
     Arrays results = mapped(state_.signature.results,
                             [this](const Parameter& result) { return Array(result.dtype, shapeOf(result)); });
-    for (size_t at = 0; at < results.size(); ++at) bound_.push_back({&results[at], &state_.signature.results[at]});
-    invoke();
+    state_.requireSuccess(invokeInto(results));
     return results;
   }
 
@@ -148,12 +173,9 @@ class Kernel::Call {
            "result");
       requireApart(bound_.back());
     }
-    if (!state_.interpreter) return invoke();
-    for (size_t at = 0; at < results.size(); ++at) {
-      if (interpreted_[at].size() > 0)
-        std::memcpy(bound_[bound_.size() - results.size() + at].array->data(), interpreted_[at].data(),
-                    interpreted_[at].numBytes());
-    }
+    if (!finished_) return state_.requireSuccess(invoke());
+    for (size_t at = 0; at < results.size(); ++at)
+      copyBytes((*finished_)[at], *bound_[bound_.size() - results.size() + at].array);
   }
 
  private:
@@ -183,15 +205,43 @@ class Kernel::Call {
   }
 
   void interpret() {
-    interpreted_ =
-        state_.interpreter->run(mapped(bound_, [](const Bound& input) { return *input.array; }),
-                                {.onProgress = reporter(state_.compilation->options().progress, "interpreting")});
-    for (size_t at = 0; at < interpreted_.size(); ++at) {
+    finish(state_.interpreter->run(mapped(bound_, [](const Bound& input) { return *input.array; }),
+                                   {.onProgress = reporter(state_.compilation->options().progress, "interpreting")}));
+  }
+
+  void finish(Arrays results) {
+    openExtents_.clear();
+    nextOpen_ = 0;
+    for (size_t at = 0; at < results.size(); ++at) {
       const Shape& declared = state_.signature.results[at].shape;
       for (size_t axis = 0; axis < declared.size(); ++axis) {
-        if (declared[axis] == dynamic) openExtents_.push_back(interpreted_[at].shape()[axis]);
+        if (declared[axis] == dynamic) openExtents_.push_back(results[at].shape()[axis]);
       }
     }
+    finished_ = std::move(results);
+  }
+
+  // A call that lacks room tells how much it needs. It is made again, on the arguments as they were.
+  void callWithRoom() {
+    const Parameters& declared = state_.signature.results;
+    std::vector<std::pair<Array, Array>> saved;
+    for (const auto& [array, parameter] : bound_) {
+      if (parameter->kind == Parameter::Kind::MemRef && parameter->isWritten) saved.emplace_back(array->copy(), *array);
+    }
+    shapes_ = mapped(declared, [this](const Parameter& result) { return roomFor(result, shapeOf(result)); });
+    const auto allocate = [&] {
+      return mapped(iota(count(declared)), [&](int64_t at) { return Array(declared[at].dtype, shapes_[at]); });
+    };
+    Arrays results = allocate();
+    int status = invokeInto(results);
+    if (status == kNoRoom) {
+      for (const auto& [before, argument] : saved) copyBytes(before, argument);
+      status = invokeInto(results = allocate());
+    }
+    state_.requireSuccess(status);
+    Arrays exact = allocate();
+    for (size_t at = 0; at < exact.size(); ++at) copyBytes(results[at], exact[at]);
+    finish(std::move(exact));
   }
 
   void findOpenExtents() {
@@ -218,16 +268,25 @@ class Kernel::Call {
       for (size_t axis = 0; at < state_.signature.parameters.size() && axis < parameter->shape.size(); ++axis) {
         if (parameter->shape[axis] == dynamic) slots_.push_back(const_cast<int64_t*>(&array->shape()[axis]));
       }
+      for (const int64_t axis : parameter->axesFromData)
+        slots_.push_back(&shapes_[at - state_.signature.parameters.size()][axis]);
     }
   }
 
-  void invoke() {
+  int invokeInto(const Arrays& results) {
+    for (size_t at = 0; at < results.size(); ++at) bound_.push_back({&results[at], &state_.signature.results[at]});
+    const int status = invoke();
+    bound_.resize(state_.signature.parameters.size());
+    return status;
+  }
+
+  int invoke() {
     fillSlots(true);
     const int usualThreads = state_.threads > 0 && state_.setThreads ? state_.getThreads() : 0;
     if (usualThreads > 0) state_.setThreads(state_.threads);
     const int status = state_.function(slots_.data());
     if (usualThreads > 0) state_.setThreads(usualThreads);
-    state_.requireSuccess(status);
+    return status;
   }
 
   const State& state_;
@@ -239,7 +298,10 @@ class Kernel::Call {
   std::pmr::forward_list<Array> adapted_{&memory_};
   std::pmr::forward_list<Parameter> exact_{&memory_};
   size_t nextOpen_ = 0;
-  Arrays interpreted_;
+  /// The results' extents where some depend on data: the room before a call, and the true ones after it.
+  std::vector<Shape> shapes_;
+  /// The results, where they had to be computed to learn their extents.
+  std::optional<Arrays> finished_;
 };
 
 Arrays Kernel::call(const Arguments& arguments, CallSite site) const {

@@ -105,6 +105,8 @@ struct Parameter {
   std::vector<std::string> symbols = {};
   /// Whether these are the bytes of `Options::state`.
   bool isState = false;
+  /// For a result, the axes whose extents depend on the contents of arrays.
+  Ints axesFromData = {};
 };
 
 /// A line of the caller's C++, for messages. Line 0 stands for none.
@@ -155,7 +157,7 @@ class Kernel {
 
   /// Allocates and returns the results.
   Arrays call(const Arguments& arguments, CallSite site = {}) const;
-  /// Writes the results to the caller's memory, which must overlap no argument.
+  /// Writes the results to the caller's memory, which must overlap no argument and have just their extents.
   void callInto(const Arguments& results, const Arguments& arguments, CallSite site = {}) const;
 
   const std::vector<Parameter>& parameters() const;

@@ -18,7 +18,7 @@ std::string recordOf(const Parameter& parameter, bool isResult) {
                             parameter.isWritten,
                             parameter.isState,
                             count(parameter.shape)} +
-                       parameter.shape + parameter.typical;
+                       parameter.shape + (isResult ? parameter.axesFromData : parameter.typical);
   return str("{}:{}", join(numbers, " "), join(mapped(Strings{parameter.name} + parameter.symbols, escaped), "\n")) +
          '\0';
 }
@@ -30,10 +30,16 @@ void readRecord(const std::string& line, Signature& signature) {
                               [](const std::string& word) { return parseInteger(word).value_or(dynamic); });
   const Strings names = split(line.substr(colon + 1), '\n');
   const auto rank = static_cast<int>(numbers[kRank]);
-  (numbers[kIsResult] != 0 ? signature.results : signature.parameters)
-      .push_back({names.at(0), static_cast<Parameter::Kind>(numbers[kKind]), static_cast<DType>(numbers[kType]),
-                  subrange(numbers, kShape, rank), numbers[kIsWritten] != 0, subrange(numbers, kShape + rank),
-                  subrange(names, 1), numbers[kIsState] != 0});
+  Parameter parameter{.name = names.at(0),
+                      .kind = static_cast<Parameter::Kind>(numbers[kKind]),
+                      .dtype = static_cast<DType>(numbers[kType]),
+                      .shape = subrange(numbers, kShape, rank),
+                      .isWritten = numbers[kIsWritten] != 0,
+                      .symbols = subrange(names, 1),
+                      .isState = numbers[kIsState] != 0};
+  const bool isResult = numbers[kIsResult] != 0;
+  (isResult ? parameter.axesFromData : parameter.typical) = subrange(numbers, kShape + rank);
+  (isResult ? signature.results : signature.parameters).push_back(parameter);
 }
 
 }  // namespace

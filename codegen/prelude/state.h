@@ -15,6 +15,9 @@ constexpr int kBadIndex = 3;
 //: kNoTarget
 constexpr int kNoTarget = 4;
 
+//: kNoRoom
+constexpr int kNoRoom = 5;
+
 //: last_error
 thread_local char last_error[256];
 

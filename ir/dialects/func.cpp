@@ -219,10 +219,7 @@ Strings Function::symbolsOf(int position) const {
   return symbols;
 }
 
-std::string_view Function::resultName(int position) const {
-  const Attrs& all = op_->attr("res_attrs").items();
-  return position < count(all) ? std::string_view(all[position].get(kGraphName).text()) : "";
-}
+std::string_view Function::resultName(int position) const { return resultAttr(position, kGraphName).text(); }
 
 Values Function::states() const {
   Values arguments = body().arguments();
@@ -235,14 +232,28 @@ Attr Function::argumentAttr(int position, std::string_view name) const {
   return list.empty() ? Attr() : list[position].get(name);
 }
 
+Attr Function::resultAttr(int position, std::string_view name) const {
+  const Attrs& all = op_->attr("res_attrs").items();
+  return position < count(all) ? all[position].get(name) : Attr();
+}
+
 void Function::setArgumentAttr(int position, std::string_view name, Attr value) const {
+  setListedAttr("arg_attrs", type().inputs().size(), position, name, value);
+}
+
+void Function::setResultAttr(int position, std::string_view name, Attr value) const {
+  setListedAttr("res_attrs", type().results().size(), position, name, value);
+}
+
+void Function::setListedAttr(std::string_view list, size_t length, int position, std::string_view name,
+                             Attr value) const {
   Context& context = op_->context();
-  Attrs list = op_->attr("arg_attrs").items();
-  list.resize(type().inputs().size(), Attr::dictionary(context, {}));
-  OpState changed{.attrs = list[position].entries()};
+  Attrs items = op_->attr(list).items();
+  items.resize(length, Attr::dictionary(context, {}));
+  OpState changed{.attrs = items[position].entries()};
   changed.setAttr(name, value);
-  list[position] = Attr::dictionary(context, changed.attrs);
-  op_->setAttr("arg_attrs", Attr::array(context, list));
+  items[position] = Attr::dictionary(context, changed.attrs);
+  op_->setAttr(list, Attr::array(context, items));
 }
 
 void Function::editAttrs(std::string_view list, FunctionRef<void(Attrs&)> edit) const {

@@ -52,6 +52,10 @@ class Function {
 
   Attr argumentAttr(int position, std::string_view name) const;
   void setArgumentAttr(int position, std::string_view name, Attr value) const;
+  Attr resultAttr(int position, std::string_view name) const;
+  void setResultAttr(int position, std::string_view name, Attr value) const;
+  /// The axes of a result whose extents depend on the contents of arrays.
+  Ints axesFromData(int position) const { return resultAttr(position, kFromData).ints(); }
   /// These keep the signature and its attributes in step. An argument that goes must be unused.
   Value insertArgument(int position, Type type) const;
   void eraseArgument(int position) const;
@@ -59,6 +63,7 @@ class Function {
   void eraseResult(int position) const;
 
  private:
+  void setListedAttr(std::string_view list, size_t length, int position, std::string_view name, Attr value) const;
   void editAttrs(std::string_view list, FunctionRef<void(Attrs&)> edit) const;
 
   Op* op_;

@@ -146,6 +146,13 @@ void addWeftOps(Context& context) {
                       .traits = kMayFail,
                       .format = "% , $message ( %* ) {}",
                       .verify = verifyCheck});
+  // Tells the caller the results' extents that depend on data, and ends the call if it has given too little room.
+  context.registerOp({.name = "weft.report_extents",
+                      .operands = atLeast(1),
+                      .effect = Effect::Writes,
+                      .traits = kMayFail,
+                      .format = "%* {}",
+                      .verify = [](Op* op) { requireIndices(op, op->operands()); }});
   // These two count as writes only so that they stay where they are.
   context.registerOp({.name = "weft.exit_unless",
                       .operands = 1,

@@ -39,6 +39,7 @@ constexpr Declaration kDeclarations[] = {
     {kWorkspace, Symbol},
     {kWorkspaceBytes, Number},
     {kExtents, Symbol},
+    {kFromData, Numbers},
     {kSpmd, Flag},
     {kNote, String},
     {kDependence, String},

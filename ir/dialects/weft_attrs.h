@@ -19,6 +19,8 @@ inline constexpr std::string_view kWorkspace = "weft.workspace";
 inline constexpr std::string_view kWorkspaceBytes = "weft.workspace_bytes";
 /// On a function: the private function that gives the `?` extents of its results.
 inline constexpr std::string_view kExtents = "weft.extents";
+/// On a result: the axes whose extents depend on the contents of arrays. The function for extents only bounds them.
+inline constexpr std::string_view kFromData = "weft.from_data";
 /// On a function: its first two arguments are a processor's id and the number of processors.
 inline constexpr std::string_view kSpmd = "weft.spmd";
 

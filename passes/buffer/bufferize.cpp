@@ -314,9 +314,22 @@ class Bufferizer {
     }
   }
 
+  // The caller may have too little room for a result whose extents depend on data, so that is copied behind this op.
+  void reportExtents(const Op* last) {
+    Indices extents;
+    for (const Use& use : last->uses()) {
+      for (const int64_t axis : function_.axesFromData(use.position())) {
+        require(axis < use.value().type().rank(), function_.op(), "has no axis {} in its result", axis);
+        extents.push_back(extentOf(rewriter_, memrefs_(use.value()), static_cast<int>(axis)));
+      }
+    }
+    if (!extents.empty()) rewriter_.create("weft.report_extents", materialize(rewriter_, extents));
+  }
+
   void finishFunction(Op* last) {
     const Values states = function_.states();
     const Ints feeding = mapped(states, [this](Value state) -> int64_t { return function_.resultFeeding(state); });
+    reportExtents(last);
     Values taken;
     for (Use& use : last->uses()) {
       if (contains(feeding, use.position())) continue;
@@ -325,7 +338,7 @@ class Bufferizer {
       const Value whole = wholeAllocation(memref);
       const bool isOwn =
           whole && whole.region() == last->parent() && !contains(taken, whole) && !memref.type().hasLayout();
-      if (!isOwn) memref = copyOf(rewriter_, memref);
+      if (!isOwn || !function_.axesFromData(use.position()).empty()) memref = copyOf(rewriter_, memref);
       taken.push_back(wholeAllocation(memref).namedAfter(use.value()));
       operands_.emplace_back(&use, memref);
     }

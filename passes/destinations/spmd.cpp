@@ -21,6 +21,9 @@ void requireSplittable(Function function) {
     if (!result.type().isTensor() || result.type().rank() == 0)
       refuse(str("its result of type {} has no tiles", result.type()));
   }
+  for (int result = 0; result < count(function.returned()); ++result) {
+    if (!function.axesFromData(result).empty()) refuse("the extent of a result depends on data");
+  }
   for (Value argument : function.body().arguments()) {
     if (argument.type().isMemRef() && mayBeWritten(argument))
       refuse(str("each of them would write all of {}", describe(argument)));

@@ -1,7 +1,9 @@
 // For a public function with a `?` in a result, adds a function that computes those extents from the scalar
 // arguments and the extents of the others. It is a copy of the function, cut down to what the extents depend on.
+// For an extent that depends on the contents of an array it gives an upper bound, or -1.
 
 #include "ir/dialects/weft.h"
+#include "ir/ranges.h"
 #include "passes/cleanup/canonicalize.h"
 #include "passes/lower/passes.h"
 #include "passes/transform/carried.h"
@@ -139,6 +141,30 @@ Function copyOnExtents(Function function, const std::string& name) {
   return copy;
 }
 
+// Puts a bound in place of each returned extent that depends on data, and marks that axis of the owner's result.
+void boundExtentsFromData(Function owner, Function copy, ValueSet& needed) {
+  Op* last = copy.body().back();
+  ValueSet derivable;
+  const auto isDerivable = [&](Value value) {
+    return value.region() == &copy.body() && markNeeded({value}, derivable);
+  };
+  Use* extent = last->uses().data();
+  for (int result = 0; result < count(owner.returned()); ++result) {
+    const Shape& shape = owner.returned()[result].type().shape();
+    Ints fromData;
+    for (int axis = 0; axis < count(shape); ++axis) {
+      if (shape[axis] != dynamic) continue;
+      if (!isDerivable(extent->value())) {
+        Builder builder(last);
+        extent->set(boundAbove(extent->value(), isDerivable).value_or(-1).materialize(builder));
+        fromData.push_back(axis);
+      }
+      markNeeded({extent++->value()}, needed);
+    }
+    if (!fromData.empty()) owner.setResultAttr(result, kFromData, Attr::integers(last->context(), fromData));
+  }
+}
+
 void addFor(Function function, SymbolNamer& names) {
   const Function copy = copyOnExtents(function, names.claim(function.op()->parentOp(), function.name() + "_extents"));
   Patterns patterns = canonicalPatterns();
@@ -149,10 +175,7 @@ void addFor(Function function, SymbolNamer& names) {
   applyGreedily(copy.op(), patterns);
 
   ValueSet needed;
-  if (!markNeeded(copy.returned(), needed)) {
-    fail(function.body().back()->location(),
-         "the extent of a result depends on the contents of an array, so the caller could not provide its memory");
-  }
+  boundExtentsFromData(function, copy, needed);
   for (const Op* op : copy.body()) {
     if (op->def().effect == Effect::Checks) markNeeded(op->operands(), needed);
   }

@@ -163,6 +163,7 @@ constexpr Meaning kControlMeanings[] = {
     {"weft.exit_unless", [](Machine& machine, Op* op) { machine.isExiting = machine.integer(op->operand(0)) == 0; }},
     {"weft.until_aligned", [](Machine& machine, Op* op) { machine.giveIndex(op, kInterpretedSkew); }},
     {"weft.clock", [](Machine& machine, Op* op) { machine.giveIndex(op, 0); }},
+    {"weft.report_extents", [](Machine& /*machine*/, Op* /*op*/) {}},
     {"weft.prefetch", [](Machine& /*machine*/, Op* /*op*/) {}},
     {"weft.num_threads", [](Machine& machine, Op* op) { machine.giveIndex(op, kInterpretedThreads); }},
     {"scf.if", runIf},
