@@ -14,6 +14,8 @@ constexpr int64_t kAnalysedStride = int64_t{1} << 24;
 /// How many definitions an analysis looks through.
 constexpr int kAnalysisDepth = 24;
 constexpr int64_t kElements = int64_t{1} << 56;
+/// The twiddle factors of a Fourier transform are constants, about as many as it is long.
+constexpr int64_t kTransformLength = int64_t{1} << 24;
 constexpr int64_t kFileBytes = int64_t{1} << 30;
 /// Code reaches its constants by offsets of 32 bits, and needs some of that range for itself.
 constexpr int64_t kConstantBytes = 2'000'000'000;

@@ -284,4 +284,18 @@ Tensor cumsum(const Operand& a, int64_t axis = 0);
 Tensor cumprod(const Operand& a, int64_t axis = 0);
 Tensor softmax(const Operand& a, int64_t axis = -1);
 
+/// Both are stable, and take NaN for the greatest. Where only a slice of the result is used, only that is computed.
+enum class Direction : uint8_t { Ascending, Descending };
+Tensor sort(const Operand& a, int64_t axis = -1, Direction direction = Direction::Ascending);
+Tensor argsort(const Operand& a, int64_t axis = -1, Direction direction = Direction::Ascending);
+/// The extents of these two depend on data. `nonzero` has a row for each axis of `a`.
+Tensor compress(const Operand& a, const Operand& mask, int64_t axis = 0);
+Tensor nonzero(const Operand& a);
+/// A complex array has a last axis of 2.
+Tensor fft(const Operand& z);
+Tensor ifft(const Operand& z);
+Tensor rfft(const Operand& a);
+/// Floats in [0, 1), or integers of their whole range, from the seed and each element's position alone.
+Tensor random(const Operand& seed, const Tensor::Extents& extents, ElementType type = f32);
+
 }  // namespace weft

@@ -18,6 +18,8 @@ Type inferredType(const Op* op);
 Shape broadcastShape(const Types& types);
 /// The axes that a reduction, `argmin` or `argmax` works along, sorted.
 Ints reducedAxes(Attr attrs, int rank);
+/// The axis that `array.sort` or `array.argsort` works along.
+int sortedAxis(const Op* op);
 /// Whether the attribute stands alone or is true. Throws an Error if it is no flag.
 bool isSet(Attr attrs, std::string_view flag);
 inline bool keepsDims(Attr attrs) { return isSet(attrs, "keepdims"); }

@@ -3,7 +3,9 @@
 #include "ir/dialects/array.h"
 #include "passes/lower/checks.h"
 #include "passes/lower/loop_nest.h"
+#include "passes/lower/lower_fft.h"
 #include "passes/lower/lower_scatter.h"
+#include "passes/lower/lower_sort.h"
 #include "passes/lower/passes.h"
 #include "passes/transform/carried.h"
 #include "passes/transform/loop_ops.h"
@@ -133,16 +135,20 @@ Value lowerConstant(Op* op, const Values& /*operands*/, Rewriter& rewriter) {
                                            : Attr::dense(type, value.text()));
 }
 
-// What it builds is lowered in turn.
-Value expandComposite(Op* op, const Values& /*operands*/, Rewriter& rewriter) {
+Value expandComposite(Builder& builder, const Op* op) { return op->def().expand(builder, op->state()); }
+
+// For an op that becomes other array ops, with signs, which are lowered in turn.
+template <Value (*kExpand)(Builder&, const Op*)>
+Value expanded(Op* op, const Values& /*operands*/, Rewriter& rewriter) {
   Value result;
-  withLocation(op->location(), [&] { result = op->def().expand(rewriter, op->state()); });
+  withLocation(op->location(), [&] { result = kExpand(rewriter, op); });
   return result;
 }
 
 struct Lowering {
   std::string_view name;
   Value (*lower)(Op*, const Values& signlessOperands, Rewriter&);
+  bool keepsSigns = false;
 };
 
 constexpr Lowering kLowerings[] = {{"array.iota", lowerIota},
@@ -153,20 +159,24 @@ constexpr Lowering kLowerings[] = {{"array.iota", lowerIota},
                                    {"array.contract", lowerContract},
                                    {"array.reduce", lowerReduce},
                                    {"array.scan", lowerScan},
+                                   {"array.sort", expanded<lowerSort>, true},
+                                   {"array.argsort", expanded<lowerSort>, true},
+                                   {"array.fft", expanded<lowerFft>, true},
                                    {"arith.constant", lowerConstant}};
 
 Outcome lowerOp(Op* op, Rewriter& rewriter) {
   const Lowering* row = findNamed(kLowerings, op->name());
   const auto lower = row                        ? row->lower
-                     : op->def().expand         ? expandComposite
+                     : op->def().expand         ? expanded<expandComposite>
                      : op->def().scalar         ? lowerScalarOpOnTensors
                      : isElementwiseArrayOp(op) ? lowerElementwise
                                                 : nullptr;
   if (!lower) return rewriter.skip("it has no lowering");
-  const Value result = lower(op, op->def().expand ? Values() : rewriter.converted(op->operands()), rewriter);
-  if (result.definingOp() && !contains(op->operands(), result) && (!result.isNamed() || op->def().expand))
+  const bool keepsSigns = op->def().expand || (row && row->keepsSigns);
+  const Value result = lower(op, keepsSigns ? Values() : rewriter.converted(op->operands()), rewriter);
+  if (result.definingOp() && !contains(op->operands(), result) && (!result.isNamed() || keepsSigns))
     result.namedAfter(op->result());
-  const Type written = op->def().expand ? op->type() : signless(op->type());
+  const Type written = keepsSigns ? op->type() : signless(op->type());
   return rewriter.replace(op, result.type() == written ? result : checked(rewriter, castTo(rewriter, result, written)));
 }
 
@@ -204,6 +214,8 @@ Pattern arrayLoweringPattern() {
 }
 
 void lowerArray(Op* module, const PassOptions& /*options*/) {
+  applyOnce(module, {{"lower-sliced-sort", "array.sort", lowerSlicedSort},
+                     {"lower-sliced-sort", "array.argsort", lowerSlicedSort}});
   Conversion conversion;
   conversion.forbid("array").convertTypes(signless);
   conversion.allowIf("arith.constant", [](Op* op) { return op->type() == signless(op->type()); });

@@ -19,6 +19,15 @@ Op* forEach(Builder& builder, const Range& range, std::string_view name, Functio
   return buildFor(builder, range, name, {}, trip).op();
 }
 
+Values repeatWhile(Builder& builder, const Values& inits, FunctionRef<Value(const Values&)> test,
+                   FunctionRef<Values(const Values&)> body) {
+  const auto trip = [&](const Values& /*variable*/, const Values& carried) {
+    builder.create("weft.exit_unless", {test(carried)});
+    return body(carried);
+  };
+  return buildFor(builder, {0, INT64_MAX}, "trip", inits, trip).op()->results();
+}
+
 Tile tileAt(Builder& builder, const Range& tiles, const Index& first, Tail tail, std::string_view name) {
   if (!hasTail(tiles)) return {first, tiles.step};
   if (tail == Tail::Shorten) return {first, minOf(builder, {tiles.step, tiles.upper - first}, name)};

@@ -8,6 +8,10 @@ namespace weft {
 /// An `scf.for` that carries nothing.
 Op* forEach(Builder& builder, const Range& range, std::string_view name, FunctionRef<void(Value)> body);
 
+/// Runs `body` on the carried values for as long as `test` holds for them.
+Values repeatWhile(Builder& builder, const Values& inits, FunctionRef<Value(const Values&)> test,
+                   FunctionRef<Values(const Values&)> body);
+
 /// What becomes of the last tile of a split loop where the tile size does not divide the trips.
 enum class Tail : uint8_t {
   Shorten,    ///< it has fewer trips

@@ -6,7 +6,7 @@ namespace weft {
 namespace {
 
 Meaning meaningOf(const Op* op) {
-  for (const auto& table : {numberMeanings(), controlMeanings(), viewMeanings(), arrayMeanings()}) {
+  for (const auto& table : {numberMeanings(), controlMeanings(), viewMeanings(), arrayMeanings(), lineMeanings()}) {
     if (const Meaning* meaning = findNamed(table, op->name())) return *meaning;
   }
   if (op->def().interpret) return {"", runOwnOp};

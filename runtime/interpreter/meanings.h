@@ -16,6 +16,7 @@ std::span<const Meaning> numberMeanings();
 std::span<const Meaning> controlMeanings();
 std::span<const Meaning> viewMeanings();
 std::span<const Meaning> arrayMeanings();
+std::span<const Meaning> lineMeanings();
 
 Action prepareScalarOp(Op* op);
 /// For a scalar op whose operands are tensors.

@@ -146,6 +146,22 @@ Tensor argmax(const Operand& a, int64_t axis, bool keepDims) {
 }
 Tensor cumsum(const Operand& a, int64_t axis) { return Trace::apply("cumsum", {a}, with({{"axis", axis}})); }
 Tensor cumprod(const Operand& a, int64_t axis) { return Trace::apply("cumprod", {a}, with({{"axis", axis}})); }
+Tensor sort(const Operand& a, int64_t axis, Direction direction) {
+  return Trace::apply("sort", {a}, with({{"axis", axis}, {"descending", direction == Direction::Descending}}));
+}
+Tensor argsort(const Operand& a, int64_t axis, Direction direction) {
+  return Trace::apply("argsort", {a}, with({{"axis", axis}, {"descending", direction == Direction::Descending}}));
+}
+Tensor compress(const Operand& a, const Operand& mask, int64_t axis) {
+  return Trace::apply("compress", {a, mask}, with({{"axis", axis}}));
+}
+Tensor nonzero(const Operand& a) { return Trace::apply("nonzero", {a}); }
+Tensor fft(const Operand& z) { return Trace::apply("fft", {z}); }
+Tensor ifft(const Operand& z) { return Trace::apply("fft", {z}, with({{"inverse", true}})); }
+Tensor rfft(const Operand& a) { return Trace::apply("rfft", {a}); }
+Tensor random(const Operand& seed, const Tensor::Extents& extents, ElementType type) {
+  return Trace::applyShaped("random", {seed}, extents, type.dtype);
+}
 Tensor softmax(const Operand& a, int64_t axis) { return Trace::apply("softmax", {a}, with({{"axis", axis}})); }
 
 }  // namespace weft

@@ -86,6 +86,7 @@ TEST_CASE("each row of the manual's table says the same in text and in C++") {
     const Kernel traced = jit({f32({dynamic, 4}), f32({4}), i64({3}), f32()}, build, {.interpret = true});
     const std::string text =
         str(R"(func.func @f(%x: tensor<?x4xf32>, %v: tensor<4xf32>, %at: tensor<3xi64>, %s: f32) -> {0} {{
+      %mask = array.gt %v, %s
       %r = array.{1}
       return %r : {0} }})",
             typeName(traced.results()[0]), texts[spelling]);
@@ -100,7 +101,8 @@ TEST_CASE("each row of the manual's table says the same in text and in C++") {
   ROW(reshape(x, {dynamic, 2})) ROW(broadcast(v, {2, 4})) ROW(arange(5)) ROW(concat({x, x}, 1)) ROW(x[at])
   ROW(pad(v, {1}, {2}, Pad::Edge)) ROW(windows(x, {2, 2})) ROW(takeAlong(v, at, 0)) ROW(matmul(x, v))
   ROW(scatter(v, at, s, Combine::Add)) ROW(einsum("ij,kj->ik", x, x)) ROW(reduceSum(x, {1}, true))
-  ROW(argmin(x, 1)) ROW(cumsum(x, 1))
+  ROW(argmin(x, 1)) ROW(cumsum(x, 1)) ROW(sort(x, 0)) ROW(argsort(v, -1, Direction::Descending))
+  ROW(compress(x, v > s, 1)) ROW(nonzero(x)) ROW(rfft(x))
 #undef ROW
       // clang-format on
       CHECK(texts.empty());

@@ -69,6 +69,14 @@ std::vector<std::optional<Index>> Call::writtenExtents(int first) const {
   });
 }
 
+Indices Call::givenExtents(int first) const {
+  return mapped(writtenExtents(first), [&](const std::optional<Index>& extent) {
+    if (!extent) fail("'{}' needs an index for each '?' of {}", name(), written());
+    scope_.checkAtMost(0, *extent, str("'{}' cannot give the negative extent {{}}", name()), {*extent});
+    return *extent;
+  });
+}
+
 int64_t Call::integer(std::string_view attr, std::optional<int64_t> otherwise) const {
   const Attr value = state_.attr(attr);
   if (value ? !value.isInteger() : !otherwise) fail("'{}' needs the attribute '{}' to be an integer", name(), attr);

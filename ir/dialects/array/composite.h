@@ -23,6 +23,8 @@ class Call {
   Type written() const;
   /// The written extents, with the operands from `first` on for its `?`s as far as they go.
   std::vector<std::optional<Index>> writtenExtents(int first) const;
+  /// The same where each `?` needs an operand, which must not be negative.
+  Indices givenExtents(int first) const;
 
   Attr attrs() const { return Attr::dictionary(*state_.def->context, state_.attrs); }
   int64_t integer(std::string_view attr, std::optional<int64_t> otherwise = {}) const;
@@ -56,6 +58,8 @@ std::span<const Composite> indexingOps();
 std::span<const Composite> productOps();
 std::span<const Composite> reductionOps();
 std::span<const Composite> activationOps();
+std::span<const Composite> maskOps();
+std::span<const Composite> randomOps();
 
 /// The attribute of `slice` and `update` that holds their subscripts, with a `?` for each operand among them.
 inline constexpr std::string_view kSubscripts = "at";

@@ -50,6 +50,12 @@ Expr checkedIndices(Expr at, Expr x, int axis) {
   return isSigned ? where(index < 0.0, index + scope.index(extent), index) : index;
 }
 
+Expr gatherAlong(Expr x, Expr at, int64_t axis) {
+  return gather(x, mapped(weft::iota(x.rank()), [&](int own) {
+                  return own == x.axis(axis) ? at : positions(x.scope(), x.extent(own), own, x.rank());
+                }));
+}
+
 Expr take(Expr x, Expr at, int64_t axis) {
   const int along = x.axis(axis);
   if (at.rank() == 0) return slice(x, along, {.start = toIndex(at), .isIndex = true});
@@ -63,15 +69,12 @@ Expr take(Expr x, Expr at, int64_t axis) {
 
 Expr takeAlong(Expr x, Expr at, int64_t axis) {
   if (at.rank() != x.rank()) fail("{} and its indices {} must have the same rank", x.name(), at.name());
-  return gather(x, mapped(weft::iota(x.rank()), [&](int64_t own) {
-                  const auto position = static_cast<int>(own);
-                  if (own == x.axis(axis)) return checkedIndices(at, x, position);
-                  if (x.type().shape()[own] != 1 && at.type().shape()[own] != 1)
-                    checkEqual(
-                        x.builder(), x.extent(own), at.extent(own),
-                        str("axis {} of {} has the extent {{}}, but that of {} has {{}}", own, x.name(), at.name()));
-                  return positions(x.scope(), x.extent(own), position, x.rank());
-                }));
+  for (int own = 0; own < x.rank(); ++own) {
+    if (own == x.axis(axis) || x.type().shape()[own] == 1 || at.type().shape()[own] == 1) continue;
+    checkEqual(x.builder(), x.extent(own), at.extent(own),
+               str("axis {} of {} has the extent {{}}, but that of {} has {{}}", own, x.name(), at.name()));
+  }
+  return gatherAlong(x, checkedIndices(at, x, x.axis(axis)), axis);
 }
 
 Expr scatter(Expr x, Expr at, Expr values, int64_t axis, std::string_view combine) {

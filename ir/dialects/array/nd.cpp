@@ -34,6 +34,18 @@ Indices jointExtents(const Exprs& operands) {
   return settled(joint);
 }
 
+Scalar scalarOf(double number, Type element) {
+  return element.isFloat() ? Scalar::ofFloat(number) : Scalar::ofInt(static_cast<int64_t>(number));
+}
+
+Expr ordered(std::string_view name, Expr x, int64_t axis, bool descending) {
+  Builder& builder = x.builder();
+  const NamedAttrs attrs = {{"axis", builder.integerAttr(x.axis(axis))},
+                            {"descending", Attr::boolean(builder.context(), descending)}};
+  const Indices extents = x.extents();
+  return x.scope().wrap(builder.make(name, {x.value()}, {}, attrs), extents);
+}
+
 // For the ops whose last operands give the `?`s of their type.
 Expr withExtents(Scope& scope, std::string_view name, Values operands, const Indices& extents, Type element,
                  const NamedAttrs& attrs) {
@@ -60,12 +72,17 @@ Index Scope::extentOf(Value value, int axis) {
   return known == extents_.end() ? weft::extentOf(*builder_, value, axis) : known->second[axis];
 }
 
-Expr Scope::number(double value, Type element) {
-  return number(element.isFloat() ? Scalar::ofFloat(value) : Scalar::ofInt(static_cast<int64_t>(value)), element);
-}
-
+Expr Scope::number(double value, Type element) { return number(scalarOf(value, element), element); }
 Expr Scope::number(Scalar value, Type element) { return wrap(builder_->constant(Attr::number(element, value))); }
 Expr Scope::index(const Index& value) { return wrap(value.materialize(*builder_)); }
+
+Expr Scope::table(const Shape& shape, Type element, const std::vector<double>& numbers) {
+  const size_t size = byteSize(element.dtype());
+  std::string bytes(numbers.size() * size, '\0');
+  for (size_t at = 0; at < numbers.size(); ++at)
+    scalarOf(numbers[at], element).store(&bytes[at * size], element.dtype());
+  return wrap(builder_->constant(Attr::dense(Type::tensor(shape, element), std::move(bytes))));
+}
 
 Index Scope::extreme(const Index& left, const Index& right, int sign) {
   if (left.constant() && right.constant()) return (left.extent() < right.extent()) == (sign > 0) ? left : right;
@@ -192,6 +209,25 @@ Expr scan(Expr x, std::string_view combine, int64_t axis) {
   const NamedAttrs attrs = {{"axis", builder.integerAttr(x.axis(axis))}, {"combine", builder.stringAttr(combine)}};
   const Indices extents = x.extents();
   return x.scope().wrap(builder.make("array.scan", {x.value()}, {}, attrs), extents);
+}
+
+Expr sort(Expr x, int64_t axis, bool descending) { return ordered("array.sort", x, axis, descending); }
+Expr argsort(Expr x, int64_t axis, bool descending) { return ordered("array.argsort", x, axis, descending); }
+
+Expr fft(Expr x, bool inverse) {
+  const Value result =
+      x.builder().make("array.fft", {x.value()}, {}, {{"inverse", Attr::boolean(x.builder().context(), inverse)}});
+  return x.scope().wrap(result, subrange(x.extents(), 0, x.rank() - 1) + Indices{2});
+}
+
+Expr bitcast(Expr x, Type element) {
+  if (bitWidth(x.element().dtype()) != bitWidth(element.dtype()))
+    fail("{} and {} differ in width", x.element(), element);
+  if (!x.element().isFloat() && !element.isFloat()) return cast(x, element);
+  const Expr bits = cast(x, signless(x.element()));
+  const Indices extents = x.extents();
+  const Value result = x.builder().make("arith.bitcast", {bits.value()}, x.type().withElement(signless(element)));
+  return cast(x.scope().wrap(result, extents), element);
 }
 
 Expr item(Expr x) {

@@ -25,6 +25,8 @@ class Scope {
   Expr number(double value, Type element);
   Expr number(Scalar value, Type element);
   Expr index(const Index& value);
+  /// A constant tensor.
+  Expr table(const Shape& shape, Type element, const std::vector<double>& numbers);
   /// Equal calls give equal indices, so that extents which must agree are seen to.
   Index min(const Index& left, const Index& right) { return extreme(left, right, 1); }
   Index max(const Index& left, const Index& right) { return extreme(left, right, -1); }
@@ -109,6 +111,13 @@ Expr contract(Expr a, const Ints& aLoops, Expr b, const Ints& bLoops, int rank);
 /// `combine` names an elementwise op: add, mul, min, max, and, or. Nothing gives that op's neutral element.
 Expr reduce(Expr x, std::string_view combine, const Ints& axes, bool keepDims = false);
 Expr scan(Expr x, std::string_view combine, int64_t axis);
+/// Both are stable, and take NaN for the greatest. Where only a slice of the result is used, only that is computed.
+Expr sort(Expr x, int64_t axis, bool descending = false);
+Expr argsort(Expr x, int64_t axis, bool descending = false);
+/// Along the last axis but one. The last holds a real and an imaginary part, or just a real one.
+Expr fft(Expr x, bool inverse = false);
+/// The same bits as another type of that width.
+Expr bitcast(Expr x, Type element);
 
 // clang-format off
 inline Expr operator-(Expr x) { return apply("neg", {x}); }
@@ -180,10 +189,27 @@ Expr windows(Expr x, const Ints& axes, const Indices& sizes, const Ints& strides
 
 /// Indices into the axis as an array of `index`, counted from 0. One out of range fails the call.
 Expr checkedIndices(Expr at, Expr x, int axis);
+/// `takeAlong` for an array of `index` that stays within `x`, and so needs no check.
+Expr gatherAlong(Expr x, Expr at, int64_t axis);
 Expr take(Expr x, Expr at, int64_t axis);
 Expr takeAlong(Expr x, Expr at, int64_t axis);
 /// `combine` is set, add, mul, min or max.
 Expr scatter(Expr x, Expr at, Expr values, int64_t axis, std::string_view combine);
+
+// masks.cpp
+
+/// An extent that depends on data, in the form that tells later passes its bound.
+Index boundedCount(Expr number, const Index& bound);
+/// The mask may be shorter than the axis.
+Expr compress(Expr x, Expr mask, int64_t axis);
+Expr nonzero(Expr x);
+
+// random.cpp
+
+/// 64 random bits for each position, as `ui64`.
+Expr hashed(Expr seed, Expr position);
+/// Floats in [0, 1), or integers of their whole range.
+Expr random(Expr seed, const Indices& extents, Type element);
 
 // products.cpp
 
@@ -200,6 +226,8 @@ Expr matmul(Expr a, Expr b);
 Expr einsum(std::string_view spec, const Exprs& operands, bool stretchesOnes = false);
 /// With `reassoc`, floats may be rearranged by any rule of algebra, as under `fastmath<reassoc>`.
 Expr conv(Expr x, Expr w, Sliding sliding, int64_t groups, bool reassoc = false);
+/// The first half of the transform along the last axis, which is real.
+Expr rfft(Expr x);
 
 // reductions.cpp
 

@@ -132,6 +132,29 @@ Type inferScan(const OpState& state) {
   return source;
 }
 
+Type inferSort(const OpState& state) {
+  const Type source = numericOperands(state, true)[0];
+  state.attr("axis") ? axisOf(state, source.rank()) : normalizeAxis(-1, source.rank());
+  isSet(attrsOf(state), "descending");
+  return state.def->name == "array.sort" ? source : source.withElement(Type::of(source.context(), DType::I64));
+}
+
+Type inferFft(const OpState& state) {
+  const Type source = numericOperands(state, true)[0];
+  requireAccepted(state.def->name, Accepts::Floats, source.element());
+  isSet(attrsOf(state), "inverse");
+  Shape shape = source.shape();
+  if (source.rank() < 2 || (shape.back() != 1 && shape.back() != 2))
+    fail("'array.fft' needs a last axis of 2, for the real and the imaginary part, behind another; {} has none",
+         source);
+  const int64_t length = shape.end()[-2];
+  if (length < 1 || length > limits::kTransformLength)
+    fail("a Fourier transform needs a length from 1 to {} that is known at compile time, not {}",
+         limits::kTransformLength, join(Ints{length}));
+  shape.back() = 2;
+  return Type::tensor(shape, source.element());
+}
+
 constexpr Primitive kPrimitives[] = {
     {"array.cast", 1, "", inferCast},
     {"array.iota", atLeast(0), "axis", inferIota},
@@ -142,6 +165,9 @@ constexpr Primitive kPrimitives[] = {
     {"array.contract", 2, "left right rank reassoc", inferContract},
     {"array.reduce", 1, "axes combine keepdims", inferReduce},
     {"array.scan", 1, "axis combine", inferScan},
+    {"array.sort", 1, "axis descending", inferSort},
+    {"array.argsort", 1, "axis descending", inferSort},
+    {"array.fft", 1, "inverse", inferFft},
 };
 
 }  // namespace
@@ -197,6 +223,8 @@ Ints reducedAxes(Attr attrs, int rank) {
   if (std::adjacent_find(axes.begin(), axes.end()) != axes.end()) fail("the axes [{}] repeat one", join(many.ints()));
   return axes;
 }
+
+int sortedAxis(const Op* op) { return normalizeAxis(op->attr("axis") ? op->intAttr("axis") : -1, op->type().rank()); }
 
 bool isSet(Attr attrs, std::string_view flag) {
   const Attr value = attrs.get(flag);

@@ -101,11 +101,7 @@ Expr buildReshape(const Call& call) {
 
 Expr buildBroadcast(const Call& call) {
   requireSameElements(call.name(), call[0].type(), call.written());
-  return broadcast(call[0], mapped(call.writtenExtents(1), [&](const std::optional<Index>& extent) {
-                     if (!extent) fail("'array.broadcast' needs an index for each '?' of {}", call.written());
-                     call.scope().checkAtMost(0, *extent, "cannot broadcast to the negative extent {}", {*extent});
-                     return *extent;
-                   }));
+  return broadcast(call[0], call.givenExtents(1));
 }
 
 constexpr Composite kShapingOps[] = {{"array.transpose", 1, "perm", buildTranspose},

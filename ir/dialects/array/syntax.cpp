@@ -10,7 +10,8 @@ using namespace nd;
 const std::vector<Composite>& composites() {
   static const std::vector<Composite> kAll = [] {
     std::vector<Composite> all;
-    for (const auto& rows : {shapingOps(), partOps(), indexingOps(), productOps(), reductionOps(), activationOps()})
+    for (const auto& rows : {shapingOps(), partOps(), indexingOps(), productOps(), reductionOps(), activationOps(),
+                             maskOps(), randomOps()})
       all.insert(all.end(), rows.begin(), rows.end());
     return all;
   }();

@@ -1,8 +1,6 @@
-func.func @f(%a: tensor<1xindex>) -> tensor<?xf32> {
-  %c0 = arith.constant 0 : index
-  %n = tensor.extract %a[%c0] : tensor<1xindex>
-  %b = tensor.empty(%n) : tensor<?xf32>
-  return %b : tensor<?xf32> // error: depends on the contents of an array
+func.func @f(%a: tensor<?x2xf32>) -> tensor<?x2xf32> {
+  %b = array.fft %a // error: known at compile time
+  return %b : tensor<?x2xf32>
 }
 // ----- --linalg-tile="tile-sizes=2,2 distribution=x,y" --distribute="procs=y:2"
 func.func @f(%a: memref<4x4xf32>, %x: memref<4xf32>, %y: memref<4xf32>) {

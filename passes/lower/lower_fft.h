@@ -1,0 +1,10 @@
+#pragma once
+
+#include "ir/builder.h"
+
+namespace weft {
+
+/// For `array.fft`. It builds other array ops.
+Value lowerFft(Builder& builder, const Op* op);
+
+}  // namespace weft
