@@ -115,6 +115,7 @@ std::string vectorTypedef(std::string_view name) {
 Expr literal(Scalar value, DType type) {
   std::string text = value.str(type);
   if (type == DType::Bool) return {value.asInt() != 0 ? "true" : "false"};
+  if (isHalf(type)) return {str("0x{:04X}", infoOf(type).format.encode(value.asFloat()))};
   if (isFloat(type)) {
     const std::string_view suffix = infoOf(type).format.suffix;
     if (std::isnan(value.asFloat())) return {str("__builtin_nan{}(\"\")", suffix)};

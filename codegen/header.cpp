@@ -222,7 +222,8 @@ class HeaderWriter {
       const std::string_view role = parameter.role == Role::Result        ? "out"
                                     : parameter.type.starts_with("const") ? "in"
                                                                           : "in and out";
-      lines_.comment(str("  {} ({}): {}, {}", parameter.name, role, cppType(type.dtype()),
+      lines_.comment(str("  {} ({}): {}, {}", parameter.name, role,
+                         isHalf(type.dtype()) ? str("the bits of {}", type.element()) : cppType(type.dtype()),
                          shape.empty() ? "one element" : join(shape, " x ")));
     }
   }

@@ -43,6 +43,16 @@ std::string patternOnScalars(const ScalarOp& op, Type operand, Type result) {
   return op.name == "arith.fptosi" ? "$0 <= -1" : op.name == "arith.fptoui" ? "$0 >= 1" : "($0 & 1) != 0";
 }
 
+// The helper that converts between f32 and the bits of f16 or bf16, or nothing if the op does not compute on those.
+std::string conversionOfHalves(const ScalarOp& op, Type operand, Type result) {
+  const DType narrow = isHalf(operand.dtype()) ? operand.dtype() : result.dtype();
+  if (!isHalf(narrow) || op.form == Form::Select || op.form == Form::Bitcast) return "";
+  if ((op.form != Form::Widen && op.form != Form::Narrow) ||
+      (operand.dtype() != DType::F32 && result.dtype() != DType::F32))
+    fail("C++ has no arithmetic on {}; run --widen-halves", nameOf(narrow));
+  return str("{}_{}{}($0)", op.form == Form::Widen ? "from" : "to", nameOf(narrow), result.isVector() ? "_lanes" : "");
+}
+
 // The comparison of integers that holds wherever this one does not.
 const ScalarOp* oppositeOf(const ScalarOp& test) {
   if (test.form != Form::Test || test.domain != Domain::Integer) return nullptr;
@@ -187,6 +197,8 @@ Expr ValueEmitter::applyToVectors(const ScalarOp& op, Exprs operands, const Type
 }
 
 Expr ValueEmitter::apply(const ScalarOp& op, Exprs operands, const Types& types, Type result) {
+  if (const std::string helper = conversionOfHalves(op, types[0], result); !helper.empty())
+    return expand(helper, {operands});
   return result.isVector() ? applyToVectors(op, std::move(operands), types, result)
                            : applyToScalars(op, std::move(operands), types, result);
 }
@@ -250,7 +262,7 @@ void ValueEmitter::emitScalarOp(const Op* op) {
   if (operand.element().isFloat()) file_.needs.names.insert("ieee_arithmetic");
   cppType(op->type());
   const auto operands = mapped(op->operands(), [this](Value value) { return exprOf(value); });
-  if (const std::string_view form = boundedForm(op); !form.empty())
+  if (const std::string_view form = boundedForm(op); !form.empty() && !isHalf(operand.dtype()))
     return define(op->result(), expand(form, {operands}));
   const Expr expr = apply(scalar, operands, typesOf(op->operands()), op->type());
   define(op->result(), op->attr(kRounded) ? expand("rounded($0)", {{expr}}) : expr);

@@ -9,7 +9,7 @@
 namespace weft {
 
 /// How an element lies in memory. `index` is I64, and `siN` is `iN`.
-enum class DType : uint8_t { Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64 };
+enum class DType : uint8_t { Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, F16, BF16 };
 
 enum class NumberKind : uint8_t { Bool, Signed, Unsigned, Float };
 
@@ -64,7 +64,22 @@ inline constexpr FloatFormat kBinary64 = {53,
                                           [](double number) { return std::bit_cast<uint64_t>(number); },
                                           1e-10};
 
-/// In the order of DType.
+/// For formats of 16 bits with this precision.
+double decodeHalf(uint64_t bits, int precision);
+uint64_t encodeHalf(double number, int precision);
+
+template <int kPrecision>
+constexpr FloatFormat halfFormat(double smallest, double largest, double tolerance) {
+  return {kPrecision,
+          smallest,
+          largest,
+          "",
+          [](uint64_t bits) { return decodeHalf(bits, kPrecision); },
+          [](double number) { return encodeHalf(number, kPrecision); },
+          tolerance};
+}
+
+/// In the order of DType. NumPy has no bfloat16 of its own, and saves that of ml_dtypes as two plain bytes.
 inline constexpr ElementInfo kElementTypes[] = {
     {DType::Bool, NumberKind::Bool, 1, "i1", "bool", {"b1", "?", "bool"}, 9, 5},
     {DType::I8, NumberKind::Signed, 8, "i8", "int8_t", {"i1", "b", "int8"}, 3, 5},
@@ -77,12 +92,32 @@ inline constexpr ElementInfo kElementTypes[] = {
     {DType::U64, NumberKind::Unsigned, 64, "ui64", "uint64_t", {"u8", "Q", "uint64"}, 13, 11},
     {DType::F32, NumberKind::Float, 32, "f32", "float", {"f4", "f", "float32"}, 1, 4, kBinary32},
     {DType::F64, NumberKind::Float, 64, "f64", "double", {"f8", "d", "float64"}, 11, 10, kBinary64},
+    {DType::F16,
+     NumberKind::Float,
+     16,
+     "f16",
+     "uint16_t",
+     {"f2", "e", "float16"},
+     10,
+     5,
+     halfFormat<11>(0x1p-14, 0x1.FFCp15, 4e-3)},
+    {DType::BF16,
+     NumberKind::Float,
+     16,
+     "bf16",
+     "uint16_t",
+     {"V2", "V2", "bfloat16"},
+     16,
+     5,
+     halfFormat<8>(FLT_MIN, 0x1.FEp127, 3e-2)},
 };
 
 constexpr const ElementInfo& infoOf(DType type) { return kElementTypes[static_cast<int>(type)]; }
 constexpr int bitWidth(DType type) { return infoOf(type).bits; }
 constexpr int byteSize(DType type) { return (bitWidth(type) + 7) / 8; }
 constexpr bool isFloat(DType type) { return infoOf(type).kind == NumberKind::Float; }
+/// A float that is only stored: ops on it compute in f32, and C++ holds its bits.
+constexpr bool isHalf(DType type) { return isFloat(type) && bitWidth(type) == 16; }
 constexpr bool isUnsigned(DType type) { return infoOf(type).kind == NumberKind::Unsigned; }
 /// The name in IR text, such as `ui8`.
 constexpr std::string_view nameOf(DType type) { return infoOf(type).name; }

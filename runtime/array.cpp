@@ -77,7 +77,15 @@ Array Array::scalar(DType type, Scalar value) {
   return array;
 }
 
+Array Array::reinterpreted(DType type) const {
+  if (bitWidth(type) != bitWidth(type_)) fail("an array of type {} cannot be viewed as {}", typeName(), nameOf(type));
+  Array view = *this;
+  view.type_ = type;
+  return view;
+}
+
 void Array::requireAccess(DType type, bool writes) const {
+  if (type == DType::U16 && isHalf(type_)) type = type_;
   if (type != type_) fail("the array holds {}, not {}", nameOf(type_), nameOf(type));
   if (writes && isReadOnly_) fail("the array is a view of constant elements");
 }

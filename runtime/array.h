@@ -46,7 +46,7 @@ class Array {
   bool isReadOnly() const { return isReadOnly_; }
   void* data() const { return data_; }
 
-  /// The elements. Throws an Error if they are of another type.
+  /// The elements. Throws an Error if they are of another type. Those of f16 and bf16 are `uint16_t`.
   template <class T>
   std::span<T> elements() const {
     requireAccess(dtypeOf<T>(), !std::is_const_v<T>);
@@ -60,6 +60,8 @@ class Array {
   Array copy() const;
   /// The same elements in another shape.
   Array reshaped(Shape shape) const;
+  /// The same bytes as another type of that size, such as a view of `uint16_t` as f16.
+  Array reinterpreted(DType type) const;
   /// `f32[2, 3]`
   std::string typeName() const;
   /// The elements as NumPy prints them, with the middle of a large array left out.

@@ -65,6 +65,8 @@ Array adapt(const Array& array, const Parameter& parameter) {
            number.str(array.dtype()));
     return array.dtype() == parameter.dtype ? array : Array::scalar(parameter.dtype, *converted);
   }
+  if (array.dtype() == DType::U16 && isHalf(parameter.dtype))
+    return adapt(array.reinterpreted(parameter.dtype), parameter);
   Shape shape = parameter.shape;
   const int open = indexOf(shape, dynamic);
   if (open >= 0) shape[open] = 1;

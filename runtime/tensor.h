@@ -24,7 +24,7 @@ struct ElementType {
   Spec operator()(Shape shape) const { return {dtype, std::move(shape)}; }
 };
 
-inline constexpr ElementType f32{DType::F32}, f64{DType::F64}, i1{DType::Bool};
+inline constexpr ElementType f32{DType::F32}, f64{DType::F64}, f16{DType::F16}, bf16{DType::BF16}, i1{DType::Bool};
 inline constexpr ElementType i8{DType::I8}, i16{DType::I16}, i32{DType::I32}, i64{DType::I64};
 inline constexpr ElementType ui8{DType::U8}, ui16{DType::U16}, ui32{DType::U32}, ui64{DType::U64};
 

@@ -117,3 +117,27 @@ template <class T, class V> [[gnu::always_inline]] inline void stream(T* to, V v
   asm("push %rsi; vmovups (%rsi), %ymm0; vmovups (%rdx), %ymm1; call *%rdi; pop %rsi; vmovups %ymm0, (%rsi); ret");
 }
 #endif
+
+//: from_f16_lanes f32x8
+// Every processor with AVX2 and FMA has F16C, for which clang 14 has no run-time test.
+[[maybe_unused, gnu::always_inline]] inline f32x8 from_f16_lanes(f16x8 halves) {
+  f32x8 x;
+  asm("vcvtph2ps {%1, %0|%0, %1}" : "=x"(x) : "x"(halves));
+  return x;
+}
+
+//: to_f16_lanes f32x8
+[[maybe_unused, gnu::always_inline]] inline f16x8 to_f16_lanes(f32x8 x) {
+  f16x8 halves;
+  asm("vcvtps2ph {$0, %1, %0|%0, %1, 0}" : "=x"(halves) : "x"(x));
+  return halves;
+}
+
+//: half_words f32x8
+#ifndef __clang__  // g++ would widen in two parts
+[[maybe_unused, gnu::always_inline]] inline u32x8 half_words(f16x8 halves) {
+  u32x8 words;
+  asm("vpmovzxwd {%1, %0|%0, %1}" : "=x"(words) : "xm"(halves));
+  return words;
+}
+#endif

@@ -95,3 +95,26 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
   asm("push %rsi; vmovups (%rsi), %zmm0; vmovups (%rdx), %zmm1; call *%rdi; pop %rsi; vmovups %zmm0, (%rsi); ret");
 }
 #endif
+
+//: from_f16_lanes f32x16
+[[maybe_unused, gnu::always_inline]] inline f32x16 from_f16_lanes(f16x16 halves) {
+  f32x16 x;
+  asm("vcvtph2ps {%1, %0|%0, %1}" : "=v"(x) : "v"(halves));
+  return x;
+}
+
+//: to_f16_lanes f32x16
+[[maybe_unused, gnu::always_inline]] inline f16x16 to_f16_lanes(f32x16 x) {
+  f16x16 halves;
+  asm("vcvtps2ph {$0, %1, %0|%0, %1, 0}" : "=v"(halves) : "v"(x));
+  return halves;
+}
+
+//: half_words f32x16
+#ifndef __clang__  // g++ would widen in two parts
+[[maybe_unused, gnu::always_inline]] inline u32x16 half_words(f16x16 halves) {
+  u32x16 words;
+  asm("vpmovzxwd {%1, %0|%0, %1}" : "=v"(words) : "vm"(halves));
+  return words;
+}
+#endif

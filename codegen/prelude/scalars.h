@@ -180,3 +180,44 @@ int64_t add_sizes(int64_t a, int64_t b) { return a < 0 || b < 0 || a > kTooLarge
 int64_t mul_sizes(int64_t a, int64_t b) {
   return a < 0 || b < 0 || double(a) * double(b) >= double(kTooLarge) ? kTooLarge : min(a * b, kTooLarge);
 }
+
+//: decode_f16
+// For numbers and vectors. `Word` has 32 bits in each lane, of which a half takes the lower 16.
+template <class Float, class Word> Float decode_f16(Word half) {
+  const Word size = (half & 0x7FFFU) << 13;
+  const Word normal = size + (112U << 23);
+  const Word tiny = bit_cast<Word>(bit_cast<Float>(size + (113U << 23)) - 0x1p-14f);
+  return bit_cast<Float>((size < (1U << 23)    ? tiny
+                          : size < (31U << 23) ? normal
+                                               : size | 0x7F800000U) |
+                         (half & 0x8000U) << 16);
+}
+
+//: encode_f16
+template <class Word, class Float> Word encode_f16(Float x) {
+  const Word size = bit_cast<Word>(x) & 0x7FFFFFFFU;
+  const Word normal = min<Word>((size - (112U << 23) + 0xFFFU + (size >> 13 & 1U)) >> 13, Word{} + 0x7C00U);
+  const Word tiny = bit_cast<Word>(bit_cast<Float>(size) + 0.5f) - (126U << 23);
+  return (size < (113U << 23)  ? tiny
+          : size > 0x7F800000U ? normal | 0x200U
+                               : normal) |
+         (bit_cast<Word>(x) >> 16 & 0x8000U);
+}
+
+//: encode_bf16
+template <class Word, class Float> Word encode_bf16(Float x) {
+  const Word bits = bit_cast<Word>(x);
+  return ((bits & 0x7FFFFFFFU) > 0x7F800000U ? bits | 0x400000U : bits + 0x7FFFU + (bits >> 16 & 1U)) >> 16;
+}
+
+//: from_f16
+float from_f16(uint16_t half) { return decode_f16<float>(uint32_t(half)); }
+
+//: to_f16
+uint16_t to_f16(float x) { return uint16_t(encode_f16<uint32_t>(x)); }
+
+//: from_bf16
+float from_bf16(uint16_t half) { return bit_cast<float>(uint32_t(half) << 16); }
+
+//: to_bf16
+uint16_t to_bf16(float x) { return uint16_t(encode_bf16<uint32_t>(x)); }

@@ -8,6 +8,8 @@ typedef float f32x8 __attribute__((vector_size(32)));
 typedef float f32x16 __attribute__((vector_size(64)));
 typedef double f64x4 __attribute__((vector_size(32)));
 typedef double f64x8 __attribute__((vector_size(64)));
+typedef uint16_t f16x8 __attribute__((vector_size(16)));
+typedef uint16_t f16x16 __attribute__((vector_size(32)));
 typedef int16_t i16x8 __attribute__((vector_size(16)));
 typedef int16_t i16x16 __attribute__((vector_size(32)));
 typedef int16_t i16x32 __attribute__((vector_size(64)));
@@ -135,6 +137,33 @@ template <class V, class W> [[gnu::always_inline]] inline V dot_pairs_in_lanes(V
   for (unsigned lane = 0; lane < sizeof(V) / sizeof(sums[0]); ++lane)
     sums[lane] = dot_pairs<int64_t>(pairs[lane], weights[lane], sums[lane]);
   return sums;
+}
+
+//: half_words
+template <class H> [[gnu::always_inline]] inline auto half_words(H halves) {
+  return __builtin_convertvector(halves, typename Lanes<uint32_t, 2 * sizeof(H)>::Type);
+}
+
+//: from_f16_lanes
+template <class H> [[gnu::always_inline]] inline auto from_f16_lanes(H halves) {
+  return decode_f16<typename Lanes<float, 2 * sizeof(H)>::Type>(half_words(halves));
+}
+
+//: from_bf16_lanes
+template <class H> [[gnu::always_inline]] inline auto from_bf16_lanes(H halves) {
+  return typename Lanes<float, 2 * sizeof(H)>::Type(half_words(halves) << 16);
+}
+
+//: to_f16_lanes
+template <class V> [[gnu::always_inline]] inline auto to_f16_lanes(V x) {
+  using Words = typename Lanes<uint32_t, sizeof(V)>::Type;
+  return __builtin_convertvector(encode_f16<Words>(x), typename Lanes<uint16_t, sizeof(V) / 2>::Type);
+}
+
+//: to_bf16_lanes
+template <class V> [[gnu::always_inline]] inline auto to_bf16_lanes(V x) {
+  using Words = typename Lanes<uint32_t, sizeof(V)>::Type;
+  return __builtin_convertvector(encode_bf16<Words>(x), typename Lanes<uint16_t, sizeof(V) / 2>::Type);
 }
 
 //: opaque

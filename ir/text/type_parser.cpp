@@ -4,7 +4,7 @@
 namespace weft {
 namespace {
 
-// MLIR's number types beyond weft's: f16, bf16, tf32, f8E5M2, i4, ui128 and so on.
+// MLIR's number types beyond weft's: tf32, f8E5M2, i4, ui128 and so on.
 bool isOtherNumberType(std::string_view name) {
   const size_t digit = name.find_first_of("0123456789");
   return digit != std::string_view::npos && contains(Strings{"f", "bf", "tf", "i", "si", "ui"}, name.substr(0, digit));
@@ -47,7 +47,8 @@ Type AttributeParser::builtinType(Location start, std::string_view name) {
   }
   if (name == "none") return Type::foreign(context_, "none");
   if (isOtherNumberType(name) || name == "complex" || name == "tuple") {
-    fail(start, "the type {} is not supported: weft has f32, f64, index, and integers of 1, 8, 16, 32 and 64 bits",
+    fail(start,
+         "the type {} is not supported: weft has f16, bf16, f32, f64, index, and integers of 1, 8, 16, 32 and 64 bits",
          name);
   }
   fail(start, "expected a type, but found '{:.40}'{}", name,

@@ -26,14 +26,28 @@ void writeRow(char* origin, Places places, const Scalar* numbers, int64_t step) 
   }
 }
 
+template <DType kType>
+void readHalves(const char* origin, Places places, Scalar* numbers) {
+  for (int64_t lane = 0; lane < places.length; ++lane) numbers[lane] = Scalar::load(origin + places[lane] * 2, kType);
+}
+
+template <DType kType>
+void writeHalves(char* origin, Places places, const Scalar* numbers, int64_t step) {
+  for (int64_t lane = 0; lane < places.length; ++lane) numbers[lane * step].store(origin + places[lane] * 2, kType);
+}
+
 struct Format {
   void (*read)(const char*, Places, Scalar*);
   void (*write)(char*, Places, const Scalar*, int64_t);
   int64_t bytes;
 };
 
+// In the order of DType.
 template <class... Stored>
-constexpr std::array<Format, sizeof...(Stored)> kFormatsOf = {{{readRow<Stored>, writeRow<Stored>, sizeof(Stored)}...}};
+constexpr std::array<Format, sizeof...(Stored) + 2> kFormatsOf = {
+    {{readRow<Stored>, writeRow<Stored>, sizeof(Stored)}...,
+     {readHalves<DType::F16>, writeHalves<DType::F16>, 2},
+     {readHalves<DType::BF16>, writeHalves<DType::BF16>, 2}}};
 
 const Format& formatOf(DType type) {
   constexpr const auto& kFormats =

@@ -163,6 +163,10 @@ Value convertNumber(Builder& builder, Value scalar, Type from, Type to) {
   if (to.isBool()) return isNonZero(builder, scalar);
   if (from.isIndex()) return convertNumber(builder, builder.make("arith.index_cast", {scalar}, i64), i64, to);
   if (to.isIndex()) return builder.make("arith.index_cast", {convertNumber(builder, scalar, from, i64)}, to);
+  if (isHalf(from.dtype()) && isHalf(to.dtype())) {
+    const Type f32 = builder.type(DType::F32);
+    return convertNumber(builder, convertNumber(builder, scalar, from, f32), f32, to);
+  }
 
   const bool widens = bitWidth(to.dtype()) > bitWidth(from.dtype());
   const auto make = [&](std::string_view name) { return builder.make(name, {scalar}, target); };

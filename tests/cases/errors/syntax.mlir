@@ -18,7 +18,7 @@ func.func @f() {
   return
 }
 // -----
-func.func @f(%a: tensor<4xf16>) { // error: f16
+func.func @f(%a: tensor<4xf8E5M2>) { // error: f8E5M2
   return
 }
 // -----
