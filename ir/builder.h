@@ -21,6 +21,7 @@ class Builder {
   void setLocation(Location location) { location_ = location; }
   /// The op in front of which new ones go; null at the end of a region.
   Op* insertionPoint() const { return before_; }
+  Region& insertionRegion() const { return *region_; }
   void insertBefore(Op* op);
   void insertAfter(Op* op);
   void insertAtStart(Region& region);

@@ -299,7 +299,9 @@ class BoundSearch {
 
   std::optional<Index> aboveSources(Value value) {
     const Op* op = value.definingOp();
-    if (const auto range = rangeOfInductionVariable(value)) return above(range->upper - 1);
+    // The limit of a loop that may end early is mostly far beyond its trips.
+    if (const auto range = rangeOfInductionVariable(value))
+      return mayExit(Loop(value.region()->parentOp())) ? std::nullopt : above(range->upper - 1);
     if (!op) return std::nullopt;
     if (op->is("affine.max")) return aboveGreatest(Index::resultsOf(op));
     if (isAffineArithmetic(op)) return aboveLeast(Index::resultsOf(op));
@@ -356,9 +358,11 @@ std::optional<Index> boundAbove(const Index& index, FunctionRef<bool(Value)> kno
   return BoundSearch(known).above(index);
 }
 
-Index capacityFor(const Index& extent) {
+bool hasSmallBound(const Index& extent) {
   const int64_t most = mostOf(extent);
-  return most >= 0 && most <= kLargestCapacity ? most : extent;
+  return most >= 0 && most <= kLargestCapacity;
 }
+
+Index capacityFor(const Index& extent) { return hasSmallBound(extent) ? mostOf(extent) : extent; }
 
 }  // namespace weft

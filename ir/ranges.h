@@ -41,6 +41,8 @@ inline int64_t mostOf(const Index& index) { return Facts::of(index).most; }
 
 /// An index that is never less and uses only `known` values, if the loops and minimums behind this one give one.
 std::optional<Index> boundAbove(const Index& index, FunctionRef<bool(Value)> known);
+/// Whether a buffer may as well have room for the most that the extent can be.
+bool hasSmallBound(const Index& extent);
 /// The size for an axis of a buffer that holds so many: a constant if there is a small bound, as within a tile.
 Index capacityFor(const Index& extent);
 

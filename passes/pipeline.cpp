@@ -38,6 +38,8 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"carry-state", "Gives each state its greatest shape, and appends to it in place", carryState},
     {"insert-checks", "Adds run-time checks for the extents that must agree", insertChecks},
     {"lower-array", "Turns array ops into linalg, tensor, arith and math ops", lowerArray},
+    {"append-in-place", "Lets a loop append to an array that it carries without copying it", appendInPlace},
+    {"widen-halves", "Computes each op on f16 and bf16 in f32", widenHalves},
     {"remove-implied-checks", "Removes the checks of extents that earlier checks prove", removeImpliedChecks},
     {"add-extents-function", "Adds a function that gives the ? extents of the results", addExtentsFunction},
     {"expand-overwrites", "Turns weft contractions into a fill and a linalg contraction", expandOverwrites},
@@ -143,7 +145,8 @@ std::vector<Stage> stagesOf(const Request& request, std::string_view target) {
      {"--import-onnx", "--import-daphne", "--refuse-unknown-ops"}},
     {"lower", "array. affine.for affine.load affine.store scf.while scf.forall",
      Pipeline{"--lower-shorthand", "--inline", "--lower-affine=keep-arithmetic", "--carry-state", "--insert-checks",
-              "--lower-array", "--add-extents-function", "--expand-overwrites"} + clean +
+              "--lower-array", "--append-in-place", "--add-extents-function", "--expand-overwrites",
+              "--widen-halves"} + clean +
      Pipeline{"--remove-implied-checks"}},
     {"nests", "",
      tuned({"--contract-products", "--loop-invariant-code-motion", "--privatize", "--split-loops", "--raise-loops",

@@ -27,6 +27,16 @@ auto spread(const Function& function, const Tensors& tensors) {
 
 inline constexpr auto kTupleOf = [](auto... tensors) { return std::tuple(tensors...); };
 
+/// The reverse of `listOf`.
+template <class Results>
+auto shapedAs(const Tensors& tensors) {
+  if constexpr (std::is_convertible_v<Results, Tensor>) {
+    return tensors[0];
+  } else {
+    return spread<std::tuple_size_v<Results>>(kTupleOf, tensors);
+  }
+}
+
 }  // namespace detail
 
 /// Runs `body(step, carried)` for each `step`, an i64, from 0 up to `trips`. It gives what the next trip gets, with the
@@ -51,6 +61,39 @@ auto loop(const Operand& trips, const Operand (&inits)[kCount], const Body& body
   return detail::spread<kCount>(detail::kTupleOf, loopList(trips, {inits, inits + kCount}, trip));
 }
 
+/// Runs `body` on what it last gave for as long as `test`, which gives an i1, holds for that. The extents of the
+/// carried arrays may change. Both functions may be called more than once while the loop is built.
+Tensors whileList(const std::vector<Operand>& inits, const std::function<Tensor(const Tensors&)>& test,
+                  const std::function<Tensors(const Tensors&)>& body);
+
+/// `x = whileLoop(x, [](auto x) { return ...; }, [](auto x) { return ...; })`
+template <class Test, class Body>
+Tensor whileLoop(const Operand& init, const Test& test, const Body& body) {
+  return whileList(
+      {init}, [&](const Tensors& carried) { return test(carried[0]); },
+      [&](const Tensors& carried) { return detail::listOf(body(carried[0])); })[0];
+}
+
+/// The same with a parameter for each of the `inits`, and a tuple of results.
+template <size_t kCount, class Test, class Body>
+auto whileLoop(const Operand (&inits)[kCount], const Test& test, const Body& body) requires(kCount > 1) {
+  const Tensors results = whileList(
+      {inits, inits + kCount}, [&](const Tensors& carried) { return detail::spread<kCount>(test, carried); },
+      [&](const Tensors& carried) { return detail::listOf(detail::spread<kCount>(body, carried)); });
+  return detail::spread<kCount>(detail::kTupleOf, results);
+}
+
+/// Stacks what `body` gives for each index, an i64, from 0 up to `number`. The indices may run on threads. `body` may
+/// be called more than once while the loop is built.
+Tensors mapList(const Operand& number, const std::function<Tensors(Tensor)>& body);
+
+/// The same for a function that returns a Tensor, or a tuple of them.
+template <class Body>
+auto mapIndices(const Operand& number, const Body& body) {
+  return detail::shapedAs<decltype(body(std::declval<Tensor>()))>(
+      mapList(number, [&](Tensor index) { return detail::listOf(body(index)); }));
+}
+
 /// Runs just one of two functions, which give results of the same ranks and element types. The condition is an i1.
 Tensors condList(const Operand& condition, const std::function<Tensors()>& then,
                  const std::function<Tensors()>& otherwise);
@@ -60,11 +103,7 @@ template <class Then, class Otherwise>
 auto cond(const Operand& condition, const Then& then, const Otherwise& otherwise) {
   const Tensors results = condList(
       condition, [&] { return detail::listOf(then()); }, [&] { return detail::listOf(otherwise()); });
-  if constexpr (std::is_convertible_v<decltype(then()), Tensor>) {
-    return results[0];
-  } else {
-    return detail::spread<std::tuple_size_v<decltype(then())>>(detail::kTupleOf, results);
-  }
+  return detail::shapedAs<decltype(then())>(results);
 }
 
 /// Compiles what `build` computes from a Tensor for each of the specs. `options.entry` names the function.

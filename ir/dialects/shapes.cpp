@@ -223,6 +223,11 @@ Value underlying(Value value) {
   return value;
 }
 
+Value withoutCasts(Value tensor) {
+  while (tensor.definedBy("tensor.cast")) tensor = tensor.definingOp()->operand(0);
+  return tensor;
+}
+
 int normalizeAxis(int64_t axis, int rank) {
   if (axis < -rank || axis >= rank) fail("there is no axis {} in an array of rank {}", axis, rank);
   return static_cast<int>(axis < 0 ? axis + rank : axis);

@@ -16,6 +16,8 @@ bool isExtentKnownEarlier(Value array, int axis);
 inline bool isUninitialized(Value value) { return value.definingOp() && value.definingOp()->has(kAllocates); }
 /// What the value is a view of, through any number of views.
 Value underlying(Value value);
+/// The same through `tensor.cast`s alone.
+Value withoutCasts(Value tensor);
 
 /// The axis counted from 0, where a negative one counts from the end. Throws an Error if there is no such axis.
 int normalizeAxis(int64_t axis, int rank);

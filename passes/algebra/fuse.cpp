@@ -107,7 +107,7 @@ std::string_view obstacle(const Structured& consumer, int input, const Structure
       !(isLinear(read) && allOf(producer.maps(), isLinear)))
     return "both index with quotients or remainders";
   if (consumer.op()->numOperands() + count(added) > kMostOperands) return "the loop would read too many arrays";
-  if (isFree(producer)) return "";
+  if (isFree(producer) || (consumer.accumulation() && isWidenedWeight(producer, producer.yielded()))) return "";
   if (producer.op()->parent() != consumer.op()->parent()) return "it would move into a loop";
   const Shape extents = consumer.staticExtents();
   const bool readsOnce =

@@ -47,7 +47,7 @@ class Sides {
  private:
   bool isWorthStoring(Value value) const {
     const LoopSet loops = loops_.loopsOf(value);
-    if (!value.type().isScalar() || value.type().isBool() || value.type().isIndex() ||
+    if (!value.type().isScalar() || value.type().isBool() || value.type().isIndex() || isWidenedWeight(op_, value) ||
         !anyOf(op_.reductionLoops(), [&](int64_t loop) { return loops[loop]; }))
       return false;
     return constants_.contains(value) || anyOf(op_.parallelLoops(), [&](int64_t loop) {

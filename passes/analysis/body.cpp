@@ -22,6 +22,13 @@ const Op* productOfSum(const Structured& op) {
   return term.hasOneUse() && op.op()->defines(term) ? term.definedBy("arith.mulf") : nullptr;
 }
 
+bool isWidenedWeight(const Structured& op, Value value) {
+  const Op* extension = value.definedBy("arith.extf");
+  const int input = extension ? indexOf(op.body().arguments(), extension->operand(0)) : -1;
+  return input >= 0 && isHalf(op.body().argument(input).type().dtype()) &&
+         dependsOnConstantsAlone(op.op()->operand(input));
+}
+
 Ints unrolledLoops(const Structured& op) {
   if (!op.op()->attr(kUnrollAndJam) || !op.isElementwise() || !op.isPure()) return {};
   const Shape extents = op.staticExtents();

@@ -11,6 +11,8 @@ int64_t mostTrips(const Structured& op, const Ints& loops);
 const Op* productOfSum(const Structured& op);
 /// Whether a few views and elementwise ops make the array from constants.
 bool dependsOnConstantsAlone(Value array, int reach = 12);
+/// Whether the value is an element of a constant input of f16 or bf16, as f32. Such weights keep their width in memory.
+bool isWidenedWeight(const Structured& op, Value value);
 /// The last loops of an elementwise op, where they have as many trips together as `weft.unroll_and_jam` says.
 Ints unrolledLoops(const Structured& op);
 /// The ops within the body that load from an array at computed indices.

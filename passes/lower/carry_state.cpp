@@ -1,5 +1,6 @@
 // Gives each state a fixed shape. One with open extents becomes an array of its greatest shape, of which a corner is in
 // use, and a further state for each of those extents. A result that extends its argument writes only the new part.
+#include "ir/dialects/shapes.h"
 #include "ir/dialects/weft.h"
 #include "ir/limits.h"
 #include "passes/lower/checks.h"
@@ -8,11 +9,6 @@
 
 namespace weft {
 namespace {
-
-Value withoutCasts(Value tensor) {
-  while (tensor.definedBy("tensor.cast")) tensor = tensor.definingOp()->operand(0);
-  return tensor;
-}
 
 class StateCarrier {
  public:

@@ -135,13 +135,13 @@ class FourierBuilder {
 
 Value lowerFft(Builder& builder, const Op* op) {
   nd::Scope scope(builder);
-  const Expr x = scope.wrap(op->operand(0));
+  const Expr x = widened(scope.wrap(op->operand(0)));
   const bool isInverse = isSet(op->attrs(), "inverse");
   const Indices lines = subrange(x.extents(), 0, x.rank() - 1);
   const Expr rows = reshape(x, Indices{productOf(subrange(lines, 0, x.rank() - 2)), x.extent(-2), x.extent(-1)});
   const Expr planar = FourierBuilder(scope, x.element(), isInverse ? 1 : -1).transform(transpose(rows, {0, 2, 1}));
   const Expr scaled = isInverse ? planar / static_cast<double>(x.extent(-2).extent()) : planar;
-  return reshape(transpose(scaled, {0, 2, 1}), lines + Indices{2}).value();
+  return reshape(cast(transpose(scaled, {0, 2, 1}), op->type().element()), lines + Indices{2}).value();
 }
 
 }  // namespace weft

@@ -112,6 +112,10 @@ void scheduleVectors(Loop loop, const Target& target) {
   if (isShortMove && length > 1 && length < kShortestVectorLoop) {
     return setSchedule(loop.op(), VectorSchedule{.lanes = std::min(lanes, floorPowerOfTwo(length))});
   }
+  // Host compilers do not find the processor's conversions of f16 by themselves.
+  const bool convertsHalves = !target.has(kIsoCpp) && anyOf(ops, [](const Op* op) {
+    return op->def().scalar && (isHalf(op->type().dtype()) || isHalf(op->operand(0).type().dtype()));
+  });
   if (length < (hasCall ? 2 : kShortestVectorLoop) && !(sums && loop.rank() > 1)) {
     return loop.op()->context().observer().decided(loop.op()->location(),
                                                    str("a loop of {} is not vectorized", counted(length, "trip")),
@@ -129,7 +133,8 @@ void scheduleVectors(Loop loop, const Target& target) {
     vectors.prefetch = kPageBytes;
   vectors.streams = target.has(kStreamingStores) && !hasCall && !stores.empty() && length >= 64 * lanes &&
                     allOf(stores, [&](Op* store) { return suitsNonTemporalStore(target, store); });
-  if (hasCall || vectors.streams || (!combiners->empty() && length >= kShortestVectorLoop)) vectors.lanes = lanes;
+  if (hasCall || convertsHalves || vectors.streams || (!combiners->empty() && length >= kShortestVectorLoop))
+    vectors.lanes = lanes;
   if (!combiners->empty() && !hasCall && length >= 4 * target.fmaLatency * lanes)
     vectors.accumulators = std::clamp<int64_t>(target.vectorRegisters / 2 / count(*combiners), 1, target.fmaLatency);
   // A trip then takes a whole cache line, unless that is many copies of a long body.

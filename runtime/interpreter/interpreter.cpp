@@ -1,4 +1,5 @@
 #include "ir/dialects/array.h"
+#include "passes/lower/passes.h"
 #include "passes/lower/shorthand.h"
 #include "runtime/interpreter/meanings.h"
 
@@ -28,10 +29,13 @@ const Region* buildScalarRegion(Op* op) {
 // The function itself, or the same one in a lowered copy of the module.
 Function withoutShorthand(Function function) {
   Op* module = function.op()->parentOp();
-  if (!module || !anyOf(module->collect(), [](const Op* op) { return op->def().lower; })) return function;
+  const bool roundsOnce = module && hasHalfReduction(module);
+  if (!module || (!roundsOnce && !anyOf(module->collect(), [](const Op* op) { return op->def().lower; })))
+    return function;
   Mapping values;
   Op* copy = module->clone(values);
   lowerShorthand(copy, "");
+  if (roundsOnce) widenHalves(copy, {});
   return Function(SymbolTable().find(copy, function.name()));
 }
 

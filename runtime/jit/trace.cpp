@@ -27,14 +27,6 @@ Type tensorType(const Shape& shape, Type element) {
   return Type::tensor(shape, element);
 }
 
-nd::Exprs wrapped(nd::Scope& scope, const Values& values) {
-  return mapped(values, [&](Value value) { return scope.wrap(value); });
-}
-
-Tensors added(Trace& trace, const nd::Exprs& exprs) {
-  return mapped(exprs, [&](nd::Expr expr) { return trace.add(expr.value()); });
-}
-
 }  // namespace
 
 Trace& Trace::of(const std::vector<Operand>& operands) {
@@ -172,39 +164,6 @@ Tensor::Extents Tensor::extents(CallSite site) const {
 Tensor Tensor::named(std::string_view name) const {
   Trace::valueOf(*this).named(identifierCharacters(name));
   return *this;
-}
-
-Tensors loopList(const Operand& trips, const std::vector<Operand>& inits,
-                 const std::function<Tensors(Tensor, const Tensors&)>& body) {
-  Trace& trace = Trace::of(std::vector{trips} + inits);
-  nd::Scope scope(trace.builder);
-  const nd::Exprs starts = mapped(inits, [&](const Operand& init) { return scope.wrap(trace.valueOf(init)); });
-  nd::Exprs results;
-  trace.atLine([&] {
-    const Index number = nd::toIndex(scope.wrap(trace.valueOf(trips)));
-    results = nd::loop(scope, number, starts, [&](const Index& step, const nd::Exprs& carried) {
-      const Value counter =
-          trace.builder.make("arith.index_cast", {scope.index(step).value()}, trace.builder.type(DType::I64));
-      return wrapped(scope, trace.inRegion([&] {
-        const Tensor first = trace.add(counter);
-        return body(first, added(trace, carried));
-      }));
-    });
-  });
-  return added(trace, results);
-}
-
-Tensors condList(const Operand& condition, const std::function<Tensors()>& then,
-                 const std::function<Tensors()>& otherwise) {
-  Trace& trace = Trace::of({condition});
-  nd::Scope scope(trace.builder);
-  nd::Exprs results;
-  trace.atLine([&] {
-    results = nd::branch(
-        scope.wrap(trace.valueOf(condition)), [&] { return wrapped(scope, trace.inRegion(then)); },
-        [&] { return wrapped(scope, trace.inRegion(otherwise)); });
-  });
-  return added(trace, results);
 }
 
 Kernel jitList(const std::vector<Spec>& specs, const std::function<Tensors(const Tensors&)>& build,

@@ -65,7 +65,7 @@ Expr withAgreedExtents(Scope& scope, Value result, const Indices& left, const In
 
 }  // namespace
 
-Exprs loop(Scope& scope, const Index& trips, const Exprs& inits, FunctionRef<Exprs(const Index&, const Exprs&)> body) {
+Exprs loop(Scope& scope, const Index& trips, const Exprs& inits, Trip body) {
   const auto extents = mapped(inits, [](Expr init) { return init.extents(); });
   const auto likeInits = [&](const Values& values) {
     return mapped(weft::iota(count(values)), [&](int64_t at) { return scope.wrap(values[at], extents[at]); });

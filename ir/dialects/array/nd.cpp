@@ -23,17 +23,6 @@ Indices settled(const std::vector<std::optional<Index>>& extents) {
   return mapped(extents, [](const std::optional<Index>& extent) { return extent.value_or(1); });
 }
 
-Indices jointExtents(const Exprs& operands) {
-  std::vector<std::optional<Index>> joint;
-  for (Expr operand : operands) {
-    if (operand.rank() > count(joint)) joint.insert(joint.begin(), operand.rank() - joint.size(), std::nullopt);
-    for (int axis = -operand.rank(); axis < 0; ++axis) {
-      if (operand.type().shape().end()[axis] != 1) agree(joint.end()[axis], operand.extent(axis));
-    }
-  }
-  return settled(joint);
-}
-
 Scalar scalarOf(double number, Type element) {
   return element.isFloat() ? Scalar::ofFloat(number) : Scalar::ofInt(static_cast<int64_t>(number));
 }
@@ -122,6 +111,17 @@ std::string Expr::name() const { return value_.name().empty() ? type().str() : d
 Expr Expr::named(std::string_view name) const {
   if (!value_.isNamed() && value_.definingOp()) value_.named(name);
   return *this;
+}
+
+Indices jointExtents(const Exprs& operands) {
+  std::vector<std::optional<Index>> joint;
+  for (Expr operand : operands) {
+    if (operand.rank() > count(joint)) joint.insert(joint.begin(), operand.rank() - joint.size(), std::nullopt);
+    for (int axis = -operand.rank(); axis < 0; ++axis) {
+      if (operand.type().shape().end()[axis] != 1) agree(joint.end()[axis], operand.extent(axis));
+    }
+  }
+  return settled(joint);
 }
 
 Expr apply(std::string_view name, const std::vector<Operand>& operands) {
@@ -229,6 +229,8 @@ Expr bitcast(Expr x, Type element) {
   const Value result = x.builder().make("arith.bitcast", {bits.value()}, x.type().withElement(signless(element)));
   return cast(x.scope().wrap(result, extents), element);
 }
+
+Expr widened(Expr x) { return isHalf(x.element().dtype()) ? cast(x, x.builder().type(DType::F32)) : x; }
 
 Expr item(Expr x) {
   if (x.type().isScalar()) return x;

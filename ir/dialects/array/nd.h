@@ -141,6 +141,12 @@ inline Expr sqrt(Expr x) { return apply("sqrt", {x}); }
 inline Expr tanh(Expr x) { return apply("tanh", {x}); }
 // clang-format on
 
+/// Builds what a composite op stands for.
+Expr expand(Scope& scope, const OpState& state);
+/// The extents that arrays stretch to.
+Indices jointExtents(const Exprs& operands);
+/// f32 in place of f16 and bf16.
+Expr widened(Expr x);
 /// The only element of a scalar, or of a tensor that has one.
 Expr item(Expr x);
 /// That element as an index. One too large for an index becomes the largest.
@@ -237,10 +243,17 @@ Expr mean(Expr x, const Ints& axes, bool keepDims = false);
 Expr argExtreme(Expr x, std::string_view combine, int64_t axis, bool keepDims, bool mayBeEmpty = false);
 Expr softmax(Expr x, const Ints& axes);
 
-// control.cpp
+// control.cpp, repeat.cpp
+
+/// Gets the number of a trip and the carried values.
+using Trip = FunctionRef<Exprs(const Index&, const Exprs&)>;
 
 /// Runs `body` for each index below `trips`, on what the last trip gave. The results keep the types of the `inits`.
-Exprs loop(Scope& scope, const Index& trips, const Exprs& inits, FunctionRef<Exprs(const Index&, const Exprs&)> body);
+Exprs loop(Scope& scope, const Index& trips, const Exprs& inits, Trip body);
+/// The general loop, of up to `limit` trips. If `goesOn` is given, that i1 is tested before each trip, and the body
+/// gives the next one in front of its other results. Carried arrays may change their extents. What the body gives
+/// beyond them is stacked along a new first axis. To learn those types, it may build the body more than once.
+Exprs repeat(Scope& scope, const Index& limit, Expr goesOn, const Exprs& inits, Trip body);
 /// Runs one of two functions, whose results must agree in rank and element type. Given a `complaint`, they may differ
 /// in rank: then only the one with fewer axes is kept, and a call that would take the other fails with that message.
 Exprs branch(Expr condition, FunctionRef<Exprs()> then, FunctionRef<Exprs()> otherwise,

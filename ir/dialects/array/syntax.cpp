@@ -97,9 +97,8 @@ void verifyArrayOp(Op* op) {
 }
 
 Value expandComposite(Builder& builder, const OpState& state) {
-  numericOperands(state, false);
   Scope scope(builder);
-  return findNamed(composites(), state.def->name)->build(Call(scope, state)).value();
+  return expand(scope, state).value();
 }
 
 // A composite has the type of what it builds, so no rule is written twice.
@@ -117,6 +116,22 @@ OpDef arrayOp(std::string_view name, Arity operands, Type (*infer)(const OpState
 }
 
 }  // namespace
+
+// One that computes, rather than moves elements, takes f16 and bf16 as f32 and rounds once.
+Expr nd::expand(Scope& scope, const OpState& state) {
+  const Types types = numericOperands(state, false);
+  const Composite& composite = *findNamed(composites(), state.def->name);
+  const auto lists = [&](std::span<const Composite> rows) { return findNamed(rows, composite.name) != nullptr; };
+  const bool computes = lists(productOps()) || lists(reductionOps()) || lists(activationOps());
+  if (!computes || !isHalf(types[0].dtype())) return composite.build(Call(scope, state));
+  OpState wide = state;
+  for (Value& operand : wide.operands) {
+    requireSameElements(composite.name, types[0], operand.type());
+    operand = widened(scope.wrap(operand)).value().namedAfter(operand);
+  }
+  const Expr result = composite.build(Call(scope, wide));
+  return result.element().isFloat() ? cast(result, types[0].element()) : result;
+}
 
 bool isArrayOp(const Op* op) { return op->def().parse == parseArrayOp; }
 bool isElementwiseArrayOp(const Op* op) { return op->def().infer == inferElementwise || op->is("array.cast"); }
