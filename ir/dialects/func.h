@@ -17,6 +17,8 @@ inline constexpr std::string_view kUnwritten = "llvm.readonly";
 /// On an argument or a result: its name in a model. On an argument: its symbolic extents, as in `0:batch,2:height`.
 inline constexpr std::string_view kGraphName = "onnx.name";
 inline constexpr std::string_view kSymbols = "onnx.dim_params";
+/// On a function: the labels of a classifier, in the order of its scores.
+inline constexpr std::string_view kLabels = "onnx.labels";
 
 /// A view of `func.func`.
 class Function {

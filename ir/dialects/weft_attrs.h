@@ -43,7 +43,7 @@ inline constexpr std::string_view kRounded = "weft.rounded";
 /// On `scf.for`: why it is serial, in words.
 inline constexpr std::string_view kDependence = "weft.dependence";
 /// On `weft.on_processors`: the processors take turns, since they do not work in place. On `scf.parallel`, a
-/// structured op or an insert: it gets no threads, and no tiles.
+/// structured op or an insert: it gets no threads, and no tiles. On `scf.for`: it stays as it is written.
 inline constexpr std::string_view kSerial = "weft.serial";
 
 /// On a structured op: each result takes its terms in the order of the loops.

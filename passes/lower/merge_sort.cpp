@@ -1,8 +1,10 @@
 // A bottom-up merge sort without branches on the data. To select the first k of n, it sorts a buffer of about 2k, keeps
 // the better half, and refills the other with keys that beat the worst one kept. That takes O(n log k) at worst, and on
-// most data little more than one pass. A whole sort is the case where the buffer holds all keys.
+// most data little more than one pass. A whole sort is the case where the buffer holds all keys. All sorts of a
+// module with one type of key call one function.
 #include "passes/lower/merge_sort.h"
 
+#include "ir/dialects/func.h"
 #include "ir/dialects/weft_attrs.h"
 #include "ir/support.h"
 #include "passes/transform/loop_ops.h"
@@ -15,21 +17,21 @@ constexpr int64_t kLeastRefill = 16;
 
 class RowSorter {
  public:
-  RowSorter(Builder& builder, Value source, Value row, const Index& wanted, const Index& capacity)
+  RowSorter(Builder& builder, const Values& arguments)
       : builder_(builder),
-        source_(source),
-        row_(row),
-        length_(extentOf(builder, source, 1)),
-        wanted_(wanted),
-        capacity_(capacity),
-        keys_(allocate(builder, {2, capacity}, source.type().element(), "memref.alloc").named("keys")),
-        places_(allocate(builder, {2, capacity}, builder.indexType(), "memref.alloc").named("places")) {}
+        source_(arguments[0].named("source")),
+        row_(arguments[1].named("row")),
+        order_(arguments[2].named("order")),
+        keys_(arguments[3].named("keys")),
+        places_(arguments[4].named("places")),
+        length_(extentOf(builder, source_, 1)),
+        wanted_(extentOf(builder, order_, 1)),
+        capacity_(extentOf(builder, keys_, 1)) {}
 
-  void writeTo(Value order) {
+  void run() {
     forEach(builder_, {0, capacity_}, "at", [&](Value at) { put(0, at, keyAt(at), at); });
-    Value side = sortHeld(builder_.index(0), capacity_);
-    if (capacity_ != length_) side = select(side);
-    forEach(builder_, {0, wanted_}, "at", [&](Value at) { store(load(places_, side, at), order, row_, at); });
+    const Value side = select(sortHeld(builder_.index(0), capacity_));
+    forEach(builder_, {0, wanted_}, "at", [&](Value at) { store(load(places_, side, at), order_, row_, at); });
   }
 
  private:
@@ -116,26 +118,51 @@ class RowSorter {
   Builder& builder_;
   Value source_;
   Value row_;
-  Index length_;
-  Index wanted_;
-  Index capacity_;
+  Value order_;
   /// Each has two sides, which take turns as the source and the target of a merge.
   Value keys_;
   Value places_;
+  Index length_;
+  Index wanted_;
+  Index capacity_;
 };
+
+Function sorterFor(Op* module, const Builder& caller, const Types& types) {
+  const std::string name = str("weft.order_row_{}", types[0].element());
+  if (const auto known = Function::match(SymbolTable().find(module, name))) return *known;
+  const Function function = buildFunction(module, name, types, [&](Builder& builder, const Values& arguments) {
+    builder.setLocation(caller.location());
+    RowSorter(builder, arguments).run();
+    return Values();
+  });
+  function.op()->setAttr("sym_visibility", caller.stringAttr("private"));
+  function.op()->setAttr(kNoInline, Attr::unit(caller.context()));
+  for (Op* loop : function.op()->collect("scf.for")) loop->setAttr(kSerial, Attr::unit(caller.context()));
+  return function;
+}
 
 }  // namespace
 
 Value orderRows(Builder& builder, Value keys, const Index& wanted) {
   const Indices extents = extentsOf(builder, keys);
-  const Index capacity = minOf(builder, {wanted * 2 + kLeastRefill, extents[1]}, "capacity");
-  const Value order = allocate(builder, {extents[0], wanted}, builder.indexType(), "memref.alloc").named("order");
-  const Loop rows = buildParallel(builder, {{0, extents[0]}}, {}, {}, [&](const Values& row, const Values&) {
-    RowSorter(builder, keys, row[0].named("row"), wanted, wanted == extents[1] ? wanted : capacity).writeTo(order);
+  Op* module = builder.insertionRegion().parentOp()->enclosing("builtin.module");
+  const bool isWhole = wanted == extents[1];
+  const Index capacity = isWhole ? wanted : minOf(builder, {wanted * 2 + kLeastRefill, extents[1]}, "capacity");
+  const Type element = keys.type().element();
+  const auto buffer = [&](const Indices& sizes, Type type, std::string_view name) {
+    return castTo(builder, allocate(builder, sizes, type, "memref.alloc").named(name),
+                  Type::memref({dynamic, dynamic}, type));
+  };
+  const Value source = castTo(builder, keys, Type::tensor({dynamic, dynamic}, element));
+  const Value order = buffer({extents[0], wanted}, builder.indexType(), "order");
+  buildParallel(builder, {{0, extents[0]}}, {}, {}, [&](const Values& row, const Values&) {
+    const Values arguments = {source, row[0].named("row"), order, buffer({2, capacity}, element, "held_keys"),
+                              buffer({2, capacity}, builder.indexType(), "held_places")};
+    const Attr callee = Attr::symbol(builder.context(), sorterFor(module, builder, typesOf(arguments)).name());
+    builder.create("func.call", arguments, {}, {{"callee", callee}})
+        ->setAttr(kNote, builder.stringAttr(isWhole ? "a merge sort of the row" : "a selection from the row"));
     return Values();
   });
-  rows.op()->setAttr(
-      kNote, builder.stringAttr(wanted == extents[1] ? "a merge sort of each row" : "a selection from each row"));
   const auto read = [&](const Values&) {
     const Value row = loopIndex(builder, 0);
     return Values{builder.make("memref.load", {order, row, loopIndex(builder, 1)})};

@@ -16,7 +16,8 @@ bool varies(Value value, const Op* loop, const Values& unchanging, ValueSet& see
 }  // namespace
 
 bool isAnalyzable(Op* op) {
-  return op->is("scf.for") && op->numResults() == 0 && !findOpaque(op) && accessesIn(op).size() <= kMostAccesses;
+  return op->is("scf.for") && op->numResults() == 0 && !op->attr(kSerial) && !findOpaque(op) &&
+         accessesIn(op).size() <= kMostAccesses;
 }
 
 std::vector<Op*> loopsInnermostFirst(Op* root) {

@@ -15,7 +15,8 @@ constexpr int64_t kMostElements = 1 << 16;
 Outcome demoteCarried(Op* op, Rewriter& rewriter) {
   const Loop loop(op);
   const bool areScalars = allOf(op->results(), [](Value result) { return result.type().isScalar(); });
-  if (op->numResults() == 0 || !areScalars || findOpaque(op) || accessesIn(op).empty()) return Outcome::Skipped;
+  if (op->numResults() == 0 || !areScalars || op->attr(kSerial) || findOpaque(op) || accessesIn(op).empty())
+    return Outcome::Skipped;
   const Values cells = mapped(loop.carried(), [&](Value carried) {
     const Value cell =
         rewriter.create("memref.alloca", {}, {Type::memref({}, carried.type())})->result().namedAfter(carried);

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "ir/dialects/func.h"
 #include "passes/schedule/passes.h"
 #include "passes/schedule/remarks.h"
 
@@ -24,6 +25,8 @@ double workOf(const Region& body) {
       for (const Range& range : Loop(op).ranges()) trips *= static_cast<double>(typicalTrips(range));
     }
     for (const Region* inner : op->regions()) work += trips * workOf(*inner);
+    // A function that is still called holds a loop, or calls itself.
+    if (isCall(op)) work += kAssumedExtent * kAssumedExtent;
     // Index arithmetic, and conditions on indices, count as free: they are hoisted out of the inner loop.
     const auto isPosition = [](Type type) { return type.isIndex() || type.isBool(); };
     if (op->numResults() == 1 &&
