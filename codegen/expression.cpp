@@ -68,6 +68,15 @@ std::string unsignedType(Type type) {
   return type.isVector() ? "u" + name.substr(1) : type.isBool() || isUnsigned(type.dtype()) ? name : "u" + name;
 }
 
+// Within another cast, C++ would try to read `uint8_t(a[i])` as the declaration of a parameter.
+std::string withinCast(const std::string& text) {
+  const size_t open = text.find('(');
+  const bool looksDeclared = text.ends_with("])") && anyOf(kElementTypes, [&](const ElementInfo& row) {
+                               return row.cpp == text.substr(0, open);
+                             });
+  return looksDeclared ? str("static_cast<{}>{}", text.substr(0, open), text.substr(open)) : text;
+}
+
 std::optional<std::pair<DType, int64_t>> parseVectorType(std::string_view name) {
   const size_t cross = name.find('x');
   const int64_t lanes = cross == std::string_view::npos ? 0 : parseInteger(name.substr(cross + 1)).value_or(0);
@@ -169,10 +178,14 @@ Expr expand(std::string_view pattern, const Substitutions& with) {
       const Expr& operand = with.operands.at(pattern.at(word == 'u' ? ++at : at) - '0');
       result.readsMemory = result.readsMemory || operand.readsMemory;
       const bool continuesChain = start == 0 && operand.chain == pattern;
-      result.text += continuesChain ? operand.text
-                     : word != 'u'  ? operand.atLeast(neededBetween(pattern.substr(0, start), pattern.substr(at + 1)))
-                     : operand.asUnsigned.empty() ? str("{}({})", unsignedType(with.operandType), operand.text)
-                                                  : operand.asUnsigned;
+      const std::string text =
+          continuesChain ? operand.text
+          : word != 'u'  ? operand.atLeast(neededBetween(pattern.substr(0, start), pattern.substr(at + 1)))
+          : operand.asUnsigned.empty() ? str("{}({})", unsignedType(with.operandType), withinCast(operand.text))
+                                       : operand.asUnsigned;
+      const std::string_view before = pattern.substr(0, start);
+      const bool isCast = before.ends_with("$T(") || before.ends_with("$A(") || before.ends_with("_t(");
+      result.text += isCast ? withinCast(text) : text;
     }
   }
   return result;

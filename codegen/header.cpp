@@ -102,6 +102,9 @@ class HeaderWriter {
     lines_.addVerbatim("#ifdef __cplusplus\nextern \"C\" {\n#endif\n\n");
     lines_.comment("Arrays are dense and row-major. Memory that is written must not overlap another argument.");
     documentArrays();
+    if (const Attr labels = function_.op()->attr(kLabels))
+      lines_.comment(
+          str("The labels, of which a result holds the position if they are strings: {}", join(labels.texts())));
     documentExtents();
     documentMemory();
     documentStatus();

@@ -36,6 +36,7 @@ std::string patternOnBools(const ScalarOp& op, DType result) {
 std::string patternOnScalars(const ScalarOp& op, Type operand, Type result) {
   if (op.form == Form::Select) return op.cpp;
   if (operand.isBool()) return patternOnBools(op, result.dtype());
+  if (op.form == Form::ToOrFromIndex && operand.dtype() == result.dtype()) return "$0";
   const bool castsNeedlessly =
       result.dtype() == DType::I64 && op.cpp.starts_with("$T(") && op.cpp.ends_with("($0, $1))");
   if (castsNeedlessly) return op.cpp.substr(3, op.cpp.size() - 4);

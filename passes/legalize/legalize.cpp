@@ -3,7 +3,9 @@
 #include "passes/analysis/aliasing.h"
 #include "passes/analysis/dependence.h"
 #include "passes/legalize/passes.h"
+#include "passes/nests/nest.h"
 #include "passes/transform/symbols.h"
+#include "target/target.h"
 
 namespace weft {
 namespace {
@@ -51,6 +53,21 @@ Outcome keepBranch(Op* branch, Rewriter& rewriter) {
   if (!loop || branch->attr(kKeepBranch) || !anyOf(loop->collect("memref.load"), gathers))
     return rewriter.skip("it cannot become a masked gather");
   return mark(rewriter, branch, kKeepBranch);
+}
+
+// g++ 12 vectorizes two strided loads from one array by loading all that lies between them. With a stride of pages,
+// that takes it minutes to compile.
+Outcome keepScalar(Op* op, Rewriter& rewriter) {
+  ValueSet strided;
+  const auto repeatsLongStride = [&](const Op* load) {
+    const int64_t bytes =
+        wrappingMultiply(strideOf(load, Loop(op).variable()).value_or(0), byteSize(load->type().dtype()));
+    return (bytes >= kPageBytes / 4 || bytes <= -kPageBytes / 4) &&
+           !strided.insert(underlying(load->operand(0))).second;
+  };
+  if (!op->attr(kSimd) || !anyOf(op->collect("memref.load"), repeatsLongStride))
+    return rewriter.skip("its loads lie close");
+  return rewriter.update(op, [&] { op->setAttr(kSimd, {}); });
 }
 
 // Whether a host compiler could bring the product together with an addition: it sees through all but memory that
@@ -102,6 +119,7 @@ void keepCalls(Op* module) {
 void legalize(Op* module, const PassOptions& /*options*/) {
   applyOnce(module, {{"keep-branch", "scf.if", keepBranch},
                      {"round-product", "arith.mulf", roundProduct},
+                     {"keep-scalar", "scf.parallel", keepScalar},
                      {"keep-pragma", "scf.parallel", keepPragma}});
   keepCalls(module);
   // The header says `const` for what is only read.
