@@ -113,6 +113,10 @@ std::string_view obstacle(const Structured& consumer, int input, const Structure
   const bool readsOnce =
       allOf(iota(count(extents)), [&](int64_t loop) { return extents[loop] == 1 || contains(read.dims(), loop); });
   if ((readsOnce || consumer.isElementwise()) && isWorthRecomputing(producer)) return "";
+  // Stored, the positions would hide which way a gather moves.
+  if (int budget = kMostIndexOps;
+      !gathersOf(consumer).empty() && producer.numInputs() == 0 && isOfPositions(producer, budget))
+    return "";
   if (!producer.op()->result().allUses(
           [&](const Use& use) { return use.user() == consumer.op() && use.position() == input; })) {
     return "it is used more than once";

@@ -4,6 +4,7 @@
 
 #include "codegen/names.h"
 #include "ir/dialects/func.h"
+#include "ir/limits.h"
 #include "ir/support.h"
 #include "os/os.h"
 #include "passes/import/onnx/import.h"
@@ -16,9 +17,26 @@ using Name = std::string_view;
 namespace {
 
 // The field numbers of onnx.proto.
-enum ModelField : uint8_t { kGraph = 7, kOpsetImport = 8 };
+enum ModelField : uint8_t { kGraph = 7, kOpsetImport = 8, kFunctions = 25 };
+enum FunctionField : uint8_t {
+  kFunctionInputs = 4,
+  kFunctionOutputs = 5,
+  kFunctionNodes = 7,
+  kFunctionOpsets = 9,
+  kFunctionDomain = 10,
+  kDefaults = 11,
+  kFunctionOverload = 13
+};
 enum GraphField : uint8_t { kNodes = 1, kInitializers = 5, kInputs = 11, kOutputs = 12, kSparseInitializers = 15 };
-enum NodeField : uint8_t { kNodeInputs = 1, kNodeOutputs = 2, kLabel = 3, kOpType = 4, kAttributes = 5, kDomain = 7 };
+enum NodeField : uint8_t {
+  kNodeInputs = 1,
+  kNodeOutputs = 2,
+  kLabel = 3,
+  kOpType = 4,
+  kAttributes = 5,
+  kDomain = 7,
+  kOverload = 8
+};
 enum AttributeField : uint8_t {
   kFloat = 2,
   kInt = 3,
@@ -28,12 +46,17 @@ enum AttributeField : uint8_t {
   kFloats = 7,
   kInts = 8,
   kStrings = 9,
-  kKind = 20
+  kKind = 20,
+  kReference = 21
 };
 constexpr int kTensorName = 8;
 
 constexpr size_t kLongestName = 30;
 constexpr size_t kLongestListed = 200;
+
+// The ops that take integers of 4 bits, which no other would see for what they are.
+constexpr Name kTakeNibbles[] = {"DequantizeLinear", "GatherBlockQuantized"};
+constexpr Name kListLabels[] = {"classlabels_int64s", "classlabels_ints", "classlabels_strings", "values_strings"};
 
 bool isDefaultDomain(Name domain) { return domain.empty() || domain == "ai.onnx"; }
 
@@ -84,21 +107,28 @@ void listNodes(const Message& graph, const std::string& indent, std::string& tex
   }
 }
 
-void collectExternalFiles(const Message& graph, const std::string& model, std::set<std::string>& files) {
-  std::vector<Message> tensors = graph.messages(kInitializers);
-  for (const Message& node : graph.messages(kNodes)) {
+void collectExternalFiles(const std::vector<Message>& nodes, std::vector<Message> tensors, const std::string& model,
+                          std::set<std::string>& files) {
+  for (const Message& node : nodes) {
     for (const Message& attribute : node.messages(kAttributes)) tensors.push_back(attribute.message(kTensor));
-    for (const Message& inner : subgraphsOf(node)) collectExternalFiles(inner, model, files);
+    for (const Message& inner : subgraphsOf(node))
+      collectExternalFiles(inner.messages(kNodes), inner.messages(kInitializers), model, files);
   }
   for (const Message& tensor : tensors) files.insert(externalFileOf(tensor, os::pathOf(model)).string());
 }
 
 class Reader {
  public:
-  Reader(Context& context, const Message& graph, const std::string& fileName)
-      : context_(context), graph_(graph), path_(os::pathOf(fileName)), builder_(context, *Region::create(context), {}) {
+  Reader(Context& context, const Message& model, const std::string& fileName)
+      : context_(context),
+        graph_(model.message(kGraph)),
+        path_(os::pathOf(fileName)),
+        builder_(context, *Region::create(context), {}) {
+    for (const Message& function : model.messages(kFunctions))
+      functions_.try_emplace({function.bytes(kFunctionDomain), function.bytes(1), function.bytes(kFunctionOverload)},
+                             function);
     std::string text = "graph\n";
-    listNodes(graph, "  ", text, starts_);
+    listNodes(graph_, "  ", text, starts_);
     file_ = &context.addSource(fileName, std::move(text));
     builder_.setLocation({file_, 0});
   }
@@ -124,6 +154,8 @@ class Reader {
                            Attr::of(Type::function(context_, typesOf(function.body().arguments()), results)));
     if (!argumentAttrs_.empty()) function.op()->setAttr("arg_attrs", Attr::array(context_, argumentAttrs_));
     if (!resultAttrs.empty()) function.op()->setAttr("res_attrs", Attr::array(context_, resultAttrs));
+    if (!labels_.empty()) function.op()->setAttr(kLabels, Attr::strings(context_, labels_));
+    addSeed(function);
     return module;
   }
 
@@ -133,6 +165,14 @@ class Reader {
     Region* region;
     std::map<Name, Value> values = {};
     std::map<Name, Message> initializers = {};
+  };
+
+  /// One of the model's own functions while it is inlined. It sees no name from outside.
+  struct Inlined {
+    /// Of the node that calls it, and the function's defaults.
+    std::map<Name, Message> attributes = {};
+    std::vector<Names> outerScopes = {};
+    std::string nodeName = {};
   };
 
   Type any() const { return Type::foreign(context_, std::string(kAnyType)); }
@@ -145,7 +185,8 @@ class Reader {
       if (names.values.contains(name) || names.initializers.contains(name))
         fail(builder_.location(), "'{:.80}' is defined more than once, which ONNX forbids", name);
     }
-    scopes_.back().values[name] = value.named(valueName(name));
+    // A function may give back one of its inputs.
+    scopes_.back().values[name] = value.definingOp() || mayHide ? value.named(valueName(name)) : value;
   }
 
   Op* create(const std::string& name, const Values& operands, const Types& types, const NamedAttrs& attrs = {},
@@ -160,6 +201,34 @@ class Reader {
       value = create("onnx.Constant", {}, {type}, elements ? NamedAttrs{{"value", elements}} : NamedAttrs())->result();
     });
     return value;
+  }
+
+  const Message* initializerOf(Name name) const {
+    for (auto names = scopes_.rbegin(); names != scopes_.rend(); ++names) {
+      if (const auto stored = names->initializers.find(name); stored != names->initializers.end())
+        return &stored->second;
+      if (names->values.contains(name)) break;
+    }
+    return nullptr;
+  }
+
+  // Two kinds of initializer that weft has no type for can still be read where they are used.
+  Value inputOf(const Message& node, Name name, OpState& state) {
+    const Message* tensor = initializerOf(name);
+    const auto nibbles = tensor && contains(kTakeNibbles, node.bytes(kOpType))
+                             ? nibblesOfTensor(context_, *tensor, path_)
+                             : std::nullopt;
+    if (nibbles) {
+      state.setAttr(str("{}{}", kNibbles, state.operands.size()),
+                    Attr::integers(context_, {nibbles->rowLength, nibbles->isSigned ? 1 : 0}));
+      return constant(*scopes_.back().region, nibbles->bytes.type(), nibbles->bytes).named(valueName(name));
+    }
+    const auto labels =
+        tensor && node.bytes(kOpType) == "ArrayFeatureExtractor" ? stringsOfTensor(*tensor) : std::vector<Name>();
+    if (labels.empty()) return valueOf(name);
+    labels_.assign(labels.begin(), labels.end());
+    return create("onnx.Constant", {}, {any()}, {{"value_ints", Attr::integers(context_, iota(count(labels)))}})
+        ->result();
   }
 
   Value valueOf(Name name) {
@@ -200,32 +269,82 @@ class Reader {
     return elements ? elements : Attr::unit(context_);
   }
 
+  // Within a function, an attribute may stand for one of the caller's, and is left out if that is.
+  std::map<Name, Message> attributesOf(const Message& node) const {
+    std::map<Name, Message> attributes;
+    for (const Message& attribute : node.messages(kAttributes)) {
+      const Name reference = inlined_.empty() ? "" : attribute.bytes(kReference);
+      if (!reference.empty() && !inlined_.back().attributes.contains(reference)) continue;
+      if (!attributes
+               .try_emplace(attribute.bytes(1),
+                            reference.empty() ? attribute : inlined_.back().attributes.at(reference))
+               .second)
+        failDamaged(str("a node has the attribute '{:.40}' twice", attribute.bytes(1)));
+    }
+    return attributes;
+  }
+
+  // Its nodes get the place of the call.
+  Values inlineCall(const Message& function, const Message& node, const Values& inputs, std::string nodeName) {
+    if (count(inlined_) == limits::kNesting)
+      fail("the function '{:.60}' calls itself, or its calls nest too deeply", function.bytes(1));
+    const std::vector<Name> parameters = function.strings(kFunctionInputs);
+    if (inputs.size() > parameters.size() ||
+        node.strings(kNodeOutputs).size() > function.strings(kFunctionOutputs).size())
+      fail("this has more inputs or outputs than the function '{:.60}'", function.bytes(1));
+    Inlined call{attributesOf(node), {}, std::move(nodeName)};
+    for (const Message& attribute : function.messages(kDefaults))
+      call.attributes.try_emplace(attribute.bytes(1), attribute);
+    call.outerScopes = std::exchange(scopes_, {Names{scopes_.back().region}});
+    inlined_.push_back(std::move(call));
+    for (size_t at = 0; at < parameters.size(); ++at)
+      scopes_.back().values[parameters[at]] = at < inputs.size() ? inputs[at] : valueOf("");
+    for (const Message& inner : function.messages(kFunctionNodes)) readNode(inner);
+    Values outputs = mapped(function.strings(kFunctionOutputs), [this](Name name) { return valueOf(name); });
+    scopes_ = std::move(inlined_.back().outerScopes);
+    inlined_.pop_back();
+    return outputs;
+  }
+
   void readNode(const Message& node) {
-    const Location location{file_, starts_.at(next_++)};
+    const Location location = inlined_.empty() ? Location{file_, starts_.at(next_++)} : builder_.location();
     builder_.setLocation(location);
+    if (++numNodes_ > limits::kInlinedOps)
+      fail(location, "with its functions inlined, the model has over {} nodes", limits::kInlinedOps);
     const std::vector<Name> outputs = node.strings(kNodeOutputs);
-    OpState state{.resultTypes = mapped(outputs, [this](Name name) { return name.empty() ? none() : any(); })};
     withLocation(location, [&] {
       if (outputs.empty()) failDamaged("a node has no output");
-      state.operands = mapped(node.strings(kNodeInputs), [this](Name name) { return valueOf(name); });
-      for (const Message& attribute : node.messages(kAttributes)) {
-        if (state.attr(attribute.bytes(1)))
-          failDamaged(str("a node has the attribute '{:.40}' twice", attribute.bytes(1)));
-        if (!attribute.has(kSubgraph)) state.setAttr(attribute.bytes(1), attributeValue(attribute, state.resultTypes));
+      const std::string name = (inlined_.empty() ? "" : inlined_.back().nodeName + "/") +
+                               std::string(node.bytes(kLabel).empty() ? outputs[0] : node.bytes(kLabel));
+      OpState state{.resultTypes = mapped(outputs, [this](Name output) { return output.empty() ? none() : any(); })};
+      for (const Name input : node.strings(kNodeInputs)) state.operands.push_back(inputOf(node, input, state));
+      const auto function = functions_.find({node.bytes(kDomain), node.bytes(kOpType), node.bytes(kOverload)});
+      if (function != functions_.end() && !subgraphsOf(node).empty()) fail("a subgraph cannot be passed to a function");
+      const Values results = function == functions_.end() ? createNode(node, state, name)->results()
+                                                          : inlineCall(function->second, node, state.operands, name);
+      for (size_t at = 0; at < outputs.size(); ++at) {
+        if (!outputs[at].empty()) define(outputs[at], results[at], false);
       }
     });
+  }
+
+  Op* createNode(const Message& node, OpState& state, Name nodeName) {
+    for (const auto& [name, attribute] : attributesOf(node)) {
+      if (attribute.has(kSubgraph)) continue;
+      state.setAttr(name, attributeValue(attribute, state.resultTypes));
+      if (!contains(kListLabels, name)) continue;
+      const Attr labels = state.attr(name);
+      labels_ = labels.holdsInts() ? split(join(labels.ints(), " "), ' ') : labels.texts();
+    }
     for (const Message& graph : subgraphsOf(node))
       readGraph(graph, *state.regions.emplace_back(Region::create(context_)), "onnx.Yield", outputsOf(graph));
-    state.setAttr(kNodeName, builder_.stringAttr(node.bytes(kLabel).empty() ? outputs[0] : node.bytes(kLabel)));
+    state.setAttr(kNodeName, builder_.stringAttr(nodeName));
     const bool isCustom =
         !isDefaultDomain(node.bytes(kDomain)) || contains(Strings{"Return", "Yield", "NoValue"}, node.bytes(kOpType));
     if (isCustom) state.setAttr("domain_name", builder_.stringAttr(node.bytes(kDomain)));
     if (isCustom) state.setAttr("function_name", builder_.stringAttr(node.bytes(kOpType)));
-    const Op* op = create(isCustom ? "onnx.Custom" : str("onnx.{}", node.bytes(kOpType)), state.operands,
-                          state.resultTypes, state.attrs, state.regions);
-    for (Value result : op->results()) {
-      if (!outputs[result.position()].empty()) define(outputs[result.position()], result, false);
-    }
+    return create(isCustom ? "onnx.Custom" : str("onnx.{}", node.bytes(kOpType)), state.operands, state.resultTypes,
+                  state.attrs, state.regions);
   }
 
   void readInput(const Message& input, Region& region) {
@@ -233,7 +352,7 @@ class Reader {
     define(input.bytes(1), region.addArgument(type), true);
     NamedAttrs attrs = {{std::string(kGraphName), builder_.stringAttr(input.bytes(1))}};
     if (!symbols.empty()) attrs.push_back({std::string(kSymbols), builder_.stringAttr(symbols)});
-    if (scopes_.size() == 1) argumentAttrs_.push_back(Attr::dictionary(context_, attrs));
+    if (scopes_.size() == 1 && inlined_.empty()) argumentAttrs_.push_back(Attr::dictionary(context_, attrs));
   }
 
   void readGraph(const Message& graph, Region& region, const std::string& terminator,
@@ -264,7 +383,12 @@ class Reader {
   }
 
   Context& context_;
-  const Message& graph_;
+  Message graph_;
+  /// By domain, name and overload.
+  std::map<std::array<Name, 3>, Message> functions_;
+  std::vector<Inlined> inlined_;
+  int64_t numNodes_ = 0;
+  Strings labels_;
   std::filesystem::path path_;
   Builder builder_;
   const SourceFile* file_ = nullptr;
@@ -278,7 +402,11 @@ class Reader {
 
 Strings externalFiles(std::string_view bytes, const std::string& fileName) {
   std::set<std::string> files;
-  collectExternalFiles(Message(bytes).message(kGraph), fileName, files);
+  const Message model(bytes);
+  collectExternalFiles(model.message(kGraph).messages(kNodes), model.message(kGraph).messages(kInitializers), fileName,
+                       files);
+  for (const Message& function : model.messages(kFunctions))
+    collectExternalFiles(function.messages(kFunctionNodes), {}, fileName, files);
   files.erase("");
   return {files.begin(), files.end()};
 }
@@ -291,10 +419,11 @@ Op* readModel(Context& context, std::string_view bytes, const std::string& fileN
     if (!model.has(kGraph) || !model.has(kOpsetImport))
       failDamaged(model.has(kGraph) ? "it names no opset" : "it has no graph");
     int64_t opset = 0;
-    for (const Message& imported : model.messages(kOpsetImport))
+    std::vector<Message> imports;
+    for (const Message& function : model.messages(kFunctions)) append(imports, function.messages(kFunctionOpsets));
+    for (const Message& imported : imports + model.messages(kOpsetImport))
       opset = isDefaultDomain(imported.bytes(1)) ? imported.integer(2) : opset;
-    const Message graph = model.message(kGraph);
-    Op* module = Reader(context, graph, fileName).run(opset, outputs);
+    Op* module = Reader(context, model, fileName).run(opset, outputs);
     verify(module);
     return module;
   } catch (const Error& error) {

@@ -19,13 +19,16 @@ enum TensorField : uint8_t {
   kDataType = 2,
   kSegment = 3,
   kFloatData = 4,
+  kStringData = 6,
   kName = 8,
   kRaw = 9,
   kDoubleData = 10,
   kExternal = 13,
   kLocation = 14
 };
-enum TypeField : uint8_t { kTensorType = 1, kSequenceType = 4, kMapType = 5, kSparseType = 8, kOptionalType = 9 };
+enum TypeField : uint8_t { kTensorType = 1, kSequence = 4, kMapType = 5, kSparseType = 8, kOptionalType = 9 };
+
+enum NibbleType : uint8_t { kUint4 = 21, kInt4 = 22 };
 
 Type lackedType(Context& context, std::string_view name) { return Type::foreign(context, str("!onnx.{}", name)); }
 
@@ -80,6 +83,23 @@ std::string listedBytes(const Message& tensor, DType type) {
   return bytes;
 }
 
+std::string bytesOfTensor(const Message& tensor, const fs::path& model, Type type) {
+  const int64_t size = type.numBytes();
+  std::string bytes = tensor.integer(kLocation) == 1 ? externalBytes(tensor, model, size)
+                      : !tensor.bytes(kRaw).empty()  ? std::string(tensor.bytes(kRaw))
+                                                     : listedBytes(tensor, type.dtype());
+  if (static_cast<int64_t>(bytes.size()) != size)
+    failDamaged(
+        str("'{:.80}' is {}, which takes {} bytes, but it has {}", tensor.bytes(kName), type, size, bytes.size()));
+  return bytes;
+}
+
+Shape shapeOfTensor(const Message& tensor) {
+  Shape shape = tensor.integers(kDims);
+  if (anyOf(shape, [](int64_t extent) { return extent < 0; })) failDamaged("a tensor has a negative extent");
+  return shape;
+}
+
 }  // namespace
 
 fs::path externalFileOf(const Message& tensor, const fs::path& model) {
@@ -93,28 +113,41 @@ Type typeOfTensor(Context& context, const Message& tensor) {
   const Type element = elementTypeFor(context, tensor.integer(kDataType));
   if (!element || tensor.has(kSegment))
     return lackedType(context, element ? "segment" : elementTypeName(tensor.integer(kDataType)));
-  const Shape shape = tensor.integers(kDims);
-  if (anyOf(shape, [](int64_t extent) { return extent < 0; })) failDamaged("a tensor has a negative extent");
-  return tensorType(shape, element);
+  return tensorType(shapeOfTensor(tensor), element);
 }
 
 Attr elementsOfTensor(Context& context, const Message& tensor, const fs::path& model) {
   const Type type = typeOfTensor(context, tensor);
   if (!type.isTensor()) return {};
-  const int64_t size = type.numBytes();
-  std::string bytes = tensor.integer(kLocation) == 1 ? externalBytes(tensor, model, size)
-                      : !tensor.bytes(kRaw).empty()  ? std::string(tensor.bytes(kRaw))
-                                                     : listedBytes(tensor, type.dtype());
-  if (static_cast<int64_t>(bytes.size()) != size)
-    failDamaged(
-        str("'{:.80}' is {}, which takes {} bytes, but it has {}", tensor.bytes(kName), type, size, bytes.size()));
+  std::string bytes = bytesOfTensor(tensor, model, type);
   if (type.dtype() == DType::Bool) std::ranges::transform(bytes, bytes.begin(), [](char truth) { return truth != 0; });
   return Attr::dense(type, std::move(bytes));
 }
 
+// In the file, a row of odd length shares a byte with the next.
+std::optional<Nibbles> nibblesOfTensor(Context& context, const Message& tensor, const fs::path& model) {
+  if (tensor.integer(kDataType) != kUint4 && tensor.integer(kDataType) != kInt4) return std::nullopt;
+  Shape shape = shapeOfTensor(tensor);
+  if (shape.empty()) shape = {1};
+  const int64_t total = product(shape);
+  const int64_t length = std::exchange(shape.back(), ceilDiv(shape.back(), 2));
+  const Type byte = Type::of(context, DType::U8);
+  std::string bytes = bytesOfTensor(tensor, model, Type::tensor({ceilDiv(total, 2)}, byte));
+  if (length % 2 != 0) {
+    const std::string flat = std::exchange(bytes, std::string(product(shape), '\0'));
+    for (int64_t from = 0; from < total; ++from) {
+      const int64_t to = from + from / length;
+      bytes[to / 2] = static_cast<char>(bytes[to / 2] | (flat[from / 2] >> from % 2 * 4 & 15) << to % 2 * 4);
+    }
+  }
+  return Nibbles{Attr::dense(tensorType(shape, byte), std::move(bytes)), length, tensor.integer(kDataType) == kInt4};
+}
+
+std::vector<std::string_view> stringsOfTensor(const Message& tensor) { return tensor.strings(kStringData); }
+
 DeclaredType declaredType(Context& context, const Message& type) {
   constexpr std::pair<TypeField, std::string_view> kOthers[] = {
-      {kSequenceType, "sequence"}, {kMapType, "map"}, {kSparseType, "sparse_tensor"}, {kOptionalType, "optional"}};
+      {kSequence, "sequence"}, {kMapType, "map"}, {kSparseType, "sparse_tensor"}, {kOptionalType, "optional"}};
   for (const auto& [field, name] : kOthers) {
     if (type.has(field)) return {lackedType(context, name)};
   }

@@ -15,6 +15,18 @@ Attr elementsOfTensor(Context& context, const Message& tensor, const std::filesy
 /// The file that holds them, or nothing if the model does.
 std::filesystem::path externalFileOf(const Message& tensor, const std::filesystem::path& model);
 
+/// The integers of a tensor of int4 or uint4 as bytes, two in each, in rows that each start a byte.
+struct Nibbles {
+  Attr bytes;
+  int64_t rowLength;
+  bool isSigned;
+};
+
+/// Nothing for a tensor of another type.
+std::optional<Nibbles> nibblesOfTensor(Context& context, const Message& tensor, const std::filesystem::path& model);
+/// Empty for a tensor of another type.
+std::vector<std::string_view> stringsOfTensor(const Message& tensor);
+
 struct DeclaredType {
   Type type;
   /// `0:batch,2:height`

@@ -33,7 +33,7 @@ TEST_CASE("a bad .npy file is an error that names it") {
   const Strings files = {"",
                          "1,2,3\n",
                          npy(header("<f4", "2,"), "1234567"),
-                         npy(header("<f2", "1,"), "12"),
+                         npy(header("<c8", "1,"), "12345678"),
                          npy(header("<f4", "-1,"), ""),
                          npy(header("<f8", "99999999999, 99999999999"), ""),
                          npy("{'descr': '<f4'", "")};

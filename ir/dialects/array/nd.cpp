@@ -221,7 +221,7 @@ Expr fft(Expr x, bool inverse) {
 }
 
 Expr bitcast(Expr x, Type element) {
-  if (bitWidth(x.element().dtype()) != bitWidth(element.dtype()))
+  if (byteSize(x.element().dtype()) != byteSize(element.dtype()))
     fail("{} and {} differ in width", x.element(), element);
   if (!x.element().isFloat() && !element.isFloat()) return cast(x, element);
   const Expr bits = cast(x, signless(x.element()));
