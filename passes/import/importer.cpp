@@ -95,7 +95,7 @@ std::optional<nd::Expr> Importer::operandFor(Value value, nd::Scope& scope) cons
     if (!source.isTensor() || (value.type().isTensor() && source.numDynamic() >= value.type().numDynamic())) break;
     value = cast->operand(0);
   }
-  return isNumeric(value.type()) ? std::optional(scope.wrap(value)) : std::nullopt;
+  return isNumeric(value.type()) || isAggregate(value) ? std::optional(scope.wrap(value)) : std::nullopt;
 }
 
 Value Importer::asWritten(Op* op, int position, nd::Expr result) const {
@@ -103,6 +103,10 @@ Value Importer::asWritten(Op* op, int position, nd::Expr result) const {
   const Type written = convert(replaced.type());
   require(result || !replaced.isUsed(), op, "with {} is not supported", counted(position + 1, "result"));
   if (!result || written.str() == "none") return {};
+  if (isAggregate(result.value())) {
+    require(written.kind() == TypeKind::Foreign, op, "gives {}, not {}", result.type(), written);
+    return result.value();
+  }
   if (result.type().isScalar() && !written.isScalar()) result = nd::reindex(result, {}, {});
   const bool fits = isOpen(written) ? written.kind() == TypeKind::Foreign || written.element() == result.element()
                                     : compatible(result.type(), written);

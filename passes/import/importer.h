@@ -26,6 +26,8 @@ class Importer {
   virtual std::optional<nd::Exprs> build(Op* op, const nd::Exprs& operands, nd::Scope& scope) = 0;
   /// Called before the first op of a function is built.
   virtual void enter(Function /*function*/, nd::Scope& /*scope*/) {}
+  /// Whether a value that is no array may pass between the dialect's ops while they are imported.
+  virtual bool isAggregate(Value /*value*/) const { return false; }
 
   /// Imports an op where it stands.
   Outcome import(Op* op, nd::Scope& scope);

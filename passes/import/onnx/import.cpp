@@ -1,6 +1,8 @@
 // ONNX ops, from a file or as onnx-mlir prints them, become array ops.
 #include "passes/import/onnx/import.h"
 
+#include <functional>
+
 #include "ir/dialects/weft.h"
 #include "passes/import/importer.h"
 #include "passes/import/onnx/node.h"
@@ -8,17 +10,24 @@
 namespace weft::onnx {
 namespace {
 
-constexpr Name kPrefix = "onnx.";
 constexpr Name kDomainName = "domain_name";
 constexpr Name kFunctionName = "function_name";
-constexpr Rule kIf = {"If", 1, "region_names", nullptr};
+// These only move elements, so that f16 and bf16 need not be widened for them.
+constexpr Name kMovers =
+    "Concat Expand Flatten Gather GatherElements GatherND Identity Reshape Shape Size Slice Split Squeeze Tile "
+    "Transpose "
+    "Unsqueeze";
+// These need the very types of their inputs, as do ops with subgraphs, on sequences, and random ones.
+constexpr Name kTyped = "BitCast CastLike EyeLike ai.onnx.ml.ArrayFeatureExtractor com.microsoft.GatherBlockQuantized";
 
 const std::map<Name, const Rule*>& allRules() {
   static const std::map<Name, const Rule*> kRules = [] {
-    std::map<Name, const Rule*> rules = {{kIf.name, &kIf}};
-    for (const auto& table : {mathRules(), shapeRules(), reshapeRules(), indexRules(), reductionRules(), windowRules(),
-                              normalizationRules(), productRules(), resizeRules(), recurrentRules(), attentionRules(),
-                              fusedRules(), quantizedRules()}) {
+    std::map<Name, const Rule*> rules;
+    for (const auto& table :
+         {mathRules(),   shapeRules(),         reshapeRules(), indexRules(),    reductionRules(), windowRules(),
+          poolRules(),   normalizationRules(), productRules(), resizeRules(),   recurrentRules(), attentionRules(),
+          fusedRules(),  quantizedRules(),     controlRules(), sequenceRules(), selectionRules(), samplingRules(),
+          signalRules(), randomRules(),        treeRules(),    linearRules(),   featureRules()}) {
       for (const Rule& rule : table) rules[rule.name] = &rule;
     }
     return rules;
@@ -61,29 +70,25 @@ std::string obstacleIn(const Rule& rule, const NamedAttr& attr) {
   return str("{} with the attribute '{:.40}'", op, attr.name);
 }
 
-// Whether weft has a rule for each op in the regions. Those of a further If may never be taken.
-bool knowsAllWithin(const Op* op) {
-  for (const Region* region : op->regions()) {
-    for (const Op* inner : *region) {
-      if (inner->name().starts_with(kPrefix) ? !obstaclesOf(inner).empty() : inner->has(kForeign)) return false;
-    }
-  }
-  return true;
+bool takesSequences(const Rule& rule) {
+  return rule.numGraphs > 0 || findNamed(sequenceRules(), rule.name) || rule.name == "Identity";
 }
 
-// No ONNX op has an effect, so a node that no result needs is not even read.
-bool eraseDeadNodes(Op* module) {
-  const auto erase = [](Op* op, Rewriter& rewriter) {
-    const bool isDead = op->has(kForeign) && op->name().starts_with(kPrefix) && op->numResults() > 0 && op->next() &&
-                        !anyOf(op->results(), [](Value result) { return result.isUsed(); });
-    return isDead ? rewriter.erase(op) : Outcome::Skipped;
-  };
-  return applyOnce(module, {{"erase-dead-node", "", erase}}, Order::Backward) > 0;
+// Messages call an op of another domain by its own name.
+Results underOwnName(const Rule& rule, const Node& node) {
+  try {
+    return rule.build(node, rule.argument);
+  } catch (const Error& error) {
+    constexpr Name kCustom = "'onnx.Custom'";
+    if (!node.op()->is("onnx.Custom") || !error.message().starts_with(kCustom)) throw;
+    fail(node.op()->location(), "'{}'{}", rule.name, error.message().substr(kCustom.size()));
+  }
 }
 
 class OnnxImporter final : public Importer {
  public:
-  explicit OnnxImporter(Evaluator evaluate) : Importer(kPrefix, "onnx.Return"), evaluate_(evaluate) {}
+  explicit OnnxImporter(Evaluator evaluate)
+      : Importer(kPrefix, "onnx.Return"), surroundings_{evaluate, std::bind_front(&OnnxImporter::importGraph, this)} {}
 
  private:
   // Extents that share a symbol are checked once, and are one index from then on.
@@ -111,57 +116,85 @@ class OnnxImporter final : public Importer {
     if (!rule || !obstaclesOf(op).empty()) return std::nullopt;
     require(count(operands) >= rule->inputs.least && count(operands) <= rule->inputs.most, op, "cannot have {}",
             counted(count(operands), "operand"));
-    require(count(op->regions()) == (rule == &kIf ? 2 : 0), op, "cannot have {}",
-            counted(count(op->regions()), "region"));
-    const Node node(op, operands, scope, opset, evaluate_);
-    if (rule == &kIf) return buildIf(node);
-    return rule->build(node, rule->argument);
+    require(count(op->regions()) == rule->numGraphs, op, "cannot have {}", counted(count(op->regions()), "region"));
+    const bool hasSequence = anyOf(operands, [](Expr x) { return x && isSequence(x.value()); });
+    require(!hasSequence || takesSequences(*rule), op, "cannot take a sequence");
+    const Type half = halfTypeFor(*rule, operands);
+    const Exprs inputs = half ? mapped(operands, [this](Expr x) { return unrounded(x); }) : operands;
+    Results results = underOwnName(*rule, Node(op, inputs, scope, opset, surroundings_));
+    for (int at = 0; half && at < std::min(count(results), results.numLikeInputs); ++at)
+      results[at] = rounded(results[at], half);
+    return results.empty() ? std::nullopt : std::optional<Exprs>(results);
   }
 
-  // Moves the branch's ops to the insertion point, and imports them there. Those that weft lacks stay as they are,
-  // which they can only in a branch that `isTaken` for certain.
-  Exprs importBranch(Region& region, Scope& scope, bool isTaken) {
+  // A node on f16 or bf16 computes in f32, and the next takes what it gave before that was rounded. This gives the type
+  // of the node's results, or null if it is to take its inputs as they are.
+  Type halfTypeFor(const Rule& rule, Exprs inputs) const {
+    std::erase_if(inputs, [](Expr x) { return !x || !x.element().isFloat(); });
+    if (!anyOf(inputs, [](Expr x) { return isHalf(x.element().dtype()); })) return {};
+    const bool wasComputed = anyOf(inputs, [this](Expr x) { return unrounded_.contains(x.value()); });
+    const bool isTyped =
+        contains(split(kTyped, ' '), rule.name) || findNamed(randomRules(), rule.name) || takesSequences(rule);
+    if (contains(split(kMovers, ' '), rule.name) || rule.name == "Cast" ? !wasComputed : isTyped) return {};
+    return inputs[0].element();
+  }
+
+  Expr unrounded(Expr x) const {
+    if (!x || !x.element().isFloat()) return x;
+    const auto found = unrounded_.find(x.value());
+    return found == unrounded_.end() ? widened(x).named(x.value().nameOr("wide")) : x.scope().wrap(found->second);
+  }
+
+  Expr rounded(Expr x, Type half) {
+    if (!x || x.element().dtype() != DType::F32 || !isHalf(half.dtype())) return x;
+    const Expr narrow = cast(x, half);
+    unrounded_[narrow.value()] = x.value();
+    return narrow;
+  }
+
+  bool isAggregate(Value value) const override { return isSequence(value); }
+
+  Exprs importGraph(const Region& graph, const Exprs& inputs, Scope& scope, bool isReached) {
     Builder& builder = scope.builder();
-    if (region.empty() || region.numArguments() > 0 || region.back()->numResults() > 0)
-      fail("a branch of 'onnx.If' takes nothing, and ends with 'onnx.Yield'");
+    if (graph.empty() || graph.numArguments() != count(inputs) || graph.back()->numResults() > 0)
+      fail("a subgraph of this node takes {}, and ends with 'onnx.Yield'", counted(count(inputs), "input"));
+    Mapping values;
+    for (Value argument : graph.arguments()) {
+      const Expr input = inputs[argument.position()];
+      values.map(argument, (input.type().isScalar() ? broadcast(input, {}) : input).named(argument.name()).value());
+    }
+    std::vector<Op*> copies;
+    for (const Op* op : graph) copies.push_back(builder.clone(op, values));
     std::vector<Op*> left;
-    for (Op* op : region) {
-      if (op == region.back()) break;
-      builder.adopt(op);
+    for (Op* op : subrange(copies, 0, count(copies) - 1)) {
       if (op->has(kForeign) && op->numResults() > 0) builder.excursion([&] { import(op, scope); });
       if (!op->isErased()) left.push_back(op);
     }
-    const Values yielded = region.back()->operands();
-    region.back()->setOperands({});
+    const Values yielded = copies.back()->operands();
+    copies.back()->erase();
     return mapped(yielded, [&](Value value) {
       const Expr result = operandFor(value, scope).value_or(Expr());
-      if (!result && isTaken) return scope.wrap(value);
+      if (!result && isReached) return scope.wrap(value);
       if (!result) refuseAmong(left);
-      require(!!result, region.back(), "has an operand whose type weft lacks");
+      require(!!result, graph.back(), "has an operand whose type weft lacks");
       return result;
     });
   }
 
-  // A condition that is known leaves the other branch unread, which exporters rely on: it need not even be valid.
-  std::optional<Exprs> buildIf(const Node& node) {
-    const Value known =
-        node[0].type().numElements() == 1 ? node.knownElements(node[0]).value_or(Values(1))[0] : Value();
-    const bool isDecided = known && known.constant();
-    const auto branchOf = [&](int position) {
-      return importBranch(node.op()->body(position), node.scope(), isDecided);
-    };
-    if (isDecided) return branchOf(known.constantInt() != 0 ? 0 : 1);
-    if (!knowsAllWithin(node.op())) return std::nullopt;
-    // PyTorch exports the squeeze of an open axis as an If on its extent.
-    return branch(
-        known ? node.scope().wrap(known) : node[0], [&] { return branchOf(0); }, [&] { return branchOf(1); },
-        known ? "with these extents an If gives another rank than it was compiled for; fix them with --shape" : "");
-  }
-
-  Evaluator evaluate_;
+  Surroundings surroundings_;
+  ValueMap<Value> unrounded_;
 };
 
 }  // namespace
+
+bool eraseDeadNodes(Op* root) {
+  const auto erase = [](Op* op, Rewriter& rewriter) {
+    const bool isDead = op->has(kForeign) && op->name().starts_with(kPrefix) && op->numResults() > 0 && op->next() &&
+                        !anyOf(op->results(), [](Value result) { return result.isUsed(); });
+    return isDead ? rewriter.erase(op) : Outcome::Skipped;
+  };
+  return applyOnce(root, {{"erase-dead-node", "", erase}}, Order::Backward) > 0;
+}
 
 const Rule* findRule(Name name) {
   const auto found = allRules().find(name);
@@ -170,8 +203,12 @@ const Rule* findRule(Name name) {
 
 Strings obstaclesOf(const Op* op) {
   Strings obstacles;
-  for (Type type : typesOf(op->operands() + op->results())) {
+  if (op->numResults() == 1 && isSequence(op->result())) return {"a sequence as a result of the model"};
+  for (Value value : op->operands() + op->results()) {
+    const Type type = value.type();
     if (type.kind() != TypeKind::Foreign || type.str() == kAnyType || type.str() == "none") continue;
+    const bool isInput = !value.definingOp() && Function::match(value.region()->parentOp());
+    if (isSequenceType(type) && !isInput) continue;
     const std::string obstacle = "the type " + replaceAll(type.str(), "!onnx.", "");
     if (!contains(obstacles, obstacle)) obstacles.push_back(obstacle);
   }
@@ -183,7 +220,7 @@ Strings obstaclesOf(const Op* op) {
     return contains(Strings{"onnx.NoValue", "onnx.Return", "onnx.Yield"}, op->name())
                ? obstacles
                : obstacles + Strings{str("'{:.60}'", op->name())};
-  if (opset < kFirstOpset || opset > kLastOpset)
+  if (!op->is("onnx.Custom") && (opset < kFirstOpset || opset > kLastOpset))
     obstacles.push_back(str("opset {} (it reads {} to {})", opset, kFirstOpset, kLastOpset));
   for (const NamedAttr& attr : attrsOf(op)) {
     if (const std::string obstacle = obstacleIn(*rule, attr); !obstacle.empty()) obstacles.push_back(obstacle);
@@ -202,6 +239,7 @@ namespace weft {
 void importOnnx(Op* module, Evaluator evaluate) {
   const uint64_t before = module->context().numChanges();
   onnx::eraseDeadNodes(module);
+  for (Function function : functionsIn(module)) onnx::addSeed(function);
   applyOnce(module, {{"fold-batch-norm", "onnx.BatchNormalization", onnx::foldBatchNorm}});
   onnx::OnnxImporter(evaluate).run(module);
   if (module->context().numChanges() == before) return;

@@ -83,14 +83,53 @@ Results oneHot(const Node& node, Name /*name*/) {
                value(0));
 }
 
+Results reverseSequences(const Node& node, Name /*name*/) {
+  const Expr x = node[0];
+  const auto [batch, time] = std::array{x.axis(node.integer("batch_axis", 1)), x.axis(node.integer("time_axis", 0))};
+  require(batch != time, node.op(), "needs two different axes");
+  const Expr lengths = alignAt(cast(node.shaped(1, {x.extent(batch)}), x.builder().indexType()), batch, x.rank());
+  const Expr steps = positions(node.scope(), x.extent(time), time, x.rank());
+  const Expr mirrored = lengths - 1.0 - steps;
+  return gatherAlong(x, checkedIndices(where(steps < lengths, mirrored, steps), x, time), time);
+}
+
+// Each batch has its own place in a cache for the new part, which under `circular` wraps around.
+Results updateCache(const Node& node, Name /*name*/) {
+  Scope& scope = node.scope();
+  const Expr cache = node[0];
+  const int axis = cache.axis(node.integer("axis", -2));
+  require(axis > 0 && node[1].rank() == cache.rank(), node.op(),
+          "needs an update of its cache's rank, and an axis behind the batch");
+  Indices extents = cache.extents();
+  const Index capacity = std::exchange(extents[axis], node[1].extent(axis));
+  const Expr starts = node.has(2) ? cast(node.shaped(2, {extents[0]}), scope.builder().indexType())
+                                  : broadcast(scope.index(0), {extents[0]});
+  const bool wraps = node.text("mode") == "circular";
+  const Index end = extents[axis] + (wraps ? 0 : toIndex(reduce(max(starts, 0.0), "max", {0})));
+  scope.checkAtMost(end, capacity, "an update ends at {}, but its cache holds {}", {end, capacity});
+  const Expr places = positions(scope, capacity, axis, cache.rank());
+  const Expr ahead = places - alignAt(starts, 0, cache.rank());
+  const Expr offsets = wraps ? apply("mod", {ahead, scope.index(capacity)}) : ahead;
+  const Expr last = scope.index(extents[axis] - 1);
+  const Expr within = max(min(offsets, last), 0.0);
+  const Expr padded =
+      pad(node.shaped(1, extents), Indices(cache.rank(), 0),
+          mapped(weft::iota(cache.rank()), [&](int own) { return Index(own == axis ? 1 : 0); }), "constant");
+  const Expr fresh = gatherAlong(padded, within, axis);
+  const Expr isPastStart = offsets >= 0.0;
+  return where(isPastStart & (last >= offsets), fresh, cache);
+}
+
 constexpr Rule kIndexRules[] = {
     {"Gather", 2, "axis", gatherSlices},
     {"GatherElements", 2, "axis", gatherElements},
     {"GatherND", 2, "batch_dims", gatherTuples},
     {"OneHot", 3, "axis", oneHot},
+    {"ReverseSequence", 2, "batch_axis time_axis", reverseSequences},
     {"Scatter", 3, "axis", scatterElements},
     {"ScatterElements", 3, "axis reduction=none|add|mul|min|max", scatterElements},
     {"ScatterND", 3, "reduction=none|add|mul|min|max", scatterTuples},
+    {"TensorScatter", {2, 3}, "axis mode=linear|circular", updateCache},
 };
 
 }  // namespace

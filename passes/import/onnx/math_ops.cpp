@@ -27,8 +27,10 @@ Results castLike(const Node& node, Name /*name*/) { return cast(node[0], node[1]
 
 Results castTo(const Node& node, Name /*name*/) {
   const Type written = node.op()->type().element();
-  return cast(node[0], node.element("to", written.isScalar() ? written : Type()));
+  return {{cast(node[0], node.element("to", written.isScalar() ? written : Type()))}, 0};
 }
+
+Results reinterpret(const Node& node, Name /*name*/) { return bitcast(node[0], node.element("to")); }
 
 Results power(const Node& node, Name name) {
   const auto [base, exponent] = std::pair(node[0].element(), node[1].element());
@@ -161,6 +163,7 @@ constexpr Rule kMathRules[] = {
     activates("Relu"),            activates("Sigmoid"),       activates("Selu", "alpha gamma"),
     activates("Softplus"),        activates("Softsign"),      activates("Swish", "alpha"),
     activates("ThresholdedRelu", "alpha"),
+    {"BitCast", 1, "to=TYPE", reinterpret},
     {"BitShift", 2, "direction=LEFT|RIGHT", shift},
     {"Cast", 1, "to=TYPE saturate round_mode", castTo},
     {"CastLike", 2, "saturate round_mode", castLike},

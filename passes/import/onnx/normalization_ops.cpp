@@ -65,8 +65,8 @@ Results layerNorm(const Node& node, Name /*name*/) {
   const auto [values, average, inverseDeviation] = standardize(node, node[0], trailingAxes(node));
   const Expr scaled = broadcasting("mul", {values, node[1]});
   const Type stash = node.element("stash_type", node.type(DType::F32));
-  return Exprs{node.unstretched(node.has(2) ? broadcasting("add", {scaled, node[2]}) : scaled, node[0]),
-               cast(average, stash), cast(inverseDeviation, stash)};
+  const Expr result = node.unstretched(node.has(2) ? broadcasting("add", {scaled, node[2]}) : scaled, node[0]);
+  return {{result, cast(average, stash), cast(inverseDeviation, stash)}, 1};
 }
 
 Expr inverseRootMeanSquare(Expr x, const Ints& axes, double epsilon) {
@@ -115,6 +115,12 @@ Results embedLayerNorm(const Node& node, Name /*name*/) {
   return Exprs{normalizeRows(node, sum, 5), counts, sum};
 }
 
+Results meanVarianceNorm(const Node& node, Name /*name*/) {
+  const Ints axes = node.integers("axes", {0, 2, 3});
+  const Expr centred = (node[0] - mean(node[0], axes, true)).named("centred");
+  return centred / (sqrt(mean(centred * centred, axes, true)) + 1e-9);
+}
+
 Results unitNorm(const Node& node, Name /*name*/) {
   const Expr x = node[0];
   const Ints axis = {node.integer("axis", -1)};
@@ -143,6 +149,7 @@ constexpr Rule kNormalizationRules[] = {
     {"LayerNormalization", {2, 3}, "axis epsilon stash_type=1", layerNorm},
     {"LpNormalization", 1, "axis p=1|2", unitNorm},
     {"LRN", 1, "alpha beta bias size", localResponseNorm},
+    {"MeanVarianceNormalization", 1, "axes", meanVarianceNorm},
     {"RMSNormalization", 2, "axis epsilon stash_type=1", rootMeanSquareNorm},
     // ONNX Runtime's optimizers put this one into the default domain.
     {"SimplifiedLayerNormalization", 2, "axis epsilon stash_type=1", rootMeanSquareNorm},

@@ -33,28 +33,44 @@ Results gemm(const Node& node, Name /*name*/) {
   return cast(node.unstretched(sum, product), product.element());
 }
 
-// The input in `slot` as i32, less its zero point for each index of the axis.
-Expr centred(const Node& node, int slot, int zeroSlot, int64_t axis) {
+// The integers as i32, less their zero point for each index of the axis, if there is one.
+Expr centred(const Node& node, Expr integers, Expr zero, int64_t axis) {
   const Type wide = node.type(DType::I32);
-  const Expr x = cast(node[slot], wide);
-  const Attr zero = node.has(zeroSlot) ? node[zeroSlot].value().constant() : Attr();
-  if (!node.has(zeroSlot) || (zero.isSplat() && zero.scalar() == Scalar())) return x;
-  const Expr given = cast(node[zeroSlot], wide);
-  const Expr aligned = given.rank() > 1 ? given : perAxis(given, x, axis);
+  const Expr x = cast(integers, wide);
+  if (!zero || (zero.value().constant().isSplat() && zero.value().constant().scalar() == Scalar())) return x;
+  const Expr given = cast(zero, wide);
+  const Expr aligned = given.rank() > 1 || given.rank() == x.rank() ? given : perAxis(given, x, axis);
   return given.type().isStatic() ? x - aligned : node.unstretched(broadcasting("sub", {x, aligned}), x);
+}
+
+Expr centred(const Node& node, int slot, int zeroSlot, int64_t axis) {
+  return centred(node, node[slot], node.inputOr(zeroSlot, {}), axis);
+}
+
+Expr perAxisOrBlock(const Node& node, Expr parameter, Expr x, int64_t axis) {
+  const int64_t block = node.integer("block_size", 0);
+  return block == 0 || parameter.rank() == 0 ? perAxis(parameter, x, axis) : perBlock(node, parameter, x, axis, block);
 }
 
 Results quantize(const Node& node, Name /*name*/) {
   const int64_t axis = node.integer("axis", 1);
   const Expr zero = node.inputOr(2, node.scope().number(0, node.element("output_dtype", node.type(DType::U8))));
   const Type real = node[1].element().isFloat() ? node[1].element() : node.type(DType::F32);
-  return quantized(cast(node[0], real) / perAxis(cast(node[1], real), node[0], axis), perAxis(zero, node[0], axis));
+  const auto spread = [&](Expr parameter) { return perAxisOrBlock(node, parameter, node[0], axis); };
+  const Expr x = cast(node[0], real);
+  const Expr steps = x / spread(cast(node[1], real));
+  return quantized(steps, spread(zero));
 }
 
 Results dequantize(const Node& node, Name /*name*/) {
   const int64_t axis = node.integer("axis", 1);
-  const Expr real = cast(centred(node, 0, 2, axis), node[1].element()) * perAxis(node[1], node[0], axis);
-  return cast(real, node.element("output_dtype", real.element()));
+  const Expr x = unpackedInput(node, 0, node[0]);
+  const Expr zero = node.has(2) ? unpackedInput(node, 2, node[2]) : Expr();
+  const bool hasBlocks = zero && node.integer("block_size", 0) != 0;
+  const Expr steps =
+      cast(centred(node, x, hasBlocks ? perAxisOrBlock(node, zero, x, axis) : zero, axis), node[1].element());
+  const Expr real = steps * perAxisOrBlock(node, node[1], x, axis);
+  return {{cast(real, node.element("output_dtype", real.element()))}, node.integer("output_dtype", 0) == 0 ? 1 : 0};
 }
 
 Results quantizeDynamically(const Node& node, Name /*name*/) {
@@ -100,7 +116,7 @@ Results quantizedConvolution(const Node& node, Name /*name*/) {
 
 constexpr Rule kProductRules[] = {
     {"ConvInteger", {2, 4}, WEFT_WINDOW_ATTRS "group", integerConvolution},
-    {"DequantizeLinear", {2, 3}, "axis block_size=0 output_dtype=TYPE", dequantize},
+    {"DequantizeLinear", {2, 3}, "axis block_size output_dtype=TYPE", dequantize},
     {"DynamicQuantizeLinear", 1, "", quantizeDynamically},
     {"Einsum", atLeast(1), "equation", einsteinSum},
     {"Gemm", {2, 3}, "alpha beta transA transB", gemm},
@@ -108,7 +124,7 @@ constexpr Rule kProductRules[] = {
     {"MatMulInteger", {2, 4}, "", integerProduct},
     {"QLinearConv", {8, 9}, WEFT_WINDOW_ATTRS "group", quantizedConvolution},
     {"QLinearMatMul", 8, "", quantizedProduct},
-    {"QuantizeLinear", {2, 3}, "axis block_size=0 output_dtype=TYPE precision=0|1 saturate", quantize},
+    {"QuantizeLinear", {2, 3}, "axis block_size output_dtype=TYPE precision=0|1 saturate", quantize},
 };
 
 }  // namespace

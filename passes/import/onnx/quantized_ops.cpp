@@ -1,5 +1,7 @@
 // What ONNX Runtime's quantizers write beyond ONNX's own ops. A quantized operand is three inputs in a row: its
 // integers, its scale and its zero point.
+#include "ir/dialects/weft.h"
+#include "passes/import/onnx/import.h"
 #include "passes/import/onnx/node.h"
 
 namespace weft::onnx {
@@ -83,13 +85,17 @@ Results quantizedGemm(const Node& node, Name /*name*/) {
   return quantized(real * perAxis(scale / item(node[7]), real, 1), item(node[8]));
 }
 
-// The fields of each byte along the last axis, from the lowest bits up.
+// The fields of each byte along a new last axis, from the lowest bits up.
+Expr fieldsOf(const Node& node, Expr bytes, int64_t bits) {
+  const Expr shifts = iota(node.scope(), {8 / bits}, 0, bytes.element()) * static_cast<double>(bits);
+  return apply("shr", {alignAt(bytes, 0, bytes.rank() + 1), shifts}) & static_cast<double>((1 << bits) - 1);
+}
+
+// The same within the last axis.
 Expr unpackBits(const Node& node, Expr bytes, int64_t bits) {
   const Indices extents = bytes.extents();
-  const Expr shifts = iota(node.scope(), {8 / bits}, 0, bytes.element()) * static_cast<double>(bits);
-  const Expr fields =
-      apply("shr", {alignAt(bytes, 0, bytes.rank() + 1), shifts}) & static_cast<double>((1 << bits) - 1);
-  return reshape(fields, subrange(extents, 0, bytes.rank() - 1) + Indices{extents.back() * (8 / bits)});
+  return reshape(fieldsOf(node, bytes, bits),
+                 subrange(extents, 0, bytes.rank() - 1) + Indices{extents.back() * (8 / bits)});
 }
 
 // Each column of the weights is cut into blocks along the sum, with a scale and a zero point for each.
@@ -104,20 +110,48 @@ Results blockQuantizedProduct(const Node& node, Name /*name*/) {
   require(node[1].element().dtype() == DType::U8, node.op(), "needs weights of ui8");
   const int64_t blocks = ceilDiv(depth, block);
   const Type real = node[0].element();
-  const Indices perBlock = {columns, blocks, 1};
-  const Expr steps = cast(unpackBits(node, node.shaped(1, {columns, blocks, block * bits / 8}), bits), real);
+  const Indices ofBlocks = {columns, blocks, 1, 1};
+  const Expr steps = cast(fieldsOf(node, node.shaped(1, {columns, blocks, block * bits / 8}), bits), real);
   Expr zero = node.inputOr(3, node.scope().number(1 << (bits - 1), real));
   if (!zero.element().isFloat()) {
     const Expr packed = reshape(zero, Indices{columns, ceilDiv(blocks * bits, int64_t{8})});
     zero = cast(slice(unpackBits(node, packed, bits), 1, {.stop = blocks}), real);
   }
-  const Expr weights = (steps - (node.has(3) ? reshape(zero, perBlock) : zero)) * reshape(node[2], perBlock);
+  const Expr weights = (steps - (node.has(3) ? reshape(zero, ofBlocks) : zero)) * reshape(node[2], ofBlocks);
   const Expr rows = slice(reshape(weights, Indices{columns, blocks * block}), 1, {.stop = depth});
   return plusBias(node, matmul(node[0], transpose(rows, {1, 0})), 5);
 }
 
+// Where it can, it picks the rows first and decodes only those. Plain bytes hold fields along their last axis.
+Results gatherQuantized(const Node& node, Name /*name*/) {
+  const int picked = node[0].axis(node.integer("gather_axis", 0));
+  const int blocked = node[0].axis(node.integer("quantize_axis", 1));
+  const int64_t bits = node.integer("bits", 4);
+  const bool holdsBytes = !node.attr(str("{}0", kNibbles));
+  const bool picksFirst = picked != blocked && picked + 1 < node[0].rank();
+  const auto rowsOf = [&](int slot) {
+    require(node[slot].rank() == node[0].rank(), node.op(), "needs scales and zero points of its data's rank");
+    return picksFirst ? take(node[slot], node[1], picked) : node[slot];
+  };
+  const Expr scales = widened(rowsOf(2));
+  const auto integersOf = [&](int slot) {
+    const Expr rows = rowsOf(slot);
+    return cast(holdsBytes ? unpackBits(node, rows, bits) : unpackedInput(node, slot, rows), scales.element());
+  };
+  const Expr steps = integersOf(0);
+  const int axis = picksFirst && blocked > picked ? blocked + node[1].rank() - 1 : blocked;
+  const auto spread = [&](Expr parameter) {
+    return perBlock(node, parameter, steps, axis, node.integer("block_size", 128));
+  };
+  const Expr centredSteps = node.has(3) ? steps - spread(slice(integersOf(3), -1, {.stop = scales.extent(-1)}))
+                                        : steps - (holdsBytes ? 1 << (bits - 1) : 0);
+  const Expr real = cast(centredSteps * spread(scales), node[2].element());
+  return picksFirst ? real : take(real, node[1], picked);
+}
+
 constexpr Rule kQuantizedRules[] = {
     {"com.microsoft.DynamicQuantizeMatMul", {3, 5}, "", dynamicallyQuantizedProduct},
+    {"com.microsoft.GatherBlockQuantized", {3, 4}, "bits=2|4|8 block_size gather_axis quantize_axis", gatherQuantized},
     {"com.microsoft.MatMulIntegerToFloat", {4, 7}, "", integerProductToFloat},
     {"com.microsoft.MatMulNBits", {3, 6}, "K N bits=2|4|8 block_size accuracy_level", blockQuantizedProduct},
     {"com.microsoft.QGemm", {6, 9}, "alpha transA transB", quantizedGemm},
@@ -139,5 +173,27 @@ constexpr Rule kQuantizedRules[] = {
 }  // namespace
 
 std::span<const Rule> quantizedRules() { return kQuantizedRules; }
+
+Expr unpackedInput(const Node& node, int slot, Expr bytes) {
+  const Ints packing = node.integers(str("{}{}", kNibbles, slot));
+  if (packing.empty()) return bytes;
+  require(packing.size() == 2 && bytes.element().dtype() == DType::U8, node.op(), "needs bytes for its input {}", slot);
+  const Expr fields = slice(unpackBits(node, bytes, 4), -1, {.stop = packing[0]});
+  return packing[1] == 0 ? fields : cast(apply("xor", {fields, 8.0}), node.type(DType::I8)) - 8.0;
+}
+
+Expr perBlock(const Node& node, Expr parameter, Expr x, int64_t axis, int64_t block) {
+  require(block >= 1 && parameter.rank() == x.rank(), node.op(),
+          "needs a positive 'block_size', and parameters of its data's rank");
+  Indices extents = x.extents();
+  extents[x.axis(axis)] = x.extent(axis).ceilDiv(block);
+  for (int own = 0; own < x.rank(); ++own) {
+    checkEqual(
+        x.builder(), parameter.extent(own), extents[own],
+        str("axis {} of {} has the extent {{}}, but a block size of {} needs {{}}", own, parameter.name(), block));
+  }
+  const Expr places = positions(node.scope(), x.extent(axis), x.axis(axis), x.rank());
+  return gatherAlong(parameter, places / node.scope().index(block), axis);
+}
 
 }  // namespace weft::onnx

@@ -126,12 +126,47 @@ Expr interpolate(Expr x, Expr place, const ResizedAxis& resized) {
   return first + neighbour(below + 1.0) * weight;
 }
 
+// Cubic interpolation, or either kind with a kernel that `antialias` widens by as much as the axis shrinks. Each result
+// is a sum over a window of the input, with weights that are computed once for each position on the axis.
+Expr resample(const Node& node, Expr x, Expr place, const ResizedAxis& resized) {
+  Scope& scope = node.scope();
+  const bool isCubic = node.text("mode") == "cubic";
+  const int64_t support = isCubic ? 2 : 1;
+  const auto asReal = [&](const Index& index) { return cast(scope.index(index), place.element()); };
+  Expr narrowing = asReal(1);
+  Index reach = support;
+  if (node.flag("antialias") && resized.scale) {
+    narrowing = min(scope.wrap(resized.scale), 1.0);
+    const Expr steps = cast(apply("ceil", {static_cast<double>(support) / narrowing}), node.type(DType::I32));
+    reach = asIndex(scope.builder(), node.knownElements(steps).value_or(Values{steps.value()})[0]);
+  } else if (node.flag("antialias")) {
+    const Expr to = asReal(resized.to);
+    narrowing = min(to / asReal(resized.from), 1.0);
+    reach = scope.max(support, (resized.from * support).ceilDiv(resized.to));
+  }
+  // The taps get an axis of their own, in front of the resized one.
+  const int rank = x.rank() + 1;
+  const Expr centre = moveAxis(alignAt(place, 1, rank), 0, resized.axis);
+  const Expr first = apply("floor", {centre}) - asReal(reach - 1);
+  const Expr taps = first + cast(positions(scope, reach * 2, resized.axis, rank), place.element());
+  const Expr distance = abs(taps - centre) * narrowing;
+  Expr weights = isCubic ? cubicKernel(distance, node.real("cubic_coeff_a", -0.75)) : max(1.0 - distance, 0.0);
+  if (node.flag("exclude_outside")) weights = where(taps >= 0.0, where(taps < asReal(resized.from), weights, 0.0), 0.0);
+  weights = cast(weights / reduce(weights, "add", {resized.axis}, true), x.element()).named("weights");
+  const Exprs at = mapped(weft::iota(x.rank()), [&](int axis) {
+    return axis == resized.axis ? clampedIndex(taps, resized)
+                                : positions(scope, x.extent(axis), axis < resized.axis ? axis : axis + 1, rank);
+  });
+  return reduce(gather(x, at) * weights, "add", {resized.axis});
+}
+
 // Opset 10's Resize is Upsample under another name.
 Results resize(const Node& node, Name name) {
   const bool isUpsample = name == "Upsample" || node.opset() < 11;
   const std::string mode = isUpsample ? "asymmetric" : node.text("coordinate_transformation_mode", "half_pixel");
-  const bool isLinear = node.text("mode", "nearest") != "nearest";
-  Expr x = isLinear && !node[0].element().isFloat() ? cast(node[0], node.type(DType::F32)) : node[0];
+  const bool interpolates = node.text("mode", "nearest") != "nearest";
+  const bool hasWindow = interpolates && (node.text("mode") == "cubic" || node.flag("antialias"));
+  Expr x = interpolates && !node[0].element().isFloat() ? cast(node[0], node.type(DType::F32)) : node[0];
   Exprs at = ownPositions(x);
   const std::vector<ResizedAxis> axes = resizedAxes(node, isUpsample);
   for (const ResizedAxis& resized : axes) {
@@ -139,17 +174,18 @@ Results resize(const Node& node, Name name) {
       node.scope().checkAtMost(node.scope().min(resized.to, 1), resized.from, "cannot resize an empty axis to {}",
                                {resized.to});
     const Expr place = coordinates(node, resized, mode);
-    isLinear ? x = interpolate(x, place, resized)
-             : at[resized.axis] = clampedIndex(nearest(node, place, resized, isUpsample), resized);
+    interpolates ? x = hasWindow ? resample(node, x, place, resized) : interpolate(x, place, resized)
+                 : at[resized.axis] = clampedIndex(nearest(node, place, resized, isUpsample), resized);
   }
-  return isLinear || axes.empty() ? cast(x, node[0].element()) : gather(x, at);
+  if (hasWindow && !node[0].element().isFloat()) x = apply("round", {x});
+  return interpolates || axes.empty() ? cast(x, node[0].element()) : gather(x, at);
 }
 
-// The last three attributes of Resize matter only in the modes that it refuses.
+// The last attribute of Resize matters only in the mode that it refuses.
 constexpr Rule kResizeRules[] = {
     {"Resize",
      {2, 4},
-     "antialias=0 axes keep_aspect_ratio_policy=stretch|not_larger|not_smaller mode=nearest|linear "
+     "antialias axes keep_aspect_ratio_policy=stretch|not_larger|not_smaller mode=nearest|linear|cubic "
      "coordinate_transformation_mode=half_pixel|half_pixel_symmetric|pytorch_half_pixel|align_corners|asymmetric|"
      "tf_half_pixel_for_nn nearest_mode=round_prefer_floor|round_prefer_ceil|floor|ceil "
      "cubic_coeff_a exclude_outside extrapolation_value",

@@ -68,12 +68,11 @@ Index lengthOfFloatRange(const Node& node) {
   return convertNumber(builder, steps, steps.type(), builder.indexType());
 }
 
-// The start may come from the data, as a position in a sequence does, as long as the limit moves with it.
+// Where the start comes from the data and the limit moves with it, the length does not depend on the data.
 Index lengthOfIntegerRange(const Node& node) {
   const auto [start, limit] = node.bounds(0, 1);
   const Index span = limit[0] - start[0];
   const Index delta = node.indices(2)[0];
-  node.requireIndependentOfData(span);
   buildCheck(node.scope().builder(), node.scope().compare("ne", delta, 0), kZeroDelta, {});
   return delta.constant().value_or(0) < 0 ? (0 - span).ceilDiv(-std::max(delta.extent(), -INT64_MAX))
                                           : span.ceilDiv(delta);
@@ -176,7 +175,6 @@ Subscript clampedSubscript(const Node& node, const Index& start, const Index& en
 Subscript subscriptAtData(const Node& node, const Index& start, const Index& end, int64_t step, const Index& extent) {
   Scope& scope = node.scope();
   Builder& builder = scope.builder();
-  node.requireIndependentOfData(end - start);
   const Value isNegative = scope.compare("slt", start, 0);
   const Index shift = builder.make("arith.select", Values{isNegative} + materialize(builder, {extent, 0}));
   const auto [first, last] = step > 0 ? std::pair(start, end - 1) : std::pair(end + 1, start);
@@ -199,11 +197,13 @@ Results sliceUp(const Node& node, Name /*name*/) {
   if (steps.empty()) steps.assign(starts.size(), 1);
   require(ends.size() == starts.size() && axes.size() == starts.size() && steps.size() == starts.size(), node.op(),
           "needs as many ends, axes and steps as starts");
+  const bool readsPlace = node.has(1) && !node.knownElements(node[1]);
   Subscripts subscripts(node[0].rank());
   for (size_t at = 0; at < axes.size(); ++at) {
     const int axis = node[0].axis(axes[at]);
     require(!subscripts[axis].start, node.op(), "repeats an axis");
-    const auto subscript = dependsOnData(starts[at]) || dependsOnData(ends[at]) ? subscriptAtData : clampedSubscript;
+    const bool hasKnownLength = readsPlace && dependsOnData(starts[at]) && !dependsOnData(ends[at] - starts[at]);
+    const auto subscript = hasKnownLength ? subscriptAtData : clampedSubscript;
     subscripts[axis] = subscript(node, starts[at], ends[at], steps[at], node[0].extent(axis));
   }
   return slice(node[0], subscripts);
@@ -228,6 +228,22 @@ Results padAxes(const Node& node, Name /*name*/) {
                    hasValue ? node[2] : node.scope().number(node.real("value", 0), x.element()));
 }
 
+Results centreCropOrPad(const Node& node, Name /*name*/) {
+  const Expr x = node[0];
+  const Indices wanted = checkedExtents(node, 1);
+  const Ints axes = node.integers("axes", weft::iota(x.rank()));
+  require(wanted.size() == axes.size(), node.op(), "needs an extent for each of {} axes", axes.size());
+  Indices low(x.rank(), 0);
+  Indices high = low;
+  for (size_t at = 0; at < axes.size(); ++at) {
+    const int axis = x.axis(axes[at]);
+    const Index gain = wanted[at] - x.extent(axis);
+    low[axis] = node.scope().max(0, gain).floorDiv(2) - node.scope().max(0, 0 - gain).floorDiv(2);
+    high[axis] = gain - low[axis];
+  }
+  return padOrCrop(x, low, high);
+}
+
 Results moveBlocks(const Node& node, Name direction) {
   const int64_t block = node.integer("blocksize");
   require(node[0].rank() == 4 && block >= 1 && block <= INT16_MAX, node.op(),
@@ -247,6 +263,7 @@ Results moveBlocks(const Node& node, Name direction) {
 }
 
 constexpr Rule kShapeRules[] = {
+    {"CenterCropPad", 2, "axes", centreCropOrPad},
     {"Concat", atLeast(1), "axis", concatenate},
     {"Constant", 0, "value value_float value_floats value_int value_ints", constant},
     {"ConstantOfShape", 1, "value", constantOfShape},

@@ -178,6 +178,8 @@ Index asIndex(Builder& builder, Value scalar, int reach) {
   const Name name = row ? Name(row->name) : "";
   if (name == "arith.addi" || name == "arith.subi") return operand(0) + operand(1) * (name == "arith.addi" ? 1 : -1);
   if (name == "arith.muli") return operand(0) * operand(1);
+  if (name == "arith.minsi" || name == "arith.maxsi")
+    return (name == "arith.minsi" ? minOf : maxOf)(builder, {operand(0), operand(1)}, {});
   if (name == "arith.divsi" && isNeverNegative(operand(0)) && isNeverNegative(operand(1)))
     return operand(0).floorDiv(operand(1));
   return convertNumber(builder, scalar, scalar.type(), builder.indexType());
@@ -198,12 +200,16 @@ std::optional<Index> asWholeNumber(Builder& builder, Value scalar) {
 }
 
 std::optional<Values> Node::knownElements(Expr x) const {
-  return ElementTracer(scope_.builder(), evaluate_).elements(x.value());
+  return ElementTracer(scope_.builder(), surroundings_.evaluate).elements(x.value());
+}
+
+std::optional<Values> Node::elementsAtRunTime(Expr x) const {
+  return ElementTracer(scope_.builder(), surroundings_.evaluate, true).elements(x.value());
 }
 
 // One tracer serves both, so that an element which both read is one value, and cancels.
 std::pair<Indices, Indices> Node::bounds(int firstSlot, int secondSlot) const {
-  ElementTracer tracer(scope_.builder(), evaluate_, true);
+  ElementTracer tracer(scope_.builder(), surroundings_.evaluate, true);
   const auto integersOf = [&](int slot) {
     const auto elements = (*this)[slot].element().isFloat() ? std::nullopt : tracer.elements((*this)[slot].value());
     return elements ? mapped(*elements, [this](Value element) { return asIndex(scope_.builder(), element); })
