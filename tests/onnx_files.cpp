@@ -3,11 +3,7 @@
 namespace weft::testing::proto {
 namespace {
 
-int64_t codeOf(DType type) {
-  using enum DType;
-  return std::map<DType, int64_t>{{F32, 1}, {U8, 2}, {I8, 3}, {I32, 6}, {I64, 7}, {Bool, 9}, {F64, 11}, {U64, 13}}.at(
-      type);
-}
+int64_t codeOf(DType type) { return infoOf(type).onnxCode; }
 
 }  // namespace
 
@@ -41,6 +37,15 @@ std::string attribute(const std::string& text) {
   const std::string value = text.substr(text.find('=') + 1);
   std::string bytes = field(1, text.substr(0, text.find('=')));
   if (const auto number = parseInteger(value)) return bytes + field(3, *number) + field(20, 2);
+  if (const size_t colon = value.find(':'); colon != std::string::npos) {
+    const std::string items = replaceAll(value.substr(colon + 2, value.size() - colon - 3), ",", " ");
+    return bytes + field(5, tensor("", numbers(findNamed(kElementTypes, value.substr(0, colon))->dtype, items))) +
+           field(20, 4);
+  }
+  if (value.starts_with('[') && std::isalpha(static_cast<unsigned char>(value[1])) != 0) {
+    for (const std::string& item : split(value.substr(1, value.size() - 2), ',')) bytes += field(9, item);
+    return bytes + field(20, 8);
+  }
   const auto real = [](int number, const std::string& item) {
     const auto bits = std::bit_cast<std::array<char, 4>>(std::stof(item));
     return varint(number * 8 + 5) + std::string(bits.begin(), bits.end());
@@ -54,7 +59,7 @@ std::string attribute(const std::string& text) {
       bytes += field(8, parseInteger(item).value());
     return bytes + field(20, 7);
   }
-  if (!contains(value, '.')) return bytes + field(4, value) + field(20, 3);
+  if (!contains(value, '.') && value != "nan") return bytes + field(4, value) + field(20, 3);
   return bytes + real(2, value) + field(20, 1);
 }
 
@@ -73,15 +78,20 @@ Graph& Graph::output(std::string_view name, DType type) {
   return *this;
 }
 
-Graph& Graph::node(std::string_view op, const Strings& inputs, const Strings& outputs, const Strings& attributes,
-                   std::string_view more) {
+std::string node(std::string_view op, const Strings& inputs, const Strings& outputs, const Strings& attributes,
+                 std::string_view more) {
   const size_t dot = op.rfind('.');
   std::string fields = field(4, op.substr(dot + 1)) +
                        (dot == std::string_view::npos ? "" : field(7, op.substr(0, dot))) + std::string(more);
   for (const std::string& name : inputs) fields += field(1, name);
   for (const std::string& name : outputs) fields += field(2, name);
   for (const std::string& text : attributes) fields += field(5, attribute(text));
-  bytes += field(1, fields);
+  return fields;
+}
+
+Graph& Graph::node(std::string_view op, const Strings& inputs, const Strings& outputs, const Strings& attributes,
+                   std::string_view more) {
+  bytes += field(1, proto::node(op, inputs, outputs, attributes, more));
   return *this;
 }
 

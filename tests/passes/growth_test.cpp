@@ -37,9 +37,16 @@ TEST_CASE("an array that grows until a test fails is appended to in place") {
   CHECK(traces({ui32({1})}, collatz, {numbers(U32, "1")}, numbers(U32, "1")));
   const Kernel kernel = jit({ui32({1})}, collatz);
   CHECK(matches(kernel(numbers(U32, "27")), jit({ui32({1})}, collatz, {.interpret = true})(numbers(U32, "27"))));
-  // Only the loop over rounds of doubling capacity may allocate.
-  const std::string trips = kernel.source().substr(kernel.source().find("; step < room;"));
-  CHECK(!mentions(trips.substr(0, trips.find("\n    }\n")), "heap"));
+  const auto count = [](Tensor start, Tensor last) {
+    return whileLoop(
+        start, [&](auto all) { return all[-1] < last; },
+        [](auto all) {
+          return concat({all, reshape(all[-1] + 1, {1})});
+        });
+  };
+  const Kernel counter = jit({i64({1}), i64()}, count);
+  REQUIRE(mentions(counter.source(), "is_full"));
+  CHECK(counter(numbers(I64, "1"), 1'000'000).at(999'999).asInt() == 1'000'000);
 }
 
 TEST_CASE("an array may grow by another amount in each trip, or shrink") {

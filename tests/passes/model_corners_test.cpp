@@ -56,7 +56,8 @@ TEST_CASE("a slice or a range of fixed length may start where an input says") {
   CHECK(gives(sliced, {x, numbers(I64, "-4")}, {numbers(F32, "2 3")}));
   for (const char* start : {"4", "-2", "-6"})
     CHECK(failsWith([&] { compile(sliced)(x, numbers(I64, start)); }, "would change its length"));
-  CHECK(failsWith([&] { emit(Graph(model).node("Slice", {"x", "start", "two"}, {"y"}).model()); }, "--constant start"));
+  CHECK(gives(Graph(model).node("Slice", {"x", "start", "two"}, {"y"}).model(), {x, numbers(I64, "1")},
+              {numbers(F32, "2")}));
 
   model.list("one", I64, "1").node("Range", {"start", "end", "one"}, {"at"}).node("Gather", {"x", "at"}, {"y"});
   CHECK(gives(model.model(), {x, numbers(I64, "1")}, {numbers(F32, "2 3")}));
@@ -131,22 +132,12 @@ TEST_CASE("what is dead or never taken is not read, and what stays is named for 
   model.scalar("yes", Bool, "1").node("Det", {"x"}, {"unused"}).node("Det", {"x"}, {"outer"});
   const auto choice = [](std::string_view taken) {
     return branch("then_branch", Graph().node(taken, {"x"}, {"inner"})) +
-           branch("else_branch", Graph().node("Unique", {"outer"}, {"inner"}));
+           branch("else_branch", Graph().node("StringSplit", {"outer"}, {"inner"}));
   };
   CHECK(gives(Graph(model).node("If", {"yes"}, {"y"}, {}, choice("Neg")).model(), {numbers(F32, "1 2")},
               {numbers(F32, "-1 -2")}));
-  CHECK(failsWith([&] { emit(Graph(model).node("If", {"yes"}, {"y"}, {}, choice("TopK")).model()); },
-                  "'onnx.TopK': 1 use"));
-
-  Graph body;
-  body.input("trip", I64, {"1"})
-      .node("Slice", {"x", "trip", "trip"}, {"part"})
-      .node("Reshape", {"part", "trip"}, {"inner"});
-  CHECK(failsWith(
-      [&] {
-        emit(Model({"2"}).node("Loop", {"", ""}, {"y"}, {}, branch("body", body)).model());
-      },
-      "'onnx.Loop': 1 use"));
+  CHECK(failsWith([&] { emit(Graph(model).node("If", {"yes"}, {"y"}, {}, choice("Det")).model()); },
+                  "'onnx.Det': 1 use"));
 }
 
 TEST_CASE("a header gives the types of results that the model leaves out") {
