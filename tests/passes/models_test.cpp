@@ -12,8 +12,7 @@ Array arrayFrom(const std::string& text) {
   const size_t open = text.find('[');
   const size_t close = text.find(']');
   const std::string name = replaceAll(replaceAll(text.substr(0, open), "=", ""), " ", "");
-  constexpr DType kTypes[] = {F32, I64, I32, I8, U8, Bool};
-  const DType type = *std::ranges::find(kTypes, name, [](DType each) { return nameOf(each); });
+  const DType type = findNamed(kElementTypes, name)->dtype;
   const Shape shape = mapped(split(text.substr(open + 1, close - open - 1), 'x'),
                              [](const std::string& extent) { return parseInteger(extent).value(); });
   const Strings given = split(text.substr(close + 1), ' ');
@@ -59,7 +58,11 @@ struct Batch {
 TEST_CASE("each ONNX op gives what ONNX Runtime gives") {
   std::map<int64_t, Batch> batches;
   // These have cases of their own.
-  Strings covered = {"If", "CumProd"};
+  Strings covered = split(
+      "If Loop Scan CumProd Bernoulli Multinomial RandomNormal RandomNormalLike RandomUniform RandomUniformLike "
+      "ConcatFromSequence SequenceAt SequenceConstruct SequenceEmpty SequenceErase SequenceInsert SequenceLength "
+      "SequenceMap SplitToSequence",
+      ' ');
   for (const std::string& line : split(readSource("tests/cases/onnx/nodes.txt"), '\n')) {
     if (line.starts_with('#')) continue;
     const Strings op = split(split(line, ' ')[0], '@');
@@ -259,10 +262,10 @@ TEST_CASE("the options fix the extents or the values of inputs") {
 
 TEST_CASE("all that a model needs and weft lacks is listed at once") {
   Graph graph;
-  graph.input("x", F32, {"1", "1", "4"}).node("TopK", {"x"}, {"a"}).node("TopK", {"a"}, {"b"});
-  graph.node("Relu", {"b"}, {"c"}, {"slope=1"}).node("Resize", {"c"}, {"d"}, {"mode=cubic"});
+  graph.input("x", F32, {"1", "1", "4"}).node("Det", {"x"}, {"a"}).node("Det", {"a"}, {"b"});
+  graph.node("Relu", {"b"}, {"c"}, {"slope=1"}).node("Resize", {"c"}, {"d"}, {"mode=area"});
   graph.node("Fused", {"d"}, {"e"}, {}, proto::field(7, "com.example")).output("e");
-  for (const char* words : {"TopK", "2 uses", "the attribute 'slope'", "mode = cubic", "'com.example'"})
+  for (const char* words : {"Det", "2 uses", "the attribute 'slope'", "mode = area", "'com.example'"})
     CHECK(failsWith([&] { emit(graph.model()); }, words));
   CHECK(failsWith([] { emit(flattening().model(6)); }, "opset 6"));
 }
