@@ -50,6 +50,7 @@ class ArrayGenerator {
   /// Defines an op whose extents follow from those of its operands.
   Tensor apply(const std::string& op, const std::vector<Tensor>& operands, double bound);
   std::string constant(int64_t value);
+  Strings openExtents(const Tensor& x);
   Tensor small(const Tensor& tensor);
   Tensor withExtents(const Dims& dims);
   void step(bool isNetwork);
@@ -82,6 +83,14 @@ class ArrayGenerator {
   Tensor outer(const Tensor& given);
   Tensor einsum(const Tensor& given);
   Tensor conv(const Tensor& given);
+
+  // data_steps.cpp
+  Tensor sort(const Tensor& x);
+  Tensor compress(const Tensor& x);
+  Tensor grow(const Tensor& x);
+  Tensor halve(const Tensor& given);
+  Tensor noise(const Tensor& given);
+  Tensor transform(const Tensor& given);
 
   Random random_;
   DType element_;

@@ -129,6 +129,16 @@ std::string ArrayGenerator::constant(int64_t value) {
   return define(str("arith.constant {}{} : {}", value, isFloat(element_) ? ".0" : "", nameOf(element_)));
 }
 
+Strings ArrayGenerator::openExtents(const Tensor& x) {
+  Strings extents;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (x.dims[axis].isStatic) continue;
+    extents.push_back(
+        define(str("tensor.dim {}, {} : {}", x.name, define(str("arith.constant {} : index", axis)), typeOf(x.dims))));
+  }
+  return extents;
+}
+
 Tensor ArrayGenerator::small(const Tensor& tensor) {
   if (tensor.bound <= 8 || !isFloat(element_)) return tensor;
   return {define(str("array.rem {}, {}", tensor.name, constant(7))), tensor.dims, 8};
@@ -153,11 +163,13 @@ void ArrayGenerator::step(bool isNetwork) {
   const std::vector<Step> indexing = {&Self::subscript, &Self::update, &Self::pad,    &Self::pool,
                                       &Self::stencil,   &Self::sweep,  &Self::take,   &Self::scatter,
                                       &Self::scan,      &Self::outer,  &Self::einsum, &Self::conv};
+  const std::vector<Step> ofData = {&Self::sort,  &Self::compress, &Self::grow,
+                                    &Self::halve, &Self::noise,    &Self::transform};
   const std::vector<Step> layers = {&Self::conv,   &Self::conv, &Self::conv,  &Self::binary,
                                     &Self::binary, &Self::pool, &Self::concat};
   const std::vector<Step> choices = x.rank() == 0                    ? anyRank
                                     : isNetwork && !random_.oneIn(5) ? layers
-                                                                     : anyRank + shaped + indexing;
+                                                                     : anyRank + shaped + indexing + ofData;
   const Tensor result = (this->*random_.among(choices))(x);
   if (sizeOf(result.dims) <= kMostElements && result.rank() <= 5) values_.push_back(result);
 }

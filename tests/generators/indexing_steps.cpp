@@ -139,12 +139,7 @@ Tensor ArrayGenerator::scan(const Tensor& given) {
 Tensor ArrayGenerator::outer(const Tensor& given) {
   const Tensor x = small(given);
   const Dims dims = Dims{{random_.between(1, 5), true}} + x.dims;
-  Strings extents;
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    if (x.dims[axis].isStatic) continue;
-    extents.push_back(
-        define(str("tensor.dim {}, {} : {}", x.name, define(str("arith.constant {} : index", axis)), typeOf(x.dims))));
-  }
+  const Strings extents = openExtents(x);
   if (random_.oneIn(2))
     return {define(str("array.broadcast {} : {}", join(Strings{x.name} + extents), typeOf(dims))), dims, x.bound};
   const std::string positions =
