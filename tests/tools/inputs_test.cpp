@@ -47,6 +47,18 @@ TEST_CASE("random inputs suit a mask that is as long as two others, and a table 
   CHECK(workspace.expect("weft run m.onnx --interpret --dim 5", 0, "i64[5], i64[5], f32[10]"));
 }
 
+TEST_CASE("a model that builds prints no remark, unless the decisions are asked for") {
+  const Workspace workspace;
+  workspace.write("m.onnx", proto::Graph()
+                                .input("x", F32, {"100000"})
+                                .input("at", I64, {"100000"})
+                                .node("ScatterElements", {"x", "at", "x"}, {"y"})
+                                .output("y")
+                                .model());
+  CHECK(workspace.run("weft emit m.onnx -o m.cpp").output == "");
+  CHECK(workspace.expect("weft emit m.onnx -o m.cpp --decisions", 0, "remark"));
+}
+
 TEST_CASE("random inputs fit a state's room, and a profile starts from a reset state") {
   const Workspace workspace;
   workspace.write("f.mlir", R"(func.func @f(%x: tensor<?xf32>, %past: tensor<?xf32>) -> (tensor<?xf32>, tensor<?xf32>) {

@@ -7,6 +7,7 @@
 #include "ir/limits.h"
 #include "os/os.h"
 #include "runtime/files.h"
+#include "runtime/onnx/model.h"
 #include "tools/program/progress.h"
 
 namespace weft {
@@ -110,12 +111,25 @@ std::map<std::string, Item> byInput(const Strings& requests, std::string_view fl
 class RemarkPrinter : public Observer {
  public:
   void remark(Location location, std::string_view message) override {
-    printDiagnostic(location.render("remark", message));
+    if (isAboutModel && location) return;
+    const auto [lines, isNew] = remarks_.insert(location.render("remark", message));
+    if (isNew) printDiagnostic(*lines);
   }
   void passStarting(std::string_view pass, Op* /*module*/) override { showProgress(str("running {}", pass)); }
   void passFinished(std::string_view /*pass*/, Op* /*module*/, bool /*changed*/) override { clearProgress(); }
   bool needsIr() const override { return false; }
+
+  /// Remarks are for lines that the user wrote, and can change.
+  bool isAboutModel = false;
+
+ private:
+  std::set<std::string> remarks_;
 };
+
+RemarkPrinter& remarkPrinter() {
+  static RemarkPrinter printer;
+  return printer;
+}
 
 class DecisionPrinter final : public RemarkPrinter {
  public:
@@ -211,7 +225,6 @@ int64_t Invocation::number(const std::string& flag, int64_t otherwise, int64_t l
 }
 
 Options Invocation::options() const {
-  static RemarkPrinter remarks;
   static DecisionPrinter decisions;
   return {.entry = text("--entry"),
           .passes = passes_,
@@ -224,7 +237,7 @@ Options Invocation::options() const {
           .threads = static_cast<int>(number("--threads", 0, 1, limits::kThreads)),
           .fileName = file_.value_or("-") == "-" ? "<stdin>" : *file_,
           .extend = extend_,
-          .observer = has("--decisions") ? &decisions : &remarks,
+          .observer = has("--decisions") ? &decisions : &remarkPrinter(),
           .shapes = byInput(all("--shape"), "--shape", parseShape),
           .constants = byInput(all("--constant"), "--constant", loadNpy),
           .weightsFile = text("--weights"),
@@ -241,7 +254,9 @@ Options Invocation::options() const {
 std::string Invocation::readInput() const {
   if (!file_) throw UsageError(str("'weft {}' needs a file, or - for the standard input", verb_));
   requireSeparateFiles();
-  return readFile(*file_, limits::kFileBytes);
+  std::string bytes = readFile(*file_, limits::kFileBytes);
+  remarkPrinter().isAboutModel = onnx::isModel(bytes, *file_);
+  return bytes;
 }
 
 std::string describeFlags(std::string_view verb) {
