@@ -11,7 +11,7 @@ using enum DType;
 
 // Few distinct values, so that there are ties, and for floats NaN, infinities and both zeros.
 Array withTies(DType type, const Shape& shape) {
-  const Array array(type, shape);
+  Array array(type, shape);
   const double specials[] = {NAN, -NAN, HUGE_VAL, -HUGE_VAL, -0.0, 0.0};
   for (int64_t at = 0; at < array.size(); ++at) {
     const int64_t draw = at * at * 7919 % 1009 % 41;

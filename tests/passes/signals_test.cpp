@@ -33,7 +33,9 @@ Array slowTransform(const Array& z) {
 }
 
 TEST_CASE("a transform is right for one stage, several, and a large prime, and its inverse undoes it") {
-  for (const auto& [type, length] : {std::pair(F32, 1), {F32, 37}, {F32, 1080}, {F64, 60}, {F64, 514}}) {
+  for (const auto& row : {std::pair(F32, 1), {F32, 37}, {F32, 1080}, {F64, 60}, {F64, 514}}) {
+    const DType type = row.first;
+    const int length = row.second;
     INFO(length);
     const Array z = noise(type, {2, length, 2});
     const Tolerance tolerance = {0, (type == F32 ? 2e-6 : 1e-13) * std::sqrt(length)};

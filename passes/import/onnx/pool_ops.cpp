@@ -135,7 +135,8 @@ Results unpool(const Node& node, Name /*name*/) {
 // The inverse of taking windows: each element is added to the pixel that it would come from.
 Results columnsToImage(const Node& node, Name /*name*/) {
   Scope& scope = node.scope();
-  const auto [image, block] = std::array{node.indices(1), node.indices(2)};
+  const Indices image = node.indices(1);
+  const Indices block = node.indices(2);
   require(node[0].rank() == 3 && image.size() == block.size(), node.op(),
           "needs three axes, and a block of the image's rank");
   for (const Index& extent : image + block) scope.checkAtMost(1, extent, "an extent cannot be {}", {extent});

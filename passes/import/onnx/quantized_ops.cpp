@@ -122,6 +122,28 @@ Results blockQuantizedProduct(const Node& node, Name /*name*/) {
   return plusBias(node, matmul(node[0], transpose(rows, {1, 0})), 5);
 }
 
+// What the 16 codes of bitsandbytes stand for, by `quant_type`: FP4, and NF4's quantiles of a normal distribution.
+constexpr double kCodebooks[2][16] = {
+    {0, 1.0 / 192, 2.0 / 3, 1, 1.0 / 3, 0.5, 1.0 / 6, 0.25, 0, -1.0 / 192, -2.0 / 3, -1, -1.0 / 3, -0.5, -1.0 / 6,
+     -0.25},
+    {-1, -0.6961928, -0.52507305, -0.3949175, -0.28444138, -0.18477343, -0.091050036, 0, 0.0795803, 0.1609302,
+     0.2461123, 0.33791524, 0.44070983, 0.562617, 0.72295684, 1}};
+
+// The weights are one run of codes, high nibble first, with a scale for each block of that run.
+Results codebookProduct(const Node& node, Name /*name*/) {
+  const Indices extents = {node.integer("N"), node.integer("K")};
+  require(node.integer("N") >= 1 && node.integer("K") >= 1 && node[1].element().dtype() == DType::U8, node.op(),
+          "needs a positive K and N, and weights of ui8");
+  const Index size = productOf(extents);
+  const auto& values = kCodebooks[node.integer("quant_type")];
+  const Expr codebook = node.scope().table({16}, node[0].element(), {std::begin(values), std::end(values)});
+  const Expr pairs = slice(fieldsOf(node, node.shaped(1, {size.ceilDiv(2)}), 4), 1, {.step = -1});
+  const Expr codes = slice(reshape(pairs, Indices{size.ceilDiv(2) * 2}), 0, {.stop = size});
+  const Expr steps = take(codebook, cast(codes, node.type(DType::I32)), 0);
+  const Expr weights = steps * perBlock(node, node[2], steps, 0, node.integer("block_size"));
+  return {matmul(node[0], transpose(reshape(weights, extents), {1, 0}))};
+}
+
 // Where it can, it picks the rows first and decodes only those. Plain bytes hold fields along their last axis.
 Results gatherQuantized(const Node& node, Name /*name*/) {
   const int picked = node[0].axis(node.integer("gather_axis", 0));
@@ -152,6 +174,7 @@ Results gatherQuantized(const Node& node, Name /*name*/) {
 constexpr Rule kQuantizedRules[] = {
     {"com.microsoft.DynamicQuantizeMatMul", {3, 5}, "", dynamicallyQuantizedProduct},
     {"com.microsoft.GatherBlockQuantized", {3, 4}, "bits=2|4|8 block_size gather_axis quantize_axis", gatherQuantized},
+    {"com.microsoft.MatMulBnb4", 3, "K N block_size quant_type=0|1 transB=1 training_mode", codebookProduct},
     {"com.microsoft.MatMulIntegerToFloat", {4, 7}, "", integerProductToFloat},
     {"com.microsoft.MatMulNBits", {3, 6}, "K N bits=2|4|8 block_size accuracy_level", blockQuantizedProduct},
     {"com.microsoft.QGemm", {6, 9}, "alpha transA transB", quantizedGemm},
