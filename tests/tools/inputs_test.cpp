@@ -50,10 +50,9 @@ TEST_CASE("random inputs suit a mask that is as long as two others, and a table 
 TEST_CASE("a model that builds prints no remark, unless the decisions are asked for") {
   const Workspace workspace;
   workspace.write("m.onnx", proto::Graph()
-                                .input("x", F32, {"100000"})
-                                .input("at", I64, {"100000"})
-                                .node("ScatterElements", {"x", "at", "x"}, {"y"})
-                                .output("y")
+                                .input("x", F32, {"300", "400"})
+                                .node("NonZero", {"x"}, {"y"})
+                                .output("y", I64)
                                 .model());
   CHECK(workspace.run("weft emit m.onnx -o m.cpp").output == "");
   CHECK(workspace.expect("weft emit m.onnx -o m.cpp --decisions", 0, "remark"));
