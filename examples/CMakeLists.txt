@@ -47,6 +47,10 @@ add_sgrep(sgrep_tiny sgrep/tiny/model.mlir ${CMAKE_CURRENT_SOURCE_DIR}/sgrep/tin
 add_example_test(sgrep "^0.95 -:5:cat.*0.89 -:3:Kittens.*0.45 -:1:.*CAF.*0.00 -:4:catsx"
                  sh -c "$<TARGET_FILE:sgrep_tiny> 'cats, kitten, cafe' < sgrep/tiny/lines.txt")
 
+# tests/runtime/decoder_test.cpp runs its loop on a tiny decoder.
+add_executable(generate generate/main.cpp)
+target_link_libraries(generate PRIVATE weft::weft)
+
 add_executable(my_weft extending/main.cpp)
 target_link_libraries(my_weft PRIVATE weft::cli)
 add_example_test(own_ops "keeps the results.*\\[4.0 9.0\\].* 49.0" my_weft run extending/roots.mlir --lower-mine --check)
