@@ -40,7 +40,7 @@ TEST_CASE("the C function takes the room, gives the true extents, and writes not
   const Source source = emit(kKeep);
   workspace.write("kernel.cpp", source.cpp);
   workspace.write("kernel.h", source.header);
-  CHECK(workspace.expect("$CXX -O1 -Wall -Wextra -Werror -fopenmp main.cpp kernel.cpp && ./a.out"));
+  CHECK(workspace.expect("$CXX -std=c++17 -O1 -Wall -Wextra -Werror -fopenmp main.cpp kernel.cpp && ./a.out"));
   CHECK(mentions(source.header, "These extents depend on data: kept_dim0, places_dim1."));
   CHECK(failsWith([] { emit(kKeep, {.spmd = true}); }, "depends on data"));
 }
