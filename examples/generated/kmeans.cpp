@@ -15,7 +15,7 @@
 #pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
 #endif
 #pragma GCC diagnostic ignored "-Warray-bounds"  // g++ cannot follow masks and tile bounds
-#pragma GCC diagnostic ignored "-Wpsabi"         // no vector crosses this file's interface
+#pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface
 #ifdef _OPENMP
 #include <omp.h>
 static int64_t max_threads() { return omp_get_max_threads(); }
@@ -45,8 +45,7 @@ constexpr int kNoMemory = 2;
 constexpr int kBadIndex = 3;
 thread_local char last_error[256];
 
-template <class... Numbers>
-int fail(int code, const char* format, Numbers... numbers) {
+template <class... Numbers> int fail(int code, const char* format, Numbers... numbers) {
   __builtin_snprintf(last_error, sizeof last_error, format, static_cast<long long>(numbers)..., 0);
   return code;
 }
@@ -71,7 +70,6 @@ class Arena {
   int8_t* data() const {
     return block_ ? reinterpret_cast<int8_t*>(block_ + 1) + (1536 - uintptr_t(block_ + 1)) % 4096 : nullptr;
   }
-
  private:
   static int64_t* exchange_spare(int64_t* block) { return __atomic_exchange_n(&spare_, block, __ATOMIC_ACQ_REL); }
   [[gnu::destructor, gnu::used]] static void unload() { __builtin_free(exchange_spare(nullptr)); }
@@ -79,22 +77,12 @@ class Arena {
   int64_t* block_;  // starts with its size
 };
 
-template <class T>
-T min(T a, T b) {
-  return b < a ? b : a;
-}
-template <class T>
-T max(T a, T b) {
-  return a < b ? b : a;
-}
-template <class To, class From>
-To bit_cast(From from) {
-  return __builtin_bit_cast(To, from);
-}
+template <class T> T min(T a, T b) { return b < a ? b : a; }
+template <class T> T max(T a, T b) { return a < b ? b : a; }
+template <class To, class From> To bit_cast(From from) { return __builtin_bit_cast(To, from); }
 
 // The two orders differ for NaN and for zeros, where joining their bits gives NaN and -0.
-template <class T>
-T minimum(T a, T b) {
+template <class T> T minimum(T a, T b) {
   auto bits = [](T x) {
     if constexpr (sizeof(T) == 4)
       return bit_cast<int32_t>(x);
@@ -106,27 +94,14 @@ T minimum(T a, T b) {
   return bit_cast<T>(bits(min(a, b)) | bits(min(b, a)));
 }
 
-template <class T>
-auto is_nan(T a) {
-  return a != a;
-}
-template <class T>
-T wrap_add(T a, T b) {
-  return T(uint64_t(a) + uint64_t(b));
-}
-template <class T>
-T wrap_mul(T a, T b) {
-  return T(uint64_t(a) * uint64_t(b));
-}
+template <class T> auto is_nan(T a) { return a != a; }
+template <class T> T wrap_add(T a, T b) { return T(uint64_t(a) + uint64_t(b)); }
+template <class T> T wrap_mul(T a, T b) { return T(uint64_t(a) * uint64_t(b)); }
 
 // Dividing by 0 gives 0, and the one quotient that overflows wraps.
-template <class T>
-T int_div(T a, T b) {
-  return b == 0 || (T(-1) < T(1) && b == T(-1)) ? wrap_mul(a, b) : T(a / b);
-}
+template <class T> T int_div(T a, T b) { return b == 0 || (T(-1) < T(1) && b == T(-1)) ? wrap_mul(a, b) : T(a / b); }
 
-template <class T>
-T int_rem(T a, T b) {
+template <class T> T int_rem(T a, T b) {
   if (sizeof(T) == 8 && a > 0 && a < b) return a;  // as most indices are, and a long division is slow
   return b == 0 || (T(-1) < T(1) && b == T(-1)) ? T(0) : T(a % b);
 }
@@ -145,47 +120,33 @@ int64_t mul_sizes(int64_t a, int64_t b) {
 }
 
 // In a copy of the closure, what it captured can stay in registers.
-template <class Share>
-[[gnu::noinline, gnu::noipa, gnu::flatten]] void run_share(Share share, int64_t thread) {
+template <class Share> [[gnu::noinline, gnu::noipa, gnu::flatten]] void run_share(Share share, int64_t thread) {
   share(thread);
 }
 
-template <class Share>
-void on_threads(int64_t count, Share share) {
+template <class Share> void on_threads(int64_t count, Share share) {
   if (count == 1) return run_share(share, 0);  // even a region of one thread would take a system call
 #pragma omp parallel for
   for (int64_t thread = 0; thread < count; ++thread) run_share(share, thread);
 }
 
-template <class V, class T>
-V splat(T value) {
+template <class V, class T> V splat(T value) {
   auto element = V{}[0];
   element = value;
   return element - V{};
 }
 
-template <class V>
-V load(const void* from) {
+template <class V> V load(const void* from) {
   V lanes;
   __builtin_memcpy(&lanes, from, sizeof lanes);
   return lanes;
 }
 
-template <class V>
-void store(void* to, V lanes) {
-  __builtin_memcpy(to, &lanes, sizeof lanes);
-}
-template <class Half, class V>
-Half low_half(V lanes) {
-  return load<Half>(&lanes);
-}
-template <class Half, class V>
-Half high_half(V lanes) {
-  return load<Half>(reinterpret_cast<Half*>(&lanes) + 1);
-}
+template <class V> void store(void* to, V lanes) { __builtin_memcpy(to, &lanes, sizeof lanes); }
+template <class Half, class V> Half low_half(V lanes) { return load<Half>(&lanes); }
+template <class Half, class V> Half high_half(V lanes) { return load<Half>(reinterpret_cast<Half*>(&lanes) + 1); }
 
-template <class Mask>
-Mask first_lanes(int64_t count) {
+template <class Mask> Mask first_lanes(int64_t count) {
   Mask mask{};
   for (int lane = 0; lane < int(sizeof mask / sizeof mask[0]); ++lane) mask[lane] = lane < count ? -1 : 0;
   return mask;
@@ -203,84 +164,71 @@ template <class V, class T>
 }
 
 // Loads the lanes below `count`, and takes the others from `rest`.
-template <class V, class T>
-[[gnu::always_inline]] inline V load_first(const T* from, int64_t count, V rest) {
+template <class V, class T> [[gnu::always_inline]] inline V load_first(const T* from, int64_t count, V rest) {
   if (count >= int64_t(sizeof(V) / sizeof(T))) return load<V>(from);
   return count > 0 ? __builtin_bit_cast(V, load_few(from, count, rest)) : rest;
 }
 
 #if defined(__AVX2__) && defined(__FMA__)
 // Selects the 32-bit words of the first `count` elements.
-template <class T>
-[[gnu::always_inline]] inline i32x8 mask_256(int64_t count) {
+template <class T> [[gnu::always_inline]] inline i32x8 mask_256(int64_t count) {
   return i32x8{0, 1, 2, 3, 4, 5, 6, 7} < int(max<int64_t>(0, min<int64_t>(count, 32 / sizeof(T))) * (sizeof(T) / 4));
 }
 
-template <class V, class T>
-[[gnu::always_inline]] inline V load_masked_256(const T* from, int64_t count, V rest) {
+template <class V, class T> [[gnu::always_inline]] inline V load_masked_256(const T* from, int64_t count, V rest) {
   const i32x8 mask = mask_256<T>(count);
   return V(mask ? __builtin_ia32_maskloadps256(reinterpret_cast<const f32x8*>(from), mask) : f32x8(rest));
 }
 
-template <class T>
-[[gnu::always_inline]] inline f32x8 load_first(const T* at, int64_t n, f32x8 rest) {
+template <class T> [[gnu::always_inline]] inline f32x8 load_first(const T* at, int64_t n, f32x8 rest) {
   return load_masked_256(at, n, rest);
 }
 
-template <class T>
-[[gnu::always_inline]] inline i32x8 load_first(const T* at, int64_t n, i32x8 rest) {
+template <class T> [[gnu::always_inline]] inline i32x8 load_first(const T* at, int64_t n, i32x8 rest) {
   return load_masked_256(at, n, rest);
 }
 
-template <class T>
-[[gnu::always_inline]] inline i64x4 load_first(const T* at, int64_t n, i64x4 rest) {
+template <class T> [[gnu::always_inline]] inline i64x4 load_first(const T* at, int64_t n, i64x4 rest) {
   return load_masked_256(at, n, rest);
 }
 #endif
 
-template <class V, class T>
-[[gnu::noinline, gnu::cold]] void store_few(T* to, int64_t count, V values) {
+template <class V, class T> [[gnu::noinline, gnu::cold]] void store_few(T* to, int64_t count, V values) {
   if (count > 0) __builtin_memcpy(to, &values, uint64_t(count) * sizeof(T));
 }
 
 // Stores the lanes below `count`.
-template <class V, class T>
-[[gnu::always_inline]] inline void store_first(T* to, int64_t count, V values) {
+template <class V, class T> [[gnu::always_inline]] inline void store_first(T* to, int64_t count, V values) {
   count >= int64_t(sizeof(V) / sizeof(T)) ? store(to, values) : store_few(to, count, values);
 }
 
 #if defined(__AVX2__) && defined(__FMA__)
 // AMD's masked store is slow, so whole vectors avoid it.
-template <class V, class T>
-[[gnu::always_inline]] inline void store_masked_256(T* to, int64_t count, V values) {
+template <class V, class T> [[gnu::always_inline]] inline void store_masked_256(T* to, int64_t count, V values) {
   if (count >= int64_t(32 / sizeof(T))) return store(to, values);
   __builtin_ia32_maskstoreps256(reinterpret_cast<f32x8*>(to), mask_256<T>(count), f32x8(values));
 }
 
-template <class T>
-[[gnu::always_inline]] inline void store_first(T* at, int64_t n, f32x8 values) {
+template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t n, f32x8 values) {
   store_masked_256(at, n, values);
 }
 
-template <class T>
-[[gnu::always_inline]] inline void store_first(T* at, int64_t n, i32x8 values) {
+template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t n, i32x8 values) {
   store_masked_256(at, n, values);
 }
 
-template <class T>
-[[gnu::always_inline]] inline void store_first(T* at, int64_t n, i64x4 values) {
+template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t n, i64x4 values) {
   store_masked_256(at, n, values);
 }
 #endif
 
 }  // namespace
 
-[[gnu::noinline, gnu::noipa]] static void compute_distances(
-    int64_t num_teams, int64_t num_threads, int64_t i_tiles, int64_t i_multiples, int64_t n, int64_t j_tiles,
-    int64_t j_multiples, int64_t k, float* __restrict distances, int64_t /*distances_dim0*/, int64_t distances_dim1,
-    const float* __restrict points, int64_t /*points_dim0*/, int64_t points_dim2, int64_t /*features*/,
-    const float* __restrict centres, int64_t /*centres_dim0*/, int64_t centres_dim1, int64_t centres_dim1_2,
-    int8_t* __restrict thread_scratch, int64_t /*thread_scratch_dim0*/) {
+[[gnu::noinline, gnu::noipa]] static void compute_distances(int64_t num_teams, int64_t num_threads, int64_t i_tiles,
+    int64_t i_multiples, int64_t n, int64_t j_tiles, int64_t j_multiples, int64_t k, float* __restrict distances,
+    int64_t /*distances_dim0*/, int64_t distances_dim1, const float* __restrict points, int64_t /*points_dim0*/,
+    int64_t points_dim2, int64_t /*features*/, const float* __restrict centres, int64_t /*centres_dim0*/,
+    int64_t centres_dim1, int64_t centres_dim1_2, int8_t* __restrict thread_scratch, int64_t /*thread_scratch_dim0*/) {
   // distances = sum((each - centres) * (each - centres)); tiles of up to 1020 x up to 128, cyclic over threads;
   // kmeans.mlir:11-12
   on_threads(num_teams * num_threads, [=](int64_t processor) {
@@ -297,14 +245,14 @@ template <class T>
 
         // the initial value of distances; kmeans.mlir:12
         for (int64_t i = 0; i < i_count; ++i) {
-#pragma omp simd
+          #pragma omp simd
           for (int64_t j = 0; j < j_count; ++j) {
             distances[(i0 + i) * distances_dim1 + j0 + j] = 0.0f;
           }
         }
         double* const totals = reinterpret_cast<double*>(&thread_scratch[processor * 1081856]);
         for (int64_t i = 0; i < i_count; ++i) {
-#pragma omp simd
+          #pragma omp simd
           for (int64_t j = 0; j < j_count; ++j) {
             totals[i * j_count + j] = double(distances[(i0 + i) * distances_dim1 + j0 + j]);
           }
@@ -317,8 +265,8 @@ template <class T>
             if (num_columns < 16) {
               float* const centres_panels_part = &centres_panels[panel * 1040];
 
-// the initial value of centres_panels; kmeans.mlir:12
-#pragma omp simd
+              // the initial value of centres_panels; kmeans.mlir:12
+              #pragma omp simd
               for (int64_t i = 0; i < block_length * 16; ++i) {
                 centres_panels_part[i] = 0.0f;
               }
@@ -331,15 +279,15 @@ template <class T>
                 for (int64_t j = 0; j < num_columns; j += 4) {
                   const int64_t left = min<int64_t>(j, num_columns - 4);
                   float block2[16] = {};
-#pragma GCC unroll 4
+                  #pragma GCC unroll 4
                   for (int64_t row = 0; row < 4; ++row) {
-                    store(&block2[row * 4],
-                          load<f32x4>(&centres[(j0 + panel * 16 + left + row) * centres_dim1 + block + top]));
+                    store(&block2[row * 4], load<f32x4>(&centres[(j0 + panel * 16 + left + row) * centres_dim1 + block +
+                        top]));
                   }
-#pragma GCC unroll 2
+                  #pragma GCC unroll 2
                   for (int64_t round = 0; round < 2; ++round) {
                     const int64_t gap = int64_t(int64_t(2) >> (uint64_t(round) & 63));
-#pragma GCC unroll 2
+                    #pragma GCC unroll 2
                     for (int64_t pair = 0; pair < 2; ++pair) {
                       const int64_t row = pair * 2 - floor_mod(pair, gap);
                       const f32x4 upper = load<f32x4>(&block2[row * 4]);
@@ -350,7 +298,7 @@ template <class T>
                       store(&block2[(gap + row) * 4], backs);
                     }
                   }
-#pragma GCC unroll 4
+                  #pragma GCC unroll 4
                   for (int64_t row = 0; row < 4; ++row) {
                     store(&centres_panels[panel * 1040 + (top + row) * 16 + left], load<f32x4>(&block2[row * 4]));
                   }
@@ -358,7 +306,7 @@ template <class T>
               }
             } else {
               for (int64_t i = 0; i < block_length; ++i) {
-#pragma omp simd
+                #pragma omp simd
                 for (int64_t j = 0; j < num_columns; ++j) {
                   centres_panels[panel * 1040 + i * 16 + j] = centres[(j0 + panel * 16 + j) * centres_dim1 + block + i];
                 }
@@ -459,14 +407,14 @@ template <class T>
             }
           }
           for (int64_t i = 0; i < i_count; ++i) {
-#pragma omp simd
+            #pragma omp simd
             for (int64_t j = 0; j < j_count; ++j) {
               totals[i * j_count + j] = totals[i * j_count + j] + double(distances[(i0 + i) * distances_dim1 + j0 + j]);
             }
           }
         }
         for (int64_t i = 0; i < i_count; ++i) {
-#pragma omp simd
+          #pragma omp simd
           for (int64_t j = 0; j < j_count; ++j) {
             distances[(i0 + i) * distances_dim1 + j0 + j] = float(totals[i * j_count + j]);
           }
@@ -477,12 +425,12 @@ template <class T>
 }
 
 [[gnu::noinline, gnu::noipa]] static void compute_operand(int64_t num_threads, int64_t k, int64_t* __restrict operand,
-                                                          int64_t /*operand_dim0*/) {
+    int64_t /*operand_dim0*/) {
   // operand; tiles of 131072, cyclic over threads; kmeans.mlir:13
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * 131072; i0 < k; i0 += num_threads * 131072) {
       const int64_t i_count = min<int64_t>(131072, k - i0);
-#pragma omp simd
+      #pragma omp simd
       for (int64_t i = 0; i < i_count; ++i) {
         operand[i0 + i] = i0 + i;
       }
@@ -490,11 +438,11 @@ template <class T>
   });
 }
 
-[[gnu::noinline, gnu::noipa]] static void compute_nearest(
-    int64_t num_threads, int64_t i_step, int64_t n, int64_t* __restrict nearest, int64_t /*nearest_dim0*/, int64_t arg4,
-    int8_t* __restrict thread_scratch, int64_t /*thread_scratch_dim0*/, const float* __restrict distances,
-    int64_t /*distances_dim0*/, int64_t distances_dim1, int64_t k, int64_t whole, int64_t whole2,
-    const int64_t* __restrict operand, int64_t /*operand_dim0*/) {
+[[gnu::noinline, gnu::noipa]] static void compute_nearest(int64_t num_threads, int64_t i_step, int64_t n,
+    int64_t* __restrict nearest, int64_t /*nearest_dim0*/, int64_t arg4, int8_t* __restrict thread_scratch,
+    int64_t /*thread_scratch_dim0*/, const float* __restrict distances, int64_t /*distances_dim0*/,
+    int64_t distances_dim1, int64_t k, int64_t whole, int64_t whole2, const int64_t* __restrict operand,
+    int64_t /*operand_dim0*/) {
   // nearest; tiles of i_step, cyclic over threads; kmeans.mlir:13
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * i_step; i0 < n; i0 += i_step * num_threads) {
@@ -516,8 +464,8 @@ template <class T>
         f32x8 partial = minimum(minimum(partial0, partial1), minimum(partial2, partial3));
         for (int64_t j = whole; j < k; j += 8) {
           const i32x8 mask = first_lanes<i32x8>(k - j);
-          const f32x8 chosen = mask ? load_first(&distances[(i0 + i) * distances_dim1 + j], k - j, f32x8{})
-                                    : splat<f32x8>(__builtin_inff());
+          const f32x8 chosen = mask ? load_first(&distances[(i0 + i) * distances_dim1 + j], k - j, f32x8{}) :
+              splat<f32x8>(__builtin_inff());
           partial = minimum(partial, chosen);
         }
         const f32x4 half = minimum(low_half<f32x4>(partial), high_half<f32x4>(partial));
@@ -533,24 +481,20 @@ template <class T>
         for (int64_t j = 0; j < whole2; j += 16) {
           const f32x4 lanes = load<f32x4>(&distances[(i0 + i) * distances_dim1 + j]);
           const float operand2 = least[i];
-          const i64x4 chosen = __builtin_convertvector((lanes == splat<f32x4>(operand2)) | is_nan(lanes), i64x4)
-                                   ? load<i64x4>(&operand[j])
-                                   : splat<i64x4>(INT64_MAX);
+          const i64x4 chosen = __builtin_convertvector((lanes == splat<f32x4>(operand2)) | is_nan(lanes), i64x4) ?
+              load<i64x4>(&operand[j]) : splat<i64x4>(INT64_MAX);
           partial0 = min<i64x4>(partial0, chosen);
           const f32x4 lanes2 = load<f32x4>(&distances[(i0 + i) * distances_dim1 + j + 4]);
-          const i64x4 chosen2 = __builtin_convertvector((lanes2 == splat<f32x4>(operand2)) | is_nan(lanes2), i64x4)
-                                    ? load<i64x4>(&operand[j + 4])
-                                    : splat<i64x4>(INT64_MAX);
+          const i64x4 chosen2 = __builtin_convertvector((lanes2 == splat<f32x4>(operand2)) | is_nan(lanes2), i64x4) ?
+              load<i64x4>(&operand[j + 4]) : splat<i64x4>(INT64_MAX);
           partial1 = min<i64x4>(partial1, chosen2);
           const f32x4 lanes3 = load<f32x4>(&distances[(i0 + i) * distances_dim1 + j + 8]);
-          const i64x4 chosen3 = __builtin_convertvector((lanes3 == splat<f32x4>(operand2)) | is_nan(lanes3), i64x4)
-                                    ? load<i64x4>(&operand[j + 8])
-                                    : splat<i64x4>(INT64_MAX);
+          const i64x4 chosen3 = __builtin_convertvector((lanes3 == splat<f32x4>(operand2)) | is_nan(lanes3), i64x4) ?
+              load<i64x4>(&operand[j + 8]) : splat<i64x4>(INT64_MAX);
           partial2 = min<i64x4>(partial2, chosen3);
           const f32x4 lanes4 = load<f32x4>(&distances[(i0 + i) * distances_dim1 + j + 12]);
-          const i64x4 chosen4 = __builtin_convertvector((lanes4 == splat<f32x4>(operand2)) | is_nan(lanes4), i64x4)
-                                    ? load<i64x4>(&operand[j + 12])
-                                    : splat<i64x4>(INT64_MAX);
+          const i64x4 chosen4 = __builtin_convertvector((lanes4 == splat<f32x4>(operand2)) | is_nan(lanes4), i64x4) ?
+              load<i64x4>(&operand[j + 12]) : splat<i64x4>(INT64_MAX);
           partial3 = min<i64x4>(partial3, chosen4);
         }
         i64x4 partial = min<i64x4>(min<i64x4>(partial0, partial1), min<i64x4>(partial2, partial3));
@@ -558,9 +502,8 @@ template <class T>
           const i32x4 mask = first_lanes<i32x4>(k - j);
           const f32x4 lanes = load_first(&distances[(i0 + i) * distances_dim1 + j], k - j, f32x4{});
           const float operand2 = least[i];
-          const i64x4 chosen = __builtin_convertvector((lanes == splat<f32x4>(operand2)) | is_nan(lanes), i64x4)
-                                   ? load_first(&operand[j], k - j, i64x4{})
-                                   : splat<i64x4>(INT64_MAX);
+          const i64x4 chosen = __builtin_convertvector((lanes == splat<f32x4>(operand2)) | is_nan(lanes), i64x4) ?
+              load_first(&operand[j], k - j, i64x4{}) : splat<i64x4>(INT64_MAX);
           partial = min<i64x4>(partial, __builtin_convertvector(mask, i64x4) ? chosen : splat<i64x4>(INT64_MAX));
         }
         nearest[i0 + i] = min<int64_t>(min<int64_t>(partial[0], partial[1]), min<int64_t>(partial[2], partial[3]));
@@ -570,14 +513,13 @@ template <class T>
 }
 
 [[gnu::noinline, gnu::noipa]] static void compute_sums(int64_t num_threads, int64_t i_step, int64_t k,
-                                                       float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1,
-                                                       int64_t features) {
+    float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1, int64_t features) {
   // no_sums = 0.0; tiles of i_step, cyclic over threads; kmeans.mlir:14
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * i_step; i0 < k; i0 += i_step * num_threads) {
       const int64_t i_count = min<int64_t>(i_step, k - i0);
       float* const sums_part = &sums[i0 * sums_dim1];
-#pragma omp simd
+      #pragma omp simd
       for (int64_t i = 0; i < i_count * features; ++i) {
         sums_part[i] = 0.0f;
       }
@@ -586,8 +528,7 @@ template <class T>
 }
 
 [[gnu::noinline, gnu::noipa]] static void compute_parts(int64_t num_threads, int64_t n,
-                                                        const int64_t* __restrict nearest, int64_t /*nearest_dim0*/,
-                                                        int64_t* __restrict parts, int64_t /*parts_dim0*/) {
+    const int64_t* __restrict nearest, int64_t /*nearest_dim0*/, int64_t* __restrict parts, int64_t /*parts_dim0*/) {
   // greatest_index = max(nearest); tiles of 131072, cyclic over threads; kmeans.mlir:15
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * 131072; i0 < n; i0 += num_threads * 131072) {
@@ -606,19 +547,18 @@ template <class T>
       i64x4 partial = max<i64x4>(max<i64x4>(partial0, partial1), max<i64x4>(partial2, partial3));
       for (int64_t i = whole; i < i_count; i += 4) {
         const i32x4 mask = first_lanes<i32x4>(i_count - i);
-        const i64x4 chosen = __builtin_convertvector(mask, i64x4) ? load_first(&nearest[i0 + i], i_count - i, i64x4{})
-                                                                  : splat<i64x4>(INT64_MIN);
+        const i64x4 chosen = __builtin_convertvector(mask, i64x4) ? load_first(&nearest[i0 + i], i_count - i, i64x4{}) :
+            splat<i64x4>(INT64_MIN);
         partial = max<i64x4>(partial, chosen);
       }
-      parts[div_down(i0, 131072)] =
-          max<int64_t>(max<int64_t>(partial[0], partial[1]), max<int64_t>(partial[2], partial[3]));
+      parts[div_down(i0, 131072)] = max<int64_t>(max<int64_t>(partial[0], partial[1]),
+          max<int64_t>(partial[2], partial[3]));
     }
   });
 }
 
 [[gnu::noinline, gnu::noipa]] static void compute_parts_1(int64_t num_threads, int64_t n,
-                                                          const int64_t* __restrict nearest, int64_t /*nearest_dim0*/,
-                                                          int64_t* __restrict parts, int64_t /*parts_dim0*/) {
+    const int64_t* __restrict nearest, int64_t /*nearest_dim0*/, int64_t* __restrict parts, int64_t /*parts_dim0*/) {
   // least_index = min(nearest); tiles of 131072, cyclic over threads; kmeans.mlir:15
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * 131072; i0 < n; i0 += num_threads * 131072) {
@@ -637,24 +577,23 @@ template <class T>
       i64x4 partial = min<i64x4>(min<i64x4>(partial0, partial1), min<i64x4>(partial2, partial3));
       for (int64_t i = whole; i < i_count; i += 4) {
         const i32x4 mask = first_lanes<i32x4>(i_count - i);
-        const i64x4 chosen = __builtin_convertvector(mask, i64x4) ? load_first(&nearest[i0 + i], i_count - i, i64x4{})
-                                                                  : splat<i64x4>(INT64_MAX);
+        const i64x4 chosen = __builtin_convertvector(mask, i64x4) ? load_first(&nearest[i0 + i], i_count - i, i64x4{}) :
+            splat<i64x4>(INT64_MAX);
         partial = min<i64x4>(partial, chosen);
       }
-      parts[div_down(i0, 131072)] =
-          min<int64_t>(min<int64_t>(partial[0], partial[1]), min<int64_t>(partial[2], partial[3]));
+      parts[div_down(i0, 131072)] = min<int64_t>(min<int64_t>(partial[0], partial[1]),
+          min<int64_t>(partial[2], partial[3]));
     }
   });
 }
 
 [[gnu::noinline, gnu::noipa]] static void compute_nest(int64_t num_threads, int64_t n, int64_t* __restrict scratch,
-                                                       int64_t /*scratch_dim0*/, const int64_t* __restrict nearest,
-                                                       int64_t /*nearest_dim0*/, int64_t k) {
+    int64_t /*scratch_dim0*/, const int64_t* __restrict nearest, int64_t /*nearest_dim0*/, int64_t k) {
   // where(slt(nearest, 0), nearest + k, nearest); tiles of 131072, cyclic over threads; kmeans.mlir:15
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * 131072; i0 < n; i0 += num_threads * 131072) {
       const int64_t i_count = min<int64_t>(131072, n - i0);
-#pragma omp simd
+      #pragma omp simd
       for (int64_t i = 0; i < i_count; ++i) {
         const int64_t number = nearest[i0 + i];
         scratch[i0 + i] = number < 0 ? wrap_add<int64_t>(number, k) : number;
@@ -663,17 +602,17 @@ template <class T>
   });
 }
 
-[[gnu::noinline, gnu::noipa]] static void compute_parts_2(
-    int64_t num_threads, int64_t num_parts, float* __restrict parts, int64_t /*parts_dim0*/, int64_t parts_dim1,
-    int64_t parts_dim2, int64_t k, int64_t features, int64_t share, int64_t n, const int64_t* __restrict scratch,
-    int64_t /*scratch_dim0*/, const float* __restrict points, int64_t /*points_dim0*/, int64_t points_dim1) {
+[[gnu::noinline, gnu::noipa]] static void compute_parts_2(int64_t num_threads, int64_t num_parts,
+    float* __restrict parts, int64_t /*parts_dim0*/, int64_t parts_dim1, int64_t parts_dim2, int64_t k,
+    int64_t features, int64_t share, int64_t n, const int64_t* __restrict scratch, int64_t /*scratch_dim0*/,
+    const float* __restrict points, int64_t /*points_dim0*/, int64_t points_dim1) {
   // cyclic over threads; kmeans.mlir:15
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t part = thread; part < num_parts; part += num_threads) {
       float* const parts_part = &parts[part * (parts_dim1 * parts_dim2)];
 
-// the initial value of parts; kmeans.mlir:15
-#pragma omp simd
+      // the initial value of parts; kmeans.mlir:15
+      #pragma omp simd
       for (int64_t i = 0; i < k * features; ++i) {
         parts_part[i] = 0.0f;
       }
@@ -683,8 +622,8 @@ template <class T>
       for (int64_t at = share * part; at < end; ++at) {
         const int64_t index = scratch[at];
 
-// a temporary from points; kmeans.mlir:15
-#pragma omp simd
+        // a temporary from points; kmeans.mlir:15
+        #pragma omp simd
         for (int64_t i = 0; i < features; ++i) {
           parts[part * (parts_dim1 * parts_dim2) + index * parts_dim2 + i] =
               parts[part * (parts_dim1 * parts_dim2) + index * parts_dim2 + i] + points[at * points_dim1 + i];
@@ -695,10 +634,8 @@ template <class T>
 }
 
 [[gnu::noinline, gnu::noipa]] static void compute_sums_1(int64_t num_threads, int64_t j_step, int64_t k,
-                                                         float* __restrict sums, int64_t /*sums_dim0*/,
-                                                         int64_t sums_dim1, int64_t features,
-                                                         const float* __restrict parts, int64_t /*parts_dim0*/,
-                                                         int64_t parts_dim1, int64_t parts_dim2, int64_t num_parts) {
+    float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1, int64_t features, const float* __restrict parts,
+    int64_t /*parts_dim0*/, int64_t parts_dim1, int64_t parts_dim2, int64_t num_parts) {
   // a temporary; tiles of j_step, cyclic over threads; kmeans.mlir:15
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t j0 = thread * j_step; j0 < k; j0 += j_step * num_threads) {
@@ -706,7 +643,7 @@ template <class T>
       const float* const parts_part = &parts[j0 * parts_dim2];
       float* const sums_part = &sums[j0 * sums_dim1];
       for (int64_t i = 0; i < num_parts; ++i) {
-#pragma omp simd
+        #pragma omp simd
         for (int64_t j = 0; j < j_count * features; ++j) {
           sums_part[j] = sums_part[j] + parts_part[i * (parts_dim1 * parts_dim2) + j];
         }
@@ -716,10 +653,8 @@ template <class T>
 }
 
 [[gnu::noinline, gnu::noipa]] static void compute_sums_2(int64_t n, const int64_t* __restrict scratch,
-                                                         int64_t /*scratch_dim0*/, float* __restrict sums,
-                                                         int64_t /*sums_dim0*/, int64_t sums_dim1, int64_t features,
-                                                         int64_t num_threads, const float* __restrict points,
-                                                         int64_t /*points_dim0*/, int64_t points_dim1) {
+    int64_t /*scratch_dim0*/, float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1, int64_t features,
+    int64_t num_threads, const float* __restrict points, int64_t /*points_dim0*/, int64_t points_dim1) {
   // a scatter with add; kmeans.mlir:15
   for (int64_t at = 0; at < n; ++at) {
     const int64_t index = scratch[at];
@@ -728,7 +663,7 @@ template <class T>
     on_threads(num_threads, [=](int64_t thread) {
       for (int64_t i0 = thread * 87296; i0 < features; i0 += num_threads * 87296) {
         const int64_t i_count = min<int64_t>(87296, features - i0);
-#pragma omp simd
+        #pragma omp simd
         for (int64_t i = 0; i < i_count; ++i) {
           sums[index * sums_dim1 + i0 + i] = sums[index * sums_dim1 + i0 + i] + points[at * points_dim1 + i0 + i];
         }
@@ -738,14 +673,13 @@ template <class T>
 }
 
 [[gnu::noinline, gnu::noipa]] static void compute_parts_3(int64_t num_threads, int64_t num_parts,
-                                                          float* __restrict parts, int64_t /*parts_dim0*/,
-                                                          int64_t parts_dim1, int64_t k, int64_t share, int64_t n,
-                                                          const int64_t* __restrict scratch, int64_t /*scratch_dim0*/) {
+    float* __restrict parts, int64_t /*parts_dim0*/, int64_t parts_dim1, int64_t k, int64_t share, int64_t n,
+    const int64_t* __restrict scratch, int64_t /*scratch_dim0*/) {
   // cyclic over threads; kmeans.mlir:17
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t part = thread; part < num_parts; part += num_threads) {
-// the initial value of parts; kmeans.mlir:17
-#pragma omp simd
+      // the initial value of parts; kmeans.mlir:17
+      #pragma omp simd
       for (int64_t i = 0; i < k; ++i) {
         parts[part * parts_dim1 + i] = 0.0f;
       }
@@ -761,15 +695,14 @@ template <class T>
 }
 
 [[gnu::noinline, gnu::noipa]] static void compute_members(int64_t num_threads, int64_t k, float* __restrict members,
-                                                          int64_t /*members_dim0*/, const float* __restrict parts,
-                                                          int64_t /*parts_dim0*/, int64_t parts_dim1,
-                                                          int64_t num_parts) {
+    int64_t /*members_dim0*/, const float* __restrict parts, int64_t /*parts_dim0*/, int64_t parts_dim1,
+    int64_t num_parts) {
   // a temporary; tiles of 131072, cyclic over threads; kmeans.mlir:17
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t j0 = thread * 131072; j0 < k; j0 += num_threads * 131072) {
       const int64_t j_count = min<int64_t>(131072, k - j0);
       for (int64_t i = 0; i < num_parts; ++i) {
-#pragma omp simd
+        #pragma omp simd
         for (int64_t j = 0; j < j_count; ++j) {
           members[j0 + j] = members[j0 + j] + parts[i * parts_dim1 + j0 + j];
         }
@@ -778,9 +711,9 @@ template <class T>
   });
 }
 
-[[gnu::noinline, gnu::noipa]] static void compute_moved(
-    int64_t num_threads, int64_t i_step, int64_t k, float* __restrict moved, int64_t /*moved_dim0*/, int64_t moved_dim1,
-    int64_t centres_dim1, const float* __restrict members, int64_t /*members_dim0*/, int8_t* __restrict thread_scratch,
+[[gnu::noinline, gnu::noipa]] static void compute_moved(int64_t num_threads, int64_t i_step, int64_t k,
+    float* __restrict moved, int64_t /*moved_dim0*/, int64_t moved_dim1, int64_t centres_dim1,
+    const float* __restrict members, int64_t /*members_dim0*/, int8_t* __restrict thread_scratch,
     int64_t /*thread_scratch_dim0*/, const float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1,
     int64_t /*features*/, const float* __restrict centres, int64_t /*centres_dim0*/, int64_t centres_dim1_2) {
   // moved; tiles of i_step, cyclic over threads; kmeans.mlir:18-20
@@ -789,15 +722,15 @@ template <class T>
       const int64_t i_count = min<int64_t>(i_step, k - i0);
       bool* const is_empty = reinterpret_cast<bool*>(&thread_scratch[thread * 8192]);
 
-// is_empty = oeq(members, 0.0); kmeans.mlir:19
-#pragma omp simd
+      // is_empty = oeq(members, 0.0); kmeans.mlir:19
+      #pragma omp simd
       for (int64_t i = 0; i < i_count; ++i) {
         is_empty[i] = members[i0 + i] == 0.0f;
       }
 
       // moved = where(is_empty, centres, sums / members); kmeans.mlir:18-20
       for (int64_t i = 0; i < i_count; ++i) {
-#pragma omp simd
+        #pragma omp simd
         for (int64_t j = 0; j < centres_dim1; ++j) {
           const float means = sums[(i0 + i) * sums_dim1 + j] / members[i0 + i];
           moved[(i0 + i) * moved_dim1 + j] = is_empty[i] ? centres[(i0 + i) * centres_dim1_2 + j] : means;
@@ -808,20 +741,20 @@ template <class T>
 }
 
 extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_dim0, int64_t points_dim1,
-                                const float* __restrict centres, int64_t centres_dim0, int64_t centres_dim1,
-                                float* __restrict moved, int64_t* __restrict nearest) {
+    const float* __restrict centres, int64_t centres_dim0, int64_t centres_dim1, float* __restrict moved,
+    int64_t* __restrict nearest) {
   const int64_t k = centres_dim0;
   const int64_t features = points_dim1;
   const int64_t n = points_dim0;
   if ((n | features | k | centres_dim1) < 0)
     return fail(kBadExtents, "an extent is negative: %lld, %lld, %lld, %lld (kmeans.mlir:2)", n, features, k,
-                centres_dim1);
+        centres_dim1);
   if (mul_sizes(mul_sizes(mul_sizes(1, n), 1), features) != n * features)
     return fail(kBadExtents, "cannot reshape %%points, which has %lld elements, to [%lld, %lld, %lld] (kmeans.mlir:10)",
-                n * features, n, 1, features);
+        n * features, n, 1, features);
   if (features != centres_dim1)
     return fail(kBadExtents, "axis 2 of %%each has the extent %lld, but axis 1 of %%centres has %lld (kmeans.mlir:11)",
-                features, centres_dim1);
+        features, centres_dim1);
   const bool is_tall = n >= floor_div(k * 16, modulo(-k, 32) + 8);
   const int64_t i_wanted = is_tall ? div_up(n, 2040) * 2 : div_up(n, 1020);
   const int64_t i_tiles = min<int64_t>(i_wanted, div_up(n, 6));
@@ -832,7 +765,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   const int64_t num_teams = min<int64_t>(div_down(thread_count, num_threads), max<int64_t>(1, i_tiles));
   if (1 > k)
     return fail(kBadExtents,
-                "'array.argmin' needs an element to pick, but axis 1 of %%distances is empty (kmeans.mlir:13)");
+        "'array.argmin' needs an element to pick, but axis 1 of %%distances is empty (kmeans.mlir:13)");
   const int64_t i_step = max<int64_t>(1, div_down(29120, max<int64_t>(1, k)));
   const int64_t num_threads2 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, i_step)));
   const int64_t num_parts = div_up(n, 131072);
@@ -881,8 +814,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
 
   // distances = sum((each - centres) * (each - centres)); tiles of up to 1020 x up to 128, cyclic over threads
   compute_distances(num_teams, num_threads, i_tiles, i_multiples, n, j_tiles, j_multiples, k, distances, n, k, points,
-                    n, features, features, centres, centres_dim0, centres_dim1, centres_dim1, thread_scratch,
-                    bytes_for_threads);
+      n, features, features, centres, centres_dim0, centres_dim1, centres_dim1, thread_scratch, bytes_for_threads);
   int64_t* const operand = reinterpret_cast<int64_t*>(&scratch[number3]);
   const int64_t num_threads4 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 131072)));
 
@@ -894,7 +826,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
 
   // nearest; tiles of i_step, cyclic over threads
   compute_nearest(num_threads2, i_step, n, nearest, n, number, thread_scratch2, limit3, distances, n, k, k, whole,
-                  whole2, operand, k);
+      whole2, operand, k);
   float* const sums = reinterpret_cast<float*>(scratch);
   const int64_t limit4 = max<int64_t>(1, features);
   const int64_t i_step3 = max<int64_t>(1, div_down(262144, limit4));
@@ -915,8 +847,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   }
   if (total >= k)
     return fail(kBadIndex,
-                "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", total,
-                k);
+        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", total, k);
 
   // least_index = min(nearest); tiles of 131072, cyclic over threads
   compute_parts_1(num_threads6, n, nearest, n, parts, num_parts);
@@ -928,8 +859,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   }
   if (total2 < -k)
     return fail(kBadIndex,
-                "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", total2,
-                k);
+        "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", total2, k);
   int64_t* const temporary = reinterpret_cast<int64_t*>(&scratch[number6]);
 
   // where(slt(nearest, 0), nearest + k, nearest); tiles of 131072, cyclic over threads
@@ -942,7 +872,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
 
     // cyclic over threads
     compute_parts_2(num_threads7, num_parts2, parts2, num_parts2, k, features, k, features, share, n, temporary, n,
-                    points, points_dim0, points_dim1);
+        points, points_dim0, points_dim1);
     const int64_t j_step = max<int64_t>(1, div_down(131072, limit4));
     const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, j_step)));
 
@@ -961,7 +891,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   on_threads(num_threads7, [=](int64_t thread) {
     for (int64_t i0 = thread * 262144; i0 < k; i0 += num_threads7 * 262144) {
       const int64_t i_count = min<int64_t>(262144, k - i0);
-#pragma omp simd
+      #pragma omp simd
       for (int64_t i = 0; i < i_count; ++i) {
         members[i0 + i] = 0.0f;
       }
@@ -978,8 +908,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   }
   if (total3 >= k)
     return fail(kBadIndex,
-                "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)",
-                total3, k);
+        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", total3, k);
 
   // least_index = min(nearest); tiles of 131072, cyclic over threads
   compute_parts_1(num_threads6, n, nearest, n, parts, num_parts);
@@ -991,8 +920,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   }
   if (total4 < -k)
     return fail(kBadIndex,
-                "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)",
-                total4, k);
+        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", total4, k);
   if (holds2) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n, k * 8 + 32768), 2) * 2, 16);
     float* const parts2 = reinterpret_cast<float*>(&scratch[number7]);
@@ -1015,25 +943,24 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
 
   // moved; tiles of i_step, cyclic over threads
   compute_moved(num_threads3, i_step2, k, moved, k, centres_dim1, centres_dim1, members, k, thread_scratch3,
-                bytes_for_threads3, sums, k, features, features, centres, centres_dim0, centres_dim1);
+      bytes_for_threads3, sums, k, features, features, centres, centres_dim0, centres_dim1);
   return 0;
 }
 
 extern "C" int weft_kmeans_step_extents(int64_t points_dim0, int64_t points_dim1, int64_t centres_dim0,
-                                        int64_t centres_dim1, int64_t* moved_dim0, int64_t* moved_dim1,
-                                        int64_t* nearest_dim0) {
+    int64_t centres_dim1, int64_t* moved_dim0, int64_t* moved_dim1, int64_t* nearest_dim0) {
   if ((points_dim0 | points_dim1 | centres_dim0 | centres_dim1) < 0)
     return fail(kBadExtents, "an extent is negative: %lld, %lld, %lld, %lld (kmeans.mlir:2)", points_dim0, points_dim1,
-                centres_dim0, centres_dim1);
+        centres_dim0, centres_dim1);
   if (mul_sizes(mul_sizes(mul_sizes(1, points_dim0), 1), points_dim1) != points_dim0 * points_dim1)
     return fail(kBadExtents, "cannot reshape %%points, which has %lld elements, to [%lld, %lld, %lld] (kmeans.mlir:10)",
-                points_dim0 * points_dim1, points_dim0, 1, points_dim1);
+        points_dim0 * points_dim1, points_dim0, 1, points_dim1);
   if (points_dim1 != centres_dim1)
     return fail(kBadExtents, "axis 2 of %%each has the extent %lld, but axis 1 of %%centres has %lld (kmeans.mlir:11)",
-                points_dim1, centres_dim1);
+        points_dim1, centres_dim1);
   if (1 > centres_dim0)
     return fail(kBadExtents,
-                "'array.argmin' needs an element to pick, but axis 1 of %%distances is empty (kmeans.mlir:13)");
+        "'array.argmin' needs an element to pick, but axis 1 of %%distances is empty (kmeans.mlir:13)");
   *moved_dim0 = centres_dim0;
   *moved_dim1 = centres_dim1;
   *nearest_dim0 = points_dim0;

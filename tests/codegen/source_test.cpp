@@ -141,8 +141,12 @@ std::string callOf(const Program& program, const std::string& symbol) {
       if (parameter.shape[axis] == dynamic) arguments.push_back(std::to_string(array.shape()[axis]));
     }
   }
-  for (const Array& result : reference.call({program.arguments.begin(), program.arguments.end()}))
-    arguments.push_back(str("Block({}UL)", result.numBytes()));
+  const Arrays results = reference.call({program.arguments.begin(), program.arguments.end()});
+  for (size_t at = 0; at < results.size(); ++at) {
+    arguments.push_back(str("Block({}UL)", results[at].numBytes()));
+    for (const int64_t axis : reference.results()[at].axesFromData)
+      arguments.push_back(str("std::vector<int64_t>(1, {}).data()", results[at].shape()[axis]));
+  }
   return str("if ({}({})) return 1;\n", symbol, join(arguments));
 }
 
