@@ -130,7 +130,7 @@ std::string bytesOf(const Array& array) {
 
 // A statement that calls the kernel on exactly sized heap blocks, where the sanitizer sees any overrun.
 std::string callOf(const Program& program, const std::string& symbol) {
-  const Kernel reference = compile(program.text, {.interpret = true});
+  const Kernel reference = compile(program.text, program.options);
   Strings arguments;
   for (size_t at = 0; at < program.arguments.size(); ++at) {
     const Array& array = program.arguments[at];
