@@ -1,5 +1,6 @@
 // Gives ops a destination that saves a copy: an input that nothing reads afterwards, the part of an array that their
 // result is to replace, or the spare of two buffers that a loop swaps.
+#include "ir/dialects/func.h"
 #include "passes/destinations/passes.h"
 #include "passes/destinations/producers.h"
 #include "passes/transform/carried.h"
@@ -45,7 +46,8 @@ Outcome updateInPlace(Op* insert, Rewriter& rewriter) {
       insert->operand(0).type().shape() !=
           mapped(keptAxes(insert), [&](int64_t axis) { return slice.sizes[axis].extent(); }))
     return rewriter.skip("the part is not computed for this update alone");
-  const bool isArgument = !whole.definingOp() && whole.region()->parentOp()->has(kIsolated);
+  const auto function = whole.definingOp() ? std::nullopt : Function::match(whole.region()->parentOp());
+  const bool isArgument = function && !function->argumentAttr(whole.position(), kState);
   const bool isFree = isOnlyUsedBy(whole, [&](const Use& use) {
     return use.user() == insert || (extractsSlice(use.user()) && Slice::of(use.user()) == slice);
   });

@@ -1,5 +1,7 @@
 // Gives each state a fixed shape. One with open extents becomes an array of its greatest shape, of which a corner is in
 // use, and a further state for each of those extents. A result that extends its argument writes only the new part.
+#include <map>
+
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/weft.h"
 #include "ir/limits.h"
@@ -10,10 +12,20 @@
 namespace weft {
 namespace {
 
+/// The length that all axes with one of a model's symbols have, and what it is in the next call.
+struct SharedLength {
+  Index now;
+  std::optional<Index> next = {};
+};
+
+using SharedLengths = std::map<std::string, SharedLength>;
+
 class StateCarrier {
  public:
-  StateCarrier(Function function, Value state)
+  StateCarrier(Function function, Value state, SharedLengths& shared)
       : function_(function),
+        shared_(shared),
+        symbols_(function.symbolsOf(state.position())),
         state_(state),
         name_(function.argumentName(state.position())),
         type_(state.type()),
@@ -33,6 +45,7 @@ class StateCarrier {
     concat ? appendInPlace(concat) : overwrite();
     for (int axis = 0; axis < type_.rank(); ++axis) {
       if (type_.shape()[axis] != dynamic) continue;
+      if (!symbols_[axis].empty() && !isFirstToGrow(axis)) continue;
       const int position = lengths_[axis].operands()[0].position();
       function_.setArgumentAttr(position, kState, builder_.integerAttr(count(function_.returned())));
       function_.appendResult(next_[axis].materialize(builder_));
@@ -40,6 +53,17 @@ class StateCarrier {
   }
 
  private:
+  // Later states with the symbol have to come out as long as the first.
+  bool isFirstToGrow(int axis) {
+    std::optional<Index>& next = shared_.at(symbols_[axis]).next;
+    if (!next) return (next = next_[axis]).has_value();
+    builder_.insertBefore(result_.user());
+    checkEqual(
+        builder_, next_[axis], *next,
+        str("the extent '{:.60}' would be {{}} in the state '{:.60}', but {{}} in another", symbols_[axis], name_));
+    return false;
+  }
+
   void requireFit() const {
     const Type fed = result_.value().type();
     if (type_.isMemRef()) fail("the memref '{}' is written in place already, and cannot be a state", name_);
@@ -74,14 +98,16 @@ class StateCarrier {
   }
 
   Index addLength(int axis) {
+    const std::string& symbol = symbols_[axis];
+    if (shared_.contains(symbol)) return shared_.at(symbol).now;
     const std::string parameter = str("{}_dim{}", state_.nameOr("state"), axis);
     if (bounds_[axis].most >= limits::kElements) {
-      const std::string symbol = function_.symbolsOf(state_.position())[axis];
       fail("the state '{}' needs a bound on each open extent; give one with --extent {}=0..N", name_,
            symbol.empty() ? parameter : symbol);
     }
     const Value length = function_.insertArgument(function_.body().numArguments(), builder_.indexType());
     function_.setArgumentAttr(length.position(), kAxes, bounds_[axis].asAxes(builder_.context()));
+    if (!symbol.empty()) shared_.emplace(symbol, SharedLength{length});
     return length.named(parameter);
   }
 
@@ -143,6 +169,8 @@ class StateCarrier {
   }
 
   Function function_;
+  SharedLengths& shared_;
+  Strings symbols_;
   Value state_;
   std::string name_;
   Type type_;
@@ -159,8 +187,9 @@ class StateCarrier {
 
 void carryState(Op* module, const PassOptions& /*options*/) {
   for (Function function : functionsIn(module)) {
+    SharedLengths shared;
     for (Value state : function.states())
-      withLocation(function.op()->location(), [&] { StateCarrier(function, state).run(); });
+      withLocation(function.op()->location(), [&] { StateCarrier(function, state, shared).run(); });
     if (!function.states().empty()) function.updateType();
   }
 }
