@@ -71,12 +71,15 @@ TEST_CASE("a random op draws anew in each trip of a loop") {
   CHECK(shareBelow(compile(graph.output("y").model())(1000, 1), 0.5) == doctest::Approx(0.5).epsilon(0.05));
 }
 
-TEST_CASE("values of an f16 model stay f32 from node to node, unless a Cast rounds them") {
+TEST_CASE("values of an f16 model stay f32 from node to node, unless a pair of Casts rounds them") {
   Graph graph;
   graph.input("x", F16, {"1"}).node("Mul", {"x", "x"}, {"square"}).node("Identity", {"square"}, {"same"});
   graph.node("Div", {"same", "x"}, {"y"}).output("y", F16);
-  graph.node("Cast", {"square"}, {"rounded"}, {"to=10"}).node("Div", {"rounded", "x"}, {"z"}).output("z", F16);
-  CHECK(gives(graph.model(), {numbers(F16, "1000")}, {numbers(F16, "1000"), numbers(F16, "inf")}));
+  graph.node("Cast", {"square"}, {"half"}, {"to=10"}).node("Div", {"half", "x"}, {"z"}).output("z", F16);
+  graph.node("Cast", {"square"}, {"wide"}, {"to=1"}).node("Cast", {"wide"}, {"narrow"}, {"to=10"});
+  graph.node("Identity", {"narrow"}, {"moved"}).node("Cast", {"moved"}, {"rounded"}, {"to=1"}).output("rounded");
+  CHECK(
+      gives(graph.model(), {numbers(F16, "1000")}, {numbers(F16, "1000"), numbers(F16, "1000"), numbers(F32, "inf")}));
 }
 
 // The bytes hold two each, the lower first, through all rows.

@@ -123,7 +123,9 @@ class OnnxImporter final : public Importer {
     const Exprs inputs = half ? mapped(operands, [this](Expr x) { return unrounded(x); }) : operands;
     Results results = underOwnName(*rule, Node(op, inputs, scope, opset, surroundings_));
     for (int at = 0; half && at < std::min(count(results), results.numLikeInputs); ++at)
-      results[at] = rounded(results[at], half);
+      results[at] = rounded(results[at], half, at < op->numResults() ? op->result(at).name() : "");
+    if (rule->name == "Cast" && isHalf(results[0].element().dtype()))
+      noteCast(results[0], inputs[0], half == results[0].element());
     return results.empty() ? std::nullopt : std::optional<Exprs>(results);
   }
 
@@ -132,7 +134,7 @@ class OnnxImporter final : public Importer {
   Type halfTypeFor(const Rule& rule, Exprs inputs) const {
     std::erase_if(inputs, [](Expr x) { return !x || !x.element().isFloat(); });
     if (!anyOf(inputs, [](Expr x) { return isHalf(x.element().dtype()); })) return {};
-    const bool wasComputed = anyOf(inputs, [this](Expr x) { return unrounded_.contains(x.value()); });
+    const bool wasComputed = anyOf(inputs, [this](Expr x) { return computed_.contains(x.value()); });
     const bool isTyped =
         contains(split(kTyped, ' '), rule.name) || findNamed(randomRules(), rule.name) || takesSequences(rule);
     if (contains(split(kMovers, ' '), rule.name) || rule.name == "Cast" ? !wasComputed : isTyped) return {};
@@ -145,11 +147,19 @@ class OnnxImporter final : public Importer {
     return found == unrounded_.end() ? widened(x).named(x.value().nameOr("wide")) : x.scope().wrap(found->second);
   }
 
-  Expr rounded(Expr x, Type half) {
+  Expr rounded(Expr x, Type half, Name name) {
     if (!x || x.element().dtype() != DType::F32 || !isHalf(half.dtype())) return x;
-    const Expr narrow = cast(x, half);
+    const Expr narrow = cast(x.named(name), half);
     unrounded_[narrow.value()] = x.value();
+    computed_.insert(narrow.value());
     return narrow;
+  }
+
+  // Arithmetic also takes what a Cast was given. A further Cast sees the rounding, which such a pair is there for.
+  void noteCast(Expr narrow, Expr given, bool keepsType) {
+    if (given.element().isFloat() && isHalf(given.element().dtype())) return;
+    unrounded_[narrow.value()] = cast(given, given.builder().type(DType::F32)).value();
+    if (keepsType) computed_.insert(narrow.value());
   }
 
   bool isAggregate(Value value) const override { return isSequence(value); }
@@ -183,6 +193,7 @@ class OnnxImporter final : public Importer {
 
   Surroundings surroundings_;
   ValueMap<Value> unrounded_;
+  ValueSet computed_;
 };
 
 }  // namespace
