@@ -897,30 +897,6 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
       }
     }
   });
-
-  // greatest_index = max(nearest); tiles of 131072, cyclic over threads
-  compute_parts(num_threads6, n, nearest, n, parts, num_parts);
-
-  // the loop at kmeans.mlir:17
-  int64_t total3 = INT64_MIN;
-  for (int64_t part = 0; part < num_parts; ++part) {
-    total3 = max<int64_t>(total3, parts[part]);
-  }
-  if (total3 >= k)
-    return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", total3, k);
-
-  // least_index = min(nearest); tiles of 131072, cyclic over threads
-  compute_parts_1(num_threads6, n, nearest, n, parts, num_parts);
-
-  // the loop at kmeans.mlir:17
-  int64_t total4 = INT64_MAX;
-  for (int64_t part = 0; part < num_parts; ++part) {
-    total4 = min<int64_t>(total4, parts[part]);
-  }
-  if (total4 < -k)
-    return fail(kBadIndex,
-        "the index %lld is out of range for axis 0 of %%no_members, whose extent is %lld (kmeans.mlir:17)", total4, k);
   if (holds2) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n, k * 8 + 32768), 2) * 2, 16);
     float* const parts2 = reinterpret_cast<float*>(&scratch[number7]);

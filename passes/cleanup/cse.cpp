@@ -10,9 +10,18 @@ namespace {
 // Two checks of one condition differ only in a message that the second would never give.
 bool isCheck(const Op* op) { return op->def().effect == Effect::Checks; }
 
-// Each `tensor.empty` must stay apart, since it stands for memory, but any serves as well as another of its size.
+// The number that a new tensor is filled with, or null.
+Value fillerOf(Value tensor) {
+  const auto op = Structured::match(tensor.definingOp());
+  return op && isUninitialized(op->output()) ? op->fillValue() : Value();
+}
+
+// Each `tensor.empty` must stay apart, since it stands for memory, but any serves as well as another of its size. So do
+// the fills of two.
 bool areInterchangeable(Value left, Value right) {
   const auto [first, second] = std::pair(left.definingOp(), right.definingOp());
+  if (left != right && fillerOf(left) && fillerOf(left) == fillerOf(right))
+    return areInterchangeable(Structured(first).output(), Structured(second).output());
   return left == right || (isUninitialized(left) && isUninitialized(right) && left.type().isTensor() &&
                            left.type() == right.type() && first->operands() == second->operands());
 }
@@ -26,7 +35,7 @@ size_t hashOf(Op* op) {
     mix(std::hash<const void*>()(op->attrs().identity()));
   } else {
     for (Value input : inputsOf(op)) {
-      if (!isUninitialized(input)) mix(input.id());
+      if (!isUninitialized(input) && !fillerOf(input)) mix(input.id());
     }
     mix(hashOfForm(op));
   }
