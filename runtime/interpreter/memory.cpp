@@ -36,18 +36,26 @@ void writeHalves(char* origin, Places places, const Scalar* numbers, int64_t ste
   for (int64_t lane = 0; lane < places.length; ++lane) numbers[lane * step].store(origin + places[lane] * 2, kType);
 }
 
+template <int64_t kBytes>
+void moveRow(const char* source, Places from, char* target, Places to) {
+  for (int64_t lane = 0; lane < from.length; ++lane)
+    std::memcpy(target + (to.first + lane * to.step) * kBytes, source + (from.first + lane * from.step) * kBytes,
+                kBytes);
+}
+
 struct Format {
   void (*read)(const char*, Places, Scalar*);
   void (*write)(char*, Places, const Scalar*, int64_t);
+  void (*move)(const char*, Places, char*, Places);
   int64_t bytes;
 };
 
 // In the order of DType.
 template <class... Stored>
 constexpr std::array<Format, sizeof...(Stored) + 2> kFormatsOf = {
-    {{readRow<Stored>, writeRow<Stored>, sizeof(Stored)}...,
-     {readHalves<DType::F16>, writeHalves<DType::F16>, 2},
-     {readHalves<DType::BF16>, writeHalves<DType::BF16>, 2}}};
+    {{readRow<Stored>, writeRow<Stored>, moveRow<sizeof(Stored)>, sizeof(Stored)}...,
+     {readHalves<DType::F16>, writeHalves<DType::F16>, moveRow<2>, 2},
+     {readHalves<DType::BF16>, writeHalves<DType::BF16>, moveRow<2>, 2}}};
 
 const Format& formatOf(DType type) {
   constexpr const auto& kFormats =
@@ -207,8 +215,15 @@ void Memory::copy(const Op* op, const Strided& from, const Strided& to) {
   if (from.shape != to.shape)
     fail(op->location(), "cannot copy the extents [{}] to [{}]", join(from.shape), join(to.shape));
   const Strided source = from.buffer == to.buffer ? copyOf(op, from) : from;
+  const auto isPlain = [&](const Buffer& buffer) { return buffer.unwritten.empty() && !mayRace(buffer); };
+  const bool movesBytes = source.type == to.type && source.type != DType::Bool && isPlain(*source.buffer) &&
+                          isPlain(*to.buffer) && !to.buffer->storage.isReadOnly();
   Row row;
   forEachRow(from.shape, {source.strides, to.strides}, [&](const std::vector<Places>& places) {
+    if (movesBytes) {
+      meter_.add(places[0].length);
+      return formatOf(to.type).move(originOf(op, source, places[0]), places[0], originOf(op, to, places[1]), places[1]);
+    }
     load(op, source, places[0], row);
     store(op, to, places[1], row);
   });

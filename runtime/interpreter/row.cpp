@@ -21,20 +21,46 @@ void onFloats(const Row& left, const Row& right, Row& result) {
   }
 }
 
-/// Nearly all steps are one of these, for which a call in each lane would take several times as long as the work.
+template <class Whole, class Function>
+void onIntegers(const Row& left, const Row& right, Row& result) {
+  const Scalar* a = left.numbers.data();
+  const Scalar* b = right.numbers.data();
+  const auto [stepOfA, stepOfB] = std::pair(left.step(), right.step());
+  const auto bitsOf = [](const Scalar* number) {
+    return uint64_t{static_cast<std::make_unsigned_t<Whole>>(number->asInt())};
+  };
+  for (Scalar& number : result.numbers) {
+    number = Scalar::ofInt(static_cast<Whole>(Function()(bitsOf(a), bitsOf(b))));
+    a += stepOfA;
+    b += stepOfB;
+  }
+}
+
+/// Nearly all steps are one of these, for which a call in each lane would take several times as long as the work. Those
+/// on integers unpack and pack quantized weights.
 struct Inlined {
   std::string_view name;
-  void (*onF32)(const Row&, const Row&, Row&);
-  void (*onF64)(const Row&, const Row&, Row&);
+  std::array<DType, 2> types;
+  std::array<void (*)(const Row&, const Row&, Row&), 2> functions;
 };
 
 template <class Function>
-constexpr Inlined inlined(std::string_view name) {
-  return {name, onFloats<float, Function>, onFloats<double, Function>};
+constexpr Inlined forFloats(std::string_view name) {
+  return {name, {DType::F32, DType::F64}, {onFloats<float, Function>, onFloats<double, Function>}};
 }
 
-constexpr Inlined kInlined[] = {inlined<std::plus<>>("arith.addf"), inlined<std::minus<>>("arith.subf"),
-                                inlined<std::multiplies<>>("arith.mulf"), inlined<std::divides<>>("arith.divf")};
+template <class Function>
+constexpr Inlined forIntegers(std::string_view name) {
+  return {name, {DType::I8, DType::I32}, {onIntegers<int8_t, Function>, onIntegers<int32_t, Function>}};
+}
+
+using ShiftLeft = decltype([](uint64_t bits, uint64_t count) { return bits << (count & 63); });
+using ShiftRight = decltype([](uint64_t bits, uint64_t count) { return bits >> (count & 63); });
+
+constexpr Inlined kInlined[] = {forFloats<std::plus<>>("arith.addf"),       forFloats<std::minus<>>("arith.subf"),
+                                forFloats<std::multiplies<>>("arith.mulf"), forFloats<std::divides<>>("arith.divf"),
+                                forIntegers<std::bit_and<>>("arith.andi"),  forIntegers<std::bit_or<>>("arith.ori"),
+                                forIntegers<ShiftLeft>("arith.shli"),       forIntegers<ShiftRight>("arith.shrui")};
 
 int64_t jointLength(std::span<const Row* const> rows) {
   int64_t length = 1;
@@ -66,8 +92,7 @@ const Row& Row::requireWritten() const {
 RowFunction::RowFunction(const ScalarOp& scalar, DType type, DType resultType)
     : scalar_(&scalar), type_(type), resultType_(resultType) {
   const Inlined* row = findNamed(kInlined, scalar.name);
-  if (row && type == DType::F32) inlined_ = row->onF32;
-  if (row && type == DType::F64) inlined_ = row->onF64;
+  if (row && contains(row->types, type)) inlined_ = row->functions[indexOf(row->types, type)];
 }
 
 RowFunction::RowFunction(const Op* op)

@@ -222,6 +222,22 @@ class StructuredRun {
   std::vector<Row> results_;
 };
 
+// A transpose between tensors, as packed weights are, is a copy between strided views.
+bool runTranspose(Machine& machine, const Structured& op, const Data& data) {
+  const auto isPermutation = [&](const AffineMap& map) {
+    return std::ranges::is_permutation(map.dims(), iota(op.numLoops()));
+  };
+  if (!op.isOnTensors() || data.size() != 2 || !data[0].view || op.body().front() != op.body().back() ||
+      op.yielded() != op.body().argument(0) || !allOf(op.maps(), isPermutation))
+    return false;
+  const Ints axes = positionsIn(op.maps()[0].dims(), op.numLoops());
+  Strided source = *data[0].view;
+  source.shape = data[1].view->shape;
+  source.strides = mapped(op.outputMap().dims(), [&](int64_t loop) { return data[0].view->strides[axes[loop]]; });
+  machine.memory().copy(op.op(), source, *data[1].view);
+  return true;
+}
+
 }  // namespace
 
 void runStructured(Machine& machine, Op* raw) {
@@ -242,7 +258,7 @@ void runStructured(Machine& machine, Op* raw) {
     }
     data.emplace_back(output);
   }
-  if (!contains(extents, 0)) StructuredRun(machine, op, extents, data).run();
+  if (!contains(extents, 0) && !runTranspose(machine, op, data)) StructuredRun(machine, op, extents, data).run();
   machine.set(raw->results(), subrange(data, op.numInputs()));
 }
 
