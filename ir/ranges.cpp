@@ -99,16 +99,21 @@ bool hasSmallNumbers(const AffineExpr& expr) {
          allOf(expr.terms(), [&](const AffineTerm& term) { return isSmall(term.coefficient); });
 }
 
+Facts bitwiseAndOf(const Facts& left, const Facts& right) {
+  const auto limit = [](const Facts& mask) { return mask.least >= 0 ? mask.most : INT64_MAX; };
+  return left.least >= 0 || right.least >= 0 ? between(0, std::min(limit(left), limit(right))) : Facts();
+}
+
 struct BinaryRule {
   std::string_view name;
   Facts (*combine)(const Facts&, const Facts&);
 };
 
 constexpr BinaryRule kBinaryRules[] = {
-    {"arith.addi", sumOf},        {"arith.subi", differenceOf}, {"arith.muli", productOf},  {"arith.addf", sumOf},
-    {"arith.subf", differenceOf}, {"arith.mulf", productOf},    {"arith.minsi", minimumOf}, {"arith.maxsi", maximumOf},
-    {"affine.min", minimumOf},    {"affine.max", maximumOf},    {"affine.apply", sumOf},    {"weft.add_sizes", sumOf},
-    {"weft.mul_sizes", productOf}};
+    {"arith.addi", sumOf},         {"arith.subi", differenceOf}, {"arith.muli", productOf},  {"arith.addf", sumOf},
+    {"arith.subf", differenceOf},  {"arith.mulf", productOf},    {"arith.minsi", minimumOf}, {"arith.maxsi", maximumOf},
+    {"affine.min", minimumOf},     {"affine.max", maximumOf},    {"affine.apply", sumOf},    {"weft.add_sizes", sumOf},
+    {"weft.mul_sizes", productOf}, {"arith.andi", bitwiseAndOf}};
 
 // What `--extent` and `--typical` have said about an argument.
 Attr axesOf(Value value) {
@@ -338,12 +343,16 @@ Facts Facts::ofResult(const Region& region) {
   return analysis.of(region.back()->operand(0));
 }
 
-Attr Facts::asAxes(Context& context) const {
-  const auto list = [&](int64_t number) {
-    return Attr::integers(context, {std::clamp<int64_t>(number, 0, limits::kElements)});
+Attr Facts::asAxes(Context& context, const std::vector<Facts>& axes) {
+  const auto list = [&](int64_t Facts::*field) {
+    return Attr::integers(context, mapped(axes, [&](const Facts& facts) {
+                            return field == &Facts::typical && facts.isGuess
+                                       ? 0
+                                       : std::clamp<int64_t>(facts.*field, 0, limits::kElements);
+                          }));
   };
-  return Attr::dictionary(context,
-                          {{"least", list(least)}, {"most", list(most)}, {"typical", list(isGuess ? 0 : typical)}});
+  return Attr::dictionary(
+      context, {{"least", list(&Facts::least)}, {"most", list(&Facts::most)}, {"typical", list(&Facts::typical)}});
 }
 
 Facts Facts::ofExtent(Value array, int axis) {

@@ -27,7 +27,9 @@ struct Facts {
   static Facts ofResult(const Region& region);
 
   /// The `weft.axes` that says this of an argument of the type `index`.
-  Attr asAxes(Context& context) const;
+  Attr asAxes(Context& context) const { return asAxes(context, {*this}); }
+  /// The same for the axes of an array.
+  static Attr asAxes(Context& context, const std::vector<Facts>& axes);
 
   /// Whether a signed integer of this width holds it.
   bool fits(int bits) const { return least >> (bits - 1) >= -1 && most >> (bits - 1) <= 0; }

@@ -95,6 +95,13 @@ template <class T, class V> [[gnu::always_inline]] inline void stream(T* to, V v
   return i32x8(u32x8(sums) + u32x8(__builtin_ia32_pmaddwd256(i16x16(left), i16x16(right))));
 }
 
+//: dot_nibbles_in_lanes i32x8
+[[maybe_unused, gnu::always_inline]] inline i32x8 dot_nibbles_in_lanes(i32x8 bytes, i32x8 nibbles, i32x8 sums) {
+  using Bytes = Lanes<char, 32>::Type;
+  using Halves = Lanes<uint16_t, 32>::Type;
+  return i32x8(Halves(sums) + Halves(__builtin_ia32_pmaddubsw256(Bytes(nibbles & 0x0F0F0F0F), Bytes(bytes))));
+}
+
 //: widen_bytes i16x8
 #ifndef __clang__  // g++ would widen in two parts
 [[maybe_unused, gnu::always_inline]] inline i16x16 widen_bytes(i16x8 bytes) {

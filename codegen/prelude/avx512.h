@@ -76,6 +76,18 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
 #endif
 }
 
+//: dot_nibbles_in_lanes i32x16
+[[maybe_unused, gnu::always_inline]] inline i32x16 dot_nibbles_in_lanes(i32x16 bytes, i32x16 nibbles, i32x16 sums) {
+  using Bytes = Lanes<char, 64>::Type;
+  using Halves = Lanes<uint16_t, 64>::Type;
+  const auto low = Bytes(nibbles & 0x0F0F0F0F);
+#ifdef __clang__
+  return i32x16(Halves(sums) + Halves(__builtin_ia32_pmaddubsw512(low, Bytes(bytes))));
+#else
+  return i32x16(Halves(sums) + Halves(__builtin_ia32_pmaddubsw512_mask(low, Bytes(bytes), i16x32{}, -1)));
+#endif
+}
+
 //: widen_bytes i16x16
 #ifndef __clang__  // g++ would widen in two parts
 [[maybe_unused, gnu::always_inline]] inline i16x32 widen_bytes(i16x16 bytes) {

@@ -101,6 +101,16 @@ template <class T> T dot_halves(int64_t left, int64_t right, int64_t sum) {
   return T(uint64_t(sum) + int16_t(left) * int16_t(right) + int16_t(left >> 16) * int16_t(right >> 16));
 }
 
+//: dot_nibbles
+// Four products, of signed bytes with the low nibbles of bytes. Each 16-bit half of `sums` gets two.
+template <class T> T dot_nibbles(int64_t bytes, int64_t nibbles, int64_t sums) {
+  const auto product = [=](int bit) { return int8_t(bytes >> bit) * (nibbles >> bit & 15); };
+  const auto half = [=](int bit) {
+    return uint32_t(uint16_t(uint16_t(sums >> bit) + product(bit) + product(bit + 8)));
+  };
+  return T(int32_t(half(0) | half(16) << 16));
+}
+
 //: wrap_abs
 template <class T> T wrap_abs(T a) { return a < 0 ? wrap_sub<T>(0, a) : a; }
 

@@ -113,6 +113,19 @@ template <class T> void prefetch_far(const T* from, int64_t index) {  // into L2
   __builtin_prefetch(reinterpret_cast<const void*>(uintptr_t(from) + uintptr_t(index) * sizeof(T)), 0, 2);
 }
 
+//: shift_lanes_left
+// As for a scalar, a count is taken modulo 64, and may shift out all bits.
+template <class U> [[gnu::always_inline]] inline U shift_lanes_left(U values, U counts) {
+  constexpr int kLast = 8 * sizeof(values[0]) - 1;
+  return (counts & 63) <= kLast ? values << (counts & kLast) : U{};
+}
+
+//: shift_lanes_right
+template <class V, class U> [[gnu::always_inline]] inline V shift_lanes_right(V values, U counts) {
+  constexpr int kLast = 8 * sizeof(values[0]) - 1;
+  return (counts & 63) <= kLast ? values >> V(counts & kLast) : values >> kLast >> 1;
+}
+
 //: add_product
 template <class V> V add_product(V sum, V a, V b) { return sum + a * b; }
 
@@ -120,6 +133,19 @@ template <class V> V add_product(V sum, V a, V b) { return sum + a * b; }
 template <class V> V dot_halves_in_lanes(V left, V right, V sums) {
   for (unsigned lane = 0; lane < sizeof(V) / sizeof(sums[0]); ++lane)
     sums[lane] = dot_halves<int64_t>(left[lane], right[lane], sums[lane]);
+  return sums;
+}
+
+//: dot_nibbles_in_lanes
+template <class V> [[gnu::always_inline]] inline V dot_nibbles_in_lanes(V bytes, V nibbles, V sums) {
+  using Signed = typename Lanes<int16_t, sizeof(V)>::Type;
+  using Halves = typename Lanes<uint16_t, sizeof(V)>::Type;
+  if constexpr (sizeof(sums[0]) == 4) {
+    const Halves low = Halves(Signed(Halves(bytes) << 8) >> 8) * (Halves(nibbles) & 15);
+    return V(Halves(sums) + low + Halves(Signed(bytes) >> 8) * (Halves(nibbles) >> 8 & 15));
+  }
+  for (unsigned lane = 0; lane < sizeof(V) / sizeof(sums[0]); ++lane)
+    sums[lane] = dot_nibbles<int64_t>(bytes[lane], nibbles[lane], sums[lane]);
   return sums;
 }
 

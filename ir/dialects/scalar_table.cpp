@@ -34,6 +34,16 @@ Number dotPairs(Args a) {
       a.s(2), signedPart(0, 0, 16) * signedPart(1, 0, kBits) + signedPart(0, 16, 16) * signedPart(1, kBits, kBits));
 }
 
+Number dotNibbles(Args a) {
+  uint32_t halves = 0;
+  for (const int first : {0, 16}) {
+    const auto product = [&](int bit) { return static_cast<int8_t>(a.s(0) >> bit) * (a.s(1) >> bit & 15); };
+    halves |= uint32_t{static_cast<uint16_t>((a.s(2) >> first & UINT16_MAX) + product(first) + product(first + 8))}
+              << first;
+  }
+  return int64_t{static_cast<int32_t>(halves)};
+}
+
 // A large exponent loses its parity as a double, so the sign is settled apart.
 Number floatPower(Args a) {
   const int64_t exponent = a.values[1].asInt();
@@ -160,13 +170,14 @@ std::vector<ScalarOp> makeOps() {
     idempotent({"arith.andi", 2, Integer, IS(a.u(0) & a.u(1)), "$0 & $1", "="}),
     idempotent({"arith.ori", 2, Integer, IS(a.u(0) | a.u(1)), "$0 | $1", "="}),
     cancelling({"arith.xori", 2, Integer, IS(a.u(0) ^ a.u(1)), "$0 ^ $1", "="}),
-    {"arith.shli", 2, Integer, IS(a.u(0) << (a.u(1) & 63)), "$T(uint64_t($0) << ($u1 & 63))"},
-    {"arith.shrsi", 2, Integer, IS(a.s(0) >> (a.u(1) & 63)), "$T(int64_t($0) >> ($u1 & 63))"},
-    {"arith.shrui", 2, Integer, IS(a.u(0) >> (a.u(1) & 63)), "$T(uint64_t($u0) >> ($u1 & 63))"},
+    {"arith.shli", 2, Integer, IS(a.u(0) << (a.u(1) & 63)), "$T(uint64_t($0) << ($u1 & 63))", "$T(shift_lanes_left($u0, $u1))"},
+    {"arith.shrsi", 2, Integer, IS(a.s(0) >> (a.u(1) & 63)), "$T(int64_t($0) >> ($u1 & 63))", "shift_lanes_right($0, $u1)"},
+    {"arith.shrui", 2, Integer, IS(a.u(0) >> (a.u(1) & 63)), "$T(uint64_t($u0) >> ($u1 & 63))", "$T(shift_lanes_right($u0, $u1))"},
     {"math.absi", 1, Integer, IS(a.s(0) < 0 ? 0 - a.u(0) : a.u(0)), "wrap_abs<$T>($0)"},
     {"math.ipowi", 2, Integer, integerPower, "int_pow<$T>($0, $1)", "", Same, 8},
     {"weft.dot_pairs", 3, Integer, dotPairs<8>, "dot_pairs<$T>($0, $1, $2)", "dot_pairs_in_lanes($0, $1, $2)", IntegerExponent},
     {"weft.dot_halves", 3, Integer, dotPairs<16>, "dot_halves<$T>($0, $1, $2)", "dot_halves_in_lanes($0, $1, $2)"},
+    {"weft.dot_nibbles", 3, Integer, dotNibbles, "dot_nibbles<$T>($0, $1, $2)", "dot_nibbles_in_lanes($0, $1, $2)"},
     {"weft.add_sizes", 2, Integer, IS(saturatedSize(a, checkedAdd(a.s(0), a.s(1)))), "$T(add_sizes($0, $1))"},
     {"weft.mul_sizes", 2, Integer, IS(saturatedSize(a, checkedMultiply(a.s(0), a.s(1)))), "$T(mul_sizes($0, $1))"},
 
