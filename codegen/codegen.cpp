@@ -32,7 +32,7 @@ struct Reach {
   std::vector<Function> roots;
   std::vector<Function> callees = {};
   bool callsCanFail = false;
-  bool calleesCall = false;
+  bool isRecursive = false;
 };
 
 using Role = CParameter::Role;
@@ -136,7 +136,6 @@ class FileEmitter {
     for (size_t at = 0; at < functions.size(); ++at) {
       for (Op* op : functions[at].op()->collect()) {
         reach.callsCanFail = reach.callsCanFail || (at >= reach.roots.size() && op->has(kMayFail));
-        reach.calleesCall = reach.calleesCall || (at >= reach.roots.size() && isCall(op));
         Op* target = op->def().symbol.empty() ? nullptr : symbols_.resolve(op);
         if (!target || !seen.insert(target).second) continue;
         const std::string& name = target->attr("sym_name").text();
@@ -148,8 +147,26 @@ class FileEmitter {
         if (isCall(op) && !Function(target).isDeclaration()) functions.emplace_back(target);
       }
     }
-    reach.callees = subrange(functions, count(reach.roots));
+    std::vector<const Op*> open;
+    for (Function root : reach.roots) listCallees(root, open, reach);
     return reach;
+  }
+
+  // Each behind those that it calls. `open` holds the functions on the way here.
+  void listCallees(Function caller, std::vector<const Op*>& open, Reach& reach) {
+    open.push_back(caller.op());
+    for (const Op* call : caller.op()->collect()) {
+      Op* callee = isCall(call) ? symbols_.resolve(call) : nullptr;
+      const bool isListed = anyOf(reach.callees, [&](Function known) { return known.op() == callee; });
+      if (!callee || isListed || Function(callee).isDeclaration()) continue;
+      if (contains(subrange(open, 1), callee)) {
+        reach.isRecursive = true;
+        continue;
+      }
+      listCallees(Function(callee), open, reach);
+      reach.callees.emplace_back(callee);
+    }
+    open.pop_back();
   }
 
   static Strings sizeNamesOf(const EmittedFunction& entry) {
@@ -167,7 +184,7 @@ class FileEmitter {
     code.add("}");
   }
 
-  // Defines the callees, which need declaring only where they call each other. Returns the roots.
+  // Defines the callees, which need declaring only where they are recursive. Returns the roots.
   EmittedFunctions emitWithCallees(const Reach& reach, CodeLines& code) {
     Callees callees;
     const Strings heads = mapped(reach.callees, [&](Function callee) {
@@ -181,7 +198,7 @@ class FileEmitter {
     const EmittedFunctions functions = mapped(reach.callees, [&](Function callee) {
       return emitFunction(file_, callee, {reach.globals, callees, reach.callsCanFail, false});
     });
-    for (int at = 0; at < count(heads) && reach.calleesCall; ++at)
+    for (int at = 0; at < count(heads) && reach.isRecursive; ++at)
       code.add(str("{}({});", heads[at], functions[at].parameterList(false)));
     for (int at = 0; at < count(heads); ++at) define(code, heads[at], functions[at]);
     Linkage linkage{reach.globals, callees, reach.callsCanFail, true};
