@@ -21,6 +21,8 @@ inline constexpr std::string_view kWorkspaceBytes = "weft.workspace_bytes";
 inline constexpr std::string_view kExtents = "weft.extents";
 /// On a result: the axes whose extents depend on the contents of arrays. The function for extents only bounds them.
 inline constexpr std::string_view kFromData = "weft.from_data";
+/// On a private function: it is the form that several layers share, and its callers provide its arena.
+inline constexpr std::string_view kLayer = "weft.layer";
 /// On a function: its first two arguments are a processor's id and the number of processors.
 inline constexpr std::string_view kSpmd = "weft.spmd";
 
@@ -56,6 +58,8 @@ inline constexpr std::string_view kInterchange = "weft.interchange";
 inline constexpr std::string_view kUnrollAndJam = "weft.unroll_and_jam";
 /// On the step of a sum of paired products: each factor fits 10 bits, and the sum 30.
 inline constexpr std::string_view kHeadroom = "weft.headroom";
+/// On a contraction: its body decodes narrow weights, which are not to be stored at their full width.
+inline constexpr std::string_view kDecodes = "weft.decodes";
 /// On a contraction: it seldom runs, so short code counts for more than speed.
 inline constexpr std::string_view kCold = "weft.cold";
 /// On a `linalg.tiled_loop`: each processor gets neighbouring tiles, whatever method the others are distributed by.

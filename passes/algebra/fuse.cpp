@@ -23,14 +23,6 @@ constexpr int kMostLoadsOfWindow = 9;
 // A transpose, a broadcast or a fill: reading through it costs nothing.
 bool isFree(const Structured& op) { return op.body().front() == op.body().back(); }
 
-// From the consumer's loops to the producer's.
-AffineMap loopsOfProducer(const Structured& producer, const AffineMap& read) {
-  AffineMap map{read.numDims, 0, std::vector<AffineExpr>(producer.numLoops())};
-  const Ints dims = producer.outputMap().dims();
-  for (int axis = 0; axis < count(dims); ++axis) map.results[dims[axis]] = read.results[axis];
-  return map;
-}
-
 bool isLinear(const AffineMap& map) {
   return allOf(map.results, [](const AffineExpr& index) {
     return allOf(index.terms(), [](const AffineTerm& term) { return term.isLeaf(); });
@@ -79,6 +71,8 @@ bool widens(const Structured& op) {
 
 bool isWorthRecomputing(const Structured& op) {
   int budget = kMostIndexOps;
+  // The temporaries of a tile are in cache.
+  if (isWithinParallelLoop(op.op()) && !op.op()->result().hasOneUse()) return false;
   return isOfPositions(op, budget) ||
          (workOf(op.body()) <= kCheapWork && gathersOf(op).empty() && (isOuter(op) || widens(op)));
 }
@@ -91,12 +85,6 @@ bool isEpilogue(const Structured& op) {
   });
 }
 
-AffineMaps inputMapsThrough(const Structured& producer, const AffineMap& read) {
-  const AffineMap loops = loopsOfProducer(producer, read);
-  return mapped(subrange(producer.maps(), 0, producer.numInputs()),
-                [&](const AffineMap& map) { return map.after(loops); });
-}
-
 // Empty if the input's producer can be pulled in.
 std::string_view obstacle(const Structured& consumer, int input, const Structured& producer) {
   if (!canMove(producer)) return "it is not elementwise";
@@ -107,8 +95,14 @@ std::string_view obstacle(const Structured& consumer, int input, const Structure
       !(isLinear(read) && allOf(producer.maps(), isLinear)))
     return "both index with quotients or remainders";
   if (consumer.op()->numOperands() + count(added) > kMostOperands) return "the loop would read too many arrays";
-  if (isFree(producer) || (consumer.accumulation() && isWidenedWeight(producer, producer.yielded()))) return "";
-  if (producer.op()->parent() != consumer.op()->parent()) return "it would move into a loop";
+  const bool isOutsideLoop = producer.op()->parent() != consumer.op()->parent();
+  if (isOutsideLoop && isWithinParallelLoop(producer.op())) return "a tile packs it for an inner loop";
+  const bool costsNothing =
+      isFree(producer) || (consumer.accumulation() && isWidenedWeight(producer, producer.yielded()));
+  if (consumer.op()->attr(kDecodes) && !(costsNothing && allOf(added, isProjection)))
+    return "it is packed for the microkernel";
+  if (costsNothing) return "";
+  if (isOutsideLoop) return "it would move into a loop";
   const Shape extents = consumer.staticExtents();
   const bool readsOnce =
       allOf(iota(count(extents)), [&](int64_t loop) { return extents[loop] == 1 || contains(read.dims(), loop); });
@@ -289,6 +283,19 @@ Outcome hoistReshape(Op* op, Rewriter& rewriter) {
 }
 
 }  // namespace
+
+AffineMap loopsOfProducer(const Structured& producer, const AffineMap& read) {
+  AffineMap map{read.numDims, 0, std::vector<AffineExpr>(producer.numLoops())};
+  const Ints dims = producer.outputMap().dims();
+  for (int axis = 0; axis < count(dims); ++axis) map.results[dims[axis]] = read.results[axis];
+  return map;
+}
+
+AffineMaps inputMapsThrough(const Structured& producer, const AffineMap& read) {
+  const AffineMap loops = loopsOfProducer(producer, read);
+  return mapped(subrange(producer.maps(), 0, producer.numInputs()),
+                [&](const AffineMap& map) { return map.after(loops); });
+}
 
 bool canMove(const Structured& op) { return op.isElementwise() && !op.reads(op.numInputs()) && op.isPure(); }
 

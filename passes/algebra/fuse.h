@@ -11,5 +11,8 @@ bool canMove(const Structured& op);
 Value computeElement(Builder& builder, const Structured& op, const Indices& indices);
 /// Pulls in the elementwise producers that are worth it.
 Outcome fuseProducers(const Structured& consumer, Rewriter& rewriter);
+/// From the loops of a consumer that reads the op's result through `read`: to the op's loops, and to its inputs.
+AffineMap loopsOfProducer(const Structured& producer, const AffineMap& read);
+AffineMaps inputMapsThrough(const Structured& producer, const AffineMap& read);
 
 }  // namespace weft

@@ -1,6 +1,8 @@
 // Finds exp(x - max(x)) / sum(exp(x - max(x))), however it was spelled, before fusion mixes its steps with others.
 // Where only the quotient is seen, two steps can be cheaper. The maximum need not pass NaN on, since the sum does. And
 // the sum is at least 1, so its reciprocal is a normal number, whose rounding stays within the error allowed to exp.
+#include "passes/algebra/softmax.h"
+
 #include "ir/dialects/shapes.h"
 #include "ir/support.h"
 #include "passes/algebra/passes.h"
@@ -50,25 +52,30 @@ Value reciprocalOf(Builder& builder, Value array) {
 }
 
 Outcome simplify(const Structured& op, Rewriter& rewriter) {
-  if (!op.isOnTensors() || !elementwiseFor(op.op()->result(0), "arith.divf")) return Outcome::Skipped;
-  const Value powers = op.inputs()[0];
-  const auto exp = count(powers.uses()) == 2 ? elementwiseFor(powers, "math.exp") : std::nullopt;
-  const auto shift =
-      exp && exp->inputs()[0].hasOneUse() ? elementwiseFor(exp->inputs()[0], "arith.subf") : std::nullopt;
-  const auto largest = shift ? reductionFor(shift->inputs()[1], "arith.maximumf", shift->inputs()[0]) : std::nullopt;
-  const auto total = reductionFor(op.inputs()[1], "arith.addf", powers);
-  if (!total || !largest) return rewriter.skip("it is no softmax, or its steps have other uses");
-  const AffineMap& row = op.maps()[1];
-  if (total->outputMap() != row || largest->outputMap() != row || shift->maps()[1] != row)
-    return rewriter.skip("its steps are not over the same rows");
-
+  const auto softmax = Softmax::match(op.op());
+  if (!softmax) return Outcome::Skipped;
   const Value share = reciprocalOf(rewriter, op.inputs()[1]).named("share");
-  replaceStep(rewriter, *largest, "weft.larger");
+  replaceStep(rewriter, softmax->largest, "weft.larger");
   replaceStep(rewriter, op, "arith.mulf");
   return rewriter.update(op.op(), [&] { op.op()->setOperand(1, share); });
 }
 
 }  // namespace
+
+std::optional<Softmax> Softmax::match(Op* op) {
+  const auto quotient = op && op->numResults() == 1 ? elementwiseFor(op->result(), "arith.divf") : std::nullopt;
+  if (!quotient) return std::nullopt;
+  const Value powers = quotient->inputs()[0];
+  const auto exp = count(powers.uses()) == 2 ? elementwiseFor(powers, "math.exp") : std::nullopt;
+  const auto shift =
+      exp && exp->inputs()[0].hasOneUse() ? elementwiseFor(exp->inputs()[0], "arith.subf") : std::nullopt;
+  const auto largest = shift ? reductionFor(shift->inputs()[1], "arith.maximumf", shift->inputs()[0]) : std::nullopt;
+  const auto total = reductionFor(quotient->inputs()[1], "arith.addf", powers);
+  const AffineMap& row = quotient->maps()[1];
+  if (!total || !largest || total->outputMap() != row || largest->outputMap() != row || shift->maps()[1] != row)
+    return std::nullopt;
+  return Softmax{shift->inputs()[0], *largest, *quotient};
+}
 
 void simplifySoftmax(Op* module, const PassOptions& /*options*/) {
   applyOnce(module, {structuredPattern("simplify-softmax", simplify)});

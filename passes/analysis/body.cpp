@@ -22,6 +22,13 @@ const Op* productOfSum(const Structured& op) {
   return term.hasOneUse() && op.op()->defines(term) ? term.definedBy("arith.mulf") : nullptr;
 }
 
+bool isMatrixProduct(const Structured& op) {
+  const Op* product = op.isOnTensors() && op.numInputs() == 2 ? productOfSum(op) : nullptr;
+  return product && op.reductionLoops().size() == 1 && op.startsFromNeutral() && op.outputMap().isProjection() &&
+         std::ranges::is_permutation(product->operands(), subrange(op.body().arguments(), 0, 2)) &&
+         std::ranges::is_permutation(op.outputMap().dims(), op.parallelLoops());
+}
+
 bool isWidenedWeight(const Structured& op, Value value) {
   const Op* extension = value.definedBy("arith.extf");
   const int input = extension ? indexOf(op.body().arguments(), extension->operand(0)) : -1;

@@ -9,6 +9,8 @@ namespace weft {
 int64_t mostTrips(const Structured& op, const Ints& loops);
 /// The multiplication of floats whose results the op adds up, in any order, or null.
 const Op* productOfSum(const Structured& op);
+/// Whether the op, on tensors, gives the sums over one loop of the products of its two inputs.
+bool isMatrixProduct(const Structured& op);
 /// Whether a few views and elementwise ops make the array from constants.
 bool dependsOnConstantsAlone(Value array, int reach = 12);
 /// Whether the value is an element of a constant input of f16 or bf16, as f32. Such weights keep their width in memory.
