@@ -33,9 +33,10 @@ Expr productByGroups(const Node& node, Expr x, Expr shared) {
   if (x.extent(1) == shared.extent(1)) return matmul(x, shared);
   const int64_t groups = shared.extent(1).extent();
   require(groups >= 1, node.op(), "needs a fixed number of heads of keys and values");
-  const Expr stacked = reshape(x, Indices{x.extent(0), groups, x.extent(1).floorDiv(groups), x.extent(2), x.extent(3)});
-  return reshape(einsum("bghqi,bgij->bghqj", {stacked, shared}),
-                 Indices{x.extent(0), x.extent(1), x.extent(2), shared.extent(3)});
+  const Indices last = subrange(shared.extents(), 2);
+  const Expr repeated = reindex(shared, AffineMap::projection(5, {0, 1, 3, 4}),
+                                Indices{shared.extent(0), groups, x.extent(1).floorDiv(groups)} + last);
+  return matmul(x, reshape(repeated, Indices{shared.extent(0), x.extent(1)} + last));
 }
 
 Expr scoresOf(const Node& node, Expr queries, Expr keys) {
