@@ -6,6 +6,8 @@
 
 namespace weft {
 
+void blockAttention(Op* module, const PassOptions& options);
+void narrowWeights(Op* module, const PassOptions& options);
 void simplifySoftmax(Op* module, const PassOptions& options);
 void fuseElementwise(Op* module, const PassOptions& options);
 void guardExtremes(Op* module, const PassOptions& options);
