@@ -8,10 +8,10 @@ ScheduleFields TileSchedule::fields() {
 }
 
 ScheduleFields RegisterSchedule::fields() {
-  return {{"rows", &rows, 1, 32}, {"vectors", &vectors, 1, 32}, {"lanes", &lanes, 1, 64},
-          {"depth", &depth},      {"unroll", &unroll, 1, 64},   {"pack_columns", &packsColumns},
-          {"few_rows", &fewRows}, {"prefetch", &prefetches},    {"wrap_rows", &wrapsRows},
-          {"pin_sums", &pinsSums}};
+  return {{"rows", &rows, 1, 32},  {"vectors", &vectors, 1, 32},       {"lanes", &lanes, 1, 64},
+          {"depth", &depth},       {"unroll", &unroll, 1, 64},         {"pack_columns", &packsColumns},
+          {"few_rows", &fewRows},  {"prefetch", &prefetches},          {"wrap_rows", &wrapsRows},
+          {"pin_sums", &pinsSums}, {"few_vectors", &fewVectors, 0, 64}};
 }
 
 ScheduleFields VectorSchedule::fields() {

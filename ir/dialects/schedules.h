@@ -52,10 +52,12 @@ struct RegisterSchedule {
   /// The length of a block of the reduction; 0 leaves it whole.
   int64_t depth = 0;
   int64_t unroll = 1;
-  /// Whether the operand with the columns is first packed into panels.
+  /// Whether the operand with the columns is first packed into panels. Narrow weights are decoded on the way.
   bool packsColumns = false;
-  /// Where not 0, it is not packed after all if a call has no more rows than this.
+  /// Where not 0, a call with no more rows than this takes another microkernel, which packs nothing. For prepacked
+  /// columns, that has one row of `fewVectors`.
   int64_t fewRows = 0;
+  int64_t fewVectors = 0;
   /// Columns that are read in place: all rows go through one panel while the next is prefetched. Packed ones: the next
   /// micropanel is prefetched.
   bool prefetches = false;

@@ -9,6 +9,17 @@ namespace {
 // MC: so many rows pay for packing a block of the columns, and still leave tiles to share.
 constexpr int64_t kMostRowsInTile = 1024;
 
+// A tile of prepacked columns: one of about kFewestTiles, and if possible of an even number of equal ones.
+int64_t evenShareOf(int64_t columns, int64_t panel, int64_t most) {
+  const int64_t wanted = std::clamp(roundUp(columns / kFewestTiles, panel), panel, std::max(panel, most));
+  for (int64_t gap = 0; 2 * gap <= wanted; gap += panel) {
+    for (const int64_t size : {wanted + gap, wanted - gap}) {
+      if (size <= most && columns % (2 * size) == 0) return size;
+    }
+  }
+  return wanted;
+}
+
 }  // namespace
 
 // A matrix suits blocks before it fills the cache, since tiles of a few rows would each pack all of it.
@@ -16,8 +27,11 @@ bool suitsBlocks(const Target& target, const Structured& op, const Contraction& 
   const AffineMap& map = op.maps()[columnOperand(op, loops)];
   const bool isMatrix = op.numLoops() == 3 && loops.m.size() == 1 && loops.k.size() == 1 && map.isProjection() &&
                         loops.isSharedByRows(map);
-  const double bytes = tripsOf(loops.k + loops.n, typicalExtents(op)) * static_cast<double>(columnBytes(op, loops));
-  return needsBlocking(target, op, loops) || (isMatrix && bytes > static_cast<double>(target.l2Bytes) / 8);
+  const double bytes =
+      op.op()->attr(kDecodes) ? 2.0 * static_cast<double>(op.op()->operand(0).type().numBytes())
+      : isMatrix ? tripsOf(loops.k + loops.n, typicalExtents(op)) * static_cast<double>(columnBytes(op, loops))
+                 : 0;
+  return needsBlocking(target, op, loops) || bytes > static_cast<double>(target.l2Bytes) / 8;
 }
 
 TileSchedule chooseBlocks(const Target& target, const Structured& op, const Contraction& loops) {
@@ -38,7 +52,7 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
   const bool isPacked = registers.packsColumns || panel > 0;
   // Splitting the columns costs no extra packing, so threads share them unless there are too few.
   const int64_t fewestRows = panel > 0 ? 2 * columns : fewestRowsToShare(columns, width).extent();
-  const bool hasFewRows = tripsOf(loops.m, extents) < static_cast<double>(fewestRows);
+  const bool hasFewRows = tripsOf(loops.m, extents) < static_cast<double>(fewestRows) || registers.fewVectors > 0;
   // With a small K, all of B may fit one cache block. N then needs no tiling, so A is read once and its producer can be
   // fused.
   const auto [depth, columnsInBlock] = blockOfColumns(target, columnBytes(op, loops));
@@ -48,8 +62,7 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
                           terms * static_cast<double>(columns) <= static_cast<double>(depth * columnsInBlock);
   const bool sharesColumns = hasFewRows || (columns >= 8 * width && !isOneBlock);
   int64_t mostColumns = isOneBlock ? roundUp(columns, width) : columnsInBlock * (isPacked ? 1 : 4);
-  if (isPacked && !registers.packsColumns && sharesColumns)
-    mostColumns = std::clamp(roundUp(columns / kFewestTiles, width), width, std::max(width, mostColumns));
+  if (panel > 0 && sharesColumns) mostColumns = evenShareOf(columns, width, mostColumns);
   cut(loops.column(), mostColumns, width, sharesColumns);
 
   // Inner m loops stay whole while they fit MC. The next one is tiled, and those outside it get a tile size of 1.

@@ -83,14 +83,19 @@ class Lister {
     return loops && suitsBlocks(target_, Structured(op), *loops);
   }
 
+  // Not if each tile would pack the columns again, or if there may be one row, whose columns threads have to share.
+  static bool suitsRowTiles(const Structured& op, const Contraction& loops) {
+    return panelWidth(op.maps()[columnOperand(op, loops)], loops.column()) > 0 && !decodesOnce(op, loops) &&
+           (!mayHaveFewRows(op, loops) || op.op()->enclosing("scf.for"));
+  }
+
   // Weights that come packed and fit half of L2 stay there for any tiles of rows.
   bool needsOwnTiles(Op* raw) const {
     if (!isBlocked(raw)) return false;
     const Structured op(raw);
     const Contraction loops = contractionForRegisters(raw).value();
     const int right = columnOperand(op, loops);
-    return panelWidth(op.maps()[right], loops.column()) == 0 ||
-           2 * raw->operand(right).type().numBytes() > target_.l2Bytes;
+    return !suitsRowTiles(op, loops) || 2 * raw->operand(right).type().numBytes() > target_.l2Bytes;
   }
 
   static bool isExact(const Member& member) {
@@ -128,8 +133,8 @@ class Lister {
     return space && !hasShortReduction({producer, *space, std::vector<TileRange>(space->typical.size())});
   }
 
-  // Adds a cache-blocked candidate for the group's last large contraction. Returns true for an unbatched matmul whose B
-  // is not prepacked: no other candidate is then listed.
+  // Adds a cache-blocked candidate for the group's last large contraction. Returns true for an unbatched matmul that
+  // tiles of rows do not suit: no other candidate is then listed.
   bool addBlocks() {
     const Group all =
         collectGroup(root_, loops_, [](const Member& member) { return !isSettled(member.op) && isExact(member); });
@@ -153,8 +158,10 @@ class Lister {
     const Group group = groupFor(candidate.tiledLoops(), true, member->op);
     if (candidate.tiledLoops().empty() || !keepsPeriods(tiles, group)) return false;
     add(tiles, group, str("a block of the right-hand operand fits half of the {} KB L2 cache", target_.l2Bytes / 1024));
-    return loops.batch.empty() && loops.m.size() == 1 && loops.n.size() == 1 &&
-           panelWidth(member->space.maps[columnOperand(Structured(member->op), loops)], loops.column()) == 0;
+    const Structured op(member->op);
+    const bool isPrepacked = panelWidth(op.maps()[columnOperand(op, loops)], loops.column()) > 0;
+    return loops.batch.empty() && loops.n.size() == 1 &&
+           (isPrepacked ? !suitsRowTiles(op, loops) : loops.m.size() == 1);
   }
 
   static bool keepsPeriods(const TileSchedule& tiles, const Group& group) {

@@ -3,8 +3,10 @@
 #include <cmath>
 
 #include "passes/analysis/body.h"
+#include "passes/analysis/column_side.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/analysis/extents.h"
+#include "passes/schedule/blocks.h"
 
 namespace weft {
 namespace {
@@ -24,8 +26,11 @@ constexpr double kLowReusePerLine = 24;
 constexpr int64_t kMostUnrolled = 256;
 // A step of so few multiply-adds has no time to spare for a prefetch of its own.
 constexpr int64_t kSumsOfShortStep = 16;
-// The widest window of a convolution that is unrolled.
-constexpr int64_t kShortWindow = 7;
+// The longest inner loop of a sum that is unrolled: a window of a convolution, or the nibbles of a word.
+constexpr int64_t kShortWindow = 8;
+// Up to so many rows go one at a time through weights that come from memory.
+constexpr int64_t kFewRows = 2;
+constexpr int64_t kShortestStream = 2 * kPageBytes;
 // With `wrapsRows`, each row of a tile finds its pixel by a division by the image's width, which is slow if that is
 // open.
 constexpr double kCyclesToPlaceRow = 6;
@@ -65,6 +70,11 @@ class ShapeModel {
       const AffineMap& map = op.maps()[input];
       ++(loops.hasColumns(map) ? (loops.hasRows(map) ? forEachSum_ : forEachVector_) : forEachRow_);
     }
+    const ColumnSide side = ColumnSide::of(op, loops);
+    heldVectors_ = side.ops.empty() ? forEachVector_ : count(side.results);
+    work_ = std::max(1.0, work_ - count(side.ops));
+    decoding_ = count(side.ops);
+    if (decodesOnce(op, loops)) std::tie(forEachVector_, forEachRow_, decoding_) = std::tuple(1, 1, 0);
     for (int64_t input : readInputs(op)) {
       if (!loops.hasRows(op.maps()[input])) continue;
       const auto bytes = strideInBytes(op.op()->operand(static_cast<int>(input)).type(), op.maps()[input], loops.row());
@@ -87,7 +97,7 @@ class ShapeModel {
   // or else for g++, which spills a sum from a tile that takes them all.
   bool allows(const RegisterSchedule& tile) const {
     const auto [height, vectors] = std::pair(tile.rows, tile.vectors);
-    const int64_t needed = height * vectors + (height > 1 ? vectors * forEachVector_ : 1) + 2;
+    const int64_t needed = height * vectors + (height > 1 ? vectors * heldVectors_ : 1) + 2;
     const int64_t addressed = hasOpenRows || tile.wrapsRows ? height : floorMod(-rows, height) * 2;
     const bool fitsColumns = panel > 0 ? panel % (vectors * lanes) == 0 && (vectors * lanes == panel || !mustSpanPanel_)
                                        : !hasOpenColumns || std::has_single_bit<uint64_t>(vectors);
@@ -145,14 +155,19 @@ class ShapeModel {
         static_cast<double>(forEachSum_ * height * vectors + forEachVector_ * vectors + forEachRow_ * height);
     const double latency =
         static_cast<double>(target_.fmaLatency) + (isBlocked ? 1 : 0.25);  // loads need some slack, the more so from L2
-    return std::max({sums * work_ / target_.issueWidth, loads / target_.issueWidth, latency}) +
+    return std::max({(sums * work_ + static_cast<double>(vectors) * decoding_) / target_.issueWidth,
+                     loads / target_.issueWidth, latency}) +
            0.1 * (loads + static_cast<double>(vectors));
   }
 
   const Target& target_;
   int64_t perCacheLine_;
   double terms_;
+  // The work of a step for each accumulator, and for each vector of columns.
   double work_;
+  double decoding_;
+  /// How many registers a vector of columns takes while the rows go by.
+  int64_t heldVectors_;
   bool mustSpanPanel_;
   bool hasOpenImageWidth_ = false;
   /// The estimate of the image's width, where that is open.
@@ -205,6 +220,7 @@ class RegisterChooser {
       tile_.unroll = chooseUnroll();
     }
     chooseDepth();
+    chooseForFewRows();
     const bool isFullyUnrolled = tile_.unroll > 1 && tile_.unroll == mergedExtent(op_, loops_.k, extents_.most);
     const bool isCrowded = 2 * tile_.rows * tile_.vectors >= target_.vectorRegisters;
     tile_.pinsSums = isFullyUnrolled && isCrowded && target_.has(kTiedFma) && productOfSum(op_);
@@ -228,11 +244,27 @@ class RegisterChooser {
         model_.panel == 0 && loops_.isSharedByRows(rightMap()) &&
         (model_.isBlocked ? std::ceil(reuse_) > (canStream() ? kReuseWorthPass : 1)
                           : (isRagged && reuse_ > 1) || (reuse_ >= kReuseWorthAligning && overflowsL1));
+    tile_.packsColumns = tile_.packsColumns || (model_.panel > 0 && decodesOnce(op_, loops_));
     if (canStream() && tile_.packsColumns && isPlain() && whole_[loops_.row()] == dynamic && !op_.isOrdered())
       tile_.fewRows = kReuseWorthPass * tile_.rows;
   }
 
+  // One row takes several panels at once, for more accumulators and more streams from memory. Short panels go one at a
+  // time, since the hardware prefetcher would never catch on.
+  void chooseForFewRows() {
+    if (model_.panel == 0 || tile_.rows == 1 || !mayHaveFewRows(op_, loops_) || !suitsBlocks(target_, op_, loops_))
+      return;
+    const Type weights = op_.op()->operand(right_).type();
+    const int64_t inPanel = model_.panel / tile_.lanes;
+    const bool isLong = weights.numBytes() / ceilDiv(orLarge(whole_[loops_.column()]), model_.panel) >= kShortestStream;
+    int64_t panels = isLong ? std::max<int64_t>(1, kMostVectors / std::max<int64_t>(inPanel, 2)) : 1;
+    while (!model_.hasOpenColumns && ceilDiv(model_.columns, model_.panel) % panels != 0) --panels;
+    tile_.fewRows = kFewRows;
+    tile_.fewVectors = panels * inPanel;
+  }
+
   bool prefetchesPanels() const {
+    if (tile_.packsColumns || op_.op()->attr(kDecodes)) return false;
     const double weights = bytesOf(tripsOf(loops_.k + loops_.n, whole_));
     // Weights that fit L2 are there from the second tile of rows on.
     const bool areFar = tripsOf(loops_.m, extents_.most) == tripsOf(loops_.m, whole_)
@@ -252,7 +284,9 @@ class RegisterChooser {
     const int64_t depth = !isStreamed()      ? blockOfColumns(target_, columnBytes(op_, loops_)).first
                           : tile_.prefetches ? ahead
                                              : 16;
-    tile_.depth = terms_ <= static_cast<double>(model_.panel > 0 ? 3 * depth : depth + depth / 4) ? 0 : depth;
+    tile_.depth = terms_ <= static_cast<double>(model_.panel > 0 && !tile_.packsColumns ? 3 * depth : depth + depth / 4)
+                      ? 0
+                      : depth;
   }
 
   int64_t chooseUnroll() const {
@@ -294,7 +328,19 @@ double tripsOf(const Ints& loops, const Shape& extents) {
   return trips;
 }
 
+bool decodesOnce(const Structured& op, const Contraction& loops) {
+  return ColumnSide::of(op, loops).decoded && tripsOf(loops.m, typicalExtents(op)) >= kReuseWorthPass;
+}
+
+bool mayHaveFewRows(const Structured& op, const Contraction& loops) {
+  int64_t fewest = 1;
+  for (int64_t loop : loops.m) fewest *= std::clamp<int64_t>(factsOfLoop(op, loop).least, 1, kFewRows + 1);
+  const bool isOpen = anyOf(loops.m, [&](int64_t loop) { return op.staticExtents()[loop] == dynamic; });
+  return isOpen && fewest <= kFewRows && op.output().type().rank() <= 3;
+}
+
 int64_t columnBytes(const Structured& op, const Contraction& loops) {
+  if (decodesOnce(op, loops)) return byteSize(ColumnSide::of(op, loops).decoded.type().dtype());
   return byteSize(op.op()->operand(columnOperand(op, loops)).type().dtype());
 }
 

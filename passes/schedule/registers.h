@@ -27,7 +27,11 @@ int64_t mergedExtent(const Structured& op, const Ints& loops, const Shape& exten
 /// The first input whose columns all rows share, or else any with columns.
 int columnOperand(const Structured& op, const Contraction& loops);
 
-/// The size of an element of that input.
+/// Whether so many rows read narrow weights that those are decoded beforehand, a block at a time.
+bool decodesOnce(const Structured& op, const Contraction& loops);
+/// Whether the rows are open and may be one or two, as the tokens of a decoder are. Those of an image do not count.
+bool mayHaveFewRows(const Structured& op, const Contraction& loops);
+/// The size of an element of that input, as the microkernel reads it.
 int64_t columnBytes(const Structured& op, const Contraction& loops);
 /// KC and NC: a block of B that fills about half of L2, while a micropanel of A stays in L1.
 std::pair<int64_t, int64_t> blockOfColumns(const Target& target, int64_t elementBytes);

@@ -3,6 +3,7 @@
 #include "ir/dialects/shapes.h"
 #include "ir/ranges.h"
 #include "passes/analysis/aliasing.h"
+#include "passes/analysis/column_side.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/analysis/extents.h"
 
@@ -98,6 +99,7 @@ void takeEpilogue(Builder& builder, ContractionNest& nest, const Structured& nex
 ContractionNest ContractionNest::of(Builder& builder, const Structured& op, const Contraction& loops,
                                     const RegisterSchedule& schedule) {
   ContractionNest nest{OperandMaps::of(builder, op), op, loops, schedule, fillBefore(op)};
+  if (schedule.packsColumns && nest.prepackedWidth() > 0) nest.decoded = ColumnSide::of(op, loops).decoded;
   Op* behind = op.op()->next();
   while (!behind->has(kTerminator) && !behind->has(kStructured) && behind->effect() <= Effect::Pinned)
     behind = behind->next();
@@ -112,11 +114,26 @@ ContractionNest ContractionNest::of(Builder& builder, const Structured& op, cons
   return nest;
 }
 
-ContractionNest ContractionNest::withSchedule(const RegisterSchedule& other) const {
+// With prepacked columns the blocks stay, so that a row's result does not depend on how many others there are.
+std::optional<ContractionNest> ContractionNest::forFewRows() const {
+  if (schedule.fewRows == 0 || totalRows().constant()) return std::nullopt;
   ContractionNest nest = *this;
-  nest.schedule = other;
+  if (const int64_t panel = prepackedWidth(); panel > 0) {
+    const int64_t vectors = roundUp(std::max<int64_t>(schedule.fewVectors, 1), panel / schedule.lanes);
+    nest.decoded = {};
+    nest.schedule = {.vectors = vectors, .lanes = schedule.lanes, .unroll = loops.k.size() > 1 ? schedule.unroll : 1};
+    return nest;
+  }
+  if (epilogue) return std::nullopt;
+  nest.schedule = streamedVersion(schedule);
   chooseBlocks(nest);
   return nest;
+}
+
+int64_t ContractionNest::prepackedWidth() const {
+  int64_t width = 0;
+  for (int input = 0; input < output(); ++input) width = std::max(width, panelWidth(maps[input], loops.column()));
+  return width % schedule.lanes == 0 ? width : 0;
 }
 
 bool ContractionNest::isBlocked() const {
@@ -136,14 +153,14 @@ bool ContractionNest::hasRows(int operand) const {
 }
 
 bool ContractionNest::packsColumns(int input) const {
-  if (input >= output() || !loops.isSharedByRows(maps[input])) return false;
+  if (input >= output() || decoded || !loops.isSharedByRows(maps[input])) return false;
   return !isReadAsVectors(arrays[input], maps[input], loops, schedule) ||
          (schedule.packsColumns && panelWidth(maps[input], loops.column()) == 0);
 }
 
 int ContractionNest::streamed() const {
   int found = -1;
-  for (int input = 0; input < output() && schedule.prefetches && !loops.k.empty(); ++input) {
+  for (int input = 0; input < output() && schedule.prefetches && !loops.k.empty() && !decoded; ++input) {
     if (packsColumns(input)) return -1;
     if (loops.isSharedByRows(maps[input])) found = input;
   }

@@ -18,13 +18,15 @@ struct ContractionNest : OperandMaps {
   std::optional<Structured> epilogue = {};
   /// For each loop, how many trips of it one block of the sum takes; 0 for all.
   Ints blocks = {};
+  /// The value of the body that packing computes, a block at a time, or null.
+  Value decoded = {};
 
   /// Leaves the builder where the nest is to be built.
   static ContractionNest of(Builder& builder, const Structured& op, const Contraction& loops,
                             const RegisterSchedule& schedule);
 
-  /// For a nest without an epilogue.
-  ContractionNest withSchedule(const RegisterSchedule& other) const;
+  /// The nest for calls with no more than `schedule.fewRows`, if it has one.
+  std::optional<ContractionNest> forFewRows() const;
 
   int output() const { return op.numInputs(); }
   bool isBlocked() const;
@@ -38,6 +40,8 @@ struct ContractionNest : OperandMaps {
   Index totalColumns() const { return extents[loops.column()]; }
   /// Whether the input is copied into panels, a block at a time.
   bool packsColumns(int input) const;
+  /// The width of the panels that constant columns come in, or 0.
+  int64_t prepackedWidth() const;
   /// The input whose columns are read once from memory while the next ones are prefetched, or -1.
   int streamed() const;
   /// Whether that input comes in panels.

@@ -78,6 +78,10 @@ class Macrokernel {
     for (int input = 0; input < nest_.output(); ++input) {
       if (nest_.packsColumns(input)) place_.packed[input] = packColumns(rewriter_, nest_, place_, input);
     }
+    if (nest_.decoded) {
+      place_.decoded = allocateDecoded(rewriter_, nest_, place_);
+      forEachPanel([&](const std::vector<Columns>& vectors) { buildDecoder(rewriter_, nest_, place_, vectors); });
+    }
     forEachMicropanel([&] {
       forEachPanel([&](const std::vector<Columns>& vectors) {
         if (nest_.schedule.prefetches && isWholePanel(vectors))
@@ -187,9 +191,13 @@ class Macrokernel {
     if (isMultipleOf(columns, width)) return;
     if (!columns.constant()) {
       const bool inPairs = hasPaddedColumns() && nest_.schedule.vectors >= 4 && nest_.schedule.vectors % 2 == 0;
-      return repeat({numWhole * width, columns, inPairs ? 2 * lanes_ : lanes_}, "j", [&](Value first) {
-        body(inPairs ? std::vector{lastColumns(first), Columns{Index(first) + lanes_, columns - first - lanes_}}
-                     : std::vector{lastColumns(first)});
+      const int64_t panel = nest_.prepackedWidth();
+      const int64_t step = panel > 0 && panel < width ? panel : inPairs ? 2 * lanes_ : lanes_;
+      return repeat({numWhole * width, columns, step}, "j", [&](Value first) {
+        body(mapped(iota(step / lanes_), [&](int64_t vector) {
+          return vector == 0 ? lastColumns(first)
+                             : Columns{Index(first) + vector * lanes_, columns - first - vector * lanes_};
+        }));
       });
     }
     std::vector<Columns> rest;
@@ -237,10 +245,10 @@ Outcome tileForRegisters(const Structured& op, Rewriter& rewriter) {
     Macrokernel(rewriter, scheduled).run();
     return Values();
   };
-  if (schedule->fewRows > 0 && !nest.epilogue && !nest.totalRows().constant()) {
+  if (const auto few = nest.forFewRows()) {
     version(
         rewriter, compareIndices(rewriter, "sle", nest.totalRows(), schedule->fewRows).named("has_few_rows"),
-        [&] { return build(nest.withSchedule(streamedVersion(*schedule))); }, [&] { return build(nest); });
+        [&] { return build(*few); }, [&] { return build(nest); });
   } else {
     build(nest);
   }

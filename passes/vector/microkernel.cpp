@@ -51,6 +51,30 @@ class Microkernel {
     builder_.setLocation(own);
   }
 
+  // Runs the body for one row, of which only what leads to the decoded value is used.
+  void decode() {
+    const auto step = [&](const Indices& point, const Indices& taken, const Values&) {
+      for (int at = 0; at < numVectors(); ++at) {
+        Mapping values;
+        for (int input = 0; input < nest_.output(); ++input) {
+          if (nest_.op.reads(input) && !nest_.hasRows(input))
+            values.map(nest_.op.body().argument(input), load(input, point, taken, at));
+        }
+        for (const Op* inner : nest_.op.body()) {
+          const bool isReady =
+              !anyOf(values(inner->operands()), [&](Value value) { return nest_.op.op()->defines(value); });
+          if (isReady && inner->has(kConstant)) builder_.clone(inner, values);
+          if (isReady && inner->def().scalar)
+            values.map(inner->result(), applyToLanes(builder_, inner, values(inner->operands()), lanes_));
+        }
+        storeLanes(builder_, values(nest_.decoded), place_.decoded, inPanels(taken, at), lanes_);
+      }
+      return Values();
+    };
+    Values none;
+    unroll(forEachStep(builder_, nest_, place_, none, step));
+  }
+
  private:
   int numVectors() const { return count(vectors_); }
   const Columns& columnsOf(int at) const { return vectors_[at % numVectors()]; }
@@ -207,6 +231,13 @@ class Microkernel {
       for (const Op* inner : op.body()) {
         if (inner->has(kConstant)) builder_.clone(inner, values);
         if (!inner->def().scalar) continue;
+        if (inner->result() == nest_.decoded) {
+          Value& weight = loaded[{-1, at % numVectors()}];
+          if (!weight)
+            weight = loadLanes(builder_, place_.decoded, inPanels(taken, at), lanes_, lanes_).named(str("right{}", at));
+          values.map(inner->result(), weight);
+          continue;
+        }
         if (inner == pinned) {
           const auto inLanes = [&](Value factor) { return widened(builder_, values(factor), lanes_); };
           return builder_.make("weft.add_product", Values{sums[at]} + mapped(inner->operands(), inLanes));
@@ -263,6 +294,12 @@ Loop forEachStep(Builder& builder, const ContractionNest& nest, const Microkerne
 void buildMicrokernel(Builder& builder, const ContractionNest& nest, const MicrokernelPlace& place,
                       const std::vector<Columns>& vectors) {
   Microkernel(builder, nest, place, vectors).run();
+}
+
+void buildDecoder(Builder& builder, const ContractionNest& nest, MicrokernelPlace place,
+                  const std::vector<Columns>& vectors) {
+  place.rows = {Indices(nest.rowLoops().size(), 0)};
+  Microkernel(builder, nest, place, vectors).decode();
 }
 
 }  // namespace weft

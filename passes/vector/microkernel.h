@@ -25,6 +25,8 @@ struct MicrokernelPlace {
   std::vector<Indices> rows = {};
   /// For each operand, the copy that it is read from instead, or null.
   Values packed = {};
+  /// The panels that hold the nest's `decoded` value, or null.
+  Value decoded = {};
   std::optional<Prefetcher> micropanel = {};
   /// A copy of one panel of the streamed operand, or null, and whether this kernel writes it for the later ones.
   Value panel = {};
@@ -46,5 +48,8 @@ Loop forEachStep(Builder& builder, const ContractionNest& nest, const Microkerne
 
 void buildMicrokernel(Builder& builder, const ContractionNest& nest, const MicrokernelPlace& place,
                       const std::vector<Columns>& vectors);
+/// Fills these columns of `place.decoded`, for one block of the sum.
+void buildDecoder(Builder& builder, const ContractionNest& nest, MicrokernelPlace place,
+                  const std::vector<Columns>& vectors);
 
 }  // namespace weft

@@ -32,6 +32,12 @@ class Packer {
     return panels;
   }
 
+  Value allocateDecoded() {
+    const Indices extents =
+        Indices{nest_.totalColumns().ceilDiv(nest_.width())} + stepsOfBlock() + Indices{nest_.width()};
+    return allocate(builder_, mapped(extents, capacityFor), nest_.decoded.type(), "memref.alloc").named("decoded");
+  }
+
   Value allocatePanel() { return scratch(stepsOfBlock() + Indices{nest_.width()}, nest_.streamed(), "panel"); }
 
  private:
@@ -150,6 +156,10 @@ Value packColumns(Builder& builder, const ContractionNest& nest, const Microkern
 
 Value allocatePanel(Builder& builder, const ContractionNest& nest, const MicrokernelPlace& place) {
   return Packer(builder, nest, place).allocatePanel();
+}
+
+Value allocateDecoded(Builder& builder, const ContractionNest& nest, const MicrokernelPlace& place) {
+  return Packer(builder, nest, place).allocateDecoded();
 }
 
 }  // namespace weft

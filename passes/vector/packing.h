@@ -10,5 +10,7 @@ Value packColumns(Builder& builder, const ContractionNest& nest, const Microkern
 
 /// Memory for one panel of the streamed operand.
 Value allocatePanel(Builder& builder, const ContractionNest& nest, const MicrokernelPlace& place);
+/// Panels for one block of the nest's `decoded` value.
+Value allocateDecoded(Builder& builder, const ContractionNest& nest, const MicrokernelPlace& place);
 
 }  // namespace weft

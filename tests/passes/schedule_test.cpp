@@ -73,7 +73,7 @@ TEST_CASE("the steps of a sum divide by nothing that is known only at run time")
   })";
   const Arrays inputs = randomArguments(compile(text, {.interpret = true}).parameters(), 1);
   const std::string source = emit(text, {.target = "x86-64-v3", .constants = {{"w", inputs[1]}}}).cpp;
-  const size_t start = source.find("for (int64_t k = 0;");
+  const size_t start = source.rfind("for (int64_t k = 0;");
   const std::string step = source.substr(start, source.find('}', start) - start);
   CHECK(mentions(step, "prefetch_far(w"));
   CHECK(!mentions(step, "_div("));
