@@ -123,7 +123,7 @@ void storeSide(Rewriter& rewriter, const Structured& op, const Sides& sides, Val
 
 Outcome splitSides(const Structured& given, Rewriter& rewriter) {
   if (!given.isGeneric() || given.reductionLoops().empty() || !given.accumulation() || !given.isPure() ||
-      mayOverlap(given))
+      mayOverlap(given) || given.op()->attr(kDecodes))
     return Outcome::Skipped;
   for (Outcome outcome = Outcome::Skipped; true; outcome = Outcome::Applied) {
     const Structured op(given.op());

@@ -1,11 +1,15 @@
 // What ONNX Runtime's quantizers write beyond ONNX's own ops. A quantized operand is three inputs in a row: its
 // integers, its scale and its zero point.
 #include "ir/dialects/weft.h"
+#include "ir/ranges.h"
 #include "passes/import/onnx/import.h"
 #include "passes/import/onnx/node.h"
 
 namespace weft::onnx {
 namespace {
+
+// The `accuracy_level` of MatMulNBits that lets its data be rounded to bytes.
+constexpr int64_t kAccuracyOfBytes = 4;
 
 Expr realOperand(const Node& node, int slot) {
   return node.as("DequantizeLinear",
@@ -98,6 +102,15 @@ Expr unpackBits(const Node& node, Expr bytes, int64_t bits) {
                  subrange(extents, 0, bytes.rank() - 1) + Indices{extents.back() * (8 / bits)});
 }
 
+// The greatest magnitude of each block along the last axis becomes 127 steps.
+Expr roundedToBytes(const Node& node, Expr x, int64_t numBlocks, int64_t length) {
+  const Expr blocks = reshape(x, subrange(x.extents(), 0, x.rank() - 1) + Indices{numBlocks, length});
+  const Expr greatest = reduce(abs(blocks), "max", {-1}, true).named("greatest");
+  const Expr stepsInOne = where(greatest > 0.0, double{INT8_MAX} / greatest, 0.0).named("steps_in_one");
+  const Expr bytes = cast(apply("roundeven", {blocks * stepsInOne}), node.type(DType::I8)).named("bytes");
+  return reshape(cast(bytes, x.element()) * (greatest / double{INT8_MAX}).named("step"), x.extents());
+}
+
 // Each column of the weights is cut into blocks along the sum, with a scale and a zero point for each.
 Results blockQuantizedProduct(const Node& node, Name /*name*/) {
   const int64_t depth = node.integer("K");
@@ -118,8 +131,15 @@ Results blockQuantizedProduct(const Node& node, Name /*name*/) {
     zero = cast(slice(unpackBits(node, packed, bits), 1, {.stop = blocks}), real);
   }
   const Expr weights = (steps - (node.has(3) ? reshape(zero, ofBlocks) : zero)) * reshape(node[2], ofBlocks);
-  const Expr rows = slice(reshape(weights, Indices{columns, blocks * block}), 1, {.stop = depth});
-  return plusBias(node, matmul(node[0], transpose(rows, {1, 0})), 5);
+  const Expr rows = reshape(weights, Indices{columns, blocks * block});
+  checkEqual(node.scope().builder(), node[0].extent(-1), depth, "the data has {} columns, but K is {}");
+  const Indices none(node[0].rank(), 0);
+  Expr data = node[0];
+  if (depth % block != 0)
+    data =
+        pad(data, none, subrange(none, 1) + Indices{blocks * block - depth}, "constant", node.scope().number(0, real));
+  if (node.integer("accuracy_level", 0) == kAccuracyOfBytes) data = roundedToBytes(node, data, blocks, block);
+  return plusBias(node, matmul(data, transpose(rows, {1, 0})), 5);
 }
 
 // What the 16 codes of bitsandbytes stand for, by `quant_type`: FP4, and NF4's quantiles of a normal distribution.
@@ -202,7 +222,7 @@ Expr unpackedInput(const Node& node, int slot, Expr bytes) {
   if (packing.empty()) return bytes;
   require(packing.size() == 2 && bytes.element().dtype() == DType::U8, node.op(), "needs bytes for its input {}", slot);
   const Expr fields = slice(unpackBits(node, bytes, 4), -1, {.stop = packing[0]});
-  return packing[1] == 0 ? fields : cast(apply("xor", {fields, 8.0}), node.type(DType::I8)) - 8.0;
+  return packing[1] == 0 ? fields : cast((fields + 8.0) & 15.0, node.type(DType::I8)) - 8.0;
 }
 
 Expr perBlock(const Node& node, Expr parameter, Expr x, int64_t axis, int64_t block) {
@@ -215,8 +235,15 @@ Expr perBlock(const Node& node, Expr parameter, Expr x, int64_t axis, int64_t bl
         x.builder(), parameter.extent(own), extents[own],
         str("axis {} of {} has the extent {{}}, but a block size of {} needs {{}}", own, parameter.name(), block));
   }
-  const Expr places = positions(node.scope(), x.extent(axis), x.axis(axis), x.rank());
-  return gatherAlong(parameter, places / node.scope().index(block), axis);
+  const int own = x.axis(axis);
+  const int64_t length = std::min(block, std::max<int64_t>(1, mostOf(x.extent(own))));
+  Ints axes = weft::iota(x.rank() + 1);
+  std::erase(axes, own + 1);
+  Indices repeated = extents;
+  repeated.insert(repeated.begin() + own + 1, length);
+  extents[own] = extents[own] * length;
+  const Expr whole = reshape(reindex(parameter, AffineMap::projection(x.rank() + 1, axes), repeated), extents);
+  return extents[own] == x.extent(own) ? whole : slice(whole, own, {.stop = x.extent(own), .isInRange = true});
 }
 
 }  // namespace weft::onnx
