@@ -49,6 +49,8 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"raise-loops", "Turns serial nests that are sums into structured ops that keep their order", raiseLoops},
     {"parallelize-loops", "Reorders serial loops, and makes those without dependences parallel", parallelizeLoops},
 
+    {"block-attention", "Runs attention a block of keys at a time, with an online softmax", blockAttention},
+    {"narrow-weights", "Lets a product decode its quantized weights in registers", narrowWeights},
     {"simplify-softmax", "Gives a softmax a plain maximum, and one division for each row", simplifySoftmax},
     {"fuse-elementwise", "Pulls elementwise producers into their consumers", fuseElementwise},
     {"guard-extremes", "Gives the least or greatest of many sums a version without NaN", guardExtremes},
@@ -75,6 +77,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
 
     {"bufferize", "Turns tensors into memrefs, after lower-concat", bufferize},
     {"lower-copies", "Turns memref.copy into linalg.copy", lowerCopies},
+    {"outline-layers", "Gives layers of one form one function, which each calls with its own weights", outlineLayers},
 
     {"block-long-sums", "Adds long f32 sums across rows in blocks, with totals of f64", blockLongSums},
     {"register-tile", "Turns scheduled contractions into loops over vector accumulators", tileRegisters},
@@ -152,7 +155,9 @@ std::vector<Stage> stagesOf(const Request& request, std::string_view target) {
      tuned({"--contract-products", "--loop-invariant-code-motion", "--privatize", "--split-loops", "--raise-loops",
             "--parallelize-loops", "--canonicalize", "--cse"})},
     {"algebra", "",
-     Pipeline{"--simplify-softmax", "--fuse-elementwise"} + clean + tuned(only(!spmd, {"--guard-extremes"})) +
+     tuned(only(!spmd, {"--block-attention"}) + Pipeline{"--narrow-weights", "--cse"}) +
+     Pipeline{"--simplify-softmax", "--fuse-elementwise"} + clean +
+     tuned(only(!spmd, {"--guard-extremes"})) +
      tuned({"--split-operands", "--pair-products", "--simplify-conversions", "--fold-constants"})},
     {"layout", "",
      tuned(Pipeline{on(widest, "--choose-layout")} + clean +
@@ -166,7 +171,7 @@ std::vector<Stage> stagesOf(const Request& request, std::string_view target) {
     {"tile", "",
      tuned({"--linalg-tile=scheduled"})},
     {"buffer", "tensor. memref.copy",
-     Pipeline{"--bufferize"} + tuned(clean) + Pipeline{"--lower-copies"}},
+     Pipeline{"--bufferize"} + tuned(clean) + Pipeline{"--lower-copies"} + tuned({"--outline-layers"})},
     {"vector", "",
      tuned(Pipeline{"--block-long-sums", "--register-tile", "--split-interior"} +
            only(hasVectors, {on(target, "--choose-schedule") + " shuffles", "--vectorize-scans",

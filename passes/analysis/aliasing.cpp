@@ -20,7 +20,7 @@ bool isDistinct(Value origin) {
   const Op* op = origin.definingOp();
   if (op) return op->regions().empty() && !isCall(op);
   const Op* owner = origin.region()->parentOp();
-  return owner->has(kIsolated) && !owner->attr("sym_visibility");
+  return owner->has(kIsolated) && (!owner->attr("sym_visibility") || owner->attr(kLayer));
 }
 
 // For memory that a loop passes around among the arrays that it carries: the loop.

@@ -7,5 +7,6 @@ namespace weft {
 
 void bufferize(Op* module, const PassOptions& options);
 void lowerCopies(Op* module, const PassOptions& options);
+void outlineLayers(Op* module, const PassOptions& options);
 
 }  // namespace weft

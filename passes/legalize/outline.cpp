@@ -3,7 +3,7 @@
 #include "passes/analysis/aliasing.h"
 #include "passes/analysis/equivalence.h"
 #include "passes/legalize/passes.h"
-#include "passes/transform/symbols.h"
+#include "passes/transform/extraction.h"
 
 namespace weft {
 namespace {
@@ -34,29 +34,11 @@ bool isLongScalarLoop(Op* loop) {
          !anyOf(ops, [](const Op* op) { return op->has(kLoop); });
 }
 
-// Constants belong in the loops, and no vector crosses a call.
-bool isRebuilt(Value value) {
+// No vector crosses a call.
+bool belongsInNest(Value value) {
   const Op* op = value.definingOp();
-  return op && op->effect() == Effect::None && op->regions().empty() &&
-         (op->has(kConstant) || value.type().isVector() || (op->is("affine.apply") && !op->attr(kVariable)));
-}
-
-// The temporaries in an arena that one nest uses are all alive, and so lie apart.
-bool mayShareMemory(Value left, Value right) {
-  const auto allocationOf = [](Value memref) {
-    while (memref.definingOp() && memref.definingOp()->has(kView) && !memref.definedBy("memref.view"))
-      memref = memref.definingOp()->operand(0);
-    return memref;
-  };
-  const auto isPlanned = [&](Value memref) { return underlying(memref).definedBy("weft.arena") != nullptr; };
-  return isPlanned(left) && isPlanned(right) ? allocationOf(left) == allocationOf(right) : mayAlias(left, right);
-}
-
-// The nearest of its views that has a name: a temporary's own, rather than the arena's.
-Value namedSource(Value value) {
-  while (!value.isNamed() && value.definingOp() && value.definingOp()->has(kView))
-    value = value.definingOp()->operand(0);
-  return value;
+  return isLiteral(value) || (op && op->effect() == Effect::None && op->regions().empty() &&
+                              (value.type().isVector() || (op->is("affine.apply") && !op->attr(kVariable))));
 }
 
 class Outliner {
@@ -85,43 +67,6 @@ class Outliner {
   }
 
  private:
-  static void eraseDeadOps(Function function) {
-    for (Op *op = function.body().back()->previous(), *previous = nullptr; op; op = previous) {
-      previous = op->previous();
-      if (op->isDead()) op->erase();
-    }
-  }
-
-  static void bind(Builder& builder, Region& body, Value value, Mapping& values, Values& arguments) {
-    if (values(value) != value) return;
-    if (!isRebuilt(value)) {
-      arguments.push_back(value);
-      const Value argument = body.addArgument(value.type()).namedAfter(namedSource(value));
-      if (const Op* dim = value.definedBy("memref.dim");
-          dim && !value.isNamed() && dim->operand(1).constantInt() && dim->operand(0).isNamed())
-        argument.named(str("{}_dim{}", dim->operand(0).name(), *dim->operand(1).constantInt()));
-      if (const Op* origin = underlying(value).definingOp(); isGlobalReference(origin))
-        argument.named(origin->attr(origin->def().symbol).text());
-      return values.map(value, argument);
-    }
-    for (Value operand : value.definingOp()->operands()) bind(builder, body, operand, values, arguments);
-    builder.clone(value.definingOp(), values);
-  }
-
-  static void describeArguments(Function callee, const Values& arguments) {
-    const Attr unit = Attr::unit(callee.op()->context());
-    const auto isWritten = mapped(callee.body().arguments(),
-                                  [](Value argument) { return argument.type().isMemRef() && mayBeWritten(argument); });
-    for (int at = 0; at < count(arguments); ++at) {
-      if (!arguments[at].type().isMemRef()) continue;
-      if (!isWritten[at]) callee.setArgumentAttr(at, kReadOnly, unit);
-      const bool isShared = anyOf(iota(count(arguments)), [&](int64_t other) {
-        return other != at && (isWritten[at] || isWritten[other]) && mayShareMemory(arguments[at], arguments[other]);
-      });
-      if (!isShared) callee.setArgumentAttr(at, kNoAlias, unit);
-    }
-  }
-
   // After the last array that the nest writes.
   static std::string nameFor(Function callee) {
     std::string_view name = "nest";
@@ -138,36 +83,20 @@ class Outliner {
   // The ops follow each other, and nothing after them uses their results.
   void move(Function caller, const std::vector<Op*>& ops) {
     Op* nest = ops.back();
-    Builder builder(caller.op());
-    builder.setLocation(nest->location());
-    Function callee = Function::create(builder, "", {});
-    builder.insertAtEnd(callee.body());
-    Mapping values;
-    Values arguments;
-    for (Op* op : ops) {
-      for (Value input : inputsOf(op)) bind(builder, callee.body(), input, values, arguments);
-      builder.clone(op, values);
-    }
-    builder.create("func.return");
-    callee.updateType();
-    callee.op()->setAttr("sym_visibility", builder.stringAttr("private"));
-    callee.op()->setAttr(kNoInline, Attr::unit(builder.context()));
-    describeArguments(callee, arguments);
-
+    const Extraction extraction = Extraction::of(caller, ops, belongsInNest);
+    Function callee = extraction.callee;
+    callee.op()->setAttr(kNoInline, Attr::unit(nest->context()));
     std::vector<Function>& alike = functions_[hashOfForm(callee.op())];
-    const auto equal = std::ranges::find_if(alike, [&](Function known) {
-      return haveSameForm(known.op(), callee.op(), [](Value, Value) { return false; });
-    });
+    const auto equal = std::ranges::find_if(alike, [&](Function known) { return haveSameForm(known, callee); });
     if (equal != alike.end()) {
       callee.op()->erase();
       callee = *equal;
     } else {
-      callee.op()->setAttr("sym_name", builder.stringAttr(names_.claim(caller.op()->parentOp(), nameFor(callee))));
+      const std::string name = names_.claim(caller.op()->parentOp(), nameFor(callee));
+      callee.op()->setAttr("sym_name", Attr::string(nest->context(), name));
       alike.push_back(callee);
     }
-    Builder(nest)
-        .create("func.call", arguments, {}, {{"callee", Attr::symbol(builder.context(), callee.name())}})
-        ->setAttr(kNote, nest->attr(kNote));
+    extraction.call(callee, nest)->setAttr(kNote, nest->attr(kNote));
     for (auto op = ops.rbegin(); op != ops.rend(); ++op) (*op)->erase();
   }
 
@@ -184,6 +113,7 @@ void outline(Op* module, const PassOptions& options) {
     Outliner& outliner = outliners[function.op()->parentOp()];
     outliner.outlineThreads(function, options.flag("threads"));
     outliner.run(function);
+    if (function.op()->attr(kLayer)) function.op()->setAttr(kNoInline, Attr::unit(module->context()));
   }
 }
 

@@ -5,6 +5,7 @@
 #include "ir/dialects/weft.h"
 #include "ir/limits.h"
 #include "passes/analysis/aliasing.h"
+#include "passes/cleanup/passes.h"
 #include "passes/memory/passes.h"
 #include "passes/transform/promote.h"
 #include "target/target.h"
@@ -396,6 +397,32 @@ class Planner {
   int64_t stackBytes_ = 0;
 };
 
+// A layer's arena becomes a temporary of each caller, which repeats the arithmetic behind its size.
+void passArena(Function layer) {
+  const std::vector<Op*> arenas = layer.op()->collect("weft.arena");
+  if (arenas.empty()) return;
+  Op* arena = arenas[0];
+  for (Op* call : layer.op()->parentOp()->collect("func.call")) {
+    if (call->attr("callee").text() != layer.name()) continue;
+    Builder builder(call);
+    Mapping values;
+    values.map(layer.body().arguments(), call->operands());
+    for (const Op* op = layer.body().front(); op != arena; op = op->next()) {
+      if (op->has(kGivesExtent)) {
+        const auto axis = static_cast<int>(op->operand(1).constantInt().value());
+        values.map(op->result(), extentOf(builder, values(op->operand(0)), axis).materialize(builder));
+      } else {
+        builder.clone(op, values);
+      }
+    }
+    const Value memory = builder.make("memref.alloc", {values(arena->operand(0))}, arena->type());
+    call->setOperands(call->operands() + Values{memory.named("layer_scratch")});
+  }
+  const int last = layer.body().numArguments();
+  Rewriter(arena).replace(arena, layer.insertArgument(last, arena->type()).namedAfter(arena->result()));
+  layer.setArgumentAttr(last, kNoAlias, Attr::unit(layer.op()->context()));
+}
+
 // A thread cannot return from the function, so a loop with an op that can fail runs on the calling thread.
 void keepFailuresSerial(Op* module) {
   const std::vector<Op*> ops = module->collect();
@@ -417,9 +444,14 @@ void keepFailuresSerial(Op* module) {
 
 }  // namespace
 
-void planMemory(Op* module, const PassOptions& /*options*/) {
+void planMemory(Op* module, const PassOptions& options) {
   for (Op* allocation : module->collect("memref.alloc")) promoteToValues(allocation);
-  for (Function function : functionsIn(module)) Planner(function).run();
+  for (Function function : functionsIn(module)) {
+    Planner(function).run();
+    if (!function.op()->attr(kLayer)) continue;
+    passArena(function);
+    eliminateCommonSubexpressions(module, options);
+  }
   keepFailuresSerial(module);
 }
 

@@ -1,0 +1,28 @@
+// Moves ops into a private function, and lets those of one form share it.
+#pragma once
+
+#include "ir/dialects/func.h"
+#include "passes/transform/symbols.h"
+
+namespace weft {
+
+/// A copy of some ops of a function as a function of its own, which has no name yet.
+struct Extraction {
+  Function callee;
+  /// What its arguments stand for.
+  Values arguments;
+
+  /// The ops are in one region and in order. Of the values that they take from outside, those that `isRebuilt` are
+  /// computed again within the callee.
+  static Extraction of(Function caller, const std::vector<Op*>& ops, FunctionRef<bool(Value)> isRebuilt);
+  /// Calls `function`, which has the callee's form, in place of the last op.
+  Op* call(Function function, Op* last) const;
+};
+
+bool haveSameForm(Function left, Function right);
+/// Whether the value is better built in a callee than passed: a constant, or a table that unrolling makes into some.
+bool isLiteral(Value value);
+/// Erases the ops at the top of the function that have no use or effect.
+void eraseDeadOps(Function function);
+
+}  // namespace weft
