@@ -33,6 +33,11 @@ int64_t scratchBytes(const std::string& text, int threads) {
   return arenas.empty() ? 0 : arenas[0]->operand(0).constantInt().value();
 }
 
+int64_t workspaceBytes(const Source& source) {
+  const std::string line = split(source.header.substr(source.header.find("_WORKSPACE_BYTES ")), '\n')[0];
+  return parseInteger(split(line, ' ')[1]).value();
+}
+
 Array numbers(DType type, std::string_view text) {
   const Strings words = split(text, ' ');
   Array array(type, {count(words)});

@@ -23,6 +23,8 @@ int occurrences(const std::string& text, const std::string& word);
 std::string lowered(const std::string& text);
 /// The bytes of its arena, where the extents are static.
 int64_t scratchBytes(const std::string& text, int threads = 1);
+/// The bound that the header states for a workspace.
+int64_t workspaceBytes(const Source& source);
 
 /// A vector of the type, from numbers such as `"1 -2 nan"`.
 Array numbers(DType type, std::string_view text);

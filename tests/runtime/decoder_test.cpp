@@ -59,5 +59,16 @@ TEST_CASE("tokens that come one at a time from a state are those of reading the 
   CHECK(failsWith([&] { generate(decoder, tokens, 2); }, "16"));
 }
 
+TEST_CASE("a step of a decoder copies nothing of the past, and keeps one length for all of it") {
+  const auto sourceFor = [](int64_t context) {
+    return emit(tinyDecoder(), {.threads = 1,
+                                .extents = {{"batch", {1, 1}}, {"new", {1, 1}}, {"past", {0, context}}},
+                                .workspace = true,
+                                .state = {{"present.*", "past_key_values.*"}}});
+  };
+  CHECK(workspaceBytes(sourceFor(20'000)) < 20'000 * 8);
+  CHECK(mentions(sourceFor(2000).cpp, str("_state_bytes() {{ return {}; }}", 2 * 2 * 2000 * 4 * 4 + 8)));
+}
+
 }  // namespace
 }  // namespace weft::testing
