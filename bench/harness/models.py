@@ -16,7 +16,7 @@ class Network:
         self.channels = {"x": x.shape[1]}
 
     def node(self, op: str, *operands: str) -> str:
-        name = f"{op.split('<')[0].lower()}{len(self.nodes)}"
+        name = f"{op.split('<')[0].split('.')[-1].lower()}{len(self.nodes)}"
         self.nodes.append(f"{name} = {op}({', '.join(operands)})")
         self.channels[name] = self.channels.get(operands[0], 0) if operands else 0
         return name

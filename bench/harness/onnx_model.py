@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from harness.arrays import Array, Tensor
 from harness.programs import Program
 
-ONNX_TYPES = {"f32": "float", "f64": "double", "i64": "int64", "ui8": "uint8", "i8": "int8"}
+ONNX_TYPES = {"f16": "float16", "f32": "float", "f64": "double", "i64": "int64", "ui8": "uint8", "i8": "int8"}
 
 
 def declaration(name: str, tensor: Tensor, keeps_open: bool) -> str:
@@ -20,7 +20,7 @@ def serialized(program: Program, arrays: Sequence[Array], keeps_open: bool = Fal
     inputs = ", ".join(declaration(name, tensor, keeps_open)
                        for name, tensor in program.inputs.items() if not tensor.is_weight)
     model = onnx.parser.parse_model(f"""
-        <ir_version: 9, opset_import: ["" : 20]>
+        <ir_version: 9, opset_import: ["" : 20, "com.microsoft" : 1]>
         {program.operation} ({inputs}) => ({declaration("result", program.result, keeps_open)}) {{ {program.onnx} }}""")
     model.graph.initializer.extend(onnx.numpy_helper.from_array(array, name)
                                    for (name, tensor), array in zip(program.inputs.items(), arrays) if tensor.is_weight)

@@ -3,12 +3,13 @@
 import random
 from dataclasses import dataclass
 
-from harness import array_programs, models, nests, programs
+from harness import array_programs, decoders, models, nests, programs
 from harness.programs import Program
 
 FRAMEWORKS = ("XLA", "ONNX Runtime")
 SMALL_GEMM = ("libxsmm", "oneDNN", "OpenBLAS")
 GEMM = {"f32": ("oneDNN", "OpenBLAS", "NumPy", *FRAMEWORKS), "f64": ("OpenBLAS", "NumPy", *FRAMEWORKS)}
+RUNTIMES = ("ONNX Runtime", "OpenVINO")
 BLAS = ("Eigen", "OpenBLAS", "NumPy")
 ELEMENTWISE = ("Eigen", *FRAMEWORKS)
 COPIES = ("memcpy", "NumPy", *FRAMEWORKS)
@@ -61,7 +62,7 @@ def model_workloads(is_open: bool) -> list[Workload]:
     networks = [models.residual(224, is_open), models.separable(224, is_open), models.transformer(128, is_open)]
     if not is_open:
         networks += [models.recurrent(100), models.inverted(224), models.hourglass(128)]
-    return [Workload(f"model_{network.operation}{'_open' * is_open}", network, ("ONNX Runtime",), 0.8 if is_open else 1)
+    return [Workload(f"model_{network.operation}{'_open' * is_open}", network, RUNTIMES, 0.95 if is_open else 1)
             for network in networks]
 
 
@@ -121,6 +122,12 @@ def workload_groups(seed: int) -> dict[str, list[Workload]]:
         "seeded shapes": seeded_workloads(seed),
         MODELS: model_workloads(is_open=False),
         OPEN_MODELS: model_workloads(is_open=True),
+        "language models": [
+            Workload("attention_2048", decoders.long_attention(2048, is_causal=False), RUNTIMES, 1.0),
+            Workload("attention_2048_causal", decoders.long_attention(2048, is_causal=True), RUNTIMES, 1.0),
+            *(Workload(f"decoder_{phase}_{bits}_bits", decoders.decoder(new, past, bits), RUNTIMES, 1.0)
+              for phase, new, past in [("prompt", 128, 1), ("token", 1, 128)] for bits in (32, 16, 4)),
+        ],
         ARRAY_PROGRAMS: [
             Workload(f"array_{program.operation}", program, ("XLA", "plain C"), 0.95)
             for program in (array_programs.blur(1500), array_programs.histogram(4 << 20), array_programs.gravity(1500),

@@ -1,6 +1,6 @@
 """The libraries that weft is measured against. Each is optional: its loader fails if it is not installed."""
 
-from peers import numpy_routines, onnx_runtime, plain_c, xla
+from peers import numpy_routines, onnx_runtime, open_vino, plain_c, xla
 from peers.native import native
 from peers.peer import Loader
 
@@ -13,6 +13,7 @@ LOADERS: dict[str, Loader] = {
     "memcpy": native("memcpy.cpp"),
     "NumPy": numpy_routines.load,
     "ONNX Runtime": onnx_runtime.load,
+    "OpenVINO": open_vino.load,
     "XLA": xla.load,
     "plain C": plain_c.load,
 }
