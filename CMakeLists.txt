@@ -30,8 +30,7 @@ weft_forward_headers()
 
 file(GLOB_RECURSE ir_sources CONFIGURE_DEPENDS ir/*.cpp rewrite/*.cpp)
 weft_add_library(weft_ir ir ${ir_sources})
-weft_optimize_for_speed(weft_ir ir/op.cpp ir/value.cpp ir/verifier.cpp ir/text/scanner.cpp ir/text/op_parser.cpp
-                        ir/text/type_parser.cpp ir/dialects/arith.cpp rewrite/greedy.cpp)
+weft_optimize_for_speed(weft_ir ir/op.cpp ir/value.cpp ir/verifier.cpp ir/text/scanner.cpp)
 weft_precompile_headers(weft_ir)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS os/*.cpp target/*.cpp passes/*.cpp codegen/*.cpp runtime/*.cpp)
@@ -46,8 +45,8 @@ else()
   list(FILTER core_sources EXCLUDE REGEX "/(onnx/[^/]*|daphne\\.cpp)$")
 endif()
 weft_add_library(weft weft ${core_sources})
-weft_optimize_for_speed(weft passes/cleanup/cse.cpp runtime/interpreter/memory.cpp runtime/interpreter/row.cpp
-                        runtime/interpreter/totals.cpp runtime/interpreter/number_ops.cpp)
+weft_optimize_for_speed(weft runtime/interpreter/memory.cpp runtime/interpreter/row.cpp
+                        runtime/interpreter/number_ops.cpp)
 target_link_libraries(weft PUBLIC weft_ir PRIVATE ${CMAKE_DL_LIBS})
 file(GLOB prelude_files CONFIGURE_DEPENDS codegen/prelude/*.h)
 weft_embed(weft codegen/prelude_files.h ${prelude_files})
