@@ -1,9 +1,11 @@
-// Moves ops without effects out of the loops that they do not depend on.
+// Moves ops without effects, and checks, out of the loops that they do not depend on.
 #include "ir/dialects/access.h"
+#include "ir/dialects/func.h"
 #include "ir/dialects/loops.h"
 #include "ir/support.h"
 #include "passes/analysis/aliasing.h"
 #include "passes/cleanup/passes.h"
+#include "passes/transform/loop_ops.h"
 
 namespace weft {
 namespace {
@@ -41,12 +43,36 @@ bool isLoadToHoist(const Op* op, Op* loop) {
   return (isCoefficient(load) || (runs && holdsBackOthers(op->result(), loop))) && !anyOf(loop->collect(), mayChangeIt);
 }
 
+// A check that fails would fail in the first trip, so it can stand in front of a loop that has one.
+bool hoistCheck(Op* check, Op* loop, Rewriter& rewriter) {
+  Op* test = check->operand(0).definingOp();
+  const auto isInvariant = [&](Value value) { return !loop->defines(value); };
+  const bool takesTest =
+      test && test->parent() == check->parent() && test->def().scalar && allOf(test->operands(), isInvariant);
+  if ((!takesTest && !isInvariant(check->operand(0))) || !allOf(check->operands(1), isInvariant)) return false;
+  if (takesTest) rewriter.adopt(test);
+  const Range range = Loop(loop).range();
+  const Value isEmpty = compareIndices(rewriter, "sge", range.lower, range.upper);
+  check->uses()[0].set(rewriter.make("arith.ori", {check->operand(0), isEmpty}));
+  rewriter.adopt(check);
+  return true;
+}
+
 // Every scalar op is total, so running one that the loop would have skipped is harmless. Other ops on arrays stay:
 // their indices may be in bounds only when the loop runs.
 Outcome hoistInvariants(Op* loop, Rewriter& rewriter) {
   if (!loop->has(kLoop)) return Outcome::Skipped;
   bool moved = false;
+  // A check may not pass anything that could end the call or the loop first.
+  bool isReached = loop->is("scf.for") && Loop(loop).variable().type().isIndex();
   for (Op* op : loop->body()) {
+    if (isReached && op->is("weft.check") && !op->attr("premise") && hoistCheck(op, loop, rewriter)) {
+      moved = true;
+      continue;
+    }
+    isReached = isReached && !anyOf(op->collect(), [](const Op* inner) {
+                  return inner->has(kMayFail) || inner->has(kExitsLoop) || inner->has(kForeign) || isCall(inner);
+                });
     const bool isCheap =
         op->regions().empty() && allOf(op->results(), [](Value result) { return !result.type().isArray(); });
     const bool mayFail = op->has(kGivesExtent) && !op->operand(1).constant();
