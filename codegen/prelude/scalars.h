@@ -60,10 +60,11 @@ template <class T> T maximum(T a, T b) { return max(a, b) + (max(b, -b) > 0 ? -T
 template <class T> T positive_part(T a) { return a <= 0 ? T{} : a; }  // passes NaN on
 
 //: min_number
-template <class T> T min_number(T a, T b) { return a != a ? b : min(a, b); }  // skips NaN
+// Skips NaN. Without `unseen`, g++ would join the two tests of a scalar into a branch that cannot be predicted.
+template <class T> T min_number(T a, T b) { return a != a ? b : sizeof(T) > 8 ? min(a, b) : unseen(min(a, b)); }
 
 //: max_number
-template <class T> T max_number(T a, T b) { return a != a ? b : max(a, b); }  // skips NaN
+template <class T> T max_number(T a, T b) { return a != a ? b : sizeof(T) > 8 ? max(a, b) : unseen(max(a, b)); }
 
 //: is_nan
 template <class T> auto is_nan(T a) { return a != a; }
