@@ -37,43 +37,30 @@ std::pair<AffineExpr, Values> overDims(const Index& index) {
   return {map.results[0].substitute(asDim), operands};
 }
 
-/// An element of what an access's memref is a view of.
-struct Element {
-  Value memory;
-  Indices subscripts;
-
-  /// False where there is no view that it can follow.
-  bool leaveView() {
-    const Op* view = memory.definingOp();
-    if (!view || !view->has(kView)) return false;
-    if (view->has(kSlices)) {
-      Slice slice = Slice::of(view);
-      const Ints kept = keptAxes(view);
-      for (int axis = 0; axis < count(kept); ++axis)
-        slice.offsets[kept[axis]] = slice.offsets[kept[axis]] + subscripts[axis] * slice.strides[kept[axis]];
-      subscripts = slice.offsets;
-    } else if (view->has(kReshapes) && expands(view)) {
-      const Indices extents = expandedExtents(view);
-      subscripts = mapped(groupsOf(view), [&](const Ints& group) {
-        Index flat = 0;
-        for (const int64_t axis : group) flat = flat * extents[axis] + subscripts[axis];
-        return flat;
-      });
-    } else if (!view->has(kCast)) {
-      return false;
-    }
-    memory = view->operand(0);
-    return true;
+// False where there is no view that it can follow.
+bool leaveView(ArrayElement& element) {
+  const Op* view = element.memory.definingOp();
+  Indices& subscripts = element.subscripts;
+  if (!view || !view->has(kView)) return false;
+  if (view->has(kSlices)) {
+    Slice slice = Slice::of(view);
+    const Ints kept = keptAxes(view);
+    for (int axis = 0; axis < count(kept); ++axis)
+      slice.offsets[kept[axis]] = slice.offsets[kept[axis]] + subscripts[axis] * slice.strides[kept[axis]];
+    subscripts = slice.offsets;
+  } else if (view->has(kReshapes) && expands(view)) {
+    const Indices extents = expandedExtents(view);
+    subscripts = mapped(groupsOf(view), [&](const Ints& group) {
+      Index flat = 0;
+      for (const int64_t axis : group) flat = flat * extents[axis] + subscripts[axis];
+      return flat;
+    });
+  } else if (!view->has(kCast)) {
+    return false;
   }
-
-  static Element of(const Op* access) {
-    Element element{Access(access).array(), Access(access).indices()};
-    while (element.leaveView()) {
-    }
-    element.subscripts = expanded(element.subscripts);
-    return element;
-  }
-};
+  element.memory = view->operand(0);
+  return true;
+}
 
 /// What is known of the values that two accesses see. One defined within the loop has an unknown for each of them.
 class DependenceSystem {
@@ -190,8 +177,9 @@ class DependenceSystem {
 void placeTrips(DependenceSystem& system, const Question& question) {
   for (int depth = 0; depth < count(question.loops); ++depth) {
     Op* loop = question.loops[depth];
-    const auto [first, second] =
-        std::array{system.linear(Loop(loop).variable(), 0), system.linear(Loop(loop).variable(), 1)};
+    const Index position =
+        Index(Loop(loop).variable()) + Index(Loop(question.loops[0]).variable()) * (depth > 0 ? question.skew : 0);
+    const auto [first, second] = std::array{system.linear(position, 0), system.linear(position, 1)};
     if (question.directions[depth] == Direction::Same) system.known.zero.push_back(first - second);
     if (question.directions[depth] == Direction::Later) system.requireBelow(second, first);
     if (question.directions[depth] != Direction::Earlier) continue;
@@ -225,6 +213,14 @@ bool isMemoryAccess(const Op* op) {
 
 }  // namespace
 
+ArrayElement ArrayElement::of(const Op* access) {
+  ArrayElement element{Access(access).array(), Access(access).indices()};
+  while (leaveView(element)) {
+  }
+  element.subscripts = expanded(element.subscripts);
+  return element;
+}
+
 Indices subscriptsOf(const Op* access) { return expanded(Access(access).indices()); }
 
 Range arithmeticRangeOf(Op* loop) {
@@ -239,26 +235,27 @@ std::vector<Op*> accessesIn(Op* op) {
   return accesses;
 }
 
+bool isOpaque(Op* op) {
+  if (isScalarLoad(op) || isScalarStore(op) || (op->has(kAllocates) && op->type().isMemRef())) return false;
+  const bool freesOwn =
+      op->is("memref.dealloc") && isUninitialized(op->operand(0)) && op->operand(0).region() == op->parent();
+  const bool isPlainRegion = (op->has(kSequential) && Loop(op).variable().type().isIndex()) || op->has(kBranches);
+  const bool givesArray = !op->has(kView) && !isGlobalReference(op) &&
+                          anyOf(op->results(), [](Value result) { return result.type().isArray(); });
+  return givesArray || op->has(kForeign) ||
+         (op->regions().empty() ? op->def().effect != Effect::None && !freesOwn : !isPlainRegion);
+}
+
 const Op* findOpaque(Op* op) {
-  for (Op* inner : op->collect()) {
-    if (isScalarLoad(inner) || isScalarStore(inner) || (inner->has(kAllocates) && inner->type().isMemRef())) continue;
-    const bool freesOwn = inner->is("memref.dealloc") && isUninitialized(inner->operand(0)) &&
-                          inner->operand(0).region() == inner->parent();
-    const bool isPlainRegion =
-        (inner->has(kSequential) && Loop(inner).variable().type().isIndex()) || inner->has(kBranches);
-    const bool givesArray = !inner->has(kView) && !isGlobalReference(inner) &&
-                            anyOf(inner->results(), [](Value result) { return result.type().isArray(); });
-    if (givesArray || inner->has(kForeign) ||
-        (inner->regions().empty() ? inner->def().effect != Effect::None && !freesOwn : !isPlainRegion))
-      return inner;
-  }
-  return nullptr;
+  const std::vector<Op*> ops = op->collect();
+  const auto found = std::ranges::find_if(ops, isOpaque);
+  return found == ops.end() ? nullptr : *found;
 }
 
 bool mayDepend(const Question& question) {
   const auto [first, second] = std::pair(Access(question.first), Access(question.second));
   if ((!first.isStore() && !second.isStore()) || !mayAlias(first.array(), second.array())) return false;
-  const auto [one, other] = std::pair(Element::of(question.first), Element::of(question.second));
+  const auto [one, other] = std::pair(ArrayElement::of(question.first), ArrayElement::of(question.second));
   const Op* loop = question.loops[0];
   const Value origin = underlying(one.memory);
   // Each trip has its own copy of what it allocates.

@@ -8,6 +8,14 @@
 
 namespace weft {
 
+/// An element of what an access's memref is a view of.
+struct ArrayElement {
+  Value memory;
+  Indices subscripts;
+
+  static ArrayElement of(const Op* access);
+};
+
 /// The indices of an access, as `arithmeticOf` gives them.
 Indices subscriptsOf(const Op* access);
 /// The range of an `scf.for` or an `affine.for` with one bound on each side.
@@ -15,7 +23,9 @@ Range arithmeticRangeOf(Op* loop);
 
 /// The loads and stores of memrefs within the op, in order.
 std::vector<Op*> accessesIn(Op* op);
-/// An op within it whose effects or order the analysis cannot follow, or null.
+/// Whether the op has effects or an order that the analysis cannot follow.
+bool isOpaque(Op* op);
+/// An opaque op within it, or null.
 const Op* findOpaque(Op* op);
 
 /// When the first access runs, as seen from the second, along one loop.
@@ -31,6 +41,8 @@ struct Question {
   int64_t leastDistance = 1;
   std::optional<int64_t> greatestDistance = {};
   std::optional<Range> within = {};
+  /// The directions of the other loops are those after a skew by so many times the first one's variable.
+  int64_t skew = 0;
 };
 
 /// Whether the two may reach one element, where at least one of them writes it.

@@ -69,6 +69,19 @@ bool PerfectNest::hasFixedBounds(int depth) const {
   });
 }
 
+bool PerfectNest::hasDependence(int depth, const std::vector<Direction>& inner, int64_t skew) const {
+  const std::vector<Op*> accesses = accessesIn(loops[depth]);
+  Question question{nullptr, nullptr, subrange(loops, depth, count(inner) + 1),
+                    std::vector{Direction::Earlier} + inner};
+  question.skew = skew;
+  return anyOf(accesses, [&](const Op* first) {
+    return anyOf(accesses, [&](const Op* second) {
+      std::tie(question.first, question.second) = std::pair(first, second);
+      return mayDepend(question);
+    });
+  });
+}
+
 std::optional<int64_t> strideOf(const Op* access, Value variable) {
   const Ints strides = Access(access).array().type().layout().strides;
   const Indices subscripts = subscriptsOf(access);

@@ -27,6 +27,8 @@ struct PerfectNest {
   bool varies(Value value, int depth) const;
   /// Whether the bounds of the loops within that one stay the same throughout it.
   bool hasFixedBounds(int depth) const;
+  /// Whether a dependence has the loop at `depth` Earlier, and the next ones as given once they are skewed by it.
+  bool hasDependence(int depth, const std::vector<Direction>& inner, int64_t skew = 0) const;
 };
 
 /// How many elements in memory an access moves with each step of the variable; nothing where that is not a constant.

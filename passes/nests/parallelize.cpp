@@ -9,19 +9,6 @@
 namespace weft {
 namespace {
 
-// Whether a dependence has the loop at `depth` Earlier, and the next ones as given.
-bool hasDependence(const PerfectNest& nest, int depth, const std::vector<Direction>& inner) {
-  const std::vector<Op*> accesses = accessesIn(nest.loops[depth]);
-  Question question{nullptr, nullptr, subrange(nest.loops, depth, count(inner) + 1),
-                    std::vector{Direction::Earlier} + inner};
-  return anyOf(accesses, [&](const Op* first) {
-    return anyOf(accesses, [&](const Op* second) {
-      std::tie(question.first, question.second) = std::pair(first, second);
-      return mayDepend(question);
-    });
-  });
-}
-
 // No dependence may then run backwards, as one would that an inner loop takes against this one.
 bool mayMoveInnermost(const PerfectNest& nest, int depth) {
   const auto isAtBottom = [&](const Op* access) {
@@ -29,7 +16,7 @@ bool mayMoveInnermost(const PerfectNest& nest, int depth) {
   };
   if (!nest.hasFixedBounds(depth) || !allOf(accessesIn(nest.loops[depth]), isAtBottom)) return false;
   return !anyOf(iota(count(nest.loops) - depth - 1), [&](int64_t same) {
-    return hasDependence(nest, depth, std::vector(same, Direction::Same) + std::vector{Direction::Later});
+    return nest.hasDependence(depth, std::vector(same, Direction::Same) + std::vector{Direction::Later});
   });
 }
 
@@ -41,7 +28,7 @@ double meritAsInnermost(const PerfectNest& nest, int depth) {
     const int64_t stride = std::abs(strideOf(access, nest.variables()[depth]).value_or(kCacheLine));
     merit -= stride <= 1 ? 0 : stride <= 4 ? 0.5 : 2;
   }
-  return merit + (hasDependence(nest, depth, std::vector(nest.loops.size() - depth - 1, Direction::Same)) ? 0 : 1.5);
+  return merit + (nest.hasDependence(depth, std::vector(nest.loops.size() - depth - 1, Direction::Same)) ? 0 : 1.5);
 }
 
 void moveInnermost(const PerfectNest& nest, int depth) {
