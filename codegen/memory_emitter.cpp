@@ -289,6 +289,10 @@ void MemoryEmitter::emitStore(const Op* op) {
                                                      : str("{} = {}({});", element, cppType(stored), value));
 }
 
+void MemoryEmitter::emitTakeNext(const Op* op) {
+  values_.bind(op->result(), values_.declare("next", op->type(), {str("take_next(&{})", elementOf(op, 0))}));
+}
+
 void MemoryEmitter::emitUntilAligned(const Op* op) {
   values_.bindIndex(op->result(), values_.atom(str("until_aligned(&{})", elementOf(op, 0))));
 }
@@ -393,6 +397,7 @@ bool MemoryEmitter::emit(const Op* op) {
                                   {"memref.get_global", &Self::emitGlobal},
                                   {"weft.arena", &Self::emitArena},
                                   {"weft.prefetch", &Self::emitPrefetch},
+                                  {"weft.take_next", &Self::emitTakeNext},
                                   {"weft.until_aligned", &Self::emitUntilAligned},
                                   {"vector.load", &Self::emitVectorAccess},
                                   {"vector.store", &Self::emitVectorAccess},

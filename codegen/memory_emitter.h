@@ -83,6 +83,7 @@ class MemoryEmitter {
   void emitDim(const Op* op);
   void emitLoad(const Op* op);
   void emitStore(const Op* op);
+  void emitTakeNext(const Op* op);
   void emitUntilAligned(const Op* op);
   void emitPrefetch(const Op* op);
   void emitVectorAccess(const Op* op);

@@ -85,7 +85,11 @@ struct Processor {
   Value count;
 };
 
-enum class DistributionMethod : uint8_t { Cyclic, Block };
+enum class DistributionMethod : uint8_t {
+  Cyclic,
+  Block,
+  Dynamic,  ///< cyclic, unless the processors are those of a `weft.on_processors`, which can share a counter
+};
 
 struct DistributionOptions {
   /// For each distribution name, builds this processor's id and the number of processors, in front of the loop.

@@ -172,6 +172,18 @@ void addWeftOps(Context& context) {
                       .effect = Effect::Writes,
                       .format = "% [ %* ] {} : t0",
                       .verify = [](Op* op) { requireAccess(op, 0); }});
+  context.registerOp({.name = "weft.take_next",
+                      .operands = atLeast(1),
+                      .results = 1,
+                      .effect = Effect::Writes,
+                      .format = "% [ %* ] {} : t0",
+                      .infer = inferIndex,
+                      .verify = [](Op* op) {
+                        requireAccess(op, 0);
+                        require(op->operand(0).type().isMemRef() && op->operand(0).type().element().isIndex(), op,
+                                "needs a memref of indices as its counter");
+                        requireIndices(op, op->results());
+                      }});
   context.registerOp({.name = "weft.until_aligned",
                       .operands = atLeast(1),
                       .results = 1,

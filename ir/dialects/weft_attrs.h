@@ -44,6 +44,8 @@ inline constexpr std::string_view kKeepBranch = "weft.keep_branch";
 inline constexpr std::string_view kRounded = "weft.rounded";
 /// On `scf.for`: why it is serial, in words.
 inline constexpr std::string_view kDependence = "weft.dependence";
+/// On `scf.for`: its structured ops are the sweeps of a stencil, which stay whole for `tile-time-steps`.
+inline constexpr std::string_view kTimeSteps = "weft.time_steps";
 /// On `weft.on_processors`: the processors take turns, since they do not work in place. On `scf.parallel`, a
 /// structured op or an insert: it gets no threads, and no tiles. On `scf.for`: it stays as it is written.
 inline constexpr std::string_view kSerial = "weft.serial";
@@ -64,6 +66,8 @@ inline constexpr std::string_view kDecodes = "weft.decodes";
 inline constexpr std::string_view kCold = "weft.cold";
 /// On a `linalg.tiled_loop`: each processor gets neighbouring tiles, whatever method the others are distributed by.
 inline constexpr std::string_view kInBlocks = "weft.in_blocks";
+/// On a `linalg.tiled_loop` that is distributed cyclically: its processors may take each trip as they become free.
+inline constexpr std::string_view kDynamic = "weft.dynamic";
 /// On the op that writes a result of an SPMD function: the callers share its tiles.
 inline constexpr std::string_view kSpmdResult = "weft.spmd_result";
 

@@ -34,7 +34,7 @@ void requireStrideFits(Loop loop, int dim, int64_t processors) {
 
 Range shareOf(Builder& builder, const Range& range, const Processor& processor, DistributionMethod method) {
   const Index id = processor.id;
-  if (method == DistributionMethod::Cyclic)
+  if (method != DistributionMethod::Block)
     return {range.lower + id * range.step, range.upper, range.step * processor.count};
   const Index span = named(builder, range.trips().ceilDiv(processor.count) * range.step, "share");
   const Index first = named(builder, range.lower + id * span, "first");
@@ -44,6 +44,17 @@ Range shareOf(Builder& builder, const Range& range, const Processor& processor, 
 DistributionMethod methodFor(const Op* loop, const DistributionOptions& options) {
   return loop->attr(kInBlocks) ? DistributionMethod::Block : options.method;
 }
+
+struct Method {
+  std::string_view name;
+  DistributionMethod method;
+  /// For the loop's comment.
+  std::string_view words;
+};
+
+constexpr Method kMethods[] = {{"cyclic", DistributionMethod::Cyclic, "cyclic"},
+                               {"block", DistributionMethod::Block, "in blocks"},
+                               {"dynamic", DistributionMethod::Dynamic, "dynamic"}};
 
 enum class Count : uint8_t { Fixed, Threads, AsNeeded, Callers };
 
@@ -156,6 +167,8 @@ Pattern distributionPattern(DistributionOptions options) {
                 loop.setRange(rewriter, dim,
                               shareOf(rewriter, loop.range(dim), processors[at], methodFor(op, options)));
               }
+              if (methodFor(op, options) == DistributionMethod::Dynamic)
+                op->setAttr(kDynamic, Attr::unit(op->context()));
               options.filter.mark(op);
             });
           }};
@@ -163,9 +176,13 @@ Pattern distributionPattern(DistributionOptions options) {
 
 void distribute(Op* module, const PassOptions& options) {
   const Grid grid = parseGrid(options.list("procs"));
-  const std::string method = options.text("method", "cyclic");
-  if (method != "cyclic" && method != "block") fail("the method must be 'cyclic' or 'block', not '{}'", method);
-  DistributionOptions settings{{}, method == "block" ? DistributionMethod::Block : DistributionMethod::Cyclic};
+  const std::string wanted = options.text("method", "cyclic");
+  const Method* method = findNamed(kMethods, wanted);
+  if (!method) fail("the method must be 'cyclic', 'block' or 'dynamic', not '{}'", wanted);
+  if (method->method == DistributionMethod::Dynamic &&
+      anyOf(grid, [](const auto& entry) { return entry.second.kind == Count::Callers; }))
+    fail("callers share no counter, so 'spmd' processors cannot take trips by the method 'dynamic'");
+  DistributionOptions settings{{}, method->method};
   for (const auto& entry : grid) {
     settings.processors[entry.first] = [&entry](Builder& builder) {
       return processorOfGrid(builder, entry.first, entry.second.kind);
@@ -193,9 +210,8 @@ void distribute(Op* module, const PassOptions& options) {
     wrapInGrid(rewriter, loop, names, countsFor(rewriter, loop, entry.second, grid));
     const bool reachesCallers =
         anyOf(names, [&](const std::string& name) { return grid.at(name).kind == Count::Callers; });
-    const bool isInBlocks = methodFor(loop.op(), settings) == DistributionMethod::Block;
-    const std::string how =
-        str("{} over {}threads", isInBlocks ? "in blocks" : "cyclic", reachesCallers ? "callers and " : "");
+    const Method* own = std::ranges::find(kMethods, methodFor(loop.op(), settings), &Method::method);
+    const std::string how = str("{} over {}threads", own->words, reachesCallers ? "callers and " : "");
     loop.op()->parentOp()->setAttr(kNote, noteWith(loop.op(), how, ", "));
     loop.op()->setAttr(kNote, {});
   }

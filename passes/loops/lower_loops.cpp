@@ -1,6 +1,7 @@
 // Leaves only the loops that C++ has: `scf.for`, and one-dimensional `scf.parallel` marked for threads or for SIMD.
 #include "ir/dialects/weft.h"
 #include "passes/loops/passes.h"
+#include "passes/transform/loop_ops.h"
 
 namespace weft {
 namespace {
@@ -26,6 +27,52 @@ Values buildNest(Rewriter& rewriter, Loop source, const Values& variables, const
   if (threaded) loop->setAttr(kThreads, Attr::unit(rewriter.context()));
   if (dim == 0) loop->setAttr(kNote, source.op()->attr(kNote));
   return loop->results();
+}
+
+// The processors of a grid take the trips of its dimensions from one counter, in place of their cyclic shares.
+Outcome lowerDynamicLoop(Op* op, Rewriter& rewriter) {
+  Op* grid = op->parentOp();
+  if (!op->attr(kDynamic) || op->numResults() > 0 || !grid->is("weft.on_processors") || grid->attr(kSerial))
+    return rewriter.skip("its trips are dealt in advance");
+  const Loop loop(op);
+  const Strings names = grid->attr("names").texts();
+  Ranges whole = loop.ranges();
+  Ints shared;
+  for (int dim = 0; dim < loop.rank(); ++dim) {
+    const int at = indexOf(names, loop.distribution(dim));
+    if (at < 0) continue;
+    shared.push_back(dim);
+    whole[dim].step = named(rewriter, whole[dim].step.floorDiv(grid->operand(at)), "step");
+    whole[dim].lower = whole[dim].lower - whole[dim].step * queryProcessor(rewriter, "weft.proc_id", names[at]);
+  }
+  const Indices trips = mapped(shared, [&](int64_t dim) {
+    return maxOf(rewriter, {0, whole[dim].trips()}, "num_trips");
+  });
+  Value counter;
+  rewriter.excursion([&] {
+    rewriter.insertBefore(grid);
+    counter = allocate(rewriter, {1}, rewriter.indexType(), "memref.alloca").named("counter");
+    rewriter.create("memref.store", materialize(rewriter, {0}) + Values{counter} + materialize(rewriter, {0}));
+  });
+  const auto takeNext = [&] { return Values{rewriter.make("weft.take_next", {counter, rewriter.index(0)})}; };
+  const auto isLeft = [&](const Values& taken) {
+    return compareIndices(rewriter, "slt", taken[0].named("taken"), productOf(trips));
+  };
+  repeatWhile(rewriter, takeNext(), isLeft, [&](const Values& taken) {
+    Index rest = taken[0];
+    for (int at = count(shared) - 1; at >= 0; --at) {
+      Range& range = whole[shared[at]];
+      range.lower = range.lower + (at == 0 ? rest : rest.mod(trips[at])) * range.step;
+      range = {range.lower, range.lower + 1};
+      if (at > 0) rest = rest.floorDiv(trips[at]);
+    }
+    for (int dim = 0; dim < loop.rank(); ++dim) loop.setRange(rewriter, dim, whole[dim]);
+    buildNest(rewriter, loop, {}, {}, false, [&](const Values& variables, const Values&) {
+      return rewriter.inlineRegion(op->body(), variables + op->operands(3 * loop.rank()));
+    });
+    return takeNext();
+  });
+  return rewriter.erase(op);
 }
 
 Outcome lowerTiledLoop(Op* op, Rewriter& rewriter) {
@@ -99,7 +146,8 @@ void lowerLoops(Op* module, const PassOptions& options) {
   const bool isLong = module->collect().size() > kMostOpsOfShortSource;
   // Inner loops first, so that each processor query is answered by the nearest grid that has its name.
   applyOnce(module,
-            {{"lower-tiled-loop", "linalg.tiled_loop", lowerTiledLoop},
+            {{"lower-dynamic-loop", "linalg.tiled_loop", lowerDynamicLoop},
+             {"lower-tiled-loop", "linalg.tiled_loop", lowerTiledLoop},
              {"lower-grid", "weft.on_processors",
               [&](Op* op, Rewriter& rewriter) { return lowerGrid(op, rewriter, isLong); }},
              {"lower-parallel", "scf.parallel",

@@ -151,6 +151,16 @@ constexpr int64_t kInterpretedThreads = 3;
 // The interpreter has no addresses, and a program must be right for any.
 constexpr int64_t kInterpretedSkew = 3;
 
+void runTakeNext(Machine& machine, Op* op) {
+  const Strided& counter = machine.view(op->operand(0));
+  const Ints index = machine.integers(op->operands(1));
+  counter.buffer->isAtomic = true;
+  const int64_t next = machine.memory().load(op, counter, index).value.asInt();
+  machine.memory().store(op, counter, index, {Scalar::ofInt(wrappingAdd(next, 1))});
+  counter.buffer->isAtomic = false;
+  machine.giveIndex(op, next);
+}
+
 constexpr Meaning kControlMeanings[] = {
     {"scf.for", runFor},
     {"affine.for", runAffineFor},
@@ -162,6 +172,7 @@ constexpr Meaning kControlMeanings[] = {
 
     {"weft.exit_unless", [](Machine& machine, Op* op) { machine.isExiting = machine.integer(op->operand(0)) == 0; }},
     {"weft.until_aligned", [](Machine& machine, Op* op) { machine.giveIndex(op, kInterpretedSkew); }},
+    {"weft.take_next", runTakeNext},
     {"weft.clock", [](Machine& machine, Op* op) { machine.giveIndex(op, 0); }},
     {"weft.report_extents", [](Machine& /*machine*/, Op* /*op*/) {}},
     {"weft.prefetch", [](Machine& /*machine*/, Op* /*op*/) {}},

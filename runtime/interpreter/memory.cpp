@@ -161,7 +161,8 @@ Strided Memory::allocateUnwritten(const Op* op, DType type, const Shape& shape, 
 }
 
 bool Memory::mayRace(const Buffer& buffer) const {
-  return isChecked_ && !buffer.isValue && !buffer.storage.isReadOnly() && clock_.isShared(buffer.madeAt);
+  return isChecked_ && !buffer.isValue && !buffer.isAtomic && !buffer.storage.isReadOnly() &&
+         clock_.isShared(buffer.madeAt);
 }
 
 void Memory::visit(const Op* op, const Strided& view, const Places& places, bool writes) {

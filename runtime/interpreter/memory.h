@@ -26,6 +26,8 @@ struct Buffer {
   bool isFreed = false;
   /// A tensor never changes, so nothing races on it.
   bool isValue = false;
+  /// The access under way is atomic, so it is no race.
+  bool isAtomic = false;
   /// Some view of it reaches past its end.
   bool isOverhung = false;
 

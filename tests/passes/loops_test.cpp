@@ -59,10 +59,10 @@ Pipeline drawPasses(Random& random) {
   for (int64_t left = random.between(1, 3); left > 0; --left) {
     const Ints sizes = mapped(iota(random.between(1, 4)), [&](int64_t) { return random.between(1, 9); });
     const std::string tiling = "--scf-parallel-loop-tiling=parallel-loop-tile-sizes=" + join(sizes, ",");
-    const Pipeline distribution = {
-        str("--scf-parallel-to-tiled-loop=distribution=y{0},x{0}", left),
-        str("--distribute=procs=y{0}:{1},x{0}:{2} method={3}", left, random.between(1, 5),
-            random.among<std::string>({"1", "3", "threads"}), random.oneIn(2) ? "cyclic" : "block")};
+    const Pipeline distribution = {str("--scf-parallel-to-tiled-loop=distribution=y{0},x{0}", left),
+                                   str("--distribute=procs=y{0}:{1},x{0}:{2} method={3}", left, random.between(1, 5),
+                                       random.among<std::string>({"1", "3", "threads"}),
+                                       random.among<std::string>({"cyclic", "block", "dynamic"}))};
     append(passes, random.among<Pipeline>(
                        {{tiling}, {tiling + " peel"}, {tiling + " no-min-max-bounds"}, distribution, distribution}));
     append(passes, random.among<Pipeline>(
@@ -130,6 +130,21 @@ TEST_CASE("an embedder's own processors get cyclic or block shares") {
   };
   CHECK(matches(ownersUnder(DistributionMethod::Cyclic), numbers(DType::I64, "0 1 2 0 1 2 0 1 2 0")));
   CHECK(matches(ownersUnder(DistributionMethod::Block), numbers(DType::I64, "0 0 0 0 1 1 1 1 2 2")));
+}
+
+TEST_CASE("by the dynamic method, threads take their trips from a counter") {
+  const std::string text = countingLoop({{-3, 1}, {9, 8}, {2, 3}}, true);
+  const Pipeline passes = {"--scf-parallel-to-tiled-loop=distribution=y,x",
+                           "--distribute=procs=y:threads,x:2 method=dynamic"};
+  CHECK(mentions(emit(text, {.passes = passes}).cpp, "#pragma omp atomic capture"));
+  for (const bool isInterpreted : {false, true}) {
+    const Array cells(DType::I32, Shape(2, kSide));
+    const Pipeline lowering = isInterpreted ? Pipeline{"--lower-loops"} : Pipeline();
+    compile(text, {.passes = passes + lowering, .interpret = isInterpreted}).call({cells, 0});
+    CHECK(matches(cells, expectedCounts({{-3, 1}, {9, 8}, {2, 3}})));
+  }
+  CHECK(keepsResults(transformed(kRows, {"--distribute=procs=node:3 method=dynamic"}), {"--lower-loops"}));
+  CHECK(failsWith(kRows, {"--distribute=procs=node:spmd method=dynamic"}, "callers share no counter"));
 }
 
 TEST_CASE("a loop is distributed at most once") {
