@@ -10,5 +10,6 @@ void privatize(Op* module, const PassOptions& options);
 void splitLoops(Op* module, const PassOptions& options);
 void raiseLoops(Op* module, const PassOptions& options);
 void parallelizeLoops(Op* module, const PassOptions& options);
+void tileWavefronts(Op* module, const PassOptions& options);
 
 }  // namespace weft
