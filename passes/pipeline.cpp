@@ -48,6 +48,8 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"split-loops", "Splits a serial loop where a part of its body gains by a nest of its own", splitLoops},
     {"raise-loops", "Turns serial nests that are sums into structured ops that keep their order", raiseLoops},
     {"parallelize-loops", "Reorders serial loops, and makes those without dependences parallel", parallelizeLoops},
+    {"tile-wavefronts", "Skews and tiles two loops that both carry dependences, and runs the tiles in waves",
+     tileWavefronts, "tile-sizes="},
 
     {"block-attention", "Runs attention a block of keys at a time, with an online softmax", blockAttention},
     {"narrow-weights", "Lets a product decode its quantized weights in registers", narrowWeights},
@@ -88,6 +90,8 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"convert-linalg-to-loops", "Turns structured ops into scf.for", convertToLoops},
     {"convert-linalg-to-parallel-loops", "Turns structured ops into scf.parallel and scf.for",
      convertToParallelLoops, "scheduled"},
+    {"tile-time-steps", "Runs several steps of a stencil on rows that are still in the cache", tileTimeSteps,
+     "steps= rows="},
     {"scf-parallel-loop-tiling", "Tiles innermost parallel loops", tileParallelLoops,
      "parallel-loop-tile-sizes= no-min-max-bounds peel"},
     {"scf-parallel-to-tiled-loop", "Turns outermost parallel loops into tiled loops", convertToTiledLoops,
@@ -153,7 +157,7 @@ std::vector<Stage> stagesOf(const Request& request, std::string_view target) {
      Pipeline{"--remove-implied-checks"}},
     {"nests", "",
      tuned({"--contract-products", "--loop-invariant-code-motion", "--privatize", "--split-loops", "--raise-loops",
-            "--parallelize-loops", "--canonicalize", "--cse"})},
+            "--parallelize-loops", "--tile-wavefronts", "--canonicalize", "--cse"})},
     {"algebra", "",
      tuned(only(!spmd, {"--block-attention"}) + Pipeline{"--narrow-weights", "--cse"}) +
      Pipeline{"--simplify-softmax", "--fuse-elementwise"} + clean +
@@ -179,7 +183,8 @@ std::vector<Stage> stagesOf(const Request& request, std::string_view target) {
     {"loops", "linalg. weft.on_processors weft.proc_id weft.num_procs",
      only(name == "plain", {"--convert-linalg-to-parallel-loops", "--contract-products"}) +
      tuned(Pipeline{"--convert-linalg-to-parallel-loops=scheduled", "--canonicalize", "--contract-products",
-                    on(target, "--choose-schedule") + " loops", "--scf-parallel-to-tiled-loop=scheduled"} +
+                    "--tile-time-steps", on(target, "--choose-schedule") + " loops",
+                    "--scf-parallel-to-tiled-loop=scheduled"} +
            only(!processors.empty(), {"--distribute=procs=" + join(processors, ",")}) +
            Pipeline{"--split-innermost", "--vectorize"}) +
      only(!hasThreads, {"--single-thread"}) +

@@ -26,7 +26,7 @@ void rebuildMerged(Rewriter& rewriter, const Structured& op, OperandMaps nest, c
 }  // namespace
 Outcome mergeShortRows(const Structured& op, Rewriter& rewriter) {
   if (op.isOnTensors() || op.overwrites() || op.usesIndices() || op.op()->attr(kInterchange) ||
-      (op.op()->attr(kUnrollAndJam) && !op.isElementwise()) || mayOverlap(op))
+      op.op()->parentOp()->attr(kTimeSteps) || (op.op()->attr(kUnrollAndJam) && !op.isElementwise()) || mayOverlap(op))
     return Outcome::Skipped;
   const bool startsReduction = op.fillValue() && !op.output().allUses([&](const Use& use) {
     const auto user = Structured::match(use.user());

@@ -36,6 +36,10 @@ void scheduleShuffles(Op* module, const Target& target);
 void scheduleLoops(Op* module, const Target& target);
 /// Whether the op has its tiles already, or is to have none.
 inline bool isSettled(const Op* op) { return op->attr(kTiles) || op->attr(kSerial); }
+/// Whether a serial loop runs long enough for tiles across its trips, and always to its end.
+inline bool hasManySteps(Loop loop) {
+  return loop.variable().type().isIndex() && !mayExit(loop) && typicalTrips(loop.range()) >= kShortLoop;
+}
 /// Whether threads, or tiles that the user chose, are around the op already.
 bool isWithinParallelLoop(const Op* op);
 
