@@ -127,3 +127,42 @@ def recurrence(n: int) -> Program:
         y[0] = x[0]
         for i in range(1, {n}):
             y[i] = x[i] + y[i - 1] * 0.5""", formula)
+
+
+def time_steps(n: int, steps: int) -> Program:
+    """Jacobi's method, two steps to a trip. It overwrites `spare`."""
+    def formula(a: Array, _: Array) -> Array:
+        x = a.copy()
+        for _step in range(2 * steps):
+            x[1:-1, 1:-1] = (x[:-2, 1:-1] + x[1:-1, :-2] + x[1:-1, 2:] + x[2:, 1:-1]) * 0.25
+        return x
+
+    sweeps = "".join(f"""
+            for i in range(1, {n - 1}):
+                for j in range(1, {n - 1}):
+                    {new}[i][j] = ({old}[i - 1][j] + {old}[i][j - 1] + {old}[i][j + 1] + {old}[i + 1][j]) * 0.25"""
+                     for new, old in [("spare", "x"), ("x", "spare")])
+    return nest("time_steps", {"a": (n, n), "spare": (n, n), "x": (n, n)}, f"""
+        for i in range({n}):
+            for j in range({n}):
+                x[i][j] = a[i][j]
+                spare[i][j] = a[i][j]
+        for t in range({steps}):{sweeps}""", formula)
+
+
+def wavefront(n: int) -> Program:
+    """Each point needs the one above it and the one to its left."""
+    def formula(a: Array) -> Array:
+        x = a.copy()
+        for diagonal in range(2, 2 * n - 1):
+            i = np.arange(max(1, diagonal - n + 1), min(n, diagonal))
+            x[i, diagonal - i] = (x[i - 1, diagonal - i] + x[i, diagonal - i - 1] + a[i, diagonal - i]) * 0.3
+        return x
+
+    return nest("wavefront", {"a": (n, n), "x": (n, n)}, f"""
+        for i in range({n}):
+            x[0][i] = a[0][i]
+            x[i][0] = a[i][0]
+        for i in range(1, {n}):
+            for j in range(1, {n}):
+                x[i][j] = (x[i - 1][j] + x[i][j - 1] + a[i][j]) * 0.3""", formula)

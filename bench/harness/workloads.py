@@ -136,6 +136,7 @@ def workload_groups(seed: int) -> dict[str, list[Workload]]:
         NESTS: [
             Workload(f"nest_{program.operation}", program, ("plain C",), 0.9)
             for program in (nests.product(300), nests.gram_triangle(400), nests.column_sums(1000),
-                            nests.five_points(1000), nests.recurrence(100000))
+                            nests.five_points(1000), nests.recurrence(100000), nests.time_steps(2500, 8),
+                            nests.wavefront(1500))
         ],
     }

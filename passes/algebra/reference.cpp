@@ -63,7 +63,7 @@ std::optional<Reference> stepBack(const Reference& reference) {
 
 // Drops the quotients and remainders that loops with these extents make needless, as `(i + 8) mod 32` is for i < 8.
 AffineExpr simplifiedWithin(const AffineExpr& index, const Shape& extents) {
-  const Ints last = mapped(extents, [](int64_t extent) { return extent - 1; });
+  const Ints last = mapped(extents, [](int64_t extent) { return std::max<int64_t>(extent, 1) - 1; });
   AffineExpr sum = index.constant();
   for (const AffineTerm& term : index.terms()) {
     if (term.isLeaf()) {

@@ -88,7 +88,7 @@ TEST_CASE("a masked row gives what the plain computation gives, whichever blocks
       setBias(inputs, [&, keys = keys](int64_t query, int64_t key) {
         return query == 1 || 3 * key < keys + 3 * query || 3 * key > 2 * keys ? mask : 0;
       });
-      INFO(mask, " ", queries);
+      INFO(mask, " ", tensorType(inputs[3]));
       // Beside 10,000, a score has few digits left.
       const Arrays expected = compile(text, {.interpret = true}).call({inputs.begin(), inputs.end()});
       CHECK(gives(text, inputs, expected, mask == -10000 ? Tolerance{1e-3, 1e-3} : kRounding));
