@@ -50,7 +50,7 @@ std::optional<Reference> findProducts(const std::optional<Reference>& scores, st
   if (producer && isMatrixProduct(*producer)) return scores;
   const auto inputs = producer ? scores->inputsOfProducer() : std::nullopt;
   for (int input = 0; inputs && input < count(*inputs); ++input) {
-    if (const auto products = findProducts(tracedAlone((*inputs)[input]), steps)) {
+    if (auto products = findProducts(tracedAlone((*inputs)[input]), steps)) {
       steps.push_back({*scores, input});
       return products;
     }
@@ -68,7 +68,7 @@ bool isFactor(const AttentionStep& step) {
 }
 
 Reference withoutFactors(const Reference& operand, std::vector<AttentionStep>& factors) {
-  const Reference traced = operand.traced();
+  Reference traced = operand.traced();
   for (int input = 0; input < 2 && numReaders(traced.array) == 1; ++input) {
     if (!isFactor({traced, input})) continue;
     factors.push_back({traced, input});
@@ -98,7 +98,7 @@ AffineMap loopsOfMixture(const Structured& mixture, int64_t query, int64_t featu
 }
 
 Reference resultOf(const Structured& mixture, const AffineMap& loops) {
-  const Reference own{mixture.op()->result(), mixture.outputMap().after(loops), kFirstBatch};
+  Reference own{mixture.op()->result(), mixture.outputMap().after(loops), kFirstBatch};
   const auto copy = Structured::match(own.array.hasOneUse() ? own.array.uses()[0]->user() : nullptr);
   if (!copy || !canMove(*copy) || copy->op()->parent() != mixture.op()->parent() ||
       copy->inputs() != Values{own.array} || copy->yielded() != copy->body().argument(0) ||

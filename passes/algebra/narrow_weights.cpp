@@ -155,7 +155,7 @@ class Narrower {
 
   // With an axis for each loop, which packing needs.
   Reference scales() {
-    const Reference given = at(weights_.scales, 0);
+    Reference given = at(weights_.scales, 0);
     if (given.map.isProjection()) return given;
     const Reference copy =
         tabulate(builder_, extents_, {given}, loopsOfBlocks(given), real_, [](const Values& x) { return x[0]; });

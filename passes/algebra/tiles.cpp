@@ -82,7 +82,7 @@ Piece TileBuilder::readOrRecompute(const Reference& given, const Ints& order) {
   const bool spans = allOf(order, [&](int64_t loop) { return reference.uses(static_cast<int>(loop)); });
   const bool isRecomputed =
       inputs && (spans || inputs->empty()) && gathersOf(Structured(producer)).empty() && !callsLibrary(producer);
-  const Piece piece = isRecomputed ? recompute(reference, order) : read(reference);
+  Piece piece = isRecomputed ? recompute(reference, order) : read(reference);
   known_.emplace_back(reference, piece);
   return piece;
 }
@@ -102,7 +102,7 @@ Piece TileBuilder::recompute(const Reference& result, const Ints& order, int inp
   const Location own = builder_.location();
   builder_.setLocation(op.op()->location());
   const Piece output = empty(loops, result.array.type().element(), result.array.name());
-  const Piece piece = update(output, inputs, [&](const Values& elements) {
+  Piece piece = update(output, inputs, [&](const Values& elements) {
     Indices point = origin_;
     for (int at = 0; at < count(loops) && op.usesIndices(); ++at)
       point[loops[at]] = point[loops[at]] + loopIndex(builder_, at);

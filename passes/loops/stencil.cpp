@@ -1,5 +1,6 @@
 #include "passes/loops/stencil.h"
 
+#include "ir/dialects/shapes.h"
 #include "ir/support.h"
 #include "passes/analysis/aliasing.h"
 #include "passes/analysis/dependence.h"
@@ -111,7 +112,7 @@ class SweepFinder {
       touch.offset = *offset;
     }
     if (isFixed(*row)) return Sweep{op, {*row, *row + 1}, false};
-    if (!op->is("scf.parallel") || op->attr(kThreads) || op->attr(kTiles)) return std::nullopt;
+    if (!op->is("scf.parallel") || op->attr(kThreads) || isSettled(op)) return std::nullopt;
     const Range range = Loop(op).range();
     const Index shift = *row - Loop(op).variable();
     if (range.step != 1 || !isFixed(shift) || !isFixed(range.lower) || !isFixed(range.upper)) return std::nullopt;

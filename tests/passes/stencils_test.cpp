@@ -102,7 +102,7 @@ TEST_CASE("the default pipeline runs a large recurrence in wavefronts, and a lar
     CHECK(mentions(emit(text).cpp, note));
     const auto resultsWith = [&](const Options& options) {
       const Kernel kernel = compile(text, options);
-      const Arrays arrays = randomArguments(kernel.parameters(), 0);
+      Arrays arrays = randomArguments(kernel.parameters(), 0);
       kernel.call({arrays.begin(), arrays.end()});
       return arrays;
     };
