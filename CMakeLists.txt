@@ -30,7 +30,7 @@ weft_forward_headers()
 
 file(GLOB_RECURSE ir_sources CONFIGURE_DEPENDS ir/*.cpp rewrite/*.cpp)
 weft_add_library(weft_ir ir ${ir_sources})
-weft_optimize_for_speed(weft_ir ir/op.cpp ir/value.cpp ir/verifier.cpp ir/text/scanner.cpp)
+weft_optimize_for_speed(weft_ir ir/op.cpp ir/value.cpp ir/text/scanner.cpp)
 weft_precompile_headers(weft_ir)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS os/*.cpp target/*.cpp passes/*.cpp codegen/*.cpp runtime/*.cpp)

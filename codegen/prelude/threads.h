@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compilers.h"
+#include "scalars.h"
 
 //: run_share
 // In a copy of the closure, what it captured can stay in registers.
@@ -11,27 +12,35 @@ template <class Share> [[gnu::noinline, gnu::noipa, gnu::flatten]] void run_shar
 
 #ifndef WEFT_WORKSPACE
 
-//: alone_until
-// OpenMP's threads spin for each other, so a region whose thread has lost its core to another process waits for a whole
-// time slice. After such a wait the caller runs all shares itself for eight times as long, up to this nanosecond.
-int64_t alone_until = 0;
+//: Crowding
+// On a busy machine, threads spin for each other. Once that has cost more than they saved, the caller runs alone.
+struct Crowding {
+  static bool holds_at(int64_t now) { return now < __atomic_load_n(&alone_until, __ATOMIC_RELAXED); }
+  static void record(int64_t now, int64_t saved) {
+    const int64_t sum = max<int64_t>(min(__atomic_load_n(&balance, __ATOMIC_RELAXED) + saved, 2 * kLimit), -2 * kLimit);
+    if (sum < -kLimit) __atomic_store_n(&alone_until, now - 8 * sum, __ATOMIC_RELAXED);
+    __atomic_store_n(&balance, sum < -kLimit ? 0 : sum, __ATOMIC_RELAXED);
+  }
+  static constexpr int64_t kLimit = 10000000;  // nanoseconds
+  static inline int64_t balance = 0, alone_until = 0;
+};
 
 //: on_threads !@workspace
 template <class Share> void on_threads(int64_t count, Share share) {
   const int64_t start = count > 1 ? nanoseconds() : 0;
-  if (count == 1 || start < __atomic_load_n(&alone_until, __ATOMIC_RELAXED)) {
+  if (count == 1 || Crowding::holds_at(start)) {
     for (int64_t thread = 0; thread < count; ++thread) run_share(share, thread);
     return;
   }
-  int64_t longest = 0;
-#pragma omp parallel for reduction(max : longest)
+  int64_t work = 0;
+#pragma omp parallel for reduction(+ : work)
   for (int64_t thread = 0; thread < count; ++thread) {
     const int64_t began = nanoseconds();
     run_share(share, thread);
-    longest += nanoseconds() - began;
+    work += nanoseconds() - began;
   }
-  const int64_t end = nanoseconds(), lost = end - start - longest;
-  if (lost > 1000000) __atomic_store_n(&alone_until, end + 8 * (lost < 25000000 ? lost : 25000000), __ATOMIC_RELAXED);
+  const int64_t end = nanoseconds();
+  Crowding::record(end, work - (end - start));
 }
 
 #else
@@ -46,7 +55,6 @@ template <class Share> void on_threads(int64_t count, Share share) {
 #endif
 
 //: take_next
-// Gives each number to one thread.
 int64_t take_next(int64_t* counter) {
   int64_t taken = 0;
 #pragma omp atomic capture

@@ -223,5 +223,23 @@ TEST_CASE("no output goes over the input, or over another output") {
   CHECK(workspace.read("in.mlir") == kTwice);
 }
 
+TEST_CASE("threads are given up only once they have cost more than they lately saved") {
+  const Workspace folder;
+  folder.write("main.cpp", R"(#include "threads.h"
+    #include <initializer_list>
+    #include <stdio.h>
+    int main() {
+      const int64_t ms = 1000000;
+      int64_t now = 0;
+      for (const int64_t saved : {900, -15, -14, -2, 0}) {
+        Crowding::record(now += ms, saved * ms);
+        printf("%d", Crowding::holds_at(now));
+      }
+      printf(" %d%d", Crowding::holds_at(now + 80 * ms), Crowding::holds_at(now + 160 * ms));
+    })");
+  CHECK(folder.expect(str("$CXX -std=c++17 -w -I '{}' main.cpp && ./a.out", sourcePath("codegen/prelude")), 0,
+                      "00011 10"));
+}
+
 }  // namespace
 }  // namespace weft::testing
