@@ -122,6 +122,7 @@ void tileWavefronts(Op* module, const PassOptions& options) {
   for (const PerfectNest& nest : nests) {
     if (!isRectangle(nest) || (given.empty() && !isLargeNest(nest)) || isFree(nest.loops[0]) || isFree(nest.loops[1]))
       continue;
+    // The least skew after which no dependence runs backwards along a row.
     for (int64_t skew = 0; skew < kShortLoop; ++skew) {
       if (nest.hasDependence(0, {Direction::Later}, skew)) continue;
       Wavefronts(nest, skew + 1, given.empty() ? Ints{kRowsInFlight * kRowsInFlight, kShortRow} : given).build();

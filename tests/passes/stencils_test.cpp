@@ -146,6 +146,15 @@ TEST_CASE("an array program's steps are tiled for any extents and any number of 
   }
 }
 
+TEST_CASE("fields that change places, and whose extents may differ, give the right results") {
+  const std::string text = replaceAll(replaceAll(kWave, "T", "tensor<?x?xf32>"), "%now = %b", "%now = %speed");
+  const Arrays fields =
+      randomArguments(std::vector(2, Parameter{"", Parameter::Kind::Tensor, DType::F32, {40, 50}}), 0);
+  const Arrays got = compile(text).call({fields[0], fields[1], int64_t{9}});
+  const Arrays wanted = compile(text, {.interpret = true}).call({fields[0], fields[1], int64_t{9}});
+  for (int at = 0; at < 2; ++at) CHECK(matches(got[at], wanted[at]));
+}
+
 TEST_CASE("a check that leaves a loop of steps fails only if there is a step") {
   const Kernel kernel = compile(replaceAll(kWave, "T", "tensor<?x?xf32>"));
   const Array field = Array::of<float>({3, 2}, {1, 2, 3, 4, 5, 6});
