@@ -125,20 +125,20 @@ const Attr::Storage& Attr::storage() const {
   return storage_ ? *storage_ : kAbsent;
 }
 
-bool Attr::is(AttrKind kind) const { return storage_ && storage_->kind == kind; }
-Type Attr::type() const { return storage().type; }
-Scalar Attr::scalar() const { return storage().scalar; }
-const std::string& Attr::text() const { return storage().text; }
-const Attrs& Attr::items() const { return storage().items; }
-const Ints& Attr::ints() const { return storage().ints; }
-const NamedAttrs& Attr::entries() const { return storage().entries; }
-const AffineMap& Attr::map() const { return storage().map; }
+bool Attr::is(AttrKind kind) const noexcept { return storage_ && storage_->kind == kind; }
+Type Attr::type() const noexcept { return storage().type; }
+Scalar Attr::scalar() const noexcept { return storage().scalar; }
+const std::string& Attr::text() const noexcept { return storage().text; }
+const Attrs& Attr::items() const noexcept { return storage().items; }
+const Ints& Attr::ints() const noexcept { return storage().ints; }
+const NamedAttrs& Attr::entries() const noexcept { return storage().entries; }
+const AffineMap& Attr::map() const noexcept { return storage().map; }
 
-bool Attr::isSplat() const {
+bool Attr::isSplat() const noexcept {
   return is(AttrKind::Number) || (is(AttrKind::Dense) && count(text()) == byteSize(type().dtype()));
 }
 
-bool Attr::holdsInts() const {
+bool Attr::holdsInts() const noexcept {
   return is(AttrKind::IntArray) || (is(AttrKind::Array) && ints().size() == items().size());
 }
 
@@ -146,7 +146,7 @@ Strings Attr::texts() const {
   return mapped(items(), [](Attr item) { return item.text(); });
 }
 
-Attr Attr::get(std::string_view name) const {
+Attr Attr::get(std::string_view name) const noexcept {
   const NamedAttr* entry = findNamed(entries(), name);
   return entry ? entry->value : Attr();
 }

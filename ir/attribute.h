@@ -47,25 +47,25 @@ class Attr {
   explicit operator bool() const { return storage_ != nullptr; }
   bool operator==(const Attr&) const = default;
   const void* identity() const { return storage_; }
-  bool is(AttrKind kind) const;
+  bool is(AttrKind kind) const noexcept;
 
   /// The type of a number or of dense elements, or the type that the attribute holds.
-  Type type() const;
+  Type type() const noexcept;
   /// A number, or the first dense element.
-  Scalar scalar() const;
+  Scalar scalar() const noexcept;
   bool isInteger() const { return is(AttrKind::Number) && !type().isFloat(); }
   /// Whether this is a number, or dense elements that are all equal.
-  bool isSplat() const;
+  bool isSplat() const noexcept;
   /// A string, a symbol's name, a foreign spelling, or the bytes of dense elements.
-  const std::string& text() const;
-  const Attrs& items() const;
+  const std::string& text() const noexcept;
+  const Attrs& items() const noexcept;
   /// The integers of either kind of array.
-  const Ints& ints() const;
-  bool holdsInts() const;
+  const Ints& ints() const noexcept;
+  bool holdsInts() const noexcept;
   std::vector<std::string> texts() const;
-  const NamedAttrs& entries() const;
-  Attr get(std::string_view name) const;
-  const AffineMap& map() const;
+  const NamedAttrs& entries() const noexcept;
+  Attr get(std::string_view name) const noexcept;
+  const AffineMap& map() const noexcept;
   Scalar element(int64_t position) const;
 
   std::string str() const;

@@ -65,7 +65,7 @@ Op* Op::create(const OpState& state) {
   return op;
 }
 
-Effect Op::effect() const {
+Effect Op::effect() const noexcept {
   Effect strongest = def_->effect;
   if (has(kStructured) && anyOf(uses(), [](const Use& use) { return use.value().type().isMemRef(); })) {
     return Effect::Writes;
@@ -132,28 +132,28 @@ void Op::setAttr(std::string_view name, Attr value) {
   context().noteChange();
 }
 
-Op* Op::parentOp() const { return parent_ ? parent_->parentOp() : nullptr; }
+Op* Op::parentOp() const noexcept { return parent_ ? parent_->parentOp() : nullptr; }
 
-Op* Op::enclosing(std::string_view name) const {
+Op* Op::enclosing(std::string_view name) const noexcept {
   Op* op = parentOp();
   while (op && !op->is(name)) op = op->parentOp();
   return op;
 }
 
-bool Op::contains(const Op* other) const {
+bool Op::contains(const Op* other) const noexcept {
   while (other && other != this) other = other->parentOp();
   return other != nullptr;
 }
 
-bool Op::defines(Value value) const { return contains(value.region()->parentOp()); }
+bool Op::defines(Value value) const noexcept { return contains(value.region()->parentOp()); }
 
-Op* Op::ancestorIn(const Region* region) const {
+Op* Op::ancestorIn(const Region* region) const noexcept {
   Op* op = const_cast<Op*>(this);
   while (op && op->parent() != region) op = op->parentOp();
   return op;
 }
 
-bool Op::isBefore(const Op* other) const {
+bool Op::isBefore(const Op* other) const noexcept {
   if (!parent_->isOrdered_) {
     uint32_t order = 0;
     for (const Op* op = parent_->first_; op; op = op->next_) op->order_ = order += kOrderGap;

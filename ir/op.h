@@ -52,15 +52,15 @@ class Value {
 
   /// The op that gives this result; null for an argument.
   Op* definingOp() const { return storage_->isArgument ? nullptr : static_cast<Op*>(storage_->owner); }
-  Op* definedBy(std::string_view opName) const;
+  Op* definedBy(std::string_view opName) const noexcept;
   /// The region that has this argument, or holds the defining op.
-  Region* region() const;
+  Region* region() const noexcept;
   /// The attribute of the constant op that gives this value, if one does.
-  Attr constant() const;
-  std::optional<int64_t> constantInt() const;
+  Attr constant() const noexcept;
+  std::optional<int64_t> constantInt() const noexcept;
 
   bool isUsed() const { return storage_->firstUse != nullptr; }
-  bool hasOneUse() const;
+  bool hasOneUse() const noexcept;
   std::vector<Use*> uses() const;
   bool allUses(FunctionRef<bool(const Use&)> predicate) const;
   void replaceUsesWith(Value replacement) const;
@@ -148,7 +148,7 @@ class Op {
   Location location() const { return {file_, offset_}; }
   void setLocation(Location location) { file_ = location.file, offset_ = location.offset; }
   /// The strongest effect of the op and of what it holds.
-  Effect effect() const;
+  Effect effect() const noexcept;
   /// Whether removing the op would change nothing.
   bool isDead() const;
 
@@ -182,18 +182,18 @@ class Op {
   Region& body(int position = 0) const { return *regions()[position]; }
 
   Region* parent() const { return parent_; }
-  Op* parentOp() const;
+  Op* parentOp() const noexcept;
   /// The nearest op of this name around this one, or null.
-  Op* enclosing(std::string_view name) const;
+  Op* enclosing(std::string_view name) const noexcept;
   /// Whether `other` is this op or lies within it.
-  bool contains(const Op* other) const;
-  bool defines(Value value) const;
+  bool contains(const Op* other) const noexcept;
+  bool defines(Value value) const noexcept;
   Op* previous() const { return previous_; }
   Op* next() const { return next_; }
   /// For two ops of one region.
-  bool isBefore(const Op* other) const;
+  bool isBefore(const Op* other) const noexcept;
   /// This op or the one around it that stands directly in the region; null if it lies outside.
-  Op* ancestorIn(const Region* region) const;
+  Op* ancestorIn(const Region* region) const noexcept;
 
   /// Moves the op in front of `before`, or with null to the end of the region.
   void moveTo(Region& region, Op* before = nullptr);

@@ -80,7 +80,7 @@ Type Type::foreign(Context& context, std::string spelling) {
   return intern(context, {TypeKind::Foreign, std::move(spelling)});
 }
 
-int Type::numDynamic() const { return static_cast<int>(std::count(shape().begin(), shape().end(), dynamic)); }
+int Type::numDynamic() const noexcept { return static_cast<int>(std::count(shape().begin(), shape().end(), dynamic)); }
 int64_t Type::numElements() const { return product(shape()); }
 
 Type Type::withElement(Type element) const {

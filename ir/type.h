@@ -65,7 +65,7 @@ class Type {
   DType dtype() const { return storage_->dtype; }
   const Shape& shape() const { return storage_->shape; }
   int rank() const { return static_cast<int>(shape().size()); }
-  int numDynamic() const;
+  int numDynamic() const noexcept;
   bool isStatic() const { return numDynamic() == 0; }
   /// The product of the extents, or `dynamic`.
   int64_t numElements() const;

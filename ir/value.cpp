@@ -16,26 +16,26 @@ Value Value::named(std::string_view name) const {
   return *this;
 }
 
-Op* Value::definedBy(std::string_view opName) const {
+Op* Value::definedBy(std::string_view opName) const noexcept {
   Op* op = definingOp();
   return op && op->is(opName) ? op : nullptr;
 }
 
-Region* Value::region() const {
+Region* Value::region() const noexcept {
   return storage_->isArgument ? static_cast<Region*>(storage_->owner) : definingOp()->parent();
 }
 
-Attr Value::constant() const {
+Attr Value::constant() const noexcept {
   const Op* op = definingOp();
   return op && op->has(kConstant) ? op->attr("value") : Attr();
 }
 
-std::optional<int64_t> Value::constantInt() const {
+std::optional<int64_t> Value::constantInt() const noexcept {
   const Attr value = constant();
   return value.isInteger() ? std::optional(value.scalar().asInt()) : std::nullopt;
 }
 
-bool Value::hasOneUse() const { return isUsed() && !storage_->firstUse->next_; }
+bool Value::hasOneUse() const noexcept { return isUsed() && !storage_->firstUse->next_; }
 
 std::vector<Use*> Value::uses() const {
   std::vector<Use*> all;
