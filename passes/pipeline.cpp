@@ -103,7 +103,6 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"lower-loops", "Leaves only scf.for, and scf.parallel for threads or SIMD", lowerLoops, "threads"},
     {"scalarize", "Replaces each vector by a value for each lane", scalarize},
 
-    {"promote-accumulators", "Keeps an element that a loop updates in a variable", promoteAccumulators},
     {"plan-memory", "Places temporaries on the stack or in one arena", planMemory},
 
     {"outline", "Gives each loop nest of a large program a function, and equal ones the same", outline, "threads"},
@@ -191,7 +190,7 @@ std::vector<Stage> stagesOf(const Request& request, std::string_view target) {
      Pipeline{name == "plain" && hasThreads ? "--lower-loops=threads" : "--lower-loops"} +
      only(!hasVectors, {"--scalarize"}) + clean},
     {"memory", "",
-     Pipeline{"--loop-invariant-code-motion", "--promote-accumulators", "--cse", "--plan-memory"} + clean},
+     Pipeline{"--loop-invariant-code-motion", "--cse", "--plan-memory"} + clean},
     {"legalize", "",
      Pipeline{isList ? "--outline=threads" : "--outline"} + last},
   };

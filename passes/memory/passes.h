@@ -6,7 +6,6 @@
 
 namespace weft {
 
-void promoteAccumulators(Op* module, const PassOptions& options);
 void planMemory(Op* module, const PassOptions& options);
 
 }  // namespace weft
