@@ -35,6 +35,23 @@ enum TargetTrait : unsigned {
   kIsoCpp = 1U << 5,           ///< its compilers may have no vector types, builtins, attributes or assembly
 };
 
+/// What the cost model charges, in units of about one addition on an element in memory.
+struct Costs {
+  /// A multiply-add in a microkernel.
+  double multiplyAdd = 0.25;
+  /// Fetching a byte from L1, L2, the last cache and memory.
+  double byteFrom[4] = {0, 0.125, 0.35, 0.8};
+  /// Entering an op's loops for a tile, and its innermost loop for a row.
+  double enteringTile = 40;
+  double enteringRow = 16;
+  /// So many bytes arrive slowly before the prefetcher has caught on to a run of adjacent ones, and to an array that
+  /// the last tile left elsewhere.
+  double bytesLostPerRun = 256;
+  double bytesLostPerTile = 2048;
+  /// The throughput of an integer division, in cycles.
+  double cyclesToDivide = 6;
+};
+
 struct Target {
   std::string_view name;
   /// Empty for any.
@@ -49,6 +66,7 @@ struct Target {
   int64_t fmaLatency = 4;
   /// The general registers that a microkernel can spare for the addresses of rows.
   int64_t addressRegisters = 8;
+  Costs costs = {};
   unsigned traits;
   /// From the narrowest up.
   std::span<const InstructionSet> instructionSets;

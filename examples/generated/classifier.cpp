@@ -130,13 +130,6 @@ template <class V> V load(const void* from) {
 
 template <class V> void store(void* to, V lanes) { __builtin_memcpy(to, &lanes, sizeof lanes); }
 
-template <int count, class V, class T> V load_some(const T* from, V rest) {
-  __builtin_memcpy(&rest, from, count * sizeof(T));
-  return rest;
-}
-
-template <int count, class V, class T> void store_some(T* to, V v) { __builtin_memcpy(to, &v, count * sizeof(T)); }
-
 template <class V, class T> V splat(T value) {
   auto element = V{}[0];
   element = value;
@@ -245,11 +238,6 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
           store(&features[i * 192 + j + 128], vector_tanh(load<f32x8>(&pixels[i * 64 + j])));
         }
       }
-      float* const w2_panels = reinterpret_cast<float*>(&scratch[thread * 102400]);
-      for (int64_t k = 0; k < 192; ++k) {
-        store(&w2_panels[k * 16], load<f32x8>(&w2[k * 10]));
-        store(&w2_panels[k * 16 + 8], load_some<2>(&w2[k * 10 + 8], f32x8{}));
-      }
 
       // votes = sum(features * w2); scores = votes + b2; 6 x 16 in registers; classifier.mlir:15-16
       for (int64_t i = 0; i < i_count; i += 6) {
@@ -262,9 +250,9 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
             sum51{};
         for (int64_t k = 0; k < 192; ++k) {
           const float left0 = features[i * 192 + k];
-          const f32x8 right0 = load<f32x8>(&w2_panels[k * 16]);
+          const f32x8 right0 = load<f32x8>(&w2[k * 10]);
           sum00 += left0 * right0;
-          const f32x8 right1 = load<f32x8>(&w2_panels[k * 16 + 8]);
+          const f32x8 right1 = load<f32x8>(&w2[k * 10 + 2]);
           sum01 += left0 * right1;
           const float left1 = features[(i + row1) * 192 + k];
           sum10 += left1 * right0;
@@ -283,20 +271,20 @@ extern "C" int weft_classify(const uint8_t* __restrict images, int64_t images_di
           sum51 += left5 * right1;
         }
         const f32x8 b2_0 = load<f32x8>(&b2[0]);
-        const f32x8 b2_1 = load_some<2>(&b2[8], f32x8{});
+        const f32x8 b2_1 = load<f32x8>(&b2[2]);
         float* const corner = &scores[(i0 + i) * 10];
         store(&corner[0], sum00 + b2_0);
-        store_some<2>(&corner[8], sum01 + b2_1);
+        store(&corner[2], sum01 + b2_1);
         store(&corner[row1 * 10], sum10 + b2_0);
-        store_some<2>(&corner[row1 * 10 + 8], sum11 + b2_1);
+        store(&corner[row1 * 10 + 2], sum11 + b2_1);
         store(&corner[row2 * 10], sum20 + b2_0);
-        store_some<2>(&corner[row2 * 10 + 8], sum21 + b2_1);
+        store(&corner[row2 * 10 + 2], sum21 + b2_1);
         store(&corner[row3 * 10], sum30 + b2_0);
-        store_some<2>(&corner[row3 * 10 + 8], sum31 + b2_1);
+        store(&corner[row3 * 10 + 2], sum31 + b2_1);
         store(&corner[row4 * 10], sum40 + b2_0);
-        store_some<2>(&corner[row4 * 10 + 8], sum41 + b2_1);
+        store(&corner[row4 * 10 + 2], sum41 + b2_1);
         store(&corner[row5 * 10], sum50 + b2_0);
-        store_some<2>(&corner[row5 * 10 + 8], sum51 + b2_1);
+        store(&corner[row5 * 10 + 2], sum51 + b2_1);
       }
     }
   });

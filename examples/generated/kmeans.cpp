@@ -280,7 +280,7 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
             distances[(i0 + i) * distances_dim1 + j0 + j] = 0.0f;
           }
         }
-        double* const totals = reinterpret_cast<double*>(&thread_scratch[processor * 1081856]);
+        double* const totals = reinterpret_cast<double*>(&thread_scratch[processor * 1081344]);
         for (int64_t i = 0; i < i_count; ++i) {
           #pragma omp simd
           for (int64_t j = 0; j < j_count; ++j) {
@@ -289,11 +289,11 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
         }
         for (int64_t block = 0; block < centres_dim1_2; block += 64) {
           const int64_t block_length = min<int64_t>(64, centres_dim1_2 - block);
-          float* const centres_panels = reinterpret_cast<float*>(&thread_scratch[processor * 1081856 + 1044480]);
+          float* const centres_panels = reinterpret_cast<float*>(&thread_scratch[processor * 1081344 + 1044480]);
           for (int64_t panel = 0; panel < div_up(j_count, 16); ++panel) {
             const int64_t num_columns = min<int64_t>(16, j_count - panel * 16);
             if (num_columns < 16) {
-              float* const centres_panels_part = &centres_panels[panel * 1040];
+              float* const centres_panels_part = &centres_panels[panel * 1024];
 
               // the initial value of centres_panels; kmeans.mlir:12
               #pragma omp simd
@@ -330,7 +330,7 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
                   }
                   #pragma GCC unroll 4
                   for (int64_t row = 0; row < 4; ++row) {
-                    store(&centres_panels[panel * 1040 + (top + row) * 16 + left], load<f32x4>(&block2[row * 4]));
+                    store(&centres_panels[panel * 1024 + (top + row) * 16 + left], load<f32x4>(&block2[row * 4]));
                   }
                 }
               }
@@ -338,7 +338,7 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
               for (int64_t i = 0; i < block_length; ++i) {
                 #pragma omp simd
                 for (int64_t j = 0; j < num_columns; ++j) {
-                  centres_panels[panel * 1040 + i * 16 + j] = centres[(j0 + panel * 16 + j) * centres_dim1 + block + i];
+                  centres_panels[panel * 1024 + i * 16 + j] = centres[(j0 + panel * 16 + j) * centres_dim1 + block + i];
                 }
               }
             }
@@ -356,10 +356,10 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
                   sum51{};
               for (int64_t k2 = 0; k2 < block_length; ++k2) {
                 const float left0 = points[(i0 + i) * points_dim2 + block + k2];
-                const f32x8 right0 = load<f32x8>(&centres_panels[panel * 1040 + k2 * 16]);
+                const f32x8 right0 = load<f32x8>(&centres_panels[panel * 1024 + k2 * 16]);
                 const f32x8 offsets = left0 - right0;
                 sum00 += offsets * offsets;
-                const f32x8 right1 = load<f32x8>(&centres_panels[panel * 1040 + k2 * 16 + 8]);
+                const f32x8 right1 = load<f32x8>(&centres_panels[panel * 1024 + k2 * 16 + 8]);
                 const f32x8 offsets2 = left0 - right1;
                 sum01 += offsets2 * offsets2;
                 const float left1 = points[(i0 + i + row1) * points_dim2 + block + k2];
@@ -408,7 +408,7 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
               f32x8 sum00{}, sum10{}, sum20{}, sum30{}, sum40{}, sum50{};
               for (int64_t k2 = 0; k2 < block_length; ++k2) {
                 const float left0 = points[(i0 + i) * points_dim2 + block + k2];
-                const f32x8 right0 = load<f32x8>(&centres_panels[last_panel * 1040 + k2 * 16 + lane]);
+                const f32x8 right0 = load<f32x8>(&centres_panels[last_panel * 1024 + k2 * 16 + lane]);
                 const f32x8 offsets = left0 - right0;
                 sum00 += offsets * offsets;
                 const float left1 = points[(i0 + i + row1) * points_dim2 + block + k2];
@@ -672,11 +672,46 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
       const int64_t j_count = min<int64_t>(j_step, k - j0);
       const float* const parts_part = &parts[j0 * parts_dim2];
       float* const sums_part = &sums[j0 * sums_dim1];
-      for (int64_t i = 0; i < num_parts; ++i) {
-        #pragma omp simd
-        for (int64_t j = 0; j < j_count * features; ++j) {
-          sums_part[j] = sums_part[j] + parts_part[i * (parts_dim1 * parts_dim2) + j];
+
+      // 1 x 64 in registers; kmeans.mlir:15
+      for (int64_t panel = 0; panel < div_down(j_count * features, 64); ++panel) {
+        f32x8 sum00{}, sum01{}, sum02{}, sum03{}, sum04{}, sum05{}, sum06{}, sum07{};
+        for (int64_t k2 = 0; k2 < num_parts; ++k2) {
+          sum00 += load<f32x8>(&parts_part[k2 * (parts_dim1 * parts_dim2) + panel * 64]);
+          sum01 += load<f32x8>(&parts_part[k2 * (parts_dim1 * parts_dim2) + panel * 64 + 8]);
+          sum02 += load<f32x8>(&parts_part[k2 * (parts_dim1 * parts_dim2) + panel * 64 + 16]);
+          sum03 += load<f32x8>(&parts_part[k2 * (parts_dim1 * parts_dim2) + panel * 64 + 24]);
+          sum04 += load<f32x8>(&parts_part[k2 * (parts_dim1 * parts_dim2) + panel * 64 + 32]);
+          sum05 += load<f32x8>(&parts_part[k2 * (parts_dim1 * parts_dim2) + panel * 64 + 40]);
+          sum06 += load<f32x8>(&parts_part[k2 * (parts_dim1 * parts_dim2) + panel * 64 + 48]);
+          sum07 += load<f32x8>(&parts_part[k2 * (parts_dim1 * parts_dim2) + panel * 64 + 56]);
         }
+        float* const corner = &sums_part[panel * 64];
+        const f32x8 total00 = sum00 + load<f32x8>(&corner[0]);
+        const f32x8 total01 = sum01 + load<f32x8>(&corner[8]);
+        const f32x8 total02 = sum02 + load<f32x8>(&corner[16]);
+        const f32x8 total03 = sum03 + load<f32x8>(&corner[24]);
+        const f32x8 total04 = sum04 + load<f32x8>(&corner[32]);
+        const f32x8 total05 = sum05 + load<f32x8>(&corner[40]);
+        const f32x8 total06 = sum06 + load<f32x8>(&corner[48]);
+        const f32x8 total07 = sum07 + load<f32x8>(&corner[56]);
+        store(&corner[0], total00);
+        store(&corner[8], total01);
+        store(&corner[16], total02);
+        store(&corner[24], total03);
+        store(&corner[32], total04);
+        store(&corner[40], total05);
+        store(&corner[48], total06);
+        store(&corner[56], total07);
+      }
+      for (int64_t j = div_down(j_count * features, 64) * 64; j < j_count * features; j += 8) {
+        f32x8 sum00{};
+        for (int64_t k2 = 0; k2 < num_parts; ++k2) {
+          sum00 += load_first(&parts_part[k2 * (parts_dim1 * parts_dim2) + j], j_count * features - j, f32x8{});
+        }
+        float* const corner = &sums_part[j];
+        const f32x8 total00 = sum00 + load_first(&corner[0], j_count * features - j, f32x8{});
+        store_first(&corner[0], j_count * features - j, total00);
       }
     }
   });
@@ -727,15 +762,50 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
 [[gnu::noinline, gnu::noipa]] static void compute_members(int64_t num_threads, int64_t k, float* __restrict members,
     int64_t /*members_dim0*/, const float* __restrict parts, int64_t /*parts_dim0*/, int64_t parts_dim1,
     int64_t num_parts) {
-  // a temporary; tiles of 131072, cyclic over threads; kmeans.mlir:17
+  // a temporary; tiles of 1048576, cyclic over threads; kmeans.mlir:17
   on_threads(num_threads, [=](int64_t thread) {
-    for (int64_t j0 = thread * 131072; j0 < k; j0 += num_threads * 131072) {
-      const int64_t j_count = min<int64_t>(131072, k - j0);
-      for (int64_t i = 0; i < num_parts; ++i) {
-        #pragma omp simd
-        for (int64_t j = 0; j < j_count; ++j) {
-          members[j0 + j] = members[j0 + j] + parts[i * parts_dim1 + j0 + j];
+    for (int64_t j0 = thread * 1048576; j0 < k; j0 += num_threads * 1048576) {
+      const int64_t j_count = min<int64_t>(1048576, k - j0);
+
+      // 1 x 64 in registers; kmeans.mlir:17
+      for (int64_t panel = 0; panel < div_down(j_count, 64); ++panel) {
+        f32x8 sum00{}, sum01{}, sum02{}, sum03{}, sum04{}, sum05{}, sum06{}, sum07{};
+        for (int64_t k2 = 0; k2 < num_parts; ++k2) {
+          sum00 += load<f32x8>(&parts[k2 * parts_dim1 + j0 + panel * 64]);
+          sum01 += load<f32x8>(&parts[k2 * parts_dim1 + j0 + panel * 64 + 8]);
+          sum02 += load<f32x8>(&parts[k2 * parts_dim1 + j0 + panel * 64 + 16]);
+          sum03 += load<f32x8>(&parts[k2 * parts_dim1 + j0 + panel * 64 + 24]);
+          sum04 += load<f32x8>(&parts[k2 * parts_dim1 + j0 + panel * 64 + 32]);
+          sum05 += load<f32x8>(&parts[k2 * parts_dim1 + j0 + panel * 64 + 40]);
+          sum06 += load<f32x8>(&parts[k2 * parts_dim1 + j0 + panel * 64 + 48]);
+          sum07 += load<f32x8>(&parts[k2 * parts_dim1 + j0 + panel * 64 + 56]);
         }
+        float* const corner = &members[j0 + panel * 64];
+        const f32x8 total00 = sum00 + load<f32x8>(&corner[0]);
+        const f32x8 total01 = sum01 + load<f32x8>(&corner[8]);
+        const f32x8 total02 = sum02 + load<f32x8>(&corner[16]);
+        const f32x8 total03 = sum03 + load<f32x8>(&corner[24]);
+        const f32x8 total04 = sum04 + load<f32x8>(&corner[32]);
+        const f32x8 total05 = sum05 + load<f32x8>(&corner[40]);
+        const f32x8 total06 = sum06 + load<f32x8>(&corner[48]);
+        const f32x8 total07 = sum07 + load<f32x8>(&corner[56]);
+        store(&corner[0], total00);
+        store(&corner[8], total01);
+        store(&corner[16], total02);
+        store(&corner[24], total03);
+        store(&corner[32], total04);
+        store(&corner[40], total05);
+        store(&corner[48], total06);
+        store(&corner[56], total07);
+      }
+      for (int64_t j = div_down(j_count, 64) * 64; j < j_count; j += 8) {
+        f32x8 sum00{};
+        for (int64_t k2 = 0; k2 < num_parts; ++k2) {
+          sum00 += load_first(&parts[k2 * parts_dim1 + j0 + j], j_count - j, f32x8{});
+        }
+        float* const corner = &members[j0 + j];
+        const f32x8 total00 = sum00 + load_first(&corner[0], j_count - j, f32x8{});
+        store_first(&corner[0], j_count - j, total00);
       }
     }
   });
@@ -743,14 +813,14 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
 
 [[gnu::noinline, gnu::noipa]] static void compute_moved(int64_t num_threads, int64_t i_step, int64_t k,
     float* __restrict moved, int64_t /*moved_dim0*/, int64_t moved_dim1, int64_t centres_dim1,
-    const float* __restrict members, int64_t /*members_dim0*/, int8_t* __restrict thread_scratch,
+    const float* __restrict members, int64_t /*members_dim0*/, int64_t arg6, int8_t* __restrict thread_scratch,
     int64_t /*thread_scratch_dim0*/, const float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1,
     int64_t /*features*/, const float* __restrict centres, int64_t /*centres_dim0*/, int64_t centres_dim1_2) {
   // moved; tiles of i_step, cyclic over threads; kmeans.mlir:18-20
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * i_step; i0 < k; i0 += i_step * num_threads) {
       const int64_t i_count = min<int64_t>(i_step, k - i0);
-      bool* const is_empty = reinterpret_cast<bool*>(&thread_scratch[thread * 8192]);
+      bool* const is_empty = reinterpret_cast<bool*>(&thread_scratch[thread * arg6]);
 
       // is_empty = oeq(members, 0.0); kmeans.mlir:19
       #pragma omp simd
@@ -802,38 +872,40 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   const int64_t index = floor_div(n * features, k * features * 8 + 32768);
   const bool holds = index >= 2;
   const bool holds2 = floor_div(n, k * 8 + 32768) >= 2;
-  const int64_t i_step2 = max<int64_t>(1, div_down(4080, max<int64_t>(1, centres_dim1)));
+  const int64_t i_step2 = max<int64_t>(1, div_down(29088, max<int64_t>(1, centres_dim1)));
   const int64_t num_threads3 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, i_step2)));
   const int64_t index2 = mul_sizes(4, i_step);
   const int64_t least_bytes = div_up(index2, 64) * 64;
   const int64_t number = add_sizes(least_bytes, 4096);
+  const int64_t is_empty_bytes = div_up(i_step2, 64) * 64;
+  const int64_t number2 = add_sizes(is_empty_bytes, 4096);
   const int64_t index3 = mul_sizes(mul_sizes(4, n), k);
   const int64_t distances_bytes = div_up(index3, 64) * 64;
-  const int64_t number2 = mul_sizes(4, k);
-  const int64_t index4 = mul_sizes(number2, features);
+  const int64_t number3 = mul_sizes(4, k);
+  const int64_t index4 = mul_sizes(number3, features);
   const int64_t sums_bytes = div_up(index4, 64) * 64;
   const int64_t limit = max<int64_t>(distances_bytes, sums_bytes);
-  const int64_t bytes_for_threads = mul_sizes(1081856, num_teams * num_threads);
-  const int64_t number3 = add_sizes(limit, bytes_for_threads);
+  const int64_t bytes_for_threads = mul_sizes(1081344, num_teams * num_threads);
+  const int64_t number4 = add_sizes(limit, bytes_for_threads);
   const int64_t index5 = mul_sizes(8, k);
   const int64_t operand_bytes = div_up(index5, 64) * 64;
   const int64_t index6 = mul_sizes(8, num_parts);
   const int64_t parts_bytes = div_up(index6, 64) * 64;
   const int64_t limit2 = max<int64_t>(operand_bytes, parts_bytes);
-  const int64_t number4 = add_sizes(number3, limit2);
+  const int64_t number5 = add_sizes(number4, limit2);
   const int64_t bytes_for_threads2 = mul_sizes(num_threads2, number);
-  const int64_t number5 = mul_sizes(64, k);
-  const int64_t parts_bytes2 = mul_sizes(mul_sizes(number5, features), holds ? 1 : 0);
-  const int64_t members_bytes = div_up(number2, 64) * 64;
+  const int64_t number6 = mul_sizes(64, k);
+  const int64_t parts_bytes2 = mul_sizes(mul_sizes(number6, features), holds ? 1 : 0);
+  const int64_t members_bytes = div_up(number3, 64) * 64;
   const int64_t limit3 = max<int64_t>(max<int64_t>(bytes_for_threads2, parts_bytes2), members_bytes);
-  const int64_t number6 = add_sizes(number4, limit3);
+  const int64_t number7 = add_sizes(number5, limit3);
   const int64_t index7 = mul_sizes(8, n);
   const int64_t temporary_bytes = div_up(index7, 64) * 64;
-  const int64_t number7 = add_sizes(number6, temporary_bytes);
-  const int64_t parts_bytes3 = mul_sizes(number5, holds2 ? 1 : 0);
-  const int64_t number8 = add_sizes(number7, parts_bytes3);
-  const int64_t bytes_for_threads3 = mul_sizes(8192, num_threads3);
-  const int64_t scratch_bytes = add_sizes(number8, bytes_for_threads3);
+  const int64_t number8 = add_sizes(number7, temporary_bytes);
+  const int64_t parts_bytes3 = mul_sizes(number6, holds2 ? 1 : 0);
+  const int64_t number9 = add_sizes(number8, parts_bytes3);
+  const int64_t bytes_for_threads3 = mul_sizes(num_threads3, number2);
+  const int64_t scratch_bytes = add_sizes(number9, bytes_for_threads3);
   const Arena arena(scratch_bytes);
   int8_t* const scratch = arena.data();
   if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
@@ -845,14 +917,14 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   // distances = sum((each - centres) * (each - centres)); tiles of up to 1020 x up to 128, cyclic over threads
   compute_distances(num_teams, num_threads, i_tiles, i_multiples, n, j_tiles, j_multiples, k, distances, n, k, points,
       n, features, features, centres, centres_dim0, centres_dim1, centres_dim1, thread_scratch, bytes_for_threads);
-  int64_t* const operand = reinterpret_cast<int64_t*>(&scratch[number3]);
+  int64_t* const operand = reinterpret_cast<int64_t*>(&scratch[number4]);
   const int64_t num_threads4 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 131072)));
 
   // operand; tiles of 131072, cyclic over threads
   compute_operand(num_threads4, k, operand, k);
   const int64_t whole = div_down(k, 32) * 32;
   const int64_t whole2 = div_down(k, 16) * 16;
-  int8_t* const thread_scratch2 = reinterpret_cast<int8_t*>(&scratch[number4]);
+  int8_t* const thread_scratch2 = reinterpret_cast<int8_t*>(&scratch[number5]);
 
   // nearest; tiles of i_step, cyclic over threads
   compute_nearest(num_threads2, i_step, n, nearest, n, number, thread_scratch2, limit3, distances, n, k, k, whole,
@@ -864,7 +936,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
 
   // no_sums = 0.0; tiles of i_step, cyclic over threads
   compute_sums(num_threads5, i_step3, k, sums, k, features, features);
-  int64_t* const parts = reinterpret_cast<int64_t*>(&scratch[number3]);
+  int64_t* const parts = reinterpret_cast<int64_t*>(&scratch[number4]);
   const int64_t num_threads6 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, 131072)));
 
   // greatest_index = max(nearest); tiles of 131072, cyclic over threads
@@ -890,20 +962,20 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   if (total2 < -k)
     return fail(kBadIndex,
         "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", total2, k);
-  int64_t* const temporary = reinterpret_cast<int64_t*>(&scratch[number6]);
+  int64_t* const temporary = reinterpret_cast<int64_t*>(&scratch[number7]);
 
   // where(slt(nearest, 0), nearest + k, nearest); tiles of 131072, cyclic over threads
   compute_nest(num_threads6, n, temporary, n, nearest, n, k);
   if (holds) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n * features, k * features * 8 + 32768), 2) * 2, 16);
-    float* const parts2 = reinterpret_cast<float*>(&scratch[number4]);
+    float* const parts2 = reinterpret_cast<float*>(&scratch[number5]);
     const int64_t share = ceil_div(n, num_parts2);
     const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
 
     // cyclic over threads
     compute_parts_2(num_threads7, num_parts2, parts2, num_parts2, k, features, k, features, share, n, temporary, n,
         points, points_dim0, points_dim1);
-    const int64_t j_step = max<int64_t>(1, div_down(131072, limit4));
+    const int64_t j_step = max<int64_t>(1, div_down(1048576, limit4));
     const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, j_step)));
 
     // a temporary; tiles of j_step, cyclic over threads
@@ -914,7 +986,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
     // a scatter with add
     compute_sums_2(n, temporary, n, sums, k, features, features, num_threads7, points, points_dim0, points_dim1);
   }
-  float* const members = reinterpret_cast<float*>(&scratch[number4]);
+  float* const members = reinterpret_cast<float*>(&scratch[number5]);
   const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 262144)));
 
   // no_members = 0.0; tiles of 262144, cyclic over threads; kmeans.mlir:16
@@ -929,15 +1001,16 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   });
   if (holds2) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n, k * 8 + 32768), 2) * 2, 16);
-    float* const parts2 = reinterpret_cast<float*>(&scratch[number7]);
+    float* const parts2 = reinterpret_cast<float*>(&scratch[number8]);
     const int64_t share = ceil_div(n, num_parts2);
     const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
 
     // cyclic over threads
     compute_parts_3(num_threads8, num_parts2, parts2, num_parts2, k, k, share, n, temporary, n);
+    const int64_t num_threads9 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 1048576)));
 
-    // a temporary; tiles of 131072, cyclic over threads
-    compute_members(num_threads4, k, members, k, parts2, num_parts2, k, num_parts2);
+    // a temporary; tiles of 1048576, cyclic over threads
+    compute_members(num_threads9, k, members, k, parts2, num_parts2, k, num_parts2);
   } else {
     // a scatter with add; kmeans.mlir:17
     for (int64_t at = 0; at < n; ++at) {
@@ -945,10 +1018,10 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
       members[index8] = members[index8] + 1.0f;
     }
   }
-  int8_t* const thread_scratch3 = reinterpret_cast<int8_t*>(&scratch[number8]);
+  int8_t* const thread_scratch3 = reinterpret_cast<int8_t*>(&scratch[number9]);
 
   // moved; tiles of i_step, cyclic over threads
-  compute_moved(num_threads3, i_step2, k, moved, k, centres_dim1, centres_dim1, members, k, thread_scratch3,
+  compute_moved(num_threads3, i_step2, k, moved, k, centres_dim1, centres_dim1, members, k, number2, thread_scratch3,
       bytes_for_threads3, sums, k, features, features, centres, centres_dim0, centres_dim1);
   return 0;
 }

@@ -237,26 +237,19 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
         float* const vertical_part4 = &vertical[image_dim2 * 4];
         const uint8_t* const image_part = &image[i0 * (image_dim1 * image_dim2) + j0 * image_dim2];
         uint8_t* const sharp_part = &sharp[i0 * (image_dim1 * image_dim2) + j0 * image_dim2];
-        const int64_t whole = div_down(max<int64_t>(0, j_count * image_dim2), 32) * 32;
-        const int64_t last_vector = max<int64_t>(0, j_count * image_dim2 - 32);
-        for (int64_t pass = 0; pass < 2; ++pass) {
-          const bool holds2 = pass == 0;
-          const int64_t start = holds2 ? 0 : last_vector;
-          const int64_t end = holds2 ? whole : j_count * image_dim2;
 
-          // sharp from vertical, taps, image, by way of light, blurred, detail, boost, sum, rounded; sharpen.mlir:4-15
-          #pragma omp simd
-          for (int64_t i = start; i < end; ++i) {
-            const float light = float(image_part[i]);
-            const float subtotal = vertical[i] * taps[0] + vertical_part[i] * taps[1] + vertical_part2[i] * taps[2] +
-                vertical_part3[i] * taps[3];
-            const float blurred = subtotal + vertical_part4[i] * taps[4];
-            const float detail = light - blurred;
-            const float boost = rounded(detail * amount);
-            const float sum = light + boost;
-            const float rounded_ = sum + 0.5f;
-            sharp_part[i] = uint8_t(to_unsigned<int8_t>(rounded_));
-          }
+        // sharp from vertical, taps, image, by way of light, blurred, detail, boost, sum, rounded; sharpen.mlir:4-15
+        #pragma omp simd
+        for (int64_t i = 0; i < j_count * image_dim2; ++i) {
+          const float light = float(image_part[i]);
+          const float subtotal = vertical[i] * taps[0] + vertical_part[i] * taps[1] + vertical_part2[i] * taps[2] +
+              vertical_part3[i] * taps[3];
+          const float blurred = subtotal + vertical_part4[i] * taps[4];
+          const float detail = light - blurred;
+          const float boost = rounded(detail * amount);
+          const float sum = light + boost;
+          const float rounded_ = sum + 0.5f;
+          sharp_part[i] = uint8_t(to_unsigned<int8_t>(rounded_));
         }
       }
     }

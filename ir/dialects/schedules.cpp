@@ -15,8 +15,11 @@ ScheduleFields RegisterSchedule::fields() {
 }
 
 ScheduleFields VectorSchedule::fields() {
-  return {{"lanes", &lanes, 0, 64}, {"accumulators", &accumulators, 1, 16}, {"block", &block},
-          {"stream", &streams},     {"prefetch", &prefetch, 0, 1 << 20},    {"overlap", &overlap, 0, 64}};
+  return {{"lanes", &lanes, 0, 64},
+          {"accumulators", &accumulators, 1, 16},
+          {"block", &block},
+          {"stream", &streams},
+          {"prefetch", &prefetch, 0, 1 << 20}};
 }
 
 void readFields(Attr dictionary, const ScheduleFields& fields) {

@@ -58,8 +58,7 @@ struct RegisterSchedule {
   /// columns, that has one row of `fewVectors`.
   int64_t fewRows = 0;
   int64_t fewVectors = 0;
-  /// Columns that are read in place: all rows go through one panel while the next is prefetched. Packed ones: the next
-  /// micropanel is prefetched.
+  /// For columns that are read in place or come packed: all rows go through one panel while the next is prefetched.
   bool prefetches = false;
   /// Whether a register tile that reaches the end of a line of an image goes on in the next line.
   bool wrapsRows = false;
@@ -82,8 +81,6 @@ struct VectorSchedule {
   bool streams = false;
   /// The prefetch distance in bytes; 0 for none.
   int64_t prefetch = 0;
-  /// Where not 0, an `omp simd` loop stops at a multiple of this, and then takes as many trips up to its end.
-  int64_t overlap = 0;
 
   ScheduleFields fields();
 };

@@ -24,6 +24,7 @@ constexpr FormerName kFormerNames[] = {
     {"weft.shares", "weft.trip_per_thread"},
     {"weft.simd_length", ""},
     {"invert_divisors", ""},
+    {"overlap", ""},
     {"pack_rows", ""},
     {"prefetch_results", ""},
     {"prefetch_rows", ""},

@@ -10,8 +10,6 @@ namespace {
 
 // A window may have more terms if all results share its weights, since each term is then one load and one step.
 constexpr int64_t kMostTermsOfWindow = 9;
-// Fewer results are quick in any form.
-constexpr int64_t kFewestResults = 64;
 
 AffineMaps pointsOfTerms(const Structured& op) {
   const Shape extents = op.staticExtents();
@@ -47,8 +45,7 @@ AffineMaps termsOfShortSum(const Structured& op) {
       op.outputMap().isProjection() &&
       allOf(iota(count(axes)), [&](int64_t axis) { return axes[axis] >= 0 || type.shape()[axis] == 1; }) &&
       allOf(iota(op.numLoops()), [&](int64_t loop) { return op.isParallel()[loop] == contains(axes, loop); });
-  const bool hasManyResults = !type.isStatic() || type.numElements() >= kFewestResults;
-  return op.initialValue() && isPlain && hasManyResults ? pointsOfTerms(op) : AffineMaps();
+  return op.initialValue() && isPlain ? pointsOfTerms(op) : AffineMaps();
 }
 
 Outcome unrollSum(const Structured& op, const AffineMaps& points, Rewriter& rewriter) {

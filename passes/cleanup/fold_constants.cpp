@@ -7,8 +7,6 @@ namespace {
 
 // A result may be this much larger than twice what it is made from.
 constexpr double kSlackBytes = 16 * 1024;
-// Up to this size it may be four times as large, as the quantized weights of a depthwise layer are in f32.
-constexpr double kMostWidenedBytes = 128 * 1024;
 // The interpreter gets this many steps, and some for each byte that it starts from.
 constexpr double kFreeSteps = 1 << 24;
 constexpr double kStepsPerByte = 4;
@@ -27,9 +25,8 @@ bool isWorthFolding(Value value, const Origin& origin) {
   const auto op = Structured::match(value.definingOp());
   if (value.type().isScalar()) return origin.steps <= kFreeSteps;
   const bool isTable = origin.bytes > 0 || (op && workOf(op->body()) >= kWorkWorthTable);
-  const double mostBytes =
-      std::max(2 * origin.bytes + kSlackBytes, std::min(4 * origin.bytes + kSlackBytes, kMostWidenedBytes));
-  return isTable && bytesOf(value.type()) <= mostBytes && origin.steps <= kFreeSteps + kStepsPerByte * origin.bytes;
+  return isTable && bytesOf(value.type()) <= 2 * origin.bytes + kSlackBytes &&
+         origin.steps <= kFreeSteps + kStepsPerByte * origin.bytes;
 }
 
 class Folder {

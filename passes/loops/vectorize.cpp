@@ -262,30 +262,6 @@ const Op* obstacleToSimd(Op* loop) {
   return nullptr;
 }
 
-bool mayRepeatTrips(Op* loop) {
-  const std::vector<Op*> stores = loop->collect("memref.store");
-  return stores.size() == 1 && !anyOf(loop->collect(), [&](const Op* op) {
-           if (op->def().effect != Effect::Reads) return false;
-           return !isScalarLoad(op) || mayAlias(Access(op).array(), Access(stores[0]).array());
-         });
-}
-
-// The loop runs twice: over its whole vectors, and over the one that ends where it does.
-void overlapLastVector(Rewriter& rewriter, Loop loop, int64_t lanes) {
-  const Range range = loop.range();
-  const Index whole = endOfWholeTiles(rewriter, {range.lower, range.upper, lanes}, "whole");
-  const Index last = maxOf(rewriter, {range.lower, range.upper - lanes}, "last_vector");
-  forEach(rewriter, {0, 2}, "pass", [&](Value pass) {
-    const Value isFirst = compareIndices(rewriter, "eq", pass, 0);
-    const auto either = [&](const Index& first, const Index& second, std::string_view name) {
-      return rewriter.make("arith.select", Values{isFirst} + materialize(rewriter, {first, second})).named(name);
-    };
-    const Value start = either(range.lower, last, "start");
-    loop.setRange(rewriter, 0, {start, either(whole, range.upper, "end")});
-    rewriter.adopt(loop.op());
-  });
-}
-
 Outcome vectorizeLoop(Op* op, Rewriter& rewriter) {
   const auto schedule = scheduleOf<VectorSchedule>(op);
   const Loop loop(op);
@@ -313,8 +289,6 @@ Outcome vectorizeLoop(Op* op, Rewriter& rewriter) {
   return rewriter.update(op, [&] {
     op->setAttr(kVectors, {});
     op->setAttr(kSimd, Attr::unit(op->context()));
-    if (schedule->overlap > 0 && loop.step().constantInt() == 1 && mayRepeatTrips(op))
-      overlapLastVector(rewriter, loop, schedule->overlap);
   });
 }
 

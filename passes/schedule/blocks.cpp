@@ -9,17 +9,6 @@ namespace {
 // MC: so many rows pay for packing a block of the columns, and still leave tiles to share.
 constexpr int64_t kMostRowsInTile = 1024;
 
-// A tile of prepacked columns: one of about kFewestTiles, and if possible of an even number of equal ones.
-int64_t evenShareOf(int64_t columns, int64_t panel, int64_t most) {
-  const int64_t wanted = std::clamp(roundUp(columns / kFewestTiles, panel), panel, std::max(panel, most));
-  for (int64_t gap = 0; 2 * gap <= wanted; gap += panel) {
-    for (const int64_t size : {wanted + gap, wanted - gap}) {
-      if (size <= most && columns % (2 * size) == 0) return size;
-    }
-  }
-  return wanted;
-}
-
 }  // namespace
 
 // A matrix suits blocks before it fills the cache, since tiles of a few rows would each pack all of it.
@@ -62,7 +51,7 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
                           terms * static_cast<double>(columns) <= static_cast<double>(depth * columnsInBlock);
   const bool sharesColumns = hasFewRows || (columns >= 8 * width && !isOneBlock);
   int64_t mostColumns = isOneBlock ? roundUp(columns, width) : columnsInBlock * (isPacked ? 1 : 4);
-  if (panel > 0 && sharesColumns) mostColumns = evenShareOf(columns, width, mostColumns);
+  if (panel > 0 && sharesColumns) mostColumns = std::min(mostColumns, roundUp(ceilDiv(columns, kFewestTiles), width));
   cut(loops.column(), mostColumns, width, sharesColumns);
 
   // Inner m loops stay whole while they fit MC. The next one is tiled, and those outside it get a tile size of 1.

@@ -31,7 +31,7 @@ struct TileCost {
   double temporaryBytes = 0;
 
   /// `sizes` has one for each loop of the root.
-  static TileCost of(const Group& group, const Box& sizes, const Guess& guess = {});
+  static TileCost of(const Target& target, const Group& group, const Box& sizes, const Guess& guess = {});
 };
 
 /// The ways worth pricing for a root whose loops these are. Changes no IR.

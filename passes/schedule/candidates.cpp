@@ -61,7 +61,6 @@ class Lister {
     for (int depth = 1; depth <= count(loops_); ++depth) {
       if (addRows(subrange(loops_, 0, depth))) break;
     }
-    addRowsOfBatches();
     addSquares();
     // An open extent may well be large, unless no tiles suit the op.
     if (candidates_.empty() || (!isShared && !contains(space_.typical, dynamic)))
@@ -224,11 +223,8 @@ class Lister {
       size *= space_.estimates[other];
     }
     size = std::max({size, hasRegisters ? 4.0 * kRowMultiple : 1, static_cast<double>(kTripsPerHalo * halo)});
-    const int64_t multiple = hasRegisters        ? kRowMultiple
-                             : isAlongRows(loop) ? kShortRow
-                             : size >= 64        ? 16
-                             : size >= 8         ? 8
-                                                 : 1;
+    const int64_t round = size >= 64 ? 16 : size >= 8 ? 8 : 1;
+    const int64_t multiple = hasRegisters ? kRowMultiple : isAlongRows(loop) ? kShortRow : round;
     tiles.sizes[loop] = balancedSize(tiles.dividedBy.empty() ? space_.typical[loop] : dynamic,
                                      static_cast<int64_t>(std::min(size, 1e9)),
                                      periodOf(group, loop) > 1 ? periodOf(group, loop) : multiple);
@@ -258,9 +254,9 @@ class Lister {
     const Box whole = Guess().extentsOf(group.back());
     Box sizes = whole;
     for (int64_t loop : tiled) sizes[loop] = loop == tiled.back() ? std::min(kSampleTrips, whole[loop]) : 1;
-    const TileCost cost = TileCost::of(group, sizes);
+    const TileCost cost = TileCost::of(target_, group, sizes);
     const auto total =
-        contains(space_.typical, dynamic) ? std::nullopt : std::optional(TileCost::of(group, whole).work);
+        contains(space_.typical, dynamic) ? std::nullopt : std::optional(TileCost::of(target_, group, whole).work);
     const double wanted = std::max(workPerTile(total), total ? workOfStream(group, sizes, cost, *total) : 0);
     const double byWork = wanted / std::max(cost.work, 1.0) * sizes[tiled.back()];
     const auto offer = [&](const TileSchedule& tiles, std::string_view reason) {
@@ -277,23 +273,10 @@ class Lister {
                 volumeOf(mapped(subrange(tiled, 0, count(tiled) - 1), [&](int64_t loop) { return whole[loop]; })) >=
             kFewestTiles;
     if (group.size() == 1) return isFine;
-    for (int64_t cache : {target_.l2Bytes / 4, target_.l1Bytes / 2}) {
-      const double byCache = static_cast<double>(cache) / std::max(cost.temporaryBytes, 1e-9) * sizes[tiled.back()];
-      if (byCache < byWork) offer(rowsOf(group, tiled, byCache), "the temporaries of a tile stay in cache");
-    }
     tiles.innerTile = 1;
     if (!isAlongRows(tiled.back()) && tiles.sizes[tiled.back()] > 1 && !isJammed(group, tiled.back()))
       offer(tiles, "a tile is long enough to hide its overhead, and works a row at a time to stay in cache");
     return isFine;
-  }
-
-  // Where a batch of a contraction is an inner axis, as the heads of attention are, rows are cut within each batch.
-  void addRowsOfBatches() {
-    const auto loops = contractionForRegisters(root_);
-    if (!loops || loops->batch.empty() || loops->m.empty()) return;
-    const Ints tiled = loops->batch + Ints{loops->m[0]};
-    const bool isIndependent = allOf(tiled, [&](int64_t loop) { return contains(loops_, loop); });
-    if (isIndependent && tiled != subrange(loops_, 0, count(tiled))) addRows(tiled);
   }
 
   void addSquares() {

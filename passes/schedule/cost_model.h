@@ -18,6 +18,8 @@ inline constexpr int64_t kFewestTiles = 8;
 
 /// The work of the ops of a region for one element or trip, inner loops included.
 double workOf(const Region& body);
+/// The work of a structured op for each point of its loops, with its loads and stores.
+double workPerPoint(const Target& target, const Structured& op);
 /// The work of a tile, for a loop nest with this much in all, or with an unknown amount.
 double workPerTile(std::optional<double> total);
 /// A multiple of `multiple`, at most the larger of it and `limit`, that aims at an even number of nearly equal tiles.

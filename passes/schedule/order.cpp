@@ -7,19 +7,11 @@
 #include "passes/schedule/cost_model.h"
 
 namespace weft {
-namespace {
-
-// From this much work on, vectors gain more than their scattered loads cost.
-constexpr double kHeavyStep = 12;
-
-}  // namespace
 
 // The loop that moves through the most operands by adjacent elements goes innermost.
 Ints chooseOrder(const Structured& op) {
   const Shape extents = typicalExtents(op);
-  const bool mustVectorizeParallelLoop = op.isOrdered() && workOf(op.body()) >= kHeavyStep;
   const auto score = [&](int64_t loop) {
-    if (mustVectorizeParallelLoop && !op.isParallel()[loop]) return -HUGE_VAL;
     double sum = extents[loop] == 1 ? -HUGE_VAL : extents[loop] != dynamic && extents[loop] < 4 ? -1.25 : 0;
     for (int operand = 0; operand < count(op.maps()); ++operand) {
       const double weight = operand < op.numInputs() ? 1 : op.isElementwise() ? 1.5 : 0.5;

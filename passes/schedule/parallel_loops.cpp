@@ -83,22 +83,6 @@ bool suitsNonTemporalStore(const Target& target, Op* store) {
          allOf(uses, [&](const Use* use) { return isReturn(use) || isScalarStore(use->user()); });
 }
 
-// The width of an overlapping last vector that replaces the remainder loop, or 0. Host compilers end a row with half a
-// vector and then scalar iterations, which for bytes are many.
-int64_t overlapFor(Loop loop, const Target& target) {
-  int64_t lanes = 0;
-  for (const Op* op : loop.body()) {
-    const auto moves = [&](const Index& index) { return index.slopeIn(loop.variables().back()) == 1; };
-    if ((isScalarLoad(op) || isScalarStore(op)) && anyOf(Access(op).indices(), moves))
-      lanes = std::max<int64_t>(lanes, target.vectorBytes / byteSize(Access(op).array().type().dtype()));
-  }
-  if (lanes < kLongLoop || workOf(loop.body()) <= kWorkOfMove) return 0;
-  const Index length = loop.range(loop.rank() - 1).trips();
-  const bool mayBeShort = mostOf(length) <= kShortRow * lanes || mostOf(length) > INT32_MAX;
-  const bool hasLongEnd = !length.constant() || (length.extent() > lanes && length.extent() % (lanes / 2) > 2);
-  return mayBeShort && hasLongEnd && !isMultipleOf(length, lanes / 2) ? lanes : 0;
-}
-
 void scheduleVectors(Loop loop, const Target& target) {
   const std::vector<Op*> ops = loop.op()->collect();
   const auto combiners = combinersOf(loop);
@@ -140,7 +124,6 @@ void scheduleVectors(Loop loop, const Target& target) {
   // A trip then takes a whole cache line, unless that is many copies of a long body.
   if (vectors.streams || (vectors.prefetch > 0 && 2 * target.vectorBytes == kCacheLine))
     vectors.accumulators = std::max<int64_t>(1, kCacheLine / target.vectorBytes);
-  if (vectors.lanes == 0 && combiners->empty()) vectors.overlap = overlapFor(loop, target);
   if (sums) vectors.block = kTermsPerLane * lanes * vectors.accumulators;
   setSchedule(loop.op(), vectors);
 }

@@ -11,25 +11,13 @@
 namespace weft {
 namespace {
 
-// A multiply-add in registers, beside an elementwise step that goes through memory.
-constexpr double kContractionWork = 0.25;
 // The schedule must not depend on the number of threads, so it is priced for a common one.
 constexpr double kPricedThreads = 4;
 // From here on tiles share out evenly enough.
 constexpr double kManyTiles = 12;
 constexpr double kStartingThreads = kWorkWorthThreads * (1 - 1 / kPricedThreads);
-// Entering an op's loops for a tile, and its innermost loop for a row.
-constexpr double kStartingTile = 40;
-constexpr double kStartingRow = 16;
-constexpr double kUnrolledTrips = 8;
-// Before the prefetcher has caught on to a run of adjacent bytes, about this many have arrived slowly.
-constexpr double kBytesLostPerRun = 256;
-// More are lost where a tile starts on an array, since the last one left off elsewhere.
-constexpr double kBytesLostPerTile = 2048;
-constexpr double kPackingByte = 0.25;
-// Below these a register tile cannot keep the processor busy.
+// Fewer rows than this make a register tile that cannot keep the processor busy.
 constexpr double kFullRows = 6;
-constexpr double kFullColumnBytes = 128;
 
 // The runs of the innermost loop in a tile, where the tile cuts them short. Whole rows may merge, and do not count.
 double numCutRows(const Member& member, const Box& trips, const Box& whole) {
@@ -43,12 +31,9 @@ double numCutRows(const Member& member, const Box& trips, const Box& whole) {
 
 // The work of fetching a byte from the nearest cache that holds this many, with room to spare.
 double priceOfByte(const Target& target, double bytes) {
-  const std::pair<int64_t, double> levels[] = {
-      {target.l1Bytes, 0}, {target.l2Bytes, 0.125}, {target.lastCacheBytes, 0.35}};
-  for (const auto& [size, price] : levels) {
-    if (2 * bytes <= static_cast<double>(size)) return price;
-  }
-  return 0.8;
+  const int64_t sizes[] = {target.l1Bytes, target.l2Bytes, target.lastCacheBytes};
+  return target.costs
+      .byteFrom[std::ranges::count_if(sizes, [&](int64_t size) { return 2 * bytes > static_cast<double>(size); })];
 }
 
 double volumeAlong(const Ints& loops, const Box& trips) {
@@ -67,12 +52,8 @@ Box tripsInTile(const Member& member, const Box& sizes, const Guess& guess) {
 
 bool isWorking(const Member& member) { return member.op->has(kStructured) && !Structured(member.op).fillValue(); }
 
-double workInTile(const Member& member, const Box& trips) {
-  if (!member.op->has(kStructured)) return 0;
-  const Structured op(member.op);
-  if (contractionForRegisters(member.op))
-    return volumeOf(trips) * kContractionWork * std::max(1.0, workOf(op.body()) / 2);
-  return volumeOf(trips) * (workOf(op.body()) + op.numInputs() + (op.isElementwise() ? 1 : 0));
+double workInTile(const Target& target, const Member& member, const Box& trips) {
+  return member.op->has(kStructured) ? volumeOf(trips) * workPerPoint(target, Structured(member.op)) : 0;
 }
 
 class Pricer {
@@ -110,7 +91,8 @@ class Pricer {
 
  private:
   double priceOfTile(const Group& group, const Box& sizes, bool continuesRuns) const {
-    const double temporaryByte = priceOfByte(target_, TileCost::of(group, sizes, guess_).temporaryBytes);
+    const Costs& costs = target_.costs;
+    const double temporaryByte = priceOfByte(target_, TileCost::of(target_, group, sizes, guess_).temporaryBytes);
     const auto isTemporary = [&](Value value) {
       while (value.definingOp() && extractsSlice(value.definingOp())) value = value.definingOp()->operand(0);
       return anyOf(group, [&](const Member& member) {
@@ -129,7 +111,8 @@ class Pricer {
           member.op->has(kStructured) || member.op->numOperands() == 0 ? nullptr : member.op->operand(0).definingOp();
       if (!isWorking(member) && (&member != &group.back() || (source && source->has(kStructured)))) continue;
       const Box trips = tripsInTile(member, sizes, guess_);
-      price += (continuesRuns && volumeOf(trips) <= kUnrolledTrips ? 0 : kStartingTile) + priceOfWork(member, trips);
+      const bool isUnrolled = continuesRuns && volumeOf(trips) <= kMostUnrolledTrips;
+      price += (isUnrolled ? 0 : costs.enteringTile) + priceOfWork(member, trips);
       for (int operand = 0; operand < count(member.space.maps); ++operand) {
         const bool isOutput = operand >= member.space.firstOutput;
         const Value value = member.op->operand(operand);
@@ -140,7 +123,8 @@ class Pricer {
         if (isOutput ? &member != &group.back() && !isPartOfResult(member) : isTemporary(value)) {
           price += part.bytes * temporaryByte;
         } else if (part.bytes > 0) {
-          const double lost = continuesRuns ? 0 : kBytesLostPerRun / part.runBytes + kBytesLostPerTile / part.bytes;
+          const double lost =
+              continuesRuns ? 0 : costs.bytesLostPerRun / part.runBytes + costs.bytesLostPerTile / part.bytes;
           price += part.bytes * priceOfByte(target_, all) * (1 + lost) * wasteOfLines(member, operand, trips);
         }
       }
@@ -161,18 +145,15 @@ class Pricer {
   }
 
   double priceOfWork(const Member& member, const Box& trips) const {
-    const double work = workInTile(member, trips);
+    const double work = workInTile(target_, member, trips);
     const auto loops = contractionForRegisters(member.op);
     const Box whole = guess_.extentsOf(member);
-    if (!loops) return work + kStartingRow * numCutRows(member, trips, whole);
+    if (!loops) return work + target_.costs.enteringRow * numCutRows(member, trips, whole);
     const Structured op(member.op);
     const int right = columnOperand(op, *loops);
     const Value array = member.op->operand(right);
-    const auto shortfall = [&](const Ints& set, double full) {
-      return std::max(1.0, std::min(full, volumeAlong(set, whole)) / volumeAlong(set, trips));
-    };
-    double price =
-        work * shortfall(loops->m, kFullRows) * shortfall(loops->n, kFullColumnBytes / byteSize(array.type().dtype()));
+    const double rows = volumeAlong(loops->m, trips);
+    const double price = work * std::max(1.0, std::min(kFullRows, volumeAlong(loops->m, whole)) / rows);
     if (!loops->isSharedByRows(op.maps()[right])) return price;
     // Each micropanel reads a block of the columns again, which is free as long as that stays in L2.
     Box batch = trips;
@@ -182,8 +163,7 @@ class Pricer {
     const double block = Footprint::of(array.type(), op.maps()[right], batch, whole).bytes / blocks;
     const double beyondL2 =
         priceOfByte(target_, block) - priceOfByte(target_, static_cast<double>(target_.l2Bytes) / 2);
-    price += bytes * std::max(0.0, beyondL2) * std::ceil(volumeAlong(loops->m, trips) / kFullRows);
-    return price + (panelWidth(op.maps()[right], loops->column()) > 0 ? 0 : bytes * kPackingByte);
+    return price + bytes * std::max(0.0, beyondL2) * std::ceil(rows / kFullRows);
   }
 
   const Target& target_;
@@ -205,6 +185,11 @@ std::vector<Guess> guessesFor(const Member& root) {
 
 }  // namespace
 
+double workPerPoint(const Target& target, const Structured& op) {
+  if (contractionForRegisters(op.op())) return target.costs.multiplyAdd * std::max(1.0, workOf(op.body()) / 2);
+  return workOf(op.body()) + op.numInputs() + (op.isElementwise() ? 1 : 0);
+}
+
 Box Guess::extentsOf(const Member& member) const {
   return mapped(iota(count(member.space.typical)), [&](int64_t loop) {
     const bool isSingle =
@@ -213,12 +198,12 @@ Box Guess::extentsOf(const Member& member) const {
   });
 }
 
-TileCost TileCost::of(const Group& group, const Box& sizes, const Guess& guess) {
+TileCost TileCost::of(const Target& target, const Group& group, const Box& sizes, const Guess& guess) {
   TileCost cost;
   const auto numWorking = std::ranges::count_if(group, isWorking);
   for (const Member& member : group) {
     const Box trips = tripsInTile(member, sizes, guess);
-    if (isWorking(member) || &member == &group.back()) cost.work += workInTile(member, trips);
+    if (isWorking(member) || &member == &group.back()) cost.work += workInTile(target, member, trips);
     if (!isWorking(member) || numWorking < 2) continue;
     const Structured op(member.op);
     if (!contains(op.inputs(), op.output()))

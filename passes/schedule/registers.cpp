@@ -18,12 +18,8 @@ constexpr int64_t kMostVectors = 8;
 constexpr int64_t kWaysForColumns = 2;
 // Columns that fit L2 but not L1 are packed, and so aligned, once this many register tiles read them.
 constexpr double kReuseWorthAligning = 12;
-// Few micropanels leave little time to fetch the next panel, which must then be short.
-constexpr int64_t kStepsForEachReuse = 64;
-// Weights that so few register tiles read, for each cache line of a step, would keep them waiting for memory.
-constexpr double kLowReusePerLine = 24;
-// A sum of up to this many multiply-adds is unrolled, which turns its addresses into constants.
-constexpr int64_t kMostUnrolled = 256;
+// A window of up to this many multiply-adds is unrolled, which turns its addresses into constants.
+constexpr int64_t kMostUnrolled = 128;
 // A step of so few multiply-adds has no time to spare for a prefetch of its own.
 constexpr int64_t kSumsOfShortStep = 16;
 // The longest inner loop of a sum that is unrolled: a window of a convolution, or the nibbles of a word.
@@ -31,12 +27,6 @@ constexpr int64_t kShortWindow = 8;
 // Up to so many rows go one at a time through weights that come from memory.
 constexpr int64_t kFewRows = 2;
 constexpr int64_t kShortestStream = 2 * kPageBytes;
-// With `wrapsRows`, each row of a tile finds its pixel by a division by the image's width, which is slow if that is
-// open.
-constexpr double kCyclesToPlaceRow = 6;
-constexpr double kCyclesToDivide = 24;
-// Up to here, the totals of a plain sum across rows all fit in registers.
-constexpr int64_t kMostColumnsOfPlainSum = 128;
 
 Ints readInputs(const Structured& op) {
   Ints inputs = iota(op.numInputs());
@@ -78,15 +68,14 @@ class ShapeModel {
     for (int64_t input : readInputs(op)) {
       if (!loops.hasRows(op.maps()[input])) continue;
       const auto bytes = strideInBytes(op.op()->operand(static_cast<int>(input)).type(), op.maps()[input], loops.row());
-      hasOpenRows = hasOpenRows || !bytes;
+      hasOpenRows_ = hasOpenRows_ || !bytes;
       if (bytes && *bytes > 0)
         mostRows_ = std::min(mostRows_, (target.l1Bytes - kWaysForColumns * kPageBytes) / std::gcd(*bytes, kPageBytes));
     }
     // Rows that several loops make up are as ragged as the outermost of them.
     const bool isMerged = !loops.m.empty() && rows != orLarge(extents.most[loops.row()]);
     for (int64_t loop : isMerged ? loops.m : subrange(loops.m, std::max(0, count(loops.m) - 1)))
-      hasOpenRows = hasOpenRows || extents.isRagged[loop] || extents.most[loop] == dynamic;
-    hasOpenImageWidth_ = !loops.m.empty() && op.staticExtents()[loops.row()] == dynamic;
+      hasOpenRows_ = hasOpenRows_ || extents.isRagged[loop] || extents.most[loop] == dynamic;
     if (!loops.m.empty() && extents.most[loops.row()] == dynamic)
       assumedImageWidth_ = estimatedExtents(op)[loops.row()];
     if (loops.m.size() > 1 && !canMerge(op, loops.m.end()[-2], loops.row()))
@@ -98,7 +87,7 @@ class ShapeModel {
   bool allows(const RegisterSchedule& tile) const {
     const auto [height, vectors] = std::pair(tile.rows, tile.vectors);
     const int64_t needed = height * vectors + (height > 1 ? vectors * heldVectors_ : 1) + 2;
-    const int64_t addressed = hasOpenRows || tile.wrapsRows ? height : floorMod(-rows, height) * 2;
+    const int64_t addressed = hasOpenRows_ || tile.wrapsRows ? height : floorMod(-rows, height) * 2;
     const bool fitsColumns = panel > 0 ? panel % (vectors * lanes) == 0 && (vectors * lanes == panel || !mustSpanPanel_)
                                        : !hasOpenColumns || std::has_single_bit<uint64_t>(vectors);
     // Panels that end within a cache line would fetch it twice, and so would the many rows of a depthwise layer.
@@ -117,13 +106,13 @@ class ShapeModel {
     const int64_t panels = columns / width;
     const double perMicropanel =
         static_cast<double>(panels) * cyclesOfStep(height, vectors) + (rest > 0 ? cyclesOfStep(height, rest) : 0);
-    // Each accumulator and each further kernel is code to read and to compile, which must earn its place.
-    const double code = (1 + static_cast<double>(height * vectors) / (20 * terms_)) *
-                        (rest > 0 && columns > width ? 1.03 : 1) * (std::has_single_bit<uint64_t>(vectors) ? 1 : 1.01);
-    const double placing = !tile.wrapsRows ? 0 : kCyclesToPlaceRow + (hasOpenImageWidth_ ? kCyclesToDivide : 0);
+    // Each accumulator is loaded or stored once, which shows beside a short sum.
+    const double ends = 1 + static_cast<double>(height * vectors) / (20 * terms_);
+    // With `wrapsRows`, each row of a tile finds its pixel by a division by the image's width.
+    const double placing = tile.wrapsRows ? target_.costs.cyclesToDivide : 0;
     const double wrapping =
         (tile.wrapsRows ? 1.02 : 1) + placing * static_cast<double>(height) / (terms_ * cyclesOfStep(height, vectors));
-    return perMicropanel * micropanelsPerImageRow(tile) * code * wrapping;
+    return perMicropanel * micropanelsPerImageRow(tile) * ends * wrapping;
   }
 
   bool loadsForEachSum() const { return forEachSum_ > 0; }
@@ -137,7 +126,6 @@ class ShapeModel {
   int64_t panel;
   bool isBlocked;
   bool hasOpenColumns;
-  bool hasOpenRows = false;
 
  private:
   double micropanelsPerImageRow(const RegisterSchedule& tile) const {
@@ -169,7 +157,7 @@ class ShapeModel {
   /// How many registers a vector of columns takes while the rows go by.
   int64_t heldVectors_;
   bool mustSpanPanel_;
-  bool hasOpenImageWidth_ = false;
+  bool hasOpenRows_ = false;
   /// The estimate of the image's width, where that is open.
   double assumedImageWidth_ = 0;
   int64_t mostRows_ = kMostRows;
@@ -216,7 +204,7 @@ class RegisterChooser {
   RegisterSchedule run() {
     choosePacking();
     if (!op_.op()->attr(kCold)) {
-      tile_.prefetches = model_.panel > 0 ? prefetchesPanels() : canStream() && isPlain() && reuse_ > 1;
+      tile_.prefetches = model_.panel > 0 ? prefetchesPanels() : isStreamed() && isPlain() && reuse_ > 1;
       tile_.unroll = chooseUnroll();
     }
     chooseDepth();
@@ -236,7 +224,10 @@ class RegisterChooser {
   bool isPlain() const { return loops_.m.size() == 1 && loops_.k.size() == 1; }
 
   void choosePacking() {
-    const bool isRagged = model_.hasOpenColumns || (model_.columns % tile_.lanes != 0 && rightMap().isProjection());
+    // A last vector that cannot move back to end with the row would be loaded under a mask in every step.
+    const bool movesBack = model_.columns > tile_.lanes && op_.initialValue();
+    const bool isRagged =
+        model_.hasOpenColumns || (model_.columns % tile_.lanes != 0 && rightMap().isProjection() && !movesBack);
     // Vectors that straddle cache lines cost little from L1, but twice as much from L2.
     const bool overflowsL1 = rightMap().isProjection() && bytesOf(terms_ * static_cast<double>(model_.columns)) >
                                                               2.0 * static_cast<double>(target_.l1Bytes);
@@ -270,19 +261,14 @@ class RegisterChooser {
     const bool areFar = tripsOf(loops_.m, extents_.most) == tripsOf(loops_.m, whole_)
                             ? weights >= static_cast<double>(target_.l1Bytes)
                             : 2 * weights > static_cast<double>(target_.l2Bytes);
-    const double cacheLines = bytesOf(static_cast<double>(width())) / kCacheLine;
-    const bool hasLowReuse =
-        reuse_ > 1 && (reuse_ <= kLowReusePerLine * cacheLines || (model_.isBlocked && loops_.m.size() > 1));
-    return areFar && hasLowReuse && loops_.isSharedByRows(rightMap());
+    return areFar && reuse_ > 1 && loops_.isSharedByRows(rightMap());
   }
 
   // Chooses KC. Where B is read unpacked, each of a block's KC rows is a stream. The hardware prefetcher tracks few, so
   // KC is small unless the microkernel prefetches.
   void chooseDepth() {
-    const int64_t ahead =
-        std::min<int64_t>(streamedVersion(tile_).depth, kStepsForEachReuse * std::llround(std::ceil(reuse_)));
     const int64_t depth = !isStreamed()      ? blockOfColumns(target_, columnBytes(op_, loops_)).first
-                          : tile_.prefetches ? ahead
+                          : tile_.prefetches ? streamedVersion(tile_).depth
                                              : 16;
     tile_.depth = terms_ <= static_cast<double>(model_.panel > 0 && !tile_.packsColumns ? 3 * depth : depth + depth / 4)
                       ? 0
@@ -292,14 +278,9 @@ class RegisterChooser {
   int64_t chooseUnroll() const {
     const int64_t sums = tile_.rows * tile_.vectors;
     const int64_t steps = mergedExtent(op_, loops_.k, extents_.most);
-    if (loops_.k.size() > 1 && steps > 1 && steps <= kShortWindow && steps * sums <= kMostUnrolled / 2) return steps;
+    if (loops_.k.size() > 1 && steps > 1 && steps <= kShortWindow && steps * sums <= kMostUnrolled) return steps;
     // g++ regroups the terms of unrolled integer steps, and spills them.
     if (!op_.output().type().element().isFloat()) return 1;
-    // Across several panels, g++ would hoist the rows of an unrolled sum and spill them. Where the rows' places are not
-    // constants, its time grows with the square of the sum's length.
-    const int64_t most = model_.hasOpenRows ? kMostUnrolled / 2 : kMostUnrolled;
-    if (model_.columns <= width() && steps > 1 && terms_ <= static_cast<double>(std::min<int64_t>(64, most / sums)))
-      return steps;
     // In a short loop over a low tile, g++ loads the columns again for every row.
     const bool isLow = tile_.rows > 1 && tile_.rows <= 4 && loops_.k.size() == 1;
     return isLow || (tile_.prefetches && sums <= kSumsOfShortStep) ? 4 : 1;
@@ -386,13 +367,7 @@ std::optional<Contraction> contractionForRegisters(Op* raw) {
              return !op.maps()[input].usesDim(static_cast<int>(step)) || isUnitStride(op, input, step);
            });
   });
-  // Where each element is read once, rows are best streamed whole.
-  const bool isPlainSum = loops->m.empty() && allOf(inputs, [&](int64_t input) {
-                            const AffineMap& map = op.maps()[input];
-                            return loops->hasColumns(map) && map.isProjection();
-                          });
-  if (!hasVectors || (columns <= kShortLoop && suitsDots) || (isPlainSum && columns > kMostColumnsOfPlainSum))
-    return std::nullopt;
+  if (!hasVectors || (columns <= kShortLoop && suitsDots)) return std::nullopt;
   return loops;
 }
 

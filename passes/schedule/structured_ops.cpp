@@ -13,9 +13,6 @@
 namespace weft {
 namespace {
 
-// As many independent sums as hide the latency of two adders.
-constexpr int64_t kJammedResults = 8;
-
 // Callers share the first tiled loop, cut finely enough for several of them.
 void shareAmongCallers(Candidate& winner) {
   TileSchedule& tiles = winner.tiles;
@@ -121,11 +118,11 @@ Candidate chooseTiles(const Target& target, Op* root, const LoopSpace& space) {
   return winner;
 }
 
-// All of a few results, or else a fixed number.
-int64_t numJammed(const Structured& op, const Shape& extents) {
+// All of a few results, or else as many independent sums as hide the latency of the adders.
+int64_t numJammed(const Target& target, const Structured& op, const Shape& extents) {
   Ints outer = op.parallelLoops();
   std::erase_if(outer, [&](int64_t loop) { return extents[loop] == 1; });
-  const int64_t most = workOf(op.body()) > 2 ? kJammedResults / 2 : kJammedResults;
+  const int64_t most = target.fmaLatency * (workOf(op.body()) > 2 ? 1 : std::llround(target.issueWidth));
   return extents[outer.back()] == dynamic ? most : std::clamp<int64_t>(extents[outer.back()], 1, most);
 }
 
@@ -153,7 +150,7 @@ void scheduleBody(const Target& target, const Structured& op, const TileExtents&
     raw->setAttr(kInterchange, Attr::integers(raw->context(), order));
   const auto loops = contractionForRegisters(raw);
   if (!loops && !raw->attr(kUnrollAndJam) && gainsByJamming(op, extents.most))
-    raw->setAttr(kUnrollAndJam, Attr::integer(raw->context(), numJammed(op, extents.most)));
+    raw->setAttr(kUnrollAndJam, Attr::integer(raw->context(), numJammed(target, op, extents.most)));
   if (!loops || raw->attr(kRegisters)) return;
   const RegisterSchedule registers = chooseRegisters(target, op, *loops, extents);
   setSchedule(raw, registers);

@@ -54,8 +54,8 @@ std::vector<std::pair<int, int>> mergeLoops(Builder& builder, ContractionNest& n
 
 int64_t tripsOf(const ContractionNest& nest, int64_t loop) { return mostOf(nest.extents[loop]); }
 
-// Puts a long k loop innermost. Unless it is fully unrolled, it should not be a window along the tile's rows: g++ would
-// keep loaded elements in registers across iterations, and spill accumulators.
+// Unless it is fully unrolled, the innermost k loop should not be a window along the tile's rows: g++ would keep loaded
+// elements in registers across iterations, and spill accumulators.
 void orderSteps(ContractionNest& nest) {
   Ints& steps = nest.loops.k;
   if (steps.size() < 2 || nest.op.isOrdered()) return;
@@ -64,10 +64,8 @@ void orderSteps(ContractionNest& nest) {
   });
   const int64_t trips = tripsOf(nest, steps.back());
   const bool slides = nest.schedule.unroll < trips && nest.loops.slidesAlongRows(nest.maps, steps.back());
-  const bool isBetter = slides
-                            ? tripsOf(nest, *longest) >= kShortLoop && !nest.loops.slidesAlongRows(nest.maps, *longest)
-                            : trips < kShortLoop && tripsOf(nest, *longest) >= 4 * kShortLoop;
-  if (isBetter) std::rotate(longest, longest + 1, steps.end());
+  if (slides && tripsOf(nest, *longest) >= kShortLoop && !nest.loops.slidesAlongRows(nest.maps, *longest))
+    std::rotate(longest, longest + 1, steps.end());
 }
 
 void chooseBlocks(ContractionNest& nest) {

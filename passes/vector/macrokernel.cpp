@@ -83,26 +83,8 @@ class Macrokernel {
       forEachPanel([&](const std::vector<Columns>& vectors) { buildDecoder(rewriter_, nest_, place_, vectors); });
     }
     forEachMicropanel([&] {
-      forEachPanel([&](const std::vector<Columns>& vectors) {
-        if (nest_.schedule.prefetches && isWholePanel(vectors))
-          prefetchNextMicropanel(vectors[0].first.floorDiv(nest_.width()));
-        buildMicrokernel(rewriter_, nest_, place_, vectors);
-      });
+      forEachPanel([&](const std::vector<Columns>& vectors) { buildMicrokernel(rewriter_, nest_, place_, vectors); });
     });
-  }
-
-  // A is read in place, from L3 or memory. Each panel prefetches one cache line of each of the next MR rows.
-  void prefetchNextMicropanel(const Index& panel) {
-    for (int input = 0; input < nest_.output() && !loops_.k.empty() && nest_.rowLoops().size() == 1; ++input) {
-      const Value array = nest_.arrays[input];
-      if (!loops_.hasRows(nest_.maps[input]) || loops_.hasColumns(nest_.maps[input])) continue;
-      repeat({nest_.numRows(), 2 * nest_.numRows()}, "next", [&](Value row) {
-        Indices point = place_.point;
-        point[loops_.row()] = place_.rows[0][0] + row;
-        point[loops_.k.back()] = point[loops_.k.back()] + panel * (kCacheLine / byteSize(array.type().dtype()));
-        prefetchFar(rewriter_, array, Index::apply(nest_.maps[input], point));
-      });
-    }
   }
 
   // The first micropanel copies each panel as it reads it. In place, its rows would crowd a few sets of the L1 cache.
@@ -190,9 +172,8 @@ class Macrokernel {
     }
     if (isMultipleOf(columns, width)) return;
     if (!columns.constant()) {
-      const bool inPairs = hasPaddedColumns() && nest_.schedule.vectors >= 4 && nest_.schedule.vectors % 2 == 0;
       const int64_t panel = nest_.prepackedWidth();
-      const int64_t step = panel > 0 && panel < width ? panel : inPairs ? 2 * lanes_ : lanes_;
+      const int64_t step = panel > 0 && panel < width ? panel : lanes_;
       return repeat({numWhole * width, columns, step}, "j", [&](Value first) {
         body(mapped(iota(step / lanes_), [&](int64_t vector) {
           return vector == 0 ? lastColumns(first)

@@ -117,10 +117,8 @@ class Microkernel {
     return mapped(iota(count(own)), [&](int64_t axis) { return own[axis] - first[axis]; });
   }
 
-  // The micropanel that fills a panel waits for memory, and gains nothing by long trips.
   void unroll(Loop loop) {
-    const int64_t steps = place_.fillsPanel ? std::min<int64_t>(nest_.schedule.unroll, 2) : nest_.schedule.unroll;
-    if (steps > 1) loop.op()->setAttr(kUnroll, builder_.integerAttr(steps));
+    if (nest_.schedule.unroll > 1) loop.op()->setAttr(kUnroll, builder_.integerAttr(nest_.schedule.unroll));
   }
 
   void prefetch(Indices first, int64_t numElements) {
@@ -150,11 +148,8 @@ class Microkernel {
     prefetch(ahead, share.constant().value_or(kAssumedShare));
   }
 
-  // Each micropanel prefetches some of the columns of the next panel. Where those fit one cache line, the first has
-  // them all.
+  // Each micropanel prefetches some of the columns of the next panel.
   void prefetchNextPanel(Indices point) {
-    const bool isOneLine = nest_.width() * byteSize(nest_.arrays[nest_.streamed()].type().dtype()) <= kCacheLine;
-    if (isOneLine && !place_.fillsPanel) return;
     point[nest_.loops.k.back()] = point[nest_.loops.k.back()] + place_.stepsToNext;
     Indices ahead = indicesOf(nest_.streamed(), point, 0);
     ahead.back() = ahead.back() + place_.columnsToNext + place_.micropanel->position * place_.micropanel->share;

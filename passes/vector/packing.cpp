@@ -17,11 +17,8 @@ class Packer {
   Value packColumns(int input) {
     const int64_t width = nest_.width();
     const AffineMap& map = nest_.maps[input];
-    Indices depth = stepsOfBlock();
-    // One more row keeps the panels from all starting in the same set of the cache.
-    if (depth.size() == 1) depth[0] = depth[0] + 1;
     const Value panels =
-        scratch(Indices{nest_.totalColumns().ceilDiv(width)} + depth + Indices{width}, input, "panels");
+        scratch(Indices{nest_.totalColumns().ceilDiv(width)} + stepsOfBlock() + Indices{width}, input, "panels");
     if (isUnitStride(nest_.arrays[input], map, loops_.column()) && panelWidth(map, loops_.column()) == 0) {
       packVectors(input, panels);
     } else if (loops_.k.size() == 1 && map.isProjection() && contains(map.dims(), loops_.k[0])) {

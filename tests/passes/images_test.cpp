@@ -50,21 +50,19 @@ TEST_CASE("a pad stays a copy where it repeats its source, or another op reads t
   CHECK(!mentions(lowered(shared), "a border of"));
 }
 
-TEST_CASE("a sum that is spelled out in a full tile of AVX2 is pinned to its registers") {
-  const std::string text = R"(func.func @f(%a: tensor<30x9xT>, %b: tensor<9xNxT>) -> tensor<30xNxT> {
-    %c = array.matmul %a, %b
-    return %c : tensor<30xNxT>
+TEST_CASE("an unrolled window in a full tile of AVX2 is pinned to its registers") {
+  const std::string text = R"(func.func @f(%x: tensor<1x18x18x16xT>, %w: tensor<3x3x16xT>, %y: tensor<1x16x16x16xT>)
+      -> tensor<1x16x16x16xT> {
+    %c = linalg.depthwise_conv_2d_nhwc_hwc {strides = dense<1> : tensor<2xi64>, dilations = dense<1> : tensor<2xi64>}
+        ins(%x, %w : tensor<1x18x18x16xT>, tensor<3x3x16xT>) outs(%y : tensor<1x16x16x16xT>) -> tensor<1x16x16x16xT>
+    return %c : tensor<1x16x16x16xT>
   })";
-  const auto typed = [&](const char* type, const char* columns) {
-    return replaceAll(replaceAll(text, "T", type), "N", columns);
-  };
-  for (const std::string& pinned : {typed("f32", "16"), typed("f64", "8")}) {
+  for (const std::string& pinned : {replaceAll(text, "T", "f32"), replaceAll(text, "T", "f64")}) {
     CHECK(mentions(lowered(pinned), "weft.add_product"));
+    CHECK(!mentions(emit(pinned, {.target = "x86-64-v4"}).cpp, "add_product"));
     check(pinned, inputsFor(pinned));
   }
-  CHECK(!mentions(lowered(typed("f32", "160")), "weft.add_product"));
-  CHECK(!mentions(lowered(typed("i32", "16")), "weft.add_product"));
-  CHECK(!mentions(emit(typed("f32", "16"), {.target = "x86-64-v4"}).cpp, "add_product"));
+  CHECK(!mentions(lowered(replaceAll(text, "T", "i32")), "weft.add_product"));
 }
 
 TEST_CASE("transposes take square blocks of any element, with or without more work") {
@@ -122,24 +120,13 @@ TEST_CASE("the transposed operand of a product is packed in blocks") {
   check(sized(text, "83", "70"), inputsFor(sized(text, "83", "70")));
 }
 
-TEST_CASE("a row of bytes ends in a vector that overlaps, unless it is changed in place") {
+TEST_CASE("a row of bytes may end anywhere within a vector") {
   const std::string text = R"(func.func @f(%x: tensor<5x?xui8>) -> tensor<5x?xui8> {
     %left = array.slice %x[:, :-2]
     %right = array.slice %x[:, 2:]
     %sum = array.add %left, %right
     return %sum : tensor<5x?xui8>
   })";
-  const std::string inPlace = R"(func.func @f(%x: memref<?x?xi8, strided<[?, 1]>>, %y: memref<?xi8>) {
-    linalg.generic {indexing_maps = [affine_map<(i, j) -> (j)>, affine_map<(i, j) -> (i, j)>],
-        iterator_types = ["parallel", "parallel"]} ins(%y : memref<?xi8>) outs(%x : memref<?x?xi8, strided<[?, 1]>>) {
-    ^bb0(%term: i8, %old: i8):
-      %new = arith.addi %old, %term : i8
-      linalg.yield %new : i8
-    }
-    return
-  })";
-  CHECK(mentions(lowered(text), "%pass = "));
-  CHECK(!mentions(lowered(inPlace), "%pass = "));
   const Kernel kernel = compile(text);
   for (const int64_t width : {2, 3, 33, 66, 67, 129, 200}) {
     const Arrays inputs = inputsFor(text, width);

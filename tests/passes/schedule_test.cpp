@@ -103,10 +103,6 @@ TEST_CASE("a concat along the first axis is copied by rows, not by columns") {
   }
 }
 
-TEST_CASE("a large product prefetches its next micropanel") {
-  CHECK(mentions(emit(matmul("f32", {1024, 1024}, {1024, 1024}), {.target = "x86-64-v3"}).cpp, "prefetch_far(a"));
-}
-
 TEST_CASE("tiles with multiples cover any extent") {
   const std::string tiled = R"(func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> {
     %y = linalg.map { math.absf } ins(%x : tensor<?xf32>) outs(%x : tensor<?xf32>) {weft.tiles = {sizes = [13], multiples = [4]}}
