@@ -45,11 +45,19 @@ Op* Builder::adopt(Op* op) {
   return op;
 }
 
+const Types Builder::kNoTypes;
+const NamedAttrs Builder::kNoAttrs;
+const std::vector<Region*> Builder::kNoRegions;
+
 Op* Builder::create(const OpState& state) { return adopt(Op::create(state)); }
 
 Op* Builder::create(std::string_view name, const Values& operands, const Types& resultTypes, const NamedAttrs& attrs,
                     const std::vector<Region*>& regions) {
   return create({&definitionOf(name), location_, operands, resultTypes, attrs, regions});
+}
+
+Value Builder::make(std::string_view name, std::initializer_list<Value> operands, Type type, const NamedAttrs& attrs) {
+  return make(name, Values(operands), type, attrs);
 }
 
 Value Builder::make(std::string_view name, const Values& operands, Type type, const NamedAttrs& attrs) {

@@ -30,10 +30,12 @@ class Builder {
   void excursion(FunctionRef<void()> build);
 
   Op* create(const OpState& state);
-  Op* create(std::string_view name, const Values& operands = {}, const Types& resultTypes = {},
-             const NamedAttrs& attrs = {}, const std::vector<Region*>& regions = {});
+  Op* create(std::string_view name, const Values& operands = {}, const Types& resultTypes = kNoTypes,
+             const NamedAttrs& attrs = kNoAttrs, const std::vector<Region*>& regions = kNoRegions);
   /// The only result of such an op, or what it folds to. Without a type, the op's definition infers one.
-  Value make(std::string_view name, const Values& operands, Type type = {}, const NamedAttrs& attrs = {});
+  Value make(std::string_view name, const Values& operands, Type type = {}, const NamedAttrs& attrs = kNoAttrs);
+  Value make(std::string_view name, std::initializer_list<Value> operands, Type type = {},
+             const NamedAttrs& attrs = kNoAttrs);
   Op* clone(const Op* op, Mapping& mapping);
   /// Moves an op to the insertion point.
   Op* adopt(Op* op);
@@ -58,6 +60,11 @@ class Builder {
   virtual void notifyCreated(Op* /*op*/) {}
 
  private:
+  // As defaults, these spare each of many calls a temporary.
+  static const Types kNoTypes;
+  static const NamedAttrs kNoAttrs;
+  static const std::vector<Region*> kNoRegions;
+
   const OpDef& definitionOf(std::string_view name) const;
 
   Context* context_;

@@ -52,6 +52,13 @@ Index& Index::operator=(const Index&) = default;
 Index& Index::operator=(Index&&) noexcept = default;
 Index::~Index() = default;
 
+bool Index::operator==(int64_t number) const noexcept { return constant() == number; }
+Index Index::operator+(int64_t number) const { return with(expr_ + number); }
+Index Index::operator-(int64_t number) const { return with(expr_ - number); }
+Index Index::operator*(int64_t number) const { return with(expr_ * number); }
+Index Index::floorDiv(int64_t divisor) const { return binary(AffineKind::FloorDiv, divisor); }
+Index Index::ceilDiv(int64_t divisor) const { return binary(AffineKind::CeilDiv, divisor); }
+
 Index::Index(Value value) {
   const Op* op = value.definedBy("affine.apply");
   const bool composes = op && !op->attr(kVariable) && op->attr("map").map().results[0].size() <= kLargestComposed;

@@ -35,6 +35,13 @@ class Index {
   Index floorDiv(const Index& divisor) const { return binary(AffineKind::FloorDiv, divisor); }
   Index ceilDiv(const Index& divisor) const { return binary(AffineKind::CeilDiv, divisor); }
   Index mod(const Index& divisor) const { return binary(AffineKind::Mod, divisor); }
+  // With a constant, these spare each of many calls a temporary.
+  bool operator==(int64_t number) const noexcept;
+  Index operator+(int64_t number) const;
+  Index operator-(int64_t number) const;
+  Index operator*(int64_t number) const;
+  Index floorDiv(int64_t divisor) const;
+  Index ceilDiv(int64_t divisor) const;
 
   /// How much the index grows with the value, if that is a constant. Other values are taken not to move.
   std::optional<int64_t> slopeIn(Value value) const;
