@@ -49,8 +49,8 @@ const OpDef& Context::foreignOp(std::string_view name) {
   return *tables_->defsByName.at(name);
 }
 
-const SourceFile& Context::addSource(std::string name, std::string text) {
-  SourceFile& source = tables_->sources.emplace_back(std::move(name), std::move(text));
+const SourceFile& Context::addSource(std::string name, std::string text, bool isListing) {
+  SourceFile& source = tables_->sources.emplace_back(std::move(name), std::move(text), isListing);
   return *tables_->sourcesByName.emplace(source.name(), &source)->second;
 }
 

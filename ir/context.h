@@ -19,6 +19,8 @@ class Observer {
   virtual void remark(Location /*location*/, std::string_view /*message*/) {}
   /// The cost model made a choice.
   virtual void decided(Location /*location*/, std::string_view /*choice*/, std::string_view /*reason*/) {}
+  /// The op at `gone` has no code of its own any more, since that of the op at `kept` does its work too.
+  virtual void merged(Location /*gone*/, Location /*kept*/) {}
   virtual void passStarting(std::string_view /*pass*/, Op* /*module*/) {}
   virtual void passFinished(std::string_view /*pass*/, Op* /*module*/, bool /*changed*/) {}
   /// With false, a model that is in the cache runs no pass, and the passes' dead constants are freed.
@@ -42,7 +44,7 @@ class Context {
   /// The definition under which an op of an unknown dialect is kept.
   const OpDef& foreignOp(std::string_view name);
 
-  const SourceFile& addSource(std::string name, std::string text);
+  const SourceFile& addSource(std::string name, std::string text, bool isListing = false);
   /// A place in the source of this name, counted from 1, or no place for a line that cannot be. Messages quote the line
   /// if `addSource` was given the text. `mention` is where IR text names the place.
   Location locate(const std::string& file, int64_t line, int64_t column = 1, Location mention = {});

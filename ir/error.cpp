@@ -31,7 +31,8 @@ std::string excerpt(std::string_view text, size_t offset) {
 
 }  // namespace
 
-SourceFile::SourceFile(std::string name, std::string text) : name_(std::move(name)), text_(std::move(text)) {
+SourceFile::SourceFile(std::string name, std::string text, bool isListing)
+    : isListing_(isListing), name_(std::move(name)), text_(std::move(text)) {
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text_.starts_with(kByteOrderMark)) text_.erase(0, kByteOrderMark.size());
   lineStarts_.push_back(0);
@@ -58,6 +59,14 @@ std::optional<uint32_t> SourceFile::offsetOf(int64_t line, int64_t column) const
 
 int Location::lineOfText() const {
   return file && file->mentions_.contains(offset) ? file->mentions_.at(offset) : line();
+}
+
+const SourceOp* Location::sourceOp() const {
+  return file && file->sourceOps_.contains(offset) ? &file->sourceOps_.at(offset) : nullptr;
+}
+
+void Location::record(SourceOp op) const {
+  if (file) file->sourceOps_[offset] = std::move(op);
 }
 
 std::string Location::render(std::string_view severity, std::string_view message) const {

@@ -11,13 +11,25 @@
 
 namespace weft {
 
+/// An op that the user wrote, or a node of their model, as generated code and messages name it once it is lowered.
+struct SourceOp {
+  /// What it computes, as a part of a function's name: `conv3x3`.
+  std::string kind;
+  /// For a node: its op, its name, and the types of its results.
+  std::string op = {};
+  std::string name = {};
+  std::string types = {};
+};
+
 /// A text that weft read. One without text stands for a file that the IR was made from.
 class SourceFile {
  public:
-  SourceFile(std::string name, std::string text);
+  SourceFile(std::string name, std::string text, bool isListing = false);
 
   const std::string& name() const { return name_; }
   std::string_view text() const { return text_; }
+  /// Whether the text is weft's own listing of a binary file, whose lines mean nothing to the user.
+  bool isListing() const { return isListing_; }
   int lineAt(uint32_t offset) const;
   int columnAt(uint32_t offset) const;
   /// The reverse, counted from 1. Nothing where the text has no such line.
@@ -28,6 +40,8 @@ class SourceFile {
   friend struct Location;
   /// For the places that a `loc(...)` has named, the line on which the first such stands.
   std::map<uint32_t, int> mentions_;
+  mutable std::map<uint32_t, SourceOp> sourceOps_;
+  bool isListing_;
   std::string name_;
   std::string text_;
   std::vector<uint32_t> lineStarts_;
@@ -43,6 +57,9 @@ struct Location {
   int line() const { return file ? file->lineAt(offset) : 0; }
   /// The line of the IR text that an op with this place was read from.
   int lineOfText() const;
+  /// What stands there, or null. Importers and `lower-array` record it.
+  const SourceOp* sourceOp() const;
+  void record(SourceOp op) const;
   /// `file:line:col: severity: message`, then the source line and a caret.
   std::string render(std::string_view severity, std::string_view message) const;
 };

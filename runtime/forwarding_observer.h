@@ -17,6 +17,7 @@ class ForwardingObserver : public Observer {
   void decided(Location location, std::string_view choice, std::string_view reason) override {
     next_->decided(location, choice, reason);
   }
+  void merged(Location gone, Location kept) override { next_->merged(gone, kept); }
   void passStarting(std::string_view pass, Op* module) override { next_->passStarting(pass, module); }
   void passFinished(std::string_view pass, Op* module, bool changed) override {
     next_->passFinished(pass, module, changed);

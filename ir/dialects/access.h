@@ -45,4 +45,10 @@ class Access {
 inline bool isScalarLoad(const Op* op) { return Access::match(op) && !Access(op).isStore() && Access(op).isScalar(); }
 inline bool isScalarStore(const Op* op) { return Access::match(op) && Access(op).isStore() && Access(op).isScalar(); }
 
+/// Whether the op stores or computes data, as opposed to indices and conditions.
+inline bool computesData(const Op* op) {
+  if (const auto access = Access::match(op)) return access->isStore();
+  return op->def().scalar && !op->type().element().isIndex() && !op->type().element().isBool();
+}
+
 }  // namespace weft

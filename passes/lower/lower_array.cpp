@@ -172,6 +172,8 @@ Outcome lowerOp(Op* op, Rewriter& rewriter) {
                      : isElementwiseArrayOp(op) ? lowerElementwise
                                                 : nullptr;
   if (!lower) return rewriter.skip("it has no lowering");
+  if (isArrayOp(op) && !op->location().sourceOp())
+    op->location().record({std::string(op->name().substr(op->name().find('.') + 1))});
   const bool keepsSigns = op->def().expand || (row && row->keepsSigns);
   const Value result = lower(op, keepsSigns ? Values() : rewriter.converted(op->operands()), rewriter);
   if (result.definingOp() && !contains(op->operands(), result) && (!result.isNamed() || keepsSigns))

@@ -8,79 +8,19 @@
 #include "ir/support.h"
 #include "os/os.h"
 #include "passes/import/onnx/import.h"
+#include "runtime/onnx/fields.h"
+#include "runtime/onnx/listing.h"
 #include "runtime/onnx/tensors.h"
 
 namespace weft::onnx {
 
-using Name = std::string_view;
-
 namespace {
-
-// The field numbers of onnx.proto.
-enum ModelField : uint8_t { kGraph = 7, kOpsetImport = 8, kFunctions = 25 };
-enum FunctionField : uint8_t {
-  kFunctionInputs = 4,
-  kFunctionOutputs = 5,
-  kFunctionNodes = 7,
-  kFunctionOpsets = 9,
-  kFunctionDomain = 10,
-  kDefaults = 11,
-  kFunctionOverload = 13
-};
-enum GraphField : uint8_t { kNodes = 1, kInitializers = 5, kInputs = 11, kOutputs = 12, kSparseInitializers = 15 };
-enum NodeField : uint8_t {
-  kNodeInputs = 1,
-  kNodeOutputs = 2,
-  kLabel = 3,
-  kOpType = 4,
-  kAttributes = 5,
-  kDomain = 7,
-  kOverload = 8
-};
-enum AttributeField : uint8_t {
-  kFloat = 2,
-  kInt = 3,
-  kString = 4,
-  kTensor = 5,
-  kSubgraph = 6,
-  kFloats = 7,
-  kInts = 8,
-  kStrings = 9,
-  kKind = 20,
-  kReference = 21
-};
-constexpr int kTensorName = 8;
-
-constexpr size_t kLongestName = 30;
-constexpr size_t kLongestListed = 200;
 
 // The ops that take integers of 4 bits, which no other would see for what they are.
 constexpr Name kTakeNibbles[] = {"DequantizeLinear", "GatherBlockQuantized"};
 constexpr Name kListLabels[] = {"classlabels_int64s", "classlabels_ints", "classlabels_strings", "values_strings"};
 
 bool isDefaultDomain(Name domain) { return domain.empty() || domain == "ai.onnx"; }
-
-// Exporters name a value by its path through the model, whose end says the most.
-std::string valueName(Name name) {
-  if (name.ends_with("_output_0")) name.remove_suffix(Name("_output_0").size());
-  std::string text = join(split(identifierCharacters(name), '_'), "_");
-  while (text.size() > kLongestName && contains(text, '_')) text.erase(0, text.find('_') + 1);
-  return text.empty() || std::isdigit(static_cast<unsigned char>(text[0])) != 0 ? "v" + text : text;
-}
-
-std::string listed(const std::vector<Name>& names) {
-  return commentText(join(Strings(names.begin(), names.end()))).substr(0, kLongestListed);
-}
-
-// The branches of an If come in that order, whatever order the file has.
-std::vector<Message> subgraphsOf(const Message& node) {
-  std::vector<Message> graphs;
-  for (const Message& attribute : node.messages(kAttributes)) {
-    if (attribute.has(kSubgraph))
-      graphs.insert(attribute.bytes(1) == "then_branch" ? graphs.begin() : graphs.end(), attribute.message(kSubgraph));
-  }
-  return graphs;
-}
 
 std::vector<Name> outputsOf(const Message& graph) {
   return mapped(graph.messages(kOutputs), [](const Message& output) { return output.bytes(1); });
@@ -95,16 +35,6 @@ std::vector<Name> checkedOutputs(const Message& graph, const Strings& wanted) {
     if (name.empty() || !contains(names, name)) fail("no node gives the value '{:.80}'{}", name, suggest(name, names));
   }
   return {wanted.begin(), wanted.end()};
-}
-
-void listNodes(const Message& graph, const std::string& indent, std::string& text, std::vector<uint32_t>& starts) {
-  for (const Message& node : graph.messages(kNodes)) {
-    starts.push_back(static_cast<uint32_t>(text.size() + indent.size()));
-    text += str("{}{} = {}({})", indent, listed(node.strings(kNodeOutputs)), listed({node.bytes(kOpType)}),
-                listed(node.strings(kNodeInputs)));
-    text += node.bytes(kLabel).empty() ? "\n" : str("  # {}\n", listed({node.bytes(kLabel)}));
-    for (const Message& inner : subgraphsOf(node)) listNodes(inner, indent + "  ", text, starts);
-  }
 }
 
 void collectExternalFiles(const std::vector<Message>& nodes, std::vector<Message> tensors, const std::string& model,
@@ -127,9 +57,8 @@ class Reader {
     for (const Message& function : model.messages(kFunctions))
       functions_.try_emplace({function.bytes(kFunctionDomain), function.bytes(1), function.bytes(kFunctionOverload)},
                              function);
-    std::string text = "graph\n";
-    listNodes(graph_, "  ", text, starts_);
-    file_ = &context.addSource(fileName, std::move(text));
+    listing_.add(graph_);
+    file_ = &context.addSource(fileName, std::move(listing_.text), true);
     builder_.setLocation({file_, 0});
   }
 
@@ -180,13 +109,13 @@ class Reader {
   Type none() const { return Type::foreign(context_, "none"); }
 
   // A graph's inputs may hide the names around it, but a node's outputs may not.
-  void define(Name name, Value value, bool mayHide) {
+  void define(Name name, Value value, bool mayHide, Name stem = {}) {
     for (const Names& names : std::span(scopes_).last(mayHide ? 1 : scopes_.size())) {
       if (names.values.contains(name) || names.initializers.contains(name))
         fail(builder_.location(), "'{:.80}' is defined more than once, which ONNX forbids", name);
     }
     // A function may give back one of its inputs.
-    scopes_.back().values[name] = value.definingOp() || mayHide ? value.named(valueName(name)) : value;
+    scopes_.back().values[name] = value.definingOp() || mayHide ? value.named(valueName(name, stem)) : value;
   }
 
   Op* create(const std::string& name, const Values& operands, const Types& types, const NamedAttrs& attrs = {},
@@ -221,7 +150,7 @@ class Reader {
     if (nibbles) {
       state.setAttr(str("{}{}", kNibbles, state.operands.size()),
                     Attr::integers(context_, {nibbles->rowLength, nibbles->isSigned ? 1 : 0}));
-      return constant(*scopes_.back().region, nibbles->bytes.type(), nibbles->bytes).named(valueName(name));
+      return constant(*scopes_.back().region, nibbles->bytes.type(), nibbles->bytes).named(valueName(name, "weights"));
     }
     const auto labels =
         tensor && node.bytes(kOpType) == "ArrayFeatureExtractor" ? stringsOfTensor(*tensor) : std::vector<Name>();
@@ -238,8 +167,8 @@ class Reader {
       const auto stored = names->initializers.find(name);
       if (stored == names->initializers.end()) continue;
       const Attr elements = elementsOfTensor(context_, stored->second, path_);
-      return names->values[name] =
-                 constant(*names->region, typeOfTensor(context_, stored->second), elements).named(valueName(name));
+      return names->values[name] = constant(*names->region, typeOfTensor(context_, stored->second), elements)
+                                       .named(valueName(name, "weights"));
     }
     failDamaged(str("'{:.80}' is used before anything gives it", name));
   }
@@ -307,7 +236,7 @@ class Reader {
   }
 
   void readNode(const Message& node) {
-    const Location location = inlined_.empty() ? Location{file_, starts_.at(next_++)} : builder_.location();
+    const Location location = inlined_.empty() ? Location{file_, listing_.starts.at(next_++)} : builder_.location();
     builder_.setLocation(location);
     if (++numNodes_ > limits::kInlinedOps)
       fail(location, "with its functions inlined, the model has over {} nodes", limits::kInlinedOps);
@@ -323,7 +252,7 @@ class Reader {
       const Values results = function == functions_.end() ? createNode(node, state, name)->results()
                                                           : inlineCall(function->second, node, state.operands, name);
       for (size_t at = 0; at < outputs.size(); ++at) {
-        if (!outputs[at].empty()) define(outputs[at], results[at], false);
+        if (!outputs[at].empty()) define(outputs[at], results[at], false, node.bytes(kOpType));
       }
     });
   }
@@ -392,7 +321,7 @@ class Reader {
   std::filesystem::path path_;
   Builder builder_;
   const SourceFile* file_ = nullptr;
-  std::vector<uint32_t> starts_;  // of each node's line, in the order of reading
+  ModelListing listing_;
   size_t next_ = 0;
   std::vector<Names> scopes_;
   Attrs argumentAttrs_;

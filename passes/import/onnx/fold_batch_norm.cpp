@@ -73,6 +73,7 @@ Outcome foldBatchNorm(Op* norm, Rewriter& rewriter) {
   rewriter.update(conv, [&] {
     conv->setOperands({conv->operand(0), scaled.namedAfter(conv->operand(1)), bias.namedAfter(norm->operand(2))});
   });
+  norm->context().observer().merged(norm->location(), conv->location());
   return rewriter.replace(norm, conv->result());
 }
 

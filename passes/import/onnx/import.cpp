@@ -85,6 +85,31 @@ Results underOwnName(const Rule& rule, const Node& node) {
   }
 }
 
+// `GlobalAveragePool` gives `global_average_pool`, and a Conv `conv3x3` or `depthwise_conv3x3`.
+std::string kindOf(Name op, const Node& node) {
+  std::string kind;
+  for (size_t at = 0; at < op.size(); ++at) {
+    if (at > 0 && op[at] <= 'Z' && op[at - 1] >= 'a' && !op.substr(0, at).ends_with("Mat")) kind += '_';
+    kind += static_cast<char>(std::tolower(op[at]));
+  }
+  if (!op.ends_with("Conv")) return kind;
+  const Shape& weights = node[op == "QLinearConv" ? 3 : 1].type().shape();
+  const bool isDepthwise = node.integer("group", 1) > 1 && weights[1] == 1;
+  return str("{}conv{}", isDepthwise ? "depthwise_" : "",
+             contains(weights, dynamic) ? "" : join(subrange(weights, 2), "x"));
+}
+
+// The nodes of an inlined function share the place of its call, where the last of them stands for all.
+void recordNode(const Rule& rule, const Node& node, Exprs results) {
+  const Name op = rule.name.substr(rule.name.rfind('.') + 1);
+  std::erase_if(results, [](Expr result) { return !result; });
+  const Strings types = mapped(results, [](Expr result) { return result.type().str(); });
+  const std::string& name = attrOf(node.op(), kNodeName).text();
+  if (op != "Constant")
+    node.op()->location().record({kindOf(op, node), std::string(op),
+                                  name.empty() ? std::string(node.op()->result().name()) : name, join(types)});
+}
+
 class OnnxImporter final : public Importer {
  public:
   explicit OnnxImporter(Evaluator evaluate)
@@ -126,6 +151,7 @@ class OnnxImporter final : public Importer {
       results[at] = rounded(results[at], half, at < op->numResults() ? op->result(at).name() : "");
     if (rule->name == "Cast" && isHalf(results[0].element().dtype()))
       noteCast(results[0], inputs[0], half == results[0].element());
+    if (!results.empty()) recordNode(*rule, Node(op, inputs, scope, opset, surroundings_), results);
     return results.empty() ? std::nullopt : std::optional<Exprs>(results);
   }
 

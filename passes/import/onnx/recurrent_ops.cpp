@@ -26,6 +26,7 @@ class Cell {
   Expr recur(Expr state, int64_t first, int64_t end) const {
     return einsum("bh,gh->bg", {state, gates(own(kRecurrence), first, end, 0)});
   }
+  bool hasBiases() const { return node_.has(kBiases) && !isZero(node_[kBiases]); }
   const Node& node() const { return node_; }
 
   /// The direction's function `which`, after the clipping. Functions take their parameters from two lists in turn.
@@ -59,7 +60,7 @@ Exprs gatedStep(const Cell& cell, Expr input, const Exprs& state) {
   const auto [keep, reset] = std::pair(cell.gate(both, 0), cell.gate(both, 1));
   const bool resetsLast = cell.node().flag("linear_before_reset");
   Expr recurred = cell.recur(resetsLast ? state[0] : reset * state[0], 2, 3);
-  if (cell.node().has(kBiases)) recurred = recurred + cell.gate(cell.own(kBiases), 5);
+  if (cell.hasBiases()) recurred = recurred + cell.gate(cell.own(kBiases), 5);
   const Expr candidate = cell.activated(1, cell.gate(input, 2) + (resetsLast ? reset * recurred : recurred));
   return {(1.0 - keep) * candidate + keep * state[0]};
 }
@@ -93,7 +94,7 @@ constexpr Kind kKinds[] = {{"RNN", 1, 1, "Tanh", plainStep},
 // Steps x batch x gates, with the biases.
 Expr projectedInputs(const Kind& kind, const Cell& cell, bool isBatchFirst) {
   const Expr products = einsum(isBatchFirst ? "bti,gi->tbg" : "tbi,gi->tbg", {cell.node()[kInput], cell.own(kWeights)});
-  if (!cell.node().has(kBiases)) return products;
+  if (!cell.hasBiases()) return products;
   const Expr biases = cell.own(kBiases);
   const int shared = kind.name == "GRU" ? 2 : kind.numGates;
   const Expr ofInputs = cell.gates(biases, 0, kind.numGates);
@@ -111,9 +112,10 @@ Exprs runDirection(const Kind& kind, const Cell& cell, int64_t direction, bool r
   const Index steps = inputs.extent(0);
   const Indices extents = {inputs.extent(1), node[kRecurrence].extent(-1)};
   const Expr zero = scope.number(0, inputs.element());
-  Exprs carried = {broadcast(zero, Indices{steps} + extents)};
+  Exprs carried = {broadcast(zero, Indices{steps} + extents).named("outputs")};
   for (int slot = kInitialState; slot < kInitialState + kind.numStates; ++slot)
-    carried.push_back(broadcast(node.has(slot) ? at(node[slot], isBatchFirst ? 1 : 0, direction) : zero, extents));
+    carried.push_back(broadcast(node.has(slot) ? at(node[slot], isBatchFirst ? 1 : 0, direction) : zero, extents)
+                          .named(slot == kInitialState ? "state" : "memory"));
   return loop(scope, steps, carried, [&](const Index& trip, const Exprs& values) {
     const Subscript step = {.start = runsBackwards ? steps - 1 - trip : trip, .isIndex = true, .isInRange = true};
     Exprs state = kind.step(cell, slice(inputs, {step}), subrange(values, 1));
