@@ -170,8 +170,9 @@ bool dropInput(Rewriter& rewriter, const Structured& op, int input) {
     if (op.op()->operand(other) == value && op.maps()[other] == op.maps()[input]) element = op.body().argument(other);
   }
   rewriter.insertBefore(op.op());
-  if (!element && value.constant().isSplat())
-    element = rewriter.constant(Attr::number(argument.type(), value.constant().scalar()));
+  if (const Attr whole = underlying(value).constant();
+      !element && whole.isSplat() && whole.type().element() == argument.type())
+    element = rewriter.constant(Attr::number(argument.type(), whole.scalar()));
   if (!element && argument.isUsed()) return false;
   inputs.replace(argument, element);
   inputs.commit(rewriter);
@@ -282,6 +283,13 @@ Outcome hoistReshape(Op* op, Rewriter& rewriter) {
   return rewriter.replace(op, castTo(rewriter, moved->result().namedAfter(op->result()), op->type()));
 }
 
+// An op that is left with one number is a fill, which later passes repeat where they would copy another result.
+Outcome restoreFill(const Structured& op, Rewriter& rewriter) {
+  if (!op.isOnTensors() || op.numInputs() > 0 || !canMove(op) || !isFree(op) || !op.yielded().type().isScalar())
+    return Outcome::Skipped;
+  return rewriter.replace(op.op(), buildNamed(rewriter, "linalg.fill", {op.yielded()}, op.output())->result());
+}
+
 }  // namespace
 
 AffineMap loopsOfProducer(const Structured& producer, const AffineMap& read) {
@@ -340,6 +348,7 @@ void fuseElementwise(Op* module, const PassOptions& /*options*/) {
                              {"compute-gathered", "tensor.extract", computeGathered},
                              structuredPattern("unroll-short-sum", unrollShortSum)};
   if (applyGreedily(module, enablers) > 0) applyOnce(module, fusion, Order::Backward);
+  applyOnce(module, {structuredPattern("restore-fill", restoreFill)});
 }
 
 }  // namespace weft

@@ -122,7 +122,7 @@ Outcome lowerPad(const Structured& op, Rewriter& rewriter) {
     const Index length = extentOf(rewriter, pad->source, static_cast<int>(axis));
     for (const Slice& border : bordersOf(*pad, inside, axis, length)) {
       Op* fill = buildNamed(rewriter, "linalg.fill", {pad->filler}, extractSlice(rewriter, padded, border));
-      fill->setAttr(kNote, rewriter.stringAttr(str("a border of {}", op.op()->result().nameOr("a pad"))));
+      fill->setAttr(kNote, rewriter.stringAttr(str("the border of {}", op.op()->result().nameOr("a pad"))));
       padded = untiled(insertSlice(rewriter, untiled(fill->result()), padded, border));
     }
     inside.offsets[axis] = pad->low[axis];

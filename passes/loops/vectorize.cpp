@@ -93,8 +93,10 @@ class Vectorizer {
       });
     }
     for (int at = 0; at < count(totals); ++at) {
-      totals[at] = rewriter_.make(combiners_[at]->name,
-                                  {loop_.inits()[at], reduceLanes(rewriter_, *combiners_[at], totals[at])});
+      const Value init = loop_.inits()[at];
+      totals[at] = reduceLanes(rewriter_, *combiners_[at], totals[at]);
+      if (init.constant() != Attr::splat(init.type(), combiners_[at]->neutral(init.type().dtype())))
+        totals[at] = rewriter_.make(combiners_[at]->name, {init, totals[at]});
     }
     return rewriter_.replace(loop_.op(), totals);
   }

@@ -35,7 +35,7 @@ TEST_CASE("a short product is computed within the array that pads it") {
     CHECK(matches(resultOf(kernel, inputs), interpreted(fixed, inputs)));
   }
   for (const std::string& text : {open, sized(kPaddedLayer, "70", "45")}) {
-    CHECK(occurrences(lowered(text), "a border of padded") == 3);
+    CHECK(occurrences(lowered(text), "the border of padded") == 3);
     CHECK(!mentions(lowered(text), "weft.arena"));
   }
   check(sized(kPaddedLayer, "7", "9"), inputsFor(sized(kPaddedLayer, "7", "9")));
@@ -43,11 +43,11 @@ TEST_CASE("a short product is computed within the array that pads it") {
 
 TEST_CASE("a pad stays a copy where it repeats its source, or another op reads that") {
   const std::string text = sized(kPaddedLayer, "7", "9");
-  CHECK(!mentions(lowered(replaceAll(text, "0]}", "0], mode = \"edge\"}")), "a border of"));
+  CHECK(!mentions(lowered(replaceAll(text, "0]}", "0], mode = \"edge\"}")), "the border of"));
   const std::string shared =
       replaceAll(replaceAll(text, "-> tensor<2x?x?x8xf32>", "-> (tensor<2x?x?x8xf32>, tensor<2x7x9x8xf32>)"),
                  "%padded : tensor<2x?x?x8xf32>", "%padded, %y : tensor<2x?x?x8xf32>, tensor<2x7x9x8xf32>");
-  CHECK(!mentions(lowered(shared), "a border of"));
+  CHECK(!mentions(lowered(shared), "the border of"));
 }
 
 TEST_CASE("an unrolled window in a full tile of AVX2 is pinned to its registers") {

@@ -44,10 +44,10 @@ func.func @f(%x: tensor<6x6x8xf32>, %w: tensor<8x16xf32>) -> tensor<8x8x16xf32> 
   %0 = arith.constant 0.0 : f32
   %1 = tensor.empty() : tensor<8x8x16xf32>
   %2 = tensor.extract_slice %1[0, 0, 0] [2, 8, 16] [7, 1, 1] : tensor<8x8x16xf32> to tensor<2x8x16xf32>
-  %3 = linalg.fill {weft.note = "a border of r", weft.serial} ins(%0 : f32) outs(%2 : tensor<2x8x16xf32>) -> tensor<2x8x16xf32>
+  %3 = linalg.fill {weft.note = "the border of r", weft.serial} ins(%0 : f32) outs(%2 : tensor<2x8x16xf32>) -> tensor<2x8x16xf32>
   %4 = tensor.insert_slice %3 into %1[0, 0, 0] [2, 8, 16] [7, 1, 1] {weft.serial} : tensor<2x8x16xf32> into tensor<8x8x16xf32>
   %5 = tensor.extract_slice %4[1, 0, 0] [6, 2, 16] [1, 7, 1] : tensor<8x8x16xf32> to tensor<6x2x16xf32>
-  %6 = linalg.fill {weft.note = "a border of r", weft.serial} ins(%0 : f32) outs(%5 : tensor<6x2x16xf32>) -> tensor<6x2x16xf32>
+  %6 = linalg.fill {weft.note = "the border of r", weft.serial} ins(%0 : f32) outs(%5 : tensor<6x2x16xf32>) -> tensor<6x2x16xf32>
   %7 = tensor.insert_slice %6 into %4[1, 0, 0] [6, 2, 16] [1, 7, 1] {weft.serial} : tensor<6x2x16xf32> into tensor<8x8x16xf32>
   %8 = tensor.extract_slice %7[1, 1, 0] [6, 6, 16] [1, 1, 1] : tensor<8x8x16xf32> to tensor<6x6x16xf32>
   %9 = linalg.fill ins(%0 : f32) outs(%8 : tensor<6x6x16xf32>) -> tensor<6x6x16xf32>
