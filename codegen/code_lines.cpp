@@ -108,11 +108,7 @@ Identifiers CodeLines::prune() {
   return used;
 }
 
-void CodeLines::render(bool lineDirectives, std::string& out, std::vector<int>& origins) const {
-  const auto put = [&](const std::string& text, int origin) {
-    out += text + '\n';
-    origins.push_back(origin);
-  };
+void CodeLines::render(bool lineDirectives, std::string& out, std::vector<std::vector<int>>& origins) const {
   for (const Line& line : lines_) {
     if (line.isVerbatim) {
       out += line.text;
@@ -120,18 +116,21 @@ void CodeLines::render(bool lineDirectives, std::string& out, std::vector<int>& 
       continue;
     }
     if (line.text.empty() && (out.ends_with("{\n") || out.ends_with("\n\n"))) continue;
-    const int origin = line.text.empty() ? 0 : line.origin.lineOfText();
-    if (lineDirectives && origin > 0 && !line.text.starts_with("//") && line.text != "}") {
-      put(weft::str("#line {} {}", line.origin.line(), stringLiteral(line.origin.file->name())), origin);
-    }
+    const Location place = line.text.empty() ? Location() : line.origin.place;
+    const auto put = [&](const std::string& text) {
+      out += text + '\n';
+      origins.push_back(place ? std::vector{place.lineOfText()} + line.origin.merged : std::vector<int>());
+    };
+    if (lineDirectives && place && !line.text.starts_with("//") && line.text != "}")
+      put(weft::str("#line {} {}", place.line(), stringLiteral(place.file->name())));
     for (const std::string& text : wrap(line.text, 2 * static_cast<size_t>(std::min(line.depth, kDeepestIndent))))
-      put(text, origin);
+      put(text);
   }
 }
 
 std::string CodeLines::str() const {
   std::string text;
-  std::vector<int> origins;
+  std::vector<std::vector<int>> origins;
   render(false, text, origins);
   return text;
 }

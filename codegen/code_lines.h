@@ -14,8 +14,9 @@ using Identifiers = std::set<std::string, std::less<>>;
 
 class CodeLines {
  public:
-  /// Later lines come from this place in the input.
-  void setOrigin(Location origin) { origin_ = origin; }
+  /// Later lines come from this place in the input, and hold expressions from the `merged` lines of its text.
+  void setOrigin(Location place, std::vector<int> merged = {}) { origin_ = {place, std::move(merged)}; }
+  size_t size() const { return lines_.size(); }
   void add(std::string text) { lines_.push_back({std::move(text), depth_, origin_}); }
   /// Whole lines that are neither indented nor wrapped.
   void addVerbatim(std::string text) { lines_.push_back({.text = std::move(text), .isVerbatim = true}); }
@@ -32,15 +33,20 @@ class CodeLines {
 
   /// Drops unused declarations. Returns the identifiers that the lines mention and do not declare.
   Identifiers prune();
-  /// Adds the text, 120 columns wide, to `out`, and the input line of each of its lines to `origins`.
-  void render(bool lineDirectives, std::string& out, std::vector<int>& origins) const;
+  /// Adds the text, 120 columns wide, to `out`, and for each of its lines those of the input to `origins`.
+  void render(bool lineDirectives, std::string& out, std::vector<std::vector<int>>& origins) const;
   std::string str() const;
 
  private:
+  struct Origin {
+    Location place;
+    std::vector<int> merged;
+  };
+
   struct Line {
     std::string text;
     int depth = 0;
-    Location origin = {};
+    Origin origin = {};
     std::string declares = {};
     bool isPure = false;
     bool isVerbatim = false;
@@ -48,7 +54,7 @@ class CodeLines {
 
   std::vector<Line> lines_;
   int depth_ = 0;
-  Location origin_;
+  Origin origin_;
 };
 
 }  // namespace weft

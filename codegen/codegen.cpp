@@ -190,13 +190,25 @@ class FileEmitter {
     const Strings heads = mapped(reach.callees, [&](Function callee) {
       const std::string name = file_.names.claim(callee.name());
       const bool isOpaque = !!callee.op()->attr(kNoInline);
-      callees[callee.name()] = isOpaque && file_.isIso() ? str("indirect({})", name) : name;
+      Callee& called = callees[callee.name()] = {isOpaque && file_.isIso() ? str("indirect({})", name) : name};
+      if (callee.op()->attr(kSizes)) called.type = file_.names.claim("Layout");
       if (isOpaque && !file_.isIso()) file_.needs.names.insert("noipa");
-      return str("{}static {} {}", isOpaque && !file_.isIso() ? "[[gnu::noinline, gnu::noipa]] " : "",
-                 reach.callsCanFail ? "int" : "void", name);
+      return str("{}static {} {}", isOpaque && !file_.isIso() ? "[[gnu::noinline]] [[gnu::noipa]] " : "",
+                 !called.type.empty() ? called.type
+                 : reach.callsCanFail ? "int"
+                                      : "void",
+                 name);
     });
     const EmittedFunctions functions = mapped(reach.callees, [&](Function callee) {
-      return emitFunction(file_, callee, {reach.globals, callees, reach.callsCanFail, false});
+      EmittedFunction function = emitFunction(file_, callee, {reach.globals, callees, reach.callsCanFail, false});
+      Callee& called = callees.at(callee.name());
+      called.fields = function.fields;
+      if (!called.type.empty()) {
+        code.separate();
+        code.add(str("struct {} {{ int64_t {}; }};", called.type, join(called.fields)));
+      }
+      if (!reach.isRecursive) called.dropped = function.dropUnusedParameters();
+      return function;
     });
     for (int at = 0; at < count(heads) && reach.isRecursive; ++at)
       code.add(str("{}({});", heads[at], functions[at].parameterList(false)));

@@ -25,8 +25,9 @@ struct GeneratedCode {
   /// Defines `SYMBOL_call` and, with `?` results, `SYMBOL_call_extents`. Each takes an array with the address of
   /// every scalar argument and the value of every pointer, so that any kernel can be called through one C type.
   std::string trampolines = {};
-  /// For each line of the source, the line of the input that it comes from, or 0.
-  std::vector<int> sourceLines = {};
+  /// For each line of the source, the line of the input that it comes from, and those whose ops it holds as
+  /// expressions.
+  std::vector<std::vector<int>> sourceLines = {};
   /// Whether a call may leave something in a global for the next.
   bool hasState = false;
 };

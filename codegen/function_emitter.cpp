@@ -19,7 +19,7 @@ bool mentions(const std::string& code, const std::string& name) {
 // `invoice.mlir:2-4`, for the ops that do the loop's work.
 std::string linesOf(Op* loop) {
   const SourceFile* file = loop->location().file;
-  if (!file) return "";
+  if (!file || file->isListing()) return "";
   int first = loop->location().line();
   int last = first;
   loop->walk([&](const Op* op) {
@@ -56,7 +56,7 @@ class FunctionEmitter {
       for (const Op* op : function_.op()->collect())
         require(!op->has(kForeign), op, "is not an op that weft knows or imports");
       bindArguments();
-      bindResults();
+      if (!function_.op()->attr(kSizes)) bindResults();
     });
     for (CParameter& parameter : result_.parameters) parameter.isRestricted &= !file_.isIso();
     emitOps(function_.body());
@@ -139,9 +139,20 @@ class FunctionEmitter {
 
   void emitOps(const Region& region) {
     for (Op* op : region) {
-      lines_.setOrigin(op->location());
+      std::vector<int> merged;
+      for (const Use& use : op->uses()) {
+        if (const auto folded = foldedLines_.find(use.value()); folded != foldedLines_.end())
+          append(merged, folded->second);
+      }
+      lines_.setOrigin(op->location(), merged);
       if (op->has(kTerminator) && !isReturn(op)) return;
+      const size_t before = lines_.size();
       withLocation(op->location(), [&] { emit(op); });
+      if (lines_.size() > before || op->numResults() != 1 || op->has(kConstant) || op->type().isMemRef() ||
+          op->type().isIndex())
+        continue;
+      if (!contains(merged, op->location().lineOfText())) merged.push_back(op->location().lineOfText());
+      foldedLines_[op->result()] = merged;
     }
   }
 
@@ -281,14 +292,17 @@ class FunctionEmitter {
     const Expr condition = values_.exprOf(op->operand(0));
     Variables results;
     for (Value result : op->results()) declareResult(result, result, {}, results);
+    const auto isEmpty = [&](const Region& region) { return op->numResults() == 0 && region.front() == region.back(); };
+    const bool onlyElse = isEmpty(op->body());
     for (const Region* region : op->regions()) {
       const bool isElse = region != &op->body();
-      if (isElse && op->numResults() == 0 && region->front() == region->back()) break;
-      block(isElse ? "} else {" : str("if ({}) {{", condition.text), [&] {
-        if (op->attr(kKeepBranch)) lines_.add("keep_branch();");
-        emitOps(*region);
-        assign(results, region->back()->operands());
-      });
+      if (isElse ? !onlyElse && isEmpty(*region) : onlyElse) continue;
+      block(isElse && !onlyElse ? "} else {" : str("if ({}) {{", (onlyElse ? condition.negated() : condition).text),
+            [&] {
+              if (op->attr(kKeepBranch)) lines_.add("keep_branch();");
+              emitOps(*region);
+              assign(results, region->back()->operands());
+            });
     }
     lines_.setOrigin(op->location());
     lines_.add("}");
@@ -303,7 +317,7 @@ class FunctionEmitter {
       format.replace(hole, 2, "%lld");
       numbers.push_back(values_.exprOf(number).text);
     }
-    if (op->location()) format += str(" ({})", replaceAll(linesOf(op), "%", "%%"));
+    if (!linesOf(op).empty()) format += str(" ({})", replaceAll(linesOf(op), "%", "%%"));
     const std::string_view status = op->attr(kChecksIndex)    ? "kBadIndex"
                                     : op->attr(kChecksMemory) ? "kNoMemory"
                                                               : "kBadExtents";
@@ -333,14 +347,34 @@ class FunctionEmitter {
     Strings arguments;
     for (const Use& use : op->uses())
       append(arguments, memory_.flatten(use.value(), !!callee.argumentAttr(use.position(), kReadOnly)));
+    const Callee& called = linkage_.callees.at(callee.name());
+    for (auto at = called.dropped.rbegin(); at != called.dropped.rend(); ++at) arguments.erase(arguments.begin() + *at);
+    if (!called.type.empty()) {
+      const std::string sizes = file_.names.claim("layout");
+      lines_.declare(sizes, str("const {} {} = {}({});", called.type, sizes, called.name, join(arguments)));
+      for (Value size : op->results())
+        values_.bindIndex(size, values_.atom(str("{}.{}", sizes, called.fields[size.position()])));
+      return;
+    }
     Variables results;
     for (Value result : op->results()) declareResult(result, result, {}, results);
     for (const Variable& result : results) arguments.push_back("&" + result.name);
-    const std::string call = str("{}({})", linkage_.callees.at(callee.name()), join(arguments));
+    const std::string call = str("{}({})", called.name, join(arguments));
     lines_.add(linkage_.callsCanFail ? str("if (const int status = {}) return status;", call) : call + ";");
   }
 
   void emitReturn(const Op* op) {
+    if (function_.op()->attr(kSizes)) {
+      require(!linkage_.isExported &&
+                  !anyOf(function_.op()->collect(),
+                         [](const Op* inner) { return inner->has(kMayFail) || isCall(inner); }) &&
+                  allOf(typesOf(op->operands()), [](Type type) { return type.isIndex(); }),
+              function_.op(), "needs to be private index arithmetic for '{}'", kSizes);
+      Names fields;
+      result_.fields = mapped(op->operands(), [&](Value size) { return fields.claim(size.nameOr("size")); });
+      return lines_.add(
+          str("return {{{}}};", join(mapped(op->operands(), [&](Value size) { return values_.exprOf(size).text; }))));
+    }
     for (const Use& use : op->uses()) {
       if (!use.value().type().isMemRef())
         lines_.add(str("*{} = {};", results_[use.position()], values_.storable(use.value()).text));
@@ -356,6 +390,8 @@ class FunctionEmitter {
   MemoryEmitter memory_;
   SymbolTable symbols_;
   EmittedFunction result_;
+  /// For a value that is part of its user's expression, the lines of the input that it comes from.
+  ValueMap<std::vector<int>> foldedLines_;
   Strings results_;
   Strings rooms_;
   size_t numNamed_ = 0;
@@ -365,6 +401,14 @@ class FunctionEmitter {
 };
 
 }  // namespace
+
+Ints EmittedFunction::dropUnusedParameters() {
+  const auto isUnused = [&](const CParameter& parameter) { return !used.contains(parameter.name); };
+  Ints dropped = iota(count(parameters));
+  std::erase_if(dropped, [&](int64_t at) { return !isUnused(parameters[at]); });
+  std::erase_if(parameters, isUnused);
+  return dropped;
+}
 
 std::string EmittedFunction::parameterList(bool restricted) const {
   return join(mapped(parameters, [&](const CParameter& parameter) {

@@ -29,13 +29,26 @@ struct EmittedFunction {
   std::vector<CParameter> parameters;
   CodeLines body;
   Identifiers used;
+  /// For a function that gives sizes: the fields of the struct that it returns instead.
+  std::vector<std::string> fields;
 
+  /// Returns the positions that they had.
+  Ints dropUnusedParameters();
   /// `restricted` is for a definition: it marks the pointers, and the parameters that go unused.
   std::string parameterList(bool restricted) const;
 };
 
-/// How each function that is called is named in a call.
-using Callees = std::map<std::string, std::string>;
+/// How a function is called.
+struct Callee {
+  std::string name;
+  /// The positions of the parameters that it does not use, and so does not take.
+  Ints dropped = {};
+  /// The struct that it returns, if any, and the fields of that.
+  std::string type = {};
+  std::vector<std::string> fields = {};
+};
+
+using Callees = std::map<std::string, Callee>;
 
 struct Linkage {
   const Globals& globals;

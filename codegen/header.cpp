@@ -238,8 +238,9 @@ class HeaderWriter {
       for (const OpenExtent& other : extents_)
         append(sharing, Strings(other.name == extent.name ? 1 : 0, other.parameter));
       if (extent.name != extent.parameter) facts.push_back(str("{} = {}", extent.name, join(sharing, " = ")));
-      if (const Facts bounds = Facts::ofExtent(extent.array, extent.axis); bounds.most < limits::kElements)
-        facts.push_back(str("{} <= {} <= {}", bounds.least, extent.name, bounds.most));
+      const Facts bounds = Facts::ofExtent(extent.array, extent.axis);
+      const std::string most = bounds.most < limits::kElements ? str(" <= {}", bounds.most) : "";
+      if (bounds.least > 0 || !most.empty()) facts.push_back(str("{} <= {}{}", bounds.least, extent.name, most));
     }
     for (const Op* check : function_.body()) {
       const Op* test = check->def().effect == Effect::Checks ? check->operand(0).definedBy("arith.cmpi") : nullptr;

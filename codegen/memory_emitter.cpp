@@ -2,6 +2,7 @@
 
 #include "ir/dialects/access.h"
 #include "ir/dialects/array.h"
+#include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/vector.h"
 #include "ir/support.h"
@@ -24,6 +25,20 @@ bool isOnlyWritten(Value memref) {
   return memref.allUses([](const Use& use) {
     return use.user()->has(kView) ? isOnlyWritten(use.user()->result()) : isScalarStore(use.user());
   });
+}
+
+// Whether the first use of an array on the stack is a loop that stores each element, so that it needs no initializer.
+bool isFilledFirst(Value memref) {
+  const auto beside = [&](const Use* use) { return use->user()->ancestorIn(memref.region()); };
+  const std::vector<Use*> uses = memref.uses();
+  if (uses.empty()) return false;
+  const Use* first =
+      std::ranges::min(uses, [&](const Use* left, const Use* right) { return beside(left)->isBefore(beside(right)); });
+  if (!isScalarStore(first->user()) || std::ranges::count(uses, beside(first), beside) > 1) return false;
+  Index stores = 1;
+  for (Op* outer = first->user()->parentOp(); outer != memref.region()->parentOp(); outer = outer->parentOp())
+    stores = outer->has(kLoop) && !mayExit(Loop(outer)) ? stores * Loop(outer).range().trips() : 0;
+  return stores == memref.type().numElements();
 }
 
 }  // namespace
@@ -156,8 +171,8 @@ void MemoryEmitter::emitAllocation(const Op* op) {
   if (!op->has(kMayFail)) {
     file_.needs.names.insert("fixed_arrays");
     require(type.isStatic() && type.numBytes() <= kLargestOnStack, op, "is too large for the stack; run --plan-memory");
-    return lines_.declare(name, str("{}{} {}[{}] = {{}};", isOnlyWritten(memref) ? "[[maybe_unused]] " : "", element,
-                                    name, std::max<int64_t>(1, type.numElements())));
+    return lines_.declare(name, str("{}{} {}[{}]{};", isOnlyWritten(memref) ? "[[maybe_unused]] " : "", element, name,
+                                    std::max<int64_t>(1, type.numElements()), isFilledFirst(memref) ? "" : " = {}"));
   }
   Expr bytes = values_.print(byteSize(type.dtype()));
   for (const AffineExpr& size : sizes) bytes = expand("mul_sizes($0, $1)", {{bytes, values_.print(size)}});

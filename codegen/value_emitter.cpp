@@ -17,9 +17,11 @@ constexpr int64_t kSmallConstant = int64_t{1} << 31;
 // For a value that nobody named. None of these is a likely name of the user's, which would then get a number.
 std::string_view nounFor(Value value) {
   constexpr std::pair<std::string_view, std::string_view> kNouns[] = {
-      {"arith.add", "subtotal"}, {"arith.sub", "difference"}, {"arith.mul", "term"},      {"arith.div", "quotient"},
-      {"arith.max", "larger"},   {"arith.min", "smaller"},    {"arith.select", "chosen"}, {"memref.load", "element"},
-      {"vector.", "lanes"},      {"weft.larger", "larger"},   {"weft.smaller", "smaller"}};
+      {"arith.add", "subtotal"},  {"arith.sub", "difference"}, {"arith.mul", "term"},
+      {"arith.div", "quotient"},  {"arith.max", "larger"},     {"arith.min", "smaller"},
+      {"arith.select", "chosen"}, {"memref.load", "element"},  {"vector.", "lanes"},
+      {"weft.larger", "larger"},  {"weft.smaller", "smaller"}, {"weft.mul_sizes", "product"},
+      {"weft.add_sizes", "bytes"}};
   if (value.type().element().isBool()) return "holds";
   for (const auto& [prefix, noun] : kNouns) {
     if (value.definingOp() && value.definingOp()->name().starts_with(prefix)) return noun;
@@ -170,6 +172,9 @@ bool ValueEmitter::emitIndexOp(const Op* op) {
     Expr extreme = print(results[0]);
     for (const AffineExpr& next : subrange(results, 1))
       extreme = expand(takesLeast ? "min<int64_t>($0, $1)" : "max<int64_t>($0, $1)", {{extreme, print(next)}});
+    if (!takesLeast && results.size() > 2)
+      extreme = {
+          str("largest({})", join(mapped(results, [this](const AffineExpr& next) { return print(next).text; })))};
     const auto positive = [this](const AffineExpr& result) { return isPositive(result); };
     const bool feedsAnother = op->result().hasOneUse() && isAffineArithmetic(op->result().uses()[0]->user()) &&
                               op->result().uses()[0]->user()->parent() == op->parent();

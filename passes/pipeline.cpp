@@ -40,7 +40,8 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"lower-array", "Turns array ops into linalg, tensor, arith and math ops", lowerArray},
     {"append-in-place", "Lets a loop append to an array that it carries without copying it", appendInPlace},
     {"widen-halves", "Computes each op on f16 and bf16 in f32", widenHalves},
-    {"remove-implied-checks", "Removes the checks of extents that earlier checks prove", removeImpliedChecks},
+    {"remove-implied-checks", "Lets checks of extents prove later ones", removeImpliedChecks},
+    {"describe-checks", "Lets each check in a model name its node, and the inputs that decide it", describeChecks},
     {"add-extents-function", "Adds a function that gives the ? extents of the results", addExtentsFunction},
     {"expand-overwrites", "Turns weft contractions into a fill and a linalg contraction", expandOverwrites},
 
@@ -105,7 +106,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
 
     {"plan-memory", "Places temporaries on the stack or in one arena", planMemory},
 
-    {"outline", "Gives each loop nest of a large program a function, and equal ones the same", outline, "threads"},
+    {"outline", "Gives each loop nest of a large program a function, and equal ones the same", outline, "threads sizes"},
     {"use-workspace", "Puts the arena in memory that the caller provides", useWorkspace},
     {"pack-state", "Moves all states into one block that the caller owns", packState},
     {"legalize", "Works around the miscompilations of host compilers, and marks what is only read", legalize},
@@ -144,6 +145,8 @@ std::vector<Stage> stagesOf(const Request& request, std::string_view target) {
   const Strings processors = only(hasThreads, {str("{}:auto", kThreadName), str("{}:auto", kTeamName)}) +
                              only(spmd, {str("{}:spmd", kCallerName)});
 
+  const std::string outlined = join(only(isList, {"threads"}) + only(!request.workspace, {"sizes"}), " ");
+
   // Callers share the op that gives a result, so under `spmd` no pass may put that op into a branch.
   // clang-format off
   return {
@@ -151,9 +154,8 @@ std::vector<Stage> stagesOf(const Request& request, std::string_view target) {
      {"--import-onnx", "--import-daphne", "--refuse-unknown-ops"}},
     {"lower", "array. affine.for affine.load affine.store scf.while scf.forall",
      Pipeline{"--lower-shorthand", "--inline", "--lower-affine=keep-arithmetic", "--carry-state", "--insert-checks",
-              "--lower-array", "--append-in-place", "--add-extents-function", "--expand-overwrites",
-              "--widen-halves"} + clean +
-     Pipeline{"--remove-implied-checks"}},
+              "--lower-array", "--append-in-place", "--expand-overwrites", "--widen-halves"} + clean +
+     Pipeline{"--remove-implied-checks", "--canonicalize", "--describe-checks", "--add-extents-function"}},
     {"nests", "",
      tuned({"--contract-products", "--loop-invariant-code-motion", "--privatize", "--split-loops", "--raise-loops",
             "--parallelize-loops", "--tile-wavefronts", "--canonicalize", "--cse"})},
@@ -192,7 +194,7 @@ std::vector<Stage> stagesOf(const Request& request, std::string_view target) {
     {"memory", "",
      Pipeline{"--loop-invariant-code-motion", "--cse", "--plan-memory"} + clean},
     {"legalize", "",
-     Pipeline{isList ? "--outline=threads" : "--outline"} + last},
+     Pipeline{outlined.empty() ? "--outline" : "--outline=" + outlined} + last},
   };
   // clang-format on
 }

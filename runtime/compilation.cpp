@@ -28,7 +28,7 @@ Parameter parameterFor(Type type, std::string name, bool isReadOnly) {
 Shape typicalShape(Value argument) {
   return mapped(iota(argument.type().rank()), [&](int axis) {
     const Facts facts = Facts::ofExtent(argument, axis);
-    return facts.least == 0 && facts.most == limits::kElements && facts.isGuess ? dynamic : facts.typical;
+    return facts.most == limits::kElements && facts.isGuess ? dynamic : facts.typical;
   });
 }
 
@@ -87,7 +87,7 @@ Op* copyInto(Context& context, Op* module) {
   std::set<const SourceFile*> files;
   module->walk([&](const Op* op) {
     if (const SourceFile* file = op->location().file; file && files.insert(file).second)
-      context.addSource(file->name(), std::string(file->text()));
+      context.addSource(file->name(), std::string(file->text()), file->isListing());
   });
   Op* copy = parse(context, print(module, {.locations = true}), "<module>");
   // What had no place gets none, rather than one in a text that nobody has seen.

@@ -38,6 +38,11 @@ template <class T> T min(T a, T b) { return b < a ? b : a; }
 //: max
 template <class T> T max(T a, T b) { return a < b ? b : a; }
 
+//: largest
+template <class... More> int64_t largest(int64_t most, More... more) {
+  return ((most = most < more ? more : most), ...);
+}
+
 //: minimum
 // The two orders differ for NaN and for zeros, where joining their bits gives NaN and -0.
 template <class T> T minimum(T a, T b) {

@@ -19,7 +19,7 @@ constexpr int kNoTarget = 4;
 constexpr int kNoRoom = 5;
 
 //: last_error
-thread_local char last_error[256];
+thread_local char last_error[512];
 
 //: fail
 template <class... Numbers> int fail(int code, const char* format, Numbers... numbers) {

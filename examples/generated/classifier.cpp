@@ -44,7 +44,7 @@ namespace {
 
 constexpr int kBadExtents = 1;
 constexpr int kNoMemory = 2;
-thread_local char last_error[256];
+thread_local char last_error[512];
 
 template <class... Numbers> int fail(int code, const char* format, Numbers... numbers) {
   __builtin_snprintf(last_error, sizeof last_error, format, static_cast<long long>(numbers)..., 0);

@@ -30,7 +30,7 @@ static void after_fork() { omp_set_max_active_levels(had_threads() ? 0 : omp_get
 namespace {
 
 constexpr int kBadExtents = 1;
-thread_local char last_error[256];
+thread_local char last_error[512];
 
 template <class... Numbers> int fail(int code, const char* format, Numbers... numbers) {
   __builtin_snprintf(last_error, sizeof last_error, format, static_cast<long long>(numbers)..., 0);

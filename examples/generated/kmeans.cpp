@@ -50,7 +50,7 @@ namespace {
 constexpr int kBadExtents = 1;
 constexpr int kNoMemory = 2;
 constexpr int kBadIndex = 3;
-thread_local char last_error[256];
+thread_local char last_error[512];
 
 template <class... Numbers> int fail(int code, const char* format, Numbers... numbers) {
   __builtin_snprintf(last_error, sizeof last_error, format, static_cast<long long>(numbers)..., 0);
@@ -86,6 +86,11 @@ class Arena {
 
 template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
+
+template <class... More> int64_t largest(int64_t most, More... more) {
+  return ((most = most < more ? more : most), ...);
+}
+
 template <class To, class From> To bit_cast(From from) { return __builtin_bit_cast(To, from); }
 
 // The two orders differ for NaN and for zeros, where joining their bits gives NaN and -0.
@@ -254,11 +259,66 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
 
 }  // namespace
 
-[[gnu::noinline, gnu::noipa]] static void compute_distances(int64_t num_teams, int64_t num_threads, int64_t i_tiles,
-    int64_t i_multiples, int64_t n, int64_t j_tiles, int64_t j_multiples, int64_t k, float* __restrict distances,
-    int64_t /*distances_dim0*/, int64_t distances_dim1, const float* __restrict points, int64_t /*points_dim0*/,
-    int64_t points_dim2, int64_t /*features*/, const float* __restrict centres, int64_t /*centres_dim0*/,
-    int64_t centres_dim1, int64_t centres_dim1_2, int8_t* __restrict thread_scratch, int64_t /*thread_scratch_dim0*/) {
+struct Layout { int64_t slot1, bytes_for_threads, slot2, slot3, slot3_bytes, slot4, slot5, slot6, bytes_for_threads2,
+    scratch_bytes; };
+
+static Layout lay_out_arena(int64_t n, int64_t num_parts, int64_t features, int64_t k, int64_t centres_dim1,
+    int64_t thread_count) {
+  const int64_t distances_bytes = mul_sizes(mul_sizes(4, n), k);
+  const int64_t members_bytes = mul_sizes(4, k);
+  const int64_t sums_bytes = mul_sizes(members_bytes, features);
+  const int64_t slot1 = div_up(max<int64_t>(distances_bytes, sums_bytes), 64) * 64;
+  const bool is_tall = n >= floor_div(k * 16, modulo(-k, 32) + 8);
+  const int64_t j_wanted = is_tall ? div_up(k, 128) : div_up(k, 256) * 2;
+  const int64_t j_tiles = min<int64_t>(j_wanted, div_up(k, 16));
+  const int64_t num_threads = min<int64_t>(thread_count, j_tiles);
+  const int64_t i_wanted = is_tall ? div_up(n, 2040) * 2 : div_up(n, 1020);
+  const int64_t i_tiles = min<int64_t>(i_wanted, div_up(n, 6));
+  const int64_t num_teams = min<int64_t>(floor_div(thread_count, num_threads), max<int64_t>(1, i_tiles));
+  const int64_t bytes_for_threads = mul_sizes(1081344, num_teams * num_threads);
+  const int64_t slot2 = add_sizes(slot1, bytes_for_threads);
+  const int64_t operand_bytes = mul_sizes(8, k);
+  const int64_t parts_bytes = mul_sizes(8, num_parts);
+  const int64_t slot2_bytes = div_up(max<int64_t>(operand_bytes, parts_bytes), 64) * 64;
+  const int64_t slot3 = add_sizes(slot2, slot2_bytes);
+  const int64_t i_step = max<int64_t>(1, floor_div(29120, k));
+  const int64_t num_threads2 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, i_step)));
+  const int64_t least_bytes = mul_sizes(4, i_step);
+  const int64_t part1 = div_up(least_bytes, 64) * 64;
+  const int64_t bytes_per_thread = add_sizes(part1, 4096);
+  const int64_t bytes_for_threads2 = mul_sizes(num_threads2, bytes_per_thread);
+  const int64_t product = mul_sizes(64, k);
+  const int64_t index = floor_div(n * features, k * features * 8 + 32768);
+  const int64_t parts_bytes2 = mul_sizes(mul_sizes(product, features), index >= 2 ? 1 : 0);
+  const int64_t slot3_bytes = div_up(largest(bytes_for_threads2, parts_bytes2, members_bytes), 64) * 64;
+  const int64_t slot4 = add_sizes(slot3, slot3_bytes);
+  const int64_t temporary_bytes = mul_sizes(8, n);
+  const int64_t slot4_bytes = div_up(temporary_bytes, 64) * 64;
+  const int64_t slot5 = add_sizes(slot4, slot4_bytes);
+  const int64_t parts_bytes3 = mul_sizes(product, floor_div(n, k * 8 + 32768) >= 2 ? 1 : 0);
+  const int64_t slot6 = add_sizes(slot5, parts_bytes3);
+  const int64_t i_step2 = max<int64_t>(1, div_down(29088, max<int64_t>(1, centres_dim1)));
+  const int64_t num_threads3 = min<int64_t>(thread_count, div_up(k, i_step2));
+  const int64_t part1_2 = div_up(i_step2, 64) * 64;
+  const int64_t bytes_per_thread2 = add_sizes(part1_2, 4096);
+  const int64_t bytes_for_threads3 = mul_sizes(num_threads3, bytes_per_thread2);
+  return {slot1, bytes_for_threads, slot2, slot3, slot3_bytes, slot4, slot5, slot6, bytes_for_threads3,
+      add_sizes(slot6, bytes_for_threads3)};
+}
+
+[[gnu::noinline]] [[gnu::noipa]] static void compute_einsum(int64_t n, int64_t features, int64_t k,
+    int64_t centres_dim1, int64_t thread_count, const float* __restrict points, const float* __restrict centres,
+    float* __restrict distances, int8_t* __restrict thread_scratch) {
+  const bool is_tall = n >= floor_div(k * 16, modulo(-k, 32) + 8);
+  const int64_t j_wanted = is_tall ? div_up(k, 128) : div_up(k, 256) * 2;
+  const int64_t j_tiles = min<int64_t>(j_wanted, div_up(k, 16));
+  const int64_t num_threads = min<int64_t>(thread_count, j_tiles);
+  const int64_t i_wanted = is_tall ? div_up(n, 2040) * 2 : div_up(n, 1020);
+  const int64_t i_tiles = min<int64_t>(i_wanted, div_up(n, 6));
+  const int64_t num_teams = min<int64_t>(floor_div(thread_count, num_threads), max<int64_t>(1, i_tiles));
+  const int64_t i_multiples = floor_div(div_up(n, 6), i_tiles);
+  const int64_t j_multiples = floor_div(div_up(k, 16), j_tiles);
+
   // distances = sum((each - centres) * (each - centres)); tiles of up to 1020 x up to 128, cyclic over threads;
   // kmeans.mlir:11-12
   on_threads(num_teams * num_threads, [=](int64_t processor) {
@@ -277,18 +337,18 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
         for (int64_t i = 0; i < i_count; ++i) {
           #pragma omp simd
           for (int64_t j = 0; j < j_count; ++j) {
-            distances[(i0 + i) * distances_dim1 + j0 + j] = 0.0f;
+            distances[(i0 + i) * k + j0 + j] = 0.0f;
           }
         }
         double* const totals = reinterpret_cast<double*>(&thread_scratch[processor * 1081344]);
         for (int64_t i = 0; i < i_count; ++i) {
           #pragma omp simd
           for (int64_t j = 0; j < j_count; ++j) {
-            totals[i * j_count + j] = double(distances[(i0 + i) * distances_dim1 + j0 + j]);
+            totals[i * j_count + j] = double(distances[(i0 + i) * k + j0 + j]);
           }
         }
-        for (int64_t block = 0; block < centres_dim1_2; block += 64) {
-          const int64_t block_length = min<int64_t>(64, centres_dim1_2 - block);
+        for (int64_t block = 0; block < centres_dim1; block += 64) {
+          const int64_t block_length = min<int64_t>(64, centres_dim1 - block);
           float* const centres_panels = reinterpret_cast<float*>(&thread_scratch[processor * 1081344 + 1044480]);
           for (int64_t panel = 0; panel < div_up(j_count, 16); ++panel) {
             const int64_t num_columns = min<int64_t>(16, j_count - panel * 16);
@@ -355,98 +415,98 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
               f32x8 sum00{}, sum01{}, sum10{}, sum11{}, sum20{}, sum21{}, sum30{}, sum31{}, sum40{}, sum41{}, sum50{},
                   sum51{};
               for (int64_t k2 = 0; k2 < block_length; ++k2) {
-                const float left0 = points[(i0 + i) * points_dim2 + block + k2];
+                const float left0 = points[(i0 + i) * features + block + k2];
                 const f32x8 right0 = load<f32x8>(&centres_panels[panel * 1024 + k2 * 16]);
                 const f32x8 offsets = left0 - right0;
                 sum00 += offsets * offsets;
                 const f32x8 right1 = load<f32x8>(&centres_panels[panel * 1024 + k2 * 16 + 8]);
                 const f32x8 offsets2 = left0 - right1;
                 sum01 += offsets2 * offsets2;
-                const float left1 = points[(i0 + i + row1) * points_dim2 + block + k2];
+                const float left1 = points[(i0 + i + row1) * features + block + k2];
                 const f32x8 offsets3 = left1 - right0;
                 sum10 += offsets3 * offsets3;
                 const f32x8 offsets4 = left1 - right1;
                 sum11 += offsets4 * offsets4;
-                const float left2 = points[(i0 + i + row2) * points_dim2 + block + k2];
+                const float left2 = points[(i0 + i + row2) * features + block + k2];
                 const f32x8 offsets5 = left2 - right0;
                 sum20 += offsets5 * offsets5;
                 const f32x8 offsets6 = left2 - right1;
                 sum21 += offsets6 * offsets6;
-                const float left3 = points[(i0 + i + row3) * points_dim2 + block + k2];
+                const float left3 = points[(i0 + i + row3) * features + block + k2];
                 const f32x8 offsets7 = left3 - right0;
                 sum30 += offsets7 * offsets7;
                 const f32x8 offsets8 = left3 - right1;
                 sum31 += offsets8 * offsets8;
-                const float left4 = points[(i0 + i + row4) * points_dim2 + block + k2];
+                const float left4 = points[(i0 + i + row4) * features + block + k2];
                 const f32x8 offsets9 = left4 - right0;
                 sum40 += offsets9 * offsets9;
                 const f32x8 offsets10 = left4 - right1;
                 sum41 += offsets10 * offsets10;
-                const float left5 = points[(i0 + i + row5) * points_dim2 + block + k2];
+                const float left5 = points[(i0 + i + row5) * features + block + k2];
                 const f32x8 offsets11 = left5 - right0;
                 sum50 += offsets11 * offsets11;
                 const f32x8 offsets12 = left5 - right1;
                 sum51 += offsets12 * offsets12;
               }
-              float* const corner = &distances[(i0 + i) * distances_dim1 + j0 + panel * 16];
+              float* const corner = &distances[(i0 + i) * k + j0 + panel * 16];
               store(&corner[0], sum00);
               store(&corner[8], sum01);
-              store(&corner[row1 * distances_dim1], sum10);
-              store(&corner[row1 * distances_dim1 + 8], sum11);
-              store(&corner[row2 * distances_dim1], sum20);
-              store(&corner[row2 * distances_dim1 + 8], sum21);
-              store(&corner[row3 * distances_dim1], sum30);
-              store(&corner[row3 * distances_dim1 + 8], sum31);
-              store(&corner[row4 * distances_dim1], sum40);
-              store(&corner[row4 * distances_dim1 + 8], sum41);
-              store(&corner[row5 * distances_dim1], sum50);
-              store(&corner[row5 * distances_dim1 + 8], sum51);
+              store(&corner[row1 * k], sum10);
+              store(&corner[row1 * k + 8], sum11);
+              store(&corner[row2 * k], sum20);
+              store(&corner[row2 * k + 8], sum21);
+              store(&corner[row3 * k], sum30);
+              store(&corner[row3 * k + 8], sum31);
+              store(&corner[row4 * k], sum40);
+              store(&corner[row4 * k + 8], sum41);
+              store(&corner[row5 * k], sum50);
+              store(&corner[row5 * k + 8], sum51);
             }
             for (int64_t j = div_down(j_count, 16) * 16; j < j_count; j += 8) {
               const int64_t last_panel = div_down(j, 16);
               const int64_t lane = modulo(j, 16);
               f32x8 sum00{}, sum10{}, sum20{}, sum30{}, sum40{}, sum50{};
               for (int64_t k2 = 0; k2 < block_length; ++k2) {
-                const float left0 = points[(i0 + i) * points_dim2 + block + k2];
+                const float left0 = points[(i0 + i) * features + block + k2];
                 const f32x8 right0 = load<f32x8>(&centres_panels[last_panel * 1024 + k2 * 16 + lane]);
                 const f32x8 offsets = left0 - right0;
                 sum00 += offsets * offsets;
-                const float left1 = points[(i0 + i + row1) * points_dim2 + block + k2];
+                const float left1 = points[(i0 + i + row1) * features + block + k2];
                 const f32x8 offsets2 = left1 - right0;
                 sum10 += offsets2 * offsets2;
-                const float left2 = points[(i0 + i + row2) * points_dim2 + block + k2];
+                const float left2 = points[(i0 + i + row2) * features + block + k2];
                 const f32x8 offsets3 = left2 - right0;
                 sum20 += offsets3 * offsets3;
-                const float left3 = points[(i0 + i + row3) * points_dim2 + block + k2];
+                const float left3 = points[(i0 + i + row3) * features + block + k2];
                 const f32x8 offsets4 = left3 - right0;
                 sum30 += offsets4 * offsets4;
-                const float left4 = points[(i0 + i + row4) * points_dim2 + block + k2];
+                const float left4 = points[(i0 + i + row4) * features + block + k2];
                 const f32x8 offsets5 = left4 - right0;
                 sum40 += offsets5 * offsets5;
-                const float left5 = points[(i0 + i + row5) * points_dim2 + block + k2];
+                const float left5 = points[(i0 + i + row5) * features + block + k2];
                 const f32x8 offsets6 = left5 - right0;
                 sum50 += offsets6 * offsets6;
               }
-              float* const corner = &distances[(i0 + i) * distances_dim1 + j0 + j];
+              float* const corner = &distances[(i0 + i) * k + j0 + j];
               store_first(&corner[0], j_count - j, sum00);
-              store_first(&corner[row1 * distances_dim1], j_count - j, sum10);
-              store_first(&corner[row2 * distances_dim1], j_count - j, sum20);
-              store_first(&corner[row3 * distances_dim1], j_count - j, sum30);
-              store_first(&corner[row4 * distances_dim1], j_count - j, sum40);
-              store_first(&corner[row5 * distances_dim1], j_count - j, sum50);
+              store_first(&corner[row1 * k], j_count - j, sum10);
+              store_first(&corner[row2 * k], j_count - j, sum20);
+              store_first(&corner[row3 * k], j_count - j, sum30);
+              store_first(&corner[row4 * k], j_count - j, sum40);
+              store_first(&corner[row5 * k], j_count - j, sum50);
             }
           }
           for (int64_t i = 0; i < i_count; ++i) {
             #pragma omp simd
             for (int64_t j = 0; j < j_count; ++j) {
-              totals[i * j_count + j] = totals[i * j_count + j] + double(distances[(i0 + i) * distances_dim1 + j0 + j]);
+              totals[i * j_count + j] = totals[i * j_count + j] + double(distances[(i0 + i) * k + j0 + j]);
             }
           }
         }
         for (int64_t i = 0; i < i_count; ++i) {
           #pragma omp simd
           for (int64_t j = 0; j < j_count; ++j) {
-            distances[(i0 + i) * distances_dim1 + j0 + j] = float(totals[i * j_count + j]);
+            distances[(i0 + i) * k + j0 + j] = float(totals[i * j_count + j]);
           }
         }
       }
@@ -454,8 +514,10 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
   });
 }
 
-[[gnu::noinline, gnu::noipa]] static void compute_operand(int64_t num_threads, int64_t k, int64_t* __restrict operand,
-    int64_t /*operand_dim0*/) {
+[[gnu::noinline]] [[gnu::noipa]] static void fill_operand(int64_t k, int64_t thread_count, int64_t* __restrict operand)
+    {
+  const int64_t num_threads = min<int64_t>(thread_count, div_up(k, 131072));
+
   // operand; tiles of 131072, cyclic over threads; kmeans.mlir:13
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * 131072; i0 < k; i0 += num_threads * 131072) {
@@ -468,16 +530,22 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
   });
 }
 
-[[gnu::noinline, gnu::noipa]] static void compute_nearest(int64_t num_threads, int64_t i_step, int64_t n,
-    int64_t* __restrict nearest, int64_t /*nearest_dim0*/, int64_t arg4, int8_t* __restrict thread_scratch,
-    int64_t /*thread_scratch_dim0*/, const float* __restrict distances, int64_t /*distances_dim0*/,
-    int64_t distances_dim1, int64_t k, int64_t whole, int64_t whole2, const int64_t* __restrict operand,
-    int64_t /*operand_dim0*/) {
+[[gnu::noinline]] [[gnu::noipa]] static void compute_argmin(int64_t n, int64_t k, int64_t thread_count,
+    const float* __restrict distances, const int64_t* __restrict operand, int64_t* __restrict nearest,
+    int8_t* __restrict thread_scratch) {
+  const int64_t i_step = max<int64_t>(1, floor_div(29120, k));
+  const int64_t num_threads = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, i_step)));
+  const int64_t least_bytes = mul_sizes(4, i_step);
+  const int64_t part1 = div_up(least_bytes, 64) * 64;
+  const int64_t bytes_per_thread = add_sizes(part1, 4096);
+  const int64_t whole = div_down(k, 32) * 32;
+  const int64_t whole2 = div_down(k, 16) * 16;
+
   // nearest; tiles of i_step, cyclic over threads; kmeans.mlir:13
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * i_step; i0 < n; i0 += i_step * num_threads) {
       const int64_t i_count = min<int64_t>(i_step, n - i0);
-      float* const least = reinterpret_cast<float*>(&thread_scratch[thread * arg4]);
+      float* const least = reinterpret_cast<float*>(&thread_scratch[thread * bytes_per_thread]);
 
       // least = min(distances); kmeans.mlir:13
       for (int64_t i = 0; i < i_count; ++i) {
@@ -486,17 +554,16 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
         f32x8 partial2 = splat<f32x8>(__builtin_inff());
         f32x8 partial3 = splat<f32x8>(__builtin_inff());
         for (int64_t j = 0; j < whole; j += 32) {
-          partial0 = minimum(partial0, load<f32x8>(&distances[(i0 + i) * distances_dim1 + j]));
-          partial1 = minimum(partial1, load<f32x8>(&distances[(i0 + i) * distances_dim1 + j + 8]));
-          partial2 = minimum(partial2, load<f32x8>(&distances[(i0 + i) * distances_dim1 + j + 16]));
-          partial3 = minimum(partial3, load<f32x8>(&distances[(i0 + i) * distances_dim1 + j + 24]));
+          partial0 = minimum(partial0, load<f32x8>(&distances[(i0 + i) * k + j]));
+          partial1 = minimum(partial1, load<f32x8>(&distances[(i0 + i) * k + j + 8]));
+          partial2 = minimum(partial2, load<f32x8>(&distances[(i0 + i) * k + j + 16]));
+          partial3 = minimum(partial3, load<f32x8>(&distances[(i0 + i) * k + j + 24]));
         }
         f32x8 partial = minimum(minimum(partial0, partial1), minimum(partial2, partial3));
         for (int64_t j = whole; j < k; j += 8) {
           const i32x8 mask = first_lanes<i32x8>(k - j);
-          const f32x8 chosen = mask ? load_first(&distances[(i0 + i) * distances_dim1 + j], k - j, f32x8{}) :
-              splat<f32x8>(__builtin_inff());
-          partial = minimum(partial, chosen);
+          partial = minimum(partial, mask ? load_first(&distances[(i0 + i) * k + j], k - j, f32x8{}) :
+              splat<f32x8>(__builtin_inff()));
         }
         const f32x4 half = minimum(low_half<f32x4>(partial), high_half<f32x4>(partial));
         least[i] = minimum(minimum(half[0], half[1]), minimum(half[2], half[3]));
@@ -509,20 +576,20 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
         i64x4 partial2 = splat<i64x4>(INT64_MAX);
         i64x4 partial3 = splat<i64x4>(INT64_MAX);
         for (int64_t j = 0; j < whole2; j += 16) {
-          const f32x4 lanes = load<f32x4>(&distances[(i0 + i) * distances_dim1 + j]);
+          const f32x4 lanes = load<f32x4>(&distances[(i0 + i) * k + j]);
           const float operand2 = least[i];
           const i64x4 chosen = __builtin_convertvector((lanes == splat<f32x4>(operand2)) | is_nan(lanes), i64x4) ?
               load<i64x4>(&operand[j]) : splat<i64x4>(INT64_MAX);
           partial0 = min<i64x4>(partial0, chosen);
-          const f32x4 lanes2 = load<f32x4>(&distances[(i0 + i) * distances_dim1 + j + 4]);
+          const f32x4 lanes2 = load<f32x4>(&distances[(i0 + i) * k + j + 4]);
           const i64x4 chosen2 = __builtin_convertvector((lanes2 == splat<f32x4>(operand2)) | is_nan(lanes2), i64x4) ?
               load<i64x4>(&operand[j + 4]) : splat<i64x4>(INT64_MAX);
           partial1 = min<i64x4>(partial1, chosen2);
-          const f32x4 lanes3 = load<f32x4>(&distances[(i0 + i) * distances_dim1 + j + 8]);
+          const f32x4 lanes3 = load<f32x4>(&distances[(i0 + i) * k + j + 8]);
           const i64x4 chosen3 = __builtin_convertvector((lanes3 == splat<f32x4>(operand2)) | is_nan(lanes3), i64x4) ?
               load<i64x4>(&operand[j + 8]) : splat<i64x4>(INT64_MAX);
           partial2 = min<i64x4>(partial2, chosen3);
-          const f32x4 lanes4 = load<f32x4>(&distances[(i0 + i) * distances_dim1 + j + 12]);
+          const f32x4 lanes4 = load<f32x4>(&distances[(i0 + i) * k + j + 12]);
           const i64x4 chosen4 = __builtin_convertvector((lanes4 == splat<f32x4>(operand2)) | is_nan(lanes4), i64x4) ?
               load<i64x4>(&operand[j + 12]) : splat<i64x4>(INT64_MAX);
           partial3 = min<i64x4>(partial3, chosen4);
@@ -530,7 +597,7 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
         i64x4 partial = min<i64x4>(min<i64x4>(partial0, partial1), min<i64x4>(partial2, partial3));
         for (int64_t j = whole2; j < k; j += 4) {
           const i32x4 mask = first_lanes<i32x4>(k - j);
-          const f32x4 lanes = load_first(&distances[(i0 + i) * distances_dim1 + j], k - j, f32x4{});
+          const f32x4 lanes = load_first(&distances[(i0 + i) * k + j], k - j, f32x4{});
           const float operand2 = least[i];
           const i64x4 chosen = __builtin_convertvector((lanes == splat<f32x4>(operand2)) | is_nan(lanes), i64x4) ?
               load_first(&operand[j], k - j, i64x4{}) : splat<i64x4>(INT64_MAX);
@@ -542,13 +609,18 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
   });
 }
 
-[[gnu::noinline, gnu::noipa]] static void compute_sums(int64_t num_threads, int64_t i_step, int64_t k,
-    float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1, int64_t features) {
+[[gnu::noinline]] [[gnu::noipa]] static void fill_sums(int64_t features, int64_t k, int64_t thread_count,
+    float* __restrict sums) {
+  const int64_t i_step = max<int64_t>(1, div_down(131072, max<int64_t>(1, features)));
+  const int64_t num_threads = min<int64_t>(thread_count, div_up(k, i_step));
+
   // no_sums = 0.0; tiles of i_step, cyclic over threads; kmeans.mlir:14
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * i_step; i0 < k; i0 += i_step * num_threads) {
       const int64_t i_count = min<int64_t>(i_step, k - i0);
-      float* const sums_part = &sums[i0 * sums_dim1];
+      float* const sums_part = &sums[i0 * features];
+
+      // the initial value of sums; kmeans.mlir:14
       #pragma omp simd
       for (int64_t i = 0; i < i_count * features; ++i) {
         sums_part[i] = 0.0f;
@@ -557,8 +629,10 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
   });
 }
 
-[[gnu::noinline, gnu::noipa]] static void compute_parts(int64_t num_threads, int64_t n,
-    const int64_t* __restrict nearest, int64_t /*nearest_dim0*/, int64_t* __restrict parts, int64_t /*parts_dim0*/) {
+[[gnu::noinline]] [[gnu::noipa]] static void scatter_parts(int64_t n, int64_t thread_count,
+    const int64_t* __restrict nearest, int64_t* __restrict parts) {
+  const int64_t num_threads = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, 131072)));
+
   // greatest_index = max(nearest); tiles of 131072, cyclic over threads; kmeans.mlir:15
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * 131072; i0 < n; i0 += num_threads * 131072) {
@@ -587,8 +661,10 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
   });
 }
 
-[[gnu::noinline, gnu::noipa]] static void compute_parts_1(int64_t num_threads, int64_t n,
-    const int64_t* __restrict nearest, int64_t /*nearest_dim0*/, int64_t* __restrict parts, int64_t /*parts_dim0*/) {
+[[gnu::noinline]] [[gnu::noipa]] static void scatter_parts_1(int64_t n, int64_t thread_count,
+    const int64_t* __restrict nearest, int64_t* __restrict parts) {
+  const int64_t num_threads = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, 131072)));
+
   // least_index = min(nearest); tiles of 131072, cyclic over threads; kmeans.mlir:15
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * 131072; i0 < n; i0 += num_threads * 131072) {
@@ -617,8 +693,10 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
   });
 }
 
-[[gnu::noinline, gnu::noipa]] static void compute_nest(int64_t num_threads, int64_t n, int64_t* __restrict scratch,
-    int64_t /*scratch_dim0*/, const int64_t* __restrict nearest, int64_t /*nearest_dim0*/, int64_t k) {
+[[gnu::noinline]] [[gnu::noipa]] static void compute_scatter(int64_t n, int64_t k, int64_t thread_count,
+    const int64_t* __restrict nearest, int64_t* __restrict temporary) {
+  const int64_t num_threads = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, 131072)));
+
   // where(slt(nearest, 0), nearest + k, nearest); tiles of 131072, cyclic over threads; kmeans.mlir:15
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * 131072; i0 < n; i0 += num_threads * 131072) {
@@ -626,20 +704,22 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
       #pragma omp simd
       for (int64_t i = 0; i < i_count; ++i) {
         const int64_t number = nearest[i0 + i];
-        scratch[i0 + i] = number < 0 ? wrap_add<int64_t>(number, k) : number;
+        temporary[i0 + i] = number < 0 ? wrap_add<int64_t>(number, k) : number;
       }
     }
   });
 }
 
-[[gnu::noinline, gnu::noipa]] static void compute_parts_2(int64_t num_threads, int64_t num_parts,
-    float* __restrict parts, int64_t /*parts_dim0*/, int64_t parts_dim1, int64_t parts_dim2, int64_t k,
-    int64_t features, int64_t share, int64_t n, const int64_t* __restrict scratch, int64_t /*scratch_dim0*/,
-    const float* __restrict points, int64_t /*points_dim0*/, int64_t points_dim1) {
+[[gnu::noinline]] [[gnu::noipa]] static void scatter_parts_2(int64_t n, int64_t features, int64_t k,
+    int64_t thread_count, int64_t num_parts, const int64_t* __restrict temporary, const float* __restrict points,
+    float* __restrict parts) {
+  const int64_t num_threads = min<int64_t>(thread_count, max<int64_t>(1, num_parts));
+  const int64_t share = ceil_div(n, num_parts);
+
   // cyclic over threads; kmeans.mlir:15
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t part = thread; part < num_parts; part += num_threads) {
-      float* const parts_part = &parts[part * (parts_dim1 * parts_dim2)];
+      float* const parts_part = &parts[part * (features * k)];
 
       // the initial value of parts; kmeans.mlir:15
       #pragma omp simd
@@ -650,41 +730,43 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
 
       // a scatter with add; kmeans.mlir:15
       for (int64_t at = share * part; at < end; ++at) {
-        const int64_t index = scratch[at];
+        const int64_t index = temporary[at];
 
         // a temporary from points; kmeans.mlir:15
         #pragma omp simd
         for (int64_t i = 0; i < features; ++i) {
-          parts[part * (parts_dim1 * parts_dim2) + index * parts_dim2 + i] =
-              parts[part * (parts_dim1 * parts_dim2) + index * parts_dim2 + i] + points[at * points_dim1 + i];
+          parts[part * (features * k) + index * features + i] = parts[part * (features * k) + index * features + i] +
+              points[at * features + i];
         }
       }
     }
   });
 }
 
-[[gnu::noinline, gnu::noipa]] static void compute_sums_1(int64_t num_threads, int64_t j_step, int64_t k,
-    float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1, int64_t features, const float* __restrict parts,
-    int64_t /*parts_dim0*/, int64_t parts_dim1, int64_t parts_dim2, int64_t num_parts) {
+[[gnu::noinline]] [[gnu::noipa]] static void scatter_sums(int64_t features, int64_t k, int64_t thread_count,
+    int64_t num_parts, const float* __restrict parts, float* __restrict sums) {
+  const int64_t j_step = max<int64_t>(1, div_down(1048576, max<int64_t>(1, features)));
+  const int64_t num_threads = min<int64_t>(thread_count, div_up(k, j_step));
+
   // a temporary; tiles of j_step, cyclic over threads; kmeans.mlir:15
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t j0 = thread * j_step; j0 < k; j0 += j_step * num_threads) {
       const int64_t j_count = min<int64_t>(j_step, k - j0);
-      const float* const parts_part = &parts[j0 * parts_dim2];
-      float* const sums_part = &sums[j0 * sums_dim1];
+      const float* const parts_part = &parts[j0 * features];
+      float* const sums_part = &sums[j0 * features];
 
       // 1 x 64 in registers; kmeans.mlir:15
       for (int64_t panel = 0; panel < div_down(j_count * features, 64); ++panel) {
         f32x8 sum00{}, sum01{}, sum02{}, sum03{}, sum04{}, sum05{}, sum06{}, sum07{};
         for (int64_t k2 = 0; k2 < num_parts; ++k2) {
-          sum00 += load<f32x8>(&parts_part[k2 * (parts_dim1 * parts_dim2) + panel * 64]);
-          sum01 += load<f32x8>(&parts_part[k2 * (parts_dim1 * parts_dim2) + panel * 64 + 8]);
-          sum02 += load<f32x8>(&parts_part[k2 * (parts_dim1 * parts_dim2) + panel * 64 + 16]);
-          sum03 += load<f32x8>(&parts_part[k2 * (parts_dim1 * parts_dim2) + panel * 64 + 24]);
-          sum04 += load<f32x8>(&parts_part[k2 * (parts_dim1 * parts_dim2) + panel * 64 + 32]);
-          sum05 += load<f32x8>(&parts_part[k2 * (parts_dim1 * parts_dim2) + panel * 64 + 40]);
-          sum06 += load<f32x8>(&parts_part[k2 * (parts_dim1 * parts_dim2) + panel * 64 + 48]);
-          sum07 += load<f32x8>(&parts_part[k2 * (parts_dim1 * parts_dim2) + panel * 64 + 56]);
+          sum00 += load<f32x8>(&parts_part[k2 * (features * k) + panel * 64]);
+          sum01 += load<f32x8>(&parts_part[k2 * (features * k) + panel * 64 + 8]);
+          sum02 += load<f32x8>(&parts_part[k2 * (features * k) + panel * 64 + 16]);
+          sum03 += load<f32x8>(&parts_part[k2 * (features * k) + panel * 64 + 24]);
+          sum04 += load<f32x8>(&parts_part[k2 * (features * k) + panel * 64 + 32]);
+          sum05 += load<f32x8>(&parts_part[k2 * (features * k) + panel * 64 + 40]);
+          sum06 += load<f32x8>(&parts_part[k2 * (features * k) + panel * 64 + 48]);
+          sum07 += load<f32x8>(&parts_part[k2 * (features * k) + panel * 64 + 56]);
         }
         float* const corner = &sums_part[panel * 64];
         const f32x8 total00 = sum00 + load<f32x8>(&corner[0]);
@@ -707,7 +789,7 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
       for (int64_t j = div_down(j_count * features, 64) * 64; j < j_count * features; j += 8) {
         f32x8 sum00{};
         for (int64_t k2 = 0; k2 < num_parts; ++k2) {
-          sum00 += load_first(&parts_part[k2 * (parts_dim1 * parts_dim2) + j], j_count * features - j, f32x8{});
+          sum00 += load_first(&parts_part[k2 * (features * k) + j], j_count * features - j, f32x8{});
         }
         float* const corner = &sums_part[j];
         const f32x8 total00 = sum00 + load_first(&corner[0], j_count * features - j, f32x8{});
@@ -717,12 +799,13 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
   });
 }
 
-[[gnu::noinline, gnu::noipa]] static void compute_sums_2(int64_t n, const int64_t* __restrict scratch,
-    int64_t /*scratch_dim0*/, float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1, int64_t features,
-    int64_t num_threads, const float* __restrict points, int64_t /*points_dim0*/, int64_t points_dim1) {
+[[gnu::noinline]] [[gnu::noipa]] static void scatter_sums_1(int64_t n, int64_t features, int64_t thread_count,
+    const int64_t* __restrict temporary, const float* __restrict points, float* __restrict sums) {
+  const int64_t num_threads = min<int64_t>(thread_count, max<int64_t>(1, div_up(features, 87296)));
+
   // a scatter with add; kmeans.mlir:15
   for (int64_t at = 0; at < n; ++at) {
-    const int64_t index = scratch[at];
+    const int64_t index = temporary[at];
 
     // a temporary from points; tiles of 87296, cyclic over threads; kmeans.mlir:15
     on_threads(num_threads, [=](int64_t thread) {
@@ -730,38 +813,41 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
         const int64_t i_count = min<int64_t>(87296, features - i0);
         #pragma omp simd
         for (int64_t i = 0; i < i_count; ++i) {
-          sums[index * sums_dim1 + i0 + i] = sums[index * sums_dim1 + i0 + i] + points[at * points_dim1 + i0 + i];
+          sums[index * features + i0 + i] = sums[index * features + i0 + i] + points[at * features + i0 + i];
         }
       }
     });
   }
 }
 
-[[gnu::noinline, gnu::noipa]] static void compute_parts_3(int64_t num_threads, int64_t num_parts,
-    float* __restrict parts, int64_t /*parts_dim0*/, int64_t parts_dim1, int64_t k, int64_t share, int64_t n,
-    const int64_t* __restrict scratch, int64_t /*scratch_dim0*/) {
+[[gnu::noinline]] [[gnu::noipa]] static void scatter_parts_3(int64_t n, int64_t k, int64_t thread_count,
+    int64_t num_parts, const int64_t* __restrict temporary, float* __restrict parts) {
+  const int64_t num_threads = min<int64_t>(thread_count, max<int64_t>(1, num_parts));
+  const int64_t share = ceil_div(n, num_parts);
+
   // cyclic over threads; kmeans.mlir:17
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t part = thread; part < num_parts; part += num_threads) {
       // the initial value of parts; kmeans.mlir:17
       #pragma omp simd
       for (int64_t i = 0; i < k; ++i) {
-        parts[part * parts_dim1 + i] = 0.0f;
+        parts[part * k + i] = 0.0f;
       }
       const int64_t end = min<int64_t>(share + share * part, n);
 
       // a scatter with add; kmeans.mlir:17
       for (int64_t at = share * part; at < end; ++at) {
-        const int64_t index = scratch[at];
-        parts[part * parts_dim1 + index] = parts[part * parts_dim1 + index] + 1.0f;
+        const int64_t index = temporary[at];
+        parts[part * k + index] = parts[part * k + index] + 1.0f;
       }
     }
   });
 }
 
-[[gnu::noinline, gnu::noipa]] static void compute_members(int64_t num_threads, int64_t k, float* __restrict members,
-    int64_t /*members_dim0*/, const float* __restrict parts, int64_t /*parts_dim0*/, int64_t parts_dim1,
-    int64_t num_parts) {
+[[gnu::noinline]] [[gnu::noipa]] static void scatter_members(int64_t k, int64_t thread_count, int64_t num_parts,
+    const float* __restrict parts, float* __restrict members) {
+  const int64_t num_threads = min<int64_t>(thread_count, div_up(k, 1048576));
+
   // a temporary; tiles of 1048576, cyclic over threads; kmeans.mlir:17
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t j0 = thread * 1048576; j0 < k; j0 += num_threads * 1048576) {
@@ -771,14 +857,14 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
       for (int64_t panel = 0; panel < div_down(j_count, 64); ++panel) {
         f32x8 sum00{}, sum01{}, sum02{}, sum03{}, sum04{}, sum05{}, sum06{}, sum07{};
         for (int64_t k2 = 0; k2 < num_parts; ++k2) {
-          sum00 += load<f32x8>(&parts[k2 * parts_dim1 + j0 + panel * 64]);
-          sum01 += load<f32x8>(&parts[k2 * parts_dim1 + j0 + panel * 64 + 8]);
-          sum02 += load<f32x8>(&parts[k2 * parts_dim1 + j0 + panel * 64 + 16]);
-          sum03 += load<f32x8>(&parts[k2 * parts_dim1 + j0 + panel * 64 + 24]);
-          sum04 += load<f32x8>(&parts[k2 * parts_dim1 + j0 + panel * 64 + 32]);
-          sum05 += load<f32x8>(&parts[k2 * parts_dim1 + j0 + panel * 64 + 40]);
-          sum06 += load<f32x8>(&parts[k2 * parts_dim1 + j0 + panel * 64 + 48]);
-          sum07 += load<f32x8>(&parts[k2 * parts_dim1 + j0 + panel * 64 + 56]);
+          sum00 += load<f32x8>(&parts[k2 * k + j0 + panel * 64]);
+          sum01 += load<f32x8>(&parts[k2 * k + j0 + panel * 64 + 8]);
+          sum02 += load<f32x8>(&parts[k2 * k + j0 + panel * 64 + 16]);
+          sum03 += load<f32x8>(&parts[k2 * k + j0 + panel * 64 + 24]);
+          sum04 += load<f32x8>(&parts[k2 * k + j0 + panel * 64 + 32]);
+          sum05 += load<f32x8>(&parts[k2 * k + j0 + panel * 64 + 40]);
+          sum06 += load<f32x8>(&parts[k2 * k + j0 + panel * 64 + 48]);
+          sum07 += load<f32x8>(&parts[k2 * k + j0 + panel * 64 + 56]);
         }
         float* const corner = &members[j0 + panel * 64];
         const f32x8 total00 = sum00 + load<f32x8>(&corner[0]);
@@ -801,7 +887,7 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
       for (int64_t j = div_down(j_count, 64) * 64; j < j_count; j += 8) {
         f32x8 sum00{};
         for (int64_t k2 = 0; k2 < num_parts; ++k2) {
-          sum00 += load_first(&parts[k2 * parts_dim1 + j0 + j], j_count - j, f32x8{});
+          sum00 += load_first(&parts[k2 * k + j0 + j], j_count - j, f32x8{});
         }
         float* const corner = &members[j0 + j];
         const f32x8 total00 = sum00 + load_first(&corner[0], j_count - j, f32x8{});
@@ -811,16 +897,19 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
   });
 }
 
-[[gnu::noinline, gnu::noipa]] static void compute_moved(int64_t num_threads, int64_t i_step, int64_t k,
-    float* __restrict moved, int64_t /*moved_dim0*/, int64_t moved_dim1, int64_t centres_dim1,
-    const float* __restrict members, int64_t /*members_dim0*/, int64_t arg6, int8_t* __restrict thread_scratch,
-    int64_t /*thread_scratch_dim0*/, const float* __restrict sums, int64_t /*sums_dim0*/, int64_t sums_dim1,
-    int64_t /*features*/, const float* __restrict centres, int64_t /*centres_dim0*/, int64_t centres_dim1_2) {
+[[gnu::noinline]] [[gnu::noipa]] static void compute_eq(int64_t features, int64_t k, int64_t centres_dim1,
+    int64_t thread_count, const float* __restrict members, const float* __restrict sums,
+    const float* __restrict centres, float* __restrict moved, int8_t* __restrict thread_scratch) {
+  const int64_t i_step = max<int64_t>(1, div_down(29088, max<int64_t>(1, centres_dim1)));
+  const int64_t num_threads = min<int64_t>(thread_count, div_up(k, i_step));
+  const int64_t part1 = div_up(i_step, 64) * 64;
+  const int64_t bytes_per_thread = add_sizes(part1, 4096);
+
   // moved; tiles of i_step, cyclic over threads; kmeans.mlir:18-20
   on_threads(num_threads, [=](int64_t thread) {
     for (int64_t i0 = thread * i_step; i0 < k; i0 += i_step * num_threads) {
       const int64_t i_count = min<int64_t>(i_step, k - i0);
-      bool* const is_empty = reinterpret_cast<bool*>(&thread_scratch[thread * arg6]);
+      bool* const is_empty = reinterpret_cast<bool*>(&thread_scratch[thread * bytes_per_thread]);
 
       // is_empty = oeq(members, 0.0); kmeans.mlir:19
       #pragma omp simd
@@ -832,8 +921,8 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
       for (int64_t i = 0; i < i_count; ++i) {
         #pragma omp simd
         for (int64_t j = 0; j < centres_dim1; ++j) {
-          const float means = sums[(i0 + i) * sums_dim1 + j] / members[i0 + i];
-          moved[(i0 + i) * moved_dim1 + j] = is_empty[i] ? centres[(i0 + i) * centres_dim1_2 + j] : means;
+          const float means = sums[(i0 + i) * features + j] / members[i0 + i];
+          moved[(i0 + i) * centres_dim1 + j] = is_empty[i] ? centres[(i0 + i) * centres_dim1 + j] : means;
         }
       }
     }
@@ -843,104 +932,50 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
 extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_dim0, int64_t points_dim1,
     const float* __restrict centres, int64_t centres_dim0, int64_t centres_dim1, float* __restrict moved,
     int64_t* __restrict nearest) {
-  const int64_t k = centres_dim0;
-  const int64_t features = points_dim1;
   const int64_t n = points_dim0;
+  const int64_t features = points_dim1;
+  const int64_t k = centres_dim0;
   if ((n | features | k | centres_dim1) < 0)
     return fail(kBadExtents, "an extent is negative: %lld, %lld, %lld, %lld (kmeans.mlir:2)", n, features, k,
         centres_dim1);
+  if (1 > k)
+    return fail(kBadExtents,
+        "'array.argmin' needs an element to pick, but axis 1 of %%distances is empty (kmeans.mlir:13)");
   if (mul_sizes(mul_sizes(mul_sizes(1, n), 1), features) != n * features)
     return fail(kBadExtents, "cannot reshape %%points, which has %lld elements, to [%lld, %lld, %lld] (kmeans.mlir:10)",
         n * features, n, 1, features);
   if (features != centres_dim1)
     return fail(kBadExtents, "axis 2 of %%each has the extent %lld, but axis 1 of %%centres has %lld (kmeans.mlir:11)",
         features, centres_dim1);
-  const bool is_tall = n >= floor_div(k * 16, modulo(-k, 32) + 8);
-  const int64_t i_wanted = is_tall ? div_up(n, 2040) * 2 : div_up(n, 1020);
-  const int64_t i_tiles = min<int64_t>(i_wanted, div_up(n, 6));
-  const int64_t j_wanted = is_tall ? div_up(k, 128) : div_up(k, 256) * 2;
-  const int64_t j_tiles = min<int64_t>(j_wanted, div_up(k, 16));
   const int64_t thread_count = max_threads();
-  const int64_t num_threads = min<int64_t>(thread_count, max<int64_t>(1, j_tiles));
-  const int64_t num_teams = min<int64_t>(div_down(thread_count, num_threads), max<int64_t>(1, i_tiles));
-  if (1 > k)
-    return fail(kBadExtents,
-        "'array.argmin' needs an element to pick, but axis 1 of %%distances is empty (kmeans.mlir:13)");
-  const int64_t i_step = max<int64_t>(1, div_down(29120, max<int64_t>(1, k)));
-  const int64_t num_threads2 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, i_step)));
   const int64_t num_parts = div_up(n, 131072);
   const int64_t index = floor_div(n * features, k * features * 8 + 32768);
-  const bool holds = index >= 2;
-  const bool holds2 = floor_div(n, k * 8 + 32768) >= 2;
-  const int64_t i_step2 = max<int64_t>(1, div_down(29088, max<int64_t>(1, centres_dim1)));
-  const int64_t num_threads3 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, i_step2)));
-  const int64_t index2 = mul_sizes(4, i_step);
-  const int64_t least_bytes = div_up(index2, 64) * 64;
-  const int64_t number = add_sizes(least_bytes, 4096);
-  const int64_t is_empty_bytes = div_up(i_step2, 64) * 64;
-  const int64_t number2 = add_sizes(is_empty_bytes, 4096);
-  const int64_t index3 = mul_sizes(mul_sizes(4, n), k);
-  const int64_t distances_bytes = div_up(index3, 64) * 64;
-  const int64_t number3 = mul_sizes(4, k);
-  const int64_t index4 = mul_sizes(number3, features);
-  const int64_t sums_bytes = div_up(index4, 64) * 64;
-  const int64_t limit = max<int64_t>(distances_bytes, sums_bytes);
-  const int64_t bytes_for_threads = mul_sizes(1081344, num_teams * num_threads);
-  const int64_t number4 = add_sizes(limit, bytes_for_threads);
-  const int64_t index5 = mul_sizes(8, k);
-  const int64_t operand_bytes = div_up(index5, 64) * 64;
-  const int64_t index6 = mul_sizes(8, num_parts);
-  const int64_t parts_bytes = div_up(index6, 64) * 64;
-  const int64_t limit2 = max<int64_t>(operand_bytes, parts_bytes);
-  const int64_t number5 = add_sizes(number4, limit2);
-  const int64_t bytes_for_threads2 = mul_sizes(num_threads2, number);
-  const int64_t number6 = mul_sizes(64, k);
-  const int64_t parts_bytes2 = mul_sizes(mul_sizes(number6, features), holds ? 1 : 0);
-  const int64_t members_bytes = div_up(number3, 64) * 64;
-  const int64_t limit3 = max<int64_t>(max<int64_t>(bytes_for_threads2, parts_bytes2), members_bytes);
-  const int64_t number7 = add_sizes(number5, limit3);
-  const int64_t index7 = mul_sizes(8, n);
-  const int64_t temporary_bytes = div_up(index7, 64) * 64;
-  const int64_t number8 = add_sizes(number7, temporary_bytes);
-  const int64_t parts_bytes3 = mul_sizes(number6, holds2 ? 1 : 0);
-  const int64_t number9 = add_sizes(number8, parts_bytes3);
-  const int64_t bytes_for_threads3 = mul_sizes(num_threads3, number2);
-  const int64_t scratch_bytes = add_sizes(number9, bytes_for_threads3);
-  const Arena arena(scratch_bytes);
+  const Layout layout = lay_out_arena(n, num_parts, features, k, centres_dim1, thread_count);
+  const Arena arena(layout.scratch_bytes);
   int8_t* const scratch = arena.data();
-  if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
+  if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", layout.scratch_bytes);
   float* const distances = reinterpret_cast<float*>(scratch);
-  const int64_t i_multiples = floor_div(div_up(n, 6), i_tiles);
-  const int64_t j_multiples = floor_div(div_up(k, 16), j_tiles);
-  int8_t* const thread_scratch = reinterpret_cast<int8_t*>(&scratch[limit]);
+  int8_t* const thread_scratch = reinterpret_cast<int8_t*>(&scratch[layout.slot1]);
 
   // distances = sum((each - centres) * (each - centres)); tiles of up to 1020 x up to 128, cyclic over threads
-  compute_distances(num_teams, num_threads, i_tiles, i_multiples, n, j_tiles, j_multiples, k, distances, n, k, points,
-      n, features, features, centres, centres_dim0, centres_dim1, centres_dim1, thread_scratch, bytes_for_threads);
-  int64_t* const operand = reinterpret_cast<int64_t*>(&scratch[number4]);
-  const int64_t num_threads4 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 131072)));
+  compute_einsum(n, features, k, centres_dim1, thread_count, points, centres, distances, thread_scratch);
+  int64_t* const operand = reinterpret_cast<int64_t*>(&scratch[layout.slot2]);
+  const int64_t num_threads = min<int64_t>(thread_count, div_up(k, 131072));
 
   // operand; tiles of 131072, cyclic over threads
-  compute_operand(num_threads4, k, operand, k);
-  const int64_t whole = div_down(k, 32) * 32;
-  const int64_t whole2 = div_down(k, 16) * 16;
-  int8_t* const thread_scratch2 = reinterpret_cast<int8_t*>(&scratch[number5]);
+  fill_operand(k, thread_count, operand);
+  int8_t* const thread_scratch2 = reinterpret_cast<int8_t*>(&scratch[layout.slot3]);
 
   // nearest; tiles of i_step, cyclic over threads
-  compute_nearest(num_threads2, i_step, n, nearest, n, number, thread_scratch2, limit3, distances, n, k, k, whole,
-      whole2, operand, k);
+  compute_argmin(n, k, thread_count, distances, operand, nearest, thread_scratch2);
   float* const sums = reinterpret_cast<float*>(scratch);
-  const int64_t limit4 = max<int64_t>(1, features);
-  const int64_t i_step3 = max<int64_t>(1, div_down(262144, limit4));
-  const int64_t num_threads5 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, i_step3)));
 
   // no_sums = 0.0; tiles of i_step, cyclic over threads
-  compute_sums(num_threads5, i_step3, k, sums, k, features, features);
-  int64_t* const parts = reinterpret_cast<int64_t*>(&scratch[number4]);
-  const int64_t num_threads6 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, 131072)));
+  fill_sums(features, k, thread_count, sums);
+  int64_t* const parts = reinterpret_cast<int64_t*>(&scratch[layout.slot2]);
 
   // greatest_index = max(nearest); tiles of 131072, cyclic over threads
-  compute_parts(num_threads6, n, nearest, n, parts, num_parts);
+  scatter_parts(n, thread_count, nearest, parts);
 
   // the loop at kmeans.mlir:15
   int64_t total = INT64_MIN;
@@ -952,7 +987,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
         "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", total, k);
 
   // least_index = min(nearest); tiles of 131072, cyclic over threads
-  compute_parts_1(num_threads6, n, nearest, n, parts, num_parts);
+  scatter_parts_1(n, thread_count, nearest, parts);
 
   // the loop at kmeans.mlir:15
   int64_t total2 = INT64_MAX;
@@ -962,67 +997,57 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   if (total2 < -k)
     return fail(kBadIndex,
         "the index %lld is out of range for axis 0 of %%no_sums, whose extent is %lld (kmeans.mlir:15)", total2, k);
-  int64_t* const temporary = reinterpret_cast<int64_t*>(&scratch[number7]);
+  int64_t* const temporary = reinterpret_cast<int64_t*>(&scratch[layout.slot4]);
 
   // where(slt(nearest, 0), nearest + k, nearest); tiles of 131072, cyclic over threads
-  compute_nest(num_threads6, n, temporary, n, nearest, n, k);
-  if (holds) {
+  compute_scatter(n, k, thread_count, nearest, temporary);
+  if (index >= 2) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n * features, k * features * 8 + 32768), 2) * 2, 16);
-    float* const parts2 = reinterpret_cast<float*>(&scratch[number5]);
-    const int64_t share = ceil_div(n, num_parts2);
-    const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
+    float* const parts2 = reinterpret_cast<float*>(&scratch[layout.slot3]);
 
     // cyclic over threads
-    compute_parts_2(num_threads7, num_parts2, parts2, num_parts2, k, features, k, features, share, n, temporary, n,
-        points, points_dim0, points_dim1);
-    const int64_t j_step = max<int64_t>(1, div_down(1048576, limit4));
-    const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, j_step)));
+    scatter_parts_2(n, features, k, thread_count, num_parts2, temporary, points, parts2);
 
     // a temporary; tiles of j_step, cyclic over threads
-    compute_sums_1(num_threads8, j_step, k, sums, k, features, features, parts2, num_parts2, k, features, num_parts2);
+    scatter_sums(features, k, thread_count, num_parts2, parts2, sums);
   } else {
-    const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, div_up(features, 87296)));
-
     // a scatter with add
-    compute_sums_2(n, temporary, n, sums, k, features, features, num_threads7, points, points_dim0, points_dim1);
+    scatter_sums_1(n, features, thread_count, temporary, points, sums);
   }
-  float* const members = reinterpret_cast<float*>(&scratch[number5]);
-  const int64_t num_threads7 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 262144)));
+  float* const members = reinterpret_cast<float*>(&scratch[layout.slot3]);
 
-  // no_members = 0.0; tiles of 262144, cyclic over threads; kmeans.mlir:16
-  on_threads(num_threads7, [=](int64_t thread) {
-    for (int64_t i0 = thread * 262144; i0 < k; i0 += num_threads7 * 262144) {
-      const int64_t i_count = min<int64_t>(262144, k - i0);
+  // no_members = 0.0; tiles of 131072, cyclic over threads; kmeans.mlir:16
+  on_threads(num_threads, [=](int64_t thread) {
+    for (int64_t i0 = thread * 131072; i0 < k; i0 += num_threads * 131072) {
+      const int64_t i_count = min<int64_t>(131072, k - i0);
+
+      // the initial value of members; kmeans.mlir:16
       #pragma omp simd
       for (int64_t i = 0; i < i_count; ++i) {
         members[i0 + i] = 0.0f;
       }
     }
   });
-  if (holds2) {
+  if (floor_div(n, k * 8 + 32768) >= 2) {
     const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n, k * 8 + 32768), 2) * 2, 16);
-    float* const parts2 = reinterpret_cast<float*>(&scratch[number8]);
-    const int64_t share = ceil_div(n, num_parts2);
-    const int64_t num_threads8 = min<int64_t>(thread_count, max<int64_t>(1, num_parts2));
+    float* const parts2 = reinterpret_cast<float*>(&scratch[layout.slot5]);
 
     // cyclic over threads
-    compute_parts_3(num_threads8, num_parts2, parts2, num_parts2, k, k, share, n, temporary, n);
-    const int64_t num_threads9 = min<int64_t>(thread_count, max<int64_t>(1, div_up(k, 1048576)));
+    scatter_parts_3(n, k, thread_count, num_parts2, temporary, parts2);
 
     // a temporary; tiles of 1048576, cyclic over threads
-    compute_members(num_threads9, k, members, k, parts2, num_parts2, k, num_parts2);
+    scatter_members(k, thread_count, num_parts2, parts2, members);
   } else {
     // a scatter with add; kmeans.mlir:17
     for (int64_t at = 0; at < n; ++at) {
-      const int64_t index8 = temporary[at];
-      members[index8] = members[index8] + 1.0f;
+      const int64_t index2 = temporary[at];
+      members[index2] = members[index2] + 1.0f;
     }
   }
-  int8_t* const thread_scratch3 = reinterpret_cast<int8_t*>(&scratch[number9]);
+  int8_t* const thread_scratch3 = reinterpret_cast<int8_t*>(&scratch[layout.slot6]);
 
   // moved; tiles of i_step, cyclic over threads
-  compute_moved(num_threads3, i_step2, k, moved, k, centres_dim1, centres_dim1, members, k, number2, thread_scratch3,
-      bytes_for_threads3, sums, k, features, features, centres, centres_dim0, centres_dim1);
+  compute_eq(features, k, centres_dim1, thread_count, members, sums, centres, moved, thread_scratch3);
   return 0;
 }
 
@@ -1031,15 +1056,15 @@ extern "C" int weft_kmeans_step_extents(int64_t points_dim0, int64_t points_dim1
   if ((points_dim0 | points_dim1 | centres_dim0 | centres_dim1) < 0)
     return fail(kBadExtents, "an extent is negative: %lld, %lld, %lld, %lld (kmeans.mlir:2)", points_dim0, points_dim1,
         centres_dim0, centres_dim1);
+  if (1 > centres_dim0)
+    return fail(kBadExtents,
+        "'array.argmin' needs an element to pick, but axis 1 of %%distances is empty (kmeans.mlir:13)");
   if (mul_sizes(mul_sizes(mul_sizes(1, points_dim0), 1), points_dim1) != points_dim0 * points_dim1)
     return fail(kBadExtents, "cannot reshape %%points, which has %lld elements, to [%lld, %lld, %lld] (kmeans.mlir:10)",
         points_dim0 * points_dim1, points_dim0, 1, points_dim1);
   if (points_dim1 != centres_dim1)
     return fail(kBadExtents, "axis 2 of %%each has the extent %lld, but axis 1 of %%centres has %lld (kmeans.mlir:11)",
         points_dim1, centres_dim1);
-  if (1 > centres_dim0)
-    return fail(kBadExtents,
-        "'array.argmin' needs an element to pick, but axis 1 of %%distances is empty (kmeans.mlir:13)");
   *moved_dim0 = centres_dim0;
   *moved_dim1 = centres_dim1;
   *nearest_dim0 = points_dim0;

@@ -40,7 +40,7 @@ namespace {
 
 constexpr int kBadExtents = 1;
 constexpr int kNoMemory = 2;
-thread_local char last_error[256];
+thread_local char last_error[512];
 
 template <class... Numbers> int fail(int code, const char* format, Numbers... numbers) {
   __builtin_snprintf(last_error, sizeof last_error, format, static_cast<long long>(numbers)..., 0);
@@ -92,7 +92,6 @@ template <class T> T int_rem(T a, T b) {
 int64_t floor_div(int64_t a, int64_t b) { return int_div(a, b) - (int_rem(a, b) != 0 && (a < 0) != (b < 0)); }
 int64_t ceil_div(int64_t a, int64_t b) { return int_div(a, b) + (int_rem(a, b) != 0 && (a < 0) == (b < 0)); }
 int64_t floor_mod(int64_t a, int64_t b) { return int_rem(a, b) + (int_rem(a, b) != 0 && (a < 0) != (b < 0) ? b : 0); }
-int64_t div_down(int64_t a, int64_t positive) { return a / positive - (a % positive < 0); }
 int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }
 
 // Truncates and saturates to the unsigned range; NaN gives 0. With minus_zero in a bound, g++ takes min and max.
@@ -158,26 +157,19 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
     return fail(kBadExtents, "cannot extend axis 0 of %%light, which is empty (sharpen.mlir:5)");
   if (1 > image_dim1)
     return fail(kBadExtents, "cannot extend axis 1 of %%light, which is empty (sharpen.mlir:5)");
-  if (5 > image_dim0 + 4)
-    return fail(kBadExtents,
-        "a window of %lld is longer than axis 0 of %%padded, whose extent is %lld (sharpen.mlir:6)", 5, image_dim0 + 4);
-  if (5 > image_dim1 + 4)
-    return fail(kBadExtents,
-        "a window of %lld is longer than axis 1 of %%vertical, whose extent is %lld (sharpen.mlir:8)", 5,
-        image_dim1 + 4);
   const int64_t thread_count = max_threads();
-  const int64_t num_threads = min<int64_t>(thread_count, max<int64_t>(1, image_dim0));
-  const int64_t num_teams = min<int64_t>(div_down(thread_count, num_threads), max<int64_t>(1, div_up(image_dim1, 8)));
-  const int64_t index = mul_sizes(240, image_dim2);
-  const int64_t padded_bytes = div_up(index, 64) * 64;
-  const int64_t index2 = mul_sizes(48, image_dim2);
-  const int64_t vertical_bytes = div_up(index2, 64) * 64;
-  const int64_t number = add_sizes(add_sizes(padded_bytes, vertical_bytes), 4096);
-  const int64_t scratch_bytes = mul_sizes(num_threads * num_teams, number);
+  const int64_t num_threads = min<int64_t>(thread_count, image_dim0);
+  const int64_t num_teams = min<int64_t>(floor_div(thread_count, num_threads), div_up(image_dim1, 8));
+  const int64_t padded_bytes = mul_sizes(240, image_dim2);
+  const int64_t part1 = div_up(padded_bytes, 64) * 64;
+  const int64_t vertical_bytes = mul_sizes(48, image_dim2);
+  const int64_t part1_bytes = div_up(vertical_bytes, 64) * 64;
+  const int64_t bytes_per_thread = add_sizes(add_sizes(part1, part1_bytes), 4096);
+  const int64_t scratch_bytes = mul_sizes(num_threads * num_teams, bytes_per_thread);
   const Arena arena(scratch_bytes);
   int8_t* const scratch = arena.data();
   if (!scratch) return fail(kNoMemory, "there is no memory for %lld bytes of temporaries", scratch_bytes);
-  const int64_t share = div_up(image_dim0, num_threads);
+  const int64_t share = ceil_div(image_dim0, num_threads);
   const int64_t share2 = ceil_div(div_up(image_dim1, 8), num_teams) * 8;
 
   // sharp; tiles of 1 x 8, in blocks over threads; sharpen.mlir:4-15
@@ -191,7 +183,7 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
     for (int64_t i0 = first; i0 < last; ++i0) {
       for (int64_t j0 = first2; j0 < last2; j0 += 8) {
         const int64_t j_count = min<int64_t>(8, image_dim1 - j0);
-        float* const padded = reinterpret_cast<float*>(&scratch[processor * number]);
+        float* const padded = reinterpret_cast<float*>(&scratch[processor * bytes_per_thread]);
         const int64_t inside = min<int64_t>(max<int64_t>(0, 2 - j0), j_count + 4);
         const int64_t num_inside = max<int64_t>(0, min<int64_t>(image_dim1 - j0 + 2, j_count + 4) - inside);
         const bool holds = num_inside > 0;
@@ -199,8 +191,8 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
         // padded from image, by way of light; sharpen.mlir:4-5
         for (int64_t i = 0; i < 5; ++i) {
           if (holds) {
-            const int64_t index3 = max<int64_t>(min<int64_t>(i0 + i - 2, image_dim0 - 1), 0);
-            const uint8_t* const image_part = &image[index3 * (image_dim1 * image_dim2) + (j0 + inside - 2) *
+            const int64_t index = max<int64_t>(min<int64_t>(i0 + i - 2, image_dim0 - 1), 0);
+            const uint8_t* const image_part = &image[index * (image_dim1 * image_dim2) + (j0 + inside - 2) *
                 image_dim2];
             float* const padded_part = &padded[i * ((j_count + 4) * image_dim2) + inside * image_dim2];
             #pragma omp simd
@@ -220,7 +212,7 @@ extern "C" int weft_sharpen(const uint8_t* __restrict image, int64_t image_dim0,
             }
           }
         }
-        float* const vertical = reinterpret_cast<float*>(&scratch[padded_bytes + processor * number]);
+        float* const vertical = reinterpret_cast<float*>(&scratch[part1 + processor * bytes_per_thread]);
 
         // vertical from padded, taps; sharpen.mlir:7
         #pragma omp simd
@@ -266,13 +258,6 @@ extern "C" int weft_sharpen_extents(int64_t image_dim0, int64_t image_dim1, int6
     return fail(kBadExtents, "cannot extend axis 0 of %%light, which is empty (sharpen.mlir:5)");
   if (1 > image_dim1)
     return fail(kBadExtents, "cannot extend axis 1 of %%light, which is empty (sharpen.mlir:5)");
-  if (5 > image_dim0 + 4)
-    return fail(kBadExtents,
-        "a window of %lld is longer than axis 0 of %%padded, whose extent is %lld (sharpen.mlir:6)", 5, image_dim0 + 4);
-  if (5 > image_dim1 + 4)
-    return fail(kBadExtents,
-        "a window of %lld is longer than axis 1 of %%vertical, whose extent is %lld (sharpen.mlir:8)", 5,
-        image_dim1 + 4);
   *sharp_dim0 = image_dim0;
   *sharp_dim1 = image_dim1;
   *sharp_dim2 = image_dim2;

@@ -34,7 +34,7 @@ typedef uint32_t u32x8 __attribute__((vector_size(32)));
 namespace {
 
 constexpr int kBadExtents = 1;
-thread_local char last_error[256];
+thread_local char last_error[512];
 
 template <class... Numbers> int fail(int code, const char* format, Numbers... numbers) {
   __builtin_snprintf(last_error, sizeof last_error, format, static_cast<long long>(numbers)..., 0);
@@ -154,7 +154,7 @@ extern "C" int weft_softmax(const float* __restrict logits, int64_t logits_dim0,
         }
         const f32x8 lanes2 = partial0_2 + partial1_2 + (partial2_2 + partial3_2);
         const f32x4 half2 = low_half<f32x4>(lanes2) + high_half<f32x4>(lanes2);
-        const float share = 0.0f + (half2[0] + half2[1] + (half2[2] + half2[3]));
+        const float share = half2[0] + half2[1] + (half2[2] + half2[3]);
         const float share2 = 1.0f / share;
 
         // chances = odds * share; softmax.mlir:6

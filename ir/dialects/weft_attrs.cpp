@@ -42,6 +42,7 @@ constexpr Declaration kDeclarations[] = {
     {kFromData, Numbers},
     {kSpmd, Flag},
     {kLayer, Flag},
+    {kSizes, Flag},
     {kNote, String},
     {kDependence, String},
     {kTimeSteps, Flag},

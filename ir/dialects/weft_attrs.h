@@ -23,6 +23,8 @@ inline constexpr std::string_view kExtents = "weft.extents";
 inline constexpr std::string_view kFromData = "weft.from_data";
 /// On a private function: it is the form that several layers share, and its callers provide its arena.
 inline constexpr std::string_view kLayer = "weft.layer";
+/// On a private function that gives indices: C++ gets them as the fields of one struct.
+inline constexpr std::string_view kSizes = "weft.sizes";
 /// On a function: its first two arguments are a processor's id and the number of processors.
 inline constexpr std::string_view kSpmd = "weft.spmd";
 

@@ -146,7 +146,9 @@ Outcome decideByRange(Op* op, Rewriter& rewriter) {
   if (!allOf(op->operands(), [](Value side) { return Facts::of(side).fits(63); }))
     return rewriter.skip("a side may have wrapped");
   const Facts gap = Facts::of(Index(op->operand(0)) - op->operand(1));
-  const std::array mayBe = {gap.least < 0, gap.least <= 0 && gap.most >= 0, gap.most > 0};
+  const bool skipsConstant = op->operand(1).constantInt() &&
+                             !isMultipleOf(op->operand(1), std::max<int64_t>(Facts::of(op->operand(0)).multiple, 1));
+  const std::array mayBe = {gap.least < 0, gap.least <= 0 && gap.most >= 0 && !skipsConstant, gap.most > 0};
   const auto mayGive = [&](bool answer) {
     return anyOf(iota(3), [&](int64_t at) { return mayBe[at] && comparison->holds[at] == answer; });
   };

@@ -36,6 +36,8 @@ class WorkspacePlanner {
   }
 
   void run() {
+    require(!arena_ || !arena_->operand(0).definedBy("func.call"), function_.op(),
+            "needs --use-workspace before --outline=sizes");
     const Function size = buildSize("_bytes");
     stateBound();
     function_.op()->setAttr(kWorkspace,

@@ -1,5 +1,8 @@
-// Removes a check that two extents agree where earlier checks have made them equal, as `a == b` and `b == c` do for
-// `2 * a == a + c`.
+// Lets checks of extents prove later ones. A lower bound on an argument's extent becomes a fact for range analysis, so
+// that `height >= 1` decides the checks of all the windows behind it. A check that two extents agree goes where earlier
+// ones have made them equal, as `a == b` and `b == c` do for `2 * a == a + c`.
+#include "ir/dialects/weft.h"
+#include "ir/ranges.h"
 #include "passes/lower/passes.h"
 
 namespace weft {
@@ -33,21 +36,87 @@ class Equalities {
   std::vector<std::pair<Value, Index>> solved_;
 };
 
+void removeImpliedEqualities(Function function) {
+  Equalities known;
+  for (Op* check : function.op()->collect("weft.check")) {
+    const Op* test = check->operand(0).definedBy("arith.cmpi");
+    if (!test || scalarOpOf(test)->name != "eq" || !test->operand(0).type().isIndex()) continue;
+    const Index gap = known.reduced(Index(test->operand(0)) - test->operand(1));
+    if (gap == 0) {
+      check->erase();
+    } else if (check->parentOp() == function.op()) {
+      known.assumeZero(gap);
+    }
+  }
+}
+
+/// `value >= least`.
+struct LowerBound {
+  Value value;
+  int64_t least = 0;
+};
+
+// Solves `gap >= 0`, where the gap is a multiple of one value, or of a quotient of that, plus a constant.
+LowerBound solve(const Index& gap) {
+  const auto isSmall = [](int64_t number) { return number > INT32_MIN && number < INT32_MAX; };
+  if (gap.expr().terms().size() != 1 || !isSmall(gap.expr().constant())) return {};
+  const AffineTerm& term = gap.expr().terms()[0];
+  if (term.coefficient < 1) return {};
+  const int64_t least = ceilDiv(-gap.expr().constant(), term.coefficient);
+  if (term.isLeaf()) return {gap.valueOf(term), least};
+  const int64_t divisor = term.operands[1].asConstant().value_or(0);
+  if (divisor < 1 || !isSmall(divisor) || (term.kind != AffineKind::FloorDiv && term.kind != AffineKind::CeilDiv))
+    return {};
+  return solve(gap.with(term.operands[0]) - least * divisor + (term.kind == AffineKind::CeilDiv ? divisor - 1 : 0));
+}
+
+LowerBound boundBy(Value condition) {
+  const Op* test = condition.definedBy("arith.cmpi");
+  const std::string relation = test ? scalarOpOf(test)->name : "";
+  if (!contains(Strings{"sge", "sgt", "sle", "slt"}, relation) || !test->operand(0).type().isIndex() ||
+      !allOf(test->operands(), [](Value side) { return Facts::of(side).fits(63); }))
+    return {};
+  const Index gap = Index(test->operand(0)) - test->operand(1);
+  return solve((relation[1] == 'g' ? gap : Index(0) - gap) - (relation[2] == 't' ? 1 : 0));
+}
+
+// Adds the op behind the arithmetic that it needs, unless that takes more than the function's arguments.
+bool listWithOperands(Op* op, std::vector<Op*>& ops) {
+  if (!op || contains(ops, op)) return true;
+  const auto isListed = [&](Value operand) { return listWithOperands(operand.definingOp(), ops); };
+  const bool isArithmetic = op->has(kConstant) || op->has(kGivesExtent) || op->def().scalar || isAffineArithmetic(op);
+  if ((!isArithmetic && op->numResults() > 0) || !allOf(op->operands(), isListed)) return false;
+  ops.push_back(op);
+  return true;
+}
+
+// Such a check moves to the start of the function, since no op may run before the facts that it rests on hold.
+void declareLowerBounds(Function function) {
+  std::vector<Op*> premises;
+  for (Op* check : function.body()) {
+    if (!check->is("weft.check")) continue;
+    const auto [extent, least] = boundBy(check->operand(0));
+    const Op* dim = extent ? extent.definingOp() : nullptr;
+    const bool isBound = dim && dim->has(kGivesExtent) && !dim->operand(0).definingOp() &&
+                         dim->operand(1).constantInt() && least > Facts::of(extent).least && least <= mostOf(extent);
+    if ((!isBound && !check->attr(kPremise)) || !listWithOperands(check, premises) || !isBound) continue;
+    const Value array = dim->operand(0);
+    auto axes = mapped(iota(array.type().rank()), [&](int axis) { return Facts::ofExtent(array, axis); });
+    axes[dim->operand(1).constantInt().value()].least = least;
+    function.setArgumentAttr(array.position(), kAxes, Facts::asAxes(check->context(), axes));
+    check->setAttr(kPremise, Attr::unit(check->context()));
+  }
+  for (auto op = premises.rbegin(); op != premises.rend(); ++op) {
+    if (*op != function.body().front()) (*op)->moveBefore(function.body().front());
+  }
+}
+
 }  // namespace
 
 void removeImpliedChecks(Op* module, const PassOptions& /*options*/) {
   for (Function function : functionsIn(module)) {
-    Equalities known;
-    for (Op* check : function.op()->collect("weft.check")) {
-      const Op* test = check->operand(0).definedBy("arith.cmpi");
-      if (!test || scalarOpOf(test)->name != "eq" || !test->operand(0).type().isIndex()) continue;
-      const Index gap = known.reduced(Index(test->operand(0)) - test->operand(1));
-      if (gap == 0) {
-        check->erase();
-      } else if (check->parentOp() == function.op()) {
-        known.assumeZero(gap);
-      }
-    }
+    declareLowerBounds(function);
+    removeImpliedEqualities(function);
   }
 }
 

@@ -14,6 +14,7 @@ void lowerArray(Op* module, const PassOptions& options);
 void appendInPlace(Op* module, const PassOptions& options);
 void widenHalves(Op* module, const PassOptions& options);
 void removeImpliedChecks(Op* module, const PassOptions& options);
+void describeChecks(Op* module, const PassOptions& options);
 void addExtentsFunction(Op* module, const PassOptions& options);
 
 /// Whether a structured op reduces into f16 or bf16. Its body says less than its meaning, which is to round once.

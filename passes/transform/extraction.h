@@ -10,7 +10,9 @@ namespace weft {
 struct Extraction {
   Function callee;
   /// What its arguments stand for.
-  Values arguments;
+  Values arguments = {};
+  /// The callee's value for each one of the caller.
+  Mapping values = {};
 
   /// The ops are in one region and in order. Of the values that they take from outside, those that `isRebuilt` are
   /// computed again within the callee.
@@ -19,6 +21,10 @@ struct Extraction {
   Op* call(Function function, Op* last) const;
 };
 
+/// Whether it looks like the arena, or a part of it that holds further temporaries.
+bool isScratch(Value memref);
+/// The name that generated code has for the value, such as `image_dim2`, or nothing.
+std::string nameInSource(Value value);
 bool haveSameForm(Function left, Function right);
 /// Whether the value is better built in a callee than passed: a constant, or a table that unrolling makes into some.
 bool isLiteral(Value value);

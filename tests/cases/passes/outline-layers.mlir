@@ -21,7 +21,7 @@ func.func @f(%x: memref<4x4xf32>, %a: memref<4x4xf32>, %b: memref<4x4xf32>) {
   return
 }
 // ----- --outline-layers --canonicalize
-func.func private @layer(%x: memref<4x4xf32> {llvm.noalias}, %a: memref<4x4xf32> {llvm.noalias, weft.readonly}) attributes {weft.layer} {
+func.func private @layer(%a: memref<4x4xf32> {llvm.noalias, weft.readonly}, %x: memref<4x4xf32> {llvm.noalias}) attributes {weft.layer} {
   %zero = arith.constant 0.0 : f32
   %ta = memref.alloc() : memref<4x4xf32>
   linalg.fill ins(%zero : f32) outs(%ta : memref<4x4xf32>)
@@ -35,7 +35,7 @@ func.func private @layer(%x: memref<4x4xf32> {llvm.noalias}, %a: memref<4x4xf32>
   return
 }
 func.func @f(%x: memref<4x4xf32>, %a: memref<4x4xf32>, %b: memref<4x4xf32>) {
-  func.call @layer(%x, %a) : (memref<4x4xf32>, memref<4x4xf32>) -> ()
-  func.call @layer(%x, %b) : (memref<4x4xf32>, memref<4x4xf32>) -> ()
+  func.call @layer(%a, %x) : (memref<4x4xf32>, memref<4x4xf32>) -> ()
+  func.call @layer(%b, %x) : (memref<4x4xf32>, memref<4x4xf32>) -> ()
   return
 }

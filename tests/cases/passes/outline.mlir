@@ -31,19 +31,21 @@ func.func private @f_extents(%0: index) -> index {
   return %0 : index
 }
 // ----- --outline=threads --canonicalize
-func.func private @compute_r(%thread: index, %a_dim0: index, %num_threads: index, %r: memref<?xf32> {llvm.noalias}, %a: memref<?xf32> {llvm.noalias, weft.readonly}) attributes {no_inline} {
+func.func private @compute_r(%a_dim0: index, %thread: index, %thread_count: index, %a: memref<?xf32> {llvm.noalias, weft.readonly}, %r: memref<?xf32> {llvm.noalias}) attributes {no_inline} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %0 = affine.apply affine_map<()[s0] -> (s0 * 87296)>()[%thread]
-  %1 = affine.apply affine_map<()[s0] -> (s0 * 87296)>()[%num_threads]
-  scf.for %i0 = %0 to %a_dim0 step %1 {
+  %1 = affine.max affine_map<()[s0] -> (1, s0 ceildiv 87296)>()[%a_dim0]
+  %num_threads = affine.min affine_map<()[s0, s1] -> (s0, s1)>()[%thread_count, %1]
+  %2 = affine.apply affine_map<()[s0] -> (s0 * 87296)>()[%num_threads]
+  scf.for %i0 = %0 to %a_dim0 step %2 {
     %i_count = affine.min affine_map<()[s0, s1] -> (87296, s0 - s1)>()[%a_dim0, %i0]
-    %2 = memref.subview %r[%i0] [%i_count] [1] : memref<?xf32> to memref<?xf32, strided<[1], offset: ?>>
-    %3 = memref.subview %a[%i0] [%i_count] [1] : memref<?xf32> to memref<?xf32, strided<[1], offset: ?>>
+    %3 = memref.subview %r[%i0] [%i_count] [1] : memref<?xf32> to memref<?xf32, strided<[1], offset: ?>>
+    %4 = memref.subview %a[%i0] [%i_count] [1] : memref<?xf32> to memref<?xf32, strided<[1], offset: ?>>
     scf.parallel (%i) = (%c0) to (%i_count) step (%c1) {
-      %4 = memref.load %3[%i] : memref<?xf32, strided<[1], offset: ?>>
-      %5 = arith.negf %4 : f32
-      memref.store %5, %2[%i] : memref<?xf32, strided<[1], offset: ?>>
+      %5 = memref.load %4[%i] : memref<?xf32, strided<[1], offset: ?>>
+      %6 = arith.negf %5 : f32
+      memref.store %6, %3[%i] : memref<?xf32, strided<[1], offset: ?>>
     } {weft.simd}
   }
   return
@@ -59,7 +61,7 @@ func.func @f(%a: memref<?xf32> {weft.readonly}) -> memref<?xf32> attributes {wef
   %3 = affine.max affine_map<()[s0] -> (1, s0 ceildiv 87296)>()[%0]
   %num_threads = affine.min affine_map<()[s0, s1] -> (s0, s1)>()[%2, %3]
   scf.parallel (%thread) = (%c0) to (%num_threads) step (%c1) {
-    func.call @compute_r(%thread, %0, %num_threads, %r, %a) : (index, index, index, memref<?xf32>, memref<?xf32>) -> ()
+    func.call @compute_r(%0, %thread, %2, %a, %r) : (index, index, index, memref<?xf32>, memref<?xf32>) -> ()
   } {weft.note = "r = -(a); tiles of 87296, cyclic over threads", weft.threads}
   return %r : memref<?xf32>
 }
