@@ -27,8 +27,8 @@ double workPerTile(std::optional<double> total);
 int64_t balancedSize(int64_t extent, int64_t limit, int64_t multiple);
 /// Gives the threads to the one or two tiled loops with the most trips.
 Strings distributionFor(const Ints& sizes, const Shape& extents);
-/// For users: "runs on threads, in tiles of 4 x all".
-std::string describe(const TileSchedule& tiles);
+/// For users: "runs on threads, in tiles of [4, 512] out of [?, 512]", with these loops of these extents.
+std::string describe(const TileSchedule& tiles, const Ints& loops, const Shape& extents);
 /// How many elements of the widest type within the op fit a vector.
 int64_t lanesFor(const Target& target, Op* op);
 

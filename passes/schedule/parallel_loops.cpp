@@ -32,7 +32,7 @@ void scheduleThreads(Loop loop) {
   if (total && *total < kWorkWorthThreads) {
     // A loop with a note comes from a structured op, which has had its say.
     if (!loop.op()->attr(kNote))
-      observer.decided(loop.op()->location(), "runs on one thread",
+      observer.decided(loop.op()->location(), "this loop runs on one thread",
                        "there is less work than starting threads would take");
     return;
   }
@@ -47,7 +47,7 @@ void scheduleThreads(Loop loop) {
   tiles.sizes[dim] = balancedSize(tiles.dividedBy.empty() ? trips[dim] : dynamic, limit, limit >= 1024 ? 256 : 1);
   tiles.distribution = distributionFor(tiles.sizes, trips);
   setSchedule(loop.op(), tiles);
-  observer.decided(loop.op()->location(), describe(tiles),
+  observer.decided(loop.op()->location(), "this loop " + describe(tiles, iota(count(trips)), trips),
                    "a tile is long enough to hide its overhead, and short enough to share out evenly");
 }
 

@@ -88,13 +88,18 @@ TileExtents extentsInTile(const Candidate& winner, const Member& member) {
 void record(const Candidate& winner, int numCandidates) {
   Op* root = winner.root().op;
   Observer& observer = root->context().observer();
+  // A line may have several roots, as a convolution has its pad, so each is spoken of by its name.
+  const Value result = root->numResults() > 0 ? root->result() : root->operand(winner.root().space.firstOutput);
+  const std::string subject = result.isNamed() ? describe(result) : "a step of this";
   if (winner.tiledLoops().empty()) {
-    if (numCandidates > 1) observer.decided(root->location(), "runs on one thread", winner.reason);
+    if (numCandidates > 1 && result.isNamed())
+      observer.decided(root->location(), subject + " runs on one thread", winner.reason);
     return;
   }
   setSchedule(root, winner.tiles);
-  observer.decided(root->location(), describe(winner.tiles),
-                   str("{}; the cheapest of {}", winner.reason, counted(numCandidates, "candidate")));
+  const LoopSpace& space = winner.root().space;
+  observer.decided(root->location(),
+                   str("{} {}", subject, describe(winner.tiles, space.resultMap.dims(), space.extents)), winner.reason);
   if (winner.tiles.isInBlocks)
     observer.decided(root->location(), "each thread takes a block of tiles", "neighbouring tiles read the same lines");
   Strings names;
@@ -159,14 +164,18 @@ void scheduleBody(const Target& target, const Structured& op, const TileExtents&
                    str("vectorized, with {} x {} of {} lanes in registers", counted(registers.rows, "row"),
                        counted(registers.vectors, "vector"), registers.lanes),
                    str("it takes the fewest cycles of those that fit {} registers", target.vectorRegisters));
-  const AffineMap& right = op.maps()[columnOperand(op, *loops)];
-  if (!loops->isSharedByRows(right)) return;
-  observer.decided(
-      raw->location(),
-      registers.packsColumns ? "the right-hand operand is packed" : "the right-hand operand is read in place",
-      registers.packsColumns                   ? "it is large or ragged, and many rows read it"
-      : panelWidth(right, loops->column()) > 0 ? "it comes packed in panels"
-                                               : "it fits the cache in whole vectors, or few rows read it");
+  const int right = columnOperand(op, *loops);
+  if (!loops->isSharedByRows(op.maps()[right])) return;
+  const std::string subject = describe(underlying(raw->operand(right)));
+  const bool isLarge = needsBlocking(target, op, *loops);
+  if (registers.packsColumns)
+    return observer.decided(raw->location(), subject + " is packed into panels as the kernel runs",
+                            isLarge ? "it does not fit the cache, and many rows read it"
+                                    : "many rows read it, and its own may not end with a whole vector");
+  observer.decided(raw->location(), subject + " is read in place",
+                   panelWidth(op.maps()[right], loops->column()) > 0 ? "it was packed into panels at compile time"
+                   : isLarge                                         ? "too few rows read it to pay for packing"
+                                                                     : "it fits the cache");
 }
 
 // Whether the op is elementwise along long rows, and reads what changes from step to step at its own position.

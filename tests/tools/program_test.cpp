@@ -98,7 +98,7 @@ TEST_CASE_FIXTURE(Program, "a profile and the decisions name the user's values")
 TEST_CASE_FIXTURE(Program, "explain lists a model's layers, and holds no weights") {
   CHECK(expect("weft explain " WEFT_SOURCE_DIR "/examples/digits/digits.onnx --shape ink=1x1x8x8 -o page.html", 0));
   const std::string page = read("page.html");
-  CHECK(mentions(page, R"("op":"Conv","type":"tensor\u003c1x)"));
+  CHECK(mentions(page, R"("op":"Conv","types":"tensor\u003c1x)"));
   CHECK(mentions(page, "dense_resource"));
   CHECK(!mentions(page, R"(\"0x)"));
 }

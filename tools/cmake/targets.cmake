@@ -107,9 +107,11 @@ function(weft_embed target header)
 endfunction()
 
 function(weft_embed_page target folder)
-  foreach(file page.html page.css listing.js page.js)
+  foreach(file page.html page.css listing.js lines.js layers.js page.js)
     string(MAKE_C_IDENTIFIER ${file} variable)
-    file(READ ${folder}/${file} ${variable})
+    file(READ ${folder}/${file} text)
+    # Indentation and comment lines are for readers of these files.
+    string(REGEX REPLACE "\n( *//[^\n]*\n)* *" "\n" ${variable} "${text}")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${file})
   endforeach()
   configure_file(${folder}/page.h.in generated/${folder}/page.h @ONLY)

@@ -5,6 +5,7 @@
 #include "runtime/compilation.h"
 #include "runtime/files.h"
 #include "runtime/forwarding_observer.h"
+#include "tools/program/explain/fates.h"
 #include "tools/program/explain/json.h"
 #include "tools/program/explain/layers.h"
 #include "tools/program/explain/listings.h"
@@ -27,7 +28,8 @@ std::string tally(const std::map<std::string, int64_t>& counts) {
 
 class Recorder final : public ForwardingObserver {
  public:
-  Recorder(Observer* next, Estimate estimate) : ForwardingObserver(next), estimate_(std::move(estimate)) {}
+  Recorder(Observer* next, const Target& target, Estimate estimate)
+      : ForwardingObserver(next), target_(target), estimate_(std::move(estimate)) {}
 
   void patternApplied(std::string_view pattern, const Op* /*op*/) override { ++patterns_[std::string(pattern)]; }
 
@@ -44,11 +46,17 @@ class Recorder final : public ForwardingObserver {
     decided(location, message, "");
   }
 
+  void merged(Location gone, Location kept) override {
+    if (gone.lineOfText() != kept.lineOfText())
+      merges_.insert(str("[{},{},{}]", gone.lineOfText(), kept.lineOfText(), passes_.size()));
+  }
+
   void passStarting(std::string_view pass, Op* module) override {
     pass_ = pass;
+    if (!layers_) fates_.findLines(module);
     if (!layers_) layers_.emplace(module);
-    if (pass == "plan-memory" && !layers_->empty()) layers_->findNests(module, estimate_);
-    if (pass == "outline") findNestLines(module);
+    if (pass == "describe-ops") fates_.findWork(module, target_, estimate_);
+    if (pass == "outline") fates_.findCode(module, estimate_);
     undistributed_.clear();
     for (Op* loop : module->collect("linalg.tiled_loop")) {
       if (!isDistributed(loop)) undistributed_.emplace_back(loop, TilePicture(Loop(loop), estimateIn(loop)));
@@ -66,7 +74,6 @@ class Recorder final : public ForwardingObserver {
                            time.count(), changed, tally(ops), tally(std::exchange(patterns_, {})))});
     if (!changed) return;
     passes_.back().ir = Listing::of(module, !layers_->empty());
-    if (pass == "import-onnx") layers_->findTypes(module);
     drawLoops(pass, module);
   }
 
@@ -88,9 +95,10 @@ class Recorder final : public ForwardingObserver {
                  jsonString(picture.svg()));
     });
     return str(R"({{"file":{},{},"layers":{},"passes":[{}],"decisions":[{}],"pictures":[{}],"extent":{},"threads":{},)"
-               R"("nestLines":{},"lines":{}}})",
+               R"("fates":{},"arena":{},"merges":[{}],"lines":{}}})",
                jsonString(input.name()), texts, layers_->json(), join(passes, ",\n"), join(decisions_, ",\n"),
-               join(pictures, ",\n"), estimate_.unknown, estimate_.numThreads, tally(nestLines_), pool.json());
+               join(pictures, ",\n"), estimate_.unknown, estimate_.numThreads, fates_.json(), fates_.arenaBytes(),
+               join(Strings(merges_.begin(), merges_.end()), ","), pool.json());
   }
 
  private:
@@ -111,15 +119,6 @@ class Recorder final : public ForwardingObserver {
     if (function && function->attr(kSpmd))
       estimate.numbers = {{function->body().argument(0), 0}, {function->body().argument(1), 1}};
     return estimate;
-  }
-
-  // A nest that shares another's function leaves only its call, at the nest's own line.
-  void findNestLines(Op* module) {
-    module->walk([&](Op* op) {
-      for (Op* outer = op->parentOp(); outer; outer = outer->parentOp()) {
-        if (outer->has(kLoop)) nestLines_[std::to_string(op->location().lineOfText())] = outer->location().lineOfText();
-      }
-    });
   }
 
   void drawLoops(std::string_view pass, Op* module) {
@@ -144,6 +143,7 @@ class Recorder final : public ForwardingObserver {
     if (picture.isDistributed()) *same = picture;
   }
 
+  Target target_;
   Estimate estimate_;
   std::string pass_;
   std::chrono::steady_clock::time_point started_;
@@ -153,7 +153,9 @@ class Recorder final : public ForwardingObserver {
   std::optional<Layers> layers_;
   std::vector<Pass> passes_;
   std::set<std::string> said_;
-  std::map<std::string, int64_t> nestLines_;
+  Fates fates_;
+  /// The line that is gone, the one that does its work, and the pass that merged them.
+  std::set<std::string> merges_;
   Strings decisions_;
   std::vector<TilePicture> pictures_;
 };
@@ -163,7 +165,7 @@ class Recorder final : public ForwardingObserver {
 void explainVerb(const Invocation& invocation) {
   const std::string path = invocation.required("-o");
   Options options = invocation.options();
-  Recorder recorder(options.observer,
+  Recorder recorder(options.observer, Target::named(options.target),
                     {assumedExtent(invocation), options.threads > 0 ? options.threads : kPicturedProcessors});
   options.observer = &recorder;
   Compilation compilation(options, invocation.readInput());

@@ -1,9 +1,7 @@
-// What becomes of each node of a model: its shape, the loop nest that computes it, and the memory in use there.
+// The nodes of a model, as it was read.
 #pragma once
 
-#include <map>
-
-#include "tools/program/estimate.h"
+#include "ir/op.h"
 
 namespace weft {
 
@@ -13,27 +11,19 @@ class Layers {
   explicit Layers(Op* module);
 
   bool empty() const { return layers_.empty(); }
-  /// For the module as the importer leaves it.
-  void findTypes(Op* module);
-  /// For the module as loops over memrefs, before those move to the arena.
-  void findNests(Op* module, Estimate estimate);
+  /// With the types that the importer has found by now.
   std::string json() const;
 
  private:
   struct Layer {
+    Location location;
     std::string name;
     std::string op;
-    std::string result;
-    std::string type = {};
-    /// The last nest that does some of its work; -1 if none does.
-    int nest = -1;
+    /// The lines of the nodes that read its results.
+    Ints readers;
   };
 
-  void addNests(const Region& region, std::unordered_map<const Op*, int>& nestOf);
-
-  /// By their lines.
-  std::map<int, Layer> layers_;
-  Ints bytesInNest_;
+  std::vector<Layer> layers_;
 };
 
 }  // namespace weft

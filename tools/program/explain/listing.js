@@ -1,4 +1,4 @@
-// Listings of any length. A row has a text, a number, the line of the input that it comes from, and perhaps a kind.
+// Listings of any length. A row has a text, a number, the lines of the input that it comes from, and perhaps a kind.
 "use strict";
 
 const ROWS_IN_CHUNK = 128;
@@ -25,22 +25,40 @@ function expandRuns(runs, step) {
   return values;
 }
 
+// A row within a private function has that function's name as its `callee`.
 function rowsOf(listing, lines) {
+  const definition = /^(?:\s*func\.func private @|(?:\[\[.*)?static \w+ )(\w+)\(.*[^}]$/;
   const origins = expandRuns(listing.from, 0);
-  return expandRuns(listing.lines, 1).map((line, at) => ({ text: lines[line], number: at + 1, line: origins[at] ?? 0 }));
+  let open = null;
+  const rows = expandRuns(listing.lines, 1).map((position, at) => {
+    const [text, line] = [lines[position], origins[at] ?? 0];
+    const name = definition.exec(text)?.[1];
+    if (name) open = { name, end: text.replace(/\S.*/, "}") };
+    const row = { text, number: at + 1, line, lines: [line], callee: open?.name };
+    if (text === open?.end) open = null;
+    return row;
+  });
+  for (let at = 0; at < listing.merged.length; at += 2) rows[listing.merged[at]].lines.push(listing.merged[at + 1]);
+  return rows;
 }
 
 const shortened = (text) => (text.length > LONGEST_ROW ? `${text.slice(0, LONGEST_ROW)} \u2026` : text);
 
-function codeLine({ text, number, line, kind = "", notes = [] }) {
+function codeLine(row) {
+  const { text, number, line, kind = "", notes = [] } = row;
   const tokens = /(\/\/.*)|(#pragma.*|\b(?:[a-z]+\.[a-z_.]+|for|if|else|return|const|static)\b)|((?<![\w%])\d[\w.]*)/;
   const kinds = ["", "comment", "keyword", "number"];
   const parts = shortened(text).split(tokens).map((part, at) => (part && at % 4 ? element("span", kinds[at % 4], part) : part ?? ""));
   const reasons = notes.map(({ choice, reason }) => element("p", "reason", element("b", "", choice), reason && `: ${reason}`));
   const node = from(line, element("div", `row ${kind}`, ...parts, "\n", ...reasons));
   node.dataset.number = number;
+  node.row = row;
   return node;
 }
+
+// Whether a row works on data, as opposed to sizes, threads, pointers and loops.
+const computes = (text) => /\w\[.*\]|^\s*(?:const )?(?:float|double|f\d+x\d+) \w+ =|\+= (?!\w+\) \{)|\bf(?:16|32|64)\b/.test(text) &&
+  !/^\s*(?:\/\/|#|for |const int64_t|[\w ]+\* const )|memref\.(?:alloc|view|subview|dim)|tensor\.(?:empty|dim)|constant/.test(text);
 
 // A chunk of rows is plain text, which the browser can search, until it comes into sight.
 class Listing {
@@ -74,10 +92,11 @@ class Listing {
     this.onDrawn(chunk);
   }
 
-  // Goes to the first run of rows from this line, or to the one after the last that it went to.
-  reveal(line, goesOn) {
-    const starts = this.rows.flatMap((row, at) => (row.line === line && this.rows[at - 1]?.line !== line ? [at] : []));
-    this.place = (goesOn ? starts.find((at) => at > this.place) : undefined) ?? starts[0] ?? -1;
+  // Goes to the first of the chosen rows that computes, or to the run of them after the last that it went to.
+  reveal(isChosen, goesOn) {
+    const places = this.rows.flatMap((row, at) => (isChosen(row) ? [at] : []));
+    const next = goesOn ? places.find((at) => at > this.place && !isChosen(this.rows[at - 1])) ?? places[0] : undefined;
+    this.place = next ?? places.find((at) => computes(this.rows[at].text)) ?? places[0] ?? -1;
     if (this.place < 0) return;
     const position = Math.floor(this.place / ROWS_IN_CHUNK);
     [...this.node.children].slice(Math.max(position - 1, 0), position + 2).forEach((chunk) => this.draw(chunk));
@@ -95,9 +114,12 @@ function scrollWithin(pane, node) {
   if (inner.top < outer.top || inner.bottom > outer.bottom) pane.scrollTop += inner.top - outer.top - outer.height / 3;
 }
 
-// The longest common subsequence, as pairs of positions. Numbered values count as equal, since passes renumber them.
+// Numbered values count as equal, since passes renumber them.
+const withoutNumbers = (text) => text.trim().replace(/%(\d+|(\w+?)_\d+)\b/g, "%$2");
+
+// The longest common subsequence, as pairs of positions.
 function matchingRows(before, after) {
-  const keyOf = ({ text, line }) => `${line} ${text.trim().replace(/%(\d+|(\w+?)_\d+)\b/g, "%$2")}`;
+  const keyOf = ({ text, line }) => `${line} ${withoutNumbers(text)}`;
   const positions = new Map();
   before.map(keyOf).forEach((key, at) => (positions.get(key) ?? positions.set(key, []).get(key)).push(at));
   const best = []; // best[n] ends the chain of n + 1 matches that stops earliest on the left
@@ -132,18 +154,12 @@ function difference(before, after, showsRemoved) {
   return rows;
 }
 
-// The rows that come from these lines, and all of each function that they call, which other lines may share.
-function rowsFrom(rows, lines) {
-  const definition = /^(?:\s*func\.func private @|\S.*\bstatic \w+ )(compute_\w+)\(/;
+// The chosen rows, and all of each function of the program that they call. The prelude's helpers come from no line.
+function withCallees(rows, isChosen) {
   const functions = new Map();
-  let open = null;
-  for (const row of rows) {
-    const name = definition.exec(row.text)?.[1];
-    if (name) functions.set(name, (open = { rows: [], end: row.text.replace(/\S.*/, "}") }).rows);
-    open?.rows.push(row);
-    if (row.text === open?.end) open = null;
-  }
-  const wanted = new Set(rows.filter((row) => lines.has(row.line)));
+  for (const row of rows.filter((one) => one.callee && one.line)) functions.set(row.callee, []);
+  for (const row of rows) functions.get(row.callee)?.push(row);
+  const wanted = new Set(rows.filter(isChosen));
   for (const row of wanted) {
     for (const [, name] of row.text.matchAll(/(\w+)\(/g)) functions.get(name)?.forEach((own) => wanted.add(own));
   }

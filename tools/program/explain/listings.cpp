@@ -44,7 +44,9 @@ Listing Listing::of(const GeneratedCode& code, bool isModel) {
     const bool isHidden = isModel && listsNumbers(lines[at]);
     if (isHidden && listsNumbers(lines[at - 1])) continue;
     listing.text += str("{}\n", isHidden ? "  // weights" : lines[at]);
-    listing.from.push_back(at < code.sourceLines.size() ? code.sourceLines[at] : 0);
+    const std::vector<int> origins = at < code.sourceLines.size() ? code.sourceLines[at] : std::vector<int>();
+    for (size_t next = 1; next < origins.size(); ++next) append(listing.merged, {count(listing.from), origins[next]});
+    listing.from.push_back(origins.empty() ? 0 : origins[0]);
   }
   if (isModel || !code.weights.empty())
     listing.text += "\n// This page leaves the weights out. `weft emit` gives the whole file.\n";
@@ -81,7 +83,8 @@ std::string LinePool::addWithin(const Listing& listing, size_t budget) {
   }
   Ints origins;
   for (int line : listing.from) addToRuns(origins, line, 0);
-  std::string json = str(R"({{"lines":[{}],"from":[{}]}})", join(positions, ","), join(origins, ","));
+  std::string json = str(R"({{"lines":[{}],"from":[{}],"merged":[{}]}})", join(positions, ","), join(origins, ","),
+                         join(listing.merged, ","));
   if (lines_.size() + listed_ + json.size() > budget) {
     lines_.resize(bytesBefore);
     std::erase_if(positions_, [&](const auto& entry) { return entry.second >= linesBefore; });

@@ -10,6 +10,8 @@ struct Listing {
   std::string text;
   /// For each line, the line of the input that it comes from, or 0.
   std::vector<int> from = {};
+  /// Pairs of one of its lines, from 0, and a further line of the input whose op that holds as an expression.
+  Ints merged = {};
 
   /// A model's listings hold no array of floats at all, and those of other programs no large one.
   static Listing of(Op* module, bool isModel);

@@ -1,29 +1,18 @@
 // The views of the page, and what the mouse, the keyboard and a link choose in them.
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
 const stages = data.passes.filter((pass) => pass.ir);
 const views = [...(data.layers.length ? ["layers"] : []), "cpp", "ir", "tiles", "decisions"];
-const start = { view: views[0], stage: stages.length - 1, line: 0, only: false, removed: false };
+const start = { view: views[0], stage: stages.length - 1, line: 0, only: false, removed: false, sort: 0, filter: "" };
 const state = { ...start };
 
-const total = (numbers) => numbers.reduce((sum, number) => sum + number, 0);
 const clamp = (number, least, most) => Math.min(Math.max(number, least), most);
 
-function grouped(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) (groups.get(keyOf(item)) ?? groups.set(keyOf(item), []).get(keyOf(item))).push(item);
-  return groups;
-}
-
-const nests = grouped(data.layers.filter((layer) => layer.nest >= 0), (layer) => layer.nest);
-
-// A line whose code is in a function that it shares with earlier ones has only the call of its nest.
-const lineIn = (rows) => (rows.some((row) => row.line === state.line) ? state.line : data.nestLines[state.line]);
+// The position among the passes of the one whose text the pane shows. No pass has changed the input.
+const positionOf = (pane) => (pane === "cpp" ? Infinity : pane === "ir" ? data.passes.indexOf(stages[state.stage]) : -1);
 
 function mark(root, pane) {
-  const line = state.line && (listings[pane] ? lineIn(listings[pane].rows) : state.line);
+  const isChosen = rowsOfLine(state.line, positionOf(pane));
   for (const node of root.querySelectorAll("[data-line]")) {
-    node.classList.toggle("chosen", line > 0 && Number(node.dataset.line) === line);
+    node.classList.toggle("chosen", isChosen(node.row ?? { lines: [Number(node.dataset.line)] }));
   }
 }
 
@@ -31,15 +20,28 @@ const listingIn = (pane, id) => new Listing(byId(id), (chunk) => mark(chunk, pan
 const listings = { input: listingIn("input", "input"), cpp: listingIn("cpp", "cpp"), ir: listingIn("ir", "listing") };
 
 // A layer's code is that of all the layers that are computed with it.
-function chosenRows(rows) {
+function chosenRows(rows, position) {
   if (!state.only || !state.line) return rows;
-  const fused = nests.get(data.layers.find((layer) => layer.line === state.line)?.nest) ?? [];
-  return rowsFrom(rows, new Set([lineIn(rows), ...fused.map((layer) => layer.line)]));
+  const fused = hasCode(state.line) ? fusedWith(state.line).map((layer) => layer.line) : [];
+  const tests = [state.line, ...fused].map((line) => rowsOfLine(line, position));
+  return withCallees(rows, (row) => tests.some((isChosen) => isChosen(row)));
+}
+
+// Marks the passes after which the chosen line's IR reads differently.
+function markPasses() {
+  let before = null;
+  for (const [at, stage] of stages.entries()) {
+    const positions = state.line ? expandRuns(stage.ir.lines, 1) : [];
+    const text = (state.line ? expandRuns(stage.ir.from, 0) : [])
+      .flatMap((line, row) => (line === state.line ? [withoutNumbers(data.lines[positions[row]])] : [])).join("\n");
+    document.querySelector(`[data-stage="${at}"]`).classList.toggle("touched", before !== null && text !== before);
+    before = text;
+  }
 }
 
 function showStage() {
   const [stage, previous] = [stages[state.stage], stages[Math.max(state.stage - 1, 0)]];
-  const [before, after] = [previous, stage].map((pass) => chosenRows(rowsOf(pass.ir, data.lines)));
+  const [before, after] = [previous, stage].map((pass) => chosenRows(rowsOf(pass.ir, data.lines), data.passes.indexOf(pass)));
   listings.ir.show(difference(before, after, state.removed));
   const changes = Object.keys({ ...previous.ops, ...stage.ops }).sort().flatMap((name) => {
     const [was, is] = [previous.ops[name] ?? 0, stage.ops[name] ?? 0];
@@ -53,42 +55,6 @@ function showStage() {
     fact("The changes include those of: ", between.filter((pass) => pass.changed).map((pass) => pass.name)),
     fact("Patterns: ", patterns),
     fact("Ops: ", changes));
-}
-
-function table(titles, rows) {
-  const row = (tag, cells) => element("tr", "", ...cells.map((cell) => element(tag, "", cell)));
-  const node = element("table", "", row("th", titles));
-  for (const [line, ...cells] of rows) node.append(from(line, row("td", cells)));
-  return node;
-}
-
-function sizeOf(bytes) {
-  return bytes >= 1e6 ? `${(bytes / 1e6).toFixed(1)} MB` : bytes >= 1e3 ? `${(bytes / 1e3).toFixed(1)} KB` : `${bytes} B`;
-}
-
-function showLayers() {
-  const most = data.layers.reduce((bytes, layer) => Math.max(bytes, layer.bytes), 0);
-  const opener = (view, title) => {
-    const button = element("button", "link", title);
-    Object.assign(button.dataset, { view, opens: true });
-    return button;
-  };
-  const rows = data.layers.map((layer) => {
-    const others = (nests.get(layer.nest) ?? []).filter((other) => other !== layer);
-    const fused = others.slice(0, 8).map((other) => other.op).join(", ") + (others.length > 8 ? ` and ${others.length - 8} more` : "");
-    const meter = Object.assign(element("meter", ""), { max: most || 1, value: layer.bytes });
-    const hasCode = layer.nest >= 0;
-    return [
-      layer.line, layer.name, layer.op, layer.type.replace(/^tensor<(.*)>$/, "$1"),
-      Object.assign(element("span", hasCode ? "" : "quiet", hasCode ? fused : "no code of its own"),
-                    { title: others.map((other) => other.name).join("\n") }),
-      hasCode ? element("span", "whole", meter, sizeOf(layer.bytes)) : "",
-      element("span", "whole", opener("ir", "IR"), opener("cpp", "C++"))];
-  });
-  byId("layers").replaceChildren(
-    element("p", "quiet", `${data.layers.length} layers in ${nests.size} loop nests, with at most ${sizeOf(most)} of ` +
-      `temporaries and results in use. That counts one thread, and each ? as ${data.extent} (--dim).`),
-    table(["Layer", "Op", "Shape", "Fused with", "Memory in use", ""], rows));
 }
 
 function showTiles() {
@@ -115,8 +81,8 @@ function showDecisions() {
 // A view is drawn when it is shown, and again when what it depends on has changed.
 const filter = () => (state.only ? state.line : 0);
 const painters = {
-  layers: { key: () => "", paint: showLayers },
-  cpp: { key: filter, paint: () => listings.cpp.show(chosenRows(rowsOf(data.cpp, data.lines))) },
+  layers: { key: () => [state.sort, state.filter].join(), paint: () => showLayers(state.sort, state.filter) },
+  cpp: { key: filter, paint: () => listings.cpp.show(chosenRows(rowsOf(data.cpp, data.lines), Infinity)) },
   ir: { key: () => [filter(), state.stage, state.removed].join(), paint: showStage },
   tiles: { key: () => "", paint: showTiles },
   decisions: { key: () => "", paint: showDecisions },
@@ -124,14 +90,16 @@ const painters = {
 
 function reveal(pane, goesOn = false) {
   if (!state.line) return;
-  if (listings[pane]) return listings[pane].reveal(lineIn(listings[pane].rows), goesOn);
+  if (listings[pane]) return listings[pane].reveal(rowsOfLine(state.line, positionOf(pane)), goesOn);
   const node = byId(pane).querySelector(".chosen");
   if (node) scrollWithin(byId(pane), node);
 }
 
-// The pane that was clicked in stays where it is.
-function update(change, clicked = "") {
+// The pane that was clicked in stays where it is. Another view is a step in the history, so that Back leaves it.
+function update(change, clicked = "", isStep = change.view !== undefined && change.view !== state.view) {
+  const line = state.line;
   Object.assign(state, change);
+  if (line !== state.line) markPasses();
   for (const section of document.querySelectorAll("section")) section.hidden = section.id !== state.view;
   const painter = painters[state.view];
   if (painter.painted !== painter.key()) painter.paint();
@@ -143,11 +111,14 @@ function update(change, clicked = "") {
   }
   byId("switches").hidden = byId("copy").hidden = !listings[state.view];
   byId("removal").hidden = state.view !== "ir";
-  byId("status").textContent = "";
+  const lacksCode = state.line && listings[state.view] && !listings[state.view].rows.some(rowsOfLine(state.line, positionOf(state.view)));
+  byId("status").textContent = lacksCode ? `Line ${state.line} has no code here` : "";
+  byId("filter").value = state.filter;
   for (const name of ["only", "removed"]) byId(name).checked = state[name];
   for (const pane of ["input", state.view]) mark(byId(pane), pane);
   ["input", state.view].filter((pane) => pane !== clicked).forEach((pane) => reveal(pane));
-  history.replaceState(null, "", `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value !== false))}`);
+  const address = `#${new URLSearchParams(Object.entries(state).filter(([, value]) => value !== false && value !== ""))}`;
+  history[isStep ? "pushState" : "replaceState"](null, "", address);
 }
 
 function followLink() {
@@ -158,18 +129,39 @@ function followLink() {
     line: clamp(Number.parseInt(linked.get("line")) || 0, 0, listings.input.rows.length),
     only: linked.has("only"),
     removed: linked.has("removed"),
-  });
+    sort: clamp(Number.parseInt(linked.get("sort")) || 0, 0, columns.length - 1),
+    filter: linked.get("filter") ?? "",
+  }, "", false);
 }
 
+// Unlike the clipboard API, this works on any address and needs no permission.
 function copy(text, what) {
-  navigator.clipboard.writeText(text).then(() => `Copied ${what}`, (error) => `Not copied: ${error.message}`)
-    .then((message) => (byId("status").textContent = message));
+  const put = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
+  };
+  document.addEventListener("copy", put);
+  byId("status").textContent = document.execCommand("copy") ? `Copied ${what}` : "Not copied: the browser refused";
+  document.removeEventListener("copy", put);
+}
+
+function copyListing() {
+  const text = listings[state.view]?.text();
+  if (text === undefined) return;
+  const what = state.view === "ir" ? `the IR after ${stages[state.stage].name}` : "the C++";
+  copy(text, `${what}${filter() ? ` of ${nameOf(state.line)}` : ""}, ${text.split("\n").length - 1} lines`);
+}
+
+// In a narrow window the views lie below the input.
+function chooseLine(line, pane) {
+  update({ line: line === state.line ? 0 : line }, pane);
+  if (pane === "input" && state.line) document.querySelector("main").scrollIntoView({ block: "nearest" });
 }
 
 const moveLine = (step) => update({ line: clamp(state.line + step, 1, listings.input.rows.length) });
 const moveStage = (step) => update({ view: "ir", stage: clamp(state.stage + (state.view === "ir" ? step : 0), 0, stages.length - 1) });
 const actions = {
-  copy: () => listings[state.view] && copy(listings[state.view].text(), state.view === "ir" ? "the IR" : "the C++"),
+  copy: copyListing,
   link: () => copy(location.href, "the link"),
 };
 const keys = {
@@ -193,21 +185,24 @@ byId("summary").textContent = `${data.passes.length - 1} passes, ${total(data.pa
 byId("passes").append(...data.passes.map(passButton));
 document.querySelector("nav [data-view=layers]").hidden = !views.includes("layers");
 const reasons = grouped(data.decisions.filter((decision) => decision.pass !== "plan-memory"), (decision) => decision.line);
-listings.input.show(rowsOf(data.input, data.lines).map((row) => ({ ...row, notes: reasons.get(row.line) })));
+const notesOn = (line) => [...(data.fates[line] ? [describeFate(line)] : []), ...(reasons.get(line) ?? [])];
+listings.input.show(rowsOf(data.input, data.lines).map((row) => ({ ...row, notes: notesOn(row.line) })));
 
 for (const name of ["only", "removed"]) byId(name).addEventListener("change", () => update({ [name]: byId(name).checked }));
+byId("filter").addEventListener("input", () => update({ filter: byId("filter").value }));
 document.addEventListener("click", ({ target }) => {
-  const { action, view, opens, stage } = target.closest("button")?.dataset ?? {};
+  const { action, view, opens, stage, sort } = target.closest("button")?.dataset ?? {};
   const line = Number(target.closest("[data-line]")?.dataset.line);
   if (action) actions[action]();
-  else if (view) update(opens ? { view, line, only: true } : { view });
+  else if (view) update(opens ? { view, line: Number(opens), only: true } : { view });
   else if (stage) update({ view: "ir", stage: Number(stage) });
-  else if (line && getSelection().isCollapsed) update({ line: line === state.line ? 0 : line }, target.closest("#input, section").id);
+  else if (sort) update({ sort: Number(sort) });
+  else if (line && getSelection().isCollapsed) chooseLine(line, target.closest("#input, section").id);
 });
 document.addEventListener("keydown", (event) => {
   // Some layouts need AltGr for the brackets.
   const isShortcut = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
-  if (!isShortcut) keys[event.key]?.();
+  if (!isShortcut && event.target !== byId("filter")) keys[event.key]?.();
 });
 window.addEventListener("hashchange", followLink);
 followLink();

@@ -1,6 +1,8 @@
 #include "tools/program/explain/tile_picture.h"
 
 #include <array>
+#include <cmath>
+#include <set>
 
 #include "ir/dialects/weft.h"
 #include "ir/support.h"
@@ -9,6 +11,7 @@ namespace weft {
 namespace {
 
 constexpr int64_t kMostShares = 1024;
+constexpr int64_t kKeysInRow = 8;
 constexpr double kMargin = 26;
 constexpr double kGap = 9;
 // Okabe and Ito's colours, which stay apart under the usual kinds of colour blindness.
@@ -62,6 +65,12 @@ std::string labelOf(const TileAxis& axis) {
   return str("{}: {} to {} in tiles of {}", axis.name, axis.lower, axis.upper, axis.tile);
 }
 
+// More processors than those colours get hues of their own, each far from that of the next.
+std::string colourOf(int64_t processor, int64_t numProcessors) {
+  if (numProcessors <= count(kColours)) return kColours[processor];
+  return str("hsl({:.1f},70%,{}%)", std::fmod(137.508 * static_cast<double>(processor), 360), 38 + processor % 3 * 14);
+}
+
 std::string text(double x, double y, std::string_view content, std::string_view more = {}) {
   return str("<text x=\"{:.0f}\" y=\"{:.0f}\" fill=\"#7d8694\"{}>{}</text>\n", x, y, more, content);
 }
@@ -107,53 +116,61 @@ std::string TilePicture::caption() const {
     return labelOf(axis) + (rest > 0 && axis.numTiles() > 1 ? str(", the last of {}", rest) : "") +
            (axis.shares.empty() ? "" : ", over " + counted(count(axis.shares), "processor"));
   };
-  return join(mapped(axes_, describeAxis), "; ");
+  return join(mapped(axes_, describeAxis), "; ") +
+         (axes_.size() > 2 ? ". The picture shows two of these, at the first tile of the others." : "");
 }
 
 std::string TilePicture::svg() const {
   // The two axes that say the most: distributed ones, and then those with several tiles.
-  std::vector<TileAxis> shown = axes_;
+  Ints shown = iota(count(axes_));
   while (shown.size() > 2) {
-    const auto interest = [](const TileAxis& axis) { return std::pair(axis.shares.size() > 1, axis.numTiles() > 1); };
+    const auto interest = [&](int64_t at) { return std::pair(axes_[at].shares.size() > 1, axes_[at].numTiles() > 1); };
     shown.erase(std::ranges::min_element(shown.rbegin(), shown.rend(), {}, interest).base() - 1);
   }
   const bool isStrip = shown.size() == 1;
-  const TileAxis down = isStrip ? TileAxis{"", 0, 1, 1} : shown.front();
-  const TileAxis& across = shown.back();
+  const TileAxis down = isStrip ? TileAxis{"", 0, 1, 1} : axes_[shown.front()];
+  const TileAxis& across = axes_[shown.back()];
   const auto [rows, columns] = std::pair(bandsOf(down, isStrip ? 48 : 240), bandsOf(across, 360));
   if (rows.empty() || columns.empty()) return {};
 
-  const int64_t perRow = std::max(count(across.shares), 1);
+  // Processors are numbered through the whole grid, row by row. The first tile of any other axis is processor 0's.
+  const auto processorsFrom = [&](int64_t first) {
+    int64_t number = 1;
+    for (int64_t at = first; at < count(axes_); ++at) number *= std::max(count(axes_[at].shares), 1);
+    return number;
+  };
+  std::set<int64_t> owners;
   std::string shapes = text(kMargin, 17, labelOf(across));
   if (!isStrip) shapes += text(-kMargin, 17, labelOf(down), " transform=\"rotate(-90)\" text-anchor=\"end\"");
   for (const Band& row : rows) {
     for (const Band& column : columns) {
       const bool hasOwner = isDistributed() && row.owner >= 0 && column.owner >= 0;
-      const int64_t owner = row.owner * perRow + column.owner;
+      const int64_t owner =
+          row.owner * processorsFrom(shown.front() + 1) + column.owner * processorsFrom(shown.back() + 1);
+      if (hasOwner) owners.insert(owner);
       const bool isRagged =
           (row.size < down.tile && rows.size() > 1) || (column.size < across.tile && columns.size() > 1);
       shapes +=
           str("<rect x=\"{:.1f}\" y=\"{:.1f}\" width=\"{:.1f}\" height=\"{:.1f}\" fill=\"{}\"{}><title>from "
               "{}{}{}</title></rect>\n",
               column.position, row.position, column.width - 1, row.width - 1,
-              hasOwner ? kColours[owner % kColours.size()] : kNoColour, isRagged ? " fill-opacity=\"0.55\"" : "",
+              hasOwner ? colourOf(owner, processorsFrom(0)) : kNoColour, isRagged ? " fill-opacity=\"0.55\"" : "",
               isStrip ? "" : str("{}, ", row.first), column.first, hasOwner ? str(" on processor {}", owner) : "");
     }
   }
-  const double bottom = rows.back().position + rows.back().width + 8;
-  const int64_t numKeys =
-      isDistributed() ? std::min<int64_t>(perRow * std::max(count(down.shares), 1), kColours.size()) : 0;
-  if (numKeys > 0) shapes += text(kMargin, bottom + 11, "processor");
-  for (int64_t key = 0; key < numKeys; ++key) {
-    const double x = kMargin + 66 + 36 * static_cast<double>(key);
-    shapes +=
-        str("<rect x=\"{:.0f}\" y=\"{:.0f}\" width=\"12\" height=\"12\" fill=\"{}\"/>\n", x, bottom + 1, kColours[key]);
-    shapes += text(x + 16, bottom + 11, std::to_string(key));
+  double bottom = rows.back().position + rows.back().width + 8;
+  if (!owners.empty()) shapes += text(kMargin, bottom + 11, "processor");
+  for (int64_t key = 0; const int64_t owner : owners) {
+    const double x = kMargin + 66 + 36 * static_cast<double>(key % kKeysInRow);
+    if (key++ % kKeysInRow == 0) bottom += 20;
+    shapes += str("<rect x=\"{:.0f}\" y=\"{:.0f}\" width=\"12\" height=\"12\" fill=\"{}\"/>\n", x, bottom - 19,
+                  colourOf(owner, processorsFrom(0)));
+    shapes += text(x + 16, bottom - 9, std::to_string(owner));
   }
   return str(
       "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {0:.0f} {1:.0f}\" width=\"{0:.0f}\" height=\"{1:.0f}\" "
       "font-family=\"sans-serif\" font-size=\"12\">\n{2}</svg>\n",
-      columns.back().position + columns.back().width + 8, bottom + (numKeys > 0 ? 20 : 0), shapes);
+      columns.back().position + columns.back().width + 8, bottom, shapes);
 }
 
 }  // namespace weft
