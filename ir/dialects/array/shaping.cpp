@@ -72,14 +72,28 @@ Expr regroup(Expr x, const Indices& to) {
   return x.scope().wrap(expandShape(x.builder(), joined, groupsFor(count(to)), to), to);
 }
 
+// Whether `part` is the least of `whole` and a constant above 1, as the positions that a table has for a text are.
+bool isCapOf(const Index& part, const Index& whole) {
+  const Values values = part.operands();
+  const Op* least = values.size() == 1 && part == values[0] ? values[0].definedBy("affine.min") : nullptr;
+  return least &&
+         allOf(Index::resultsOf(least), [&](const Index& bound) { return bound == whole || bound.constant() > 1; });
+}
+
 // The extent that a `?` and its partner broadcast to, where either may be 1.
 Index jointExtent(Scope& scope, const Index& left, const Index& right) {
   if (left == right || right == 1 || left == 1) return left == 1 ? right : left;
   Builder& builder = scope.builder();
+  constexpr std::string_view kMessage = "cannot broadcast together: the extents {} and {} differ";
+  // Neither is 1 unless both are, so they must be equal.
+  if (isCapOf(left, right) || isCapOf(right, left)) {
+    checkEqual(builder, left, right, kMessage);
+    return isCapOf(left, right) ? right : left;
+  }
   const Value isLeftOne = scope.compare("eq", left, 1);
   const Value fits = builder.make("arith.ori", {scope.compare("eq", left, right),
                                                 builder.make("arith.ori", {isLeftOne, scope.compare("eq", right, 1)})});
-  buildCheck(builder, fits, "cannot broadcast together: the extents {} and {} differ", {left, right});
+  buildCheck(builder, fits, kMessage, {left, right});
   if (left.constant() || right.constant()) return left.constant() ? left : right;
   // The product is 0 if either is, and else at least the greater.
   return scope.min(scope.max(left, right), left * right);
