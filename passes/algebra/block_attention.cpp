@@ -243,6 +243,10 @@ Outcome runInBlocks(const Structured& op, Rewriter& rewriter) {
   if (!attention) return Outcome::Skipped;
   if (dependsOnConstantsAlone(attention->keys.array) || dependsOnConstantsAlone(attention->values.array))
     return rewriter.skip("its keys or values are weights, which are better packed");
+  // Generated code names the whole pattern, which takes the place of its last product.
+  SourceOp source = op.op()->location().sourceOp() ? *op.op()->location().sourceOp() : SourceOp();
+  source.kind = "attention";
+  op.op()->location().record(source);
   op.op()->context().observer().decided(op.op()->location(), "attention runs a block of keys at a time",
                                         "nothing else reads its scores, so they need not be stored");
   return rewriter.replace(attention->result.array.definingOp(), AttentionBuilder(rewriter, *attention).run());

@@ -21,29 +21,30 @@ constexpr int kMostNodes = 8;
 bool isMinor(const SourceOp* source) { return contains(split(kMinorKinds, ' '), source->kind); }
 
 // In the order of the file.
-std::vector<const SourceOp*> sourcesOf(Op* nest) {
+std::vector<const SourceOp*> sourcesOf(const OpRun& nest) {
   std::map<uint32_t, const SourceOp*> sources;
-  nest->walk([&](const Op* op) {
+  for (const Op* op : opsOf(nest)) {
     if (computesData(op) && op->location().sourceOp()) sources[op->location().offset] = op->location().sourceOp();
-  });
+  }
   return mapped(sources, [](const auto& entry) { return entry.second; });
 }
 
 // The last array that the nest writes and that outlives it, or null.
-Value resultOf(Op* nest) {
+Value resultOf(const OpRun& nest) {
   Value result;
-  nest->walk([&](const Op* op) {
+  for (const Op* op : opsOf(nest)) {
     const auto access = Access::match(op);
     Value array = access && access->isStore() ? access->array() : Value();
+    const auto isWithin = [&] { return anyOf(nest, [&](const Op* part) { return part->defines(array); }); };
     const auto isReshaped = [&] {
       return array.definingOp() && array.definingOp()->has(kReshapes) && !expands(array.definingOp());
     };
-    while (array && (nest->defines(array) || isReshaped())) {
+    while (array && (isWithin() || isReshaped())) {
       const Op* view = array.definingOp();
       array = view && view->has(kView) && !view->is("memref.view") ? view->operand(0) : Value();
     }
     if (array) result = array;
-  });
+  }
   return result;
 }
 
@@ -61,19 +62,15 @@ std::string shapeOf(Value array) {
 
 }  // namespace
 
-bool readsMemory(Op* nest) {
-  return anyOf(nest->collect(), [](const Op* op) { return op->def().effect == Effect::Reads; });
-}
-
-std::string nameOfNest(Op* nest, bool isOneOfSeveral) {
+std::string nameOfNest(const OpRun& nest, bool isOneOfSeveral) {
   std::vector<const SourceOp*> sources = sourcesOf(nest);
   if (!allOf(sources, isMinor)) std::erase_if(sources, isMinor);
   Value result = resultOf(nest);
   while (result && !result.isNamed() && extractsSlice(result.definingOp())) result = result.definingOp()->operand(0);
   const std::string array(result ? result.nameOr("") : "");
-  const std::string_view verb = !readsMemory(nest)                               ? "fill"
-                                : nest->attr(kNote).text().starts_with("a copy") ? "copy"
-                                                                                 : "compute";
+  const std::string_view verb = !readsMemory(nest)                                  ? "fill"
+                                : nest[0]->attr(kNote).text().starts_with("a copy") ? "copy"
+                                                                                    : "compute";
   if (sources.empty() || verb != "compute") return str("{}_{:.40}", verb, array.empty() ? "temporary" : array);
   Strings parts;
   const auto add = [&](const std::string& part) {
@@ -87,15 +84,15 @@ std::string nameOfNest(Op* nest, bool isOneOfSeveral) {
                                                                                          : "compute_" + parts[0];
 }
 
-std::string noteOfNest(Op* nest) {
+std::string noteOfNest(const OpRun& nest) {
   std::vector<const SourceOp*> nodes = sourcesOf(nest);
   std::erase_if(nodes, [](const SourceOp* source) { return source->op.empty(); });
-  const std::string& own = nest->attr(kNote).text();
+  const std::string& own = nest[0]->attr(kNote).text();
   if (nodes.empty()) return own;
   // The first layer has its name, and so has each convolution.
   const SourceOp* first = std::ranges::min(nodes, {}, isMinor);
   Strings parts = mapped(subrange(nodes, 0, std::min(count(nodes), kMostNodes)), [&](const SourceOp* node) {
-    return node == first || node->op.ends_with("Conv") ? str("{} '{:.60}'", node->op, node->name) : node->op;
+    return node == first || node->op.ends_with("Conv") ? str("{} '{:.100}'", node->op, node->name) : node->op;
   });
   if (count(nodes) > kMostNodes) parts.push_back(str("{} more", count(nodes) - kMostNodes));
   if (!readsMemory(nest) && !own.empty()) return str("{}, for {}", own.substr(0, own.find(';')), parts[0]);

@@ -2,7 +2,6 @@
 // function of its own. Nests of the same form, as the repeated layers of a model are, share one. What is left reads as
 // the list of the layers: a callee works out its own tiles and threads from a few extents.
 #include "ir/dialects/access.h"
-#include "passes/analysis/constants.h"
 #include "passes/analysis/equivalence.h"
 #include "passes/legalize/extent_names.h"
 #include "passes/legalize/nest_names.h"
@@ -12,7 +11,7 @@
 namespace weft {
 namespace {
 
-// A function reads best in one piece up to this many nests and ops, and the function of a nest up to a quarter of
+// A function reads best in one piece up to this many nests and ops, and the function of a nest up to a fifth of
 // those.
 constexpr size_t kMostNests = 5;
 constexpr size_t kMostOps = 2000;
@@ -24,48 +23,22 @@ constexpr size_t kMostSmallNests = 32;
 
 using Ops = std::vector<Op*>;
 
-// Whether it is a loop that can neither end the call nor pass anything on.
-bool isPlainNest(Op* op) {
-  return op->has(kLoop) && op->numResults() == 0 && !anyOf(op->collect(), [](const Op* inner) {
-           return inner->has(kMayFail) || isCall(inner) || inner->is("memref.dealloc");
-         });
+// Whether the op gives an array that was passed flat its shape back.
+bool shapesArgument(const Op* op) {
+  return op->is("memref.expand_shape") && !op->operand(0).definingOp() &&
+         op->operand(0).type().shape() == Shape{dynamic};
 }
 
-void findNests(const Region& region, Ops& nests) {
-  for (Op* op : region) {
-    const bool isPlain = isPlainNest(op);
-    if (isPlain) nests.push_back(op);
-    if (isPlain || (!op->has(kBranches) && !op->has(kSequential))) continue;
-    if (op->has(kLoop) && anyOf(op->results(), [](Value result) { return result.type().isVector(); })) continue;
-    for (const Region* inner : op->regions()) findNests(*inner, nests);
-  }
-}
-
-// The nests of the several ops that a tile or a step computes one after the other.
-void findInnerNests(const Op* outer, Ops& nests) {
-  const auto isLoadedVector = [](Value input) {
-    const Op* source = input.definingOp();
-    return input.type().isVector() && (!source || source->effect() != Effect::None || source->has(kLoop));
-  };
-  for (const Region* region : outer->regions()) {
-    Ops own;
-    for (Op* op : *region) {
-      if (isPlainNest(op) && !anyOf(inputsOf(op), isLoadedVector)) own.push_back(op);
+// As variables, the extents of the arrays that a callee takes stay out of the addresses in its inner loops.
+void nameExtentsOfArguments(Function callee) {
+  for (const Op* op : callee.body()) {
+    if (!shapesArgument(op)) continue;
+    for (int axis = 0, next = 1; axis < op->type().rank(); ++axis) {
+      const Value extent = op->type().shape()[axis] == dynamic ? op->operand(next++) : Value();
+      if (extent && extent.definingOp() && !extent.isNamed())
+        extent.named(str("{:.24}_dim{}", op->operand(0).nameOr("array"), axis));
     }
-    if (anyOf(own, [&](const Op* nest) { return nest->location().offset != own[0]->location().offset; })) {
-      append(nests, own);
-      continue;
-    }
-    for (const Op* op : *region) findInnerNests(op, nests);
   }
-}
-
-// The borders of a padded array are such a run of nests: fills for one op, with no other work between them.
-bool continues(Op* earlier, Op* nest) {
-  const Op* before = nest->previous();
-  while (before && before->effect() == Effect::None) before = before->previous();
-  return before == earlier && nest->location().offset == earlier->location().offset && !readsMemory(earlier) &&
-         !readsMemory(nest);
 }
 
 bool isLongScalarLoop(Op* loop) {
@@ -100,22 +73,20 @@ class Outliner {
       for (Op* op : loop->body()) body.push_back(op);
       body.pop_back();
       if (loop->attr(kThreads) && !body.empty() && (all || anyOf(loop->collect("scf.for"), isLongScalarLoop)))
-        move(function, body, nameOfNest(loop), "");
+        move(function, body, nameOfNest({loop}), "");
     }
   }
 
   void run(Function function, const PassOptions& options) {
-    Ops nests;
-    findNests(function.body(), nests);
-    const bool isLarge = nests.size() > kMostNests || (nests.size() > 1 && function.op()->collect().size() > kMostOps);
+    const size_t numNests = findNests(function.body()).size();
+    const bool isLarge = numNests > kMostNests || function.op()->attr(kLayer) ||
+                         (numNests > 1 && function.op()->collect().size() > kMostOps);
     if (isLarge) extents_.merge(nameExtents(function));
     const Ops slots = findSlots(function);
     for (const Op* slot : slots) slots_.insert(slot->result());
     if (isLarge && options.flag("sizes")) outlineSizes(function, slots);
     outlineThreads(function, options.flag("threads"));
-    nests.clear();
-    findNests(function.body(), nests);
-    if (isLarge) moveNests(function, nests);
+    if (isLarge) moveNests(function, findNests(function.body()));
     eraseDeadOps(function);
   }
 
@@ -125,7 +96,7 @@ class Outliner {
     const Op* op = value.definingOp();
     if (isLiteral(value)) return true;
     if (!op || slots_.contains(value) || op->effect() != Effect::None || !op->regions().empty()) return false;
-    if (value.type().isMemRef()) return op->has(kView) && !op->is("memref.view");
+    if (value.type().isMemRef()) return op->has(kView) && !op->is("memref.view") && !shapesArgument(op);
     const bool isOfIndices = allOf(typesOf(op->operands()), [](Type type) { return type.isIndex() || type.isBool(); });
     return value.type().isVector() || (op->numOperands() > 0 && isOfIndices);
   }
@@ -159,15 +130,12 @@ class Outliner {
     }
   }
 
-  void moveNests(Function function, const Ops& nests) {
+  void moveNests(Function function, const OpRuns& nests) {
     std::unordered_map<uint32_t, int> numNests;
-    for (Op* nest : nests) numNests[nest->location().offset] += readsMemory(nest) ? 1 : 0;
-    for (size_t first = 0, end = 1; first < nests.size(); first = end++) {
-      while (end < nests.size() && continues(nests[end - 1], nests[end])) ++end;
-      Op* nest = nests[first];
-      if (nest->collect().size() >= kFewestOps || end > first + 1 || nests.size() > kMostSmallNests)
-        move(function, Ops(&nests[first], &nests[first] + (end - first)),
-             nameOfNest(nest, numNests[nest->location().offset] > 1), noteOfNest(nest));
+    for (const OpRun& nest : nests) numNests[nest[0]->location().offset] += readsMemory(nest) ? 1 : 0;
+    for (const OpRun& nest : nests) {
+      if (opsOf(nest).size() >= kFewestOps || nests.size() > kMostSmallNests)
+        move(function, nest, nameOfNest(nest, numNests[nest[0]->location().offset] > 1), noteOfNest(nest));
     }
   }
 
@@ -182,10 +150,9 @@ class Outliner {
     const Extraction extraction = extract(caller, ops);
     const Function own = extraction.callee;
     own.op()->setAttr(kNoInline, Attr::unit(context));
-    Ops parts;
-    if (own.op()->collect().size() > kMostOps / 4) findInnerNests(extraction.callee.body().back()->previous(), parts);
-    if (parts.size() > 1) moveNests(own, parts);
+    if (own.op()->collect().size() > kMostOps / 5) moveNests(own, findInnerNests(own.body().back()->previous()));
     eraseDeadOps(own);
+    nameExtentsOfArguments(own);
     std::vector<Function>& alike = functions_[hashOfForm(own.op())];
     const auto equal = std::ranges::find_if(alike, [&](Function known) { return haveSameForm(known, own); });
     const Function callee = equal == alike.end() ? alike.emplace_back(own) : *equal;
@@ -203,8 +170,10 @@ class Outliner {
   ValueSet slots_;
 };
 
-// A constant that all calls pass is named in the callee instead.
+// Where a callee would take too many arguments, it names the constants that all calls pass. Others stay arguments,
+// since g++ hoists the loads of a constant that it knows out of a microkernel, and spills them.
 void bindConstants(Function callee, const Ops& calls) {
+  const bool hasTooMany = callee.body().arguments().size() > kMostArguments;
   for (int at = callee.body().numArguments() - 1; at >= 0; --at) {
     const Op* global = calls[0]->operand(at).definingOp();
     if (!isGlobalReference(global)) continue;
@@ -212,7 +181,7 @@ void bindConstants(Function callee, const Ops& calls) {
     const auto passesIt = [&](const Op* call) {
       return call->operand(at).definingOp() && call->operand(at).definingOp()->attrs() == global->attrs();
     };
-    if (!allOf(calls, passesIt)) continue;
+    if (!hasTooMany || !allOf(calls, passesIt)) continue;
     Mapping none;
     argument.replaceUsesWith(Builder(callee.body().front()).clone(global, none)->result());
     callee.eraseArgument(at);

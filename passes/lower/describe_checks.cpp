@@ -15,7 +15,7 @@ constexpr size_t kMostCauses = 4;
 using Cause = std::pair<int, int64_t>;
 using Causes = std::set<Cause>;
 
-std::string quoted(const std::string& name) { return replaceAll(str("'{:.60}'", name), "{}", "()"); }
+std::string quoted(const std::string& name) { return replaceAll(str("'{:.100}'", name), "{}", "()"); }
 
 void addCauses(Function function, Op* check, const Causes& causes) {
   Builder builder(check);

@@ -250,7 +250,9 @@ void passArena(Function layer) {
         builder.clone(op, values);
       }
     }
-    const Value memory = builder.make("memref.alloc", {values(arena->operand(0))}, arena->type());
+    const Value bytes = values(arena->operand(0));
+    const Value memory =
+        builder.make("memref.alloc", {bytes.constant() ? bytes : bytes.named("layer_bytes")}, arena->type());
     call->setOperands(call->operands() + Values{memory.named("layer_scratch")});
   }
   const int last = layer.body().numArguments();

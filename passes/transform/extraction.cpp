@@ -79,7 +79,8 @@ struct Binder {
 Ints rankOf(Value given, Value argument) {
   if (given.type().isMemRef()) return {!mayBeWritten(argument) ? 2 : isScratch(given) ? 4 : 3};
   const Op* op = given.definingOp();
-  if (op && op->attr(kVariable) && op->numOperands() == 1) op = op->operand(0).definingOp();
+  if (op && op->attr(kVariable) && op->numOperands() == 1) return rankOf(op->operand(0), argument);
+  if (!op && given.type().isIndex() && given.region()->parentOp()->has(kIsolated)) return {0, given.position()};
   if (!op || !op->has(kGivesExtent)) return {1};
   return {0, op->operand(0).position(), op->operand(1).constantInt().value_or(0)};
 }

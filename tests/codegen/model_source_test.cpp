@@ -110,6 +110,18 @@ TEST_CASE("a model gives the interpreter's results for any extents, and a failed
       "the extents 4 and 3 differ, in the Add 'join ()%s'; axis 2 of the input 'image' is 12"));
 }
 
+TEST_CASE("a text is as long as the positions that are sliced from a table for it, or is refused") {
+  Graph graph;
+  graph.input("x", DType::F32, {"length"}).initializer(proto::tensor("table", numbers(DType::F32, "1 2 3")));
+  graph.initializer(proto::tensor("zero", numbers(DType::I64, "0"))).node("Shape", {"x"}, {"length"});
+  graph.node("Slice", {"table", "zero", "length"}, {"positions"}).node("Add", {"x", "positions"}, {"y"}).output("y");
+  CHECK(mentions(emit(graph.model(), kOptions).header, "y (out): float, length\n"));
+  const Kernel kernel = compile(graph.model(), kOptions);
+  CHECK(matches(resultOf(kernel, {numbers(DType::F32, "5")}), numbers(DType::F32, "6")));
+  CHECK(matches(resultOf(kernel, {numbers(DType::F32, "5 5 5")}), numbers(DType::F32, "6 7 8")));
+  CHECK(failsWith([&] { resultOf(kernel, {numbers(DType::F32, "5 5 5 5")}); }, "the extents 4 and 3 differ"));
+}
+
 TEST_CASE("an index that is out of range names the input that holds it") {
   Graph graph;
   graph.input("ids", DType::I64, {"n"}).initializer(proto::tensor("table", numbers(DType::F32, "1 2 3")));

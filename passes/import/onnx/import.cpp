@@ -118,6 +118,8 @@ class OnnxImporter final : public Importer {
  private:
   // Extents that share a symbol are checked once, and are one index from then on.
   void enter(Function function, Scope& scope) override {
+    const Location node = scope.builder().location();
+    scope.builder().setLocation(function.op()->location());
     std::map<std::string, std::pair<Index, std::string>> symbols;
     for (Value argument : function.body().arguments()) {
       if (!function.argumentAttr(argument.position(), kSymbols) || !argument.type().isTensor()) continue;
@@ -134,6 +136,7 @@ class OnnxImporter final : public Importer {
       }
       scope.wrap(argument, extents);
     }
+    scope.builder().setLocation(node);
   }
 
   std::optional<Exprs> build(Op* op, const Exprs& operands, Scope& scope) override {

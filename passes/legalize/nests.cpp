@@ -1,0 +1,108 @@
+#include "passes/legalize/nests.h"
+
+#include "ir/dialects/func.h"
+#include "ir/support.h"
+#include "passes/analysis/constants.h"
+
+namespace weft {
+namespace {
+
+bool isVector(Value value) { return value.type().isVector(); }
+
+bool canLeave(Op* op) {
+  return !anyOf(op->collect(), [&](const Op* inner) {
+    return inner->has(kMayFail) || isCall(inner) || inner->is("memref.dealloc") ||
+           (inner == op && op->has(kTerminator));
+  });
+}
+
+// What is left of a microkernel once its loops of one trip have gone: the loop over the sum, and the ops that its
+// vectors pass through. Empty if another op could tell that they all run at the place of the last.
+OpRun microkernelAround(Op* loop) {
+  OpRun ops = {loop};
+  const auto add = [&](Op* op) {
+    if (op && !contains(ops, op)) ops.push_back(op);
+  };
+  for (size_t at = 0; at < ops.size(); ++at) {
+    Op* op = ops[at];
+    if (op->parent() != loop->parent() || !canLeave(op) || !allOf(op->results(), isVector)) return {};
+    for (Value input : inputsOf(op)) {
+      if (isVector(input) && (!input.definingOp() || input.definingOp()->effect() != Effect::None))
+        add(input.definingOp());
+    }
+    for (Value result : op->results()) {
+      for (const Use* use : result.uses()) add(use->user()->ancestorIn(loop->parent()));
+    }
+  }
+  std::ranges::sort(ops, &Op::isBefore);
+  for (const Op* op = ops.front(); op != ops.back(); op = op->next()) {
+    if (op->effect() > Effect::Reads && !contains(ops, op)) return {};
+  }
+  return ops;
+}
+
+// The parts of one op have its place, and no other work between them: the borders of a padded array, or the whole
+// panels of a product and its last one.
+bool continues(const OpRun& earlier, const OpRun& nest) {
+  const Op* before = nest.front()->previous();
+  while (before && before->effect() == Effect::None && before != earlier.back()) before = before->previous();
+  const auto loop = std::ranges::find_if(nest, [](const Op* op) { return op->has(kLoop); });
+  const bool isPart = nest.size() > 1 || (!readsMemory(earlier) && !readsMemory(nest));
+  return isPart && before == earlier.back() && (*loop)->location().offset == earlier.front()->location().offset;
+}
+
+void addNests(const Region& region, OpRuns& nests, bool descends) {
+  const Op* taken = nullptr;
+  for (Op* op : region) {
+    if (taken && !taken->isBefore(op)) continue;
+    const bool carriesVectors = op->has(kLoop) && anyOf(op->results(), isVector);
+    const bool isPlain = op->has(kLoop) && op->numResults() == 0 && canLeave(op);
+    const OpRun nest = isPlain ? OpRun{op} : carriesVectors ? microkernelAround(op) : OpRun();
+    if (!nest.empty()) {
+      taken = nest.back();
+      !nests.empty() && continues(nests.back(), nest) ? append(nests.back(), nest) : nests.push_back(nest);
+    } else if (descends && !carriesVectors && (op->has(kBranches) || op->has(kSequential))) {
+      for (const Region* inner : op->regions()) addNests(*inner, nests, true);
+    }
+  }
+}
+
+}  // namespace
+
+OpRuns findNests(const Region& region) {
+  OpRuns nests;
+  addNests(region, nests, true);
+  return nests;
+}
+
+// Two nests of one op are the whole panels of a product and its last one, which stay together.
+OpRuns findInnerNests(const Op* outer) {
+  const auto isLoadedVector = [](Value input) {
+    const Op* source = input.definingOp();
+    return isVector(input) && (!source || source->effect() != Effect::None || source->has(kLoop));
+  };
+  OpRuns nests;
+  for (const Region* region : outer->regions()) {
+    OpRuns own;
+    addNests(*region, own, false);
+    std::erase_if(own, [&](const OpRun& nest) { return nest.size() == 1 && anyOf(inputsOf(nest[0]), isLoadedVector); });
+    if (own.size() > 2 || (own.size() == 2 && own[0][0]->location().offset != own[1][0]->location().offset)) {
+      append(nests, own);
+      continue;
+    }
+    for (const Op* op : *region) append(nests, findInnerNests(op));
+  }
+  return nests;
+}
+
+std::vector<Op*> opsOf(const OpRun& nest) {
+  std::vector<Op*> ops;
+  for (Op* op : nest) append(ops, op->collect());
+  return ops;
+}
+
+bool readsMemory(const OpRun& nest) {
+  return anyOf(opsOf(nest), [](const Op* op) { return op->def().effect == Effect::Reads; });
+}
+
+}  // namespace weft
