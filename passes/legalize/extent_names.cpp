@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"
 #include "ir/support.h"
 #include "passes/transform/extraction.h"

@@ -23,8 +23,8 @@ OpRun microkernelAround(Op* loop) {
   const auto add = [&](Op* op) {
     if (op && !contains(ops, op)) ops.push_back(op);
   };
-  for (size_t at = 0; at < ops.size(); ++at) {
-    Op* op = ops[at];
+  for (size_t visited = 0; visited < ops.size();) {
+    Op* op = ops[visited++];
     if (op->parent() != loop->parent() || !canLeave(op) || !allOf(op->results(), isVector)) return {};
     for (Value input : inputsOf(op)) {
       if (isVector(input) && (!input.definingOp() || input.definingOp()->effect() != Effect::None))

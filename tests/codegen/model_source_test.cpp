@@ -15,7 +15,7 @@ std::string pyramid() {
   graph.input("image", DType::F32, {"batch", "3", "height", "width"});
   int number = 100;
   const auto node = [&](std::string_view op, const Strings& inputs, const Strings& attributes = {}) {
-    const std::string output = std::to_string(++number);
+    std::string output = std::to_string(++number);
     graph.node(op, inputs, {output}, attributes, proto::field(3, str("node{}", number)));
     return output;
   };

@@ -51,8 +51,9 @@ class BrowserTest(unittest.TestCase):
         self.browser.set_window_size(width, 900)
         self.browser.get("about:blank")
         self.browser.get(page.as_uri())
-        self.browser.execute_script("window.errors = []; window.onerror = (message) => window.errors.push(message);"
-                                    "window.oncopy = ({clipboardData}) => { window.copied = clipboardData.getData('Text'); }")
+        self.browser.execute_script(
+            "window.errors = []; window.onerror = (message) => window.errors.push(message);"
+            "window.oncopy = (event) => { window.copied = event.clipboardData.getData('Text'); }")
         return page
 
     def write(self, name, text):

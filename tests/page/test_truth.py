@@ -147,7 +147,8 @@ class Truth(BrowserTest):
         self.open(self.write("owners.mlir", OWNERS), "--distribute=procs=z:4,y:6")
         self.find("nav [data-view=tiles]").click()
         colours = self.browser.execute_script(
-            "return [...document.querySelectorAll('#tiles title')].map((tile) => getComputedStyle(tile.parentNode).fill)")
+            "return [...document.querySelectorAll('#tiles title')]"
+            ".map((tile) => getComputedStyle(tile.parentNode).fill)")
         self.assertEqual(len(set(colours)), 24)
 
 
