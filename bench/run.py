@@ -40,6 +40,7 @@ def parse_options() -> argparse.Namespace:
                         help="thread counts (default: 1,2)")
     parser.add_argument("--seed", type=int, default=1, metavar="N", help="draws the inputs and the seeded shapes")
     parser.add_argument("--quick", action="store_true", help="fewer and shorter rounds")
+    parser.add_argument("--csv", type=Path, metavar="FILE", help="save each workload's time and ratio")
     parser.add_argument("--json", type=Path, metavar="FILE", help="save every contender's time in every round")
     parser.add_argument("--plot", type=Path, metavar="FILE.svg", help="draw the ratios")
     return parser.parse_args()
@@ -92,6 +93,8 @@ def main() -> int:
             print(f"\n{report.thread_section(threads, results[threads])}", flush=True)
     print(f"\n## Peers\n\n{report.notes(results)}")
 
+    if options.csv:
+        options.csv.write_text(report.as_csv(results))
     if options.json:
         conditions = {"processor": processor_name(), "target": options.target, "seed": options.seed}
         options.json.write_text(report.as_json(conditions, results))

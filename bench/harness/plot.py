@@ -9,7 +9,7 @@ from harness.measure import Measurement
 from harness.report import Results, thread_label
 
 LABEL_WIDTH, AXIS_WIDTH, PANEL_WIDTH = 250, 260, 330
-TOP, ROW_HEIGHT, BAR_HEIGHT = 92, 16, 10
+TOP, ROW_HEIGHT, BAR_HEIGHT = 76, 16, 10
 TICKS = (0.5, 1, 2, 4)
 
 # Mid tones on no background, since the page that shows an image may be light or dark whatever the system prefers.
@@ -17,9 +17,8 @@ STYLE = """
   text { font: 12px system-ui, sans-serif; fill: #767d86 }
   .title { font-weight: 600; font-size: 13px }
   .grid { stroke: #767d86; stroke-opacity: 0.3 }
-  .target { stroke: #767d86; stroke-width: 2 }
-  .met { fill: #3b8eea }
-  .missed { fill: #e8833a }
+  .ahead { fill: #3b8eea }
+  .behind { fill: #e8833a }
 """
 
 
@@ -47,22 +46,11 @@ def bar(start: float, end: float, y: float, style: str) -> str:
             f'width="{max(abs(end - start), 1):.1f}" height="{BAR_HEIGHT}"/>')
 
 
-def target_mark(x: float, y: float) -> str:
-    return upright(x, y - 7, y + 7, "target")
-
-
 def row_centres(measurements: Sequence[Measurement]) -> list[float]:
     """Leaves half a row between groups."""
     groups = list(dict.fromkeys(measurement.group for measurement in measurements))
     return [TOP + ROW_HEIGHT * (row + groups.index(measurement.group) / 2)
             for row, measurement in enumerate(measurements)]
-
-
-def legend() -> Iterator[str]:
-    yield text(10, 14, "The fastest peer's time divided by weft's: above 1, weft is faster", style="title")
-    yield from (bar(10, 26, 34, "met"), text(32, 34, "target met"))
-    yield from (bar(120, 136, 34, "missed"), text(142, 34, "target missed"))
-    yield from (target_mark(250, 34), text(258, 34, "target"))
 
 
 def panel(axis: Axis, threads: int, measurements: Sequence[Measurement]) -> Iterator[str]:
@@ -73,15 +61,15 @@ def panel(axis: Axis, threads: int, measurements: Sequence[Measurement]) -> Iter
         yield upright(axis.x(tick), TOP - ROW_HEIGHT / 2, centres[-1] + ROW_HEIGHT / 2, "grid")
     for y, measurement in zip(centres, measurements):
         if ratio := measurement.ratio:
-            yield bar(axis.x(1), axis.x(ratio), y, "met" if measurement.meets_target else "missed")
-            yield text(axis.x(max(ratio, measurement.target, 1)) + 6, y, f"{ratio:.2f}")
-        yield target_mark(axis.x(measurement.target), y)
+            yield bar(axis.x(1), axis.x(ratio), y, "ahead" if ratio >= 1 else "behind")
+            yield text(axis.x(max(ratio, 1)) + 6, y, f"{ratio:.2f}")
 
 
 def as_svg(results: Results) -> str:
     rows = next(iter(results.values()))
     centres = row_centres(rows)
-    shapes = [*legend(), *(text(LABEL_WIDTH - 12, y, row.workload, "end") for y, row in zip(centres, rows))]
+    shapes = [text(10, 14, "The fastest peer's time divided by weft's: above 1, weft is faster", style="title"),
+              *(text(LABEL_WIDTH - 12, y, row.workload, "end") for y, row in zip(centres, rows))]
     for index, (threads, measurements) in enumerate(results.items()):
         shapes += panel(Axis(LABEL_WIDTH + index * PANEL_WIDTH), threads, measurements)
     width, height = LABEL_WIDTH + len(results) * PANEL_WIDTH, round(centres[-1] + ROW_HEIGHT)

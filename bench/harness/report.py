@@ -1,6 +1,8 @@
-"""Presents the measurements of a run as Markdown and as JSON."""
+"""Presents the measurements of a run as Markdown, CSV and JSON."""
 
+import csv
 import dataclasses
+import io
 import json
 import statistics
 from collections.abc import Mapping, Sequence
@@ -74,6 +76,18 @@ def notes(results: Results) -> str:
             failures += [f"- **{name} failed** on {measurement.workload}, {thread_label(threads)}: {reason}"
                          for name, reason in measurement.failures.items()]
     return "\n".join([*(f"- {name}: {state}" for name, state in peers.items()), *failures])
+
+
+def as_csv(results: Results) -> str:
+    """A row for each workload and thread count that has a ratio."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["group", "workload", "threads", "seconds", "fastest_peer", "peer_seconds", "ratio"])
+    for threads, measurements in results.items():
+        writer.writerows([row.group, row.workload, threads, f"{row.seconds(WEFT):.3g}", row.fastest_peer,
+                          f"{row.seconds(row.fastest_peer):.3g}", f"{row.ratio:.2f}"]
+                         for row in measurements if row.ratio and row.fastest_peer)
+    return text.getvalue()
 
 
 def as_json(conditions: Mapping[str, object], results: Results) -> str:
