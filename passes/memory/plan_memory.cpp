@@ -213,11 +213,11 @@ class Planner {
         continue;
       }
       // The threads' part has a name of its own, so that their loop does not depend on where it lies.
-      const Value part = buffers.size() == 1 ? memory
-                                             : rewriter
-                                                   .make("memref.view", {memory, offset, buffer.room},
-                                                         Type::memref({dynamic}, memory.type().element()))
-                                                   .named("thread_scratch");
+      const Type bytes = Type::memref({dynamic}, memory.type().element());
+      const Value part =
+          buffers.size() == 1 && base == 0
+              ? memory
+              : rewriter.make("memref.view", {memory, offset, buffer.room}, bytes).named("thread_scratch");
       const Loop loop(buffer.op);
       place(buffer.inner, part, (Index(loop.variable()) - loop.lower()).floorDiv(loop.step()) * buffer.bytesEach);
     }
