@@ -31,7 +31,8 @@ struct Reach {
   /// The entry, and the function for its workspace if it has one.
   std::vector<Function> roots;
   std::vector<Function> callees = {};
-  bool callsCanFail = false;
+  /// The callees that can fail, by themselves or through a call.
+  std::set<const Op*> failing = {};
   bool isRecursive = false;
 };
 
@@ -135,7 +136,6 @@ class FileEmitter {
     std::vector<Function> functions = reach.roots;
     for (size_t at = 0; at < functions.size(); ++at) {
       for (Op* op : functions[at].op()->collect()) {
-        reach.callsCanFail = reach.callsCanFail || (at >= reach.roots.size() && op->has(kMayFail));
         Op* target = op->def().symbol.empty() ? nullptr : symbols_.resolve(op);
         if (!target || !seen.insert(target).second) continue;
         const std::string& name = target->attr("sym_name").text();
@@ -149,7 +149,22 @@ class FileEmitter {
     }
     std::vector<const Op*> open;
     for (Function root : reach.roots) listCallees(root, open, reach);
+    findFailing(reach);
     return reach;
+  }
+
+  // Only recursion takes more than one round, since a callee stands behind those that it calls.
+  void findFailing(Reach& reach) {
+    const auto canFail = [&](const Op* op) {
+      return op->has(kMayFail) || (isCall(op) && reach.failing.contains(symbols_.resolve(op)));
+    };
+    for (bool grows = true; grows;) {
+      const size_t before = reach.failing.size();
+      for (Function callee : reach.callees) {
+        if (anyOf(callee.op()->collect(), canFail)) reach.failing.insert(callee.op());
+      }
+      grows = reach.isRecursive && reach.failing.size() > before;
+    }
   }
 
   // Each behind those that it calls. `open` holds the functions on the way here.
@@ -191,17 +206,18 @@ class FileEmitter {
       const std::string name = file_.names.claim(callee.name());
       const bool isOpaque = !!callee.op()->attr(kNoInline);
       Callee& called = callees[callee.name()] = {isOpaque && file_.isIso() ? str("indirect({})", name) : name};
+      called.canFail = reach.failing.contains(callee.op());
       if (callee.op()->attr(kSizes)) called.type = file_.names.claim("Layout");
       if (isOpaque && !file_.isIso()) file_.needs.names.insert("noipa");
       return str("{}static {} {}", isOpaque && !file_.isIso() ? "[[gnu::noinline]] [[gnu::noipa]] " : "",
                  !called.type.empty() ? called.type
-                 : reach.callsCanFail ? "int"
+                 : called.canFail     ? "int"
                                       : "void",
                  name);
     });
     const EmittedFunctions functions = mapped(reach.callees, [&](Function callee) {
-      EmittedFunction function = emitFunction(file_, callee, {reach.globals, callees, reach.callsCanFail, false});
       Callee& called = callees.at(callee.name());
+      EmittedFunction function = emitFunction(file_, callee, {reach.globals, callees, false});
       called.fields = function.fields;
       if (!called.type.empty()) {
         code.separate();
@@ -213,7 +229,7 @@ class FileEmitter {
     for (int at = 0; at < count(heads) && reach.isRecursive; ++at)
       code.add(str("{}({});", heads[at], functions[at].parameterList(false)));
     for (int at = 0; at < count(heads); ++at) define(code, heads[at], functions[at]);
-    Linkage linkage{reach.globals, callees, reach.callsCanFail, true};
+    Linkage linkage{reach.globals, callees, true};
     EmittedFunctions roots = {emitFunction(file_, reach.roots[0], linkage)};
     linkage.names = sizeNamesOf(roots[0]) + Strings{"threads", "bytes"};
     if (reach.roots.size() > 1) roots.push_back(emitFunction(file_, reach.roots[1], linkage));
@@ -277,7 +293,7 @@ class FileEmitter {
     if (!function) return;
     require(!anyOf(function->op()->collect(), isCall), function->op(), "gives extents, and so cannot call a function");
     const Callees none;
-    Linkage linkage{reach.globals, none, false, true, sizeNamesOf(interface_.entry)};
+    Linkage linkage{reach.globals, none, true, sizeNamesOf(interface_.entry)};
     for (const CParameter& parameter : interface_.entry.parameters) {
       if (parameter.role == Role::Result) append(linkage.names, extentNames(parameter.name, parameter.value.type()));
     }

@@ -157,7 +157,7 @@ class FunctionEmitter {
   }
 
   void emit(Op* op) {
-    const bool mayReturn = op->has(kMayFail) || (isCall(op) && linkage_.callsCanFail);
+    const bool mayReturn = op->has(kMayFail) || (isCall(op) && canFail(Function(symbols_.resolve(op))));
     require(!mayReturn || pragmaDepth_ == 0, op, "can fail, which it may not within an OpenMP loop; run --plan-memory");
     if (op->has(kLoop) && !op->has(kSharesOuts) && Loop(op).hasRanges()) return emitLoop(Loop(op));
     if (op->has(kBranches)) return emitIf(op);
@@ -337,6 +337,8 @@ class FunctionEmitter {
                  extents);
   }
 
+  bool canFail(Function callee) const { return !callee.isDeclaration() && linkage_.callees.at(callee.name()).canFail; }
+
   void emitCall(const Op* op) {
     const Function callee(symbols_.resolve(op));
     require(!callee.isDeclaration(), op, "calls @{}, which has no body", callee.name());
@@ -360,7 +362,7 @@ class FunctionEmitter {
     for (Value result : op->results()) declareResult(result, result, {}, results);
     for (const Variable& result : results) arguments.push_back("&" + result.name);
     const std::string call = str("{}({})", called.name, join(arguments));
-    lines_.add(linkage_.callsCanFail ? str("if (const int status = {}) return status;", call) : call + ";");
+    lines_.add(called.canFail ? str("if (const int status = {}) return status;", call) : call + ";");
   }
 
   void emitReturn(const Op* op) {
@@ -379,7 +381,7 @@ class FunctionEmitter {
       if (!use.value().type().isMemRef())
         lines_.add(str("*{} = {};", results_[use.position()], values_.storable(use.value()).text));
     }
-    if (linkage_.isExported || linkage_.callsCanFail) lines_.add("return 0;");
+    if (linkage_.isExported || canFail(function_)) lines_.add("return 0;");
   }
 
   FileState& file_;

@@ -41,6 +41,8 @@ struct EmittedFunction {
 /// How a function is called.
 struct Callee {
   std::string name;
+  /// Whether it returns a status.
+  bool canFail = false;
   /// The positions of the parameters that it does not use, and so does not take.
   Ints dropped = {};
   /// The struct that it returns, if any, and the fields of that.
@@ -53,7 +55,6 @@ using Callees = std::map<std::string, Callee>;
 struct Linkage {
   const Globals& globals;
   const Callees& callees;
-  bool callsCanFail;
   /// Whether C calls the function, with dense arrays that overlap nothing they write.
   bool isExported;
   /// The names of the parameters but the state, where another function has chosen them.
