@@ -48,7 +48,9 @@ class ExtentNamer {
         }
       }
     }
-    for (const Quotient& known : quotients_) named.insert(known.variable);
+    for (const Quotient& known : quotients_) {
+      if (known.variable) named.insert(known.variable);
+    }
     return named;
   }
 

@@ -13,8 +13,7 @@ namespace {
 // The steps between layers. Beside another op they are left out of a name, and a comment leaves out their nodes' names.
 constexpr std::string_view kMinorKinds =
     "add sub mul div neg pow sqrt cast where reshape transpose flatten squeeze unsqueeze expand broadcast slice split "
-    "pad "
-    "concat identity batch_normalization quantize_linear dequantize_linear";
+    "pad concat identity batch_normalization quantize_linear dequantize_linear";
 constexpr size_t kLongestName = 29;
 constexpr int kMostNodes = 8;
 

@@ -9,6 +9,12 @@ namespace {
 
 bool isVector(Value value) { return value.type().isVector(); }
 
+// A callee computes other vectors again, so that none crosses a call.
+bool isLoadedVector(Value value) {
+  const Op* source = value.definingOp();
+  return isVector(value) && (!source || source->effect() != Effect::None || source->has(kLoop));
+}
+
 bool canLeave(Op* op) {
   return !anyOf(op->collect(), [&](const Op* inner) {
     return inner->has(kMayFail) || isCall(inner) || inner->is("memref.dealloc") ||
@@ -21,22 +27,24 @@ bool canLeave(Op* op) {
 OpRun microkernelAround(Op* loop) {
   OpRun ops = {loop};
   const auto add = [&](Op* op) {
-    if (op && !contains(ops, op)) ops.push_back(op);
+    if (!contains(ops, op)) ops.push_back(op);
   };
   for (size_t visited = 0; visited < ops.size();) {
     Op* op = ops[visited++];
-    if (op->parent() != loop->parent() || !canLeave(op) || !allOf(op->results(), isVector)) return {};
+    if (!op || op->parent() != loop->parent() || !canLeave(op) || !allOf(op->results(), isVector)) return {};
     for (Value input : inputsOf(op)) {
-      if (isVector(input) && (!input.definingOp() || input.definingOp()->effect() != Effect::None))
-        add(input.definingOp());
+      if (isLoadedVector(input)) add(input.definingOp());
     }
     for (Value result : op->results()) {
       for (const Use* use : result.uses()) add(use->user()->ancestorIn(loop->parent()));
     }
   }
   std::ranges::sort(ops, &Op::isBefore);
+  bool hasWritten = false;
   for (const Op* op = ops.front(); op != ops.back(); op = op->next()) {
-    if (op->effect() > Effect::Reads && !contains(ops, op)) return {};
+    const bool writes = op->effect() > Effect::Reads;
+    if (!contains(ops, op) && (writes || (hasWritten && op->effect() == Effect::Reads))) return {};
+    hasWritten = hasWritten || writes;
   }
   return ops;
 }
@@ -56,7 +64,8 @@ void addNests(const Region& region, OpRuns& nests, bool descends) {
   for (Op* op : region) {
     if (taken && !taken->isBefore(op)) continue;
     const bool carriesVectors = op->has(kLoop) && anyOf(op->results(), isVector);
-    const bool isPlain = op->has(kLoop) && op->numResults() == 0 && canLeave(op);
+    const bool isPlain =
+        op->has(kLoop) && op->numResults() == 0 && canLeave(op) && !anyOf(inputsOf(op), isLoadedVector);
     const OpRun nest = isPlain ? OpRun{op} : carriesVectors ? microkernelAround(op) : OpRun();
     if (!nest.empty()) {
       taken = nest.back();
@@ -77,15 +86,10 @@ OpRuns findNests(const Region& region) {
 
 // Two nests of one op are the whole panels of a product and its last one, which stay together.
 OpRuns findInnerNests(const Op* outer) {
-  const auto isLoadedVector = [](Value input) {
-    const Op* source = input.definingOp();
-    return isVector(input) && (!source || source->effect() != Effect::None || source->has(kLoop));
-  };
   OpRuns nests;
   for (const Region* region : outer->regions()) {
     OpRuns own;
     addNests(*region, own, false);
-    std::erase_if(own, [&](const OpRun& nest) { return nest.size() == 1 && anyOf(inputsOf(nest[0]), isLoadedVector); });
     if (own.size() > 2 || (own.size() == 2 && own[0][0]->location().offset != own[1][0]->location().offset)) {
       append(nests, own);
       continue;
