@@ -37,8 +37,11 @@ void addCauses(Function function, Op* check, const Causes& causes) {
     inputs.resize(std::min(inputs.size(), kMostCauses));
     message += "; that follows from the elements of " + join(inputs);
   } else if (!extents.empty()) {
+    // A check may have more numbers than its message shows.
+    int shown = 0;
+    for (size_t at = message.find("{}"); at != std::string::npos; at = message.find("{}", at + 2)) ++shown;
     message += "; " + join(extents);
-    check->setOperands(check->operands() + numbers);
+    check->setOperands(check->operands(0, std::min(1 + shown, check->numOperands())) + numbers);
   }
   check->setAttr("message", builder.stringAttr(message));
 }

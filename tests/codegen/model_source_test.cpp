@@ -122,6 +122,13 @@ TEST_CASE("a text is as long as the positions that are sliced from a table for i
   CHECK(failsWith([&] { resultOf(kernel, {numbers(DType::F32, "5 5 5 5")}); }, "the extents 4 and 3 differ"));
 }
 
+TEST_CASE("the extent of an input is right in a message that shows only some of its check's numbers") {
+  Graph graph;
+  graph.input("x", DType::F32, {"n", "1"}).initializer(proto::tensor("first", numbers(DType::I64, "0")));
+  const Kernel kernel = compile(graph.node("Squeeze", {"x", "first"}, {"y"}).output("y").model(), kOptions);
+  CHECK(failsWith([&] { resultOf(kernel, {Array(DType::F32, {5, 1})}); }, "axis 0 of the input 'x' is 5"));
+}
+
 TEST_CASE("an index that is out of range names the input that holds it") {
   Graph graph;
   graph.input("ids", DType::I64, {"n"}).initializer(proto::tensor("table", numbers(DType::F32, "1 2 3")));
