@@ -27,7 +27,8 @@ bool isOnlyWritten(Value memref) {
   });
 }
 
-// Whether the first use of an array on the stack is a loop that stores each element, so that it needs no initializer.
+// Whether the first use of an array on the stack is a loop with as many stores as it has elements. Any other gets an
+// initializer, since host compilers may warn that it is read unset.
 bool isFilledFirst(Value memref) {
   const auto beside = [&](const Use* use) { return use->user()->ancestorIn(memref.region()); };
   const std::vector<Use*> uses = memref.uses();

@@ -169,12 +169,14 @@ bool ValueEmitter::emitIndexOp(const Op* op) {
       return true;
     }
     const bool takesLeast = op->is("affine.min");
-    Expr extreme = print(results[0]);
-    for (const AffineExpr& next : subrange(results, 1))
-      extreme = expand(takesLeast ? "min<int64_t>($0, $1)" : "max<int64_t>($0, $1)", {{extreme, print(next)}});
-    if (!takesLeast && results.size() > 2)
-      extreme = {
-          str("largest({})", join(mapped(results, [this](const AffineExpr& next) { return print(next).text; })))};
+    const auto printed = mapped(results, [this](const AffineExpr& result) { return print(result); });
+    Expr extreme = printed[0];
+    if (!takesLeast && results.size() > 2) {
+      extreme = {str("largest({})", join(mapped(printed, [](const Expr& next) { return next.text; })))};
+    } else {
+      for (const Expr& next : subrange(printed, 1))
+        extreme = expand(takesLeast ? "min<int64_t>($0, $1)" : "max<int64_t>($0, $1)", {{extreme, next}});
+    }
     const auto positive = [this](const AffineExpr& result) { return isPositive(result); };
     const bool feedsAnother = op->result().hasOneUse() && isAffineArithmetic(op->result().uses()[0]->user()) &&
                               op->result().uses()[0]->user()->parent() == op->parent();

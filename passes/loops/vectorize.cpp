@@ -2,7 +2,6 @@
 // over the rest. One that needs no explicit vectors, or cannot have them, is marked for `omp simd`.
 #include "ir/dialects/vector.h"
 #include "ir/dialects/weft.h"
-#include "passes/analysis/aliasing.h"
 #include "passes/analysis/evolution.h"
 #include "passes/loops/parallel_tiling.h"
 #include "passes/loops/passes.h"

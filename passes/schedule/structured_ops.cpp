@@ -170,8 +170,10 @@ void scheduleBody(const Target& target, const Structured& op, const TileExtents&
   const bool isLarge = needsBlocking(target, op, *loops);
   if (registers.packsColumns)
     return observer.decided(raw->location(), subject + " is packed into panels as the kernel runs",
-                            isLarge ? "it does not fit the cache, and many rows read it"
-                                    : "many rows read it, and its own may not end with a whole vector");
+                            panelWidth(op.maps()[right], loops->column()) > 0
+                                ? "its narrow weights are then decoded once for many rows"
+                            : isLarge ? "it does not fit the cache, and many rows read it"
+                                      : "many rows read it, and panels hold whole, aligned vectors");
   observer.decided(raw->location(), subject + " is read in place",
                    panelWidth(op.maps()[right], loops->column()) > 0 ? "it was packed into panels at compile time"
                    : isLarge                                         ? "too few rows read it to pay for packing"
