@@ -53,7 +53,7 @@ class BrowserTest(unittest.TestCase):
         self.browser.get(page.as_uri())
         self.browser.execute_script(
             "window.errors = []; window.onerror = (message) => window.errors.push(message);"
-            "window.oncopy = (event) => { window.copied = event.clipboardData.getData('Text'); }")
+            "addEventListener('copy', (event) => { window.copied = event.clipboardData.getData('text/plain'); })")
         return page
 
     def write(self, name, text):
