@@ -66,7 +66,7 @@ Location Context::locate(const std::string& file, int64_t line, int64_t column, 
   return locate(file, line, column, mention);
 }
 
-void Context::freeConstantsBesides(const std::vector<Op*>& roots) {
+void Context::freeConstantsBesides(const Ops& roots) {
   if (tables_->largeConstants.empty()) return;
   std::unordered_set<const void*> held;
   Attrs pending;

@@ -50,7 +50,7 @@ class Context {
   Location locate(const std::string& file, int64_t line, int64_t column = 1, Location mention = {});
 
   /// Frees the elements of each large constant that no op under these roots holds. Its `Attr` must not be used again.
-  void freeConstantsBesides(const std::vector<Op*>& roots);
+  void freeConstantsBesides(const Ops& roots);
 
   /// Without one, an observer that does nothing stands in.
   Observer& observer() const;

@@ -193,7 +193,7 @@ void Op::erase() {
   walk([](Op* op) {
     for (Use& use : op->uses()) use.set({});
   });
-  for (Op* op : numRegions_ > 0 ? collect() : std::vector<Op*>()) op->isErased_ = 1;
+  for (Op* op : numRegions_ > 0 ? collect() : Ops()) op->isErased_ = 1;
   isErased_ = 1;
 }
 
@@ -221,8 +221,8 @@ void Op::walk(FunctionRef<void(Op*)> visit) {
   }
 }
 
-std::vector<Op*> Op::collect(std::string_view name) {
-  std::vector<Op*> ops;
+Ops Op::collect(std::string_view name) {
+  Ops ops;
   walk([&](Op* op) {
     if (name.empty() || op->is(name)) ops.push_back(op);
   });

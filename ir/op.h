@@ -72,6 +72,7 @@ class Value {
 };
 
 using Values = std::vector<Value>;
+using Ops = std::vector<Op*>;
 Types typesOf(const Values& values);
 
 /// What an op folds to: a value, a constant, or neither.
@@ -209,7 +210,7 @@ class Op {
   /// Visits the op and then all within it, in order. `visit` may erase the op that it is given.
   void walk(FunctionRef<void(Op*)> visit);
   /// The ops that `walk` visits, or those of them with this name.
-  std::vector<Op*> collect(std::string_view name = {});
+  Ops collect(std::string_view name = {});
 
   /// Whether a rewrite driver has the op in its worklist.
   bool isQueued() const { return isQueued_; }

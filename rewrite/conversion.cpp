@@ -82,8 +82,8 @@ class ConversionDriver final : public Rewriter {
   PatternTable table_;
   ValueMap<Op*> forwardCasts_;
   bool isFull_;
-  std::vector<Op*> created_;
-  std::vector<Op*> casts_;
+  Ops created_;
+  Ops casts_;
   ValueSet backCasts_;
 };
 

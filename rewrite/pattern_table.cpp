@@ -44,8 +44,8 @@ const Pattern* PatternTable::tryOn(Op* op, Rewriter& rewriter) {
   return nullptr;
 }
 
-std::vector<Op*> opsWithin(Op* root) {
-  std::vector<Op*> ops = root->collect();
+Ops opsWithin(Op* root) {
+  Ops ops = root->collect();
   ops.erase(ops.begin());
   return ops;
 }
@@ -53,7 +53,7 @@ std::vector<Op*> opsWithin(Op* root) {
 int64_t applyOnce(Op* root, const Patterns& patterns, Order order) {
   PatternTable table(patterns);
   Rewriter rewriter(root->context(), root->body(), root->location());
-  std::vector<Op*> ops = opsWithin(root);
+  Ops ops = opsWithin(root);
   if (order == Order::Backward) std::reverse(ops.begin(), ops.end());
   return std::count_if(ops.begin(), ops.end(), [&](Op* op) { return !op->isErased() && table.tryOn(op, rewriter); });
 }

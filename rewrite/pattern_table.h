@@ -21,6 +21,6 @@ class PatternTable {
 };
 
 /// The ops within `root`, without it, each before those that it holds.
-std::vector<Op*> opsWithin(Op* root);
+Ops opsWithin(Op* root);
 
 }  // namespace weft

@@ -7,7 +7,7 @@
 namespace weft {
 namespace {
 
-Attr interpret(const std::vector<Op*>& ops, Value value) {
+Attr interpret(const Ops& ops, Value value) {
   Context& context = value.type().context();
   Builder builder(context, *Region::create(context), {});
   const Function function = Function::create(builder, "constant", {});

@@ -240,7 +240,7 @@ OpPrinter& OpPrinter::operator<<(const Types& types) { return *this << join(type
 // Each op's own syntax prints its attributes, so those to elide are swapped for the time being.
 std::string print(Op* op, const PrintOptions& options) {
   std::vector<std::pair<Op*, NamedAttr>> hidden;
-  for (Op* inner : options.elides ? op->collect() : std::vector<Op*>()) {
+  for (Op* inner : options.elides ? op->collect() : Ops()) {
     for (const NamedAttr& entry : inner->attrs().entries()) {
       if (entry.value.is(AttrKind::Dense) && options.elides(entry.value)) hidden.emplace_back(inner, entry);
     }

@@ -45,7 +45,7 @@ Outcome sumInIntegers(const Structured& op, Rewriter& rewriter) {
   if (!op.isGeneric() || !op.isElementwise()) return Outcome::Skipped;
   const ValueMap<int> conversions = countConversions(op.body());
   const auto isExact = [&](const Op* step) { return step->numResults() == 1 && conversions.contains(step->result()); };
-  std::vector<Op*> steps;
+  Ops steps;
   Values sums;
   DType width = DType::I16;
   for (Op* step : op.body()) {

@@ -59,8 +59,8 @@ bool dependsOnConstantsAlone(Value array, int reach) {
   return allOf(inputsOf(op->op()), [&](Value input) { return input == op->output() || holds(input); });
 }
 
-std::vector<Op*> gathersOf(const Structured& op) {
-  std::vector<Op*> gathers = op.op()->collect();
+Ops gathersOf(const Structured& op) {
+  Ops gathers = op.op()->collect();
   std::erase_if(gathers, [](const Op* inner) { return !isScalarLoad(inner) || inner->attr("map"); });
   return gathers;
 }

@@ -18,6 +18,6 @@ bool isWidenedWeight(const Structured& op, Value value);
 /// The last loops of an elementwise op, where they have as many trips together as `weft.unroll_and_jam` says.
 Ints unrolledLoops(const Structured& op);
 /// The ops within the body that load from an array at computed indices.
-std::vector<Op*> gathersOf(const Structured& op);
+Ops gathersOf(const Structured& op);
 
 }  // namespace weft

@@ -46,7 +46,7 @@ double stepsOf(Op* op) {
 Attr evaluateConstant(Value value, Evaluator evaluate, double mostSteps) {
   if (value.constant()) return value.constant();
   // Each op is listed after those that it uses.
-  std::vector<Op*> ops;
+  Ops ops;
   std::unordered_set<const Op*> seen;
   double steps = 0;
   for (std::vector<std::pair<Op*, bool>> pending = {{value.definingOp(), false}}; !pending.empty();) {

@@ -9,7 +9,7 @@ namespace weft {
 
 /// The reference interpreter, which `runtime/` hands in. It runs the ops, which use no values but their own, and gives
 /// the value as a constant, or nothing if that fails.
-using Evaluator = Attr (*)(const std::vector<Op*>& ops, Value value);
+using Evaluator = Attr (*)(const Ops& ops, Value value);
 
 /// The values from outside that the op, or one within it, uses.
 Values inputsOf(Op* op);

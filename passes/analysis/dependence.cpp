@@ -229,8 +229,8 @@ Range arithmeticRangeOf(Op* loop) {
   return {parts[0], parts[1], parts[2]};
 }
 
-std::vector<Op*> accessesIn(Op* op) {
-  std::vector<Op*> accesses = op->collect();
+Ops accessesIn(Op* op) {
+  Ops accesses = op->collect();
   std::erase_if(accesses, std::not_fn(isMemoryAccess));
   return accesses;
 }
@@ -247,7 +247,7 @@ bool isOpaque(Op* op) {
 }
 
 const Op* findOpaque(Op* op) {
-  const std::vector<Op*> ops = op->collect();
+  const Ops ops = op->collect();
   const auto found = std::ranges::find_if(ops, isOpaque);
   return found == ops.end() ? nullptr : *found;
 }
@@ -285,12 +285,12 @@ std::pair<int64_t, bool> Dependence::distanceIn(Op* loop) const {
   return {least, !reaches(least + 1, {})};
 }
 
-std::optional<Dependence> findCarried(Op* loop, const std::vector<Op*>& sources, const std::vector<Op*>& sinks,
+std::optional<Dependence> findCarried(Op* loop, const Ops& sources, const Ops& sinks,
                                       const std::optional<Range>& within) {
   // A value that is written and then read is what a user looks for first.
   for (const bool writes : {true, false}) {
     for (const Op* source : sources) {
-      for (const Op* sink : Access(source).isStore() == writes ? sinks : std::vector<Op*>()) {
+      for (const Op* sink : Access(source).isStore() == writes ? sinks : Ops()) {
         if (mayDepend({.first = source,
                        .second = sink,
                        .loops = {loop},

@@ -22,7 +22,7 @@ Indices subscriptsOf(const Op* access);
 Range arithmeticRangeOf(Op* loop);
 
 /// The loads and stores of memrefs within the op, in order.
-std::vector<Op*> accessesIn(Op* op);
+Ops accessesIn(Op* op);
 /// Whether the op has effects or an order that the analysis cannot follow.
 bool isOpaque(Op* op);
 /// An opaque op within it, or null.
@@ -35,7 +35,7 @@ struct Question {
   const Op* first;
   const Op* second;
   /// Loops around both, from the outside in. Any further ones around them are in the same trip.
-  std::vector<Op*> loops;
+  Ops loops;
   std::vector<Direction> directions;
   /// For the first of the loops, where that runs Earlier: how many trips lie between the two, and a part of its range.
   int64_t leastDistance = 1;
@@ -57,7 +57,7 @@ struct Dependence {
 };
 
 /// A dependence from one of the sources, in an earlier trip of the loop, to one of the sinks.
-std::optional<Dependence> findCarried(Op* loop, const std::vector<Op*>& sources, const std::vector<Op*>& sinks,
+std::optional<Dependence> findCarried(Op* loop, const Ops& sources, const Ops& sinks,
                                       const std::optional<Range>& within = {});
 
 }  // namespace weft

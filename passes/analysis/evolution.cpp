@@ -85,7 +85,7 @@ void Evolution::visitBody() {
   const bool hasIndexOps = owner_->has(kStructured);
   for (Op* outer : owner_->body()) {
     LoopSet all(numLoops_);
-    const std::vector<Op*> ops = outer->collect();
+    const Ops ops = outer->collect();
     for (const Op* inner : ops) {
       if (hasIndexOps && indexedLoop(inner) >= 0) all[indexedLoop(inner)] = true;
       for (Value operand : inner->operands())

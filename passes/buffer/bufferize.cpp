@@ -413,9 +413,9 @@ class Bufferizer {
   Mapping memrefs_;
   ValueMap<Value> reserved_;
   Values owned_;  // heap memory that the region being converted frees at its end
-  std::vector<Op*> obsolete_;
-  std::vector<Op*> carriers_;
-  std::vector<Op*> placeholders_;
+  Ops obsolete_;
+  Ops carriers_;
+  Ops placeholders_;
   std::vector<std::pair<Use*, Value>> operands_;
 };
 

@@ -13,8 +13,6 @@ namespace {
 // A shorter run is no longer than the arguments of its call, and `outline` still shares its nests.
 constexpr int kFewestNests = 8;
 
-using Ops = std::vector<Op*>;
-
 /// `times` runs of `period` ops each, one behind the other.
 struct Repeat {
   int first = 0;

@@ -83,7 +83,7 @@ class Folder {
 
   Evaluator evaluate_;
   ValueMap<Origin> origins_;
-  std::vector<Op*> known_;
+  Ops known_;
 };
 
 }  // namespace

@@ -8,7 +8,7 @@ namespace weft {
 namespace {
 
 Value fillSlice(Rewriter& rewriter, const Op* concat, Value part, Value slice) {
-  const std::vector<Op*> chain = slice.type() == part.type() ? producersOf(part, concat) : std::vector<Op*>();
+  const Ops chain = slice.type() == part.type() ? producersOf(part, concat) : Ops();
   if (chain.empty()) return buildNamed(rewriter, "linalg.copy", {part}, slice)->result();
   redirect(rewriter, chain, slice);
   return part;

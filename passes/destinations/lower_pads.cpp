@@ -57,7 +57,7 @@ bool isExactly(const Interior& interior, int64_t first, const Index& end, bool i
 }
 
 std::optional<Pad> padOf(const Structured& op) {
-  const std::vector<Op*> gathers = gathersOf(op);
+  const Ops gathers = gathersOf(op);
   const Op* choice = op.yieldedBy("arith.select");
   if (!choice || gathers.size() != 1 || op.op()->defines(choice->operand(2))) return std::nullopt;
   const Access gather(gathers[0]);
@@ -113,7 +113,7 @@ Outcome lowerPad(const Structured& op, Rewriter& rewriter) {
   if (!pad) return Outcome::Skipped;
   const Ints axes = pad->paddedAxes();
   if (axes.size() < 2) return rewriter.skip("it pads one axis alone");
-  const std::vector<Op*> producers = producersOf(pad->source, op.op());
+  const Ops producers = producersOf(pad->source, op.op());
   if (!anyOf(producers, isShortProduct)) return rewriter.skip("its source is no short product that nothing else reads");
 
   Value padded = allocate(rewriter, extentsOf(rewriter, op.output()), op.output().type().element());

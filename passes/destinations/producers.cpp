@@ -4,8 +4,8 @@
 
 namespace weft {
 
-std::vector<Op*> producersOf(Value tensor, const Op* user) {
-  std::vector<Op*> chain;
+Ops producersOf(Value tensor, const Op* user) {
+  Ops chain;
   for (const Op* next = user; true; next = chain.back()) {
     const auto op = Structured::match(tensor.definingOp());
     const bool isExclusive =
@@ -19,7 +19,7 @@ std::vector<Op*> producersOf(Value tensor, const Op* user) {
   return chain;
 }
 
-void redirect(Rewriter& rewriter, const std::vector<Op*>& producers, Value destination) {
+void redirect(Rewriter& rewriter, const Ops& producers, Value destination) {
   for (auto op = producers.rbegin(); op != producers.rend(); ++op) rewriter.adopt(*op);
   Op* first = producers.back();
   rewriter.update(first, [&] { first->setOperand(first->numOperands() - 1, destination); });

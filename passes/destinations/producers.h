@@ -8,8 +8,8 @@ namespace weft {
 
 /// The ops that compute the tensor one in the place of the other, last first, if only `user` needs their results and
 /// the first overwrites its output.
-std::vector<Op*> producersOf(Value tensor, const Op* user);
+Ops producersOf(Value tensor, const Op* user);
 /// Moves such ops to the insertion point, and lets them start from the destination.
-void redirect(Rewriter& rewriter, const std::vector<Op*>& producers, Value destination);
+void redirect(Rewriter& rewriter, const Ops& producers, Value destination);
 
 }  // namespace weft

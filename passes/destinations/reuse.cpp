@@ -39,7 +39,7 @@ bool isOnlyUsedBy(Value array, FunctionRef<bool(const Use&)> isAllowed) {
 }
 
 Outcome updateInPlace(Op* insert, Rewriter& rewriter) {
-  const std::vector<Op*> producers = producersOf(insert->operand(0), insert);
+  const Ops producers = producersOf(insert->operand(0), insert);
   Value whole = insert->operand(1);
   const Slice slice = Slice::of(insert);
   if (producers.empty() || extractsSlice(Structured(producers.back()).output().definingOp()) ||
@@ -93,7 +93,7 @@ Op* swapBuffers(Rewriter& rewriter, Loop loop, int position) {
     return loop.op();
   Op* last = yield->operand(position).definingOp();
   const bool keepsBorder = retired == carried && rewritesInterior(loop, carried, last);
-  const std::vector<Op*> producers = producersOf(yield->operand(position), yield);
+  const Ops producers = producersOf(yield->operand(position), yield);
   if (!keepsBorder && (producers.empty() || !isUninitialized(Structured(producers.back()).output()))) return loop.op();
   const bool isPointwise =
       producers.size() == 1 && Structured(last).isElementwise() && isOnlyUsedBy(carried, [&](const Use& use) {

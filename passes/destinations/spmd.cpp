@@ -28,7 +28,7 @@ void requireSplittable(Function function) {
     if (argument.type().isMemRef() && mayBeWritten(argument))
       refuse(str("each of them would write all of {}", describe(argument)));
   }
-  if (const std::vector<Op*> calls = function.op()->collect("func.call"); !calls.empty())
+  if (const Ops calls = function.op()->collect("func.call"); !calls.empty())
     refuse(str("it calls @{}, which is not inlined", calls[0]->attr("callee").text()));
 }
 

@@ -11,7 +11,7 @@ NamedAttrs attrsOf(const Op* op);
 Attr attrOf(const Op* op, std::string_view name);
 
 /// Throws one Error that lists all that weft lacks for these ops, if there is anything.
-void refuseAmong(const std::vector<Op*>& ops);
+void refuseAmong(const Ops& ops);
 
 class Importer {
  public:

@@ -18,7 +18,7 @@ std::string placeOf(const Op* op) {
 
 }  // namespace
 
-void refuseAmong(const std::vector<Op*>& ops) {
+void refuseAmong(const Ops& ops) {
   std::map<std::string, std::vector<const Op*>> users;
   const Op* first = nullptr;
   for (const Op* op : ops) {
@@ -34,7 +34,7 @@ void refuseAmong(const std::vector<Op*>& ops) {
 }
 
 void refuseUnknownOps(Op* module, const PassOptions& /*options*/) {
-  std::vector<Op*> foreign = module->collect();
+  Ops foreign = module->collect();
   std::erase_if(foreign, [](const Op* op) { return !op->has(kForeign) || !op->enclosing("func.func"); });
   refuseAmong(foreign);
   if (!foreign.empty()) require(false, foreign[0], "is not supported on ({})", join(typesOf(foreign[0]->operands())));

@@ -20,7 +20,7 @@ constexpr int kMostNodes = 8;
 bool isMinor(const SourceOp* source) { return contains(split(kMinorKinds, ' '), source->kind); }
 
 // In the order of the file.
-std::vector<const SourceOp*> sourcesOf(const OpRun& nest) {
+std::vector<const SourceOp*> sourcesOf(const Ops& nest) {
   std::map<uint32_t, const SourceOp*> sources;
   for (const Op* op : opsOf(nest)) {
     if (computesData(op) && op->location().sourceOp()) sources[op->location().offset] = op->location().sourceOp();
@@ -29,7 +29,7 @@ std::vector<const SourceOp*> sourcesOf(const OpRun& nest) {
 }
 
 // The last array that the nest writes and that outlives it, or null.
-Value resultOf(const OpRun& nest) {
+Value resultOf(const Ops& nest) {
   Value result;
   for (const Op* op : opsOf(nest)) {
     const auto access = Access::match(op);
@@ -61,7 +61,7 @@ std::string shapeOf(Value array) {
 
 }  // namespace
 
-std::string nameOfNest(const OpRun& nest, bool isOneOfSeveral) {
+std::string nameOfNest(const Ops& nest, bool isOneOfSeveral) {
   std::vector<const SourceOp*> sources = sourcesOf(nest);
   if (!allOf(sources, isMinor)) std::erase_if(sources, isMinor);
   Value result = resultOf(nest);
@@ -83,7 +83,7 @@ std::string nameOfNest(const OpRun& nest, bool isOneOfSeveral) {
                                                                                          : "compute_" + parts[0];
 }
 
-std::string noteOfNest(const OpRun& nest) {
+std::string noteOfNest(const Ops& nest) {
   std::vector<const SourceOp*> nodes = sourcesOf(nest);
   std::erase_if(nodes, [](const SourceOp* source) { return source->op.empty(); });
   const std::string& own = nest[0]->attr(kNote).text();

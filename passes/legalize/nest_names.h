@@ -7,8 +7,8 @@ namespace weft {
 
 /// `conv3x3_relu`, after the ops that the nest comes from, or else after the array that it writes. Where an op
 /// takes several nests, both go into the name.
-std::string nameOfNest(const OpRun& nest, bool isOneOfSeveral = false);
+std::string nameOfNest(const Ops& nest, bool isOneOfSeveral = false);
 /// `Conv 'stem' + Relu -> [1, 56, 56, 32]` for the nodes of a model, and else the nest's own comment.
-std::string noteOfNest(const OpRun& nest);
+std::string noteOfNest(const Ops& nest);
 
 }  // namespace weft

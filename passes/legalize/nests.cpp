@@ -24,8 +24,8 @@ bool canLeave(Op* op) {
 
 // What is left of a microkernel once its loops of one trip have gone: the loop over the sum, and the ops that its
 // vectors pass through. Empty if another op could tell that they all run at the place of the last.
-OpRun microkernelAround(Op* loop) {
-  OpRun ops = {loop};
+Ops microkernelAround(Op* loop) {
+  Ops ops = {loop};
   const auto add = [&](Op* op) {
     if (!contains(ops, op)) ops.push_back(op);
   };
@@ -51,7 +51,7 @@ OpRun microkernelAround(Op* loop) {
 
 // The parts of one op have its place, and no other work between them: the borders of a padded array, or the whole
 // panels of a product and its last one.
-bool continues(const OpRun& earlier, const OpRun& nest) {
+bool continues(const Ops& earlier, const Ops& nest) {
   const Op* before = nest.front()->previous();
   while (before && before->effect() == Effect::None && before != earlier.back()) before = before->previous();
   const auto loop = std::ranges::find_if(nest, [](const Op* op) { return op->has(kLoop); });
@@ -59,14 +59,14 @@ bool continues(const OpRun& earlier, const OpRun& nest) {
   return isPart && before == earlier.back() && (*loop)->location().offset == earlier.front()->location().offset;
 }
 
-void addNests(const Region& region, OpRuns& nests, bool descends) {
+void addNests(const Region& region, Nests& nests, bool descends) {
   const Op* taken = nullptr;
   for (Op* op : region) {
     if (taken && !taken->isBefore(op)) continue;
     const bool carriesVectors = op->has(kLoop) && anyOf(op->results(), isVector);
     const bool isPlain =
         op->has(kLoop) && op->numResults() == 0 && canLeave(op) && !anyOf(inputsOf(op), isLoadedVector);
-    const OpRun nest = isPlain ? OpRun{op} : carriesVectors ? microkernelAround(op) : OpRun();
+    const Ops nest = isPlain ? Ops{op} : carriesVectors ? microkernelAround(op) : Ops();
     if (!nest.empty()) {
       taken = nest.back();
       !nests.empty() && continues(nests.back(), nest) ? append(nests.back(), nest) : nests.push_back(nest);
@@ -78,17 +78,17 @@ void addNests(const Region& region, OpRuns& nests, bool descends) {
 
 }  // namespace
 
-OpRuns findNests(const Region& region) {
-  OpRuns nests;
+Nests findNests(const Region& region) {
+  Nests nests;
   addNests(region, nests, true);
   return nests;
 }
 
 // Two nests of one op are the whole panels of a product and its last one, which stay together.
-OpRuns findInnerNests(const Op* outer) {
-  OpRuns nests;
+Nests findInnerNests(const Op* outer) {
+  Nests nests;
   for (const Region* region : outer->regions()) {
-    OpRuns own;
+    Nests own;
     addNests(*region, own, false);
     if (own.size() > 2 || (own.size() == 2 && own[0][0]->location().offset != own[1][0]->location().offset)) {
       append(nests, own);
@@ -99,13 +99,13 @@ OpRuns findInnerNests(const Op* outer) {
   return nests;
 }
 
-std::vector<Op*> opsOf(const OpRun& nest) {
-  std::vector<Op*> ops;
+Ops opsOf(const Ops& nest) {
+  Ops ops;
   for (Op* op : nest) append(ops, op->collect());
   return ops;
 }
 
-bool readsMemory(const OpRun& nest) {
+bool readsMemory(const Ops& nest) {
   return anyOf(opsOf(nest), [](const Op* op) { return op->def().effect == Effect::Reads; });
 }
 

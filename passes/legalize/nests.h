@@ -7,16 +7,15 @@ namespace weft {
 
 /// A loop with all within it, or a few ops of one region that belong together. None can end the call, and nothing else
 /// uses their results.
-using OpRun = std::vector<Op*>;
-using OpRuns = std::vector<OpRun>;
+using Nests = std::vector<Ops>;
 
 /// The outermost ones, in order.
-OpRuns findNests(const Region& region);
+Nests findNests(const Region& region);
 /// Those of the several ops that a tile or a step of this loop computes one after the other.
-OpRuns findInnerNests(const Op* outer);
+Nests findInnerNests(const Op* outer);
 /// Its ops and all within them.
-std::vector<Op*> opsOf(const OpRun& nest);
+Ops opsOf(const Ops& nest);
 /// False for a nest that only fills an array.
-bool readsMemory(const OpRun& nest);
+bool readsMemory(const Ops& nest);
 
 }  // namespace weft

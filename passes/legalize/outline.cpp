@@ -21,8 +21,6 @@ constexpr size_t kMostArguments = 16;
 constexpr size_t kFewestOps = 12;
 constexpr size_t kMostSmallNests = 32;
 
-using Ops = std::vector<Op*>;
-
 // Whether the op gives an array that was passed flat its shape back.
 bool shapesArgument(const Op* op) {
   return op->is("memref.expand_shape") && !op->operand(0).definingOp() &&
@@ -130,10 +128,10 @@ class Outliner {
     }
   }
 
-  void moveNests(Function function, const OpRuns& nests) {
+  void moveNests(Function function, const Nests& nests) {
     std::unordered_map<uint32_t, int> numNests;
-    for (const OpRun& nest : nests) numNests[nest[0]->location().offset] += readsMemory(nest) ? 1 : 0;
-    for (const OpRun& nest : nests) {
+    for (const Ops& nest : nests) numNests[nest[0]->location().offset] += readsMemory(nest) ? 1 : 0;
+    for (const Ops& nest : nests) {
       if (opsOf(nest).size() >= kFewestOps || nests.size() > kMostSmallNests)
         move(function, nest, nameOfNest(nest, numNests[nest[0]->location().offset] > 1), noteOfNest(nest));
     }

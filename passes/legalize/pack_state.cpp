@@ -30,7 +30,7 @@ Value loadNumber(Builder& builder, Value view, const Part& part) {
 
 // Erases the checks that depend on these values, and what only those needed.
 void dropChecksOn(Function function, ValueSet values) {
-  const std::vector<Op*> ops = function.op()->collect();
+  const Ops ops = function.op()->collect();
   for (Op* op : ops) {
     if (!anyOf(op->operands(), [&](Value operand) { return values.contains(operand); })) continue;
     for (Value result : op->results()) values.insert(result);

@@ -31,7 +31,7 @@ class WorkspacePlanner {
  public:
   explicit WorkspacePlanner(Function function)
       : function_(function), parameters_(sizeParametersOf(function)), builder_(function.op()) {
-    const std::vector<Op*> arenas = function.op()->collect("weft.arena");
+    const Ops arenas = function.op()->collect("weft.arena");
     arena_ = arenas.empty() ? nullptr : arenas[0];
   }
 
@@ -172,7 +172,7 @@ class WorkspacePlanner {
   // Counts the threads down until they have room, or one is left.
   void fitThreads(Function size, Value room) {
     if (!size.body().arguments().back().isUsed()) return;
-    const std::vector<Op*> queries = function_.op()->collect("weft.num_threads");
+    const Ops queries = function_.op()->collect("weft.num_threads");
     const Values sizes = mapped(parameters_, [&](const SizeParameter& parameter) {
       return parameter.axis < 0 ? parameter.argument
                                 : builder_.make("memref.dim", {parameter.argument, builder_.index(parameter.axis)});

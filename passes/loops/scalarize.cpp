@@ -148,7 +148,7 @@ class Scalarizer {
 
   Builder builder_;
   ValueMap<Values> lanes_;
-  std::vector<Op*> obsolete_;
+  Ops obsolete_;
   std::vector<std::pair<Region*, Values>> arguments_;
 };
 

@@ -79,7 +79,7 @@ class TimeTiler {
     Indices lengths = {1};
     for (const Sweep& sweep : sweeps_) {
       Index length = 1;
-      for (Op* op : sweep.movesAlongRows ? sweep.op->collect() : std::vector<Op*>()) {
+      for (Op* op : sweep.movesAlongRows ? sweep.op->collect() : Ops()) {
         if (!op->has(kLoop) || (op != sweep.op && op->parentOp() != sweep.op)) continue;
         for (const Range& range : subrange(Loop(op).ranges(), op == sweep.op ? 1 : 0)) {
           const bool isFixed =

@@ -74,7 +74,7 @@ class Vectorizer {
   Outcome run() {
     const Range range = loop_.range();
     const Index trips = range.upper - range.lower;
-    const std::vector<Op*> stores = loop_.op()->collect("memref.store");
+    const Ops stores = loop_.op()->collect("memref.store");
     if (schedule_.streams && combiners_.empty() && !stores.empty()) return runStreaming(stores[0]);
     const int64_t stride = lanes_ * schedule_.accumulators;
     const bool hasRest = !isMultipleOf(trips, stride);

@@ -81,7 +81,7 @@ LowerBound boundBy(Value condition) {
 }
 
 // Adds the op behind the arithmetic that it needs, unless that takes more than the function's arguments.
-bool listWithOperands(Op* op, std::vector<Op*>& ops) {
+bool listWithOperands(Op* op, Ops& ops) {
   if (!op || contains(ops, op)) return true;
   const auto isListed = [&](Value operand) { return listWithOperands(operand.definingOp(), ops); };
   const bool isArithmetic = op->has(kConstant) || op->has(kGivesExtent) || op->def().scalar || isAffineArithmetic(op);
@@ -92,7 +92,7 @@ bool listWithOperands(Op* op, std::vector<Op*>& ops) {
 
 // Such a check moves to the start of the function, since no op may run before the facts that it rests on hold.
 void declareLowerBounds(Function function) {
-  std::vector<Op*> premises;
+  Ops premises;
   for (Op* check : function.body()) {
     if (!check->is("weft.check")) continue;
     const auto [extent, least] = boundBy(check->operand(0));

@@ -15,7 +15,7 @@ class Inliner {
   // Callees come first, so a body is final by the time that it is copied. A call to a function that is not finished
   // closes a cycle.
   void visit(Op* root) {
-    std::vector<std::pair<Op*, std::vector<Op*>>> stack;
+    std::vector<std::pair<Op*, Ops>> stack;
     const auto open = [&](Op* function) {
       if (started_.insert(function).second) stack.emplace_back(function, function->collect("func.call"));
     };
@@ -41,7 +41,7 @@ class Inliner {
 
  private:
   void inlineCall(Op* call, Op* callee) {
-    const std::vector<Op*> ops = callee->collect();
+    const Ops ops = callee->collect();
     const int added = depthOf(call) - depthOf(callee);
     copied_ += count(ops);
     require(copied_ <= limits::kInlinedOps, call, "makes the program too large: inlining would copy over {} ops",
@@ -63,7 +63,7 @@ class Inliner {
 
 void inlineCalls(Op* module, const PassOptions& /*options*/) {
   Inliner inliner;
-  std::vector<Op*> roots;
+  Ops roots;
   for (Function function : functionsIn(module)) {
     inliner.visit(function.op());
     if (function.isPublic()) roots.push_back(function.op());

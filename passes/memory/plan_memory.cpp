@@ -15,7 +15,7 @@ constexpr int64_t kLargestOnStack = 1024;
 constexpr int64_t kStackBudget = 32 * kLargestOnStack;
 
 // The users of the memory through any views, or nothing if it is passed on to where it cannot be followed.
-std::optional<std::vector<Op*>> usersOf(Value memref) {
+std::optional<Ops> usersOf(Value memref) {
   const std::vector<const Use*> uses = usesThroughViews(memref);
   if (anyOf(uses, [](const Use* use) { return escapes(*use); })) return std::nullopt;
   return mapped(uses, [](const Use* use) { return use->user(); });
@@ -152,7 +152,7 @@ class Planner {
   }
 
   void collect(const Region& region, std::vector<Temporary>& buffers, bool mayUseArena) {
-    std::vector<Op*> ops;
+    Ops ops;
     for (Op* op : region) ops.push_back(op);
     for (Op* op : ops) {
       if (op->has(kAllocates) && op->type().isMemRef() && !op->is("weft.arena") && (!planned_ || op->has(kMayFail)))
@@ -188,7 +188,7 @@ class Planner {
   void hoist(const std::vector<Temporary>& buffers) {
     ValueSet needed;
     addOperands(buffers, needed);
-    std::vector<Op*> moved;
+    Ops moved;
     for (Op* op = function_.body().back(); op; op = op->previous()) {
       if (!canRunEarly(op) || (op->numResults() == 1 && !op->has(kConstant) && !needed.contains(op->result())))
         continue;
@@ -234,7 +234,7 @@ class Planner {
 
 // A layer's arena becomes a temporary of each caller, which repeats the arithmetic behind its size.
 void passArena(Function layer) {
-  const std::vector<Op*> arenas = layer.op()->collect("weft.arena");
+  const Ops arenas = layer.op()->collect("weft.arena");
   if (arenas.empty()) return;
   Op* arena = arenas[0];
   for (Op* call : layer.op()->parentOp()->collect("func.call")) {
@@ -262,7 +262,7 @@ void passArena(Function layer) {
 
 // A thread cannot return from the function, so a loop with an op that can fail runs on the calling thread.
 void keepFailuresSerial(Op* module) {
-  const std::vector<Op*> ops = module->collect();
+  const Ops ops = module->collect();
   const std::set<std::string> called = calledNames(module);
   const bool callsCanFail = anyOf(ops, [&](const Op* op) {
     return op->has(kMayFail) && op->enclosing("func.func") &&

@@ -20,7 +20,7 @@ class Splitter {
   }
 
   void run() {
-    const std::vector<std::vector<Op*>> parts = chooseParts();
+    const std::vector<Ops> parts = chooseParts();
     if (parts.size() < 2) return;
     for (Op* op : loop_->body()) {
       if (op->has(kAllocates) && std::ranges::count_if(parts, [&](const auto& part) {
@@ -28,14 +28,14 @@ class Splitter {
                                  }) > 1)
         expand(op);
     }
-    for (const std::vector<Op*>& part : parts) keepOnly(part);
+    for (const Ops& part : parts) keepOnly(part);
     loop_->erase();
   }
 
  private:
   // Whether the statement needs a result of the op, directly or through ops that have no effects.
   bool uses(Op* statement, const Op* op) const {
-    std::vector<Op*> pending = statement->collect();
+    Ops pending = statement->collect();
     for (size_t at = 0; at < pending.size(); ++at) {
       for (Value operand : pending[at]->operands()) {
         Op* source = operand.definingOp();
@@ -117,23 +117,23 @@ class Splitter {
 
   enum class Kind : uint8_t { Free, Serial, Nest };
 
-  Kind kindOf(const std::vector<Op*>& piece) const {
-    std::vector<Op*> accesses;
+  Kind kindOf(const Ops& piece) const {
+    Ops accesses;
     for (Op* statement : piece) append(accesses, accessesIn(statement));
     if (wantsOuterLoop(piece.back()) && allOf(subrange(piece, 0, count(piece) - 1), isScalarLoad)) return Kind::Nest;
     return findCarried(loop_, accesses, accesses) ? Kind::Serial : Kind::Free;
   }
 
   // Pieces that gain nothing by being apart stay together.
-  std::vector<std::vector<Op*>> chooseParts() const {
+  std::vector<Ops> chooseParts() const {
     if (statements_.size() < 2 || (isFree(loop_) && !anyOf(statements_, wantsOuterLoop))) return {};
     const std::vector<bool> mayCut = findCuts();
-    std::vector<std::vector<Op*>> pieces;
+    std::vector<Ops> pieces;
     for (int at = 0; at < count(statements_); ++at)
       (mayCut[at] ? pieces.emplace_back() : pieces.back()).push_back(statements_[at]);
-    std::vector<std::vector<Op*>> parts;
+    std::vector<Ops> parts;
     Kind last = Kind::Nest;
-    for (const std::vector<Op*>& piece : pieces) {
+    for (const Ops& piece : pieces) {
       const Kind kind = kindOf(piece);
       const bool joins =
           kind == last && kind != Kind::Nest && (kind == Kind::Serial || kindOf(parts.back() + piece) == Kind::Free);
@@ -143,7 +143,7 @@ class Splitter {
     return parts;
   }
 
-  void keepOnly(const std::vector<Op*>& part) {
+  void keepOnly(const Ops& part) {
     rewriter_.insertBefore(loop_);
     Mapping values;
     const Op* copy = rewriter_.clone(loop_, values);
@@ -158,8 +158,8 @@ class Splitter {
 
   Op* loop_;
   Rewriter rewriter_;
-  std::vector<Op*> statements_;
-  std::vector<std::vector<Op*>> accesses_;
+  Ops statements_;
+  std::vector<Ops> accesses_;
 };
 
 }  // namespace

@@ -20,15 +20,15 @@ bool isAnalyzable(Op* op) {
          accessesIn(op).size() <= kMostAccesses;
 }
 
-std::vector<Op*> loopsInnermostFirst(Op* root) {
-  std::vector<Op*> loops = root->collect("scf.for");
+Ops loopsInnermostFirst(Op* root) {
+  Ops loops = root->collect("scf.for");
   std::reverse(loops.begin(), loops.end());
   std::erase_if(loops, std::not_fn(isAnalyzable));
   return loops;
 }
 
 bool isFree(Op* loop, const std::optional<Range>& within) {
-  const std::vector<Op*> accesses = accessesIn(loop);
+  const Ops accesses = accessesIn(loop);
   return !findCarried(loop, accesses, accesses, within);
 }
 
@@ -48,8 +48,8 @@ Values PerfectNest::variables() const {
   return mapped(loops, [](Op* loop) { return Loop(loop).variable(); });
 }
 
-std::vector<Op*> PerfectNest::ops() const {
-  std::vector<Op*> all;
+Ops PerfectNest::ops() const {
+  Ops all;
   for (const Op* loop : loops) {
     for (Op* op : loop->body()) {
       if (!op->has(kTerminator) && !contains(loops, op)) all.push_back(op);
@@ -70,7 +70,7 @@ bool PerfectNest::hasFixedBounds(int depth) const {
 }
 
 bool PerfectNest::hasDependence(int depth, const std::vector<Direction>& inner, int64_t skew) const {
-  const std::vector<Op*> accesses = accessesIn(loops[depth]);
+  const Ops accesses = accessesIn(loops[depth]);
   Question question{nullptr, nullptr, subrange(loops, depth, count(inner) + 1),
                     std::vector{Direction::Earlier} + inner};
   question.skew = skew;

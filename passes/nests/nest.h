@@ -9,19 +9,19 @@ namespace weft {
 /// Whether the op is an `scf.for` that carries no value, in which the analysis can follow everything.
 bool isAnalyzable(Op* op);
 /// The analyzable loops within the op, each after those that it holds.
-std::vector<Op*> loopsInnermostFirst(Op* root);
+Ops loopsInnermostFirst(Op* root);
 /// Whether no trip depends on another.
 bool isFree(Op* loop, const std::optional<Range>& within = {});
 
 /// Loops of which each holds only the next, besides ops without regions that write nothing.
 struct PerfectNest {
-  std::vector<Op*> loops;
+  Ops loops;
 
   /// As deep as it goes.
   static PerfectNest from(Op* outermost);
   Values variables() const;
   /// The ops of every level that are not its loops or their terminators, in order.
-  std::vector<Op*> ops() const;
+  Ops ops() const;
   bool holdsLoops() const { return loops.back()->collect("scf.for").size() > 1; }
   /// Whether the value changes with the loop of this depth, or is read from memory within that loop.
   bool varies(Value value, int depth) const;

@@ -34,7 +34,7 @@ double meritAsInnermost(const PerfectNest& nest, int depth) {
 void moveInnermost(const PerfectNest& nest, int depth) {
   Op* moved = nest.loops[depth];
   Region& bottom = nest.loops.back()->body();
-  std::vector<Op*> within;
+  Ops within;
   for (Op* op : PerfectNest{subrange(nest.loops, depth)}.ops()) {
     if (op->parent() == &bottom || anyOf(op->results(), [&](Value result) { return nest.varies(result, depth); }))
       within.push_back(op);
@@ -81,7 +81,7 @@ class Parallelizer {
  public:
   // Every question is asked before any loop changes its kind.
   void decide(Op* loop) {
-    const std::vector<Op*> accesses = accessesIn(loop);
+    const Ops accesses = accessesIn(loop);
     const auto dependence = findCarried(loop, accesses, accesses);
     if (!dependence) return free_.push_back({loop, {}});
     const Range range = Loop(loop).range();

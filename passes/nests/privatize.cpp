@@ -46,7 +46,7 @@ Op* countingLoop(const Index& index, const Op* outer) {
 }
 
 /// The extents of what a trip of the loop sets before it reads any of it, if the accesses stay within that.
-std::optional<Indices> findCovered(Op* loop, const std::vector<Op*>& accesses) {
+std::optional<Indices> findCovered(Op* loop, const Ops& accesses) {
   const Indices first = subscriptsOf(accesses[0]);
   const auto counters = mapped(first, [&](const Index& subscript) { return countingLoop(subscript, loop); });
   const Op* statement = accesses[0];
@@ -73,9 +73,9 @@ class Privatizer {
  public:
   explicit Privatizer(Value memory) : memory_(memory), rewriter_(memory.region()->front()) {}
 
-  void run(const std::vector<Op*>& loops) {
+  void run(const Ops& loops) {
     for (Op* loop : loops) {
-      const std::vector<Op*> accesses = accessesTo(loop);
+      const Ops accesses = accessesTo(loop);
       if (loop->defines(memory_) || !anyOf(accesses, isScalarLoad) || contains(accesses, nullptr)) continue;
       const auto extents = findCovered(loop, accesses);
       if (!extents || !isSmall(*extents)) continue;
@@ -86,10 +86,10 @@ class Privatizer {
       return isScalarStore(use.user()) || use.user()->is("memref.dealloc") || taken_.contains(use.user());
     });
     for (const Private& use : uses_) {
-      const std::vector<Op*> chain = chainAround(use);
+      const Ops chain = chainAround(use);
       // A loop that is serial anyway is not worth the copy out of its last trip.
       if (!isRead || (!chain.empty() && mayBecomeFree(chain[0], use.accesses)))
-        privatize(use, isRead ? chain : std::vector<Op*>());
+        privatize(use, isRead ? chain : Ops());
     }
     if (isRead || uses_.empty()) return;
     for (const Use* use : memory_.uses()) use->user()->erase();
@@ -99,7 +99,7 @@ class Privatizer {
  private:
   struct Private {
     Op* loop;
-    std::vector<Op*> accesses;
+    Ops accesses;
     Indices extents;
   };
 
@@ -111,8 +111,8 @@ class Privatizer {
   }
 
   // Null stands for an access that an inner loop has claimed, or that may reach the memory by another name.
-  std::vector<Op*> accessesTo(Op* loop) const {
-    std::vector<Op*> accesses;
+  Ops accessesTo(Op* loop) const {
+    Ops accesses;
     for (Op* access : accessesIn(loop)) {
       if (mayAlias(Access(access).array(), memory_))
         accesses.push_back(Access(access).array() == memory_ && !taken_.contains(access) ? access : nullptr);
@@ -121,8 +121,8 @@ class Privatizer {
   }
 
   // The loop, and those directly around it that reach the memory only through it, whose last trips are known ahead.
-  std::vector<Op*> chainAround(const Private& use) const {
-    std::vector<Op*> chain;
+  Ops chainAround(const Private& use) const {
+    Ops chain;
     Values bounds;
     for (const Index& extent : use.extents) append(bounds, extent.operands());
     for (Op* outer = use.loop; isAnalyzable(outer) && !outer->defines(memory_); outer = outer->parentOp()) {
@@ -135,13 +135,13 @@ class Privatizer {
     return chain;
   }
 
-  static bool mayBecomeFree(Op* loop, const std::vector<Op*>& privateOnes) {
-    std::vector<Op*> others = accessesIn(loop);
+  static bool mayBecomeFree(Op* loop, const Ops& privateOnes) {
+    Ops others = accessesIn(loop);
     std::erase_if(others, [&](Op* access) { return contains(privateOnes, access); });
     return !findCarried(loop, others, others);
   }
 
-  void privatize(const Private& use, const std::vector<Op*>& chain) {
+  void privatize(const Private& use, const Ops& chain) {
     rewriter_.insertAtStart(use.loop->body());
     const Indices sizes = mapped(use.extents, [&](const Index& extent) { return maxOf(rewriter_, {0, extent}); });
     const Value own =
@@ -153,7 +153,7 @@ class Privatizer {
     promoteToValues(own.definingOp());
   }
 
-  void copyOut(Value own, const Indices& extents, const std::vector<Op*>& chain) {
+  void copyOut(Value own, const Indices& extents, const Ops& chain) {
     Value isLast = rewriter_.constant(rewriter_.type(DType::Bool), 1);
     for (Op* loop : chain) {
       const Value next = (Index(Loop(loop).variable()) + Loop(loop).step()).materialize(rewriter_);
@@ -181,13 +181,13 @@ class Privatizer {
 
 void privatize(Op* module, const PassOptions& /*options*/) {
   applyOnce(module, {{"demote-carried", "scf.for", demoteCarried}}, Order::Backward);
-  std::vector<std::pair<Value, std::vector<Op*>>> written;
+  std::vector<std::pair<Value, Ops>> written;
   ValueMap<size_t> positions;
   for (Op* loop : loopsInnermostFirst(module)) {
     for (const Op* store : loop->collect("memref.store")) {
       const auto [entry, isNew] = positions.try_emplace(Access(store).array(), written.size());
       if (isNew) written.push_back({Access(store).array(), {}});
-      std::vector<Op*>& loops = written[entry->second].second;
+      Ops& loops = written[entry->second].second;
       if (loops.empty() || loops.back() != loop) loops.push_back(loop);
     }
   }

@@ -273,7 +273,7 @@ void cutIntoStrips(const PerfectNest& nest, int slanted) {
 }  // namespace
 
 void raiseLoops(Op* module, const PassOptions& /*options*/) {
-  const std::vector<Op*> loops = loopsInnermostFirst(module);
+  const Ops loops = loopsInnermostFirst(module);
   for (auto loop = loops.rbegin(); loop != loops.rend(); ++loop) {
     if ((*loop)->isErased()) continue;
     const PerfectNest nest = PerfectNest::from(*loop);

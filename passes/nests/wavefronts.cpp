@@ -92,7 +92,7 @@ class Wavefronts {
 bool isRectangle(const PerfectNest& nest) {
   const Op* outer = nest.loops[0];
   const Range columns = Loop(nest.loops[1]).range();
-  const std::vector<Op*> accesses = accessesIn(nest.loops[0]);
+  const Ops accesses = accessesIn(nest.loops[0]);
   const auto isStale = [&](const Op* early) {
     return early->parentOp() == outer && anyOf(accesses, [&](const Op* store) {
              return Access(store).isStore() && mayAlias(Access(store).array(), Access(early).array());

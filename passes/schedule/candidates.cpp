@@ -19,12 +19,12 @@ constexpr int64_t kTripsPerHalo = 2;
 constexpr double kSampleTrips = 64;
 
 // The ops that compute the part of an insertion right where it belongs, as they do in a concatenation.
-std::vector<Op*> writersInPlace(const Op* op) {
+Ops writersInPlace(const Op* op) {
   if (!insertsSlice(op)) return {};
-  std::vector<Op*> writers;
+  Ops writers;
   Op* next = op->operand(0).definingOp();
   for (; next && next->has(kStructured); next = Structured(next).output().definingOp()) writers.push_back(next);
-  return next && extractsSlice(next) && next->operand(0) == op->operand(1) ? writers : std::vector<Op*>();
+  return next && extractsSlice(next) && next->operand(0) == op->operand(1) ? writers : Ops();
 }
 
 // Finds a fused `insert_slice` whose destination is filled by ops that are not fused: each tile would copy data that is

@@ -84,7 +84,7 @@ bool suitsNonTemporalStore(const Target& target, Op* store) {
 }
 
 void scheduleVectors(Loop loop, const Target& target) {
-  const std::vector<Op*> ops = loop.op()->collect();
+  const Ops ops = loop.op()->collect();
   const auto combiners = combinersOf(loop);
   if (!combiners || std::ranges::count_if(ops, [](const Op* op) { return op->has(kLoop); }) > 1) return;
   const int64_t length = mostOf(loop.range(loop.rank() - 1).trips());
@@ -107,7 +107,7 @@ void scheduleVectors(Loop loop, const Target& target) {
   }
 
   VectorSchedule vectors;
-  const std::vector<Op*> stores = loop.op()->collect("memref.store");
+  const Ops stores = loop.op()->collect("memref.store");
   // A loop that is busy with math gains nothing by streaming, but leaves time in which to fetch what comes next.
   const auto readsFromFar = [&](const Op* load) {
     return bytesOf(underlying(load->operand(0))).value_or(INT64_MAX) > target.l2Bytes &&

@@ -69,7 +69,7 @@ bool writesWhereDataSays(const Access& store, const Op* loop) {
 
 // Empty for a loop whose steps are independent, such as one that packs a panel.
 std::string whySerial(Op* loop) {
-  const std::vector<Op*> ops = loop->collect();
+  const Ops ops = loop->collect();
   if (anyOf(ops, [&](const Op* op) { return isScalarStore(op) && writesWhereDataSays(Access(op), loop); }))
     return "where it writes depends on the data, so two steps may write one element";
   const Values carried = Loop(loop).carried();
@@ -119,7 +119,7 @@ void remarkOnSerialLoops(Op* module) {
                    : observer.decided(loop->location(), "this loop stays serial", dependence.text());
       continue;
     }
-    const std::vector<Op*> inner = subrange(loop->collect(), 1);
+    const Ops inner = subrange(loop->collect(), 1);
     const bool isOutermost = !isWithinParallelLoop(loop) && [&] {
       Op* outer = loop->enclosing("scf.for");
       return !outer || !isLong(outer) || anyOf(outer->collect(), runsOnThreads);

@@ -40,7 +40,7 @@ bool readsWindow(const Member& member, int loop) {
   };
   if (anyOf(member.space.maps, [&](const AffineMap& map) { return anyOf(map.results, slides); })) return true;
   const auto op = Structured::match(member.op);
-  const std::vector<Op*> gathers = op ? gathersOf(*op) : std::vector<Op*>();
+  const Ops gathers = op ? gathersOf(*op) : Ops();
   const auto isNearby = [&](Value index) {
     return indexedLoop(index.definingOp()) < 0 &&
            (gathers.size() > 1 ? Evolution(*op).loopsOf(index)[loop] : Evolution(*op).unitStrideLoop(index) == loop);
@@ -212,7 +212,7 @@ bool isStencilLoop(Op* loop) {
 
 void scheduleStructuredOps(Op* module, const Target& target, const Target& tilesFor) {
   std::unordered_map<const Op*, TileExtents> extentsInTiles;
-  std::vector<Op*> ops = module->collect();
+  Ops ops = module->collect();
   for (Op* op : ops) {
     if (isStencilLoop(op)) op->setAttr(kTimeSteps, Attr::unit(op->context()));
   }

@@ -111,7 +111,7 @@ void describeArguments(Function callee, const Values& arguments) {
 
 }  // namespace
 
-Extraction Extraction::of(Function caller, const std::vector<Op*>& ops, FunctionRef<bool(Value)> isRebuilt) {
+Extraction Extraction::of(Function caller, const Ops& ops, FunctionRef<bool(Value)> isRebuilt) {
   Builder builder(caller.op());
   builder.setLocation(ops.back()->location());
   const Function callee = Function::create(builder, "", {});
@@ -132,7 +132,7 @@ Extraction Extraction::of(Function caller, const std::vector<Op*>& ops, Function
 
 Op* Extraction::call(Function function, Op* last) const {
   if (function.op() != callee.op()) {
-    const std::vector<Op*> kept = function.op()->collect();
+    const Ops kept = function.op()->collect();
     for (size_t at = 0; const Op* op : callee.op()->collect()) {
       if (computesData(op)) op->context().observer().merged(op->location(), kept[at]->location());
       ++at;

@@ -14,7 +14,7 @@ void promoteToValues(Op* allocation) {
   if (memory.type().numElements() != 1 || !memory.isUsed() || !memory.allUses(isPlainAccess)) return;
 
   const auto beside = [&](const Op* op) { return op->ancestorIn(allocation->parent()); };
-  std::vector<Op*> accesses = mapped(memory.uses(), [](const Use* use) { return use->user(); });
+  Ops accesses = mapped(memory.uses(), [](const Use* use) { return use->user(); });
   std::ranges::stable_sort(accesses,
                            [&](const Op* left, const Op* right) { return beside(left)->isBefore(beside(right)); });
   if (!isScalarStore(accesses[0])) return;

@@ -19,7 +19,7 @@ void sweep(Op* module, const std::set<Op*>& reached) {
 
 }  // namespace
 
-void keepReachable(Op* module, std::vector<Op*> roots) {
+void keepReachable(Op* module, Ops roots) {
   SymbolTable symbols;
   std::set<Op*> reached(roots.begin(), roots.end());
   while (!roots.empty()) {

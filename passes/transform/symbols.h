@@ -6,7 +6,7 @@
 namespace weft {
 
 /// Erases the functions and globals that the roots do not lead to.
-void keepReachable(Op* module, std::vector<Op*> roots);
+void keepReachable(Op* module, Ops roots);
 /// Leaves only the entry, as the one public function, and what it uses.
 Function isolateEntry(Op* module, std::string_view name);
 

@@ -98,7 +98,7 @@ Action Interpreter::prepare(Op* op, SymbolTable& symbols) {
 // An array is let go after its last use, so that the op there may update it in place.
 void Interpreter::findLastUses(const Region& region, Block& block) {
   ValueSet usedLater;
-  for (const Op* op : block.yielded.empty() ? std::vector<Op*>() : region.back()->collect()) {
+  for (const Op* op : block.yielded.empty() ? Ops() : region.back()->collect()) {
     for (Value operand : op->operands()) usedLater.insert(operand);
   }
   for (auto step = block.steps.rbegin(); step != block.steps.rend(); ++step) {

@@ -72,7 +72,7 @@ class Interpreter {
 
   Function entry_;
   const Op* unsupported_ = nullptr;
-  std::vector<Op*> functions_;
+  Ops functions_;
   std::unordered_map<const Region*, Block> blocks_;
   /// The operands that are the only use, within their op, of an array that dies there.
   std::unordered_set<const Use*> lastUses_;

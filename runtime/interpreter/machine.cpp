@@ -139,7 +139,7 @@ Data Machine::run(const Region& region, Data arguments) {
 Data Machine::call(const Op* user, Data arguments) {
   Op* callee = program_.symbols_.at(user);
   Values all;
-  for (const Op* op : contains(calls_, callee) ? callee->collect() : std::vector<Op*>()) {
+  for (const Op* op : contains(calls_, callee) ? callee->collect() : Ops()) {
     append(all, op->results());
     for (const Region* region : op->regions()) append(all, region->arguments());
   }

@@ -202,9 +202,9 @@ class OnnxImporter final : public Importer {
       const Expr input = inputs[argument.position()];
       values.map(argument, (input.type().isScalar() ? broadcast(input, {}) : input).named(argument.name()).value());
     }
-    std::vector<Op*> copies;
+    Ops copies;
     for (const Op* op : graph) copies.push_back(builder.clone(op, values));
-    std::vector<Op*> left;
+    Ops left;
     for (Op* op : subrange(copies, 0, count(copies) - 1)) {
       if (op->has(kForeign) && op->numResults() > 0) builder.excursion([&] { import(op, scope); });
       if (!op->isErased()) left.push_back(op);

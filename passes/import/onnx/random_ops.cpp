@@ -70,8 +70,8 @@ constexpr Rule kRandomRules[] = {
     {"RandomUniformLike", 2, "dtype=TYPE high low seed", drawNumbers, "uniform"},
 };
 
-std::vector<Op*> unseededIn(Function function) {
-  std::vector<Op*> ops = function.op()->collect();
+Ops unseededIn(Function function) {
+  Ops ops = function.op()->collect();
   std::erase_if(ops, [](const Op* op) {
     return !op->name().starts_with(kPrefix) || !findNamed(kRandomRules, op->name().substr(kPrefix.size())) ||
            attrOf(op, kStream);
@@ -86,7 +86,7 @@ std::span<const Rule> randomRules() { return kRandomRules; }
 void addSeed(Function function) {
   if (unseededIn(function).empty()) return;
   eraseDeadNodes(function.op());
-  const std::vector<Op*> ops = unseededIn(function);
+  const Ops ops = unseededIn(function);
   if (ops.empty()) return;
   // The results keep the types that were declared for them.
   Context& context = function.op()->context();
