@@ -217,7 +217,7 @@ class FileEmitter {
     });
     const EmittedFunctions functions = mapped(reach.callees, [&](Function callee) {
       Callee& called = callees.at(callee.name());
-      EmittedFunction function = emitFunction(file_, callee, {reach.globals, callees, false});
+      EmittedFunction function = emitFunction(file_, callee, {{.isExported = false}, reach.globals, callees});
       called.fields = function.fields;
       if (!called.type.empty()) {
         code.separate();
@@ -229,7 +229,7 @@ class FileEmitter {
     for (int at = 0; at < count(heads) && reach.isRecursive; ++at)
       code.add(str("{}({});", heads[at], functions[at].parameterList(false)));
     for (int at = 0; at < count(heads); ++at) define(code, heads[at], functions[at]);
-    Linkage linkage{reach.globals, callees, true};
+    Linkage linkage{{.isExported = true}, reach.globals, callees};
     EmittedFunctions roots = {emitFunction(file_, reach.roots[0], linkage)};
     linkage.names = sizeNamesOf(roots[0]) + Strings{"threads", "bytes"};
     if (reach.roots.size() > 1) roots.push_back(emitFunction(file_, reach.roots[1], linkage));
@@ -293,7 +293,7 @@ class FileEmitter {
     if (!function) return;
     require(!anyOf(function->op()->collect(), isCall), function->op(), "gives extents, and so cannot call a function");
     const Callees none;
-    Linkage linkage{reach.globals, none, true, sizeNamesOf(interface_.entry)};
+    Linkage linkage{{.isExported = true, .names = sizeNamesOf(interface_.entry)}, reach.globals, none};
     for (const CParameter& parameter : interface_.entry.parameters) {
       if (parameter.role == Role::Result) append(linkage.names, extentNames(parameter.name, parameter.value.type()));
     }

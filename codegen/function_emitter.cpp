@@ -55,10 +55,8 @@ class FunctionEmitter {
     withLocation(function_.op()->location(), [&] {
       for (const Op* op : function_.op()->collect())
         require(!op->has(kForeign), op, "is not an op that weft knows or imports");
-      bindArguments();
-      if (!function_.op()->attr(kSizes)) bindResults();
+      result_.parameters = bindParameters(file_, memory_, function_, linkage_);
     });
-    for (CParameter& parameter : result_.parameters) parameter.isRestricted &= !file_.isIso();
     emitOps(function_.body());
     result_.used = lines_.prune();
     if (result_.used.contains("heap")) {
@@ -70,71 +68,12 @@ class FunctionEmitter {
   }
 
  private:
-  std::string_view parameterName(std::string_view otherwise) {
-    return numNamed_ < linkage_.names.size() ? linkage_.names[numNamed_++] : otherwise;
-  }
-
-  void requireExportable(Type type) const {
-    if (!linkage_.isExported) return;
-    if (!type.isScalar() && !type.isMemRef()) fail("a C function cannot take or give a value of type {}", type);
-    // A constant stride over `?` extents would be dense for only one of their values.
-    const Layout layout = type.layout();
-    const Ints dense = Layout::rowMajor(type.shape()).strides;
-    const auto isDense = [&](int64_t axis) {
-      return layout.strides[axis] == dense[axis] || layout.strides[axis] == dynamic;
-    };
-    if (!allOf(iota(type.rank()), isDense) || !compatible(layout.offset, 0)) {
-      fail("the arguments of a C function are dense and row-major, which {} is not; take a memref.subview inside",
-           type);
+  Strings namesOfParameters(Role role) const {
+    Strings names;
+    for (const CParameter& parameter : result_.parameters) {
+      if (parameter.role == role) names.push_back(parameter.name);
     }
-  }
-
-  void bindArguments() {
-    for (Value argument : function_.body().arguments()) {
-      requireExportable(argument.type());
-      const auto has = [&](std::string_view attr) { return function_.argumentAttr(argument.position(), attr); };
-      const bool isConst = has(kReadOnly) || has(kUnwritten);
-      if (has(kBlock)) {
-        require(argument.type().isMemRef() && argument.type().rank() == 1 && argument.type().dtype() == DType::I8,
-                function_.op(), "needs an argument with '{}' to be a memref of bytes", kBlock);
-        for (const Variable& variable : memory_.bindBlock(argument, has(kBlock).text(), isConst))
-          result_.parameters.push_back({variable, has(kBlock).text() == "state" ? Role::State : Role::Workspace,
-                                        argument, variable.type.ends_with('*')});
-        continue;
-      }
-      const std::string name(parameterName(argument.nameOr(str("arg{}", argument.position()))));
-      for (const Variable& variable : memory_.bindVariables(argument, name, isConst, linkage_.isExported)) {
-        const bool isData = variable.type.ends_with('*');
-        result_.parameters.push_back(
-            {variable, isData ? Role::Data : Role::Size, argument, isData && (linkage_.isExported || has(kNoAlias))});
-      }
-    }
-  }
-
-  void bindResults() {
-    const Values returned = function_.returned();
-    for (Value value : returned) {
-      const Type type = value.type();
-      requireExportable(type);
-      const Value origin = underlying(value);
-      const Value named = type.isMemRef() && origin.isNamed() ? origin : value;
-      std::string wanted(function_.resultName(count(results_)));
-      if (wanted.empty() && named.isNamed() && named.definingOp()) wanted = named.name();
-      if (wanted.empty()) wanted = returned.size() == 1 ? "result" : str("result{}", results_.size());
-      const std::string name = file_.names.claim(parameterName(wanted));
-      results_.push_back(name);
-      const Variable pointer{(type.isMemRef() ? cppType(type.dtype()) : cppType(type)) + "*", name};
-      result_.parameters.push_back({pointer, Role::Result, value, type.isMemRef()});
-      for (const int64_t axis : function_.axesFromData(count(results_) - 1)) {
-        rooms_.push_back(file_.names.claim(str("{}_dim{}", name.substr(0, 24), axis)));
-        result_.parameters.push_back({{"int64_t*", rooms_.back()}, Role::Room, value});
-      }
-      if (!type.isMemRef()) continue;
-      if (!linkage_.isExported) fail("@{} is recursive and returns an array, which is not supported", function_.name());
-      require(origin.definedBy("memref.alloc") && origin.region() == &function_.body() && !type.hasLayout(),
-              function_.body().back(), "needs each array to be an allocation of its own; run --bufferize");
-      memory_.provide(origin, name, type.dtype());
-    }
+    return names;
   }
 
   void emitOps(const Region& region) {
@@ -325,15 +264,16 @@ class FunctionEmitter {
   }
 
   void emitReport(const Op* op) {
-    require(op->numOperands() == count(rooms_), op, "needs an operand for each extent that is marked '{}'", kFromData);
+    const Strings rooms = namesOfParameters(Role::Room);
+    require(op->numOperands() == count(rooms), op, "needs an operand for each extent that is marked '{}'", kFromData);
     const Strings extents = mapped(op->operands(), [this](Value extent) { return values_.stable(extent).text; });
     const Strings tests =
-        mapped(iota(count(rooms_)), [&](int64_t at) { return str("{} > *{}", extents[at], rooms_[at]); });
+        mapped(iota(count(rooms)), [&](int64_t at) { return str("{} > *{}", extents[at], rooms[at]); });
     const std::string lacksRoom = file_.names.claim("lacks_room");
     lines_.separate();
     lines_.declare(lacksRoom, str("const bool {} = {};", lacksRoom, join(tests, " || ")));
-    for (int at = 0; at < count(rooms_); ++at) lines_.add(str("*{} = {};", rooms_[at], extents[at]));
-    file_.failIf(lines_, lacksRoom, "kNoRoom", "the results need room for " + join(Strings(rooms_.size(), "%lld")),
+    for (int at = 0; at < count(rooms); ++at) lines_.add(str("*{} = {};", rooms[at], extents[at]));
+    file_.failIf(lines_, lacksRoom, "kNoRoom", "the results need room for " + join(Strings(rooms.size(), "%lld")),
                  extents);
   }
 
@@ -377,9 +317,10 @@ class FunctionEmitter {
       return lines_.add(
           str("return {{{}}};", join(mapped(op->operands(), [&](Value size) { return values_.exprOf(size).text; }))));
     }
+    const Strings results = namesOfParameters(Role::Result);
     for (const Use& use : op->uses()) {
       if (!use.value().type().isMemRef())
-        lines_.add(str("*{} = {};", results_[use.position()], values_.storable(use.value()).text));
+        lines_.add(str("*{} = {};", results[use.position()], values_.storable(use.value()).text));
     }
     if (linkage_.isExported || canFail(function_)) lines_.add("return 0;");
   }
@@ -394,9 +335,6 @@ class FunctionEmitter {
   EmittedFunction result_;
   /// For a value that is part of its user's expression, the lines of the input that it comes from.
   ValueMap<std::vector<int>> foldedLines_;
-  Strings results_;
-  Strings rooms_;
-  size_t numNamed_ = 0;
   int loopDepth_ = 0;
   int pragmaDepth_ = 0;
   bool hasStreams_ = false;

@@ -1,28 +1,8 @@
 #pragma once
 
-#include "codegen/memory_emitter.h"
+#include "codegen/parameters.h"
 
 namespace weft {
-
-/// A parameter of a function in C++.
-struct CParameter : Variable {
-  enum class Role : uint8_t {
-    Size,  ///< a scalar, an extent or a stride
-    Data,
-    Result,
-    Room,  ///< for an extent of a result that depends on data
-    State,
-    Workspace,  ///< its address, or its size
-  };
-
-  Role role;
-  /// The argument or the result that it is a part of.
-  Value value;
-  /// Whether nothing else reaches what it points to where either is written.
-  bool isRestricted = false;
-
-  bool isPointer() const { return type.ends_with('*'); }
-};
 
 /// A function in C++. It returns a status, and gives its results through pointers behind its arguments.
 struct EmittedFunction {
@@ -52,13 +32,9 @@ struct Callee {
 
 using Callees = std::map<std::string, Callee>;
 
-struct Linkage {
+struct Linkage : Convention {
   const Globals& globals;
   const Callees& callees;
-  /// Whether C calls the function, with dense arrays that overlap nothing they write.
-  bool isExported;
-  /// The names of the parameters but the state, where another function has chosen them.
-  std::vector<std::string> names = {};
 };
 
 EmittedFunction emitFunction(FileState& file, Function function, const Linkage& linkage);

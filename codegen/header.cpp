@@ -218,7 +218,7 @@ class HeaderWriter {
         }
         const auto extent = findExtent(parameter.value, axis);
         const std::string formula = extent ? formulaOf(*extent) : "";
-        return formula.empty()          ? str("{}_dim{}", parameter.name.substr(0, 24), axis)
+        return formula.empty()          ? nameOfExtent(parameter.name, axis)
                : contains(formula, ' ') ? str("({})", formula)
                                         : formula;
       });

@@ -37,7 +37,7 @@ bool takesState(const EmittedFunction& function) {
 Strings extentNames(const std::string& array, Type type) {
   Strings names;
   for (int axis = 0; axis < type.rank(); ++axis) {
-    if (type.shape()[axis] == dynamic) names.push_back(str("{}_dim{}", array.substr(0, 24), axis));
+    if (type.shape()[axis] == dynamic) names.push_back(nameOfExtent(array, axis));
   }
   return names;
 }

@@ -13,6 +13,7 @@ struct Variable {
 };
 
 using Variables = std::vector<Variable>;
+using AffineExprs = std::vector<AffineExpr>;
 
 struct View {
   /// An axis of the array that the pointer names.
@@ -35,7 +36,7 @@ struct View {
   std::vector<Axis> axes;
   std::vector<Dim> dims;
 
-  static View dense(std::string pointer, DType stored, bool isConst, const std::vector<AffineExpr>& sizes);
+  static View dense(std::string pointer, DType stored, bool isConst, const AffineExprs& sizes);
   AffineExpr stride(int dim) const { return axes[dims[dim].axis].stride * dims[dim].step; }
 };
 
@@ -64,11 +65,11 @@ class MemoryEmitter {
 
  private:
   const View& viewOf(Value memref) const { return views_.at(memref); }
-  std::vector<AffineExpr> sizesOf(Type type, const Values& dynamicSizes);
-  std::string offsetOf(const View& view, const std::vector<AffineExpr>& indices) const;
+  AffineExprs sizesOf(Type type, const Values& dynamicSizes);
+  std::string offsetOf(const View& view, const AffineExprs& indices) const;
   /// The element that an op addresses with the operands behind the one at `position`.
   std::string elementOf(const Op* op, int position);
-  std::string addressOf(const View& view, const std::vector<AffineExpr>& indices) const;
+  std::string addressOf(const View& view, const AffineExprs& indices) const;
   std::string pointerFor(Value memref, const View& source);
   void requireWritable(const Op* op, int position) const;
 
@@ -81,6 +82,8 @@ class MemoryEmitter {
   void emitReshape(const Op* op);
   void emitCast(const Op* op);
   void emitDim(const Op* op);
+
+  // In accesses.cpp.
   void emitLoad(const Op* op);
   void emitStore(const Op* op);
   void emitTakeNext(const Op* op);

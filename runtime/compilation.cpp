@@ -37,7 +37,7 @@ Strings symbolsOfOpenAxes(Function function, Value argument, const std::string& 
   Strings open;
   for (int axis = 0; axis < count(symbols); ++axis) {
     if (argument.type().shape()[axis] == dynamic)
-      open.push_back(symbols[axis].empty() ? str("{}_dim{}", name, axis) : symbols[axis]);
+      open.push_back(symbols[axis].empty() ? nameOfExtent(name, axis) : symbols[axis]);
   }
   return open;
 }

@@ -18,6 +18,8 @@ Type inferredType(const Op* op);
 Shape broadcastShape(const Types& types);
 /// The axes that a reduction, `argmin` or `argmax` works along, sorted.
 Ints reducedAxes(Attr attrs, int rank);
+/// The `axis` of an op whose result has the rank of its operand, counted from 0.
+int axisOf(const Op* op);
 /// The axis that `array.sort` or `array.argsort` works along.
 int sortedAxis(const Op* op);
 /// Whether the attribute stands alone or is true. Throws an Error if it is no flag.

@@ -286,6 +286,8 @@ void Function::eraseResult(int position) const {
   editAttrs("res_attrs", [&](Attrs& all) { all.erase(all.begin() + position); });
 }
 
+std::string nameOfExtent(std::string_view array, int64_t axis) { return str("{:.24}_dim{}", array, axis); }
+
 Op* createModule(Context& context, Location location) {
   return Op::create(
       {.def = context.findOp("builtin.module"), .location = location, .regions = {Region::create(context)}});

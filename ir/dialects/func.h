@@ -71,6 +71,9 @@ class Function {
   Op* op_;
 };
 
+/// What the header, generated code, messages and `--extent` call an axis of the array, as in `x_dim0`.
+std::string nameOfExtent(std::string_view array, int64_t axis);
+
 /// An empty `builtin.module`.
 Op* createModule(Context& context, Location location = {});
 /// Adds a function to the module. `build` fills its body, given its arguments, and returns its results.

@@ -9,6 +9,8 @@ namespace weft {
 /// On `vector.store`: the data goes past the caches.
 inline constexpr std::string_view kNonTemporal = "nontemporal";
 
+inline bool isVector(Value value) { return value.type().isVector(); }
+
 Value broadcast(Builder& builder, Value scalar, int64_t lanes);
 /// Loads the first `valid` lanes, and takes the rest from `rest`, or as 0 without it.
 Value loadLanes(Builder& builder, Value memref, const Indices& indices, int64_t lanes, const Index& valid,

@@ -41,14 +41,6 @@ bool isWork(const Op* op) {
          op->def().effect != Effect::Checks;
 }
 
-bool canLeave(Op* op) {
-  return !anyOf(op->results(), [](Value result) { return result.type().isMemRef(); }) &&
-         !anyOf(op->collect(), [](const Op* inner) {
-           return (inner->has(kMayFail) && !inner->has(kAllocates)) || isCall(inner) || inner->is("memref.dealloc") ||
-                  inner->is("weft.report_extents");
-         });
-}
-
 class Layer {
  public:
   Layer(Function caller, Ops ops) : caller_(caller), ops_(std::move(ops)), members_(ops_.begin(), ops_.end()) {}
@@ -56,7 +48,8 @@ class Layer {
   // Nothing if a number that it computes is used elsewhere, or its arrays may overlap.
   std::optional<Extraction> extract() const {
     const auto isClosed = [&](Op* op) {
-      return canLeave(op) && allOf(op->results(), [&](Value result) { return staysWithin(result); });
+      return canExtract(op, /*mayAllocate=*/true) &&
+             allOf(op->results(), [&](Value result) { return !result.type().isMemRef() && staysWithin(result); });
     };
     if (!allOf(ops_, isClosed)) return std::nullopt;
     const Extraction extraction = Extraction::of(caller_, ops_, [&](Value value) { return isRebuilt(value); });

@@ -1,13 +1,13 @@
 #include "passes/legalize/nests.h"
 
 #include "ir/dialects/func.h"
+#include "ir/dialects/vector.h"
 #include "ir/support.h"
 #include "passes/analysis/constants.h"
+#include "passes/transform/extraction.h"
 
 namespace weft {
 namespace {
-
-bool isVector(Value value) { return value.type().isVector(); }
 
 // A callee computes other vectors again, so that none crosses a call.
 bool isLoadedVector(Value value) {
@@ -15,12 +15,7 @@ bool isLoadedVector(Value value) {
   return isVector(value) && (!source || source->effect() != Effect::None || source->has(kLoop));
 }
 
-bool canLeave(Op* op) {
-  return !anyOf(op->collect(), [&](const Op* inner) {
-    return inner->has(kMayFail) || isCall(inner) || inner->is("memref.dealloc") ||
-           (inner == op && op->has(kTerminator));
-  });
-}
+bool canLeave(Op* op) { return !op->has(kTerminator) && canExtract(op, /*mayAllocate=*/false); }
 
 // What is left of a microkernel once its loops of one trip have gone: the loop over the sum, and the ops that its
 // vectors pass through. Empty if another op could tell that they all run at the place of the last.

@@ -5,8 +5,8 @@
 
 namespace weft {
 
-/// A loop with all within it, or a few ops of one region that belong together. None can end the call, and nothing else
-/// uses their results.
+/// A nest is a loop with all within it, or a few ops of one region that belong together. None can end the call, and
+/// nothing else uses their results.
 using Nests = std::vector<Ops>;
 
 /// The outermost ones, in order.

@@ -34,7 +34,7 @@ void nameExtentsOfArguments(Function callee) {
     for (int axis = 0, next = 1; axis < op->type().rank(); ++axis) {
       const Value extent = op->type().shape()[axis] == dynamic ? op->operand(next++) : Value();
       if (extent && extent.definingOp() && !extent.isNamed())
-        extent.named(str("{:.24}_dim{}", op->operand(0).nameOr("array"), axis));
+        extent.named(nameOfExtent(op->operand(0).nameOr("array"), axis));
     }
   }
 }

@@ -70,7 +70,7 @@ class WorkspacePlanner {
     made.op()->setAttr("sym_visibility", builder_.stringAttr("private"));
     for (const auto& [argument, axis] : parameters) {
       axis < 0 ? made.body().addArgument(argument.type()).namedAfter(argument)
-               : made.body().addArgument(builder_.indexType()).named(str("{}_dim{}", argument.nameOr("arg"), axis));
+               : made.body().addArgument(builder_.indexType()).named(nameOfExtent(argument.nameOr("arg"), axis));
     }
     made.body().addArgument(builder_.indexType()).named("threads");
     builder_.insertAtEnd(made.body());

@@ -6,7 +6,6 @@
 namespace weft {
 namespace {
 
-bool isVector(Value value) { return value.type().isVector(); }
 int64_t numLanes(Type type) { return type.isVector() ? type.shape()[0] : 1; }
 
 Types laneTypesOf(const Values& values) {

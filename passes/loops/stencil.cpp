@@ -10,6 +10,9 @@
 namespace weft {
 namespace {
 
+// A sweep that reaches further rows would leave nothing of a tile after a few steps.
+constexpr int64_t kMostRadius = 32;
+
 /// An access to an array that the steps write.
 struct Touch {
   /// The op of the step that holds it.
@@ -108,7 +111,7 @@ class SweepFinder {
     for (Touch& touch : touches_) {
       if (touch.sweep != op) continue;
       const auto offset = (rowOf(touch) - *row).constant();
-      if (!offset || *offset < -kLongLoop || *offset > kLongLoop) return std::nullopt;
+      if (!offset || *offset < -kMostRadius || *offset > kMostRadius) return std::nullopt;
       touch.offset = *offset;
     }
     if (isFixed(*row)) return Sweep{op, {*row, *row + 1}, false};

@@ -100,7 +100,7 @@ class StateCarrier {
   Index addLength(int axis) {
     const std::string& symbol = symbols_[axis];
     if (shared_.contains(symbol)) return shared_.at(symbol).now;
-    const std::string parameter = str("{}_dim{}", state_.nameOr("state"), axis);
+    const std::string parameter = nameOfExtent(state_.nameOr("state"), axis);
     if (bounds_[axis].most >= limits::kElements) {
       fail("the state '{}' needs a bound on each open extent; give one with --extent {}=0..N", name_,
            symbol.empty() ? parameter : symbol);

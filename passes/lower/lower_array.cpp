@@ -43,8 +43,6 @@ Indices extentsGivenBy(const Op* op, int first) {
                 [&](int64_t extent) { return extent == dynamic ? Index(op->operand(first++)) : extent; });
 }
 
-int axisOf(const Op* op) { return normalizeAxis(op->attr("axis").scalar().asInt(), op->type().rank()); }
-
 Value lowerIota(Op* op, const Values& /*operands*/, Rewriter& rewriter) {
   const Type element = op->type().element();
   checkNotNegative(rewriter, op->operands(), "an iota");

@@ -11,6 +11,8 @@ namespace {
 
 // As many rows as hide the latency of a store that the next point loads, and as L1 has ways.
 constexpr int64_t kRowsInFlight = 8;
+// A steeper skew would leave a tile few trips in which all its rows are in flight.
+constexpr int64_t kMostSkew = 3;
 
 class Wavefronts {
  public:
@@ -123,7 +125,7 @@ void tileWavefronts(Op* module, const PassOptions& options) {
     if (!isRectangle(nest) || (given.empty() && !isLargeNest(nest)) || isFree(nest.loops[0]) || isFree(nest.loops[1]))
       continue;
     // The least skew after which no dependence runs backwards along a row.
-    for (int64_t skew = 0; skew < kShortLoop; ++skew) {
+    for (int64_t skew = 0; skew <= kMostSkew; ++skew) {
       if (nest.hasDependence(0, {Direction::Later}, skew)) continue;
       Wavefronts(nest, skew + 1, given.empty() ? Ints{kRowsInFlight * kRowsInFlight, kShortRow} : given).build();
       break;

@@ -142,6 +142,13 @@ Op* Extraction::call(Function function, Op* last) const {
                               {{"callee", Attr::symbol(last->context(), function.name())}});
 }
 
+bool canExtract(Op* op, bool mayAllocate) {
+  return !anyOf(op->collect(), [&](const Op* inner) {
+    return (inner->has(kMayFail) && !(mayAllocate && inner->has(kAllocates))) || isCall(inner) ||
+           inner->is("memref.dealloc");
+  });
+}
+
 bool isScratch(Value memref) {
   const Type type = memref.type();
   return type.shape() == Shape{dynamic} && type.dtype() == DType::I8 && !memref.definedBy("memref.collapse_shape");
@@ -150,7 +157,7 @@ bool isScratch(Value memref) {
 std::string nameInSource(Value value) {
   const Op* dim = value.isNamed() ? nullptr : value.definedBy("memref.dim");
   if (dim && dim->operand(1).constantInt() && dim->operand(0).isNamed())
-    return str("{:.24}_dim{}", dim->operand(0).name(), dim->operand(1).constantInt().value());
+    return nameOfExtent(dim->operand(0).name(), dim->operand(1).constantInt().value());
   return std::string(value.nameOr(value.definedBy("weft.num_threads") ? "thread_count"
                                   : value.definedBy("memref.view")    ? "temporary"
                                                                       : ""));

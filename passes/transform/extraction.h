@@ -21,6 +21,9 @@ struct Extraction {
   Op* call(Function function, Op* last) const;
 };
 
+/// Whether the op can move to a callee: nothing within it calls, frees or can fail, other than an allocation if
+/// allowed.
+bool canExtract(Op* op, bool mayAllocate);
 /// Whether it looks like the arena, or a part of it that holds further temporaries.
 bool isScratch(Value memref);
 /// The name that generated code has for the value, such as `image_dim2`, or nothing.

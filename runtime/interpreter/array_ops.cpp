@@ -10,8 +10,6 @@ namespace {
 using RowPlaces = std::vector<Places>;
 
 Ints denseStrides(const Shape& shape) { return Layout::rowMajor(shape).strides; }
-int axisOf(const Op* op) { return normalizeAxis(op->attr("axis").scalar().asInt(), op->type().rank()); }
-
 // Operands are aligned with the end of the joint shape. Only a static 1 stretches.
 Shape jointShape(Machine& machine, const Op* op, const Values& operands) {
   Shape shape;

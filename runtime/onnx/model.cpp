@@ -270,8 +270,8 @@ class Reader {
     state.setAttr(kNodeName, builder_.stringAttr(nodeName));
     const bool isCustom =
         !isDefaultDomain(node.bytes(kDomain)) || contains(Strings{"Return", "Yield", "NoValue"}, node.bytes(kOpType));
-    if (isCustom) state.setAttr("domain_name", builder_.stringAttr(node.bytes(kDomain)));
-    if (isCustom) state.setAttr("function_name", builder_.stringAttr(node.bytes(kOpType)));
+    if (isCustom) state.setAttr(kDomainName, builder_.stringAttr(node.bytes(kDomain)));
+    if (isCustom) state.setAttr(kFunctionName, builder_.stringAttr(node.bytes(kOpType)));
     return create(isCustom ? "onnx.Custom" : str("onnx.{}", node.bytes(kOpType)), state.operands, state.resultTypes,
                   state.attrs, state.regions);
   }

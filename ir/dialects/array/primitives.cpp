@@ -224,6 +224,8 @@ Ints reducedAxes(Attr attrs, int rank) {
   return axes;
 }
 
+int axisOf(const Op* op) { return normalizeAxis(op->attr("axis").scalar().asInt(), op->type().rank()); }
+
 int sortedAxis(const Op* op) { return normalizeAxis(op->attr("axis") ? op->intAttr("axis") : -1, op->type().rank()); }
 
 bool isSet(Attr attrs, std::string_view flag) {

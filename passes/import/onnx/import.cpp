@@ -10,8 +10,6 @@
 namespace weft::onnx {
 namespace {
 
-constexpr Name kDomainName = "domain_name";
-constexpr Name kFunctionName = "function_name";
 // These only move elements, so that f16 and bf16 need not be widened for them.
 constexpr Name kMovers =
     "Concat Expand Flatten Gather GatherElements GatherND Identity Reshape Shape Size Slice Split Squeeze Tile "

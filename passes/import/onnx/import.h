@@ -9,6 +9,9 @@ inline constexpr std::string_view kPrefix = "onnx.";
 /// On a function: the version of its ops; without it, the latest.
 inline constexpr std::string_view kOpset = "onnx.opset";
 inline constexpr std::string_view kNodeName = "onnx_node_name";
+/// On `onnx.Custom`: the domain and the name of an op from outside the standard.
+inline constexpr std::string_view kDomainName = "domain_name";
+inline constexpr std::string_view kFunctionName = "function_name";
 /// On a node, with an input's position behind it: that input's bytes hold two integers each, the lower first, and each
 /// row starts a byte. It lists the number in a row, and whether they are signed.
 inline constexpr std::string_view kNibbles = "onnx.nibbles";

@@ -1,5 +1,6 @@
 // The argument is copied once; the loop then works in place.
-func.func @f(%x: tensor<4xf32>, %n: index) -> (tensor<4xf32>, tensor<4xf32>) {
+func.func @f(%x: tensor<4xf32>) -> (tensor<4xf32>, tensor<4xf32>) {
+  %n = arith.constant 3 : index
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %shifted = scf.for %i = %c0 to %n step %c1 iter_args(%now = %x) -> (tensor<4xf32>) {
