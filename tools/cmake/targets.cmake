@@ -56,8 +56,8 @@ function(weft_optimize_for_speed target)
   set_target_properties(${target} PROPERTIES SOURCES "${others};$<TARGET_OBJECTS:${target}_hot>")
 endfunction()
 
-# gold merges the many equal instances of templates. Without it, packed relocations save most; they need binutils 2.38
-# and glibc 2.36.
+# gold merges the many equal instances of templates. It cannot pack relocations, so the program gets a fixed address,
+# which needs none. Without gold, packed relocations save most; they need binutils 2.38 and glibc 2.36.
 function(weft_link_small target)
   include(CheckCXXSourceRuns)
   target_link_options(${target} PRIVATE $<IF:$<PLATFORM_ID:Darwin>,LINKER:-dead_strip,LINKER:--gc-sections>)
@@ -66,7 +66,7 @@ function(weft_link_small target)
   if(CMAKE_CROSSCOMPILING OR NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
     return()
   endif()
-  set(WEFT_MERGES_CODE_options -fuse-ld=gold LINKER:--icf=safe,-O2)
+  set(WEFT_MERGES_CODE_options -fuse-ld=gold -no-pie LINKER:--icf=safe,-O2)
   set(WEFT_PACKS_RELOCATIONS_options LINKER:-z,pack-relative-relocs)
   foreach(way WEFT_MERGES_CODE WEFT_PACKS_RELOCATIONS)
     set(CMAKE_REQUIRED_LINK_OPTIONS LINKER:--fatal-warnings ${${way}_options})
