@@ -11,7 +11,8 @@ func.func @f(%x: tensor<4xf32>) -> (tensor<4xf32>, tensor<4xf32>) {
   return %shifted, %shifted : tensor<4xf32>, tensor<4xf32>
 }
 // ----- --bufferize --canonicalize
-func.func @f(%x: memref<4xf32> {weft.readonly}, %n: index) -> (memref<4xf32>, memref<4xf32>) {
+func.func @f(%x: memref<4xf32> {weft.readonly}) -> (memref<4xf32>, memref<4xf32>) {
+  %n = arith.constant 3 : index
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %shifted = memref.alloc() : memref<4xf32>
