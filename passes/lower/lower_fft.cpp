@@ -1,23 +1,27 @@
-// The Cooley-Tukey algorithm with large radices. Each stage is a small DFT as a product with a constant matrix, which
-// the microkernel computes, and then twiddle factors. A length with a large prime factor takes Bluestein's algorithm.
-// In between, a complex array is planar: rows x parts x length, where a real one has a single part.
+// Stockham's FFT, on blocks of rows with one in each lane. A real row of even length is transformed as a complex one of
+// half that. A length with a large prime factor takes Bluestein's algorithm.
 #include "passes/lower/lower_fft.h"
 
-#include <cmath>
-#include <numbers>
+#include <bit>
 
 #include "ir/dialects/array.h"
-#include "ir/dialects/array/nd.h"
+#include "ir/dialects/copies.h"
+#include "ir/dialects/weft_attrs.h"
+#include "ir/ranges.h"
+#include "passes/lower/butterflies.h"
+#include "passes/lower/row_blocks.h"
 
 namespace weft {
 namespace {
 
 using nd::Expr;
 
-// A stage's work for each element grows with its radix, and its traffic does not. Here the two are about level.
-constexpr int64_t kLargestRadix = 32;
-// Up to this prime, its matrix is less work than the two longer transforms of Bluestein's algorithm.
-constexpr int64_t kLargestPrimeRadix = 256;
+// The points of a larger butterfly spill from the registers. That of a prime grows with its square.
+constexpr int64_t kLargestRadix = 10;
+constexpr int64_t kLargestPrimeRadix = 13;
+// So many rows share a block, unless they are too long for it to stay in L2.
+constexpr int64_t kLanesOfTransform = 8;
+constexpr int64_t kLongestInLanes = 1 << 13;
 
 Ints primeFactorsOf(int64_t number) {
   Ints primes;
@@ -29,6 +33,7 @@ Ints primeFactorsOf(int64_t number) {
 
 // As few as can be, and about equally large, with the largest last.
 Ints radicesOf(int64_t length) {
+  if (length == 1) return {};
   const Ints primes = primeFactorsOf(length);
   for (size_t numStages = 1; true; ++numStages) {
     Ints radices(numStages, 1);
@@ -39,97 +44,165 @@ Ints radicesOf(int64_t length) {
   }
 }
 
-/// The two parts of e^(2 pi i steps / period), exact on the axes.
-std::array<double, 2> rootOfUnity(int64_t steps, int64_t period) {
-  steps = floorMod(steps, period);
-  const double angle = 2 * std::numbers::pi * static_cast<double>(steps) / static_cast<double>(period);
-  const std::array parts = {std::cos(angle), std::sin(angle)};
-  return 4 * steps % period == 0 ? std::array{std::round(parts[0]), std::round(parts[1])} : parts;
+bool isSmooth(int64_t length) {
+  return allOf(primeFactorsOf(length), [](int64_t prime) { return prime <= kLargestPrimeRadix; });
 }
 
-class FourierBuilder {
- public:
-  /// `sign` is that of the exponent: -1 for the forward transform.
-  FourierBuilder(nd::Scope& scope, Type element, int64_t sign) : scope_(scope), element_(element), sign_(sign) {}
+// [j, part] = that part of the root of unity with `stepsAt(j)`.
+Expr rootsOf(Expr like, int64_t length, int64_t period, FunctionRef<int64_t(int64_t)> stepsAt) {
+  std::vector<double> numbers;
+  for (int64_t at = 0; at < 2 * length; ++at) numbers.push_back(rootOfUnity(stepsAt(at / 2), period)[at % 2]);
+  return like.scope().table({length, 2}, like.element(), numbers).named("twiddles");
+}
 
-  Expr transform(Expr x) const {
-    const Ints radices = radicesOf(x.extent(2).extent());
-    return radices.back() > kLargestPrimeRadix ? byConvolution(x) : byStages(x, radices);
+/// The stages of one transform. An array of points has a row for each real part, then one for its imaginary part, and a
+/// column for each lane.
+class Stages {
+ public:
+  Stages(Expr twiddles, int64_t lanes, int64_t sign)
+      : builder_(twiddles.builder()),
+        math_(builder_, sign),
+        twiddles_(twiddles.value()),
+        period_(twiddles.extent(0).extent()),
+        lanes_(lanes) {}
+
+  Value transform(Value points) {
+    const int64_t length = points.type().shape()[0] / 2;
+    int64_t done = 1;
+    for (const int64_t radix : radicesOf(length)) {
+      points = buildStage(points, radix, length / done / radix, done);
+      done *= radix;
+    }
+    return points;
+  }
+
+  // Z is the transform of the real samples, taken in pairs. Z[k] and the conjugate of Z[-k] give the transforms of the
+  // even and of the odd samples, which a last butterfly joins.
+  Value untangle(Value points, int64_t numResults) {
+    const int64_t half = period_ / 2;
+    const Value results = allocatePoints(numResults, "spectrum");
+    forEachPoint(numResults, "k", "the transform of the real rows", [&](const Index& k) {
+      const Complex twiddle = load(twiddles_, k);
+      forEachLane(1, [&](const Index&, const Index& lane) {
+        const Complex ahead = load(points, k.mod(half), lane);
+        const auto [sum, difference] = math_.sumAndDifference(ahead, load(points, (period_ - k).mod(half), lane));
+        const Complex odd = math_.product(twiddle, {sum.imaginary, builder_.make("arith.negf", {difference.real})});
+        store(math_.scaled(math_.sumAndDifference({sum.real, difference.imaginary}, odd)[0], 0.5), results, k, lane);
+      });
+    });
+    return results;
   }
 
  private:
-  // [part, j, k, part']: what a part of element j adds to a part of result k.
-  Expr matrixOf(int64_t radix, int64_t numParts) const {
-    std::vector<double> numbers;
-    for (int64_t part = 0; part < numParts; ++part) {
-      for (int64_t entry = 0; entry < radix * radix; ++entry) {
-        const auto [real, imaginary] = rootOfUnity(sign_ * (entry / radix) * (entry % radix), radix);
-        append(numbers, part == 0 ? std::vector{real, imaginary} : std::vector{-imaginary, real});
-      }
-    }
-    return scope_.table({numParts, radix, radix, 2}, element_, numbers).named("dft_matrix");
+  Value allocatePoints(int64_t length, std::string_view name) const {
+    return allocate(builder_, {2 * length, lanes_}, twiddles_.type().element(), "memref.alloc").named(name);
   }
 
-  // [k, part, j] = that part of the root of unity with `stepsAt(k, j)`.
-  Expr rootsOf(int64_t rows, int64_t columns, int64_t period, FunctionRef<int64_t(int64_t, int64_t)> stepsAt) const {
-    std::vector<double> numbers;
-    for (int64_t line = 0; line < 2 * rows; ++line) {
-      for (int64_t column = 0; column < columns; ++column)
-        numbers.push_back(rootOfUnity(sign_ * stepsAt(line / 2, column), period)[line % 2]);
-    }
-    return scope_.table({rows, 2, columns}, element_, numbers).named("twiddles");
+  // Without a lane, from a table with a row for each point.
+  Complex load(Value array, const Index& point, const std::optional<Index>& lane = {}) const {
+    const auto part = [&](int64_t which) {
+      const Values at = materialize(builder_, lane ? Indices{point * 2 + which, *lane} : Indices{point, which});
+      return builder_.make(array.type().isTensor() ? "tensor.extract" : "memref.load", Values{array} + at)
+          .named(str("{}_{}", lane ? "x" : "w", which == 0 ? "re" : "im"));
+    };
+    return {part(0), part(1)};
   }
 
-  // (a + bi)(c + di) = (a, b) c + (b, a) (-1, 1) d, on the last axis but one.
-  Expr multiplied(Expr x, Expr factors) const {
-    if (x.extent(-2) == 1) return x * factors;
-    const Expr straight = x * slice(factors, -2, {0, 1});
-    const Expr imaginary = slice(factors, -2, {1, 2});
-    const Expr crossing = imaginary * scope_.table({2, 1}, element_, {-1, 1});
-    AffineMap swap = AffineMap::identity(x.rank());
-    swap.results.end()[-2] = 1 - swap.results.end()[-2];
-    return straight + reindex(x, swap, x.extents()) * crossing;
+  void store(const Complex& number, Value array, const Index& point, const Index& lane) const {
+    builder_.create("memref.store", Values{number.real, array} + materialize(builder_, {point * 2, lane}));
+    builder_.create("memref.store", Values{number.imaginary, array} + materialize(builder_, {point * 2 + 1, lane}));
   }
 
-  // Each stage splits the lowest digit off the result's index, and moves it to the rows.
-  Expr byStages(Expr x, const Ints& radices) const {
-    const Index rows = x.extent(0);
-    const int64_t length = x.extent(2).extent();
-    for (const int64_t radix : subrange(radices, 0, count(radices) - 1)) {
-      const int64_t rest = x.extent(2).extent() / radix;
-      const Expr split = reshape(x, Indices{x.extent(0), x.extent(1), radix, rest});
-      const Expr sums = contract(matrixOf(radix, x.extent(1).extent()), {4, 5, 1, 2}, split, {0, 4, 5, 3}, 4);
-      const Expr twiddles = rootsOf(radix, rest, radix * rest, [](int64_t k, int64_t j) { return k * j; });
-      x = reshape(multiplied(sums, twiddles), Indices{x.extent(0) * radix, 2, rest});
-    }
-    const Expr last = contract(x, {0, 3, 4}, matrixOf(radices.back(), x.extent(1).extent()), {3, 4, 2, 1}, 3);
-    const Expr digits =
-        reshape(last, Indices{rows} + Indices(radices.begin(), radices.end() - 1) + Indices{2, radices.back()});
-    Ints reversed = {0, count(radices), count(radices) + 1};
-    for (int axis = count(radices) - 1; axis > 0; --axis) reversed.push_back(axis);
-    return reshape(transpose(digits, reversed), Indices{rows, 2, length});
+  void forEachPoint(int64_t length, std::string_view name, std::string_view note,
+                    FunctionRef<void(const Index&)> body) const {
+    const auto trip = [&](const Values& variables, const Values&) {
+      body(variables[0].named(name));
+      return Values();
+    };
+    buildParallel(builder_, {{0, length}}, {}, {}, trip).op()->setAttr(kNote, builder_.stringAttr(note));
   }
 
-  // With jk = (j^2 + k^2 - (k - j)^2) / 2 the transform is a convolution with a chirp, which may be padded to any
-  // length.
-  Expr byConvolution(Expr x) const {
-    const int64_t length = x.extent(2).extent();
-    const auto padded = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(2 * length - 1)));
-    const Expr chirp = rootsOf(1, length, 2 * length, [](int64_t, int64_t j) { return j * j; });
-    const Expr filter = rootsOf(1, padded, 2 * length, [&](int64_t, int64_t j) {
-      const int64_t distance = std::min(j, padded - j);
-      return -distance * distance;
+  // With a single lane, the vectors run along the transforms that earlier stages have split off.
+  void forEachLane(int64_t numTransforms, FunctionRef<void(const Index&, const Index&)> body) const {
+    const auto trip = [&](const Values& variables, const Values&) {
+      body(variables[0].named("q"), lanes_ > 1 ? Index(variables[1].named("lane")) : 0);
+      return Values();
+    };
+    buildParallel(builder_, subrange(Ranges{{0, numTransforms}, {0, lanes_}}, 0, lanes_ > 1 ? 2 : 1), {}, {}, trip);
+  }
+
+  // Turns `done` interleaved transforms of `radix * rest` points into `radix` times as many of `rest` points.
+  Value buildStage(Value points, int64_t radix, int64_t rest, int64_t done) {
+    const Value next = allocatePoints(radix * rest * done, "points");
+    forEachPoint(rest, "p", str("butterflies of radix {}", radix), [&](const Index& p) {
+      const Complexes twiddles = mapped(iota(rest > 1 ? radix - 1 : 0), [&](int64_t k) {
+        return load(twiddles_, p * ((k + 1) * period_ / (radix * rest)));
+      });
+      forEachLane(done, [&](const Index& q, const Index& lane) {
+        const Complexes results = math_.transform(
+            mapped(iota(radix), [&](int64_t j) { return load(points, q + (p + j * rest) * done, lane); }));
+        for (int64_t k = 0; k < radix; ++k)
+          store(k == 0 || rest == 1 ? results[k] : math_.product(results[k], twiddles[k - 1]), next,
+                q + (p * radix + k) * done, lane);
+      });
     });
-    const Expr spectrum = transform(pad(multiplied(x, chirp), {0, 0, 0}, {0, 0, padded - length}, "constant"));
-    const Expr response = transform(filter) / static_cast<double>(padded);
-    const Expr convolved = FourierBuilder(scope_, element_, -sign_).transform(multiplied(spectrum, response));
-    return multiplied(slice(convolved, 2, {.stop = length}), chirp);
+    return next;
   }
 
-  nd::Scope& scope_;
-  Type element_;
-  int64_t sign_;
+  Builder& builder_;
+  ButterflyBuilder math_;
+  Value twiddles_;
+  int64_t period_;
+  int64_t lanes_;
 };
+
+// The arrays from here on are rows x length x parts, where a real one has a single part. `sign` is that of the
+// exponent.
+Expr byStages(Expr x, int64_t sign, int64_t numResults) {
+  const int64_t length = x.extent(1).extent();
+  const bool isReal = x.extent(2) == 1;
+  const int64_t lanes = length * x.extent(2).extent() > 2 * kLongestInLanes
+                            ? 1
+                            : std::clamp<int64_t>(mostOf(x.extent(0)), 1, kLanesOfTransform);
+  const Expr twiddles = rootsOf(x, length, length, [&](int64_t j) { return sign * j; });
+  const auto work = [&](Expr columns) {
+    Stages stages(twiddles, lanes, sign);
+    const Value points = stages.transform(columns.value());
+    const Value results = asTensor(x.builder(), isReal ? stages.untangle(points, numResults) : points);
+    return slice(columns.scope().wrap(results), 0, {.stop = 2 * numResults});
+  };
+  const Expr rows = reshape(x, Indices{x.extent(0), x.extent(2) * length});
+  const std::string note = str("a Fourier transform of {} points", length);
+  return reshape(mapRowBlocks(rows, lanes, 2 * numResults, x.element(), note, work),
+                 Indices{x.extent(0), numResults, 2});
+}
+
+// (a + bi)(c + di) = (a, b) c + (b, a) (-1, 1) d
+Expr multiplied(Expr x, Expr factors) {
+  if (x.extent(-1) == 1) return x * factors;
+  const Expr straight = x * slice(factors, -1, {0, 1});
+  const Expr imaginary = slice(factors, -1, {1, 2});
+  const Expr crossing = imaginary * x.scope().table({2}, x.element(), {-1, 1});
+  AffineMap swap = AffineMap::identity(x.rank());
+  swap.results.back() = 1 - swap.results.back();
+  return straight + reindex(x, swap, x.extents()) * crossing;
+}
+
+// With jk = (j^2 + k^2 - (k - j)^2) / 2 the transform is a convolution with a chirp, which may be padded to any length.
+Expr byConvolution(Expr x, int64_t sign, int64_t numResults) {
+  const int64_t length = x.extent(1).extent();
+  const auto padded = static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(2 * length - 1)));
+  const Expr chirp = rootsOf(x, length, 2 * length, [&](int64_t j) { return sign * j * j; });
+  const Expr filter = rootsOf(x, padded, 2 * length, [&](int64_t j) {
+    const int64_t distance = std::min(j, padded - j);
+    return -sign * distance * distance;
+  });
+  const Expr spectrum =
+      byStages(pad(multiplied(x, chirp), {0, 0, 0}, {0, padded - length, 0}, "constant"), sign, padded);
+  const Expr response = byStages(alignAt(filter, 1, 3), sign, padded) / static_cast<double>(padded);
+  const Expr convolved = byStages(multiplied(spectrum, response), -sign, numResults);
+  return multiplied(convolved, slice(chirp, 0, {.stop = numResults}));
+}
 
 }  // namespace
 
@@ -137,11 +210,14 @@ Value lowerFft(Builder& builder, const Op* op) {
   nd::Scope scope(builder);
   const Expr x = widened(scope.wrap(op->operand(0)));
   const bool isInverse = isSet(op->attrs(), "inverse");
-  const Indices lines = subrange(x.extents(), 0, x.rank() - 1);
-  const Expr rows = reshape(x, Indices{productOf(subrange(lines, 0, x.rank() - 2)), x.extent(-2), x.extent(-1)});
-  const Expr planar = FourierBuilder(scope, x.element(), isInverse ? 1 : -1).transform(transpose(rows, {0, 2, 1}));
-  const Expr scaled = isInverse ? planar / static_cast<double>(x.extent(-2).extent()) : planar;
-  return reshape(cast(transpose(scaled, {0, 2, 1}), op->type().element()), lines + Indices{2}).value();
+  const int64_t length = x.extent(-2).extent();
+  const int64_t numResults = isSet(op->attrs(), "onesided") ? length / 2 + 1 : length;
+  const Indices lines = subrange(x.extents(), 0, x.rank() - 2);
+  Expr rows = reshape(x, Indices{productOf(lines), length, x.extent(-1)});
+  if (x.extent(-1) == 1 && length % 2 == 1) rows = pad(rows, {0, 0, 0}, {0, 0, 1}, "constant");
+  const Expr sums = (isSmooth(length) ? byStages : byConvolution)(rows, isInverse ? 1 : -1, numResults);
+  const Expr scaled = isInverse ? sums / static_cast<double>(length) : sums;
+  return reshape(cast(scaled, op->type().element()), lines + Indices{numResults, 2}).value();
 }
 
 }  // namespace weft

@@ -4,7 +4,7 @@
 
 namespace weft {
 
-/// For `array.fft`. It builds other array ops.
+/// For `array.fft`. It builds other array ops, and loops.
 Value lowerFft(Builder& builder, const Op* op);
 
 }  // namespace weft

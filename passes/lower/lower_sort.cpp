@@ -1,16 +1,19 @@
-// A sort compares integer keys that are ordered as its elements are. A short axis goes through a sorting network, which
-// runs in vectors along the other axes, and a long one through a merge sort.
+// A sort compares integer keys that are ordered as its elements are. Many rows go through a sorting network, in vectors
+// across the rows: unrolled if they are short, and else as loops. Few rows, and selections, take a merge sort.
 #include "passes/lower/lower_sort.h"
 
 #include <cmath>
 
 #include "ir/dialects/array.h"
 #include "ir/dialects/array/nd.h"
+#include "ir/dialects/copies.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/weft_attrs.h"
 #include "ir/limits.h"
 #include "ir/ranges.h"
 #include "passes/lower/merge_sort.h"
+#include "passes/lower/row_blocks.h"
+#include "passes/lower/sorting_networks.h"
 
 namespace weft {
 namespace {
@@ -19,7 +22,11 @@ using nd::Expr;
 using nd::Exprs;
 
 // A 5x5 median filter fits. Beyond this, a network has hundreds of comparators, and its keys spill.
-constexpr int64_t kLongestNetwork = 25;
+constexpr int64_t kLongestUnrolled = 25;
+// The loops of a network take a cache line of keys at a time. They beat the merge sort if half of the lanes are in use,
+// until a block of rows falls out of the caches.
+constexpr int64_t kRowsInBlock = 16;
+constexpr int64_t kLongestNetwork = 1 << 16;
 
 /// The part of a sort's axis that is used.
 struct Wanted {
@@ -29,24 +36,11 @@ struct Wanted {
 
 Expr inverted(Expr x) { return nd::apply("not", {x}); }
 
-// Batcher's odd-even merge sort, less the comparators that would reach past the end.
-std::vector<std::pair<int, int>> comparatorsFor(int length) {
-  std::vector<std::pair<int, int>> pairs;
-  for (int run = 1; run < length; run *= 2) {
-    for (int gap = run; gap > 0; gap /= 2) {
-      for (int low = gap % run; low + gap < length; ++low) {
-        const bool isLowerHalf = (low - gap % run) / gap % 2 == 0;
-        if (isLowerHalf && low / (2 * run) == (low + gap) / (2 * run)) pairs.emplace_back(low, low + gap);
-      }
-    }
-  }
-  return pairs;
-}
-
 class SortBuilder {
  public:
   SortBuilder(Builder& builder, const Op* op)
       : scope_(builder),
+        module_(op->enclosing("builtin.module")),
         x_(scope_.wrap(op->operand(0))),
         axis_(sortedAxis(op)),
         givesPlaces_(op->is("array.argsort")),
@@ -55,10 +49,10 @@ class SortBuilder {
         resultType_(op->type().element()) {}
 
   Index length() const { return x_.extent(axis_); }
-  bool isShort() const { return length().extent() > 0 && length().extent() <= kLongestNetwork; }
+  bool isShort() const { return length().extent() > 0 && length().extent() <= kLongestUnrolled; }
 
   /// The result's axis starts at `wanted.first` if it is short, and else at 0.
-  Value build(const Wanted& wanted) { return (isShort() ? byNetwork(wanted) : byMerging(wanted.end)).value(); }
+  Value build(const Wanted& wanted) { return (isShort() ? byUnrolledNetwork(wanted) : byRows(wanted.end)).value(); }
 
  private:
   Expr keyNumber(int64_t number) { return scope_.number(Scalar::of(number, keyType_.dtype()), keyType_); }
@@ -86,28 +80,35 @@ class SortBuilder {
     return bitcast(where(key < 0.0, negative, key), resultType_);
   }
 
-  // A network is not stable by itself, so places break ties.
-  Exprs sortedScalars(const Exprs& elements) {
-    Exprs keys = mapped(elements, [this](Expr element) { return keyOf(element); });
-    Exprs places = mapped(iota(count(keys)), [this](int64_t place) { return keyNumber(place); });
-    for (const auto& [low, high] : comparatorsFor(count(keys))) {
-      const Expr lesser = min(keys[low], keys[high]);
-      if (givesPlaces_) {
-        const Expr ties = equal(keys[low], keys[high]);
-        const Expr losesTie = ties & (places[low] > places[high]);
-        const Expr swaps = (keys[low] > keys[high]) | losesTie;
-        const Expr earlier = where(swaps, places[high], places[low]);
-        places[high] = where(swaps, places[low], places[high]);
-        places[low] = earlier;
-      }
-      keys[high] = max(keys[low], keys[high]);
-      keys[low] = lesser;
+  // A comparator on two entries: each is a key and, for `argsort`, its place. Places break ties, since a network is not
+  // stable by itself.
+  static void exchange(Exprs& low, Exprs& high) {
+    if (low.size() > 1) {
+      const Expr ties = equal(low[0], high[0]);
+      const Expr losesTie = ties & (low[1] > high[1]);
+      const Expr swaps = (low[0] > high[0]) | losesTie;
+      const Expr earlier = where(swaps, high[1], low[1]);
+      high[1] = where(swaps, low[1], high[1]);
+      low[1] = earlier;
     }
-    return givesPlaces_ ? places : keys;
+    const Expr lesser = min(low[0], high[0]);
+    high[0] = max(low[0], high[0]);
+    low[0] = lesser;
   }
 
+  Exprs sortedScalars(const Exprs& elements) {
+    auto entries = mapped(iota(count(elements)), [&](int64_t place) {
+      const Expr key = keyOf(elements[place]);
+      return givesPlaces_ ? Exprs{key, keyNumber(place)} : Exprs{key};
+    });
+    for (const auto& [low, high] : comparatorsFor(count(entries))) exchange(entries[low], entries[high]);
+    return mapped(entries, [](const Exprs& entry) { return entry.back(); });
+  }
+
+  Expr resultOf(Expr sorted) { return cast(givesPlaces_ ? sorted : elementOf(sorted), signless(resultType_)); }
+
   // One structured op reads each position of the axis as an input, and has a result for each that is wanted.
-  Expr byNetwork(const Wanted& wanted) {
+  Expr byUnrolledNetwork(const Wanted& wanted) {
     Builder& builder = scope_.builder();
     Indices extents = x_.extents();
     extents[axis_] = 1;
@@ -122,9 +123,8 @@ class SortBuilder {
     const auto body = [&](const Values& arguments) {
       const Exprs elements = mapped(subrange(arguments, 0, count(reads)),
                                     [&](Value element) { return cast(scope_.wrap(element), x_.element()); });
-      return mapped(
-          subrange(sortedScalars(elements), static_cast<int>(wanted.first), count(outputs)),
-          [&](Expr sorted) { return cast(givesPlaces_ ? sorted : elementOf(sorted), signless(resultType_)).value(); });
+      return mapped(subrange(sortedScalars(elements), static_cast<int>(wanted.first), count(outputs)),
+                    [&](Expr sorted) { return resultOf(sorted).value(); });
     };
     Op* network = buildGeneric(builder, Values(reads.size(), toSignless(builder, x_.value())), outputs,
                                reads + AffineMaps(outputs.size(), identity), std::vector(x_.rank(), true), body);
@@ -133,18 +133,70 @@ class SortBuilder {
                 resultType_);
   }
 
-  Expr byMerging(const Index& end) {
+  Expr sortColumns(Expr columns) {
+    Builder& builder = scope_.builder();
+    Values buffers = {asMemRef(builder, keyOf(columns).value()).named("keys")};
+    if (givesPlaces_)
+      buffers.push_back(
+          asMemRef(builder, nd::iota(columns.scope(), columns.extents(), 0, keyType_).value()).named("places"));
+    forEachComparator(
+        builder, length(), std::min(mostOf(length()), kLongestNetwork), [&](const Index& low, const Index& high) {
+          const auto inLane = [&](const Values& lane, const Values&) {
+            const auto address = [&](Value buffer, const Index& at) {
+              return Values{buffer, at.materialize(builder), lane[0].named("lane")};
+            };
+            auto entries = mapped(Indices{low, high}, [&](const Index& at) {
+              return mapped(
+                  buffers, [&](Value buffer) { return scope_.wrap(builder.make("memref.load", address(buffer, at))); });
+            });
+            exchange(entries[0], entries[1]);
+            for (int part = 0; part < count(buffers); ++part) {
+              builder.create("memref.store", Values{entries[0][part].value()} + address(buffers[part], low));
+              builder.create("memref.store", Values{entries[1][part].value()} + address(buffers[part], high));
+            }
+            return Values();
+          };
+          buildParallel(builder, {{0, kRowsInBlock}}, {}, {}, inLane)
+              .op()
+              ->setAttr(kSerial, Attr::unit(builder.context()));
+        });
+    return resultOf(columns.scope().wrap(asTensor(builder, buffers.back()), columns.extents()));
+  }
+
+  Expr byNetwork(Expr rows) {
+    const auto work = [this](Expr columns) { return sortColumns(columns); };
+    return cast(mapRowBlocks(rows, kRowsInBlock, length(), signless(resultType_), "a sorting network", work),
+                resultType_);
+  }
+
+  Expr byMerging(Expr rows, const Index& end) {
+    const Value order = orderRows(scope_.builder(), module_, keyOf(rows).named("keys").value(), end);
+    const Expr places = scope_.wrap(order, {rows.extent(0), end});
+    return givesPlaces_ ? cast(places, resultType_) : gatherAlong(rows, places, 1);
+  }
+
+  Expr byRows(const Index& end) {
     Ints toLast = iota(x_.rank());
     std::rotate(toLast.begin() + axis_, toLast.begin() + axis_ + 1, toLast.end());
-    const Expr keys = transpose(keyOf(x_), toLast).named("keys");
-    const Indices others = subrange(keys.extents(), 0, x_.rank() - 1);
-    const Value rows = reshape(keys, Indices{productOf(others), length()}).value();
-    const Expr order = scope_.wrap(orderRows(scope_.builder(), rows, end), {productOf(others), end});
-    const Expr places = transpose(reshape(order, others + Indices{end}), positionsIn(toLast, x_.rank()));
-    return givesPlaces_ ? cast(places, resultType_) : gatherAlong(x_, places, axis_);
+    const Expr moved = transpose(x_, toLast);
+    const Indices others = subrange(moved.extents(), 0, x_.rank() - 1);
+    const Expr rows = reshape(moved, Indices{productOf(others), length()});
+    Builder& builder = scope_.builder();
+    Value suitsNetwork = builder.constant(builder.type(DType::Bool), end == length() ? 1 : 0);
+    for (const auto& [least, most] :
+         {std::pair<Index, Index>(kRowsInBlock / 2, rows.extent(0)), {length(), kLongestNetwork}})
+      suitsNetwork = builder.make("arith.andi", {suitsNetwork, scope_.compare("sle", least, most)});
+    const auto network = [&] { return Exprs{byNetwork(rows)}; };
+    const auto merging = [&] { return Exprs{byMerging(rows, end)}; };
+    const Exprs sorted = !suitsNetwork.constant()
+                             ? nd::branch(scope_.wrap(suitsNetwork.named("suits_network")), network, merging)
+                         : suitsNetwork.constantInt() == 0 ? merging()
+                                                           : network();
+    return transpose(reshape(sorted[0], others + Indices{end}), positionsIn(toLast, x_.rank()));
   }
 
   nd::Scope scope_;
+  Op* module_;
   Expr x_;
   int axis_;
   bool givesPlaces_;

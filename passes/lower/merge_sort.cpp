@@ -143,9 +143,8 @@ Function sorterFor(Op* module, const Builder& caller, const Types& types) {
 
 }  // namespace
 
-Value orderRows(Builder& builder, Value keys, const Index& wanted) {
+Value orderRows(Builder& builder, Op* module, Value keys, const Index& wanted) {
   const Indices extents = extentsOf(builder, keys);
-  Op* module = builder.insertionRegion().parentOp()->enclosing("builtin.module");
   const bool isWhole = wanted == extents[1];
   const Index capacity = isWhole ? wanted : minOf(builder, {wanted * 2 + kLeastRefill, extents[1]}, "capacity");
   const Type element = keys.type().element();

@@ -6,6 +6,6 @@
 namespace weft {
 
 /// For each row of a matrix of signed integers, the positions of its `wanted` least, in order and stable, as `index`.
-Value orderRows(Builder& builder, Value keys, const Index& wanted);
+Value orderRows(Builder& builder, Op* module, Value keys, const Index& wanted);
 
 }  // namespace weft

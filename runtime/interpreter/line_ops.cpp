@@ -65,14 +65,14 @@ void runFft(Machine& machine, Op* op) {
   const double turn = (isInverse ? 2 : -2) * std::numbers::pi / static_cast<double>(length);
   const Complexes roots =
       mapped(iota(length), [&](int64_t at) { return std::polar(1.0, turn * static_cast<double>(at)); });
+  const int64_t numKept = shape.end()[-2] = isSet(op->attrs(), "onesided") ? length / 2 + 1 : length;
   const Array result(source.dtype(), shape);
-  for (int64_t first = 0; 2 * first < result.size(); first += length) {
+  for (int64_t first = 0, place = 0; place < result.size(); first += length) {
     const Complexes line = mapped(iota(length), [&](int64_t at) {
-      const int64_t place = (first + at) * numParts;
-      return std::complex(source.at(place).asFloat(), numParts == 2 ? source.at(place + 1).asFloat() : 0);
+      const int64_t real = (first + at) * numParts;
+      return std::complex(source.at(real).asFloat(), numParts == 2 ? source.at(real + 1).asFloat() : 0);
     });
-    int64_t place = 2 * first;
-    for (const std::complex<double>& number : transformed(line, roots)) {
+    for (const std::complex<double>& number : subrange(transformed(line, roots), 0, static_cast<int>(numKept))) {
       for (const double part : {number.real(), number.imag()})
         result.set(place++, Scalar::ofFloat(isInverse ? part / static_cast<double>(length) : part));
     }

@@ -48,6 +48,33 @@ TEST_CASE("a transform is right for one stage, several, and a large prime, and i
   }
 }
 
+TEST_CASE("each butterfly is right, on real rows and complex ones, in a whole block of rows and a ragged one") {
+  for (const int64_t length : {2, 3, 4, 6, 8, 9, 14, 20, 22, 26, 34, 35, 96}) {
+    INFO(length);
+    for (const int64_t parts : {1, 2}) {
+      const std::string text =
+          str(R"(func.func @f(%z: tensor<?x{0}x{1}xf64>) -> (tensor<?x{0}x2xf64>, tensor<?x?x2xf64>) {{
+        %whole = array.fft %z
+        %half = array.fft %z {{inverse = true, onesided = true}}
+        return %whole, %half : tensor<?x{0}x2xf64>, tensor<?x?x2xf64> }})",
+              length, parts);
+      const Array z = noise(F64, {9, length, parts});
+      const Arrays lowered = compile(text, {.passes = {"--lower-array"}, .interpret = true}).call({z});
+      const Arrays meant = compile(text, {.interpret = true}).call({z});
+      for (const int at : {0, 1}) CHECK(matches(lowered[at], meant[at], {0, 1e-12}));
+    }
+  }
+}
+
+TEST_CASE("a single row, and rows too long for a block, are transformed one at a time") {
+  for (const Shape& shape : {Shape{1, 240}, Shape{2, 20480}}) {
+    const Array x = noise(F32, shape);
+    const auto transform = [](Tensor rows) { return rfft(rows); };
+    CHECK(matches(jit({Spec{F32, shape}}, transform)(x), jit({Spec{F32, shape}}, transform, {.interpret = true})(x),
+                  {0, 1e-3}));
+  }
+}
+
 TEST_CASE("the transform of a real array has its first half") {
   const std::string text = R"(func.func @f(%a: tensor<4xf32>) -> tensor<3x2xf32> {
     %r = array.rfft %a

@@ -214,10 +214,12 @@ Expr scan(Expr x, std::string_view combine, int64_t axis) {
 Expr sort(Expr x, int64_t axis, bool descending) { return ordered("array.sort", x, axis, descending); }
 Expr argsort(Expr x, int64_t axis, bool descending) { return ordered("array.argsort", x, axis, descending); }
 
-Expr fft(Expr x, bool inverse) {
+Expr fft(Expr x, bool inverse, bool oneSided) {
+  Context& context = x.builder().context();
   const Value result =
-      x.builder().make("array.fft", {x.value()}, {}, {{"inverse", Attr::boolean(x.builder().context(), inverse)}});
-  return x.scope().wrap(result, subrange(x.extents(), 0, x.rank() - 1) + Indices{2});
+      x.builder().make("array.fft", {x.value()}, {},
+                       {{"inverse", Attr::boolean(context, inverse)}, {"onesided", Attr::boolean(context, oneSided)}});
+  return x.scope().wrap(result, subrange(x.extents(), 0, x.rank() - 2) + Indices{result.type().shape().end()[-2], 2});
 }
 
 Expr bitcast(Expr x, Type element) {

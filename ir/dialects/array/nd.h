@@ -114,8 +114,9 @@ Expr scan(Expr x, std::string_view combine, int64_t axis);
 /// Both are stable, and take NaN for the greatest. Where only a slice of the result is used, only that is computed.
 Expr sort(Expr x, int64_t axis, bool descending = false);
 Expr argsort(Expr x, int64_t axis, bool descending = false);
-/// Along the last axis but one. The last holds a real and an imaginary part, or just a real one.
-Expr fft(Expr x, bool inverse = false);
+/// Along the last axis but one. The last holds a real and an imaginary part, or just a real one. `oneSided` keeps
+/// the first n / 2 + 1 results.
+Expr fft(Expr x, bool inverse = false, bool oneSided = false);
 /// The same bits as another type of that width.
 Expr bitcast(Expr x, Type element);
 
@@ -232,8 +233,6 @@ Expr matmul(Expr a, Expr b);
 Expr einsum(std::string_view spec, const Exprs& operands, bool stretchesOnes = false);
 /// With `reassoc`, floats may be rearranged by any rule of algebra, as under `fastmath<reassoc>`.
 Expr conv(Expr x, Expr w, Sliding sliding, int64_t groups, bool reassoc = false);
-/// The first half of the transform along the last axis, which is real.
-Expr rfft(Expr x);
 
 // reductions.cpp
 

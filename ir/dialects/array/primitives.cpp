@@ -152,6 +152,7 @@ Type inferFft(const OpState& state) {
     fail("a Fourier transform needs a length from 1 to {} that is known at compile time, not {}",
          limits::kTransformLength, join(Ints{length}));
   shape.back() = 2;
+  if (isSet(attrsOf(state), "onesided")) shape.end()[-2] = length / 2 + 1;
   return Type::tensor(shape, source.element());
 }
 
@@ -167,7 +168,7 @@ constexpr Primitive kPrimitives[] = {
     {"array.scan", 1, "axis combine", inferScan},
     {"array.sort", 1, "axis descending", inferSort},
     {"array.argsort", 1, "axis descending", inferSort},
-    {"array.fft", 1, "inverse", inferFft},
+    {"array.fft", 1, "inverse onesided", inferFft},
 };
 
 }  // namespace

@@ -108,17 +108,17 @@ Expr buildEinsum(const Call& call) {
   return einsum(call.text("spec"), call.operands());
 }
 
-constexpr Composite kProductOps[] = {
-    {"array.matmul", 2, "", buildMatmul},
-    {"array.einsum", atLeast(1), "spec", buildEinsum},
-    {"array.conv", 2, "strides dilations low high groups reassoc", buildConv},
-    {"array.rfft", 1, "", [](const Call& call) { return rfft(call.tensor(0, Accepts::Floats)); }}};
+constexpr Composite kProductOps[] = {{"array.matmul", 2, "", buildMatmul},
+                                     {"array.einsum", atLeast(1), "spec", buildEinsum},
+                                     {"array.conv", 2, "strides dilations low high groups reassoc", buildConv},
+                                     {"array.rfft", 1, "", [](const Call& call) {
+                                        const Expr x = call.tensor(0, Accepts::Floats);
+                                        return fft(alignAt(x, 0, x.rank() + 1), false, /*oneSided=*/true);
+                                      }}};
 
 }  // namespace
 
 std::span<const Composite> productOps() { return kProductOps; }
-
-Expr rfft(Expr x) { return slice(fft(alignAt(x, 0, x.rank() + 1)), -2, {.stop = x.extent(-1).floorDiv(2) + 1}); }
 
 Expr matmul(Expr a, Expr b) {
   if (a.rank() == 0 || b.rank() == 0) fail("cannot multiply {} by {}: each needs an axis", a.type(), b.type());

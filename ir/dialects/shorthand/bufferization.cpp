@@ -1,5 +1,6 @@
 // Ops that pass between tensors and memrefs, each as a copy, and two more that may take either.
 #include "ir/dialects/array/nd.h"
+#include "ir/dialects/copies.h"
 #include "ir/dialects/dialects.h"
 #include "ir/dialects/loops.h"
 #include "ir/dialects/named_ops.h"
@@ -10,24 +11,6 @@ namespace weft {
 namespace {
 
 constexpr std::string_view kPromises[] = {"restrict", "writable", "read_only"};
-
-// Sets each element of `target`, a tensor or a memref, to that of an array of the other kind.
-Op* copyInto(Builder& builder, Value source, Value target) {
-  const int rank = source.type().rank();
-  for (int axis = 0; axis < rank; ++axis) {
-    checkEqual(builder, extentOf(builder, source, axis), extentOf(builder, target, axis),
-               str("cannot copy the extent {{}} into {{}}, on axis {}", axis));
-  }
-  return buildGeneric(builder, {}, {target}, {AffineMap::identity(rank)}, std::vector(rank, true), [&](const Values&) {
-    const Values indices = mapped(iota(rank), [&](int64_t loop) { return loopIndex(builder, loop); });
-    return Values{builder.make(source.type().isTensor() ? "tensor.extract" : "memref.load", Values{source} + indices)};
-  });
-}
-
-Value asTensor(Builder& builder, Value array) {
-  if (array.type().isTensor()) return array;
-  return copyInto(builder, array, allocate(builder, extentsOf(builder, array), array.type().element()))->result();
-}
 
 // What an op gives that leaves `tensor` in its destination.
 Values deliver(Builder& builder, Value tensor, Value destination) {
@@ -121,9 +104,7 @@ void verifyConversion(Op* op) {
 Values lowerConversion(Builder& builder, Op* op) {
   const Value source = op->operand(0);
   if (op->type().isTensor()) return {castTo(builder, asTensor(builder, source), op->type())};
-  const Value copy = allocate(builder, extentsOf(builder, source), source.type().element(), "memref.alloc");
-  copyInto(builder, source, copy);
-  return {castTo(builder, copy, op->type())};
+  return {castTo(builder, asMemRef(builder, source), op->type())};
 }
 
 void parseMaterialize(OpParser& parser, OpState& state) {

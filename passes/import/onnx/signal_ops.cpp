@@ -20,8 +20,6 @@ Expr withLength(Expr x, const Index& length) {
                  subrange(x.extents(), 0, x.rank() - 2) + Indices{length, x.extent(-1)});
 }
 
-Expr firstHalf(Expr spectrum) { return slice(spectrum, -2, {.stop = spectrum.extent(-2).floorDiv(2) + 1}); }
-
 // The second half of a real signal's spectrum is the first, backwards and conjugated.
 Expr inverseOfHalf(Expr half, int64_t length) {
   Scope& scope = half.scope();
@@ -42,8 +40,7 @@ Results fourierTransform(const Node& node, Name /*name*/) {
       transformLength(node, node.index(1, isHalved && isInverse ? x.extent(-2) * 2 - 2 : x.extent(-2)));
   require(length >= 1, node.op(), "cannot have the length {}", length);
   if (isHalved && isInverse) return moveAxis(inverseOfHalf(x, length), -2, axis);
-  const Expr whole = fft(withLength(x, length), isInverse);
-  return moveAxis(isHalved ? firstHalf(whole) : whole, -2, axis);
+  return moveAxis(fft(withLength(x, length), isInverse, isHalved), -2, axis);
 }
 
 // PyTorch leaves out the last axis of a real signal.
@@ -53,8 +50,8 @@ Results shortTimeTransform(const Node& node, Name /*name*/) {
   const int64_t length = transformLength(node, node.has(3) ? node.index(3) : node[2].extent(0));
   const Expr frames =
       moveAxis(windows(alignAt(node[0], 0, 3), {1}, {length}, {transformLength(node, node.index(1))}, {1}), 3, 2);
-  const Expr spectra = fft(node.has(2) ? frames * alignAt(node.shaped(2, {length}), 0, 2) : frames);
-  return node.flag("onesided", true) ? firstHalf(spectra) : spectra;
+  return fft(node.has(2) ? frames * alignAt(node.shaped(2, {length}), 0, 2) : frames, false,
+             node.flag("onesided", true));
 }
 
 struct CosineWindow {

@@ -1,0 +1,14 @@
+// The comparators of Batcher's sorting networks. Each leaves the lesser of two keys at the lower position.
+#pragma once
+
+#include "ir/builders.h"
+
+namespace weft {
+
+/// For a length that is known now.
+std::vector<std::pair<int, int>> comparatorsFor(int length);
+/// Builds loops over the comparators for a length of up to `longest`.
+void forEachComparator(Builder& builder, const Index& length, int64_t longest,
+                       FunctionRef<void(const Index&, const Index&)> body);
+
+}  // namespace weft
