@@ -4,6 +4,7 @@
 
 #include "ir/dialects/weft.h"
 #include "passes/algebra/passes.h"
+#include "passes/algebra/reshapes.h"
 #include "passes/algebra/short_sums.h"
 #include "passes/analysis/body.h"
 #include "passes/schedule/cost_model.h"
@@ -19,9 +20,6 @@ constexpr int kMostOperands = 24;
 constexpr double kCheapWork = 4;
 constexpr int kMostIndexOps = 32;
 constexpr int kMostLoadsOfWindow = 9;
-
-// A transpose, a broadcast or a fill: reading through it costs nothing.
-bool isFree(const Structured& op) { return op.body().front() == op.body().back(); }
 
 bool isLinear(const AffineMap& map) {
   return allOf(map.results, [](const AffineExpr& index) {
@@ -255,39 +253,20 @@ Outcome computeGathered(Op* op, Rewriter& rewriter) {
   return rewriter.replace(op, element);
 }
 
-// reshape(f(x, y)) is f(reshape(x), reshape(y)), which brings f next to what reads the reshape.
-Outcome hoistReshape(Op* op, Rewriter& rewriter) {
-  const auto producer = Structured::match(op->operand(0).definingOp());
-  if (!producer || !op->operand(0).hasOneUse() || !producer->isGeneric() || producer->op()->parent() != op->parent()) {
-    return rewriter.skip("its operand is not computed for it alone");
-  }
-  const Type type = op->operand(0).type();
-  const bool isAligned =
-      allOf(producer->maps(), [&](const AffineMap& map) { return map == AffineMap::identity(type.rank()); }) &&
-      allOf(producer->inputs(),
-            [&](Value input) { return input.type().isTensor() && input.type().shape() == type.shape(); });
-  if (!isAligned || !canMove(*producer) || producer->usesIndices()) {
-    return rewriter.skip("its operand is not elementwise on arrays of one shape");
-  }
-  const Values inputs = mapped(producer->inputs(), [&](Value input) {
-    return rewriter.make(op->name(), Values{input} + op->operands(1), op->type().withElement(input.type().element()),
-                         op->attrs().entries());
-  });
-  const int rank = op->type().rank();
-  Indices extents = op->is("tensor.expand_shape") ? expandedExtents(op) : extentsOf(rewriter, op->result());
-  const Value output = allocate(rewriter, extents, type.element());
-  rewriter.setLocation(producer->op()->location());
-  const Op* moved = buildGeneric(
-      rewriter, inputs, {output}, AffineMaps(inputs.size() + 1, AffineMap::identity(rank)), std::vector(rank, true),
-      [&](const Values& elements) { return rewriter.cloneBody(producer->body(), elements); });
-  return rewriter.replace(op, castTo(rewriter, moved->result().namedAfter(op->result()), op->type()));
-}
-
 // An op that is left with one number is a fill, which later passes repeat where they would copy another result.
 Outcome restoreFill(const Structured& op, Rewriter& rewriter) {
   if (!op.isOnTensors() || op.numInputs() > 0 || !canMove(op) || !isFree(op) || !op.yielded().type().isScalar())
     return Outcome::Skipped;
   return rewriter.replace(op.op(), buildNamed(rewriter, "linalg.fill", {op.yielded()}, op.output())->result());
+}
+
+// What is left of reshapes that undo each other, or of an addition of 0, where no consumer has pulled it in.
+Outcome forwardCopy(const Structured& op, Rewriter& rewriter) {
+  if (!op.isOnTensors() || !op.isGeneric() || op.numInputs() != 1 || !canMove(op) ||
+      op.yielded() != op.body().argument(0) || op.maps()[0] != op.outputMap() ||
+      op.inputs()[0].type() != op.output().type() || isSettled(op.op()))
+    return Outcome::Skipped;
+  return rewriter.replace(op.op(), op.inputs()[0]);
 }
 
 }  // namespace
@@ -346,9 +325,10 @@ void fuseElementwise(Op* module, const PassOptions& /*options*/) {
   const Patterns enablers = {{"hoist-reshape", "tensor.collapse_shape", hoistReshape},
                              {"hoist-reshape", "tensor.expand_shape", hoistReshape},
                              {"compute-gathered", "tensor.extract", computeGathered},
+                             structuredPattern("bypass-collapse", bypassCollapse),
                              structuredPattern("unroll-short-sum", unrollShortSum)};
   if (applyGreedily(module, enablers) > 0) applyOnce(module, fusion, Order::Backward);
-  applyOnce(module, {structuredPattern("restore-fill", restoreFill)});
+  applyOnce(module, {structuredPattern("restore-fill", restoreFill), structuredPattern("forward-copy", forwardCopy)});
 }
 
 }  // namespace weft

@@ -2,6 +2,7 @@
 // returns is an allocation of its own at its top, which the emitter places in the caller's memory.
 #include "ir/dialects/array.h"
 #include "passes/analysis/in_place.h"
+#include "passes/buffer/memrefs.h"
 #include "passes/buffer/passes.h"
 #include "passes/destinations/passes.h"
 #include "passes/transform/carried.h"
@@ -13,35 +14,12 @@ namespace {
 constexpr std::string_view kConversionCast = "builtin.unrealized_conversion_cast";
 
 bool isTensor(Value value) { return value.type().isTensor(); }
-Type memrefFor(Type type) { return type.isArray() ? Type::memref(type.shape(), type.element()) : type; }
 
-Value allocateLike(Builder& builder, Value memref) {
-  const Shape& shape = memref.type().shape();
-  Values sizes;
-  for (int axis = 0; axis < count(shape); ++axis) {
-    if (shape[axis] == dynamic) sizes.push_back(extentOf(builder, memref, axis).materialize(builder));
-  }
-  return builder.create("memref.alloc", sizes, {memrefFor(memref.type())})->result();
-}
-
-Value copyOf(Builder& builder, Value memref) {
-  const Value copy = allocateLike(builder, memref).namedAfter(memref);
-  builder.create("memref.copy", {memref, copy});
-  return copy;
-}
-
-Value reshaped(Builder& builder, Value memref, Type like) {
-  const Type type = memref.type();
-  return castTo(
-      builder, memref,
-      Type::memref(like.shape(), type.element(), type.hasLayout() ? std::optional(type.layout()) : std::nullopt));
-}
-
-// The allocation that the value is all of, in the same order.
-Value wholeAllocation(Value memref) {
-  while (memref.definingOp() && (memref.definingOp()->has(kCast) || memref.definingOp()->has(kReshapes)))
-    memref = memref.definingOp()->operand(0);
-  return memref.definedBy("memref.alloc") ? memref : Value();
+// The `tensor.empty` that the value is an update of, with the same extents, or null.
+Value emptyBehind(Value tensor) {
+  while (tensor.definingOp() && !tensor.definingOp()->has(kSequential) && destinationOf(tensor))
+    tensor = destinationOf(tensor)->value();
+  return isUninitialized(tensor) && tensor.hasOneUse() ? tensor : Value();
 }
 
 // A tiled loop's `ins` and memref `outs` are only other names for values from outside.
@@ -102,7 +80,8 @@ class Bufferizer {
   }
 
  private:
-  // A branch's result whose extents are known beforehand gets its memory there, and does not need the heap.
+  // A branch's result whose extents are known beforehand gets its memory there, and does not need the heap. If it is
+  // the only one, each arm computes it in that memory.
   void reserveResults(Op* branch) {
     for (Value result : branch->results()) {
       if (!isTensor(result) || analysis_.originOf(result) != result) continue;
@@ -113,6 +92,10 @@ class Bufferizer {
         continue;
       Builder builder(branch);
       reserved_[result] = allocate(builder, extentsOf(builder, result), result.type().element());
+      for (const Region* arm : branch->numResults() == 1 ? branch->regions() : std::span<Region*>()) {
+        if (const Value start = emptyBehind(arm->back()->operand(0)); start && start.region() == arm)
+          reserved_[start] = reserved_[result];
+      }
     }
   }
 
@@ -198,11 +181,12 @@ class Bufferizer {
     const Values operands = memrefs_(op->operands());
     if (op->has(kConstant)) return constantFor(op);
     if (op->has(kCast)) return op->type().element() == op->operand(0).type().element() ? operands[0] : reinterpret(op);
+    if (reserved_.contains(op->result())) return memrefs_(reserved_.at(op->result()));
     if (op->has(kAllocates)) return rewriter_.make("memref.alloc", operands, memrefFor(op->type()));
     if (op->has(kGivesExtent)) return rewriter_.make("memref.dim", operands);
     if (isScalarLoad(op)) return rewriter_.make("memref.load", operands);
     if (insertsSlice(op)) return insert(op);
-    if (extractsSlice(op)) return extractSlice(rewriter_, operands[0], Slice::of(op), keptAxes(op));
+    if (extractsSlice(op)) return viewOfSlice(rewriter_, operands[0], op);
     if (op->has(kReshapes) && expands(op))
       return expandShape(rewriter_, operands[0], groupsOf(op), expandedExtents(op));
     require(!op->has(kForeign), op, "is not an op that weft knows or imports");

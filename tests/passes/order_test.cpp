@@ -68,6 +68,31 @@ TEST_CASE("the network of each length sorts") {
   }
 }
 
+TEST_CASE("many long rows sort in blocks, whatever their type, number and length") {
+  const auto orders = [](const Tensors& x) { return Tensors{sort(x[0], 1), argsort(x[0], 1, Direction::Descending)}; };
+  for (const DType type : {DType::Bool, U8, F16, U32, F32, I64, F64})
+    CHECK(agreesWithInterpreter(withTies(type, {21, 45}), orders));
+  const std::vector<Spec> open = {{F32, Shape{dynamic, dynamic}}};
+  const Kernel kernel = jitList(open, orders);
+  for (const Shape& shape :
+       std::vector<Shape>{{7, 30}, {8, 0}, {8, 1}, {9, 2}, {16, 64}, {17, 65}, {35, 127}, {8, 1000}}) {
+    INFO(join(shape));
+    const Arrays expected = jitList(open, orders, {.interpret = true}).call({withTies(F32, shape)});
+    for (const int at : {0, 1}) CHECK(matches(kernel.call({withTies(F32, shape)})[at], expected[at]));
+  }
+}
+
+TEST_CASE("the median of each window is computed without storing the windows") {
+  const std::string text = R"(func.func @f(%a: tensor<42x52xf32>) -> tensor<40x50xf32> {
+    %windows = array.windows %a {axes = [0, 1], sizes = [3, 3]}
+    %nine = array.reshape %windows : tensor<?x50x9xf32>
+    %sorted = array.sort %nine {axis = 2}
+    %median = array.slice %sorted[:, :, 4]
+    return %median : tensor<40x50xf32> })";
+  CHECK(!mentions(lowered(text), "weft.arena"));
+  CHECK(keepsResults(text, {"--cse"}, {.compiles = true}));
+}
+
 TEST_CASE("slices of a sort are a selection") {
   const auto slices = [](const Tensors& x) {
     const Tensor places = argsort(x[0], 1, Direction::Descending);
