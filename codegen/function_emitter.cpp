@@ -95,9 +95,18 @@ class FunctionEmitter {
     }
   }
 
+  bool mayReturn(const Op* op) { return op->has(kMayFail) || (isCall(op) && canFail(Function(symbols_.resolve(op)))); }
+
+  // Only a closure can return a status, and its threads cannot share the function's heap.
+  void requireFailureAllowed(const Op* op) {
+    for (const Op* loop = op->enclosing("scf.parallel"); loop; loop = loop->enclosing("scf.parallel")) {
+      require(isClosure(loop) ? op->is("weft.check") || isCall(op) : !loop->attr(kThreads) && !loop->attr(kSimd), op,
+              "can fail, which it may not within an OpenMP loop; run --plan-memory");
+    }
+  }
+
   void emit(Op* op) {
-    const bool mayReturn = op->has(kMayFail) || (isCall(op) && canFail(Function(symbols_.resolve(op))));
-    require(!mayReturn || pragmaDepth_ == 0, op, "can fail, which it may not within an OpenMP loop; run --plan-memory");
+    if (mayReturn(op)) requireFailureAllowed(op);
     if (op->has(kLoop) && !op->has(kSharesOuts) && Loop(op).hasRanges()) return emitLoop(Loop(op));
     if (op->has(kBranches)) return emitIf(op);
     if (op->def().effect == Effect::Checks) return emitCheck(op);
@@ -147,6 +156,8 @@ class FunctionEmitter {
     append(all, variables);
   }
 
+  bool isClosure(const Op* loop) const { return !file_.isIso() && loop->attr(kThreads) && loop->attr(kTripPerThread); }
+
   std::string pragmaFor(Loop loop, const Expr& upper) {
     Op* op = loop.op();
     if (op->has(kSequential)) return "";
@@ -188,8 +199,9 @@ class FunctionEmitter {
       carried.push_back({cppType(init.type()), values_.exprOf(init).text});
     }
     if (!continuesOuter) lines_.joinDeclarations(count(carried));
-    const bool isClosure = !file_.isIso() && op->attr(kThreads) && op->attr(kTripPerThread);
-    if (!pragma.empty() && !isClosure) lines_.add(pragma);
+    const bool isTried = isClosure(op) && anyOf(op->collect(), [this](const Op* inner) { return mayReturn(inner); });
+    const std::string status = isTried ? file_.names.claim("failure") : "";
+    if (!pragma.empty() && !isClosure(op)) lines_.add(pragma);
     if (pragma.empty() && op->attr(kUnroll))
       lines_.add(str("#pragma GCC unroll {}", std::clamp<int64_t>(op->intAttr(kUnroll), 1, 64)));
 
@@ -200,25 +212,26 @@ class FunctionEmitter {
                                 : values_.bind(variable, expand("$T($0)", {{{name}}, {}, variable.type()}));
       const std::string advance = step.text == "1" ? "++" + name : str("{} += {}", name, step.text);
       const bool isEndless = mayExit(loop) && !variable.isUsed() && loop.upper().constantInt() == INT64_MAX;
+      const std::string parameter = str("{}int64_t {}", variable.isUsed() ? "" : "[[maybe_unused]] ", name);
       lines_.declare(name,
-                     isClosure   ? str("on_threads({}, [=]({}int64_t {}) {{", upper.text,
-                                     variable.isUsed() ? "" : "[[maybe_unused]] ", name)
-                     : isEndless ? "while (true) {"
-                                 : str("for (int64_t {0} = {1}; {0} < {2}; {3}) {{", name, lower.text,
-                                       upper.atLeast(Precedence::Sum), advance),
+                     isTried ? str("const int {} = try_on_threads({}, [&]({}) {{", status, upper.text, parameter)
+                     : isClosure(op) ? str("on_threads({}, [=]({}) {{", upper.text, parameter)
+                     : isEndless     ? "while (true) {"
+                                     : str("for (int64_t {0} = {1}; {0} < {2}; {3}) {{", name, lower.text,
+                                           upper.atLeast(Precedence::Sum), advance),
                      false);
       ++loopDepth_;
-      pragmaDepth_ += pragma.empty() ? 0 : 1;
       lines_.indented([&] {
         emitOps(op->body());
         assign(carried, loop.yielded());
         if (op->attr(kThreads)) finishStreams();
+        if (isTried) lines_.add("return 0;");
       });
-      pragmaDepth_ -= pragma.empty() ? 0 : 1;
       --loopDepth_;
     });
     lines_.setOrigin(op->location());
-    lines_.add(isClosure ? "});" : "}");
+    lines_.add(isClosure(op) ? "});" : "}");
+    if (isTried) lines_.add(str("if ({0}) return {0};", status));
     if (loopDepth_ == 0) finishStreams();
   }
 
@@ -336,7 +349,6 @@ class FunctionEmitter {
   /// For a value that is part of its user's expression, the lines of the input that it comes from.
   ValueMap<std::vector<int>> foldedLines_;
   int loopDepth_ = 0;
-  int pragmaDepth_ = 0;
   bool hasStreams_ = false;
 };
 

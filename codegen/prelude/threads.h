@@ -3,6 +3,7 @@
 
 #include "compilers.h"
 #include "scalars.h"
+#include "state.h"
 
 //: run_share
 // In a copy of the closure, what it captured can stay in registers.
@@ -43,6 +44,26 @@ template <class Share> void on_threads(int64_t count, Share share) {
   Crowding::record(end, work - (end - start));
 }
 
+//: try_on_threads !@workspace
+// For shares that can fail. It gives the status of the first that does, and leaves its message with the caller.
+template <class Share> int try_on_threads(int64_t count, Share share) {
+  int status = 0;
+  int64_t first = count;
+  char message[sizeof last_error];
+  on_threads(count, [&, share](int64_t thread) {
+    const int own = share(thread);
+    if (own == 0) return;
+#pragma omp critical
+    if (thread < first) {
+      first = thread;
+      status = own;
+      __builtin_memcpy(message, last_error, sizeof message);
+    }
+  });
+  if (status != 0) __builtin_memcpy(last_error, message, sizeof message);
+  return status;
+}
+
 #else
 
 //: on_threads @workspace
@@ -50,6 +71,16 @@ template <class Share> void on_threads(int64_t count, Share share) {
   if (count == 1) return run_share(share, 0);  // even a region of one thread would take a system call
 #pragma omp parallel for
   for (int64_t thread = 0; thread < count; ++thread) run_share(share, thread);
+}
+
+//: try_on_threads @workspace
+// For shares that can fail. It gives the greatest status.
+template <class Share> int try_on_threads(int64_t count, Share share) {
+  if (count == 1) return share(0);
+  int status = 0;
+#pragma omp parallel for reduction(max : status)
+  for (int64_t thread = 0; thread < count; ++thread) status = max(status, share(thread));
+  return status;
 }
 
 #endif

@@ -27,4 +27,7 @@ Value queryProcessor(Builder& builder, std::string_view opName, std::string_view
 /// The `weft.on_processors` around the op that has processors of this name, and the name's position there.
 std::pair<Op*, int> findGrid(const Op* op, const std::string& name);
 
+/// Whether there is a `weft.check` within the op.
+inline bool holdsCheck(Op* op) { return !op->collect("weft.check").empty(); }
+
 }  // namespace weft

@@ -128,7 +128,7 @@ Outcome lowerGrid(Op* op, Rewriter& rewriter, bool isLong) {
                  .op();
   if (!op->attr(kSerial)) loop->setAttr(kThreads, Attr::unit(rewriter.context()));
   const bool isBrief = mostOf(total) <= kFewShares;
-  if ((isLong || isBrief) && !op->attr(kSerial) && !total.constant())
+  if ((holdsCheck(loop) || ((isLong || isBrief) && !total.constant())) && !op->attr(kSerial))
     loop->setAttr(kTripPerThread, Attr::unit(rewriter.context()));
   loop->setAttr(kNote, op->attr(kNote));
   return rewriter.erase(op);

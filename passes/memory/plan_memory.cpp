@@ -260,7 +260,8 @@ void passArena(Function layer) {
   layer.setArgumentAttr(last, kNoAlias, Attr::unit(layer.op()->context()));
 }
 
-// A thread cannot return from the function, so a loop with an op that can fail runs on the calling thread.
+// The share of a thread can report a check that fails. With any other op that can fail, a loop runs on the calling
+// thread.
 void keepFailuresSerial(Op* module) {
   const Ops ops = module->collect();
   const std::set<std::string> called = calledNames(module);
@@ -271,6 +272,7 @@ void keepFailuresSerial(Op* module) {
   for (Op* op : ops) {
     if (!op->has(kMayFail) && !(isCall(op) && callsCanFail)) continue;
     for (Op* loop = op->enclosing("scf.parallel"); loop; loop = loop->enclosing("scf.parallel")) {
+      if (op->is("weft.check") && loop->attr(kTripPerThread)) continue;
       if (loop->attr(kThreads))
         module->context().observer().remark(
             op->location(), "the loop around this runs on one thread, because this can fail at run time");
