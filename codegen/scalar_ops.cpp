@@ -227,6 +227,8 @@ void ValueEmitter::emitReduction(const Op* op) {
   Type type = op->operand(0).type();
   Expr vector = exprOf(op->operand(0));
   if (!vector.isSimple() || !vector.asScalar.empty()) vector = declare("lanes", type, vector);
+  if (element.isBool() && combiner.name == "arith.ori" && type.shape()[0] == paddedLanes(type))
+    return define(op->result(), expand("any_lane($0)", {{vector}}));
   while (type.shape()[0] > 4 && type.shape()[0] == paddedLanes(type) && !element.isBool()) {
     type = Type::vector(type.shape()[0] / 2, element);
     const Exprs halves = {expand("low_half<$T>($0)", {{vector}, type, type}),

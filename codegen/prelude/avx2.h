@@ -62,6 +62,11 @@ template <class T> [[gnu::always_inline]] inline void store_first(T* at, int64_t
   store_masked_256(at, n, values);
 }
 
+//: any_lane i32x8
+[[maybe_unused, gnu::always_inline]] inline bool any_lane(i32x8 mask) {
+  return __builtin_ia32_movmskps256(f32x8(mask)) != 0;
+}
+
 //: stream
 // Stores past the caches, where the address allows it.
 template <class T, class V> [[gnu::always_inline]] inline void stream(T* to, V values) {

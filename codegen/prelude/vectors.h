@@ -55,6 +55,18 @@ template <class Mask> Mask first_lanes(int64_t count) {
   return mask;
 }
 
+//: any_lane
+template <class Mask> [[gnu::always_inline]] inline bool any_lane(Mask mask) {
+  if constexpr (sizeof mask > 8) {
+    using Half = typename Lanes<int8_t, sizeof mask / 2>::Type;
+    return any_lane(low_half<Half>(mask) | high_half<Half>(mask));
+  } else {
+    uint64_t bits = 0;
+    __builtin_memcpy(&bits, &mask, sizeof mask);
+    return bits != 0;
+  }
+}
+
 //: load_some
 template <int count, class V, class T> V load_some(const T* from, V rest) {
   __builtin_memcpy(&rest, from, count * sizeof(T));

@@ -2,12 +2,14 @@
 // over the rest. One that needs no explicit vectors, or cannot have them, is marked for `omp simd`.
 #include "ir/dialects/vector.h"
 #include "ir/dialects/weft.h"
+#include "passes/analysis/constants.h"
 #include "passes/analysis/evolution.h"
 #include "passes/loops/parallel_tiling.h"
 #include "passes/loops/passes.h"
 #include "passes/schedule/remarks.h"
 #include "passes/schedule/schedule.h"
 #include "passes/transform/loop_ops.h"
+#include "passes/transform/masked.h"
 #include "passes/transform/widen.h"
 
 namespace weft {
@@ -43,7 +45,8 @@ class Variation {
   }
 
  private:
-  std::string obstacleIn(const Op* op) const {
+  std::string obstacleIn(Op* op) const {
+    if (op->is("weft.check")) return "it holds a run-time check";
     const bool isInvariant = allOf(op->operands(), [this](Value operand) { return evolution_.isInvariant(operand); });
     if (isInvariant && op->regions().empty() && op->effect() <= Effect::Reads && !op->has(kAllocates)) return "";
     if (!isInvariant && op->numResults() == 1 && slopeOf(op->result())) return "";
@@ -53,6 +56,8 @@ class Variation {
                  : str("it does not {} adjacent elements of {}", Access(op).isStore() ? "write" : "read",
                        describe(underlying(Access(op).array())));
     }
+    if (!op->regions().empty() && canRunMasked(op, [this](Value value) { return evolution_.isInvariant(value); }))
+      return "";
     const bool isLanewise = (op->def().scalar || op->has(kCast)) && op->type().isScalar();
     return isLanewise ? "" : str("'{}' has no vector form", op->name());
   }
@@ -206,8 +211,16 @@ class Vectorizer {
     prefetchNear(rewriter_, memref, indices, schedule_.prefetch);
   }
 
-  void widen(const Op* op, const Index& valid, Mapping& values) {
-    if (isScalarStore(op)) {
+  void widenControl(Op* op, const Index& valid, Mapping& values) {
+    Mapping taken;
+    for (Value input : inputsOf(op)) taken.map(input, dataOf(input, values));
+    values.map(op->results(), runMasked(rewriter_, op, taken, maskOfFirst(rewriter_, valid, lanes_)));
+  }
+
+  void widen(Op* op, const Index& valid, Mapping& values) {
+    if (!op->regions().empty() && !variation_.slopeOf(op->result())) {
+      widenControl(op, valid, values);
+    } else if (isScalarStore(op)) {
       const auto [memref, indices] = addressOf(op, values);
       Op* store =
           storeLanes(rewriter_, widened(rewriter_, dataOf(op->operand(0), values), lanes_), memref, indices, valid);
@@ -230,7 +243,7 @@ class Vectorizer {
   Values buildStep(const Index& at, const Index& valid, Values sums, bool prefetches) {
     Mapping values;
     values.map(loop_.variable(), at.materialize(rewriter_));
-    for (const Op* op : loop_.body()) {
+    for (Op* op : loop_.body()) {
       rewriter_.setLocation(op->location());
       const bool isMovingAccess = isScalarStore(op) || (isScalarLoad(op) && !variation_.slopeOf(op->result()));
       if (prefetches && isMovingAccess) prefetchFor(op, values);

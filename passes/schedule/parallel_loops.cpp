@@ -2,6 +2,7 @@
 #include "passes/analysis/aliasing.h"
 #include "passes/schedule/cost_model.h"
 #include "passes/schedule/passes.h"
+#include "passes/transform/masked.h"
 
 namespace weft {
 namespace {
@@ -43,7 +44,10 @@ void scheduleThreads(Loop loop) {
   for (int inner = dim + 1; inner < count(trips); ++inner) {
     if (trips[inner] == dynamic) tiles.dividedBy.push_back(inner);
   }
-  const auto limit = static_cast<int64_t>(std::max(1.0, wanted / std::max(1.0, workWithin(dim))));
+  // An inner loop may be far shorter than its bound, as a row of a sparse matrix is.
+  const int64_t least =
+      dim == 0 && trips[0] != dynamic && tiles.dividedBy.empty() ? trips[0] / (kTilesWanted * kTilesWanted) : 0;
+  const auto limit = std::max<int64_t>({1, least, static_cast<int64_t>(wanted / std::max(1.0, workWithin(dim)))});
   tiles.sizes[dim] = balancedSize(tiles.dividedBy.empty() ? trips[dim] : dynamic, limit, limit >= 1024 ? 256 : 1);
   tiles.distribution = distributionFor(tiles.sizes, trips);
   setSchedule(loop.op(), tiles);
@@ -86,7 +90,13 @@ bool suitsNonTemporalStore(const Target& target, Op* store) {
 void scheduleVectors(Loop loop, const Target& target) {
   const Ops ops = loop.op()->collect();
   const auto combiners = combinersOf(loop);
-  if (!combiners || std::ranges::count_if(ops, [](const Op* op) { return op->has(kLoop); }) > 1) return;
+  // Host compilers vectorize no loop that holds another, though each lane can run it under a mask.
+  const auto isLoop = [](const Op* op) { return op->has(kLoop); };
+  const bool holdsLoops = anyOf(subrange(ops, 1), isLoop);
+  const auto suitsLanes = [&](Op* op) {
+    return !anyOf(op->collect(), isLoop) || canRunMasked(op, [&](Value value) { return !loop.op()->defines(value); });
+  };
+  if (!combiners || (holdsLoops && (target.has(kIsoCpp) || !allOf(loop.body(), suitsLanes)))) return;
   const int64_t length = mostOf(loop.range(loop.rank() - 1).trips());
   const int64_t lanes = lanesFor(target, loop.op());
   const bool sums = anyOf(*combiners, [](const Combiner* combiner) { return combiner->isFloatSum(); });
@@ -117,9 +127,10 @@ void scheduleVectors(Loop loop, const Target& target) {
     vectors.prefetch = kPageBytes;
   vectors.streams = target.has(kStreamingStores) && !hasCall && !stores.empty() && length >= 64 * lanes &&
                     allOf(stores, [&](Op* store) { return suitsNonTemporalStore(target, store); });
-  if (hasCall || convertsHalves || vectors.streams || (!combiners->empty() && length >= kShortestVectorLoop))
+  if (hasCall || holdsLoops || convertsHalves || vectors.streams ||
+      (!combiners->empty() && length >= kShortestVectorLoop))
     vectors.lanes = lanes;
-  if (!combiners->empty() && !hasCall && length >= 4 * target.fmaLatency * lanes)
+  if (!combiners->empty() && !hasCall && !holdsLoops && length >= 4 * target.fmaLatency * lanes)
     vectors.accumulators = std::clamp<int64_t>(target.vectorRegisters / 2 / count(*combiners), 1, target.fmaLatency);
   // A trip then takes a whole cache line, unless that is many copies of a long body.
   if (vectors.streams || (vectors.prefetch > 0 && 2 * target.vectorBytes == kCacheLine))

@@ -110,7 +110,8 @@ void remarkOnTemporaries(Op* module) {
 void remarkOnSerialLoops(Op* module) {
   std::set<std::pair<const SourceFile*, uint32_t>> reported;
   for (Op* loop : module->collect("scf.for")) {
-    if (loop->attr(kSerial)) continue;
+    const Op* around = loop->enclosing("scf.parallel");
+    if (loop->attr(kSerial) || (around && around->attr(kVectors))) continue;
     const auto isNew = [&] { return reported.insert({loop->location().file, loop->location().offset}).second; };
     if (const Attr dependence = loop->attr(kDependence)) {
       Observer& observer = module->context().observer();
