@@ -82,6 +82,27 @@ Value retiredArray(Loop loop, int position) {
   return {};
 }
 
+// Whether the use takes a row or a column of the array, which costs little to set aside.
+bool takesLine(const Use& use, const Op* before) {
+  const Op* user = use.user();
+  return extractsSlice(user) && user->type().rank() < use.value().type().rank() && user->parent() == before->parent() &&
+         user->isBefore(before);
+}
+
+// With its lines set aside, as the pivot row and column of an elimination are, the array can change in place.
+void setLinesAside(Rewriter& rewriter, Value array, const Op* before) {
+  for (const Use* use : array.uses()) {
+    if (!takesLine(*use, before)) continue;
+    const Value line = use->user()->result();
+    const std::vector<Use*> readers = line.uses();
+    rewriter.insertAfter(use->user());
+    const Value empty = allocate(rewriter, extentsOf(rewriter, line), line.type().element());
+    Op* copy = buildNamed(rewriter, "linalg.copy", {line}, castTo(rewriter, empty, line.type()));
+    copy->setAttr(kSerial, Attr::unit(rewriter.context()));
+    for (Use* reader : readers) reader->set(copy->result().namedAfter(line));
+  }
+}
+
 // Returns the loop, which is a new one if it has gained a spare.
 Op* swapBuffers(Rewriter& rewriter, Loop loop, int position) {
   Op* yield = loop.body().back();
@@ -97,9 +118,11 @@ Op* swapBuffers(Rewriter& rewriter, Loop loop, int position) {
   if (!keepsBorder && (producers.empty() || !isUninitialized(Structured(producers.back()).output()))) return loop.op();
   const bool isPointwise =
       producers.size() == 1 && Structured(last).isElementwise() && isOnlyUsedBy(carried, [&](const Use& use) {
-        return use.user() == last && Structured(last).maps()[use.position()] == Structured(last).outputMap();
+        return use.user() == last ? Structured(last).maps()[use.position()] == Structured(last).outputMap()
+                                  : takesLine(use, last);
       });
   if (isPointwise) {
+    setLinesAside(rewriter, carried, last);
     rewriter.update(last, [&] { last->setOperand(last->numOperands() - 1, carried); });
     return loop.op();
   }
