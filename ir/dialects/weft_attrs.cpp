@@ -46,6 +46,8 @@ constexpr Declaration kDeclarations[] = {
     {kNote, String},
     {kDependence, String},
     {kTimeSteps, Flag},
+    {kRowLoop, Flag},
+    {kSkew, Numbers},
     {kVariable, Flag},
     {kThreads, Flag},
     {kTripPerThread, Flag},

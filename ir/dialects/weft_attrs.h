@@ -48,6 +48,8 @@ inline constexpr std::string_view kRounded = "weft.rounded";
 inline constexpr std::string_view kDependence = "weft.dependence";
 /// On `scf.for`: its structured ops are the sweeps of a stencil, which stay whole for `tile-time-steps`.
 inline constexpr std::string_view kTimeSteps = "weft.time_steps";
+/// On `scf.for`: each trip updates a row of its own, so its structured ops stay whole for `parallelize-rows`.
+inline constexpr std::string_view kRowLoop = "weft.row_loop";
 /// On `weft.on_processors`: the processors take turns, since they do not work in place. On `scf.parallel`, a
 /// structured op or an insert: it gets no threads, and no tiles. On `scf.for`: it stays as it is written.
 inline constexpr std::string_view kSerial = "weft.serial";
@@ -70,6 +72,9 @@ inline constexpr std::string_view kCold = "weft.cold";
 inline constexpr std::string_view kInBlocks = "weft.in_blocks";
 /// On a `linalg.tiled_loop` that is distributed cyclically: its processors may take each trip as they become free.
 inline constexpr std::string_view kDynamic = "weft.dynamic";
+/// On a `linalg.tiled_loop` over the tiles of a wave or a phase, for its picture: the lag from one row or step to the
+/// next, their number in a tile, and its diagonals, or 0 for time steps.
+inline constexpr std::string_view kSkew = "weft.skew";
 /// On the op that writes a result of an SPMD function: the callers share its tiles.
 inline constexpr std::string_view kSpmdResult = "weft.spmd_result";
 

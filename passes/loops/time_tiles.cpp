@@ -94,16 +94,18 @@ class TimeTiler {
 
   void buildPhase(const Index& phase, const Range& bands) {
     const int64_t halo = stepsPerTile_ * lagPerStep_;
-    buildTiledLoop(rewriter_, {bands}, {}, {true}, {kThreadName}, [&](const Values& variables, const Values&) {
-      top_ = variables[0].named("top");
-      bottom_ = named(rewriter_, top_ + bands.step * (1 - phase), "bottom");
-      shrink_ = named(rewriter_, 1 - phase * 2, "shrink");
-      forEach(rewriter_, {top_, bottom_ + phase * (2 * halo), window_}, "window", [&](Value window) {
-        buildFor(rewriter_, block_, steps_.variable().nameOr("step"), steps_.inits(),
-                 [&](const Values& step, const Values& arrays) { return buildStep(window, step[0], arrays); });
-      });
-      return Values();
-    });
+    const Loop tiles =
+        buildTiledLoop(rewriter_, {bands}, {}, {true}, {kThreadName}, [&](const Values& variables, const Values&) {
+          top_ = variables[0].named("top");
+          bottom_ = named(rewriter_, top_ + bands.step * (1 - phase), "bottom");
+          shrink_ = named(rewriter_, 1 - phase * 2, "shrink");
+          forEach(rewriter_, {top_, bottom_ + phase * (2 * halo), window_}, "window", [&](Value window) {
+            buildFor(rewriter_, block_, steps_.variable().nameOr("step"), steps_.inits(),
+                     [&](const Values& step, const Values& arrays) { return buildStep(window, step[0], arrays); });
+          });
+          return Values();
+        });
+    tiles.op()->setAttr(kSkew, Attr::integers(rewriter_.context(), {lagPerStep_, stepsPerTile_, 0}));
   }
 
   Values buildStep(const Index& window, Value step, const Values& arrays) {

@@ -48,15 +48,17 @@ class Wavefronts {
         maxOf(rewriter_, {0, (wave * width_ - numColumns_ - lag_ * height_).floorDiv(pitch) + 1}, "first_block");
     const Index end = minOf(rewriter_, {numBlocks, ((wave + 1) * width_).ceilDiv(pitch)}, "end_block");
     const char* processors = isWithinParallelLoop(nest_.loops[0]) ? "none" : kThreadName;
-    buildTiledLoop(rewriter_, {{first, end}}, {}, {true}, {processors}, [&](const Values& variables, const Values&) {
-      const Index block = variables[0].named("block");
-      const Index left = named(rewriter_, (wave - block) * width_, "left");
-      const Index bottom = minOf(rewriter_, {numRows_, (block + 1) * height_}, "bottom");
-      forEach(rewriter_, {block * height_, bottom, kRowsInFlight}, "top", [&](Value top) {
-        buildStrip(top, minOf(rewriter_, {bottom, Index(top) + kRowsInFlight}, "end"), left);
-      });
-      return Values();
-    });
+    const Loop tiles = buildTiledLoop(
+        rewriter_, {{first, end}}, {}, {true}, {processors}, [&](const Values& variables, const Values&) {
+          const Index block = variables[0].named("block");
+          const Index left = named(rewriter_, (wave - block) * width_, "left");
+          const Index bottom = minOf(rewriter_, {numRows_, (block + 1) * height_}, "bottom");
+          forEach(rewriter_, {block * height_, bottom, kRowsInFlight}, "top", [&](Value top) {
+            buildStrip(top, minOf(rewriter_, {bottom, Index(top) + kRowsInFlight}, "end"), left);
+          });
+          return Values();
+        });
+    tiles.op()->setAttr(kSkew, Attr::integers(rewriter_.context(), {lag_, height_, width_}));
   }
 
   void buildStrip(const Index& top, const Index& bottom, const Index& left) {

@@ -143,6 +143,20 @@ class Truth(BrowserTest):
         for i, j, owner in tiles:
             self.assertEqual(owner, recorded[(int(i) * 6 + int(j)) * 2])
 
+    def test_skewed_tiles_have_their_wave_and_owner(self):
+        cases = ROOT / "tests/cases/passes"
+        for name, flag, expected in [
+            # 11 rows in blocks of 4, and 19 columns with a lag of 1 in tiles of 8 diagonals.
+            ("tile-wavefronts", "tile-sizes=4,8", ["wave 0, from block 0 on processor 0",
+                                                   "wave 2, from block 1 on processor 1"]),
+            ("tile-time-steps", "steps=2 rows=4", ["phase 0, from row -4 on processor 0",
+                                                   "phase 1, from row 32 on processor 1"]),
+        ]:
+            text = (cases / f"{name}.mlir").read_text().split("// -----")[0]
+            self.open(self.write(f"{name}.mlir", text), f"--{name}={flag}", "--threads", "2")
+            self.find("nav [data-view=tiles]").click()
+            self.assertLessEqual(set(expected), set(self.texts("#tiles polygon title")))
+
     def test_each_of_many_processors_has_a_colour_of_its_own(self):
         self.open(self.write("owners.mlir", OWNERS), "--distribute=procs=z:4,y:6")
         self.find("nav [data-view=tiles]").click()

@@ -130,8 +130,8 @@ class Recorder final : public ForwardingObserver {
     module->walk([&](Op* op) {
       const bool tilesParallel = pass == "scf-parallel-loop-tiling" && !parallelBefore_.contains(op) &&
                                  op->is("scf.parallel") && op->collect("scf.parallel").size() > 1;
-      const bool tilesOp =
-          op->is("linalg.tiled_loop") && !isDistributed(op) && (pass == "linalg-tile" || passes_.size() == 1);
+      const bool tilesOp = op->is("linalg.tiled_loop") && !isDistributed(op) &&
+                           (pass == "linalg-tile" || passes_.size() == 1 || op->attr(kSkew));
       if (tilesParallel || tilesOp) add({Loop(op), estimateIn(op)});
     });
   }

@@ -1,23 +1,15 @@
 #include "tools/program/explain/tile_picture.h"
 
-#include <array>
-#include <cmath>
-#include <set>
-
 #include "ir/dialects/weft.h"
 #include "ir/support.h"
+#include "tools/program/explain/svg.h"
 
 namespace weft {
 namespace {
 
 constexpr int64_t kMostShares = 1024;
-constexpr int64_t kKeysInRow = 8;
-constexpr double kMargin = 26;
+constexpr int64_t kMostWaves = 10;
 constexpr double kGap = 9;
-// Okabe and Ito's colours, which stay apart under the usual kinds of colour blindness.
-constexpr std::array kColours = {"#0072b2", "#e69f00", "#009e73", "#cc79a7",
-                                 "#56b4e9", "#d55e00", "#f0e442", "#8c6bb1"};
-constexpr const char* kNoColour = "#9aa4b2";
 
 struct Band {
   int64_t first;
@@ -45,11 +37,7 @@ std::vector<Band> bandsOf(const TileAxis& axis, double length) {
   double total = 0;
   for (int64_t tile : tilesToShow(axis.numTiles())) {
     const int64_t first = axis.lower + tile * axis.tile;
-    const auto owner = std::ranges::find_if(axis.shares, [&](const TileAxis::Share& share) {
-      return first >= share.lower && first < share.upper && floorMod(first - share.lower, share.step) == 0;
-    });
-    const bool isUnknown = !axis.shares.empty() && owner == axis.shares.end();
-    bands.push_back({first, std::min(axis.tile, axis.upper - first), isUnknown ? -1 : owner - axis.shares.begin()});
+    bands.push_back({first, std::min(axis.tile, axis.upper - first), axis.ownerOf(first)});
     total += static_cast<double>(bands.back().size);
   }
   double position = kMargin;
@@ -65,16 +53,6 @@ std::string labelOf(const TileAxis& axis) {
   return str("{}: {} to {} in tiles of {}", axis.name, axis.lower, axis.upper, axis.tile);
 }
 
-// More processors than those colours get hues of their own, each far from that of the next.
-std::string colourOf(int64_t processor, int64_t numProcessors) {
-  if (numProcessors <= count(kColours)) return kColours[processor];
-  return str("hsl({:.1f},70%,{}%)", std::fmod(137.508 * static_cast<double>(processor), 360), 38 + processor % 3 * 14);
-}
-
-std::string text(double x, double y, std::string_view content, std::string_view more = {}) {
-  return str("<text x=\"{:.0f}\" y=\"{:.0f}\" fill=\"#7d8694\"{}>{}</text>\n", x, y, more, content);
-}
-
 }  // namespace
 
 int64_t TileAxis::numTiles() const {
@@ -82,24 +60,46 @@ int64_t TileAxis::numTiles() const {
   return length && tile > 0 ? std::max<int64_t>(ceilDiv(*length, tile), 0) : 0;
 }
 
-TilePicture::TilePicture(Loop loop, Estimate estimate) : line_(loop.op()->location().lineOfText()) {
-  for (int dim = 0; dim < loop.rank(); ++dim) {
+int64_t TileAxis::ownerOf(int64_t first) const {
+  const auto owner = std::ranges::find_if(shares, [&](const Share& share) {
+    return first >= share.lower && first < share.upper && floorMod(first - share.lower, share.step) == 0;
+  });
+  return !shares.empty() && owner == shares.end() ? -1 : owner - shares.begin();
+}
+
+TilePicture::TilePicture(Loop loop, const Estimate& estimate) : line_(loop.op()->location().lineOfText()) {
+  if (const Ints skew = loop.op()->attr(kSkew).ints(); skew.size() == 3 && loop.rank() == 1)
+    skew_ = {skew[0], skew[1], skew[2]};
+  forEachAxis(loop, estimate, [&](int dim, Estimate& numbers) {
     // A value's name holds nothing that XML treats specially.
     const std::string name = std::string(loop.variable(dim).nameOr(str("loop {}", dim)));
-    axes_.push_back({name, estimate(loop.lower(dim)), estimate(loop.upper(dim)), estimate(loop.step(dim))});
+    axes_.push_back({name, numbers(loop.lower(dim)), numbers(loop.upper(dim)), numbers(loop.step(dim))});
+  });
+}
+
+void TilePicture::forEachAxis(Loop loop, const Estimate& estimate, FunctionRef<void(int, Estimate&)> visit) const {
+  Op* around = skew_ ? loop.op()->enclosing("scf.for") : nullptr;
+  const bool hasWaves = around && contains(Strings{"wave", "phase"}, Loop(around).variable().name());
+  const int64_t numAxes = hasWaves ? std::min(Estimate(estimate)(Loop(around).upper()), kMostWaves) : loop.rank();
+  for (int at = 0; at < std::max<int64_t>(numAxes, hasWaves ? 1 : 0); ++at) {
+    Estimate numbers = estimate;
+    if (hasWaves) numbers.numbers[Loop(around).variable()] = at;
+    visit(hasWaves ? 0 : at, numbers);
   }
 }
 
-void TilePicture::addProcessors(Loop loop, Estimate estimate) {
-  const ValueMap<int64_t> given = estimate.numbers;
-  for (int dim = 0; dim < loop.rank(); ++dim) {
+void TilePicture::addProcessors(Loop loop, const Estimate& estimate) {
+  auto axis = axes_.begin();
+  forEachAxis(loop, estimate, [&](int dim, const Estimate& given) {
     const auto [grid, position] = findGrid(loop.op(), loop.distribution(dim));
-    const int64_t processors = grid ? std::min(estimate(grid->operand(position)), kMostShares) : 0;
-    for (estimate.processor = 0; estimate.processor < processors; ++estimate.processor) {
-      estimate.numbers = given;
-      axes_[dim].shares.push_back({estimate(loop.lower(dim)), estimate(loop.upper(dim)), estimate(loop.step(dim))});
+    const int64_t processors = grid ? std::min(Estimate(given)(grid->operand(position)), kMostShares) : 0;
+    for (int64_t processor = 0; processor < processors; ++processor) {
+      Estimate own = given;
+      own.processor = processor;
+      axis->shares.push_back({own(loop.lower(dim)), own(loop.upper(dim)), own(loop.step(dim))});
     }
-  }
+    ++axis;
+  });
 }
 
 bool TilePicture::isDistributed() const {
@@ -111,6 +111,7 @@ bool TilePicture::showsSameTiles(const TilePicture& other) const {
 }
 
 std::string TilePicture::caption() const {
+  if (skew_) return skew_->caption();
   const auto describeAxis = [](const TileAxis& axis) {
     const int64_t rest = floorMod(wrappingAdd(axis.upper, wrappingMultiply(axis.lower, -1)), axis.tile);
     return labelOf(axis) + (rest > 0 && axis.numTiles() > 1 ? str(", the last of {}", rest) : "") +
@@ -121,6 +122,7 @@ std::string TilePicture::caption() const {
 }
 
 std::string TilePicture::svg() const {
+  if (skew_) return skew_->svg(axes_);
   // The two axes that say the most: distributed ones, and then those with several tiles.
   Ints shown = iota(count(axes_));
   while (shown.size() > 2) {
@@ -140,8 +142,8 @@ std::string TilePicture::svg() const {
     return number;
   };
   std::set<int64_t> owners;
-  std::string shapes = text(kMargin, 17, labelOf(across));
-  if (!isStrip) shapes += text(-kMargin, 17, labelOf(down), " transform=\"rotate(-90)\" text-anchor=\"end\"");
+  std::string shapes = svgText(kMargin, 17, labelOf(across));
+  if (!isStrip) shapes += svgText(-kMargin, 17, labelOf(down), " transform=\"rotate(-90)\" text-anchor=\"end\"");
   for (const Band& row : rows) {
     for (const Band& column : columns) {
       const bool hasOwner = isDistributed() && row.owner >= 0 && column.owner >= 0;
@@ -158,19 +160,8 @@ std::string TilePicture::svg() const {
               isStrip ? "" : str("{}, ", row.first), column.first, hasOwner ? str(" on processor {}", owner) : "");
     }
   }
-  double bottom = rows.back().position + rows.back().width + 8;
-  if (!owners.empty()) shapes += text(kMargin, bottom + 11, "processor");
-  for (int64_t key = 0; const int64_t owner : owners) {
-    const double x = kMargin + 66 + 36 * static_cast<double>(key % kKeysInRow);
-    if (key++ % kKeysInRow == 0) bottom += 20;
-    shapes += str("<rect x=\"{:.0f}\" y=\"{:.0f}\" width=\"12\" height=\"12\" fill=\"{}\"/>\n", x, bottom - 19,
-                  colourOf(owner, processorsFrom(0)));
-    shapes += text(x + 16, bottom - 9, std::to_string(owner));
-  }
-  return str(
-      "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {0:.0f} {1:.0f}\" width=\"{0:.0f}\" height=\"{1:.0f}\" "
-      "font-family=\"sans-serif\" font-size=\"12\">\n{2}</svg>\n",
-      columns.back().position + columns.back().width + 8, bottom, shapes);
+  return framed(shapes, columns.back().position + columns.back().width, rows.back().position + rows.back().width,
+                owners, processorsFrom(0));
 }
 
 }  // namespace weft

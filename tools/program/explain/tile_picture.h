@@ -19,14 +19,27 @@ struct TileAxis {
   std::vector<Share> shares = {};
 
   int64_t numTiles() const;
+  /// The processor that runs the tile which starts there; -1 if none does.
+  int64_t ownerOf(int64_t first) const;
+};
+
+/// The shape of skewed tiles, as `weft.skew` gives it.
+struct SkewedTiles {
+  int64_t lag;
+  int64_t height;
+  int64_t diagonals;
+
+  std::string caption() const;
+  /// Each axis lists the tiles of one wave or phase.
+  std::string svg(const std::vector<TileAxis>& waves) const;
 };
 
 class TilePicture {
  public:
   /// For a loop that is not distributed yet.
-  TilePicture(Loop loop, Estimate estimate);
+  TilePicture(Loop loop, const Estimate& estimate);
   /// Adds who runs each tile, now that the loop is distributed.
-  void addProcessors(Loop loop, Estimate estimate);
+  void addProcessors(Loop loop, const Estimate& estimate);
 
   int line() const { return line_; }
   bool isDistributed() const;
@@ -35,7 +48,11 @@ class TilePicture {
   std::string svg() const;
 
  private:
+  /// Visits each dimension of the loop, or for skewed tiles its one dimension in each of the first waves.
+  void forEachAxis(Loop loop, const Estimate& estimate, FunctionRef<void(int, Estimate&)> visit) const;
+
   int line_;
+  std::optional<SkewedTiles> skew_;
   std::vector<TileAxis> axes_;
 };
 
