@@ -56,6 +56,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"narrow-weights", "Lets a product decode its quantized weights in registers", narrowWeights},
     {"simplify-softmax", "Gives a softmax a plain maximum, and one division for each row", simplifySoftmax},
     {"fuse-elementwise", "Pulls elementwise producers into their consumers", fuseElementwise},
+    {"fuse-index-checks", "Checks the indices of a ragged row where they are used", fuseIndexChecks},
     {"guard-extremes", "Gives the least or greatest of many sums a version without NaN", guardExtremes},
     {"split-operands", "Stores what a reduction computes from one side alone", splitOperands},
     {"pair-products", "Lets a sum of products of bytes take two terms in each step", pairProducts},
@@ -91,6 +92,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"convert-linalg-to-loops", "Turns structured ops into scf.for", convertToLoops},
     {"convert-linalg-to-parallel-loops", "Turns structured ops into scf.parallel and scf.for",
      convertToParallelLoops, "scheduled"},
+    {"parallelize-rows", "Makes a loop parallel whose trips each update a row of their own", parallelizeRows},
     {"tile-time-steps", "Runs several steps of a stencil on rows that are still in the cache", tileTimeSteps,
      "steps= rows="},
     {"scf-parallel-loop-tiling", "Tiles innermost parallel loops", tileParallelLoops,
@@ -163,7 +165,8 @@ std::vector<Stage> stagesOf(const Request& request, std::string_view target) {
      tuned(only(!spmd, {"--block-attention"}) + Pipeline{"--narrow-weights", "--cse"}) +
      Pipeline{"--simplify-softmax", "--fuse-elementwise"} + clean +
      tuned(only(!spmd, {"--guard-extremes"})) +
-     tuned({"--split-operands", "--pair-products", "--simplify-conversions", "--fold-constants"})},
+     tuned({"--split-operands", "--pair-products", "--simplify-conversions", "--fuse-index-checks",
+            "--fold-constants"})},
     {"layout", "",
      tuned(Pipeline{on(widest, "--choose-layout")} + clean +
            Pipeline{"--fold-constants", on(widest, "--pack-constants"), "--fold-constants"} +
@@ -184,7 +187,7 @@ std::vector<Stage> stagesOf(const Request& request, std::string_view target) {
     {"loops", "linalg. weft.on_processors weft.proc_id weft.num_procs",
      only(name == "plain", {"--convert-linalg-to-parallel-loops", "--contract-products"}) +
      tuned(Pipeline{"--convert-linalg-to-parallel-loops=scheduled", "--canonicalize", "--contract-products",
-                    "--tile-time-steps", on(target, "--choose-schedule") + " loops",
+                    "--parallelize-rows", "--tile-time-steps", on(target, "--choose-schedule") + " loops",
                     "--scf-parallel-to-tiled-loop=scheduled"} +
            only(!processors.empty(), {"--distribute=procs=" + join(processors, ",")}) +
            Pipeline{"--split-innermost", "--vectorize"}) +

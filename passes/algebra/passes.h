@@ -10,6 +10,7 @@ void blockAttention(Op* module, const PassOptions& options);
 void narrowWeights(Op* module, const PassOptions& options);
 void simplifySoftmax(Op* module, const PassOptions& options);
 void fuseElementwise(Op* module, const PassOptions& options);
+void fuseIndexChecks(Op* module, const PassOptions& options);
 void guardExtremes(Op* module, const PassOptions& options);
 void splitOperands(Op* module, const PassOptions& options);
 void pairProducts(Op* module, const PassOptions& options);

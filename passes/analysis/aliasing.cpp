@@ -1,5 +1,6 @@
 #include "passes/analysis/aliasing.h"
 
+#include "ir/dialects/access.h"
 #include "ir/dialects/func.h"
 #include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"
@@ -130,6 +131,13 @@ bool mayOverlap(const Structured& op) {
   return false;
 }
 
+bool leavesOutputsAlone(const Structured& op) {
+  return allOf(op.op()->collect(), [&](const Op* inner) {
+    if (!isScalarLoad(inner)) return inner->def().effect <= Effect::Pinned || inner->def().effect == Effect::Checks;
+    return !anyOf(op.outputs(), [&](Value output) { return mayAlias(Access(inner).array(), output); });
+  });
+}
+
 bool isIdempotent(const Structured& op) {
   return op.isPure() && !op.reads(op.numInputs()) && !mayOverlap(op) &&
          !anyOf(op.inputs(), [&](Value input) { return mayAlias(input, op.output()); });
@@ -139,7 +147,7 @@ Op* fillBefore(const Structured& op) {
   Op* before = op.op()->previous();
   while (before && before->effect() <= Effect::Pinned) before = before->previous();
   if (!before || !before->has(kStructured) || !Structured(before).fillValue() || op.numOutputs() != 1 ||
-      before->operand(1) != op.output() || mayOverlap(op) || !op.isPure())
+      before->operand(1) != op.output() || mayOverlap(op) || !leavesOutputsAlone(op))
     return nullptr;
   const Ints dims = op.outputMap().dims();
   const bool coversOutput =

@@ -17,6 +17,8 @@ bool mayBeWritten(Value memref);
 bool mayAlias(Value left, Value right);
 /// Whether the op may write an element that it also reaches in another way, so that its order of iterations matters.
 bool mayOverlap(const Structured& op);
+/// Whether the body writes no memory and loads nothing from the outputs, so that a sum can stay in a variable.
+bool leavesOutputsAlone(const Structured& op);
 /// Whether an elementwise op on memrefs reads nothing that it writes, so that it may compute an element twice.
 bool isIdempotent(const Structured& op);
 /// The fill that sets all of the op's one output just before it, or null.

@@ -8,6 +8,7 @@ namespace weft {
 
 void convertToLoops(Op* module, const PassOptions& options);
 void convertToParallelLoops(Op* module, const PassOptions& options);
+void parallelizeRows(Op* module, const PassOptions& options);
 void tileTimeSteps(Op* module, const PassOptions& options);
 void tileParallelLoops(Op* module, const PassOptions& options);
 void convertToTiledLoops(Op* module, const PassOptions& options);

@@ -41,8 +41,8 @@ class LoopBuilder {
       return op_.accumulationOf(static_cast<int>(at)) && op_.maps()[op_.numInputs() + at] == op_.outputMap();
     };
     const bool staysInVariables =
-        (op_.isOrdered() ? op_.numOutputs() == 1 : allOf(iota(op_.numOutputs()), accumulates)) && op_.isPure() &&
-        !op_.overwrites() && op_.outputMap().isProjection() &&
+        (op_.isOrdered() ? op_.numOutputs() == 1 : allOf(iota(op_.numOutputs()), accumulates)) &&
+        leavesOutputsAlone(op_) && !op_.overwrites() && op_.outputMap().isProjection() &&
         allOf(op_.reductionLoops(), [&](int64_t loop) { return !op_.outputMap().usesDim(static_cast<int>(loop)); });
     reduces_ = style_ == Style::Scheduled && endsInReduction && staysInVariables;
     if (reduces_)

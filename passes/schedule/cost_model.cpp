@@ -94,7 +94,7 @@ int64_t lanesFor(const Target& target, Op* op) {
 
 bool isWithinParallelLoop(const Op* op) {
   for (op = op->parentOp(); op; op = op->parentOp()) {
-    if (isConcurrentLoop(op) || op->has(kStructured)) return true;
+    if (isConcurrentLoop(op) || op->has(kStructured) || op->attr(kRowLoop)) return true;
   }
   return false;
 }

@@ -32,6 +32,8 @@ std::string describe(const TileSchedule& tiles, const Ints& loops, const Shape& 
 /// How many elements of the widest type within the op fit a vector.
 int64_t lanesFor(const Target& target, Op* op);
 
+/// Sets `weft.time_steps` and `weft.row_loop`.
+void markSerialLoops(Op* module);
 /// Tiles suit `tilesFor`, and what is within them `target`.
 void scheduleStructuredOps(Op* module, const Target& target, const Target& tilesFor);
 void scheduleShuffles(Op* module, const Target& target);

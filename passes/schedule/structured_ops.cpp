@@ -180,42 +180,12 @@ void scheduleBody(const Target& target, const Structured& op, const TileExtents&
                                                                      : "it fits the cache");
 }
 
-// Whether the op is elementwise along long rows, and reads what changes from step to step at its own position.
-bool isSweep(const Structured& op, const Op* loop) {
-  const Shape extents = typicalExtents(op);
-  const auto isInStep = [&](const Use& use) {
-    return !loop->defines(use.value()) || use.value().type().isScalar() ||
-           op.maps()[use.position()].dims() == iota(op.numLoops());
-  };
-  const bool isRow = std::ranges::count(extents, 1) + 1 >= count(extents) || extents.back() == 1;
-  return op.isElementwise() && gathersOf(op).empty() && !isSettled(op.op()) && allOf(op.op()->uses(), isInStep) &&
-         (isRow || extents.back() == dynamic || extents.back() >= kLongLoop);
-}
-
-// Whether each trip of the loop is a time step of a stencil that is large enough for tiles across its steps.
-bool isStencilLoop(Op* loop) {
-  if (!loop->is("scf.for") || isWithinParallelLoop(loop) || !hasManySteps(Loop(loop))) return false;
-  double work = 0;
-  for (Op* op : loop->body()) {
-    const auto sweep = Structured::match(op);
-    if (sweep ? !isSweep(*sweep, loop) : !op->regions().empty() || op->effect() > Effect::Reads) return false;
-    if (!sweep) continue;
-    double points = 1;
-    for (double extent : estimatedExtents(*sweep)) points *= extent;
-    work += contains(typicalExtents(*sweep), dynamic) ? kWorkWorthThreads
-                                                      : points * (workOf(sweep->body()) + op->numOperands());
-  }
-  return work >= kWorkWorthThreads;
-}
-
 }  // namespace
 
 void scheduleStructuredOps(Op* module, const Target& target, const Target& tilesFor) {
   std::unordered_map<const Op*, TileExtents> extentsInTiles;
-  Ops ops = module->collect();
-  for (Op* op : ops) {
-    if (isStencilLoop(op)) op->setAttr(kTimeSteps, Attr::unit(op->context()));
-  }
+  markSerialLoops(module);
+  const Ops ops = module->collect();
   for (auto next = ops.rbegin(); next != ops.rend(); ++next) {
     Op* op = *next;
     const bool isDecided = op->attr(kFused) || isSettled(op) || isWithinParallelLoop(op) ||

@@ -1,0 +1,33 @@
+// A loop that is marked `weft.row_loop` becomes parallel where no trip depends on another. It may hold parallel loops
+// and run-time checks.
+#include "passes/analysis/dependence.h"
+#include "passes/loops/passes.h"
+#include "passes/schedule/schedule.h"
+
+namespace weft {
+namespace {
+
+bool isFollowed(Op* op) {
+  return !isOpaque(op) || op->is("weft.check") || op->is("scf.parallel") || op->is("scf.reduce");
+}
+
+Outcome parallelizeRowLoop(Op* op, Rewriter& rewriter) {
+  if (!op->attr(kRowLoop)) return rewriter.skip("it is not marked");
+  const Loop loop(op);
+  const Ops accesses = accessesIn(op);
+  if (op->numResults() > 0 || !allOf(op->collect(), isFollowed) || findCarried(op, accesses, accesses))
+    return rewriter.update(op, [&] { op->setAttr(kRowLoop, {}); });
+  const auto body = [&](const Values& variables, const Values&) {
+    return rewriter.inlineRegion(loop.body(), {variables[0].namedAfter(loop.variable())});
+  };
+  buildParallel(rewriter, {loop.range()}, {}, {}, body);
+  return rewriter.erase(op);
+}
+
+}  // namespace
+
+void parallelizeRows(Op* module, const PassOptions& /*options*/) {
+  applyOnce(module, {{"parallelize-rows", "scf.for", parallelizeRowLoop}});
+}
+
+}  // namespace weft

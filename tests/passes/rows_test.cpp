@@ -1,0 +1,212 @@
+// Loops that update an array a row at a time, checks within threads, and loops that run in the lanes of a vector.
+#include "runtime/weft.h"
+#include "target/target.h"
+#include "tests/support.h"
+
+namespace weft::testing {
+namespace {
+
+using enum DType;
+
+const std::string kSparseProduct = R"(func.func @f(%x: tensor<?xf32>, %starts: tensor<?xi32>, %columns: tensor<?xINDEX>,
+    %values: tensor<?xf32>) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %n = tensor.dim %x, %c0 : tensor<?xf32>
+  %product = scf.for %i = %c0 to %n step %c1 iter_args(%y = %x) -> (tensor<?xf32>) {
+    %next = arith.addi %i, %c1 : index
+    %low = array.slice %starts[%i]
+    %high = array.slice %starts[%next]
+    %at = array.slice %columns[%low:%high]
+    %row = array.slice %values[%low:%high]
+    %picked = array.take SOURCE, %at {axis = 0}
+    %sum = array.matmul %row, %picked
+    %new = array.update %y[%i], %sum
+    scf.yield %new : tensor<?xf32>
+  }
+  return %product : tensor<?xf32>
+})";
+
+std::string sparseProduct(const std::string& index = "i32", const std::string& source = "%x") {
+  return replaceAll(replaceAll(kSparseProduct, "INDEX", index), "SOURCE", source);
+}
+
+// Row i has i mod 4 entries. All numbers are small and whole, so that sums are exact.
+Arrays sparseInputs(int64_t rows, DType index = I32) {
+  const int64_t entries = rows / 4 * 6;
+  Arrays inputs = {Array(F32, {rows}), Array(I32, {rows + 1}), Array(index, {entries}), Array(F32, {entries})};
+  for (int64_t row = 0, start = 0; row <= rows; start += row++ % 4) {
+    if (row < rows) inputs[0].set(row, Scalar::of(row % 3 - 1, F32));
+    inputs[1].set(row, Scalar::ofInt(start));
+  }
+  for (int64_t at = 0; at < entries; ++at) {
+    inputs[2].set(at, Scalar::ofInt(at * 37 % rows - (index == I32 && at % 5 == 0 ? rows : 0)));
+    inputs[3].set(at, Scalar::of(at % 2 * 2 - 1, F32));
+  }
+  return inputs;
+}
+
+TEST_CASE("the rows of a sparse product run on threads, with their checks and without memory of their own") {
+  const std::string code = lowered(sparseProduct());
+  CHECK(occurrences(code, "weft.threads") == 2);
+  CHECK(!mentions(code, "weft.arena"));
+  for (const DType index : {I32, U16}) {
+    const std::string text = sparseProduct(index == I32 ? "i32" : "ui16");
+    const Arrays inputs = sparseInputs(2000, index);
+    CHECK(matches(compile(text, {.threads = 3}).call({inputs.begin(), inputs.end()})[0],
+                  compile(text, {.interpret = true}).call({inputs.begin(), inputs.end()})[0]));
+  }
+}
+
+TEST_CASE("a check that fails on any thread fails the call with its message") {
+  const Kernel kernel = compile(sparseProduct(), {.threads = 3});
+  for (const int64_t at : {0, 1000, 2000, 2999}) {
+    for (const int64_t index : {2000, -2001}) {
+      const Arrays inputs = sparseInputs(2000);
+      inputs[2].set(at, Scalar::ofInt(index));
+      CHECK(failsWith(
+          [&] {
+            kernel.call({inputs.begin(), inputs.end()});
+          },
+          str("the index {} is out of range for axis 0 of %x", index)));
+    }
+  }
+  const Arrays inputs = sparseInputs(2000);
+  inputs[2].set(1500, Scalar::ofInt(2000));
+  for (const Options& options :
+       {Options{.threads = 3, .workspace = true}, Options{.target = "x86-64,x86-64-v3", .threads = 3}}) {
+    if (options.workspace || Target::named("native").architecture == Target::named("x86-64").architecture)
+      CHECK_THROWS_AS(compile(sparseProduct(), options).call({inputs.begin(), inputs.end()}), Error);
+  }
+}
+
+TEST_CASE("rows that read other rows stay in order") {
+  const std::string text = sparseProduct("i32", "%y");
+  const Arrays inputs = sparseInputs(200);
+  CHECK(matches(compile(text, {.threads = 3}).call({inputs.begin(), inputs.end()})[0],
+                compile(text, {.interpret = true}).call({inputs.begin(), inputs.end()})[0]));
+  const std::string reachesRow = R"(func.func @f(%x: tensor<400x300xi32>) -> tensor<400x300xi32> {
+    %c1 = arith.constant 1 : index
+    %first = arith.constant FIRST : index
+    %n = arith.constant 400 : index
+    %all = scf.for %i = %first to %n step %c1 iter_args(%y = %x) -> (tensor<400x300xi32>) {
+      %own = array.slice %y[%i]
+      %pivot = array.slice %y[7]
+      %sum = array.add %own, %pivot
+      %new = array.update %y[%i], %sum
+      scf.yield %new : tensor<400x300xi32>
+    }
+    return %all : tensor<400x300xi32>
+  })";
+  for (const int first : {0, 8}) {
+    const std::string rows = replaceAll(reachesRow, "FIRST", std::to_string(first));
+    CHECK(keepsResults(rows, namedPipeline("default", "x86-64-v3")));
+    CHECK(occurrences(lowered(rows), "weft.threads") == (first > 7 ? 2 : 1));
+  }
+}
+
+TEST_CASE("an array that is updated from its own row and column changes in place") {
+  const std::string text = R"(func.func @f(%a: tensor<NxNxi32>) -> tensor<NxNxi32> {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %n = tensor.dim %a, %c0 : tensor<NxNxi32>
+    %all = scf.for %k = %c0 to %n step %c1 iter_args(%x = %a) -> (tensor<NxNxi32>) {
+      %to = array.slice %x[:, %k]
+      %column = array.reshape %to : tensor<?x1xi32>
+      %from = array.slice %x[%k]
+      %via = array.mul %column, %from
+      %y = array.sub %x, %via
+      scf.yield %y : tensor<NxNxi32>
+    }
+    return %all : tensor<NxNxi32>
+  })";
+  CHECK(scratchBytes(replaceAll(text, "N", "500")) < 500 * 16);
+  CHECK(keepsResults(replaceAll(text, "N", "?"), {"--cse"}, {.extents = {0, 1, 37}, .compiles = true}));
+}
+
+// The steps of Collatz's sequence up to a limit, with a counted loop and a branch within the `while`.
+const std::string kSteps = R"(func.func @f(%a: tensor<?xi32>) -> tensor<?xf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %limit = arith.constant 60 : i32
+  %none = arith.constant 0.0 : f32
+  %n = tensor.dim %a, %c0 : tensor<?xi32>
+  %steps = tensor.generate %n {
+  ^bb0(%i: index):
+    %start = tensor.extract %a[%i] : tensor<?xi32>
+    %end:3 = scf.while (%x = %start, %k = %zero, %odds = %none) : (i32, i32, f32) -> (i32, i32, f32) {
+      %above = arith.cmpi sgt, %x, %one : i32
+      %early = arith.cmpi slt, %k, %limit : i32
+      %on = arith.andi %above, %early : i1
+      scf.condition(%on) %x, %k, %odds : i32, i32, f32
+    } do {
+    ^bb0(%x: i32, %k: i32, %odds: f32):
+      %bit = arith.andi %x, %one : i32
+      %odd = arith.cmpi eq, %bit, %one : i32
+      %y = scf.if %odd -> i32 {
+        %up = scf.for %j = %c0 to %c3 step %c1 iter_args(%sum = %one) -> (i32) {
+          %more = arith.addi %sum, %x : i32
+          scf.yield %more : i32
+        }
+        scf.yield %up : i32
+      } else {
+        %down = arith.shrsi %x, %one : i32
+        scf.yield %down : i32
+      }
+      %later = arith.addi %k, %one : i32
+      %share = arith.sitofp %bit : i32 to f32
+      %total = arith.addf %odds, %share : f32
+      scf.yield %y, %later, %total : i32, i32, f32
+    }
+    %place = arith.index_cast %i : index to i32
+    %both = arith.addi %end#1, %place : i32
+    %number = arith.sitofp %both : i32 to f32
+    %result = arith.subf %number, %end#2 : f32
+    tensor.yield %result : f32
+  } : tensor<?xf32>
+  return %steps : tensor<?xf32>
+})";
+
+TEST_CASE("a while within a parallel loop runs in lanes, each until its own end") {
+  CHECK(mentions(lowered(kSteps), "vector.reduction"));
+  CHECK(keepsResults(kSteps, namedPipeline("default", "x86-64-v3"), {.extents = {0, 1, 8, 37}}));
+  CHECK(keepsResults(kSteps, {"--cse"}, {.extents = {0, 1, 8, 37}, .compiles = true}));
+}
+
+TEST_CASE("a loop in a branch that no lane takes does not run") {
+  const std::string text = R"(func.func @f(%a: tensor<?xi64>) -> tensor<?xi64> {
+    %c0 = arith.constant 0 : index
+    %zero = arith.constant 0 : i64
+    %one = arith.constant 1 : i64
+    %n = tensor.dim %a, %c0 : tensor<?xi64>
+    %odd_parts = tensor.generate %n {
+    ^bb0(%i: index):
+      %start = tensor.extract %a[%i] : tensor<?xi64>
+      %ends = arith.cmpi ne, %start, %zero : i64
+      %part = scf.if %ends -> i64 {
+        %last = scf.while (%x = %start) : (i64) -> i64 {
+          %bit = arith.andi %x, %one : i64
+          %even = arith.cmpi eq, %bit, %zero : i64
+          scf.condition(%even) %x : i64
+        } do {
+        ^bb0(%x: i64):
+          %half = arith.shrsi %x, %one : i64
+          scf.yield %half : i64
+        }
+        scf.yield %last : i64
+      } else {
+        scf.yield %zero : i64
+      }
+      tensor.yield %part : i64
+    } : tensor<?xi64>
+    return %odd_parts : tensor<?xi64>
+  })";
+  CHECK(mentions(lowered(text), "vector.reduction"));
+  CHECK(gives(text, {numbers(I64, "12 0 7 -40 0 1024 6")}, {numbers(I64, "3 0 7 -5 0 1 3")}));
+}
+
+}  // namespace
+}  // namespace weft::testing
