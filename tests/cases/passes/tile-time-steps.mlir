@@ -54,7 +54,7 @@ func.func @f(%a: memref<64xf32>, %b: memref<64xf32>) {
           }
         }
         linalg.yield
-      }
+      } {weft.skew = [2, 2, 0]}
     }
   } {weft.note = "2 steps at a time, on bands of rows (phase 0) and then on the gaps between them (phase 1)"}
   return

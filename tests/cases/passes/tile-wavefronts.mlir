@@ -47,7 +47,7 @@ func.func @f(%a: memref<12x20xf32>) {
         }
       }
       linalg.yield
-    }
+    } {weft.skew = [1, 4, 8]}
   } {weft.note = "wavefronts of skewed tiles of 4 x 8"}
   return
 }
