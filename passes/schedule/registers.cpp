@@ -6,7 +6,6 @@
 #include "passes/analysis/column_side.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/analysis/extents.h"
-#include "passes/schedule/blocks.h"
 
 namespace weft {
 namespace {
@@ -243,8 +242,7 @@ class RegisterChooser {
   // One row takes several panels at once, for more accumulators and more streams from memory. Short panels go one at a
   // time, since the hardware prefetcher would never catch on.
   void chooseForFewRows() {
-    if (model_.panel == 0 || tile_.rows == 1 || !mayHaveFewRows(op_, loops_) || !suitsBlocks(target_, op_, loops_))
-      return;
+    if (model_.panel == 0 || tile_.rows == 1 || !mayHaveFewRows(op_, loops_)) return;
     const Type weights = op_.op()->operand(right_).type();
     const int64_t inPanel = model_.panel / tile_.lanes;
     const bool isLong = weights.numBytes() / ceilDiv(orLarge(whole_[loops_.column()]), model_.panel) >= kShortestStream;
