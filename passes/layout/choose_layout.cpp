@@ -153,7 +153,8 @@ class LayoutChooser {
     const bool paysForTranspose = terms >= kLongLoop || alongWeights <= 0.25;
     if (alongData > 1.5 * alongWeights && (paysForTranspose || !followsInput))
       return own < 0 && followsInput && !isWindowed(ofData) ? -1 : present;
-    return followsInput || isWindowed(ofData) || alongWeights > 1.5 * alongData ? own : present;
+    const bool liesAlongData = axis == lastLongAxis(inputs[1 - (weights - inputs.begin())].type());
+    return followsInput || !liesAlongData || isWindowed(ofData) || alongWeights > 1.5 * alongData ? own : present;
   }
 
   // The rows of a register tile read an image a channel at a time, each from another cache line unless those are last.

@@ -273,6 +273,17 @@ TEST_CASE("a coefficient that its loop changes stays in it") {
   CHECK(transformsTo(text, {"--loop-invariant-code-motion"}, text));
 }
 
+TEST_CASE("a product on an array whose channels come last keeps them there") {
+  const Network network(R"(func.func @f(%x: tensor<1x14x14x32xf32>, %w: tensor<48x32x1x1xf32>) -> tensor<1x14x14x48xf32> {
+    %planar = array.transpose %x {perm = [0, 3, 1, 2]}
+    %mixed = array.conv %planar, %w
+    %y = array.transpose %mixed {perm = [0, 2, 3, 1]}
+    return %y : tensor<1x14x14x48xf32>
+  })");
+  CHECK(!mentions(network.source(), "turned over"));
+  CHECK(network.isRight());
+}
+
 TEST_CASE("the index of a gathered pixel is found once for all its channels") {
   const std::string text = R"(func.func @f(%x: tensor<9x64xf32>, %at: tensor<Wxi32>) -> tensor<Wx64xf32> {
     %y = array.take %x, %at {axis = 0}
