@@ -99,7 +99,7 @@ class FunctionEmitter {
 
   // Only a closure can return a status, and its threads cannot share the function's heap.
   void requireFailureAllowed(const Op* op) {
-    for (const Op* loop = op->enclosing("scf.parallel"); loop; loop = loop->enclosing("scf.parallel")) {
+    for (Op* loop = op->enclosing("scf.parallel"); loop; loop = loop->enclosing("scf.parallel")) {
       require(isClosure(loop) ? op->is("weft.check") || isCall(op) : !loop->attr(kThreads) && !loop->attr(kSimd), op,
               "can fail, which it may not within an OpenMP loop; run --plan-memory");
     }
@@ -156,7 +156,14 @@ class FunctionEmitter {
     append(all, variables);
   }
 
-  bool isClosure(const Op* loop) const { return !file_.isIso() && loop->attr(kThreads) && loop->attr(kTripPerThread); }
+  bool holdsReturn(Op* loop) {
+    return anyOf(loop->collect(), [this](const Op* inner) { return mayReturn(inner); });
+  }
+
+  // In ISO C++ a closure saves no time, so only a share that can fail is one.
+  bool isClosure(Op* loop) {
+    return loop->attr(kThreads) && loop->attr(kTripPerThread) && (!file_.isIso() || holdsReturn(loop));
+  }
 
   std::string pragmaFor(Loop loop, const Expr& upper) {
     Op* op = loop.op();
@@ -199,7 +206,7 @@ class FunctionEmitter {
       carried.push_back({cppType(init.type()), values_.exprOf(init).text});
     }
     if (!continuesOuter) lines_.joinDeclarations(count(carried));
-    const bool isTried = isClosure(op) && anyOf(op->collect(), [this](const Op* inner) { return mayReturn(inner); });
+    const bool isTried = isClosure(op) && holdsReturn(op);
     const std::string status = isTried ? file_.names.claim("failure") : "";
     if (!pragma.empty() && !isClosure(op)) lines_.add(pragma);
     if (pragma.empty() && op->attr(kUnroll))

@@ -11,7 +11,15 @@ template <class Share> [[gnu::noinline, gnu::noipa, gnu::flatten]] void run_shar
   share(thread);
 }
 
-#ifndef WEFT_WORKSPACE
+#if defined(WEFT_ISO)
+
+//: on_threads @iso
+template <class Share> void on_threads(int64_t count, Share share) {
+#pragma omp parallel for
+  for (int64_t thread = 0; thread < count; ++thread) share(thread);
+}
+
+#elif !defined(WEFT_WORKSPACE)
 
 //: Crowding
 // On a busy machine, threads spin for each other. Once that has cost more than they saved, the caller runs alone.
@@ -26,7 +34,7 @@ struct Crowding {
   static inline int64_t balance = 0, alone_until = 0;
 };
 
-//: on_threads !@workspace
+//: on_threads !@iso !@workspace
 template <class Share> void on_threads(int64_t count, Share share) {
   const int64_t start = count > 1 ? nanoseconds() : 0;
   if (count == 1 || Crowding::holds_at(start)) {
@@ -43,6 +51,19 @@ template <class Share> void on_threads(int64_t count, Share share) {
   const int64_t end = nanoseconds();
   Crowding::record(end, work - (end - start));
 }
+
+#else
+
+//: on_threads !@iso @workspace
+template <class Share> void on_threads(int64_t count, Share share) {
+  if (count == 1) return run_share(share, 0);  // even a region of one thread would take a system call
+#pragma omp parallel for
+  for (int64_t thread = 0; thread < count; ++thread) run_share(share, thread);
+}
+
+#endif
+
+#ifndef WEFT_WORKSPACE
 
 //: try_on_threads !@workspace
 // For shares that can fail. It gives the status of the first that does, and leaves its message with the caller.
@@ -65,13 +86,6 @@ template <class Share> int try_on_threads(int64_t count, Share share) {
 }
 
 #else
-
-//: on_threads @workspace
-template <class Share> void on_threads(int64_t count, Share share) {
-  if (count == 1) return run_share(share, 0);  // even a region of one thread would take a system call
-#pragma omp parallel for
-  for (int64_t thread = 0; thread < count; ++thread) run_share(share, thread);
-}
 
 //: try_on_threads @workspace
 // For shares that can fail. It gives the greatest status.

@@ -266,6 +266,14 @@ Outcome forwardCopy(const Structured& op, Rewriter& rewriter) {
       op.yielded() != op.body().argument(0) || op.maps()[0] != op.outputMap() ||
       op.inputs()[0].type() != op.output().type() || isSettled(op.op()))
     return Outcome::Skipped;
+  const auto isWhole = [&](int axis) {
+    const auto extent = findExtent(op.output(), axis);
+    const Op* dim = extent && extent->operands().size() == 1 ? extent->operands()[0].definedBy("tensor.dim") : nullptr;
+    return extent && (extent == findExtent(op.inputs()[0], axis) ||
+                      (dim && *extent == Index(dim->result()) && dim->operand(0) == op.inputs()[0] &&
+                       dim->operand(1).constantInt() == axis));
+  };
+  if (!allOf(iota(op.output().type().rank()), isWhole)) return rewriter.skip("it may copy only a part");
   return rewriter.replace(op.op(), op.inputs()[0]);
 }
 

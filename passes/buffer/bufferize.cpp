@@ -395,7 +395,8 @@ class Bufferizer {
   InPlaceAnalysis analysis_;
   Rewriter rewriter_;
   Mapping memrefs_;
-  ValueMap<Value> reserved_;
+  ValueMap<Value>
+      reserved_;  // the tensor that holds a branch's result, for that and for the `tensor.empty` of each arm
   Values owned_;  // heap memory that the region being converted frees at its end
   Ops obsolete_;
   Ops carriers_;

@@ -10,15 +10,19 @@
 #include "ir/ranges.h"
 #include "passes/lower/butterflies.h"
 #include "passes/lower/row_blocks.h"
+#include "passes/transform/loop_ops.h"
 
 namespace weft {
 namespace {
 
 using nd::Expr;
 
-// The points of a larger butterfly spill from the registers. That of a prime grows with its square.
+// The points of a larger butterfly spill from the registers.
 constexpr int64_t kLargestRadix = 10;
-constexpr int64_t kLargestPrimeRadix = 13;
+// The work of a prime's butterfly grows with its square. It is unrolled up to the first of these, and beyond the second
+// it takes longer than the two long transforms of Bluestein's algorithm.
+constexpr int64_t kLargestUnrolled = 13;
+constexpr int64_t kLargestPrimeRadix = 256;
 // So many rows share a block, unless they are too long for it to stay in L2.
 constexpr int64_t kLanesOfTransform = 8;
 constexpr int64_t kLongestInLanes = 1 << 13;
@@ -70,7 +74,9 @@ class Stages {
     const int64_t length = points.type().shape()[0] / 2;
     int64_t done = 1;
     for (const int64_t radix : radicesOf(length)) {
-      points = buildStage(points, radix, length / done / radix, done);
+      const int64_t rest = length / done / radix;
+      points = radix > kLargestUnrolled ? buildStageOfSums(points, radix, rest, done)
+                                        : buildStage(points, radix, rest, done);
       done *= radix;
     }
     return points;
@@ -119,7 +125,9 @@ class Stages {
       body(variables[0].named(name));
       return Values();
     };
-    buildParallel(builder_, {{0, length}}, {}, {}, trip).op()->setAttr(kNote, builder_.stringAttr(note));
+    buildParallel(builder_, {{0, length}}, {}, {}, trip)
+        .op()
+        ->setAttr(kNote, note.empty() ? Attr() : builder_.stringAttr(note));
   }
 
   // With a single lane, the vectors run along the transforms that earlier stages have split off.
@@ -149,6 +157,29 @@ class Stages {
     return next;
   }
 
+  // The same with each butterfly as a loop that adds one point to all results. A result's twiddle factor joins the
+  // factors of its terms.
+  Value buildStageOfSums(Value points, int64_t radix, int64_t rest, int64_t done) {
+    const Value next = allocatePoints(radix * rest * done, "points");
+    forEachPoint(rest, "p", str("butterflies of radix {}", radix), [&](const Index& p) {
+      const auto addPoint = [&](const Index& j) {
+        forEachPoint(radix, "k", "", [&](const Index& k) {
+          const Complex factor = load(twiddles_, ((p + j * rest) * k).mod(radix * rest) * (period_ / (radix * rest)));
+          forEachLane(done, [&](const Index& q, const Index& lane) {
+            const Index result = q + (p * radix + k) * done;
+            const Complex term = math_.product(load(points, q + (p + j * rest) * done, lane), factor);
+            store(j == 0 ? term : math_.sumAndDifference(load(next, result, lane), term)[0], next, result, lane);
+          });
+        });
+      };
+      addPoint(0);
+      forEach(builder_, {1, radix}, "j", [&](Value j) {
+        addPoint(j);
+      })->setAttr(kSerial, Attr::unit(builder_.context()));
+    });
+    return next;
+  }
+
   Builder& builder_;
   ButterflyBuilder math_;
   Value twiddles_;
@@ -156,8 +187,8 @@ class Stages {
   int64_t lanes_;
 };
 
-// The arrays from here on are rows x length x parts, where a real one has a single part. `sign` is that of the
-// exponent.
+// The arrays from here on are rows x length x parts, where a real one has a single part. A real row must have an even
+// length, since its samples pass through the stages in pairs, as complex points. `sign` is that of the exponent.
 Expr byStages(Expr x, int64_t sign, int64_t numResults) {
   const int64_t length = x.extent(1).extent();
   const bool isReal = x.extent(2) == 1;

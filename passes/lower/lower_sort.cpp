@@ -138,7 +138,8 @@ class SortBuilder {
     Values buffers = {asMemRef(builder, keyOf(columns).value()).named("keys")};
     if (givesPlaces_)
       buffers.push_back(
-          asMemRef(builder, nd::iota(columns.scope(), columns.extents(), 0, keyType_).value()).named("places"));
+          asMemRef(builder, nd::iota(columns.scope(), columns.extents(), 0, builder.type(DType::I32)).value())
+              .named("places"));
     forEachComparator(
         builder, length(), std::min(mostOf(length()), kLongestNetwork), [&](const Index& low, const Index& high) {
           const auto inLane = [&](const Values& lane, const Values&) {
@@ -165,14 +166,26 @@ class SortBuilder {
 
   Expr byNetwork(Expr rows) {
     const auto work = [this](Expr columns) { return sortColumns(columns); };
-    return cast(mapRowBlocks(rows, kRowsInBlock, length(), signless(resultType_), "a sorting network", work),
-                resultType_);
+    return mapRowBlocks(rows, kRowsInBlock, length(), signless(resultType_), "a sorting network", work);
   }
 
   Expr byMerging(Expr rows, const Index& end) {
     const Value order = orderRows(scope_.builder(), module_, keyOf(rows).named("keys").value(), end);
     const Expr places = scope_.wrap(order, {rows.extent(0), end});
-    return givesPlaces_ ? cast(places, resultType_) : gatherAlong(rows, places, 1);
+    return cast(givesPlaces_ ? places : gatherAlong(rows, places, 1), signless(resultType_));
+  }
+
+  // The first `end` signless elements of each row. With open extents, the call chooses the method.
+  Expr sortRows(Expr rows, const Index& end) {
+    if (end != length() || mostOf(rows.extent(0)) < kRowsInBlock / 2 || length().extent() > kLongestNetwork)
+      return byMerging(rows, end);
+    const Value hasRows = scope_.compare("sge", rows.extent(0), kRowsInBlock / 2);
+    const Value suitsNetwork =
+        scope_.builder().make("arith.andi", {hasRows, scope_.compare("sle", length(), kLongestNetwork)});
+    if (suitsNetwork.constant()) return byNetwork(rows);
+    return nd::branch(
+        scope_.wrap(suitsNetwork.named("suits_network")), [&] { return Exprs{byNetwork(rows)}; },
+        [&] { return Exprs{byMerging(rows, end)}; })[0];
   }
 
   Expr byRows(const Index& end) {
@@ -180,19 +193,8 @@ class SortBuilder {
     std::rotate(toLast.begin() + axis_, toLast.begin() + axis_ + 1, toLast.end());
     const Expr moved = transpose(x_, toLast);
     const Indices others = subrange(moved.extents(), 0, x_.rank() - 1);
-    const Expr rows = reshape(moved, Indices{productOf(others), length()});
-    Builder& builder = scope_.builder();
-    Value suitsNetwork = builder.constant(builder.type(DType::Bool), end == length() ? 1 : 0);
-    for (const auto& [least, most] :
-         {std::pair<Index, Index>(kRowsInBlock / 2, rows.extent(0)), {length(), kLongestNetwork}})
-      suitsNetwork = builder.make("arith.andi", {suitsNetwork, scope_.compare("sle", least, most)});
-    const auto network = [&] { return Exprs{byNetwork(rows)}; };
-    const auto merging = [&] { return Exprs{byMerging(rows, end)}; };
-    const Exprs sorted = !suitsNetwork.constant()
-                             ? nd::branch(scope_.wrap(suitsNetwork.named("suits_network")), network, merging)
-                         : suitsNetwork.constantInt() == 0 ? merging()
-                                                           : network();
-    return transpose(reshape(sorted[0], others + Indices{end}), positionsIn(toLast, x_.rank()));
+    const Expr sorted = cast(sortRows(reshape(moved, Indices{productOf(others), length()}), end), resultType_);
+    return transpose(reshape(sorted, others + Indices{end}), positionsIn(toLast, x_.rank()));
   }
 
   nd::Scope scope_;

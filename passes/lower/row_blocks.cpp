@@ -16,11 +16,13 @@ nd::Expr mapRowBlocks(nd::Expr rows, int64_t lanes, const Index& length, Type el
   const auto body = [&](const Values& variables, const Values& outs) {
     nd::Scope scope(builder);
     const Tile tile = tileAt(builder, blocks, variables[0].named("row0"), Tail::Shorten, "row_count");
-    const nd::Subscripts used = {{}, {.start = 0, .stop = tile.length, .isInRange = true}};
-    const Value own = extractSlice(builder, source, {{tile.first, 0}, {tile.length, extents[1]}, {1, 1}});
-    const nd::Expr zeros = broadcast(scope.number(0, source.type().element()), {extents[1], lanes});
-    const nd::Expr columns = update(zeros, used, transpose(scope.wrap(own, {tile.length, extents[1]}), {1, 0}));
-    const Value part = transpose(slice(work(cast(columns.named("columns"), rows.element())), used), {1, 0}).value();
+    const auto usedOf = [&](const Index& height) { return Slice{{0, 0}, {height, tile.length}, {1, 1}}; };
+    const auto turned = [&](Value matrix) { return transpose(scope.wrap(matrix), {1, 0}).value(); };
+    const Value own = turned(extractSlice(builder, source, {{tile.first, 0}, {tile.length, extents[1]}, {1, 1}}));
+    const Value zeros = broadcast(scope.number(0, source.type().element()), {extents[1], lanes}).value();
+    const nd::Expr columns = scope.wrap(insertSlice(builder, own, zeros, usedOf(extents[1])), {extents[1], lanes});
+    const Value part =
+        turned(extractSlice(builder, work(cast(columns.named("columns"), rows.element())).value(), usedOf(length)));
     return Values{insertSlice(builder, part, outs[0], {{tile.first, 0}, {tile.length, length}, {1, 1}})};
   };
   const Value result = allocate(builder, {extents[0], length}, element);

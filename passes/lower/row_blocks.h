@@ -7,7 +7,8 @@
 namespace weft {
 
 /// A parallel loop over blocks of `lanes` rows of a matrix. `work` gets a block with a column for each row, and gives
-/// one whose columns have `length` signless elements. The result has those as its rows.
+/// one whose columns have `length` signless elements. The result has those as its rows. The last block is filled up
+/// with zeros, and a single whole block needs no loop.
 nd::Expr mapRowBlocks(nd::Expr rows, int64_t lanes, const Index& length, Type element, std::string_view note,
                       FunctionRef<nd::Expr(nd::Expr)> work);
 

@@ -240,5 +240,13 @@ TEST_CASE("a long chain of branches causes no recursion") {
       mentions(transformed(text + "%r = array.neg %v20000\n return %r : tensor<?xf32> }", {"--lower-array"}), "negf"));
 }
 
+TEST_CASE("a copy of an array's first elements is not taken for the array") {
+  const std::string text = R"(func.func @f(%x: tensor<?xf32>) -> tensor<?xf32> {
+    %n = arith.constant 2 : index
+    %first = array.reindex %x, %n {map = affine_map<(i) -> (i)>} : tensor<?xf32>
+    return %first : tensor<?xf32> })";
+  CHECK(gives(text, {numbers(F32, "1 2 3 4")}, {numbers(F32, "1 2")}));
+}
+
 }  // namespace
 }  // namespace weft::testing

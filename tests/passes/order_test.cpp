@@ -82,6 +82,25 @@ TEST_CASE("many long rows sort in blocks, whatever their type, number and length
   }
 }
 
+TEST_CASE("the places in a row of bytes may be larger than a byte, and the rows may be open") {
+  CHECK(agreesWithInterpreter(
+      withTies(U8, {8, 300}),
+      [](const Tensors& x) {
+        return Tensors{argsort(x[0], 1), sort(x[0], 1)};
+      },
+      true));
+}
+
+TEST_CASE("a selection from open rows fits a workspace, and a sort of them has ISO C++") {
+  const std::string text = R"(func.func @f(%a: tensor<?x1000xf32>) -> tensor<?x?xf32> {
+    %sorted = array.sort %a {axis = 1}
+    %first = array.slice %sorted[:, :END]
+    return %first : tensor<?x?xf32> })";
+  CHECK(!mentions(emit(replaceAll(text, "END", "5"), {.workspace = true}).cpp, "network"));
+  const Array x = withTies(F32, {20, 1000});
+  CHECK(gives(replaceAll(text, "END", ""), {x}, {compile(replaceAll(text, "END", ""))(x)}, {}, {.target = "generic"}));
+}
+
 TEST_CASE("the median of each window is computed without storing the windows") {
   const std::string text = R"(func.func @f(%a: tensor<42x52xf32>) -> tensor<40x50xf32> {
     %windows = array.windows %a {axes = [0, 1], sizes = [3, 3]}

@@ -59,8 +59,8 @@ TEST_CASE("the rows of a sparse product run on threads, with their checks and wi
 }
 
 TEST_CASE("a check that fails on any thread fails the call with its message") {
-  const Kernel kernel = compile(sparseProduct(), {.threads = 3});
   for (const int64_t at : {0, 1000, 2000, 2999}) {
+    const Kernel kernel = compile(sparseProduct(), {.target = at == 2000 ? "generic" : "native", .threads = 3});
     for (const int64_t index : {2000, -2001}) {
       const Arrays inputs = sparseInputs(2000);
       inputs[2].set(at, Scalar::ofInt(index));

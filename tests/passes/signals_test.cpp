@@ -49,7 +49,7 @@ TEST_CASE("a transform is right for one stage, several, and a large prime, and i
 }
 
 TEST_CASE("each butterfly is right, on real rows and complex ones, in a whole block of rows and a ragged one") {
-  for (const int64_t length : {2, 3, 4, 6, 8, 9, 14, 20, 22, 26, 34, 35, 96}) {
+  for (const int64_t length : {2, 3, 4, 6, 8, 9, 14, 20, 22, 26, 34, 35, 96, 323, 514}) {
     INFO(length);
     for (const int64_t parts : {1, 2}) {
       const std::string text =

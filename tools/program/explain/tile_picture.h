@@ -27,6 +27,7 @@ struct TileAxis {
 struct SkewedTiles {
   int64_t lag;
   int64_t height;
+  /// 0 for tiles across time steps, whose height counts steps.
   int64_t diagonals;
 
   std::string caption() const;
