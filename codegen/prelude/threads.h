@@ -66,7 +66,7 @@ template <class Share> void on_threads(int64_t count, Share share) {
 #ifndef WEFT_WORKSPACE
 
 //: try_on_threads !@workspace
-// For shares that can fail. It gives the status of the first that does, and leaves its message with the caller.
+// For shares that can fail. It gives the status of the lowest that does, and leaves its message with the caller.
 template <class Share> int try_on_threads(int64_t count, Share share) {
   int status = 0;
   int64_t first = count;

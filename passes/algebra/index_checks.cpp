@@ -9,7 +9,7 @@
 namespace weft {
 namespace {
 
-// The comparison that fails for the extreme if it does for any element.
+// A comparison that holds for all elements if it does for their extreme.
 struct Bound {
   std::string_view name;
   std::string_view predicate;
@@ -48,10 +48,11 @@ std::optional<ExtremeCheck> ExtremeCheck::of(Op* check) {
   const auto keepsOrder = [&](const Op* own) {
     if (own->is("arith.cmpi")) return own->operand(0).type().isIndex() && scalarOpOf(own)->name == bound->predicate;
     if (own->is("arith.ori")) return own->type().isBool();
-    return own->is("tensor.extract") || own->is("arith.extui") == (bound->name == "arith.maxui") ||
-           own->operand(0).definedBy("arith.extui") != nullptr;
+    if (own->is("arith.extui") && own != steps[1]) return false;
+    // The first cast must read the element with the sign that the extreme did. Its result is signed.
+    return own != steps[1] || own->is("arith.extui") == (bound->name == "arith.maxui");
   };
-  if (!allOf(steps, isPrivate) || !allOf(steps, keepsOrder)) return std::nullopt;
+  if (steps.size() < 2 || !allOf(steps, isPrivate) || !allOf(steps, keepsOrder)) return std::nullopt;
   return ExtremeCheck{check, steps, extreme->inputs()[0]};
 }
 
@@ -70,6 +71,19 @@ Op* nextGather(const Op* check) {
   return op;
 }
 
+// Whether the op reaches the array through this input alone, and only reductions to one number read it before.
+bool isFirstToRead(const Structured& op, int input) {
+  const Value array = op.inputs()[input];
+  const auto isSameMemory = [&](Value other) { return underlying(other) == underlying(array); };
+  if (std::ranges::count_if(inputsOf(op.op()), isSameMemory) > 1) return false;
+  return array.allUses([&](const Use& use) {
+    const Op* user = use.user()->ancestorIn(op.op()->parent());
+    if (user == op.op()) return use.user() == user && use.position() == input;
+    return user && (op.op()->isBefore(user) || user->has(kGivesExtent) ||
+                    (user->has(kStructured) && user->numResults() == 1 && user->type().rank() == 0));
+  });
+}
+
 Outcome fuseIndexCheck(Op* op, Rewriter& rewriter) {
   const auto found = op->attr(kChecksIndex) && op->parentOp()->has(kLoop) ? ExtremeCheck::of(op) : std::nullopt;
   if (!found || !isRagged(found->indices, op->parentOp())) return rewriter.skip("it is not on a ragged row of indices");
@@ -77,12 +91,7 @@ Outcome fuseIndexCheck(Op* op, Rewriter& rewriter) {
   const int input = user && user->isGeneric() ? indexOf(user->inputs(), found->indices) : -1;
   if (input < 0 || user->maps()[input] != AffineMap::identity(user->numLoops()))
     return rewriter.skip("no gather visits each index once");
-  for (Op* other = op; other != user->op(); other = other->next()) {
-    const auto reader = Structured::match(other);
-    if (contains(other->operands(), found->indices) &&
-        !(reader && other->type().rank() == 0 && other->result().hasOneUse()))
-      return rewriter.skip("another op reads the indices first");
-  }
+  if (!isFirstToRead(*user, input)) return rewriter.skip("an index could be used before it is checked");
   rewriter.insertAtStart(user->body());
   Mapping values;
   values.map(found->steps[0]->result(), user->body().argument(input));

@@ -82,7 +82,7 @@ Value retiredArray(Loop loop, int position) {
   return {};
 }
 
-// Whether the use takes a row or a column of the array, which costs little to set aside.
+// Whether the use takes a part with fewer axes, such as a row or a column, which costs little to set aside.
 bool takesLine(const Use& use, const Op* before) {
   const Op* user = use.user();
   return extractsSlice(user) && user->type().rank() < use.value().type().rank() && user->parent() == before->parent() &&
@@ -90,6 +90,7 @@ bool takesLine(const Use& use, const Op* before) {
 }
 
 // With its lines set aside, as the pivot row and column of an elimination are, the array can change in place.
+// The copies are serial, or they would be fused into the tiles that overwrite their source.
 void setLinesAside(Rewriter& rewriter, Value array, const Op* before) {
   for (const Use* use : array.uses()) {
     if (!takesLine(*use, before)) continue;

@@ -7,7 +7,8 @@
 namespace weft {
 namespace {
 
-bool isFollowed(Op* op) {
+// Whether the dependence test sees all that the op does.
+bool isTransparent(Op* op) {
   return !isOpaque(op) || op->is("weft.check") || op->is("scf.parallel") || op->is("scf.reduce");
 }
 
@@ -15,8 +16,13 @@ Outcome parallelizeRowLoop(Op* op, Rewriter& rewriter) {
   if (!op->attr(kRowLoop)) return rewriter.skip("it is not marked");
   const Loop loop(op);
   const Ops accesses = accessesIn(op);
-  if (op->numResults() > 0 || !allOf(op->collect(), isFollowed) || findCarried(op, accesses, accesses))
+  const bool isAnalyzed = op->numResults() == 0 && allOf(op->collect(), isTransparent);
+  if (!isAnalyzed || findCarried(op, accesses, accesses)) {
+    op->context().observer().decided(
+        op->location(), "this loop stays serial",
+        isAnalyzed ? "a trip may read or write the row of another" : "its vector code hides which rows a trip reaches");
     return rewriter.update(op, [&] { op->setAttr(kRowLoop, {}); });
+  }
   const auto body = [&](const Values& variables, const Values&) {
     return rewriter.inlineRegion(loop.body(), {variables[0].namedAfter(loop.variable())});
   };

@@ -119,7 +119,8 @@ class Vectorizer {
     atStart.map(loop_.variable(), loop_.lower());
     for (const Op* op : loop_.body()) {
       const bool isReady = !anyOf(atStart(op->operands()), [&](Value value) { return loop_.op()->defines(value); });
-      if (isReady && op->numResults() == 1 && op->effect() == Effect::None) rewriter_.clone(op, atStart);
+      if (isReady && op->regions().empty() && op->numResults() == 1 && op->effect() == Effect::None)
+        rewriter_.clone(op, atStart);
     }
     const Values address = atStart(store->operands(1));
     const bool isKnownAhead = !anyOf(address, [&](Value value) { return loop_.op()->defines(value); });

@@ -44,7 +44,8 @@ void scheduleThreads(Loop loop) {
   for (int inner = dim + 1; inner < count(trips); ++inner) {
     if (trips[inner] == dynamic) tiles.dividedBy.push_back(inner);
   }
-  // An inner loop may be far shorter than its bound, as a row of a sparse matrix is.
+  // The work of a trip may be far below its estimate, as for a row of a sparse matrix. So there are never more tiles
+  // than a large machine could share out.
   const int64_t least =
       dim == 0 && trips[0] != dynamic && tiles.dividedBy.empty() ? trips[0] / (kTilesWanted * kTilesWanted) : 0;
   const auto limit = std::max<int64_t>({1, least, static_cast<int64_t>(wanted / std::max(1.0, workWithin(dim)))});

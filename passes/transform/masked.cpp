@@ -4,6 +4,7 @@
 #include "ir/dialects/vector.h"
 #include "ir/scalar_op.h"
 #include "ir/support.h"
+#include "passes/transform/loop_ops.h"
 #include "passes/transform/widen.h"
 
 namespace weft {
@@ -23,6 +24,8 @@ class MaskedBuilder {
 
   Value both(Value mask, Value condition) { return builder_.make("arith.andi", {mask, vectorsOf({condition})[0]}); }
 
+  Value anyLane(Value mask) { return reduceLanes(builder_, *findCombiner("arith.ori"), mask).named("any_active"); }
+
   // A select of masks has no instruction, but a choice between bits has.
   Values blend(Value mask, const Values& chosen, const Values& others) {
     return mapped(iota(count(chosen)), [&](int at) {
@@ -37,8 +40,7 @@ class MaskedBuilder {
     for (Op* op : region) {
       if (op->has(kExitsLoop)) {
         active = both(active, op->operand(0)).named("active");
-        const Value any = reduceLanes(builder_, *findCombiner("arith.ori"), active);
-        builder_.create(op->name(), {any.named("any_active")});
+        builder_.create(op->name(), {anyLane(active)});
       } else if (!op->regions().empty()) {
         values_.map(op->results(), run(op, active));
       } else if (!op->has(kTerminator)) {
@@ -67,11 +69,21 @@ class MaskedBuilder {
     return subrange(built.op()->results(), 1);
   }
 
+  // A loop that no lane reaches might never end, so it is skipped.
+  Values runArm(const Region& arm, Value active) {
+    if (!anyOf(arm, [](Op* op) { return !op->collect("scf.for").empty(); })) return runRegion(arm, active);
+    const auto zeros = [&] {
+      return mapped(arm.back()->operands(),
+                    [&](Value result) { return builder_.constant(Type::vector(lanes_, result.type()), 0); });
+    };
+    return version(
+        builder_, anyLane(active), [&] { return runRegion(arm, active); }, zeros);
+  }
+
   Values runBranch(Op* branch, Value active) {
     const Value taken = both(active, branch->operand(0));
-    std::array masks = {taken, builder_.make("arith.xori", {active, taken})};
-    const Values first = runRegion(branch->body(0), masks[0]);
-    return blend(taken, first, runRegion(branch->body(1), masks[1]));
+    const Values first = runArm(branch->body(0), taken);
+    return blend(taken, first, runArm(branch->body(1), builder_.make("arith.xori", {active, taken})));
   }
 
   Builder& builder_;

@@ -80,6 +80,27 @@ TEST_CASE("a check that fails on any thread fails the call with its message") {
   }
 }
 
+TEST_CASE("an index is checked before a gather that runs ahead of the loop uses it") {
+  const std::string text = R"(func.func @f(%x: tensor<4xf32>, %all: tensor<3x3xi32>) -> tensor<f32> {
+    %c1 = arith.constant 1 : index
+    %c4 = arith.constant 4 : index
+    %zero = arith.constant dense<0.0> : tensor<f32>
+    %total = scf.for %n = %c1 to %c4 step %c1 iter_args(%sum = %zero) -> (tensor<f32>) {
+      %at = array.slice %all[:%n, :%n]
+      %picked = array.take %x, %at {axis = 0}
+      %turned = array.transpose %picked {perm = [1, 0]}
+      %weights = array.cast %at : tensor<?x?xf32>
+      %terms = array.mul %turned, %weights
+      %own = array.reduce_sum %terms {axes = [0, 1]}
+      %next = array.add %sum, %own
+      scf.yield %next : tensor<f32>
+    }
+    return %total : tensor<f32>
+  })";
+  const Array indices = numbers(I32, "0 1 2 2000000000 0 1 2 3 0").reshaped({3, 3});
+  CHECK(failsWith([&] { compile(text)(numbers(F32, "1 2 3 4"), indices); }, "the index 2000000000 is out of range"));
+}
+
 TEST_CASE("rows that read other rows stay in order") {
   const std::string text = sparseProduct("i32", "%y");
   const Arrays inputs = sparseInputs(200);
@@ -206,6 +227,41 @@ TEST_CASE("a loop in a branch that no lane takes does not run") {
   })";
   CHECK(mentions(lowered(text), "vector.reduction"));
   CHECK(gives(text, {numbers(I64, "12 0 7 -40 0 1024 6")}, {numbers(I64, "3 0 7 -5 0 1 3")}));
+}
+
+const std::string kPowers = R"(func.func @f(%a: tensor<Nxf32>, %n: index) -> tensor<Nxf32> {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %one = arith.constant 1.0 : f32
+  %powers = tensor.generate {
+  ^bb0(%i: index):
+    %x = tensor.extract %a[%i] : tensor<Nxf32>
+    %grows = arith.cmpf ogt, %x, %one : f32
+    %y = scf.if CONDITION -> f32 {
+      %power = scf.for %k = %c0 to %n step %c1 iter_args(%product = %one) -> (f32) {
+        %next = arith.mulf %product, %x : f32
+        scf.yield %next : f32
+      }
+      scf.yield %power : f32
+    } else {
+      scf.yield %x : f32
+    }
+    tensor.yield %y : f32
+  } : tensor<Nxf32>
+  return %powers : tensor<Nxf32>
+})";
+
+TEST_CASE("a counted loop that no lane reaches does not run") {
+  const Kernel kernel = compile(replaceAll(replaceAll(kPowers, "CONDITION", "%grows"), "N", "9"));
+  const Array small = numbers(F32, "0 1 -1 0.5 0 1 -3 0 1");
+  CHECK(matches(kernel(small, INT64_MAX), small));
+  CHECK(matches(kernel(numbers(F32, "0 2 -1 0.5 0 1 -3 0 3"), 3), numbers(F32, "0 8 -1 0.5 0 1 -3 0 27")));
+}
+
+TEST_CASE("a large result of loops in lanes is stored past the caches") {
+  const std::string text = replaceAll(replaceAll(kPowers, "CONDITION", "%any"), "N", "16000000");
+  CHECK(mentions(lowered(replaceAll(text, "%powers = ", "%any = arith.cmpi sgt, %n, %c0 : index\n%powers = ")),
+                 "nontemporal"));
 }
 
 }  // namespace
