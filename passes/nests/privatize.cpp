@@ -88,8 +88,7 @@ class Privatizer {
     for (const Private& use : uses_) {
       const Ops chain = chainAround(use);
       // A loop that is serial anyway is not worth the copy out of its last trip.
-      if (!isRead || (!chain.empty() && mayBecomeFree(chain[0], use.accesses)))
-        privatize(use, isRead ? chain : Ops());
+      if (!isRead || (!chain.empty() && mayBecomeFree(chain[0], use.accesses))) privatize(use, isRead ? chain : Ops());
     }
     if (isRead || uses_.empty()) return;
     for (const Use* use : memory_.uses()) use->user()->erase();

@@ -274,7 +274,8 @@ TEST_CASE("a coefficient that its loop changes stays in it") {
 }
 
 TEST_CASE("a product on an array whose channels come last keeps them there") {
-  const Network network(R"(func.func @f(%x: tensor<1x14x14x32xf32>, %w: tensor<48x32x1x1xf32>) -> tensor<1x14x14x48xf32> {
+  const Network network(
+      R"(func.func @f(%x: tensor<1x14x14x32xf32>, %w: tensor<48x32x1x1xf32>) -> tensor<1x14x14x48xf32> {
     %planar = array.transpose %x {perm = [0, 3, 1, 2]}
     %mixed = array.conv %planar, %w
     %y = array.transpose %mixed {perm = [0, 2, 3, 1]}
