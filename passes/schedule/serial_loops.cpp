@@ -1,5 +1,6 @@
 // Finds the serial loops around structured ops that are better tiled or threaded as a whole than op by op. The passes
 // that do so prove it safe later, on memrefs; until then the ops within get no tiles.
+#include "ir/dialects/func.h"
 #include "ir/dialects/shapes.h"
 #include "passes/analysis/body.h"
 #include "passes/schedule/cost_model.h"
