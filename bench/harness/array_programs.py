@@ -1,4 +1,4 @@
-"""Programs on whole arrays that are more than a chain or a product, each also as the C that one would write."""
+"""Programs on whole arrays that are more than a chain or a product, most also as the C that one would write."""
 
 from typing import Any
 
@@ -97,5 +97,59 @@ def running_totals(rows: int, columns: int) -> Program:
               for (int i = 0; i < {rows}; ++i) {{
                 float total = 0;
                 for (int j = 0; j < {columns}; ++j) y[i][j] = total += x[i][j];
+              }}
+            }}""")
+
+
+def sorted_rows(rows: int, columns: int) -> Program:
+    matrix = Tensor((rows, columns))
+    return Program("sorted_rows", {"x": matrix}, matrix, "%result = array.sort %x {axis = 1}",
+                   formula=lambda xp, x: xp.sort(x, axis=1), tolerance=0)
+
+
+def spectra(rows: int, length: int) -> Program:
+    """The power of each frequency, in each row."""
+    return Program(
+        "spectra", {"x": Tensor((rows, length))}, Tensor((rows, length // 2 + 1)),
+        body="""
+            %waves = array.rfft %x
+            %squares = array.mul %waves, %waves
+            %result = array.reduce_sum %squares {axes = [2]}""",
+        formula=lambda xp, x: xp.abs(xp.fft.rfft(x)) ** 2, tolerance=1e-4)
+
+
+def set_bits(length: int) -> Program:
+    """How many bits of each number are set, by a loop whose trips depend on the number."""
+    def formula(xp: Any, numbers: Any) -> Any:
+        return sum(numbers.astype("int32") >> bit & 1 for bit in range(31))
+
+    vector = Tensor((length,), "i32", integers(0, 1 << 30))
+    return Program(
+        "set_bits", {"numbers": vector}, vector,
+        body=f"""
+            %zero = arith.constant 0 : i32
+            %one = arith.constant 1 : i32
+            %result = tensor.generate {{
+            ^bb0(%i: index):
+              %number = tensor.extract %numbers[%i] : tensor<{length}xi32>
+              %end:2 = scf.while (%rest = %number, %count = %zero) : (i32, i32) -> (i32, i32) {{
+                %is_left = arith.cmpi ne, %rest, %zero : i32
+                scf.condition(%is_left) %rest, %count : i32, i32
+              }} do {{
+              ^bb0(%rest: i32, %count: i32):
+                %bit = arith.andi %rest, %one : i32
+                %more = arith.addi %count, %bit : i32
+                %half = arith.shrui %rest, %one : i32
+                scf.yield %half, %more : i32, i32
+              }}
+              tensor.yield %end#1 : i32
+            }} : tensor<{length}xi32>""",
+        formula=formula, tolerance=0,
+        c=f"""
+            void kernel(const unsigned* restrict numbers, int* restrict counts) {{
+              for (int i = 0; i < {length}; ++i) {{
+                int count = 0;
+                for (unsigned rest = numbers[i]; rest != 0; rest >>= 1) count += rest & 1;
+                counts[i] = count;
               }}
             }}""")

@@ -13,7 +13,8 @@ Shape = tuple[int, ...]
 Distribution = Callable[[np.random.Generator, Shape], Array]
 
 ALIGNMENT = 64
-NUMPY_TYPES = {"f16": "float16", "f32": "float32", "f64": "float64", "i64": "int64", "ui8": "uint8", "i8": "int8"}
+NUMPY_TYPES = {"f16": "float16", "f32": "float32", "f64": "float64", "i64": "int64", "i32": "int32", "ui8": "uint8",
+               "i8": "int8"}
 
 
 def normal(random: np.random.Generator, shape: Shape) -> Array:

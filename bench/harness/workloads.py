@@ -129,9 +129,12 @@ def workload_groups(seed: int) -> dict[str, list[Workload]]:
               for phase, new, past in [("prompt", 128, 1), ("token", 1, 128)] for bits in (32, 16, 4)),
         ],
         ARRAY_PROGRAMS: [
-            Workload(f"array_{program.operation}", program, ("XLA", "plain C"), 0.95)
-            for program in (array_programs.blur(1500), array_programs.histogram(4 << 20), array_programs.gravity(1500),
-                            array_programs.running_totals(500, 2000))
+            *(Workload(f"array_{program.operation}", program, ("XLA", "plain C"), 0.95)
+              for program in (array_programs.blur(1500), array_programs.histogram(4 << 20),
+                              array_programs.gravity(1500), array_programs.running_totals(500, 2000))),
+            Workload("array_sorted_rows", array_programs.sorted_rows(4000, 200), ("NumPy",), 0.95),
+            Workload("array_spectra", array_programs.spectra(1000, 512), ("XLA",), 0.95),
+            Workload("array_set_bits", array_programs.set_bits(200_000), ("plain C",), 0.95),
         ],
         NESTS: [
             Workload(f"nest_{program.operation}", program, ("plain C",), 0.9)

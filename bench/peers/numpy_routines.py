@@ -15,10 +15,15 @@ def concatenate(*parts: Array, out: Array) -> None:
     np.concatenate(parts, axis, out)
 
 
+def sort_rows(matrix: Array, out: Array) -> None:
+    out[...] = matrix
+    out.sort(axis=1)
+
+
 ROUTINES: dict[str, Callable[..., object]] = {
     "matmul": np.matmul, "matvec": np.matmul, "dot": np.matmul,
     "exp": np.exp, "tanh": np.tanh, "log": np.log, "sin": np.sin,
-    "concat": concatenate,
+    "concat": concatenate, "sorted_rows": sort_rows,
 }
 
 
