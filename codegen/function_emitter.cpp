@@ -1,6 +1,7 @@
 // A function's parameters and its control flow.
 #include "codegen/function_emitter.h"
 
+#include "codegen/names.h"
 #include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/vector.h"
@@ -27,7 +28,7 @@ std::string linesOf(Op* loop) {
     first = std::min(first, op->location().line());
     last = std::max(last, op->location().line());
   });
-  const std::string name = file->name().substr(file->name().rfind('/') + 1);
+  const std::string name = baseName(file->name());
   return first == last ? str("{}:{}", name, first) : str("{}:{}-{}", name, first, last);
 }
 
@@ -252,6 +253,7 @@ class FunctionEmitter {
     Variables results;
     for (Value result : op->results()) declareResult(result, result, {}, results);
     const auto isEmpty = [&](const Region& region) { return op->numResults() == 0 && region.front() == region.back(); };
+    if (isEmpty(op->body()) && isEmpty(op->body(1))) return;
     const bool onlyElse = isEmpty(op->body());
     for (const Region* region : op->regions()) {
       const bool isElse = region != &op->body();

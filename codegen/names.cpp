@@ -3,6 +3,7 @@
 #include "codegen/expression.h"
 #include "codegen/prelude.h"
 #include "ir/support.h"
+#include "os/os.h"
 
 namespace weft {
 namespace {
@@ -41,6 +42,11 @@ std::string stemOf(std::string_view wanted) {
 }
 
 }  // namespace
+
+std::string baseName(std::string_view path) {
+  const std::u8string name = os::pathOf(path).filename().u8string();
+  return {name.begin(), name.end()};
+}
 
 std::string Names::claim(std::string_view wanted) {
   const std::string stem = stemOf(wanted);

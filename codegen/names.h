@@ -32,4 +32,7 @@ std::string commentText(std::string_view text);
 std::string stringLiteral(std::string_view text);
 void forEachIdentifier(std::string_view code, FunctionRef<void(std::string_view)> visit);
 
+/// The name of a file without its folders.
+std::string baseName(std::string_view path);
+
 }  // namespace weft

@@ -80,7 +80,7 @@ class ParameterBinder {
         parameters_.push_back({{"int64_t*", file_.names.claim(nameOfExtent(name, axis))}, Role::Room, value});
       if (!type.isMemRef()) continue;
       if (!convention_.isExported)
-        fail("@{} is recursive and returns an array, which is not supported", function_.name());
+        fail("@{} is recursive or not inlined, and returns an array, which is not supported", function_.name());
       require(origin.definedBy("memref.alloc") && origin.region() == &function_.body() && !type.hasLayout(),
               function_.body().back(), "needs each array to be an allocation of its own; run --bufferize");
       memory_.provide(origin, name, type.dtype());

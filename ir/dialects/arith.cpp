@@ -126,8 +126,6 @@ void requireDomain(const Op* op, Type type, Domain domain) {
 Domain domainOf(Type type) { return type.element().isFloat() ? Domain::Float : Domain::Integer; }
 
 void verifyScalarCast(const Op* op, const ScalarOp& scalar) {
-  require(!op->attr("roundingmode") || op->intAttr("roundingmode") == 0, op,
-          "with another rounding mode than to_nearest_even is not supported");
   const Type from = op->operand(0).type();
   const Type to = op->type();
   const Domain other = scalar.domain == Domain::Float ? Domain::Integer : Domain::Float;
@@ -147,6 +145,8 @@ void verifyScalarCast(const Op* op, const ScalarOp& scalar) {
 
 void verifyScalarOp(Op* op) {
   const ScalarOp& scalar = *op->def().scalar;
+  require(!op->attr("roundingmode") || op->intAttr("roundingmode") == 0, op,
+          "with another rounding mode than to_nearest_even is not supported");
   if (isCast(scalar.form)) return verifyScalarCast(op, scalar);
   if (isComparison(op->def())) {
     const int64_t predicate = op->intAttr("predicate");

@@ -318,7 +318,8 @@ const Combiner* findCombiner(std::string_view opName) { return findNamed(kCombin
 
 const Combiner* findCombiner(std::string_view kind, Type element) {
   for (const Combiner& combiner : kCombiners) {
-    if (combiner.kind == kind && combiner.name.ends_with('f') == element.isFloat()) return &combiner;
+    if (combiner.kind == kind && (combiner.name.ends_with('f') || combiner.kind.ends_with('f')) == element.isFloat())
+      return &combiner;
   }
   return nullptr;
 }

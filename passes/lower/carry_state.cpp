@@ -80,7 +80,7 @@ class StateCarrier {
 
   int axisOf(const Op* concat) const {
     const Attr axis = concat->attr(concat->is("tensor.concat") ? "dim" : "axis");
-    return normalizeAxis(axis ? axis.scalar().asInt() : -1, type_.rank());
+    return normalizeAxis(axis.scalar().asInt(), type_.rank());
   }
 
   void enlarge() {

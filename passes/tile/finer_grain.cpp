@@ -23,6 +23,7 @@ Outcome lowerOneGrain(const FinerGrain& grain, const Structured& op, Rewriter& r
       !op.op()->attr("indexing_maps") || (ranks == Ints{2, 2, 2} && op.maps()[0].dims() == Ints{0, 2} &&
                                           op.maps()[1].dims() == Ints{2, 1} && op.maps()[2].dims() == Ints{0, 1});
   if (!isPlain) return rewriter.skip("it has indexing maps of its own");
+  if (op.op()->attr("cast").text().ends_with("<cast_unsigned>")) return rewriter.skip("its casts are unsigned");
   const Values inits = op.isOnTensors() ? op.outputs() : Values();
   const Loop loop =
       buildFor(rewriter, {0, op.extents(rewriter)[grain.loop]}, grain.variable, inits,

@@ -248,5 +248,26 @@ TEST_CASE("a copy of an array's first elements is not taken for the array") {
   CHECK(gives(text, {numbers(F32, "1 2 3 4")}, {numbers(F32, "1 2")}));
 }
 
+TEST_CASE("a state grows along the first axis where its concat names none") {
+  const std::string text = R"(func.func @f(%past: tensor<?x2xf32>, %new: tensor<1x2xf32>) -> tensor<?x2xf32> {
+    %all = array.concat %past, %new AXIS
+    return %all : tensor<?x2xf32> })";
+  const auto source = [&](const std::string& axis) {
+    return emit(replaceAll(text, "AXIS", axis), {.extents = {{"past_dim0", {0, 4}}}, .state = {{"all", "past"}}}).cpp;
+  };
+  CHECK(sameText(source(""), source("{axis = 0}")));
+}
+
+TEST_CASE("a product of unsigned bytes keeps its signs under linalg-finer-grain") {
+  CHECK(keepsResults(R"(func.func @f(%a: memref<3x4xi8>, %b: memref<4x5xi8>, %c: memref<3x5xi32>) {
+    linalg.matmul {cast = #linalg.type_fn<cast_unsigned>} ins(%a, %b : memref<3x4xi8>, memref<4x5xi8>) outs(%c : memref<3x5xi32>)
+    return })",
+                     {"--linalg-finer-grain"}));
+}
+
+TEST_CASE("an empty branch has no code, even without a pipeline") {
+  CHECK(!mentions(emit("func.func @f(%c: i1) {\nscf.if %c {\n}\nreturn }", {.pipeline = "none"}).cpp, "if ("));
+}
+
 }  // namespace
 }  // namespace weft::testing

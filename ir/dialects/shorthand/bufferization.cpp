@@ -124,7 +124,7 @@ void parseMaterialize(OpParser& parser, OpState& state) {
 void printMaterialize(OpPrinter& printer, Op* op) {
   printPromises(printer << " " << op->operand(0) << " in", op);
   printer << " " << op->operand(1);
-  printer.attributes(op, {kPromises[0], kPromises[1]});
+  printer.attributes(op, {kPromises[0], kPromises[1], kPromises[2]});
   printer << " : " << Type::function(op->context(), typesOf(op->operands()), typesOf(op->results()));
 }
 

@@ -87,3 +87,13 @@ func.func @f(%m: memref<8xf32>, %i: index) {
   %x = memref.load %m[%i] {map = affine_map<(d0, d1) -> (d1)>} : memref<8xf32> // error: takes no 'map'
   return
 }
+// -----
+func.func @f(%v: vector<4xi32>) {
+  %least = vector.reduction <minimumf>, %v : vector<4xi32> into i32 // error: vector.reduction
+  return
+}
+// -----
+func.func @f(%a: f32) {
+  %sum = arith.addf %a, %a downward : f32 // error: another rounding mode
+  return
+}
