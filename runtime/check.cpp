@@ -2,6 +2,7 @@
 #include <cmath>
 #include <random>
 
+#include "runtime/compilation.h"
 #include "runtime/stages.h"
 
 namespace weft {
@@ -11,7 +12,7 @@ void check(std::string text, const Arrays& arguments, const Options& options) {
     fail("an SPMD kernel cannot be checked; check it without that option");
   if (!options.state.empty() || options.workspace)
     fail("a kernel with a state or a workspace cannot be checked; check it without those options");
-  const Stages stages(text, options);
+  const Stages stages(text, forKernel(options));
   constexpr int64_t kBudget = int64_t{1} << 30;  // about ten seconds
   const Arrays expected = stages.compare(arguments, {}, kBudget);
   if (options.interpret) return;

@@ -11,8 +11,8 @@ constexpr std::string_view kSeparator = "// -----";
 
 class Tracer final : public ForwardingObserver {
  public:
-  explicit Tracer(const Invocation& invocation)
-      : ForwardingObserver(invocation.options().observer),
+  Tracer(const Invocation& invocation, Observer* next)
+      : ForwardingObserver(next),
         printsIr_(invocation.has("--print-ir-after-all")),
         printsPatterns_(invocation.has("--trace-patterns")) {}
 
@@ -22,7 +22,8 @@ class Tracer final : public ForwardingObserver {
     if (printsPatterns_ && !reason.empty()) trace(pattern, op, str("skipped: {}", reason));
   }
 
-  void passFinished(std::string_view pass, Op* module, bool /*changed*/) override {
+  void passFinished(std::string_view pass, Op* module, bool changed) override {
+    ForwardingObserver::passFinished(pass, module, changed);
     if (printsIr_) printDiagnostic(str("// ----- after {}\n{}", pass, print(module)));
   }
 
@@ -52,7 +53,7 @@ void forEachPart(const std::string& text, FunctionRef<void(std::string)> visit) 
 
 void optVerb(const Invocation& invocation) {
   const Options options = invocation.options();
-  Tracer tracer(invocation);
+  Tracer tracer(invocation, options.observer);
   std::string input = invocation.readInput();
   OutputFiles files;
   files.addPieces(invocation.text("-o", "-"), [&](Writer write) {

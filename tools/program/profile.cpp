@@ -6,6 +6,7 @@
 #include "ir/dialects/loops.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/structured.h"
+#include "runtime/compilation.h"
 #include "tools/program/verbs.h"
 
 namespace weft {
@@ -73,7 +74,7 @@ bool sumsProducts(const Structured& op) {
 }
 
 Profile::Profile(const std::string& text, Options options) {
-  options.passes = pipelineFor(options);
+  options.passes = pipelineFor(forKernel(options));
   options.pipeline = "none";
   options.observer = nullptr;  // the remarks are printed already
   options.target = Target::named(options.target).name;

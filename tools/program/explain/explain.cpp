@@ -34,6 +34,11 @@ class Recorder final : public ForwardingObserver {
   void patternApplied(std::string_view pattern, const Op* /*op*/) override { ++patterns_[std::string(pattern)]; }
 
   void decided(Location location, std::string_view choice, std::string_view reason) override {
+    ForwardingObserver::decided(location, choice, reason);
+    record(location, choice, reason);
+  }
+
+  void record(Location location, std::string_view choice, std::string_view reason) {
     const std::string place =
         location.lineOfText() == location.line() ? "" : str("{}:{}: ", location.file->name(), location.line());
     const std::string decision = str(R"({{"line":{},"pass":{},"choice":{},"reason":{}}})", location.lineOfText(),
@@ -43,7 +48,7 @@ class Recorder final : public ForwardingObserver {
 
   void remark(Location location, std::string_view message) override {
     ForwardingObserver::remark(location, message);
-    decided(location, message, "");
+    record(location, message, "");
   }
 
   void merged(Location gone, Location kept) override {
