@@ -185,14 +185,6 @@ class FileEmitter {
     open.pop_back();
   }
 
-  static Strings sizeNamesOf(const EmittedFunction& entry) {
-    Strings names;
-    for (const CParameter& parameter : entry.parameters) {
-      if (parameter.role == Role::Size) names.push_back(parameter.name);
-    }
-    return names;
-  }
-
   static void define(CodeLines& code, const std::string& head, const EmittedFunction& function) {
     code.separate();
     code.add(str("{}({}) {{", head, function.parameterList(true)));
@@ -232,7 +224,7 @@ class FileEmitter {
     for (int at = 0; at < count(heads); ++at) define(code, heads[at], functions[at]);
     Linkage linkage{{.isExported = true}, reach.globals, callees};
     EmittedFunctions roots = {emitFunction(file_, reach.roots[0], linkage)};
-    linkage.names = sizeNamesOf(roots[0]) + Strings{"threads", "bytes"};
+    linkage.names = roots[0].namesOf(Role::Size) + Strings{"threads", "bytes"};
     if (reach.roots.size() > 1) roots.push_back(emitFunction(file_, reach.roots[1], linkage));
     return roots;
   }
@@ -294,7 +286,7 @@ class FileEmitter {
     if (!function) return;
     require(!anyOf(function->op()->collect(), isCall), function->op(), "gives extents, and so cannot call a function");
     const Callees none;
-    Linkage linkage{{.isExported = true, .names = sizeNamesOf(interface_.entry)}, reach.globals, none};
+    Linkage linkage{{.isExported = true, .names = interface_.entry.namesOf(Role::Size)}, reach.globals, none};
     for (const CParameter& parameter : interface_.entry.parameters) {
       if (parameter.role == Role::Result) append(linkage.names, extentNames(parameter.name, parameter.value.type()));
     }

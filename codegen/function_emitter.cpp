@@ -1,4 +1,4 @@
-// A function's parameters and its control flow.
+// A function's control flow, checks and calls.
 #include "codegen/function_emitter.h"
 
 #include "codegen/names.h"
@@ -69,14 +69,6 @@ class FunctionEmitter {
   }
 
  private:
-  Strings namesOfParameters(Role role) const {
-    Strings names;
-    for (const CParameter& parameter : result_.parameters) {
-      if (parameter.role == role) names.push_back(parameter.name);
-    }
-    return names;
-  }
-
   void emitOps(const Region& region) {
     for (Op* op : region) {
       std::vector<int> merged;
@@ -286,7 +278,7 @@ class FunctionEmitter {
   }
 
   void emitReport(const Op* op) {
-    const Strings rooms = namesOfParameters(Role::Room);
+    const Strings rooms = result_.namesOf(Role::Room);
     require(op->numOperands() == count(rooms), op, "needs an operand for each extent that is marked '{}'", kFromData);
     const Strings extents = mapped(op->operands(), [this](Value extent) { return values_.stable(extent).text; });
     const Strings tests =
@@ -339,7 +331,7 @@ class FunctionEmitter {
       return lines_.add(
           str("return {{{}}};", join(mapped(op->operands(), [&](Value size) { return values_.exprOf(size).text; }))));
     }
-    const Strings results = namesOfParameters(Role::Result);
+    const Strings results = result_.namesOf(Role::Result);
     for (const Use& use : op->uses()) {
       if (!use.value().type().isMemRef())
         lines_.add(str("*{} = {};", results[use.position()], values_.storable(use.value()).text));
@@ -362,6 +354,14 @@ class FunctionEmitter {
 };
 
 }  // namespace
+
+Strings EmittedFunction::namesOf(CParameter::Role role) const {
+  Strings names;
+  for (const CParameter& parameter : parameters) {
+    if (parameter.role == role) names.push_back(parameter.name);
+  }
+  return names;
+}
 
 Ints EmittedFunction::dropUnusedParameters() {
   const auto isUnused = [&](const CParameter& parameter) { return !used.contains(parameter.name); };

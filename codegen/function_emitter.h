@@ -4,7 +4,7 @@
 
 namespace weft {
 
-/// A function in C++. It returns a status, and gives its results through pointers behind its arguments.
+/// A function in C++. It returns a status if it is exported or can fail, and gives its results through pointers.
 struct EmittedFunction {
   std::vector<CParameter> parameters;
   CodeLines body;
@@ -12,6 +12,7 @@ struct EmittedFunction {
   /// For a function that gives sizes: the fields of the struct that it returns instead.
   std::vector<std::string> fields;
 
+  std::vector<std::string> namesOf(CParameter::Role role) const;
   /// Returns the positions that they had.
   Ints dropUnusedParameters();
   /// `restricted` is for a definition: it marks the pointers, and the parameters that go unused.

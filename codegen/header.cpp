@@ -13,6 +13,7 @@ namespace {
 // A longer formula would tell a reader less than a call of `_extents` does.
 constexpr size_t kLongestFormula = 72;
 
+// The guarded enum is that of every release, so a program may include headers of several.
 constexpr std::string_view kHeaderStart = R"(#pragma once
 
 #include <stdbool.h>
@@ -141,13 +142,7 @@ class HeaderWriter {
     return parameter.role == Role::Data || parameter.role == Role::Result;
   }
 
-  Strings rooms() const {
-    Strings names;
-    for (const CParameter& parameter : interface_.entry.parameters) {
-      if (parameter.role == Role::Room) names.push_back(parameter.name);
-    }
-    return names;
-  }
+  Strings rooms() const { return interface_.entry.namesOf(Role::Room); }
 
   void define(const std::string& name, int64_t number) {
     std::string macro = str("{}_{}", interface_.symbol, name);

@@ -1,4 +1,4 @@
-// Memrefs in C++. A slice makes no variable: it only changes the index arithmetic of the accesses through it.
+// Memrefs in C++. A slice without a name of its own only changes the index arithmetic of the accesses through it.
 #pragma once
 
 #include "codegen/value_emitter.h"

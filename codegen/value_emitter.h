@@ -1,4 +1,4 @@
-// What each value is in C++: an expression, an index that is kept in affine form, or a view of memory.
+// What each value is in C++: an expression, or an index that is kept in affine form.
 #pragma once
 
 #include "codegen/code_lines.h"

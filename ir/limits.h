@@ -1,4 +1,4 @@
-// What weft refuses to go beyond. docs/limits.md lists the same numbers.
+// What weft refuses to go beyond. docs/limits.md lists those that can refuse a program.
 #pragma once
 
 #include <cstdint>

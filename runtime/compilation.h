@@ -36,7 +36,6 @@ class Compilation {
   Compilation(Options options, Op* module);
 
   const Options& options() const { return options_; }
-  Context& context() { return context_; }
   Op* module() const { return module_; }
   Function entry() const { return findEntry(module_); }
 

@@ -5,7 +5,7 @@
 
 namespace weft {
 
-/// Applies the `shapes`, `extents`, `typical` and `constants` of the options to the function's arguments.
+/// Applies the `shapes`, `extents`, `typical`, `constants` and `state` of the options to the function's arguments.
 void specialize(Function function, const Options& options);
 
 }  // namespace weft

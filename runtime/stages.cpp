@@ -109,7 +109,7 @@ int64_t Stages::compareStage(int at, const Arrays& arguments, const RunOptions& 
   RunOptions watched = options;
   watched.onProgress = [&](Progress progress) {
     work = progress.work;
-    if (report) report(progress);
+    report(progress);
   };
   Arrays outcome;
   try {

@@ -1,5 +1,5 @@
 // The quirks of host compilers and their run-time libraries, as far as generated source has to meet them.
-// tests/codegen/compilers_test.cpp shows what goes wrong without each.
+// tests/codegen/compilers_test.cpp shows two of the miscompilations.
 #pragma once
 
 #include <stdint.h>

@@ -38,8 +38,6 @@ void verifyCast(Op* op) {
   require(compatible(from, to) && layoutsAgree, op, "cannot cast {} to {}", from, to);
 }
 
-Folded foldCast(Op* op) { return op->operand(0).type() == op->type() ? op->operand(0) : Value(); }
-
 void verifyAllocation(Op* op) {
   requireSizes(op, 0);
   require(!op->type().hasLayout(), op, "with a layout is not supported; take a memref.subview of a plain one");
@@ -49,6 +47,13 @@ void verifyAllocation(Op* op) {
 
 Type inferIndex(const OpState& state) { return Type::index(*state.def->context); }
 Type inferElement(const OpState& state) { return state.operands.at(0).type().element(); }
+
+void verifyLoad(Op* op) {
+  requireAccess(op, 0);
+  requireType(op, "its result", op->type(), op->operand(0).type().element());
+}
+
+Folded foldCast(Op* op) { return op->operand(0).type() == op->type() ? op->operand(0) : Value(); }
 
 void requireIndices(const Op* op, const Values& values) {
   for (Value value : values)

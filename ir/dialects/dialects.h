@@ -31,6 +31,11 @@ void addBufferizationOps(Context& context);
 Type inferIndex(const OpState& state);
 Type inferElement(const OpState& state);
 
+/// For an op that gives one element of its first operand.
+void verifyLoad(Op* op);
+/// For a cast or a reshape, which does nothing where the type stays the same.
+Folded foldCast(Op* op);
+
 void requireIndices(const Op* op, const Values& values);
 void requireType(const Op* op, std::string_view what, Type actual, Type wanted);
 void requireTypes(const Op* op, std::string_view what, const Types& actual, const Types& wanted);

@@ -65,6 +65,12 @@ Values Loop::carried() const {
   return mapped(initUses(), [&](const Use* use) { return body().argument(use->position() + shift); });
 }
 
+Ints cycleOf(const Ints& rotation, int64_t start) {
+  Ints cycle = {start};
+  while (rotation[cycle.back()] != start) cycle.push_back(rotation[cycle.back()]);
+  return cycle;
+}
+
 bool mayExit(Loop loop) {
   for (const Op* op : loop.body()) {
     if (op->has(kExitsLoop)) return true;

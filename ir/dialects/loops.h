@@ -10,6 +10,8 @@ namespace weft {
 /// For each carried value, the position of the one whose memory its next value lies in, where arrays change places in a
 /// cycle as two buffers do. -1 for the others.
 Ints rotationOf(Loop loop);
+/// The positions that an array passes through under such a rotation, from `start` on.
+Ints cycleOf(const Ints& rotation, int64_t start);
 /// Whether an op of its body may end it early.
 bool mayExit(Loop loop);
 /// For a loop that shares its outs: its trips take turns from now on.

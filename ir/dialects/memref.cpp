@@ -5,11 +5,6 @@
 namespace weft {
 namespace {
 
-void verifyLoad(Op* op) {
-  requireAccess(op, 0);
-  requireType(op, "its result", op->type(), op->operand(0).type().element());
-}
-
 void verifyStore(Op* op) {
   requireAccess(op, 1);
   requireType(op, "the stored value", op->operand(0).type(), op->operand(1).type().element());

@@ -184,7 +184,7 @@ Iteration describeList(const NamedOp& named, const Op* op) {
   const bool permutes = named.list == "permutation";
   require(count(listed) + count(others) == rank && (!permutes || others.empty()), op,
           "needs '{}' to list {} of its {} axes once", named.list, permutes ? "each" : "some", rank);
-  if (permutes) others = mapped(iota(rank), [&](int64_t axis) -> int64_t { return indexOf(listed, axis); });
+  if (permutes) others = positionsIn(listed, rank);
   const auto [whole, part] = std::pair(AffineMap::identity(rank), AffineMap::projection(rank, others));
   return {AffineMaps(op->numOperands() - numOutputs, reduces ? whole : part) +
               AffineMaps(numOutputs, reduces ? part : whole),

@@ -100,8 +100,6 @@ void verifyReshape(Op* op) {
           source);
 }
 
-Folded foldReshape(Op* op) { return op->operand(0).type() == op->type() ? op->operand(0) : Value(); }
-
 Attr groupsAttr(Context& context, const Groups& groups) {
   return Attr::array(context, mapped(groups, [&](const Ints& group) { return Attr::integers(context, group); }));
 }
@@ -160,7 +158,7 @@ void addReshapeOps(Context& context) {
                         .results = 1,
                         .traits = kView | kReshapes,
                         .verify = verifyReshape,
-                        .fold = foldReshape,
+                        .fold = foldCast,
                         .parse = parseReshape,
                         .print = printReshape});
   }

@@ -5,11 +5,6 @@
 namespace weft {
 namespace {
 
-void verifyExtract(Op* op) {
-  requireAccess(op, 0);
-  requireType(op, "its result", op->type(), op->operand(0).type().element());
-}
-
 Folded foldExtract(Op* op) {
   const Attr elements = op->operand(0).constant();
   if (!elements || elements.isSplat()) return elements ? Attr::number(op->type(), elements.scalar()) : Attr();
@@ -41,7 +36,7 @@ void addTensorOps(Context& context) {
                       .effect = Effect::Reads,
                       .format = "% [ %* ] {} : t0",
                       .infer = inferElement,
-                      .verify = verifyExtract,
+                      .verify = verifyLoad,
                       .fold = foldExtract,
                       .accessed = 0});
   context.registerOp({.name = "tensor.concat",

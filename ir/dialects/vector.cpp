@@ -137,7 +137,7 @@ Value broadcast(Builder& builder, Value scalar, int64_t lanes) {
 
 void prefetchNear(Builder& builder, Value memref, const Indices& indices, int64_t bytesAhead) {
   Op* op = builder.create("weft.prefetch", Values{memref} + materialize(builder, indices));
-  if (bytesAhead > 0) op->setAttr("bytes_ahead", builder.integerAttr(bytesAhead));
+  op->setAttr("bytes_ahead", builder.integerAttr(bytesAhead));
 }
 
 void prefetchFar(Builder& builder, Value memref, const Indices& indices) {

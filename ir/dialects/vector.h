@@ -19,8 +19,8 @@ Value loadLanes(Builder& builder, Value memref, const Indices& indices, int64_t 
 Value loadIf(Builder& builder, Value condition, Value memref, const Indices& indices, Value otherwise);
 /// Stores the first `valid` lanes. Returns null where that is none.
 Op* storeLanes(Builder& builder, Value vector, Value memref, const Indices& indices, const Index& valid);
-/// Prefetches an element, or what lies some bytes behind it, into the L1 cache.
-void prefetchNear(Builder& builder, Value memref, const Indices& indices, int64_t bytesAhead = 0);
+/// Prefetches what lies some bytes behind an element into the L1 cache.
+void prefetchNear(Builder& builder, Value memref, const Indices& indices, int64_t bytesAhead);
 /// The same for the L2 cache. The indices may be out of bounds.
 void prefetchFar(Builder& builder, Value memref, const Indices& indices);
 /// Each number picks a lane of the two vectors, counted through both.

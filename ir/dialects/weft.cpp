@@ -180,7 +180,7 @@ void addWeftOps(Context& context) {
                       .infer = inferIndex,
                       .verify = [](Op* op) {
                         requireAccess(op, 0);
-                        require(op->operand(0).type().isMemRef() && op->operand(0).type().element().isIndex(), op,
+                        require(op->operand(0).type().element().isIndex(), op,
                                 "needs a memref of indices as its counter");
                         requireIndices(op, op->results());
                       }});

@@ -74,7 +74,7 @@ std::optional<Softmax> Softmax::match(Op* op) {
   const AffineMap& row = quotient->maps()[1];
   if (!total || !largest || total->outputMap() != row || largest->outputMap() != row || shift->maps()[1] != row)
     return std::nullopt;
-  return Softmax{shift->inputs()[0], *largest, *quotient};
+  return Softmax{shift->inputs()[0], *largest};
 }
 
 void simplifySoftmax(Op* module, const PassOptions& /*options*/) {

@@ -8,7 +8,6 @@ namespace weft {
 struct Softmax {
   Value input;
   Structured largest;
-  Structured quotient;
 
   /// Given the op that may be the quotient.
   static std::optional<Softmax> match(Op* op);

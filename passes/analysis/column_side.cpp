@@ -15,7 +15,6 @@ ColumnSide ColumnSide::of(const Structured& op, const Contraction& loops) {
     if (anyOf(loops.m, [&](int64_t loop) { return map.usesDim(static_cast<int>(loop)); })) {
       withRows.insert(op.body().argument(input));
     } else if (op.reads(input) && loops.hasColumns(map)) {
-      side.inputs.push_back(input);
       withColumns.push_back(op.body().argument(input));
       isWeights = isWeights && (op.op()->operand(input).constant() || panelWidth(map, loops.column()) > 0);
     }

@@ -6,9 +6,8 @@
 namespace weft {
 
 struct ColumnSide {
-  /// The inputs that it reads as vectors.
-  Ints inputs;
-  /// What it computes from them, and those of its values that the rest of the body takes.
+  /// What it computes from the inputs that it reads as vectors, and those of its values that the rest of the body
+  /// takes.
   std::vector<const Op*> ops;
   Values results;
   /// Its only result, if it computes that from constants or from panels: one weight, which packing can decode.

@@ -180,9 +180,9 @@ void placeTrips(DependenceSystem& system, const Question& question) {
     const Index position =
         Index(Loop(loop).variable()) + Index(Loop(question.loops[0]).variable()) * (depth > 0 ? question.skew : 0);
     const auto [first, second] = std::array{system.linear(position, 0), system.linear(position, 1)};
-    if (question.directions[depth] == Direction::Same) system.known.zero.push_back(first - second);
-    if (question.directions[depth] == Direction::Later) system.requireBelow(second, first);
-    if (question.directions[depth] != Direction::Earlier) continue;
+    if (question.directions[depth] == TripOrder::Same) system.known.zero.push_back(first - second);
+    if (question.directions[depth] == TripOrder::Later) system.requireBelow(second, first);
+    if (question.directions[depth] != TripOrder::Earlier) continue;
     system.requireBelow(first, second);
     const auto step = stepOf(loop).constant();
     if (depth > 0) continue;
@@ -261,9 +261,7 @@ bool mayDepend(const Question& question) {
   // Each trip has its own copy of what it allocates.
   for (int depth = 0; depth < count(question.loops) && isUninitialized(origin) && origin == underlying(other.memory);
        ++depth) {
-    const Direction direction = question.directions[depth];
-    if (question.loops[depth]->defines(origin) && (direction == Direction::Earlier || direction == Direction::Later))
-      return false;
+    if (question.loops[depth]->defines(origin) && question.directions[depth] != TripOrder::Same) return false;
   }
   DependenceSystem system(loop);
   placeTrips(system, question);
@@ -278,7 +276,7 @@ bool mayDepend(const Question& question) {
 
 std::pair<int64_t, bool> Dependence::distanceIn(Op* loop) const {
   const auto reaches = [&](int64_t least, std::optional<int64_t> greatest) {
-    return mayDepend({source, sink, {loop}, {Direction::Earlier}, least, greatest});
+    return mayDepend({source, sink, {loop}, {TripOrder::Earlier}, least, greatest});
   };
   int64_t least = 1;
   for (int64_t step = limits::kAnalysedStride; step > 0; step /= 2) least += reaches(1, least + step - 1) ? 0 : step;
@@ -294,7 +292,7 @@ std::optional<Dependence> findCarried(Op* loop, const Ops& sources, const Ops& s
         if (mayDepend({.first = source,
                        .second = sink,
                        .loops = {loop},
-                       .directions = {Direction::Earlier},
+                       .directions = {TripOrder::Earlier},
                        .within = within}))
           return Dependence{source, sink};
       }

@@ -29,14 +29,14 @@ bool isOpaque(Op* op);
 const Op* findOpaque(Op* op);
 
 /// When the first access runs, as seen from the second, along one loop.
-enum class Direction : uint8_t { Earlier, Same, Later, Any };
+enum class TripOrder : uint8_t { Earlier, Same, Later };
 
 struct Question {
   const Op* first;
   const Op* second;
   /// Loops around both, from the outside in. Any further ones around them are in the same trip.
   Ops loops;
-  std::vector<Direction> directions;
+  std::vector<TripOrder> directions;
   /// For the first of the loops, where that runs Earlier: how many trips lie between the two, and a part of its range.
   int64_t leastDistance = 1;
   std::optional<int64_t> greatestDistance = {};

@@ -42,9 +42,7 @@ int startOfResult(Loop loop, int position) {
   // The distance between the bounds may have wrapped.
   const auto [lower, upper] = std::pair(loop.range().lower.constant(), loop.range().upper.constant());
   if (lower && upper && (*upper > *lower) != (*trips > 0)) return -1;
-  const Ints rotation = rotationOf(loop);
-  Ints cycle = {position};
-  while (rotation[cycle.back()] != position) cycle.push_back(rotation[cycle.back()]);
+  const Ints cycle = cycleOf(rotationOf(loop), position);
   return static_cast<int>(cycle[std::max<int64_t>(*trips, 0) % count(cycle)]);
 }
 

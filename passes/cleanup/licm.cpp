@@ -2,6 +2,7 @@
 #include "ir/dialects/access.h"
 #include "ir/dialects/func.h"
 #include "ir/dialects/loops.h"
+#include "ir/dialects/weft.h"
 #include "ir/support.h"
 #include "passes/analysis/aliasing.h"
 #include "passes/cleanup/passes.h"
@@ -66,7 +67,7 @@ Outcome hoistInvariants(Op* loop, Rewriter& rewriter) {
   // A check may not pass anything that could end the call or the loop first.
   bool isReached = loop->is("scf.for") && Loop(loop).variable().type().isIndex();
   for (Op* op : loop->body()) {
-    if (isReached && op->is("weft.check") && !op->attr("premise") && hoistCheck(op, loop, rewriter)) {
+    if (isReached && op->is("weft.check") && !op->attr(kPremise) && hoistCheck(op, loop, rewriter)) {
       moved = true;
       continue;
     }

@@ -17,6 +17,8 @@ constexpr int64_t kLargestStatedBytes = int64_t{1} << 40;
 void refuseOtherMemory(Function function) {
   const Values results = mapped(function.returned(), underlying);
   function.op()->parentOp()->walk([&](Op* op) {
+    Op* owner = op->enclosing("func.func");
+    if (owner && owner != function.op() && Function(owner).isPublic()) return;
     const bool isPlanned = op->is("weft.arena") ? op->parent() == &function.body()
                                                 : op->numResults() == 1 && contains(results, op->result());
     if (op->has(kAllocates) && op->has(kMayFail) && !isPlanned)

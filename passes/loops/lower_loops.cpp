@@ -29,6 +29,12 @@ Values buildNest(Rewriter& rewriter, Loop source, const Values& variables, const
   return loop->results();
 }
 
+void buildSerialNest(Rewriter& rewriter, Loop tiled) {
+  buildNest(rewriter, tiled, {}, {}, false, [&](const Values& variables, const Values&) {
+    return rewriter.inlineRegion(tiled.body(), variables + tiled.op()->operands(3 * tiled.rank()));
+  });
+}
+
 // The processors of a grid take the trips of its dimensions from one counter, in place of their cyclic shares.
 Outcome lowerDynamicLoop(Op* op, Rewriter& rewriter) {
   Op* grid = op->parentOp();
@@ -67,9 +73,7 @@ Outcome lowerDynamicLoop(Op* op, Rewriter& rewriter) {
       if (at > 0) rest = rest.floorDiv(trips[at]);
     }
     for (int dim = 0; dim < loop.rank(); ++dim) loop.setRange(rewriter, dim, whole[dim]);
-    buildNest(rewriter, loop, {}, {}, false, [&](const Values& variables, const Values&) {
-      return rewriter.inlineRegion(op->body(), variables + op->operands(3 * loop.rank()));
-    });
+    buildSerialNest(rewriter, loop);
     return takeNext();
   });
   return rewriter.erase(op);
@@ -78,9 +82,7 @@ Outcome lowerDynamicLoop(Op* op, Rewriter& rewriter) {
 Outcome lowerTiledLoop(Op* op, Rewriter& rewriter) {
   const Loop loop(op);
   if (op->numResults() > 0) return rewriter.skip("it is on tensors; run --bufferize first");
-  buildNest(rewriter, loop, {}, {}, false, [&](const Values& variables, const Values&) {
-    return rewriter.inlineRegion(op->body(), variables + op->operands(3 * loop.rank()));
-  });
+  buildSerialNest(rewriter, loop);
   return rewriter.erase(op);
 }
 

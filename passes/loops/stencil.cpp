@@ -51,9 +51,7 @@ class SweepFinder {
     ArrayElement element = ArrayElement::of(access);
     const int start = indexOf(steps_.carried(), element.memory);
     if (start < 0) return element;
-    int64_t first = start;
-    for (int64_t at = rotation_[start]; at != start; at = rotation_[at]) first = std::min(first, at);
-    element.memory = steps_.carried()[first];
+    element.memory = steps_.carried()[std::ranges::min(cycleOf(rotation_, start))];
     return element;
   }
 

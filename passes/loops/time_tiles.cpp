@@ -21,11 +21,7 @@ constexpr int64_t kWindowElements = 2 * kSmallArray;
 int64_t rotationPeriodOf(Loop steps) {
   const Ints rotation = rotationOf(steps);
   int64_t period = 1;
-  for (int64_t start = 0; start < count(rotation); ++start) {
-    int64_t length = 1;
-    for (int64_t at = rotation[start]; at != start; at = rotation[at]) ++length;
-    period = std::lcm(period, length);
-  }
+  for (int64_t start = 0; start < count(rotation); ++start) period = std::lcm(period, count(cycleOf(rotation, start)));
   return period;
 }
 

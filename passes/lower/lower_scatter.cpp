@@ -3,6 +3,7 @@
 // the same for any number of threads.
 #include "passes/lower/lower_scatter.h"
 
+#include "ir/dialects/array.h"
 #include "passes/lower/loop_nest.h"
 #include "passes/lower/passes.h"
 #include "passes/schedule/cost_model.h"
@@ -23,7 +24,7 @@ class ScatterBuilder {
         target_(operands[0]),
         at_(operands[1]),
         values_(operands[2]),
-        axis_(normalizeAxis(op->attr("axis").scalar().asInt(), target_.type().rank())),
+        axis_(axisOf(op)),
         combine_(op->attr("combine").text()),
         element_(op->type().element()) {}
 

@@ -69,10 +69,10 @@ bool PerfectNest::hasFixedBounds(int depth) const {
   });
 }
 
-bool PerfectNest::hasDependence(int depth, const std::vector<Direction>& inner, int64_t skew) const {
+bool PerfectNest::hasDependence(int depth, const std::vector<TripOrder>& inner, int64_t skew) const {
   const Ops accesses = accessesIn(loops[depth]);
   Question question{nullptr, nullptr, subrange(loops, depth, count(inner) + 1),
-                    std::vector{Direction::Earlier} + inner};
+                    std::vector{TripOrder::Earlier} + inner};
   question.skew = skew;
   return anyOf(accesses, [&](const Op* first) {
     return anyOf(accesses, [&](const Op* second) {
@@ -94,7 +94,8 @@ std::optional<int64_t> strideOf(const Op* access, Value variable) {
   return total;
 }
 
-Op* cloneOver(Builder& builder, Op* loop, const Range& range, Mapping values) {
+Op* cloneOver(Builder& builder, Op* loop, const Range& range) {
+  Mapping values;
   const Range bounds = {range.lower.materialize(builder), range.upper.materialize(builder), range.step};
   Op* copy = builder.clone(loop, values);
   Builder before(copy);

@@ -28,12 +28,12 @@ struct PerfectNest {
   /// Whether the bounds of the loops within that one stay the same throughout it.
   bool hasFixedBounds(int depth) const;
   /// Whether a dependence has the loop at `depth` Earlier, and the next ones as given once they are skewed by it.
-  bool hasDependence(int depth, const std::vector<Direction>& inner, int64_t skew = 0) const;
+  bool hasDependence(int depth, const std::vector<TripOrder>& inner, int64_t skew = 0) const;
 };
 
 /// How many elements in memory an access moves with each step of the variable; nothing where that is not a constant.
 std::optional<int64_t> strideOf(const Op* access, Value variable);
 /// A copy of the loop with another range, at the insertion point.
-Op* cloneOver(Builder& builder, Op* loop, const Range& range, Mapping values = {});
+Op* cloneOver(Builder& builder, Op* loop, const Range& range);
 
 }  // namespace weft

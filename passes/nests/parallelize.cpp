@@ -16,7 +16,7 @@ bool mayMoveInnermost(const PerfectNest& nest, int depth) {
   };
   if (!nest.hasFixedBounds(depth) || !allOf(accessesIn(nest.loops[depth]), isAtBottom)) return false;
   return !anyOf(iota(count(nest.loops) - depth - 1), [&](int64_t same) {
-    return nest.hasDependence(depth, std::vector(same, Direction::Same) + std::vector{Direction::Later});
+    return nest.hasDependence(depth, std::vector(same, TripOrder::Same) + std::vector{TripOrder::Later});
   });
 }
 
@@ -28,7 +28,7 @@ double meritAsInnermost(const PerfectNest& nest, int depth) {
     const int64_t stride = std::abs(strideOf(access, nest.variables()[depth]).value_or(kCacheLine));
     merit -= stride <= 1 ? 0 : stride <= 4 ? 0.5 : 2;
   }
-  return merit + (nest.hasDependence(depth, std::vector(nest.loops.size() - depth - 1, Direction::Same)) ? 0 : 1.5);
+  return merit + (nest.hasDependence(depth, std::vector(nest.loops.size() - depth - 1, TripOrder::Same)) ? 0 : 1.5);
 }
 
 void moveInnermost(const PerfectNest& nest, int depth) {

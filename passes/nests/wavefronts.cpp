@@ -128,7 +128,7 @@ void tileWavefronts(Op* module, const PassOptions& options) {
       continue;
     // The least skew after which no dependence runs backwards along a row.
     for (int64_t skew = 0; skew <= kMostSkew; ++skew) {
-      if (nest.hasDependence(0, {Direction::Later}, skew)) continue;
+      if (nest.hasDependence(0, {TripOrder::Later}, skew)) continue;
       Wavefronts(nest, skew + 1, given.empty() ? Ints{kRowsInFlight * kRowsInFlight, kShortRow} : given).build();
       break;
     }

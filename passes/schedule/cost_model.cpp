@@ -1,8 +1,5 @@
 #include "passes/schedule/cost_model.h"
 
-#include <bit>
-#include <cmath>
-
 #include "ir/dialects/func.h"
 #include "passes/schedule/passes.h"
 #include "passes/schedule/remarks.h"

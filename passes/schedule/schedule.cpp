@@ -3,6 +3,7 @@
 #include "ir/builders.h"
 #include "ir/scalar_op.h"
 #include "passes/analysis/extents.h"
+#include "passes/transform/loop_ops.h"
 
 namespace weft {
 
@@ -19,9 +20,8 @@ Indices tileCounts(Builder& builder, const TileSchedule& tiles, const Indices& t
   std::erase_if(even, [&](int64_t loop) { return multipleOf(tiles, loop) == 0; });
   Value isTall;
   if (even.size() == 2) {
-    const Values rows =
-        materialize(builder, {trips[even[0]], fewestRowsToShare(trips[even[1]], multipleOf(tiles, even[1]))});
-    isTall = compare(builder, "sge", rows[0], rows[1]).named("is_tall");
+    const Index fewest = fewestRowsToShare(trips[even[1]], multipleOf(tiles, even[1]));
+    isTall = compareIndices(builder, "sge", trips[even[0]], fewest).named("is_tall");
   }
   for (int64_t loop : even) {
     const int64_t size = tiles.sizes[loop] / multipleOf(tiles, loop) * multipleOf(tiles, loop);

@@ -3,6 +3,7 @@
 #include "ir/dialects/func.h"
 #include "ir/dialects/shapes.h"
 #include "passes/analysis/body.h"
+#include "passes/analysis/footprint.h"
 #include "passes/schedule/cost_model.h"
 
 namespace weft {
@@ -28,8 +29,7 @@ bool isStencilLoop(Op* loop) {
     const auto sweep = Structured::match(op);
     if (sweep ? !isSweep(*sweep, loop) : !op->regions().empty() || op->effect() > Effect::Reads) return false;
     if (!sweep) continue;
-    double points = 1;
-    for (double extent : estimatedExtents(*sweep)) points *= extent;
+    const double points = volumeOf(estimatedExtents(*sweep));
     work += contains(typicalExtents(*sweep), dynamic) ? kWorkWorthThreads
                                                       : points * (workOf(sweep->body()) + op->numOperands());
   }
@@ -56,8 +56,7 @@ bool updatesOwnRow(Loop loop, Value carried) {
 // Whether the op has one long loop at most, and is not known to be worth threads by itself.
 bool isOnOneRow(const Structured& op) {
   const Shape extents = typicalExtents(op);
-  double work = workOf(op.body()) + op.op()->numOperands();
-  for (const double extent : estimatedExtents(op)) work *= extent;
+  const double work = (workOf(op.body()) + op.op()->numOperands()) * volumeOf(estimatedExtents(op));
   return work < kWorkWorthThreads && !isSettled(op.op()) &&
          std::ranges::count_if(extents, [](int64_t extent) { return extent == dynamic || extent > kLongLoop; }) <= 1;
 }

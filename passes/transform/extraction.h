@@ -17,7 +17,7 @@ struct Extraction {
   /// The ops are in one region and in order. Of the values that they take from outside, those that `isRebuilt` are
   /// computed again within the callee.
   static Extraction of(Function caller, const Ops& ops, FunctionRef<bool(Value)> isRebuilt);
-  /// Calls `function`, which has the callee's form, in place of the last op.
+  /// Calls `function`, which has the callee's form, in front of the last op.
   Op* call(Function function, Op* last) const;
 };
 

@@ -26,7 +26,7 @@ struct Tile {
 /// The tile at `first`, of a range whose step is the tile size. What has to be computed for the tail gets the name.
 Tile tileAt(Builder& builder, const Range& tiles, const Index& first, Tail tail, std::string_view name);
 /// Where the last whole tile of such a range ends, so that the tail can be peeled.
-Index endOfWholeTiles(Builder& builder, const Range& tiles, std::string_view name = {});
+Index endOfWholeTiles(Builder& builder, const Range& tiles, std::string_view name);
 
 /// Builds `fast` for where the test holds and `general` for elsewhere, or just one of them if the test is constant.
 Values version(Builder& builder, Value test, FunctionRef<Values()> fast, FunctionRef<Values()> general);

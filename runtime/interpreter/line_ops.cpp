@@ -5,6 +5,7 @@
 
 #include "ir/dialects/array.h"
 #include "runtime/interpreter/meanings.h"
+#include "runtime/interpreter/totals.h"
 
 namespace weft {
 namespace {
@@ -12,10 +13,7 @@ namespace {
 using Complexes = std::vector<std::complex<double>>;
 
 bool comesBefore(Scalar left, Scalar right, DType type) {
-  if (isFloat(type))
-    return left.asFloat() < right.asFloat() || (std::isnan(right.asFloat()) && !std::isnan(left.asFloat()));
-  return isUnsigned(type) ? static_cast<uint64_t>(left.asInt()) < static_cast<uint64_t>(right.asInt())
-                          : left.asInt() < right.asInt();
+  return isLess(left, right, type) || (isFloat(type) && std::isnan(right.asFloat()) && !std::isnan(left.asFloat()));
 }
 
 void runSort(Machine& machine, Op* op) {

@@ -9,13 +9,13 @@ namespace {
 
 constexpr std::string_view kKinds[] = {"add", "mul", "min", "max", "and", "or", "set"};
 
+}  // namespace
+
 bool isLess(Scalar left, Scalar right, DType type) {
   if (isFloat(type)) return left.asFloat() < right.asFloat();
   return isUnsigned(type) ? static_cast<uint64_t>(left.asInt()) < static_cast<uint64_t>(right.asInt())
                           : left.asInt() < right.asInt();
 }
-
-}  // namespace
 
 Totals::Totals(std::string_view combine, DType type, int64_t number)
     : kind_(static_cast<Kind>(indexOf(kKinds, combine))), type_(type) {

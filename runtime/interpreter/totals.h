@@ -25,4 +25,6 @@ class Totals {
   DType type_;
 };
 
+bool isLess(Scalar left, Scalar right, DType type);
+
 }  // namespace weft

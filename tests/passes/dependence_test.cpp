@@ -101,8 +101,8 @@ struct SmallNest {
   }
 };
 
-Direction directionOf(int64_t gap) {
-  return gap > 0 ? Direction::Earlier : gap == 0 ? Direction::Same : Direction::Later;
+TripOrder directionOf(int64_t gap) {
+  return gap > 0 ? TripOrder::Earlier : gap == 0 ? TripOrder::Same : TripOrder::Later;
 }
 
 TEST_CASE("no dependence is missed, and nearly all that do not exist are refuted") {
@@ -117,7 +117,7 @@ TEST_CASE("no dependence is missed, and nearly all that do not exist are refuted
     const std::vector<Op*> loops = module->collect("scf.for");
     const std::vector<Op*> accesses = accessesIn(loops[0]);
     const std::set<Ints> gaps = nest.gaps();
-    std::set<std::vector<Direction>> present;
+    std::set<std::vector<TripOrder>> present;
     for (const Ints& gap : gaps) present.insert(mapped(gap, directionOf));
     for (int64_t digits = 0; digits < 27; ++digits) {
       const auto directions = mapped(Ints{digits % 3 - 1, digits / 3 % 3 - 1, digits / 9 - 1}, directionOf);

@@ -17,7 +17,7 @@ Values inputsOf(Value value) {
     const auto [grid, position] = findGrid(op, op->attr("name").text());
     return grid ? Values{grid->operand(position)} : Values();
   }
-  if (op->name().ends_with(".dim")) return {op->operand(1)};
+  if (op->has(kGivesExtent)) return {op->operand(1)};
   const bool isComputed =
       isAffineArithmetic(op) ||
       (scalarOpOf(op) && allOf(typesOf(op->operands()), [](Type type) { return type.isSignless(); }));
@@ -32,7 +32,7 @@ int64_t evaluate(const Estimate& estimate, Value value, const Ints& inputs) {
   if (op->is("weft.proc_id")) return estimate.processor;
   if (op->is("weft.num_procs")) return inputs.empty() ? 1 : inputs[0];
   if (inputs.empty()) return estimate.unknown;
-  if (op->name().ends_with(".dim")) {
+  if (op->has(kGivesExtent)) {
     const auto shape = estimate.shapes.find(op->operand(0));
     return shape != estimate.shapes.end() && inputs[0] >= 0 && inputs[0] < count(shape->second)
                ? shape->second[inputs[0]]

@@ -172,7 +172,7 @@ Invocation::Invocation(std::string verb, const Strings& words, Extension extend)
         throw UsageError(str("'weft {}' takes one file, but is given '{}' and '{}'{}", verb_, *file_, word, hint));
       file_ = word;
     } else if (flag) {
-      const bool isJoined = name.size() < word.size() && word != "-h";
+      const bool isJoined = name.size() < word.size();
       if (flag->value.empty() && isJoined) throw UsageError(str("'{}' takes no value", name));
       if (!flag->value.empty() && !isJoined && at + 1 == words.size()) {
         throw UsageError(str("'{}' needs a value: {} {}", name, name, flag->value));

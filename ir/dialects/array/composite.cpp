@@ -43,8 +43,8 @@ void requireOneOf(std::string_view what, std::string_view word, const Strings& k
   if (!contains(known, word)) fail("'{}' is one of {}, not '{:.40}'{}", what, join(known), word, suggest(word, known));
 }
 
-Exprs Call::operands(int first) const {
-  return mapped(subrange(state_.operands, first), [this](Value operand) { return scope_.wrap(operand); });
+Exprs Call::operands() const {
+  return mapped(state_.operands, [this](Value operand) { return scope_.wrap(operand); });
 }
 
 Expr Call::tensor(int position, Accepts accepts) const {

@@ -16,7 +16,7 @@ class Call {
   std::string_view name() const { return state_.def->name; }
   int numOperands() const { return count(state_.operands); }
   Expr operator[](int position) const { return scope_.wrap(state_.operands.at(position)); }
-  Exprs operands(int first = 0) const;
+  Exprs operands() const;
   /// An operand that must be a tensor of such elements.
   Expr tensor(int position, Accepts accepts = Accepts::Anything) const;
   /// The result type as it is written.

@@ -1,4 +1,4 @@
-// matmul, einsum and conv.
+// matmul, einsum, conv and rfft.
 #include "ir/dialects/array.h"
 #include "ir/dialects/array/composite.h"
 #include "ir/dialects/weft.h"

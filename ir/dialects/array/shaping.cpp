@@ -131,7 +131,7 @@ Expr transpose(Expr x, const Ints& permutation) {
   const Ints all = weft::iota(x.rank());
   if (!std::ranges::is_permutation(axes, all))
     fail("perm = [{}] is not a permutation of the {} axes", join(permutation), x.rank());
-  const Ints inverse = mapped(all, [&](int64_t axis) -> int64_t { return indexOf(axes, axis); });
+  const Ints inverse = weft::positionsIn(axes, x.rank());
   return reindex(x, AffineMap::projection(x.rank(), inverse),
                  mapped(axes, [&](int64_t axis) { return x.extent(axis); }));
 }

@@ -201,8 +201,8 @@ Ints Node::constants(int slot, Name name) const {
   });
 }
 
-Reals Node::realConstants(int slot, Name name) const {
-  if (!has(slot)) return name.empty() ? Reals() : reals(name);
+Reals Node::realConstants(int slot) const {
+  if (!has(slot)) return {};
   return mapped(scalars(slot), [&](Value element) {
     if (!element.constant()) failUnknown(slot);
     return element.constant().scalar().toDouble(element.type().dtype());

@@ -65,7 +65,9 @@ class Node {
   // What later opsets take as an input and earlier ones as an attribute. Each is empty where neither is given.
   Indices indices(int slot, Name name = {}) const;
   Ints constants(int slot, Name name = {}) const;
-  Reals realConstants(int slot, Name name = {}) const;
+
+  /// The numbers of a constant input, or none.
+  Reals realConstants(int slot) const;
   /// The only integer of an input.
   Index index(int slot, std::optional<Index> otherwise = {}) const;
   /// As scalars, which are computed at run time where they depend on open extents or on data.

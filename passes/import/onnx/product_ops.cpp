@@ -37,7 +37,7 @@ Results gemm(const Node& node, Name /*name*/) {
 Expr centred(const Node& node, Expr integers, Expr zero, int64_t axis) {
   const Type wide = node.type(DType::I32);
   const Expr x = cast(integers, wide);
-  if (!zero || (zero.value().constant().isSplat() && zero.value().constant().scalar() == Scalar())) return x;
+  if (!zero || isZero(zero)) return x;
   const Expr given = cast(zero, wide);
   const Expr aligned = given.rank() > 1 || given.rank() == x.rank() ? given : perAxis(given, x, axis);
   return given.type().isStatic() ? x - aligned : node.unstretched(broadcasting("sub", {x, aligned}), x);

@@ -34,8 +34,8 @@ Results quantizedBinary(const Node& node, Name name) {
 }
 
 Results quantizedPool(const Node& node, Name name) {
-  const Expr x = realOperand(node, 0);
   if (!node.flag("channels_last")) return quantizedUnary(node, name);
+  const Expr x = realOperand(node, 0);
   const Expr pooled = node.as(name, {transpose(x, Ints{0, x.rank() - 1} + axesFrom(1, x.rank() - 1))})[0];
   return quantizedResult(node, transpose(pooled, Ints{0} + axesFrom(2, x.rank()) + Ints{1}), 3, node[0]);
 }

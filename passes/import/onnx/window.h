@@ -15,8 +15,9 @@ struct Window : Sliding {
 
 /// An attribute with this many numbers, none below `otherwise`, which is also their default.
 Ints listOf(const Node& node, Name name, int length, int64_t otherwise);
-/// With the padding that `pads` gives, or that `auto_pad` asks for.
+/// With the padding that `pads` gives, or none under VALID.
 Window windowOf(const Node& node, Expr x, const Indices& sizes);
+/// The same, with the padding that SAME_UPPER or SAME_LOWER asks for.
 Window paddedWindow(const Node& node, Expr x, const Indices& sizes);
 
 }  // namespace weft::onnx
