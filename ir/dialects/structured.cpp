@@ -34,6 +34,12 @@ Ints Structured::reductionLoops() const {
   return loops;
 }
 
+Ints Structured::readInputs() const {
+  Ints inputs = iota(numInputs());
+  std::erase_if(inputs, [this](int64_t input) { return !reads(static_cast<int>(input)); });
+  return inputs;
+}
+
 bool Structured::reads(int operand) const {
   if (operand < numInputs()) return body().argument(operand).isUsed();
   if (overwrites()) return false;

@@ -38,6 +38,7 @@ class Structured {
   bool isOrdered() const { return !!op_->attr(kOrdered); }
   /// Whether the result depends on what the operand held before.
   bool reads(int operand) const;
+  Ints readInputs() const;
   /// Whether the op is all parallel and sets each element of its one output once.
   bool isElementwise() const;
   /// Whether each point of the loops has an element of the operand to itself.

@@ -90,8 +90,7 @@ Piece TileBuilder::readOrRecompute(const Reference& given, const Ints& order) {
 Piece TileBuilder::recompute(const Reference& result, const Ints& order, int input, const Piece& replaced) {
   const Structured op(result.array.definingOp());
   const std::vector<Reference> references = result.inputsOfProducer().value();
-  Ints read = iota(op.numInputs());
-  std::erase_if(read, [&](int64_t at) { return !op.reads(static_cast<int>(at)); });
+  const Ints read = op.readInputs();
   const Pieces inputs =
       mapped(read, [&](int64_t at) { return at == input ? replaced : readOrRecompute(references[at], order); });
   Ints loops = order;

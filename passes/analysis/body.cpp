@@ -2,6 +2,7 @@
 
 #include "ir/dialects/access.h"
 #include "ir/dialects/loops.h"
+#include "ir/scalar_op.h"
 #include "ir/support.h"
 #include "passes/analysis/constants.h"
 #include "passes/analysis/extents.h"
@@ -63,6 +64,11 @@ Ops gathersOf(const Structured& op) {
   Ops gathers = op.op()->collect();
   std::erase_if(gathers, [](const Op* inner) { return !isScalarLoad(inner) || inner->attr("map"); });
   return gathers;
+}
+
+bool callsLibrary(Op* loop) {
+  return anyOf(loop->collect(),
+               [](const Op* op) { return op->def().scalar && !op->def().scalar->libraryFunction.empty(); });
 }
 
 }  // namespace weft

@@ -19,5 +19,7 @@ bool isWidenedWeight(const Structured& op, Value value);
 Ints unrolledLoops(const Structured& op);
 /// The ops within the body that load from an array at computed indices.
 Ops gathersOf(const Structured& op);
+/// Whether the op holds one whose vector form is a math function.
+bool callsLibrary(Op* loop);
 
 }  // namespace weft

@@ -126,4 +126,8 @@ bool canMerge(const Structured& op, int64_t outer, int64_t inner) {
   });
 }
 
+bool isUnitStride(const Structured& op, int64_t operand, int64_t loop) {
+  return isUnitStride(op.op()->operand(static_cast<int>(operand)), op.maps()[operand], static_cast<int>(loop));
+}
+
 }  // namespace weft

@@ -16,6 +16,7 @@ int lastLongAxis(Type array);
 bool runsAlongLastAxis(const Structured& op, int operand, int64_t loop);
 /// Whether each trip of the loop reaches the next element in memory, at least within a panel. A tensor counts as dense.
 bool isUnitStride(Value array, const AffineMap& map, int loop);
+bool isUnitStride(const Structured& op, int64_t operand, int64_t loop);
 /// How far a trip of the loop moves in memory, if that is a constant.
 std::optional<int64_t> strideInBytes(Type array, const AffineMap& map, int loop);
 /// The divisor where the map cuts the loop into panels, as `(n floordiv 64, k, n mod 64)` does; else 0.

@@ -5,7 +5,7 @@
 #include "passes/analysis/contiguity.h"
 #include "passes/layout/passes.h"
 #include "passes/layout/transposes.h"
-#include "passes/schedule/registers.h"
+#include "passes/schedule/product.h"
 #include "passes/transform/input_editor.h"
 #include "passes/transform/named_ops.h"
 

@@ -5,6 +5,7 @@
 #include "passes/loops/passes.h"
 #include "passes/lower/shorthand.h"
 #include "passes/schedule/schedule.h"
+#include "passes/transform/loop_ops.h"
 
 namespace weft {
 namespace {

@@ -2,6 +2,7 @@
 // over the rest. One that needs no explicit vectors, or cannot have them, is marked for `omp simd`.
 #include "ir/dialects/vector.h"
 #include "ir/dialects/weft.h"
+#include "passes/analysis/body.h"
 #include "passes/analysis/constants.h"
 #include "passes/analysis/evolution.h"
 #include "passes/loops/parallel_tiling.h"

@@ -2,6 +2,7 @@
 
 #include "passes/analysis/contiguity.h"
 #include "passes/analysis/extents.h"
+#include "passes/schedule/registers.h"
 
 namespace weft {
 namespace {
@@ -35,7 +36,7 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
     tiles.sizes[loop] = op.staticExtents()[loop] != dynamic && size >= extent ? 0 : size;
     tiles.multiples[loop] = isEven && extent == dynamic ? multiple : 0;
   };
-  const int64_t panel = panelWidth(op.maps()[columnOperand(op, loops)], loops.column());
+  const int64_t panel = prepackedWidth(op, loops);
   const int64_t width = std::max(panel, registers.vectors * registers.lanes);
   const int64_t columns = orLarge(extents[loops.column()]);
   const bool isPacked = registers.packsColumns || panel > 0;

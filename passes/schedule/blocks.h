@@ -1,7 +1,7 @@
 // Cache blocking for a large contraction: tiles of MC rows and NC columns, whose KC x NC block stays in L2.
 #pragma once
 
-#include "passes/schedule/registers.h"
+#include "passes/schedule/product.h"
 
 namespace weft {
 

@@ -84,7 +84,7 @@ class Lister {
 
   // Not if each tile would pack the columns again, or if there may be one row, whose columns threads have to share.
   static bool suitsRowTiles(const Structured& op, const Contraction& loops) {
-    return panelWidth(op.maps()[columnOperand(op, loops)], loops.column()) > 0 && !decodesOnce(op, loops) &&
+    return prepackedWidth(op, loops) > 0 && !decodesOnce(op, loops) &&
            (!mayHaveFewRows(op, loops) || op.op()->enclosing("scf.for"));
   }
 
@@ -158,7 +158,7 @@ class Lister {
     if (candidate.tiledLoops().empty() || !keepsPeriods(tiles, group)) return false;
     add(tiles, group, str("a block of the right-hand operand fits half of the {} KB L2 cache", target_.l2Bytes / 1024));
     const Structured op(member->op);
-    const bool isPrepacked = panelWidth(op.maps()[columnOperand(op, loops)], loops.column()) > 0;
+    const bool isPrepacked = prepackedWidth(op, loops) > 0;
     return loops.batch.empty() && loops.n.size() == 1 &&
            (isPrepacked ? !suitsRowTiles(op, loops) : loops.m.size() == 1);
   }

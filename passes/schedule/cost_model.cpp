@@ -1,8 +1,6 @@
 #include "passes/schedule/cost_model.h"
 
 #include "ir/dialects/func.h"
-#include "passes/schedule/passes.h"
-#include "passes/schedule/remarks.h"
 
 namespace weft {
 namespace {
@@ -94,15 +92,6 @@ bool isWithinParallelLoop(const Op* op) {
     if (isConcurrentLoop(op) || op->has(kStructured) || op->attr(kRowLoop)) return true;
   }
   return false;
-}
-
-void chooseSchedule(Op* module, const PassOptions& options) {
-  const Target target = Target::named(options.text("target", "native"));
-  if (options.flag("shuffles")) return scheduleShuffles(module, target);
-  options.flag("loops")
-      ? scheduleLoops(module, target)
-      : scheduleStructuredOps(module, target, Target::named(options.text("tiles-for", std::string(target.name))));
-  options.flag("loops") ? remarkOnSerialLoops(module) : remarkOnTemporaries(module);
 }
 
 }  // namespace weft

@@ -32,12 +32,6 @@ std::string describe(const TileSchedule& tiles, const Ints& loops, const Shape& 
 /// How many elements of the widest type within the op fit a vector.
 int64_t lanesFor(const Target& target, Op* op);
 
-/// Sets `weft.time_steps` and `weft.row_loop`.
-void markSerialLoops(Op* module);
-/// Tiles suit `tilesFor`, and what is within them `target`.
-void scheduleStructuredOps(Op* module, const Target& target, const Target& tilesFor);
-void scheduleShuffles(Op* module, const Target& target);
-void scheduleLoops(Op* module, const Target& target);
 /// Whether the op has its tiles already, or is to have none.
 inline bool isSettled(const Op* op) { return op->attr(kTiles) || op->attr(kSerial); }
 /// Whether a serial loop runs long enough for tiles across its trips, and always to its end.

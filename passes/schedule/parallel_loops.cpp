@@ -1,5 +1,7 @@
 // Chooses threads for outermost parallel loops, and vectors for innermost ones.
 #include "passes/analysis/aliasing.h"
+#include "passes/analysis/body.h"
+#include "passes/schedule/choose_schedule.h"
 #include "passes/schedule/cost_model.h"
 #include "passes/schedule/passes.h"
 #include "passes/transform/masked.h"

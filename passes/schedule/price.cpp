@@ -6,7 +6,7 @@
 #include "passes/analysis/contiguity.h"
 #include "passes/schedule/candidate.h"
 #include "passes/schedule/order.h"
-#include "passes/schedule/registers.h"
+#include "passes/schedule/product.h"
 
 namespace weft {
 namespace {

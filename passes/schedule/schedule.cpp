@@ -1,7 +1,6 @@
 #include "passes/schedule/schedule.h"
 
 #include "ir/builders.h"
-#include "ir/scalar_op.h"
 #include "passes/analysis/extents.h"
 #include "passes/transform/loop_ops.h"
 
@@ -65,16 +64,6 @@ RegisterSchedule streamedVersion(const RegisterSchedule& packed) {
 Index fewestRowsToShare(const Index& columns, int64_t panel) {
   const Index idle = (Index(0) - columns).mod(2 * panel);
   return (columns * kReuseWorthPass).floorDiv(idle + kReuseWorthPass / 2);
-}
-
-bool callsLibrary(Op* loop) {
-  return anyOf(loop->collect(),
-               [](const Op* op) { return op->def().scalar && !op->def().scalar->libraryFunction.empty(); });
-}
-
-std::string loopName(int64_t loop) {
-  constexpr std::string_view kLetters = "ijklmn";
-  return loop < count(kLetters) ? std::string(1, kLetters[loop]) : str("i{}", loop);
 }
 
 }  // namespace weft

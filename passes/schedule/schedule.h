@@ -27,9 +27,5 @@ RegisterSchedule streamedVersion(const RegisterSchedule& packed);
 /// The smallest M at which threads should split M rather than N. Splitting M makes every thread pack all of B;
 /// splitting N may leave one thread a panel short.
 Index fewestRowsToShare(const Index& columns, int64_t panel);
-/// Whether the loop has an op whose vector form is a math function.
-bool callsLibrary(Op* loop);
-/// "i", "j", "k", ...
-std::string loopName(int64_t loop);
 
 }  // namespace weft

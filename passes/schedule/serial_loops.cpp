@@ -4,6 +4,7 @@
 #include "ir/dialects/shapes.h"
 #include "passes/analysis/body.h"
 #include "passes/analysis/footprint.h"
+#include "passes/schedule/choose_schedule.h"
 #include "passes/schedule/cost_model.h"
 
 namespace weft {

@@ -2,6 +2,7 @@
 #include "passes/analysis/shuffles.h"
 
 #include "passes/analysis/body.h"
+#include "passes/schedule/choose_schedule.h"
 #include "passes/schedule/cost_model.h"
 
 namespace weft {

@@ -6,6 +6,7 @@
 #include "passes/analysis/body.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/schedule/candidate.h"
+#include "passes/schedule/choose_schedule.h"
 #include "passes/schedule/order.h"
 #include "passes/schedule/passes.h"
 #include "passes/schedule/registers.h"

@@ -58,4 +58,9 @@ Value compareIndices(Builder& builder, std::string_view predicate, const Index& 
   return compare(builder, predicate, sides[0], sides[1]);
 }
 
+std::string loopName(int64_t loop) {
+  constexpr std::string_view kLetters = "ijklmn";
+  return loop < count(kLetters) ? std::string(1, kLetters[loop]) : str("i{}", loop);
+}
+
 }  // namespace weft

@@ -34,5 +34,7 @@ Values version(Builder& builder, Value test, FunctionRef<Values()> fast, Functio
 void guard(Builder& builder, Value test, FunctionRef<void()> body);
 /// `arith.cmpi` on indices.
 Value compareIndices(Builder& builder, std::string_view predicate, const Index& left, const Index& right);
+/// The variable of a nest's loop: "i", "j", "k", ...
+std::string loopName(int64_t loop);
 
 }  // namespace weft

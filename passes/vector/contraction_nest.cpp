@@ -3,6 +3,7 @@
 #include "ir/dialects/shapes.h"
 #include "ir/ranges.h"
 #include "passes/analysis/aliasing.h"
+#include "passes/analysis/body.h"
 #include "passes/analysis/column_side.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/analysis/extents.h"
