@@ -297,7 +297,7 @@ void ValueEmitter::emitMask(const Op* op) {
 
 // Within a parallel region OpenMP would give the count for the next level, so it is asked for right here.
 void ValueEmitter::emitThreadCount(const Op* op) {
-  const Op* user = op->result().hasOneUse() ? op->result().uses()[0]->user() : nullptr;
+  const Op* user = op->result().onlyUser();
   const bool isAskedOnce =
       user && user->parent() == op->parent() && isAffineArithmetic(user) && user->result().isNamed();
   bindIndex(op->result(),

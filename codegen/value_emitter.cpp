@@ -72,7 +72,7 @@ bool ValueEmitter::updatesInPlace(Value value, const Expr& expr) {
   Op* loop = use->user()->parentOp();
   if (!use->user()->has(kTerminator) || !loop->has(kSequential) || value.type().element().isBool()) return false;
   const Value carried = loop->body().argument(use->position() + 1);
-  if (!carried.hasOneUse() || carried.uses()[0]->user() != value.definingOp()) return false;
+  if (!carried.hasOneUse() || carried.onlyUser() != value.definingOp()) return false;
   for (const Op* later = value.definingOp(); later; later = later->next()) {
     if (later->has(kExitsLoop)) return false;
   }
@@ -85,7 +85,7 @@ bool ValueEmitter::updatesInPlace(Value value, const Expr& expr) {
 }
 
 void ValueEmitter::define(Value value, Expr expr) {
-  const Op* user = value.hasOneUse() ? value.uses()[0]->user() : nullptr;
+  const Op* user = value.onlyUser();
   const bool isNear = user && user->parent() == value.region();
   if (isNear && updatesInPlace(value, expr)) return;
   // A returned value gives its name to the result.
@@ -178,8 +178,8 @@ bool ValueEmitter::emitIndexOp(const Op* op) {
         extreme = expand(takesLeast ? "min<int64_t>($0, $1)" : "max<int64_t>($0, $1)", {{extreme, next}});
     }
     const auto positive = [this](const AffineExpr& result) { return isPositive(result); };
-    const bool feedsAnother = op->result().hasOneUse() && isAffineArithmetic(op->result().uses()[0]->user()) &&
-                              op->result().uses()[0]->user()->parent() == op->parent();
+    const Op* user = op->result().onlyUser();
+    const bool feedsAnother = user && isAffineArithmetic(user) && user->parent() == op->parent();
     const bool isInline = !op->result().isNamed() && feedsAnother && extreme.text.size() <= kLongestFolded;
     bindIndex(op->result(),
               atom(isInline ? extreme.text : declare(op->result().nameOr("limit"), op->type(), extreme).text,

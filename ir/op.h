@@ -61,6 +61,8 @@ class Value {
 
   bool isUsed() const { return storage_->firstUse != nullptr; }
   bool hasOneUse() const noexcept;
+  /// The op that has its one use, or null.
+  Op* onlyUser() const noexcept;
   std::vector<Use*> uses() const;
   bool allUses(FunctionRef<bool(const Use&)> predicate) const;
   void replaceUsesWith(Value replacement) const;

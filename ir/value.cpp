@@ -37,6 +37,8 @@ std::optional<int64_t> Value::constantInt() const noexcept {
 
 bool Value::hasOneUse() const noexcept { return isUsed() && !storage_->firstUse->next_; }
 
+Op* Value::onlyUser() const noexcept { return hasOneUse() ? storage_->firstUse->user() : nullptr; }
+
 std::vector<Use*> Value::uses() const {
   std::vector<Use*> all;
   for (Use* use = storage_->firstUse; use; use = use->next_) all.push_back(use);

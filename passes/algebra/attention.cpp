@@ -99,7 +99,7 @@ AffineMap loopsOfMixture(const Structured& mixture, int64_t query, int64_t featu
 
 Reference resultOf(const Structured& mixture, const AffineMap& loops) {
   Reference own{mixture.op()->result(), mixture.outputMap().after(loops), kFirstBatch};
-  const auto copy = Structured::match(own.array.hasOneUse() ? own.array.uses()[0]->user() : nullptr);
+  const auto copy = Structured::match(own.array.onlyUser());
   if (!copy || !canMove(*copy) || copy->op()->parent() != mixture.op()->parent() ||
       copy->inputs() != Values{own.array} || copy->yielded() != copy->body().argument(0) ||
       !std::ranges::is_permutation(copy->maps()[0].dims(), iota(copy->numLoops())))

@@ -4,6 +4,7 @@
 #include "passes/analysis/aliasing.h"
 #include "passes/analysis/body.h"
 #include "passes/analysis/contiguity.h"
+#include "passes/transform/extraction.h"
 #include "passes/transform/input_editor.h"
 
 namespace weft {
@@ -71,15 +72,8 @@ Ints axesOfSide(const Structured& op, const LoopSet& loops) {
   return axes;
 }
 
-void removeDeadCode(Rewriter& rewriter, const Region& body) {
-  for (Op *op = body.back()->previous(), *previous = nullptr; op; op = previous) {
-    previous = op->previous();
-    if (op->isDead()) rewriter.erase(op);
-  }
-}
-
 void dropUnreadInputs(Rewriter& rewriter, Op* raw) {
-  removeDeadCode(rewriter, raw->body());
+  eraseDeadOps(raw->body());
   const Structured op(raw);
   InputEditor inputs(op);
   for (Value argument : subrange(op.body().arguments(), 0, op.numInputs())) {

@@ -131,7 +131,7 @@ class LayerOutliner {
       if (repeat.period >= kFewestNests) share(repeat);
       append(pending, {{repeat.end(), end}, {first, repeat.first}});
     }
-    eraseDeadOps(function_);
+    eraseDeadOps(function_.body());
   }
 
  private:

@@ -5,7 +5,6 @@
 namespace weft {
 namespace {
 
-Op* onlyUser(Value value) { return value.hasOneUse() ? value.uses()[0]->user() : nullptr; }
 bool addsFloats(const Op* op) { return op && (op->is("arith.addf") || op->is("arith.subf")); }
 
 // Whether a loop around the store comes back to the same element.
@@ -22,7 +21,7 @@ bool isRevisited(const Op* store) {
 // Whether the addition gives the next value of what `total` held: a value that a loop carries, or an element in memory.
 bool continuesSum(const Op* add, Value total) {
   Value next = add->result();
-  while (addsFloats(onlyUser(next))) next = onlyUser(next)->result();
+  while (addsFloats(next.onlyUser())) next = next.onlyUser()->result();
   const auto load = Access::match(total.definingOp());
   return !next.allUses([&](const Use& use) {
     const Op* user = use.user();
@@ -52,7 +51,7 @@ void contractProducts(Op* module, const PassOptions& /*options*/) {
   }
   // These add their sum themselves, and exactly.
   for (Op* pair : module->collect("weft.dot_pairs") + module->collect("weft.dot_halves")) {
-    Op* add = onlyUser(pair->result());
+    Op* add = pair->result().onlyUser();
     const Attr start = pair->operand(2).constant();
     if (!add || !add->is("arith.addi") || add->parent() != pair->parent() || !start.isSplat() ||
         start.scalar() != Scalar())

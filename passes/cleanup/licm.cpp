@@ -82,8 +82,8 @@ Outcome hoistInvariants(Op* loop, Rewriter& rewriter) {
     if (op->effect() != Effect::None && !isLoadToHoist(op, loop)) continue;
     if (isScalarLoad(op) && !op->result().isNamed() && isCoefficient(Access(op))) op->result().named("coefficient");
     // A condition reads best beside its check.
-    if (op->numResults() == 1 && op->result().hasOneUse() &&
-        op->result().uses()[0]->user()->def().effect == Effect::Checks && op->type().isBool())
+    if (op->numResults() == 1 && op->result().hasOneUse() && op->result().onlyUser()->def().effect == Effect::Checks &&
+        op->type().isBool())
       continue;
     rewriter.adopt(op);
     moved = true;

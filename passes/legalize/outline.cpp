@@ -85,7 +85,7 @@ class Outliner {
     if (isLarge && options.flag("sizes")) outlineSizes(function, slots);
     outlineThreads(function, options.flag("threads"));
     if (isLarge) moveNests(function, findNests(function.body()));
-    eraseDeadOps(function);
+    eraseDeadOps(function.body());
   }
 
  private:
@@ -149,7 +149,7 @@ class Outliner {
     const Function own = extraction.callee;
     own.op()->setAttr(kNoInline, Attr::unit(context));
     if (own.op()->collect().size() > kMostOps / 5) moveNests(own, findInnerNests(own.body().back()->previous()));
-    eraseDeadOps(own);
+    eraseDeadOps(own.body());
     nameExtentsOfArguments(own);
     std::vector<Function>& alike = functions_[hashOfForm(own.op())];
     const auto equal = std::ranges::find_if(alike, [&](Function known) { return haveSameForm(known, own); });

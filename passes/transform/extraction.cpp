@@ -173,8 +173,8 @@ bool isLiteral(Value value) {
   return op->type().dtype() == DType::I32 && op->type().numElements() <= kMostUnrolledTrips;
 }
 
-void eraseDeadOps(Function function) {
-  for (Op *op = function.body().back()->previous(), *previous = nullptr; op; op = previous) {
+void eraseDeadOps(const Region& body) {
+  for (Op *op = body.back()->previous(), *previous = nullptr; op; op = previous) {
     previous = op->previous();
     if (op->isDead()) op->erase();
   }

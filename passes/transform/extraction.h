@@ -31,7 +31,7 @@ std::string nameInSource(Value value);
 bool haveSameForm(Function left, Function right);
 /// Whether the value is better built in a callee than passed: a constant, or a table that unrolling makes into some.
 bool isLiteral(Value value);
-/// Erases the ops at the top of the function that have no use or effect.
-void eraseDeadOps(Function function);
+/// Erases the ops of the region itself that have no use or effect.
+void eraseDeadOps(const Region& body);
 
 }  // namespace weft
