@@ -8,6 +8,7 @@
 #include "ir/dialects/copies.h"
 #include "ir/dialects/weft_attrs.h"
 #include "ir/ranges.h"
+#include "passes/analysis/extents.h"
 #include "passes/lower/butterflies.h"
 #include "passes/lower/row_blocks.h"
 #include "passes/transform/loop_ops.h"
@@ -17,15 +18,11 @@ namespace {
 
 using nd::Expr;
 
-// The points of a larger butterfly spill from the registers.
+// The points of a larger butterfly spill from the registers, so that of a larger prime is a loop. Its work grows with
+// the square of the prime, and beyond the second of these takes longer than the two transforms of Bluestein's
+// algorithm.
 constexpr int64_t kLargestRadix = 10;
-// The work of a prime's butterfly grows with its square. It is unrolled up to the first of these, and beyond the second
-// it takes longer than the two long transforms of Bluestein's algorithm.
-constexpr int64_t kLargestUnrolled = 13;
 constexpr int64_t kLargestPrimeRadix = 256;
-// So many rows share a block, unless they are too long for it to stay in L2.
-constexpr int64_t kLanesOfTransform = 8;
-constexpr int64_t kLongestInLanes = 1 << 13;
 
 Ints primeFactorsOf(int64_t number) {
   Ints primes;
@@ -75,8 +72,8 @@ class Stages {
     int64_t done = 1;
     for (const int64_t radix : radicesOf(length)) {
       const int64_t rest = length / done / radix;
-      points = radix > kLargestUnrolled ? buildStageOfSums(points, radix, rest, done)
-                                        : buildStage(points, radix, rest, done);
+      points =
+          radix > kLargestRadix ? buildStageOfSums(points, radix, rest, done) : buildStage(points, radix, rest, done);
       done *= radix;
     }
     return points;
@@ -192,9 +189,9 @@ class Stages {
 Expr byStages(Expr x, int64_t sign, int64_t numResults) {
   const int64_t length = x.extent(1).extent();
   const bool isReal = x.extent(2) == 1;
-  const int64_t lanes = length * x.extent(2).extent() > 2 * kLongestInLanes
-                            ? 1
-                            : std::clamp<int64_t>(mostOf(x.extent(0)), 1, kLanesOfTransform);
+  // A point has two parts, so a block has half as many rows. Longer rows go one at a time, to stay in L2.
+  const bool isCached = length * x.extent(2).extent() <= kCachedBytes / kRowsInBlock;
+  const int64_t lanes = isCached ? std::clamp<int64_t>(mostOf(x.extent(0)), 1, kRowsInBlock / 2) : 1;
   const Expr twiddles = rootsOf(x, length, length, [&](int64_t j) { return sign * j; });
   const auto work = [&](Expr columns) {
     Stages stages(twiddles, lanes, sign);

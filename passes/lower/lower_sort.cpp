@@ -11,6 +11,7 @@
 #include "ir/dialects/weft_attrs.h"
 #include "ir/limits.h"
 #include "ir/ranges.h"
+#include "passes/analysis/extents.h"
 #include "passes/lower/merge_sort.h"
 #include "passes/lower/row_blocks.h"
 #include "passes/lower/sorting_networks.h"
@@ -23,10 +24,6 @@ using nd::Exprs;
 
 // A 5x5 median filter fits. Beyond this, a network has hundreds of comparators, and its keys spill.
 constexpr int64_t kLongestUnrolled = 25;
-// The loops of a network take a cache line of keys at a time. They beat the merge sort if half of the lanes are in use,
-// until a block of rows falls out of the caches.
-constexpr int64_t kRowsInBlock = 16;
-constexpr int64_t kLongestNetwork = 1 << 16;
 
 /// The part of a sort's axis that is used.
 struct Wanted {
@@ -140,27 +137,24 @@ class SortBuilder {
       buffers.push_back(
           asMemRef(builder, nd::iota(columns.scope(), columns.extents(), 0, builder.type(DType::I32)).value())
               .named("places"));
-    forEachComparator(
-        builder, length(), std::min(mostOf(length()), kLongestNetwork), [&](const Index& low, const Index& high) {
-          const auto inLane = [&](const Values& lane, const Values&) {
-            const auto address = [&](Value buffer, const Index& at) {
-              return Values{buffer, at.materialize(builder), lane[0].named("lane")};
-            };
-            auto entries = mapped(Indices{low, high}, [&](const Index& at) {
-              return mapped(
-                  buffers, [&](Value buffer) { return scope_.wrap(builder.make("memref.load", address(buffer, at))); });
-            });
-            exchange(entries[0], entries[1]);
-            for (int part = 0; part < count(buffers); ++part) {
-              builder.create("memref.store", Values{entries[0][part].value()} + address(buffers[part], low));
-              builder.create("memref.store", Values{entries[1][part].value()} + address(buffers[part], high));
-            }
-            return Values();
-          };
-          buildParallel(builder, {{0, kRowsInBlock}}, {}, {}, inLane)
-              .op()
-              ->setAttr(kSerial, Attr::unit(builder.context()));
+    forEachComparator(builder, length(), [&](const Index& low, const Index& high) {
+      const auto inLane = [&](const Values& lane, const Values&) {
+        const auto address = [&](Value buffer, const Index& at) {
+          return Values{buffer, at.materialize(builder), lane[0].named("lane")};
+        };
+        auto entries = mapped(Indices{low, high}, [&](const Index& at) {
+          return mapped(buffers,
+                        [&](Value buffer) { return scope_.wrap(builder.make("memref.load", address(buffer, at))); });
         });
+        exchange(entries[0], entries[1]);
+        for (int part = 0; part < count(buffers); ++part) {
+          builder.create("memref.store", Values{entries[0][part].value()} + address(buffers[part], low));
+          builder.create("memref.store", Values{entries[1][part].value()} + address(buffers[part], high));
+        }
+        return Values();
+      };
+      buildParallel(builder, {{0, kRowsInBlock}}, {}, {}, inLane).op()->setAttr(kSerial, Attr::unit(builder.context()));
+    });
     return resultOf(columns.scope().wrap(asTensor(builder, buffers.back()), columns.extents()));
   }
 
@@ -177,11 +171,9 @@ class SortBuilder {
 
   // The first `end` signless elements of each row. With open extents, the call chooses the method.
   Expr sortRows(Expr rows, const Index& end) {
-    if (end != length() || mostOf(rows.extent(0)) < kRowsInBlock / 2 || length().extent() > kLongestNetwork)
-      return byMerging(rows, end);
-    const Value hasRows = scope_.compare("sge", rows.extent(0), kRowsInBlock / 2);
-    const Value suitsNetwork =
-        scope_.builder().make("arith.andi", {hasRows, scope_.compare("sle", length(), kLongestNetwork)});
+    // The network beats the merge sort at any length, even with most of its lanes idle.
+    if (end != length() || mostOf(rows.extent(0)) < kShortLoop) return byMerging(rows, end);
+    const Value suitsNetwork = scope_.compare("sge", rows.extent(0), kShortLoop);
     if (suitsNetwork.constant()) return byNetwork(rows);
     return nd::branch(
         scope_.wrap(suitsNetwork.named("suits_network")), [&] { return Exprs{byNetwork(rows)}; },

@@ -6,6 +6,9 @@
 
 namespace weft {
 
+/// A cache line of 32-bit elements.
+inline constexpr int64_t kRowsInBlock = 16;
+
 /// A parallel loop over blocks of `lanes` rows of a matrix. `work` gets a block with a column for each row, and gives
 /// one whose columns have `length` signless elements. The result has those as its rows. The last block is filled up
 /// with zeros, and a single whole block needs no loop.

@@ -7,6 +7,23 @@
 #include "passes/transform/loop_ops.h"
 
 namespace weft {
+namespace {
+
+Value powerOfTwo(Builder& builder, const Index& exponent) {
+  return builder.make("arith.shli", materialize(builder, {1, exponent}));
+}
+
+// The binary logarithm, rounded up.
+Index levelsFor(Builder& builder, const Index& length) {
+  if (length.constant()) return std::bit_width(static_cast<uint64_t>(std::max<int64_t>(length.extent(), 1) - 1));
+  const auto isShort = [&](const Values& levels) {
+    return compareIndices(builder, "slt", powerOfTwo(builder, levels[0]), length);
+  };
+  const auto next = [&](const Values& levels) { return materialize(builder, {Index(levels[0]) + 1}); };
+  return repeatWhile(builder, {builder.index(0)}, isShort, next)[0].named("levels");
+}
+
+}  // namespace
 
 // The odd-even merge sort, less the comparators that would reach past the end.
 std::vector<std::pair<int, int>> comparatorsFor(int length) {
@@ -24,15 +41,12 @@ std::vector<std::pair<int, int>> comparatorsFor(int length) {
 
 // The merge exchange (Knuth, The Art of Computer Programming, algorithm 5.2.2M), whose passes need no test of a
 // position. Each compares runs of keys with the runs that lie a gap further on.
-void forEachComparator(Builder& builder, const Index& length, int64_t longest,
-                       FunctionRef<void(const Index&, const Index&)> body) {
-  const int64_t levels = std::bit_width(static_cast<uint64_t>(std::max<int64_t>(longest, 2) - 1));
+void forEachComparator(Builder& builder, const Index& length, FunctionRef<void(const Index&, const Index&)> body) {
+  const Index levels = levelsFor(builder, length);
   const auto repeat = [&](const Range& range, std::string_view name, FunctionRef<void(Value)> trip) {
     forEach(builder, range, name, trip)->setAttr(kSerial, Attr::unit(builder.context()));
   };
-  const auto halved = [&](const Index& times) {
-    return builder.make("arith.shrsi", materialize(builder, {int64_t{1} << levels, times}));
-  };
+  const auto halved = [&](const Index& times) { return powerOfTwo(builder, levels - times); };
   repeat({1, levels + 1}, "level", [&](Value level) {
     const Index run = halved(level).named("run");
     repeat({0, level}, "pass", [&](Value pass) {

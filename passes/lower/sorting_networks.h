@@ -7,8 +7,7 @@ namespace weft {
 
 /// For a length that is known now.
 std::vector<std::pair<int, int>> comparatorsFor(int length);
-/// Builds loops over the comparators for a length of up to `longest`.
-void forEachComparator(Builder& builder, const Index& length, int64_t longest,
-                       FunctionRef<void(const Index&, const Index&)> body);
+/// Builds loops over the comparators for any length.
+void forEachComparator(Builder& builder, const Index& length, FunctionRef<void(const Index&, const Index&)> body);
 
 }  // namespace weft
