@@ -275,7 +275,7 @@ static Layout lay_out_arena(int64_t n, int64_t num_parts, int64_t features, int6
   const int64_t i_wanted = is_tall ? div_up(n, 2040) * 2 : div_up(n, 1020);
   const int64_t i_tiles = min<int64_t>(i_wanted, div_up(n, 6));
   const int64_t num_teams = min<int64_t>(floor_div(thread_count, num_threads), max<int64_t>(1, i_tiles));
-  const int64_t bytes_for_threads = mul_sizes(1081344, num_teams * num_threads);
+  const int64_t bytes_for_threads = mul_sizes(1114112, num_teams * num_threads);
   const int64_t slot2 = add_sizes(slot1, bytes_for_threads);
   const int64_t operand_bytes = mul_sizes(8, k);
   const int64_t parts_bytes = mul_sizes(8, num_parts);
@@ -288,14 +288,14 @@ static Layout lay_out_arena(int64_t n, int64_t num_parts, int64_t features, int6
   const int64_t bytes_per_thread = add_sizes(part1, 4096);
   const int64_t bytes_for_threads2 = mul_sizes(num_threads2, bytes_per_thread);
   const int64_t product = mul_sizes(64, k);
-  const int64_t index = floor_div(n * features, k * features * 8 + 32768);
+  const int64_t index = floor_div(n * features, k * features * 16 + 32768);
   const int64_t parts_bytes2 = mul_sizes(mul_sizes(product, features), index >= 2 ? 1 : 0);
   const int64_t slot3_bytes = div_up(largest(bytes_for_threads2, parts_bytes2, members_bytes), 64) * 64;
   const int64_t slot4 = add_sizes(slot3, slot3_bytes);
   const int64_t temporary_bytes = mul_sizes(8, n);
   const int64_t slot4_bytes = div_up(temporary_bytes, 64) * 64;
   const int64_t slot5 = add_sizes(slot4, slot4_bytes);
-  const int64_t parts_bytes3 = mul_sizes(product, floor_div(n, k * 8 + 32768) >= 2 ? 1 : 0);
+  const int64_t parts_bytes3 = mul_sizes(product, floor_div(n, k * 16 + 32768) >= 2 ? 1 : 0);
   const int64_t slot6 = add_sizes(slot5, parts_bytes3);
   const int64_t i_step2 = max<int64_t>(1, div_down(29088, max<int64_t>(1, centres_dim1)));
   const int64_t num_threads3 = min<int64_t>(thread_count, div_up(k, i_step2));
@@ -340,20 +340,20 @@ static Layout lay_out_arena(int64_t n, int64_t num_parts, int64_t features, int6
             distances[(i0 + i) * k + j0 + j] = 0.0f;
           }
         }
-        double* const totals = reinterpret_cast<double*>(&thread_scratch[processor * 1081344]);
+        double* const totals = reinterpret_cast<double*>(&thread_scratch[processor * 1114112]);
         for (int64_t i = 0; i < i_count; ++i) {
           #pragma omp simd
           for (int64_t j = 0; j < j_count; ++j) {
             totals[i * j_count + j] = double(distances[(i0 + i) * k + j0 + j]);
           }
         }
-        for (int64_t block = 0; block < centres_dim1; block += 64) {
-          const int64_t block_length = min<int64_t>(64, centres_dim1 - block);
-          float* const centres_panels = reinterpret_cast<float*>(&thread_scratch[processor * 1081344 + 1044480]);
+        for (int64_t block = 0; block < centres_dim1; block += 128) {
+          const int64_t block_length = min<int64_t>(128, centres_dim1 - block);
+          float* const centres_panels = reinterpret_cast<float*>(&thread_scratch[processor * 1114112 + 1044480]);
           for (int64_t panel = 0; panel < div_up(j_count, 16); ++panel) {
             const int64_t num_columns = min<int64_t>(16, j_count - panel * 16);
             if (num_columns < 16) {
-              float* const centres_panels_part = &centres_panels[panel * 1024];
+              float* const centres_panels_part = &centres_panels[panel * 2048];
 
               // the initial value of centres_panels; kmeans.mlir:12
               #pragma omp simd
@@ -390,7 +390,7 @@ static Layout lay_out_arena(int64_t n, int64_t num_parts, int64_t features, int6
                   }
                   #pragma GCC unroll 4
                   for (int64_t row = 0; row < 4; ++row) {
-                    store(&centres_panels[panel * 1024 + (top + row) * 16 + left], load<f32x4>(&block2[row * 4]));
+                    store(&centres_panels[panel * 2048 + (top + row) * 16 + left], load<f32x4>(&block2[row * 4]));
                   }
                 }
               }
@@ -398,7 +398,7 @@ static Layout lay_out_arena(int64_t n, int64_t num_parts, int64_t features, int6
               for (int64_t i = 0; i < block_length; ++i) {
                 #pragma omp simd
                 for (int64_t j = 0; j < num_columns; ++j) {
-                  centres_panels[panel * 1024 + i * 16 + j] = centres[(j0 + panel * 16 + j) * centres_dim1 + block + i];
+                  centres_panels[panel * 2048 + i * 16 + j] = centres[(j0 + panel * 16 + j) * centres_dim1 + block + i];
                 }
               }
             }
@@ -416,10 +416,10 @@ static Layout lay_out_arena(int64_t n, int64_t num_parts, int64_t features, int6
                   sum51{};
               for (int64_t k2 = 0; k2 < block_length; ++k2) {
                 const float left0 = points[(i0 + i) * features + block + k2];
-                const f32x8 right0 = load<f32x8>(&centres_panels[panel * 1024 + k2 * 16]);
+                const f32x8 right0 = load<f32x8>(&centres_panels[panel * 2048 + k2 * 16]);
                 const f32x8 offsets = left0 - right0;
                 sum00 += offsets * offsets;
-                const f32x8 right1 = load<f32x8>(&centres_panels[panel * 1024 + k2 * 16 + 8]);
+                const f32x8 right1 = load<f32x8>(&centres_panels[panel * 2048 + k2 * 16 + 8]);
                 const f32x8 offsets2 = left0 - right1;
                 sum01 += offsets2 * offsets2;
                 const float left1 = points[(i0 + i + row1) * features + block + k2];
@@ -468,7 +468,7 @@ static Layout lay_out_arena(int64_t n, int64_t num_parts, int64_t features, int6
               f32x8 sum00{}, sum10{}, sum20{}, sum30{}, sum40{}, sum50{};
               for (int64_t k2 = 0; k2 < block_length; ++k2) {
                 const float left0 = points[(i0 + i) * features + block + k2];
-                const f32x8 right0 = load<f32x8>(&centres_panels[last_panel * 1024 + k2 * 16 + lane]);
+                const f32x8 right0 = load<f32x8>(&centres_panels[last_panel * 2048 + k2 * 16 + lane]);
                 const f32x8 offsets = left0 - right0;
                 sum00 += offsets * offsets;
                 const float left1 = points[(i0 + i + row1) * features + block + k2];
@@ -949,7 +949,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
         features, centres_dim1);
   const int64_t thread_count = max_threads();
   const int64_t num_parts = div_up(n, 131072);
-  const int64_t index = floor_div(n * features, k * features * 8 + 32768);
+  const int64_t index = floor_div(n * features, k * features * 16 + 32768);
   const Layout layout = lay_out_arena(n, num_parts, features, k, centres_dim1, thread_count);
   const Arena arena(layout.scratch_bytes);
   int8_t* const scratch = arena.data();
@@ -1002,7 +1002,7 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
   // where(slt(nearest, 0), nearest + k, nearest); tiles of 131072, cyclic over threads
   compute_scatter(n, k, thread_count, nearest, temporary);
   if (index >= 2) {
-    const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n * features, k * features * 8 + 32768), 2) * 2, 16);
+    const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n * features, k * features * 16 + 32768), 2) * 2, 16);
     float* const parts2 = reinterpret_cast<float*>(&scratch[layout.slot3]);
 
     // cyclic over threads
@@ -1028,8 +1028,8 @@ extern "C" int weft_kmeans_step(const float* __restrict points, int64_t points_d
       }
     }
   });
-  if (floor_div(n, k * 8 + 32768) >= 2) {
-    const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n, k * 8 + 32768), 2) * 2, 16);
+  if (floor_div(n, k * 16 + 32768) >= 2) {
+    const int64_t num_parts2 = min<int64_t>(div_down(floor_div(n, k * 16 + 32768), 2) * 2, 16);
     float* const parts2 = reinterpret_cast<float*>(&scratch[layout.slot5]);
 
     // cyclic over threads

@@ -6,13 +6,11 @@
 #include "passes/algebra/outliers.h"
 #include "passes/algebra/passes.h"
 #include "passes/analysis/body.h"
+#include "passes/schedule/cost_model.h"
 #include "passes/transform/named_ops.h"
 
 namespace weft {
 namespace {
-
-// A smaller op is not worth a second kernel.
-constexpr int64_t kFewestSteps = 1 << 18;
 
 // What an operand holds that needs care. Opposite infinities add up to NaN, so the one that would win may give it.
 constexpr int64_t kMayGiveNaN = 1;
@@ -52,7 +50,8 @@ bool isWorthLooking(const Structured& op) {
     std::erase_if(others, [&](int64_t loop) { return op.maps()[input].usesDim(static_cast<int>(loop)); });
     return op.inputs()[input].type().isTensor() && mostTrips(op, others) >= kReuseWorthPass;
   };
-  return isReadOften(0) && isReadOften(1) && mostTrips(op, iota(op.numLoops())) >= kFewestSteps;
+  return isReadOften(0) && isReadOften(1) &&
+         mostTrips(op, iota(op.numLoops())) >= static_cast<int64_t>(kWorkWorthThreads);
 }
 
 Outcome guardExtreme(const Structured& op, Rewriter& rewriter) {

@@ -16,10 +16,8 @@ namespace {
 
 // More streams than this spill address registers and defeat the prefetcher.
 constexpr int kMostOperands = 24;
-// Up to this much work for an element takes no longer than storing it and loading it again.
-constexpr double kCheapWork = 4;
+// An index is followed back through so many ops.
 constexpr int kMostIndexOps = 32;
-constexpr int kMostLoadsOfWindow = 9;
 
 bool isLinear(const AffineMap& map) {
   return allOf(map.results, [](const AffineExpr& index) {
@@ -212,7 +210,7 @@ bool joinsWindow(const Structured& window, int input, const Structured& producer
   for (int at = 0; at < producer.numInputs(); ++at) {
     if (producer.reads(at) && producer.inputs()[at].type().isArray()) ++numLoads;
   }
-  return numLoads * numTerms <= kMostLoadsOfWindow && workOf(producer.body()) <= kCheapWork;
+  return numLoads * numTerms <= kSmallWindow && workOf(producer.body()) <= kCheapWork;
 }
 
 Outcome unrollShortSum(const Structured& sum, Rewriter& rewriter) {

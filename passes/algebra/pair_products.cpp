@@ -6,14 +6,14 @@
 #include "passes/algebra/fuse.h"
 #include "passes/algebra/passes.h"
 #include "passes/analysis/body.h"
+#include "passes/analysis/extents.h"
 #include "passes/transform/input_editor.h"
 #include "passes/transform/named_ops.h"
 
 namespace weft {
 namespace {
 
-// So many weights fit L2 as pairs of 16 bits, and so much reuse pays for their size.
-constexpr int64_t kMostWidenedWeights = 1 << 17;
+// So much reuse pays for the size of weights that are widened to 16 bits, while they fit L2.
 constexpr int64_t kReuseWorthWidening = 128;
 // The greatest sums that can be read off the bits of an f32, that an f32 holds, and that `weft.headroom` allows.
 constexpr int64_t kMostFromMiddle = (1 << 22) - 1;
@@ -125,7 +125,7 @@ bool gainsByWidening(const Structured& op, int weights) {
   std::erase_if(own, [&](int64_t loop) { return !op.maps()[weights].usesDim(static_cast<int>(loop)); });
   Ints reusing = op.parallelLoops();
   std::erase_if(reusing, [&](int64_t loop) { return contains(own, loop); });
-  return mostTrips(op, own) <= kMostWidenedWeights && mostTrips(op, reusing) >= kReuseWorthWidening;
+  return mostTrips(op, own) <= kCachedBytes / 2 && mostTrips(op, reusing) >= kReuseWorthWidening;
 }
 
 Outcome pairTerms(const Structured& given, Rewriter& rewriter) {

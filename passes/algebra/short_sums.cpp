@@ -8,9 +8,6 @@
 namespace weft {
 namespace {
 
-// A window may have more terms if all results share its weights, since each term is then one load and one step.
-constexpr int64_t kMostTermsOfWindow = 9;
-
 AffineMaps pointsOfTerms(const Structured& op) {
   const Shape extents = op.staticExtents();
   Ints read = iota(op.numInputs());
@@ -24,7 +21,7 @@ AffineMaps pointsOfTerms(const Structured& op) {
   const Ints axes = op.outputMap().dims();
   AffineMaps points = {AffineMap::projection(count(axes), positionsIn(axes, op.numLoops()))};
   for (int64_t loop : op.reductionLoops()) {
-    if (extents[loop] < 1 || extents[loop] > (isWindow ? kMostTermsOfWindow : kShortLoop) / count(points)) return {};
+    if (extents[loop] < 1 || extents[loop] > (isWindow ? kSmallWindow : kShortLoop) / count(points)) return {};
     AffineMaps longer;
     for (const AffineMap& point : points) {
       for (int64_t step = 0; step < extents[loop]; ++step) longer.emplace_back(point).results[loop] = step;

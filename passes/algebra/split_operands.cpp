@@ -4,14 +4,12 @@
 #include "passes/analysis/aliasing.h"
 #include "passes/analysis/body.h"
 #include "passes/analysis/contiguity.h"
+#include "passes/analysis/extents.h"
 #include "passes/transform/extraction.h"
 #include "passes/transform/input_editor.h"
 
 namespace weft {
 namespace {
-
-// A value is stored if the op would otherwise compute it this many times.
-constexpr int64_t kRepeatsWorthStoring = 8;
 
 bool isWithin(const LoopSet& part, const LoopSet& whole) {
   return allOf(iota(count(part)), [&](int64_t loop) { return !part[loop] || whole[loop]; });
@@ -52,7 +50,7 @@ class Sides {
         !anyOf(op_.reductionLoops(), [&](int64_t loop) { return loops[loop]; }))
       return false;
     return constants_.contains(value) || anyOf(op_.parallelLoops(), [&](int64_t loop) {
-             return !loops[loop] && (extents_[loop] == dynamic || extents_[loop] >= kRepeatsWorthStoring);
+             return !loops[loop] && (extents_[loop] == dynamic || extents_[loop] > kShortLoop);
            });
   }
 

@@ -8,6 +8,8 @@ namespace weft {
 
 /// A loop of up to this many trips fills no vector, and is better unrolled.
 inline constexpr int64_t kShortLoop = 4;
+/// A window of up to this many taps, as of a 3x3 filter, is unrolled too: each tap is one load and one step.
+inline constexpr int64_t kSmallWindow = 9;
 /// Host compilers unroll a loop of up to this many trips completely, and so does weft.
 inline constexpr int64_t kMostUnrolledTrips = 16;
 /// From this many trips on, a loop fills several vectors, and what it costs to start no longer counts.
@@ -16,6 +18,10 @@ inline constexpr int64_t kLongLoop = 32;
 inline constexpr int64_t kShortRow = 256;
 /// An array of up to this many elements stays in L1, and is copied in no time.
 inline constexpr int64_t kSmallArray = 1024;
+/// So many bytes stay in L2, and so many overflow the last cache of the smaller targets. They serve the passes that all
+/// targets of a list share.
+inline constexpr int64_t kCachedBytes = 256 * 1024;
+inline constexpr int64_t kLargeBytes = int64_t{8} << 20;
 /// A further pass over an operand, to pack, transpose or scan it, pays once each element is read this often.
 inline constexpr int64_t kReuseWorthPass = 16;
 

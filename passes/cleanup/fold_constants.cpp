@@ -10,8 +10,6 @@ constexpr double kSlackBytes = 16 * 1024;
 // The interpreter gets this many steps, and some for each byte that it starts from.
 constexpr double kFreeSteps = 1 << 24;
 constexpr double kStepsPerByte = 4;
-// Less work for an element than this is quicker to repeat than to look up.
-constexpr double kWorkWorthTable = 8;
 
 struct Origin {
   /// Of the constants that a value is made from.
@@ -24,7 +22,7 @@ double bytesOf(Type type) { return static_cast<double>(type.numElements()) * byt
 bool isWorthFolding(Value value, const Origin& origin) {
   const auto op = Structured::match(value.definingOp());
   if (value.type().isScalar()) return origin.steps <= kFreeSteps;
-  const bool isTable = origin.bytes > 0 || (op && workOf(op->body()) >= kWorkWorthTable);
+  const bool isTable = origin.bytes > 0 || (op && workOf(op->body()) > kCheapWork);
   return isTable && bytesOf(value.type()) <= 2 * origin.bytes + kSlackBytes &&
          origin.steps <= kFreeSteps + kStepsPerByte * origin.bytes;
 }

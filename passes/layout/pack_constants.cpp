@@ -3,6 +3,7 @@
 #include "ir/dialects/access.h"
 #include "ir/dialects/shapes.h"
 #include "passes/analysis/contiguity.h"
+#include "passes/analysis/extents.h"
 #include "passes/layout/passes.h"
 #include "passes/layout/transposes.h"
 #include "passes/schedule/registers.h"
@@ -11,9 +12,6 @@
 
 namespace weft {
 namespace {
-
-// A constant that others read too may be held twice up to this size.
-constexpr int64_t kLargestDuplicate = 256 * 1024;
 
 // The steps of the sum follow the axes of the other operand, so that their loops can merge.
 Ints stepsOf(const Structured& op, const Contraction& loops, int packed) {
@@ -40,7 +38,7 @@ Ints findConstantColumns(const Structured& op, const Contraction& loops) {
     const bool isWeights = array.constant() && !array.constant().isSplat() && map.isProjection() &&
                            (map.numResults() > 1 || op.op()->attr(kDecodes)) &&
                            (loops.m.empty() || loops.isSharedByRows(map));
-    if (isWeights && (isPackedInPlace(array, op) || array.type().numBytes() <= kLargestDuplicate)) {
+    if (isWeights && (isPackedInPlace(array, op) || array.type().numBytes() <= kCachedBytes)) {
       found.push_back(input);
     } else if (!isUnitStride(array, map, loops.column())) {
       return {};
@@ -122,7 +120,7 @@ bool isTransposeOf(Attr left, Attr right) {
 // Some exporters store a tied weight twice: as the embedding's table, and transposed for the last product.
 Outcome gatherFromTwin(Op* table, Rewriter& rewriter) {
   const Type type = table->type();
-  if (!type.isTensor() || type.rank() != 2 || type.numBytes() <= kLargestDuplicate || !table->result().isUsed() ||
+  if (!type.isTensor() || type.rank() != 2 || type.numBytes() <= kCachedBytes || !table->result().isUsed() ||
       !table->result().allUses([](const Use& use) { return isScalarLoad(use.user()); }))
     return Outcome::Skipped;
   for (Op* twin : *table->parent()) {
@@ -154,7 +152,7 @@ Outcome packConstant(const Target& target, const Structured& op, Rewriter& rewri
     if (packed.empty() || std::get<0>(packed.back()) != array || std::get<1>(packed.back()) != layout) {
       rewriter.insertAfter(array.definingOp());
       packed.emplace_back(array, layout, buildPanels(rewriter, array, layout, width));
-      if (array.type().numBytes() > kLargestDuplicate) redirectGathers(array, std::get<2>(packed.back()), layout);
+      if (array.type().numBytes() > kCachedBytes) redirectGathers(array, std::get<2>(packed.back()), layout);
     }
     inputs.redirect(generic.body().argument(static_cast<int>(input)), std::get<2>(packed.back()),
                     layout.after(generic.maps()[input]));

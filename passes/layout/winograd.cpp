@@ -23,9 +23,8 @@ constexpr int64_t kPoints = kTaps + kResults - 1;
 constexpr double kStepsOfPatch = 16;
 constexpr double kStepsOfResults = 32;
 constexpr double kStepsOfFilter = 40;
-// What the further loop nests must earn, as a share of the layer and in multiply-adds.
+// What the further loop nests must earn, as a share of the layer.
 constexpr double kLeastGain = 1.15;
-constexpr double kStepsOfNests = 1e6;
 
 // Through the three transforms, a product of a pixel and a tap grows at most 4 * 9 * 9 times.
 constexpr double kMostGrowth = 512;
@@ -53,7 +52,7 @@ bool pays(const Target& target, const Structured& op, const Convolution2D& convo
   const auto [c, f] = std::pair(static_cast<double>(channels), static_cast<double>(shape[3]));
   const double sums = patches * (kStepsOfPatch * c + kStepsOfResults * f) + kStepsOfFilter * c * f;
   const double steps = kPoints * kPoints * patches * c * f + static_cast<double>(lanesFor(target, op.op())) * sums;
-  return shape[3] != dynamic && kLeastGain * steps + kStepsOfNests < kTaps * kTaps * pixels * c * f;
+  return shape[3] != dynamic && kLeastGain * steps + kLongWork < kTaps * kTaps * pixels * c * f;
 }
 
 class Winograd {

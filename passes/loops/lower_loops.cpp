@@ -1,6 +1,7 @@
 // Leaves only the loops that C++ has: `scf.for`, and one-dimensional `scf.parallel` marked for threads or for SIMD.
 #include "ir/dialects/weft.h"
 #include "passes/loops/passes.h"
+#include "passes/schedule/cost_model.h"
 #include "passes/transform/loop_ops.h"
 
 namespace weft {
@@ -8,8 +9,6 @@ namespace {
 
 // Sparing a single share its parallel region takes a helper, which would be a tenth of a source of up to this size.
 constexpr size_t kMostOpsOfShortSource = 150;
-// Work for so few threads takes microseconds, of which the region would be a good part.
-constexpr int64_t kFewShares = 8;
 
 // One loop for each dimension. With `threaded` the first is parallel.
 Values buildNest(Rewriter& rewriter, Loop source, const Values& variables, const Values& carried, bool threaded,
@@ -129,7 +128,8 @@ Outcome lowerGrid(Op* op, Rewriter& rewriter, bool isLong) {
                                 : buildParallel(rewriter, {{0, total}}, {}, {}, body))
                  .op();
   if (!op->attr(kSerial)) loop->setAttr(kThreads, Attr::unit(rewriter.context()));
-  const bool isBrief = mostOf(total) <= kFewShares;
+  // Work for so few threads takes microseconds, of which a region for one share would be a good part.
+  const bool isBrief = mostOf(total) <= kFewestTiles;
   if ((holdsCheck(loop) || ((isLong || isBrief) && !total.constant())) && !op->attr(kSerial))
     loop->setAttr(kTripPerThread, Attr::unit(rewriter.context()));
   loop->setAttr(kNote, op->attr(kNote));

@@ -12,10 +12,8 @@
 namespace weft {
 namespace {
 
-// A part is worth a thread with this many updates, and worth its copy with this many for each element.
-constexpr int64_t kUpdatesWorthThread = 32 * 1024;
-constexpr int64_t kUpdatesPerElement = 8;
-constexpr int64_t kUnrolledUpdates = 8;
+// A part of the updates must pay for its thread, and for its copy of the target.
+constexpr auto kUpdatesWorthThread = static_cast<int64_t>(kWorkWorthThreads / kCheapWork);
 
 class ScatterBuilder {
  public:
@@ -31,9 +29,8 @@ class ScatterBuilder {
   Value run() {
     if (at_.type().rank() == 0) return updateFrom({}, {}, target_);
     const Index length = extentOf(builder_, at_, 0);
-    const Index worth =
-        productOf(extentsOf(builder_, values_))
-            .floorDiv(productOf(extentsOf(builder_, target_)) * kUpdatesPerElement + kUpdatesWorthThread);
+    const Index worth = productOf(extentsOf(builder_, values_))
+                            .floorDiv(productOf(extentsOf(builder_, target_)) * kReuseWorthPass + kUpdatesWorthThread);
     const bool isShared = combine_ != "set" && worth.constant().value_or(2) >= 2;
     if (!isShared) return updateFrom({}, {0, length}, target_);
     // Whether there is one part is known only at run time, and a large target must then not be copied.
@@ -72,7 +69,7 @@ class ScatterBuilder {
     });
     // An update of one element is so short that the loop's own steps would show.
     if (target_.type().rank() == 1 && count(position) + 1 == at_.type().rank())
-      loop.op()->setAttr(kUnroll, builder_.integerAttr(kUnrolledUpdates));
+      loop.op()->setAttr(kUnroll, builder_.integerAttr(kShortLoop));
     if (position.empty()) loop.op()->setAttr(kNote, builder_.stringAttr(str("a scatter with {}", combine_)));
     return loop.op()->result();
   }

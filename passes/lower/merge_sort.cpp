@@ -7,13 +7,11 @@
 #include "ir/dialects/func.h"
 #include "ir/dialects/weft_attrs.h"
 #include "ir/support.h"
+#include "passes/analysis/extents.h"
 #include "passes/transform/loop_ops.h"
 
 namespace weft {
 namespace {
-
-// With less room than this beyond the keys that are kept, the buffer would be sorted for every few new ones.
-constexpr int64_t kLeastRefill = 16;
 
 class RowSorter {
  public:
@@ -146,7 +144,8 @@ Function sorterFor(Op* module, const Builder& caller, const Types& types) {
 Value orderRows(Builder& builder, Op* module, Value keys, const Index& wanted) {
   const Indices extents = extentsOf(builder, keys);
   const bool isWhole = wanted == extents[1];
-  const Index capacity = isWhole ? wanted : minOf(builder, {wanted * 2 + kLeastRefill, extents[1]}, "capacity");
+  // With less room beyond the keys that are kept, the buffer would be sorted for every few new ones.
+  const Index capacity = isWhole ? wanted : minOf(builder, {wanted * 2 + kLongLoop, extents[1]}, "capacity");
   const Type element = keys.type().element();
   const auto buffer = [&](const Indices& sizes, Type type, std::string_view name) {
     return castTo(builder, allocate(builder, sizes, type, "memref.alloc").named(name),

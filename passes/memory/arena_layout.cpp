@@ -11,9 +11,6 @@
 namespace weft {
 namespace {
 
-// A prefetcher runs on past the end of a thread's part, and would take cache lines from the next thread.
-constexpr int64_t kGapBetweenThreads = kPageBytes;
-
 /// A number of bytes in a normal form: a constant times indices that are never negative.
 struct Size {
   int64_t constant;
@@ -104,7 +101,8 @@ class ArenaLayout {
     if (buffer.inner.empty()) {
       size = {byteSize(buffer.op->type().dtype()), {}, str("{}_bytes", buffer.op->result().nameOr("temporary"))};
     } else {
-      buffer.bytesEach = combine("weft.add_sizes", layOut(buffer.inner, "part"), builder_.index(kGapBetweenThreads));
+      // A prefetcher runs on past the end of a thread's part, and would take cache lines from the next thread.
+      buffer.bytesEach = combine("weft.add_sizes", layOut(buffer.inner, "part"), builder_.index(kPageBytes));
       namedOnce(buffer.bytesEach, "bytes_per_thread");
       factors.emplace_back(buffer.bytesEach);
     }

@@ -7,9 +7,6 @@
 namespace weft {
 namespace {
 
-// A buffer that grows past the caches costs more than the split gains.
-constexpr int64_t kMostExpandedBytes = 4 << 20;
-
 class Splitter {
  public:
   explicit Splitter(Op* loop) : loop_(loop), rewriter_(loop) {
@@ -58,7 +55,7 @@ class Splitter {
     double bytes = byteSize(allocation->type().dtype()) * static_cast<double>(typicalTrips(tripsToHold()));
     for (int axis = 0; axis < allocation->type().rank(); ++axis)
       bytes *= static_cast<double>(Facts::ofExtent(allocation->result(), axis).typical);
-    return bytes <= kMostExpandedBytes && tripsToHold().step == 1 && allocation->type().rank() < 8 &&
+    return bytes <= kLargeBytes && tripsToHold().step == 1 && allocation->type().rank() < 8 &&
            !anyOf(allocation->operands(), [&](Value size) { return loop_->defines(size); }) &&
            allocation->result().allUses(
                [](const Use& use) { return isScalarLoad(use.user()) || isScalarStore(use.user()); });

@@ -2,6 +2,7 @@
 // memory, where the other passes find it, and memory that each trip writes before reading gets a copy of its own in
 // that trip.
 #include "passes/analysis/aliasing.h"
+#include "passes/analysis/extents.h"
 #include "passes/nests/nest.h"
 #include "passes/transform/loop_ops.h"
 #include "passes/transform/promote.h"
@@ -10,7 +11,7 @@ namespace weft {
 namespace {
 
 // A larger buffer is an array of the program's, not a temporary.
-constexpr int64_t kMostElements = 1 << 16;
+constexpr int64_t kMostElements = kCachedBytes / sizeof(float);
 
 Outcome demoteCarried(Op* op, Rewriter& rewriter) {
   const Loop loop(op);

@@ -4,13 +4,14 @@
 #include "ir/limits.h"
 #include "passes/analysis/aliasing.h"
 #include "passes/nests/nest.h"
+#include "passes/schedule/cost_model.h"
 #include "passes/transform/loop_ops.h"
 
 namespace weft {
 namespace {
 
-// A multiple of the usual heights of a register tile. The ragged end grows with it, and the cost of packing falls.
-constexpr int64_t kRowsInStrip = 48;
+// The ragged end grows with a strip, and the cost of packing falls.
+constexpr int64_t kRowsInStrip = 2 * kRowMultiple;
 
 /// What a load or a store reaches: the element at `offsets + map(trips)`.
 struct Operand {

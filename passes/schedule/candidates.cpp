@@ -9,8 +9,6 @@
 namespace weft {
 namespace {
 
-// The common heights of a register tile divide this.
-constexpr int64_t kRowMultiple = 24;
 // A square of this side, of a transposed operand and of the result, fits L1.
 constexpr int64_t kTransposedTile = 64;
 // A tile is at least this many times as long as its halo.

@@ -8,13 +8,22 @@
 
 namespace weft {
 
+/// Up to this much work for an element takes no longer than storing it and loading it again.
+inline constexpr double kCheapWork = 4;
 /// Starting OpenMP's threads takes about as long as this much work.
 inline constexpr double kWorkWorthThreads = 128 * 1024;
+/// From this much work on, an op is worth further loop nests, or a remark.
+inline constexpr double kLongWork = 8 * kWorkWorthThreads;
 /// From cyclic tiles of this size on, the prefetcher no longer minds the gaps.
 inline constexpr double kBytesOfStream = 256 * 1024;
 /// The numbers of tiles that threads, or callers, share out well and just acceptably.
 inline constexpr int64_t kTilesWanted = 16;
 inline constexpr int64_t kFewestTiles = 8;
+/// The common heights of a register tile divide this.
+inline constexpr int64_t kRowMultiple = 24;
+/// A long sum of floats adds up so many terms, in each lane, before they join its total. That limits the rounding
+/// error.
+inline constexpr int64_t kTermsInBlock = 128;
 
 /// The work of the ops of a region for one element or trip, inner loops included.
 double workOf(const Region& body);

@@ -9,14 +9,8 @@
 namespace weft {
 namespace {
 
-// Non-temporal stores win for a large result of a call whose arrays together do not fit the last cache.
-constexpr int64_t kStreamedBytes = int64_t{8} << 20;
-// How many terms one accumulator lane takes before its sum joins the total.
-constexpr int64_t kTermsPerLane = 128;
 // A shorter loop gains from vectors only as a copy, with a math call, or as part of a longer sum.
 constexpr int64_t kShortestVectorLoop = 2 * kShortLoop;
-// A load, a store and a cast.
-constexpr double kWorkOfMove = 3;
 // A longer step could overflow once tiles and threads multiply it.
 constexpr int64_t kLongestThreadedStep = int64_t{1} << 32;
 
@@ -77,7 +71,7 @@ std::optional<int64_t> bytesOf(Value memory) {
 // Whether the store goes to a large result that is never read, in a function whose arrays fill the last-level cache.
 bool suitsNonTemporalStore(const Target& target, Op* store) {
   const Value memory = underlying(store->operand(1));
-  if (!isUninitialized(memory) || bytesOf(memory).value_or(0) < kStreamedBytes) return false;
+  if (!isUninitialized(memory) || bytesOf(memory).value_or(0) < kLargeBytes) return false;
   const Op* function = store->enclosing("func.func");
   double touched = 0;
   for (Value array : function ? function->body().arguments() + function->body().back()->operands() : Values()) {
@@ -105,7 +99,7 @@ void scheduleVectors(Loop loop, const Target& target) {
   const bool sums = anyOf(*combiners, [](const Combiner* combiner) { return combiner->isFloatSum(); });
   const bool hasCall = callsLibrary(loop.op()) && !target.has(kIsoCpp);
   const bool isShortMove =
-      loop.range(loop.rank() - 1).trips().constant() && combiners->empty() && workOf(loop.body()) <= kWorkOfMove;
+      loop.range(loop.rank() - 1).trips().constant() && combiners->empty() && workOf(loop.body()) < kCheapWork;
   if (isShortMove && length > 1 && length < kShortestVectorLoop) {
     return setSchedule(loop.op(), VectorSchedule{.lanes = std::min(lanes, floorPowerOfTwo(length))});
   }
@@ -138,7 +132,7 @@ void scheduleVectors(Loop loop, const Target& target) {
   // A trip then takes a whole cache line, unless that is many copies of a long body.
   if (vectors.streams || (vectors.prefetch > 0 && 2 * target.vectorBytes == kCacheLine))
     vectors.accumulators = std::max<int64_t>(1, kCacheLine / target.vectorBytes);
-  if (sums) vectors.block = kTermsPerLane * lanes * vectors.accumulators;
+  if (sums) vectors.block = kTermsInBlock * lanes * vectors.accumulators;
   setSchedule(loop.op(), vectors);
 }
 

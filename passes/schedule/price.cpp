@@ -14,7 +14,6 @@ namespace {
 // The schedule must not depend on the number of threads, so it is priced for a common one.
 constexpr double kPricedThreads = 4;
 // From here on tiles share out evenly enough.
-constexpr double kManyTiles = 12;
 constexpr double kStartingThreads = kWorkWorthThreads * (1 - 1 / kPricedThreads);
 // Fewer rows than this make a register tile that cannot keep the processor busy.
 constexpr double kFullRows = 6;
@@ -77,7 +76,7 @@ class Pricer {
       numTiles *= whole[loop] / sizes[loop];
     }
     const double serial = numTiles * priceOfTile(candidate.group, sizes, tiles.innerTile > 0);
-    const double rounds = shared >= kManyTiles ? shared / kPricedThreads : std::ceil(shared / kPricedThreads);
+    const double rounds = shared >= kTilesWanted ? shared / kPricedThreads : std::ceil(shared / kPricedThreads);
     return shared < 2 ? serial : serial * rounds / shared + kStartingThreads;
   }
 

@@ -10,14 +10,11 @@
 namespace weft {
 namespace {
 
-// Columns that fit L2 but not L1 are packed, and so aligned, once this many register tiles read them.
-constexpr double kReuseWorthAligning = 12;
 // A window of up to this many multiply-adds is unrolled, which turns its addresses into constants.
 constexpr int64_t kMostUnrolled = 128;
 // A step of so few multiply-adds has no time to spare for a prefetch of its own.
 constexpr int64_t kSumsOfShortStep = 16;
 // The longest inner loop of a sum that is unrolled: a window of a convolution, or the nibbles of a word.
-constexpr int64_t kShortWindow = 8;
 constexpr int64_t kShortestStream = 2 * kPageBytes;
 
 /// Decides what goes with the shape of a tile: packing, prefetching, blocks of the sum and unrolling.
@@ -65,10 +62,9 @@ class RegisterChooser {
     // Vectors that straddle cache lines cost little from L1, but twice as much from L2.
     const bool overflowsL1 = rightMap().isProjection() && bytesOf(terms_ * static_cast<double>(model_.columns)) >
                                                               2.0 * static_cast<double>(target_.l1Bytes);
-    tile_.packsColumns =
-        model_.panel == 0 && loops_.isSharedByRows(rightMap()) &&
-        (model_.isBlocked ? std::ceil(reuse_) > (canStream() ? kReuseWorthPass : 1)
-                          : (isRagged && reuse_ > 1) || (reuse_ >= kReuseWorthAligning && overflowsL1));
+    tile_.packsColumns = model_.panel == 0 && loops_.isSharedByRows(rightMap()) &&
+                         (model_.isBlocked ? std::ceil(reuse_) > (canStream() ? kReuseWorthPass : 1)
+                                           : (isRagged && reuse_ > 1) || (reuse_ >= kReuseWorthPass && overflowsL1));
     tile_.packsColumns = tile_.packsColumns || (model_.panel > 0 && decodesOnce(op_, loops_));
     if (canStream() && tile_.packsColumns && isPlain() && whole_[loops_.row()] == dynamic && !op_.isOrdered())
       tile_.fewRows = kReuseWorthPass * tile_.rows;
@@ -111,7 +107,7 @@ class RegisterChooser {
   int64_t chooseUnroll() const {
     const int64_t sums = tile_.rows * tile_.vectors;
     const int64_t steps = mergedExtent(op_, loops_.k, extents_.most);
-    if (loops_.k.size() > 1 && steps > 1 && steps <= kShortWindow && steps * sums <= kMostUnrolled) return steps;
+    if (loops_.k.size() > 1 && steps > 1 && steps <= kSmallWindow && steps * sums <= kMostUnrolled) return steps;
     // g++ regroups the terms of unrolled integer steps, and spills them.
     if (!op_.output().type().element().isFloat()) return 1;
     // In a short loop over a low tile, g++ loads the columns again for every row.

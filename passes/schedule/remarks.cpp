@@ -8,13 +8,9 @@
 namespace weft {
 namespace {
 
-// Less memory or work than this is not worth a user's attention.
-constexpr int64_t kLargeBytes = int64_t{16} << 20;
-constexpr double kLongWork = 8 * kWorkWorthThreads;
-
 // With `?` extents, an array is large if it grows faster than every argument and result.
 bool isLarge(Type type, const Op* function) {
-  if (type.isStatic()) return type.numElements() >= kLargeBytes / byteSize(type.dtype());
+  if (type.isStatic()) return type.numElements() >= 2 * kLargeBytes / byteSize(type.dtype());
   const Values outer = function->body().arguments() + function->body().back()->operands();
   return allOf(outer,
                [&](Value array) { return !array.type().isArray() || array.type().numDynamic() < type.numDynamic(); });

@@ -13,7 +13,6 @@ namespace {
 
 // Up to this many terms, adding in order loses little.
 constexpr double kShortSum = 1024;
-constexpr int64_t kTermsInBlock = 64;
 constexpr auto kTermsInPart = static_cast<int64_t>(kWorkWorthThreads);
 
 bool addsRowByRow(const Structured& op) {

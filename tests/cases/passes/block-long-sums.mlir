@@ -20,7 +20,7 @@ func.func @f(%a: memref<?x8xf32> {weft.readonly}) -> memref<8xf32> {
   %2 = arith.constant 0.0 : f32
   %c1 = arith.constant 1 : index
   %0 = arith.constant 0.0 : f64
-  %c64 = arith.constant 64 : index
+  %c128 = arith.constant 128 : index
   %1 = memref.dim %a, %c0 : memref<?x8xf32>
   %3 = arith.cmpi sge, %1, %c0 : index
   weft.check %3, "an extent is negative: {}"(%1) {premise}
@@ -30,7 +30,7 @@ func.func @f(%a: memref<?x8xf32> {weft.readonly}) -> memref<8xf32> {
   linalg.copy ins(%r : memref<8xf32>) outs(%totals : memref<8xf64>)
   %4 = affine.max affine_map<()[s0] -> (1, (s0 * 8) floordiv 131072)>()[%1]
   %num_parts = affine.min affine_map<()[s0] -> (16, s0)>()[%4]
-  %part_length = affine.apply affine_map<()[s0, s1] -> ((s0 ceildiv (s1 * 64)) * 64)>()[%1, %num_parts] {weft.variable}
+  %part_length = affine.apply affine_map<()[s0, s1] -> ((s0 ceildiv (s1 * 128)) * 128)>()[%1, %num_parts] {weft.variable}
   %parts = memref.alloc() : memref<16x8xf64>
   linalg.tiled_loop (%part) = (%c0) to (%num_parts) step (%c1) distribution["thread"] {
     %subtotals = memref.alloc() : memref<8xf64>
@@ -38,8 +38,8 @@ func.func @f(%a: memref<?x8xf32> {weft.readonly}) -> memref<8xf32> {
     %part_end = affine.min affine_map<()[s0, s1, s2] -> (s0, s1 + s1 * s2)>()[%1, %part_length, %part]
     %sums = memref.alloc() : memref<8xf32>
     %5 = affine.apply affine_map<()[s0, s1] -> (s0 * s1)>()[%part_length, %part]
-    scf.for %block = %5 to %part_end step %c64 {
-      %block_length = affine.min affine_map<()[s0, s1] -> (64, s0 - s1)>()[%part_end, %block]
+    scf.for %block = %5 to %part_end step %c128 {
+      %block_length = affine.min affine_map<()[s0, s1] -> (128, s0 - s1)>()[%part_end, %block]
       %6 = memref.subview %a[%block, 0] [%block_length, 8] [1, 1] : memref<?x8xf32> to memref<?x8xf32, strided<[8, 1], offset: ?>>
       linalg.fill ins(%2 : f32) outs(%sums : memref<8xf32>)
       linalg.generic {indexing_maps = [affine_map<(d0, d1) -> (d0, d1)>, affine_map<(d0, d1) -> (d1)>],
