@@ -83,9 +83,21 @@ std::optional<Pad> padOf(const Structured& op) {
   return std::ranges::is_permutation(tests, conjunctsOf(choice->operand(0))) ? std::optional(pad) : std::nullopt;
 }
 
-bool isShortProduct(Op* raw) {
-  const Structured op(raw);
-  return op.numInputs() > 1 && Contraction::of(op) && mostTrips(op, op.reductionLoops()) <= kMostTerms;
+bool isProduct(Op* raw) {
+  const auto op = Structured::match(raw);
+  return op && op->numInputs() > 1 && Contraction::of(*op);
+}
+
+bool isShortProduct(Op* op) {
+  return isProduct(op) && mostTrips(Structured(op), Structured(op).reductionLoops()) <= kMostTerms;
+}
+
+// Sums of another type, as before a requantization, have a buffer of their own. Only their epilogue meets the lines of
+// the padded array.
+bool convertsProduct(Op* op) {
+  return anyOf(Structured(op).inputs(), [&](Value input) {
+    return isProduct(input.definingOp()) && input.type().element() != op->type().element();
+  });
 }
 
 // Tiles could cut none of the padded axes of such an op, and a border is too little work for threads.
@@ -114,7 +126,8 @@ Outcome lowerPad(const Structured& op, Rewriter& rewriter) {
   const Ints axes = pad->paddedAxes();
   if (axes.size() < 2) return rewriter.skip("it pads one axis alone");
   const Ops producers = producersOf(pad->source, op.op());
-  if (!anyOf(producers, isShortProduct)) return rewriter.skip("its source is no short product that nothing else reads");
+  if (!anyOf(producers, [](Op* producer) { return isShortProduct(producer) || convertsProduct(producer); }))
+    return rewriter.skip("its source is no short product that nothing else reads");
 
   Value padded = allocate(rewriter, extentsOf(rewriter, op.output()), op.output().type().element());
   Slice inside = Slice::whole(extentsOf(rewriter, padded));

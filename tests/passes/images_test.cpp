@@ -41,6 +41,24 @@ TEST_CASE("a short product is computed within the array that pads it") {
   check(sized(kPaddedLayer, "7", "9"), inputsFor(sized(kPaddedLayer, "7", "9")));
 }
 
+TEST_CASE("sums of integers are converted into the array that pads them") {
+  const std::string layer = R"(func.func @f(%x: tensor<2xHxWx300xi8>, %w: tensor<300x8xi8>) -> tensor<2x?x?x8xf32> {
+  %data = array.cast %x : tensor<2xHxWx300xi32>
+  %weights = array.cast %w : tensor<300x8xi32>
+  %sums = array.matmul %data, %weights
+  %real = array.cast %sums : tensor<2xHxWx8xf32>
+  %y = array.relu %real
+  %padded = array.pad %y {low = [0, 1, 1, 0], high = [0, 2, 1, 0]}
+  return %padded : tensor<2x?x?x8xf32>
+})";
+  const std::string fixed = sized(layer, "7", "9");
+  const Arrays inputs = inputsFor(fixed);
+  for (const std::string& text : {fixed, sized(layer, "?", "?")}) {
+    CHECK(occurrences(lowered(text), "the border of padded") == 3);
+    CHECK(matches(resultOf(compile(text), inputs), interpreted(fixed, inputs)));
+  }
+}
+
 TEST_CASE("a pad stays a copy where it repeats its source, or another op reads that") {
   const std::string text = sized(kPaddedLayer, "7", "9");
   CHECK(!mentions(lowered(replaceAll(text, "0]}", "0], mode = \"edge\"}")), "the border of"));
