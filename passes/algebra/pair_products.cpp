@@ -3,12 +3,10 @@
 // faster than whole words. A sum without halves runs in f32 if it is short enough to be exact there, and else pairs its
 // constant weights with zeros.
 #include "passes/algebra/conversions.h"
-#include "passes/algebra/fuse.h"
+#include "passes/algebra/dot_products.h"
 #include "passes/algebra/passes.h"
 #include "passes/analysis/body.h"
 #include "passes/analysis/extents.h"
-#include "passes/transform/input_editor.h"
-#include "passes/transform/named_ops.h"
 
 namespace weft {
 namespace {
@@ -19,58 +17,6 @@ constexpr int64_t kReuseWorthWidening = 128;
 constexpr int64_t kMostFromMiddle = (1 << 22) - 1;
 constexpr int64_t kMostExact = 1 << 24;
 constexpr int64_t kMostWithHeadroom = (1 << 29) - 1;
-
-// The axis that is the loop itself, if no other moves with it; else -1.
-int ownAxis(const AffineMap& map, int64_t loop) {
-  const auto moves = [&](const AffineExpr& index) { return index.usesDim(static_cast<int>(loop)); };
-  return std::ranges::count_if(map.results, moves) == 1 ? indexOf(map.dims(), loop) : -1;
-}
-
-// An array whose elements each join those that lie at the same place in the `numParts` parts of the axis.
-Value joinParts(Rewriter& rewriter, Value array, int axis, int numParts, Type type, FunctionRef<Value(Values)> join) {
-  Indices extents = extentsOf(rewriter, array);
-  const Index length = extents[axis] = extents[axis].floorDiv(numParts);
-  // The op below gathers from the array, and fusion does not pass through a gather, so its producers are fused first.
-  if (const auto last = Structured::match(array.definingOp()); last && last->isGeneric() && canMove(*last))
-    rewriter.excursion([&] { fuseProducers(*last, rewriter); });
-  const auto producer = Structured::match(array.hasOneUse() ? array.definingOp() : nullptr);
-  const bool isComputed = producer && canMove(*producer);
-  const auto body = [&](const Values&) {
-    Indices indices = mapped(iota(count(extents)), [&](int64_t loop) { return Index(loopIndex(rewriter, loop)); });
-    Values parts;
-    for (; count(parts) < numParts; indices[axis] = indices[axis] + length) {
-      parts.push_back(isComputed ? computeElement(rewriter, *producer, indices)
-                                 : rewriter.make("tensor.extract", Values{array} + materialize(rewriter, indices)));
-    }
-    // A pad's test stays outermost, where `split-interior` finds it.
-    const Op* choice = isComputed ? producer->yieldedBy("arith.select") : nullptr;
-    if (!allOf(parts, [](Value part) { return part.definedBy("arith.select"); }) || !choice ||
-        !producer->op()->defines(choice->result()) ||
-        (numParts > 1 && Evolution(*producer).loopsOf(choice->operand(0))[producer->outputMap().dims()[axis]]))
-      return Values{join(parts)};
-    const auto operandsAt = [&](int at) {
-      return mapped(parts, [&](Value part) { return part.definingOp()->operand(at); });
-    };
-    return Values{rewriter.make("arith.select", {operandsAt(0)[0], join(operandsAt(1)), join(operandsAt(2))})};
-  };
-  return buildGeneric(rewriter, {}, {allocate(rewriter, extents, type)}, {AffineMap::identity(count(extents))},
-                      std::vector(extents.size(), true), body)
-      ->result();
-}
-
-// Each element holds one from the first half of the axis, and above it its partner from the second half.
-Value packHalves(Rewriter& rewriter, Value array, int axis, DType word) {
-  const Type type = rewriter.type(word);
-  const int bits = bitWidth(word) / 2;
-  const auto pack = [&](Values parts) {
-    for (Value& part : parts) part = part.type() == type ? part : rewriter.make("arith.trunci", {part}, type);
-    return rewriter.make("arith.ori",
-                         {rewriter.make("arith.andi", {parts[0], rewriter.constant(type, (1 << bits) - 1)}),
-                          rewriter.make("arith.muli", {parts[1], rewriter.constant(type, 1 << bits)})});
-  };
-  return joinParts(rewriter, array, axis, 2, type, pack)
-      .named(array.isNamed() ? str("{}_pairs", array.name()) : "pairs");
-}
 
 Value mapToWords(Rewriter& rewriter, Value array, FunctionRef<Value(Value, Type)> convert) {
   const int rank = array.type().rank();
@@ -128,66 +74,34 @@ bool gainsByWidening(const Structured& op, int weights) {
   return mostTrips(op, own) <= kCachedBytes / 2 && mostTrips(op, reusing) >= kReuseWorthWidening;
 }
 
-Outcome pairTerms(const Structured& given, Rewriter& rewriter) {
-  const auto sum = given.isOnTensors() && given.numInputs() == 2 && given.isPure() && !given.usesIndices()
-                       ? given.accumulation()
-                       : std::nullopt;
-  const Op* product = sum && sum->first->name == "arith.addi" ? sum->second.definedBy("arith.muli") : nullptr;
-  const Values factors = subrange(given.body().arguments(), 0, given.numInputs());
-  if (!product || product->type().dtype() != DType::I32 || !std::ranges::is_permutation(product->operands(), factors) ||
-      !allOf(factors, [](Value factor) { return factor.hasOneUse(); }))
-    return Outcome::Skipped;
-  if (!allOf(factors, [](Value factor) { return Facts::of(factor).fits(16); }))
-    return rewriter.skip("its factors are not known to be small");
-  const int weights = Facts::of(factors[0]).fits(8) && !Facts::of(factors[1]).fits(8) ? 0 : 1;
-  const Shape extents = given.staticExtents();
-  const AffineMaps& maps = given.maps();
-  const Ints steps = given.reductionLoops();
-  const auto loop = std::ranges::find_if(steps, [&](int64_t step) {
-    return extents[step] > 0 && extents[step] % 2 == 0 && ownAxis(maps[0], step) >= 0 && ownAxis(maps[1], step) >= 0 &&
-           !maps[2].usesDim(static_cast<int>(step));
+Outcome pairTerms(const Structured& op, Rewriter& rewriter) {
+  if (!isIntegerContraction(op)) return Outcome::Skipped;
+  const std::vector<Facts> factors = {Facts::of(op.body().argument(0)), Facts::of(op.body().argument(1))};
+  const auto bothFit = [&](int bits) { return factors[0].fits(bits) && factors[1].fits(bits); };
+  if (!bothFit(16)) return rewriter.skip("its factors are not known to be small");
+  const int weights = factors[0].fits(8) && !factors[1].fits(8) ? 0 : 1;
+  const int64_t loop = loopToPack(op, 2);
+  if (loop < 0) {
+    if (isExactInFloats(op)) return sumInFloats(op, rewriter);
+    const Value taps = op.inputs()[weights];
+    if (!taps.type().isTensor() || !dependsOnConstantsAlone(taps))
+      return rewriter.skip("no loop of its sum has two halves");
+    sumDotProducts(rewriter, op, "weft.dot_halves", op.inputs()[1 - weights], pairWithZeros(rewriter, taps), weights);
+    return Outcome::Applied;
+  }
+  const bool hasBytes = factors[weights].fits(8) && !gainsByWidening(op, weights);
+  const bool hasHeadroom = bothFit(10) && sumsToAtMost(op, kMostWithHeadroom);
+  const Values packed = mapped(iota(2), [&](int input) {
+    return packFactor(rewriter, op, input, loop, 2, input == weights && hasBytes ? DType::I16 : DType::I32);
   });
-  const bool hasHalves = loop != steps.end();
-  if (!hasHalves && isExactInFloats(given)) return sumInFloats(given, rewriter);
-  if (!hasHalves && !(given.inputs()[weights].type().isTensor() && dependsOnConstantsAlone(given.inputs()[weights])))
-    return rewriter.skip("no loop of its sum has two halves");
-  const bool hasBytes = hasHalves && Facts::of(factors[weights]).fits(8) && !gainsByWidening(given, weights);
-  const bool hasHeadroom = hasHalves && sumsToAtMost(given, kMostWithHeadroom) &&
-                           allOf(factors, [](Value factor) { return Facts::of(factor).fits(10); });
-
-  const Structured op(given.isGeneric() ? given.op() : generalize(rewriter, given));
-  rewriter.insertBefore(op.op());
-  const Values old = op.inputs();
-  const Values arguments = op.body().arguments();
-  const Values packed = mapped(iota(2), [&](int64_t input) {
-    if (!hasHalves) return input == weights ? pairWithZeros(rewriter, old[input]) : old[input];
-    const DType word = input == weights && hasBytes ? DType::I16 : DType::I32;
-    return packHalves(rewriter, old[input], ownAxis(maps[input], *loop), word);
-  });
-  InputEditor inputs(op);
-  const Values operands = {inputs.add(packed[1 - weights], maps[1 - weights]),
-                           inputs.add(packed[weights], maps[weights]), rewriter.constant(rewriter.type(DType::I32), 0)};
-  Op* term = op.accumulation()->second.definingOp();
-  rewriter.insertBefore(term);
-  const NamedAttrs attrs =
-      hasHeadroom ? NamedAttrs{{std::string(kHeadroom), Attr::unit(rewriter.context())}} : NamedAttrs();
-  rewriter.replace(term, rewriter.make(hasBytes ? "weft.dot_pairs" : "weft.dot_halves", operands, {}, attrs));
-  for (Value argument : subrange(arguments, 0, 2)) inputs.replace(argument, {});
-  inputs.commit(rewriter);
+  sumDotProducts(rewriter, op, hasBytes ? "weft.dot_pairs" : "weft.dot_halves", packed[1 - weights], packed[weights],
+                 weights,
+                 hasHeadroom ? NamedAttrs{{std::string(kHeadroom), Attr::unit(rewriter.context())}} : NamedAttrs());
   return Outcome::Applied;
 }
 
 }  // namespace
 
-void pairProducts(Op* module, const PassOptions& /*options*/) {
-  if (applyOnce(module, {structuredPattern("pair-terms", pairTerms)}) == 0) return;
-  applyGreedily(module, {});
-  // The conversion of a float sum back to an integer fuses into the next op. The products themselves keep their packed
-  // operands.
-  const auto fuse = [](const Structured& op, Rewriter& rewriter) {
-    return op.isElementwise() ? fuseProducers(op, rewriter) : Outcome::Skipped;
-  };
-  applyOnce(module, {structuredPattern("fuse-producers", fuse)}, Order::Backward);
-}
+void pairProducts(Op* module, const PassOptions& /*options*/) { packProducts(module, "pair-terms", pairTerms); }
 
 }  // namespace weft
