@@ -59,6 +59,7 @@ std::vector<PassDef> builtinPasses(Evaluator evaluate) {
     {"fuse-index-checks", "Checks the indices of a ragged row where they are used", fuseIndexChecks},
     {"guard-extremes", "Gives the least or greatest of many sums a version without NaN", guardExtremes},
     {"split-operands", "Stores what a reduction computes from one side alone", splitOperands},
+    {"quad-products", "Lets a sum of products of bytes take four terms in each step, for VNNI", quadProducts},
     {"pair-products", "Lets a sum of products of bytes take two terms in each step", pairProducts},
     {"simplify-conversions", "Adds small integers before it converts them, rounds by adding, and does not narrow what is widened again", simplifyConversions},
 
@@ -137,6 +138,7 @@ std::vector<Stage> stagesOf(const Request& request, std::string_view target) {
 
   const bool isList = Target::listed(request.targets).size() > 1;
   const std::string_view widest = Target::listed(request.targets)[0].name;
+  const bool allHaveVnni = Target::listed(request.targets).back().has(kByteDotProducts);
   const auto tuned = [&](const Pipeline& passes) { return only(name == "default", passes); };
   const auto on = [](std::string_view processor, std::string_view pass) {
     return str("{}=target={}", pass, processor);
@@ -165,8 +167,8 @@ std::vector<Stage> stagesOf(const Request& request, std::string_view target) {
      tuned(only(!spmd, {"--block-attention"}) + Pipeline{"--narrow-weights", "--cse"}) +
      Pipeline{"--simplify-softmax", "--fuse-elementwise"} + clean +
      tuned(only(!spmd, {"--guard-extremes"})) +
-     tuned({"--split-operands", "--pair-products", "--simplify-conversions", "--fuse-index-checks",
-            "--fold-constants"})},
+     tuned(Pipeline{"--split-operands"} + only(allHaveVnni, {"--quad-products"}) +
+           Pipeline{"--pair-products", "--simplify-conversions", "--fuse-index-checks", "--fold-constants"})},
     {"layout", "",
      tuned(Pipeline{on(widest, "--choose-layout")} + clean +
            Pipeline{"--fold-constants", on(widest, "--pack-constants"), "--fold-constants"} +

@@ -32,7 +32,8 @@ struct Options {
   std::vector<std::string> passes = {};
   /// What finishes the job: `default`, `plain` or `none`.
   std::string pipeline = "default";
-  /// `native`, `x86-64`, `x86-64-v3`, `x86-64-v4`, `aarch64`, `wasm32` or `generic`, or a list between commas.
+  /// `native`, `x86-64`, `x86-64-v3`, `x86-64-v4`, `x86-64-v4-vnni`, `aarch64`, `wasm32` or `generic`, or a list
+  /// between commas.
   std::string target = "native";
   /// The C name; by default `weft_` and the function's name.
   std::string symbol = {};

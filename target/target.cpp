@@ -18,6 +18,7 @@ constexpr InstructionSet kX86[] = {
     {"avx2", 32, "avx2,fma,bmi,bmi2", "defined(__AVX2__) && defined(__FMA__)", 'd'},
     {"avx512", 64, "avx512f,avx512bw,avx512cd,avx512dq,avx512vl", "defined(__AVX512BW__) && defined(__AVX512DQ__)",
      'e'},
+    {"vnni", 64, "avx512vnni", "defined(__AVX512BW__) && defined(__AVX512DQ__) && defined(__AVX512VNNI__)", 0},
 };
 
 constexpr InstructionSet kWasm[] = {{"simd128", 16, "", "defined(__wasm_simd128__)", 0}};
@@ -56,6 +57,17 @@ constexpr Target kTargets[] = {
      .traits = kMaskRegisters | kWidePermutes,
      .instructionSets = {kX86, 3},
      .flags = "-march=x86-64-v4 -mprefer-vector-width=512",
+     .nativeFlags = "-march=native -mprefer-vector-width=512"},
+    {.name = "x86-64-v4-vnni",
+     .architecture = "x86-64",
+     .vectorBytes = 64,
+     .vectorRegisters = 32,
+     .l1Bytes = 32 * kKiB,
+     .l2Bytes = 1024 * kKiB,
+     .lastCacheBytes = 32 * kMiB,
+     .traits = kMaskRegisters | kWidePermutes | kByteDotProducts,
+     .instructionSets = kX86,
+     .flags = "-march=x86-64-v4 -mavx512vnni -mprefer-vector-width=512",
      .nativeFlags = "-march=native -mprefer-vector-width=512"},
     {.name = "aarch64",
      .architecture = "aarch64",
@@ -101,6 +113,7 @@ std::string_view bestTargetHere() {
                      __builtin_cpu_supports("bmi2");
   const bool hasV4 = hasV3 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512cd") &&
                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+  if (hasV4 && __builtin_cpu_supports("avx512vnni")) return "x86-64-v4-vnni";
   return hasV4 ? "x86-64-v4" : hasV3 ? "x86-64-v3" : "x86-64";
 #else
   return "aarch64";
@@ -155,7 +168,7 @@ std::vector<Target> Target::listed(std::string_view names) {
     if (target.architecture != "x86-64" || target.name == "native")
       fail("a list of targets holds levels of x86-64, which {} is not", target.name);
   }
-  std::ranges::sort(targets, std::greater(), &Target::vectorBytes);
+  std::ranges::sort(targets, std::greater(), [](const Target& target) { return target.instructionSets.size(); });
   const auto areSame = [](const Target& left, const Target& right) { return left.name == right.name; };
   targets.erase(std::unique(targets.begin(), targets.end(), areSame), targets.end());
   return targets;

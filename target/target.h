@@ -31,8 +31,9 @@ enum TargetTrait : unsigned {
   kMaskRegisters = 1U << 1,    ///< a masked load or store costs no more than a plain one
   kWidePermutes = 1U << 2,     ///< one instruction interleaves the words of two whole vectors
   kTiedFma = 1U << 3,          ///< registers are so few that an FMA is best tied to its accumulator's
-  kNoThreads = 1U << 4,        ///< its programs start none
-  kIsoCpp = 1U << 5,           ///< its compilers may have no vector types, builtins, attributes or assembly
+  kByteDotProducts = 1U << 4,  ///< one instruction adds four products of bytes to a word
+  kNoThreads = 1U << 5,        ///< its programs start none
+  kIsoCpp = 1U << 6,           ///< its compilers may have no vector types, builtins, attributes or assembly
 };
 
 /// What the cost model charges, in units of about one addition on an element in memory.

@@ -107,6 +107,13 @@ template <class T> T dot_halves(int64_t left, int64_t right, int64_t sum) {
   return T(uint64_t(sum) + int16_t(left) * int16_t(right) + int16_t(left >> 16) * int16_t(right >> 16));
 }
 
+//: dot_quads
+// Four products at once: the unsigned bytes of `data` times the signed bytes of `weights`.
+template <class T> T dot_quads(int64_t data, int64_t weights, int64_t sum) {
+  const auto product = [=](int bit) { return (data >> bit & 255) * int8_t(weights >> bit); };
+  return T(uint64_t(sum) + product(0) + product(8) + product(16) + product(24));
+}
+
 //: dot_nibbles
 // Four products, of signed bytes with the low nibbles of bytes. Each 16-bit half of `sums` gets two.
 template <class T> T dot_nibbles(int64_t bytes, int64_t nibbles, int64_t sums) {

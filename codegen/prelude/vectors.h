@@ -148,6 +148,19 @@ template <class V> V dot_halves_in_lanes(V left, V right, V sums) {
   return sums;
 }
 
+//: dot_quads_in_lanes
+template <class V> [[gnu::always_inline]] inline V dot_quads_in_lanes(V data, V weights, V sums) {
+  using Signed = typename Lanes<int16_t, sizeof(V)>::Type;
+  using Halves = typename Lanes<uint16_t, sizeof(V)>::Type;
+  if constexpr (sizeof(sums[0]) == 4) {
+    const V even = dot_halves_in_lanes(V(Halves(data) & 255), V(Signed(Halves(weights) << 8) >> 8), sums);
+    return dot_halves_in_lanes(V(Halves(data) >> 8), V(Signed(weights) >> 8), even);
+  }
+  for (unsigned lane = 0; lane < sizeof(V) / sizeof(sums[0]); ++lane)
+    sums[lane] = dot_quads<int64_t>(data[lane], weights[lane], sums[lane]);
+  return sums;
+}
+
 //: dot_nibbles_in_lanes
 template <class V> [[gnu::always_inline]] inline V dot_nibbles_in_lanes(V bytes, V nibbles, V sums) {
   using Signed = typename Lanes<int16_t, sizeof(V)>::Type;

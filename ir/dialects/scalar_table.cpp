@@ -34,6 +34,12 @@ Number dotPairs(Args a) {
       a.s(2), signedPart(0, 0, 16) * signedPart(1, 0, kBits) + signedPart(0, 16, 16) * signedPart(1, kBits, kBits));
 }
 
+Number dotQuads(Args a) {
+  int64_t sum = 0;
+  for (const int bit : {0, 8, 16, 24}) sum += (a.s(0) >> bit & UINT8_MAX) * static_cast<int8_t>(a.s(1) >> bit);
+  return wrappingAdd(a.s(2), sum);
+}
+
 Number dotNibbles(Args a) {
   uint32_t halves = 0;
   for (const int first : {0, 16}) {
@@ -177,6 +183,7 @@ std::vector<ScalarOp> makeOps() {
     {"math.ipowi", 2, Integer, integerPower, "int_pow<$T>($0, $1)", "", Same, 8},
     {"weft.dot_pairs", 3, Integer, dotPairs<8>, "dot_pairs<$T>($0, $1, $2)", "dot_pairs_in_lanes($0, $1, $2)", IntegerExponent},
     {"weft.dot_halves", 3, Integer, dotPairs<16>, "dot_halves<$T>($0, $1, $2)", "dot_halves_in_lanes($0, $1, $2)"},
+    {"weft.dot_quads", 3, Integer, dotQuads, "dot_quads<$T>($0, $1, $2)", "dot_quads_in_lanes($0, $1, $2)"},
     {"weft.dot_nibbles", 3, Integer, dotNibbles, "dot_nibbles<$T>($0, $1, $2)", "dot_nibbles_in_lanes($0, $1, $2)"},
     {"weft.add_sizes", 2, Integer, IS(saturatedSize(a, checkedAdd(a.s(0), a.s(1)))), "$T(add_sizes($0, $1))"},
     {"weft.mul_sizes", 2, Integer, IS(saturatedSize(a, checkedMultiply(a.s(0), a.s(1)))), "$T(mul_sizes($0, $1))"},

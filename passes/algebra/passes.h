@@ -13,6 +13,7 @@ void fuseElementwise(Op* module, const PassOptions& options);
 void fuseIndexChecks(Op* module, const PassOptions& options);
 void guardExtremes(Op* module, const PassOptions& options);
 void splitOperands(Op* module, const PassOptions& options);
+void quadProducts(Op* module, const PassOptions& options);
 void pairProducts(Op* module, const PassOptions& options);
 void simplifyConversions(Op* module, const PassOptions& options);
 

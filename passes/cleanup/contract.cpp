@@ -50,15 +50,16 @@ void contractProducts(Op* module, const PassOptions& /*options*/) {
     if (isTermOfSum(product->result())) allow(product, "contract");
   }
   // These add their sum themselves, and exactly.
-  for (Op* pair : module->collect("weft.dot_pairs") + module->collect("weft.dot_halves")) {
-    Op* add = pair->result().onlyUser();
-    const Attr start = pair->operand(2).constant();
-    if (!add || !add->is("arith.addi") || add->parent() != pair->parent() || !start.isSplat() ||
+  for (Op* dot :
+       module->collect("weft.dot_pairs") + module->collect("weft.dot_halves") + module->collect("weft.dot_quads")) {
+    Op* add = dot->result().onlyUser();
+    const Attr start = dot->operand(2).constant();
+    if (!add || !add->is("arith.addi") || add->parent() != dot->parent() || !start.isSplat() ||
         start.scalar() != Scalar())
       continue;
-    pair->moveBefore(add);
-    pair->setOperand(2, add->operand(add->operand(0) == pair->result() ? 1 : 0));
-    add->result().replaceUsesWith(pair->result().namedAfter(add->result()));
+    dot->moveBefore(add);
+    dot->setOperand(2, add->operand(add->operand(0) == dot->result() ? 1 : 0));
+    add->result().replaceUsesWith(dot->result().namedAfter(add->result()));
     add->erase();
   }
 }

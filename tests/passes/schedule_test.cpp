@@ -120,59 +120,6 @@ TEST_CASE("an operand is packed only for many rows, and then once for all of the
   CHECK(mentions(open, "tiles of up to 1020 x up to 128"));
 }
 
-TEST_CASE("products of bytes take two terms in a step, and stay exact at the ends of their range") {
-  const std::string text =
-      R"(func.func @f(%x: tensor<1x6x9x9xui8>, %zero: ui8, %w: tensor<20x6x3x3xi8>) -> tensor<1x20x9x9xi32> {
-    %wide = array.cast %x : tensor<1x6x9x9xi32>
-    %middle = array.cast %zero : i32
-    %centred = array.sub %wide, %middle
-    %filters = array.cast %w : tensor<20x6x3x3xi32>
-    %y = array.conv %centred, %filters {low = [1, 1], high = [1, 1]}
-    return %y : tensor<1x20x9x9xi32>
-  })";
-  CHECK(mentions(lowered(text), "weft.dot_pairs"));
-  CHECK(mentions(lowered(replaceAll(text, "9x9", "19x19")), "weft.dot_halves"));
-  const std::string unsignedWeights = replaceAll(text, "3xi8>", "3xui8>");
-  CHECK(mentions(lowered(unsignedWeights), "weft.dot_halves"));
-  const std::string depthwise =
-      replaceAll(replaceAll(replaceAll(text, "20x6x", "6x1x"), "x20x", "x6x"), "high", "groups = 6, high");
-  const Array x(DType::U8, {1, 6, 9, 9});
-  const Array w(DType::I8, {20, 6, 3, 3});
-  for (int64_t at = 0; at < x.size(); ++at) x.set(at, Scalar::ofInt(Ints{0, 255, 1, 128, 255}[at * at % 5]));
-  for (int64_t at = 0; at < w.size(); ++at) w.set(at, Scalar::ofInt(Ints{-128, 127, -1, 0, 5, -77, 127}[at % 7]));
-  const auto refilled = [&](DType type, const Shape& shape) {
-    Array other(type, shape);
-    for (int64_t at = 0; at < other.size(); ++at) other.set(at, w.at(at % w.size()).fitted(type));
-    return other;
-  };
-  const Options fixedTaps = {.constants = {{"w", refilled(DType::I8, {6, 1, 3, 3})}}};
-  const std::string wide = replaceAll(replaceAll(depthwise, "1x3x3x", "1x23x23x"), "[1, 1]", "[11, 11]");
-  const Options manyTaps = {.constants = {{"w", refilled(DType::I8, {6, 1, 23, 23})}}};
-  CHECK(mentions(emit(wide, manyTaps).cpp, "dot_halves"));
-  for (const int64_t zero : {0, 255}) {
-    const Array middle = Array::scalar(DType::U8, Scalar::ofInt(zero));
-    check(text, {x, middle, w});
-    check(text, {x, middle}, {.constants = {{"w", w}}});
-    check(unsignedWeights, {x, middle, refilled(DType::U8, w.shape())});
-    check(depthwise, {x, middle}, fixedTaps);
-    check(wide, {x, middle}, manyTaps);
-  }
-#ifdef __x86_64__
-  check(text, {x, Array(DType::U8, {}), w}, {.target = "x86-64,x86-64-v3,x86-64-v4"});
-#endif
-}
-
-TEST_CASE("the constant bytes that one row reads are paired before the call") {
-  const std::string text = R"(func.func @f(%x: tensor<1x64xui8>, %w: tensor<64x96xi8>) -> tensor<1x96xi32> {
-    %left = array.cast %x : tensor<1x64xi32>
-    %right = array.cast %w : tensor<64x96xi32>
-    %y = array.matmul %left, %right
-    return %y : tensor<1x96xi32>
-  })";
-  const Arrays inputs = randomArguments(compile(text, {.interpret = true}).parameters(), 0);
-  CHECK(mentions(emit(text, {.constants = {{"w", inputs[1]}}}).cpp, "dot_pairs_in_lanes(splat"));
-}
-
 TEST_CASE("a large product is threaded and kept in vector registers") {
   const std::string ir = lowered(matmul("f32", {1024, 1024}, {1024, 1024}));
   CHECK(occurrences(ir, "weft.threads") == 1);

@@ -52,7 +52,7 @@ constexpr auto kFlags = std::to_array<Flag>({
     {"--workspace", "", kCompiling, "The function takes its memory from its caller, and uses no other"},
     {"--entry", "NAME", kCompiling, "The function, where the file has several"},
     {"--target", "NAME", kCompiling,
-     "native (the default), aarch64, wasm32, generic, or some of x86-64,x86-64-v3,x86-64-v4"},
+     "native (the default), aarch64, wasm32, generic, or some of x86-64,x86-64-v3,x86-64-v4,x86-64-v4-vnni"},
     {"--pipeline", "NAME", kCompiling, "What runs after PASSES: default, plain or none"},
     {"--decisions", "", kAllVerbs, "Prints on stderr each choice of the cost model, with its reason"},
     {"--print-pipeline", "", kCompiling, "Prints the passes that would run, as flags, and stops"},
