@@ -108,6 +108,22 @@ TEST_CASE("a zero point with an open extent may be one for all rows") {
   CHECK(gives(model, factors + Arrays{numbers(U8, "1 2")}, {numbers(I32, "12 15").reshaped({2, 1})}));
 }
 
+TEST_CASE("a recurrent layer gives the same with an open batch, whose inputs it projects as one matrix") {
+  for (const std::string layout : {"0", "1"}) {
+    Graph graph;
+    graph.input("x", F32, {"outer", "inner", "3"});
+    for (const auto& [name, type] : {std::pair("w", "f32[1x8x3]"), {"r", "f32[1x8x2]"}, {"b", "f32[1x16]"}})
+      graph.initializer(proto::tensor(name, arrayFrom(type)));
+    const std::string model =
+        graph.node("LSTM", {"x", "w", "r", "b"}, {"y"}, {"hidden_size=2", "layout=" + layout}).output("y").model();
+    const Kernel open = compile(model);
+    for (const char* type : {"f32[9x1x3]", "f32[1x9x3]", "f32[4x5x3]"}) {
+      const Array x = arrayFrom(type);
+      CHECK(matches(open(x), compile(model, {.interpret = true, .shapes = {{"x", x.shape()}}})(x), {2e-6, 2e-6}));
+    }
+  }
+}
+
 TEST_CASE("a fused or quantized op with inputs that do not fit is refused") {
   const auto refuses = [](const std::string& line, std::string_view reason) {
     return failsWith([&] { compile(Batch().add(line + " -> f32[1]").graph.model(23), {.interpret = true}); }, reason);

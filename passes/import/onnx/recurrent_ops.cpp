@@ -91,9 +91,7 @@ constexpr Kind kKinds[] = {{"RNN", 1, 1, "Tanh", plainStep},
                            {"GRU", 3, 1, "Sigmoid Tanh", gatedStep},
                            {"LSTM", 4, 2, "Sigmoid Tanh Tanh", memoryStep}};
 
-// Steps x batch x gates, with the biases.
-Expr projectedInputs(const Kind& kind, const Cell& cell, bool isBatchFirst) {
-  const Expr products = einsum(isBatchFirst ? "bti,gi->tbg" : "tbi,gi->tbg", {cell.node()[kInput], cell.own(kWeights)});
+Expr withBiases(const Kind& kind, const Cell& cell, Expr products) {
   if (!cell.hasBiases()) return products;
   const Expr biases = cell.own(kBiases);
   const int shared = kind.name == "GRU" ? 2 : kind.numGates;
@@ -101,6 +99,16 @@ Expr projectedInputs(const Kind& kind, const Cell& cell, bool isBatchFirst) {
   const Expr ofState = cell.gates(biases, kind.numGates, kind.numGates + shared);
   return products +
          (ofInputs + pad(ofState, {0}, {ofInputs.extent(0) - ofState.extent(0)}, "constant")).named("biases");
+}
+
+// Steps x batch x gates. An open batch is often 1, so it makes up the rows of the product together with the steps.
+Expr projectedInputs(const Kind& kind, const Cell& cell, bool isBatchFirst) {
+  const Expr x = isBatchFirst ? transpose(cell.node()[kInput], {1, 0, 2}) : cell.node()[kInput];
+  const Expr weights = cell.own(kWeights);
+  if (x.extent(1).constant()) return withBiases(kind, cell, einsum("tbi,gi->tbg", {x, weights}));
+  const Expr rows = reshape(x, Indices{x.extent(0) * x.extent(1), x.extent(2)});
+  return reshape(withBiases(kind, cell, einsum("ri,gi->rg", {rows, weights})).named("projected"),
+                 Indices{x.extent(0), x.extent(1), weights.extent(0)});
 }
 
 // The outputs of all steps, and then the last states.
