@@ -135,7 +135,7 @@ std::string Prelude::head(const std::string& declarations, const std::string& mo
   std::string settings;
   std::string helpers;
   for (const Helper& helper : allHelpers()) {
-    const bool isNeeded = contains(common_, &helper) || (helper.name == "vector_arguments" && !vectorTypes_.empty());
+    const bool isNeeded = contains(common_, &helper) || (helper.name == "vector_types" && !vectorTypes_.empty());
     if (isNeeded) helper.file == kPortableFiles[0] ? settings += helper.code : helpers += paragraph(helper.code);
   }
   std::string code = "#include <stdint.h>\n" + settings + declarations + "\n";

@@ -34,8 +34,11 @@
 //: fixed_arrays
 #pragma GCC diagnostic ignored "-Warray-bounds"  // g++ cannot follow masks and tile bounds
 
-//: vector_arguments
+//: vector_types
 #pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface
+#if __GNUC__ >= 12
+#pragma GCC optimize("ira-region=all")  // or an epilogue's invariants make the microkernel spill
+#endif
 
 #ifndef WEFT_ISO
 

@@ -42,11 +42,23 @@ template <class V> V load(const void* from) {
 //: store
 template <class V> void store(void* to, V lanes) { __builtin_memcpy(to, &lanes, sizeof lanes); }
 
+//: half_from
+// A shuffle, since g++ would take a copy through memory, and keep an accumulator there too.
+template <class Half, int kFirst, int... kLanes, class V> Half half_from(V lanes) {
+  constexpr int kTaken = sizeof...(kLanes);
+  if constexpr (kTaken * sizeof lanes[0] == sizeof(Half))
+    return Half(__builtin_shufflevector(lanes, lanes, kLanes...));
+  else
+    return half_from<Half, kFirst, kLanes..., kFirst + kTaken>(lanes);
+}
+
 //: low_half
-template <class Half, class V> Half low_half(V lanes) { return load<Half>(&lanes); }
+template <class Half, class V> Half low_half(V lanes) { return half_from<Half, 0>(lanes); }
 
 //: high_half
-template <class Half, class V> Half high_half(V lanes) { return load<Half>(reinterpret_cast<Half*>(&lanes) + 1); }
+template <class Half, class V> Half high_half(V lanes) {
+  return half_from<Half, sizeof(Half) / sizeof lanes[0]>(lanes);
+}
 
 //: first_lanes
 template <class Mask> Mask first_lanes(int64_t count) {

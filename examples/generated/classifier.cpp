@@ -15,6 +15,9 @@
 #pragma GCC optimize("no-fast-math", "no-math-errno", "no-trapping-math")
 #endif
 #pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface
+#if __GNUC__ >= 12
+#pragma GCC optimize("ira-region=all")  // or an epilogue's invariants make the microkernel spill
+#endif
 #ifdef _OPENMP
 #include <omp.h>
 static int64_t nanoseconds() { return int64_t(omp_get_wtime() * 1e9); }

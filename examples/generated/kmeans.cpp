@@ -16,6 +16,9 @@
 #endif
 #pragma GCC diagnostic ignored "-Warray-bounds"  // g++ cannot follow masks and tile bounds
 #pragma GCC diagnostic ignored "-Wpsabi"  // no vector crosses this file's interface
+#if __GNUC__ >= 12
+#pragma GCC optimize("ira-region=all")  // or an epilogue's invariants make the microkernel spill
+#endif
 #ifdef _OPENMP
 #include <omp.h>
 static int64_t nanoseconds() { return int64_t(omp_get_wtime() * 1e9); }
@@ -178,8 +181,21 @@ template <class V> V load(const void* from) {
 }
 
 template <class V> void store(void* to, V lanes) { __builtin_memcpy(to, &lanes, sizeof lanes); }
-template <class Half, class V> Half low_half(V lanes) { return load<Half>(&lanes); }
-template <class Half, class V> Half high_half(V lanes) { return load<Half>(reinterpret_cast<Half*>(&lanes) + 1); }
+
+// A shuffle, since g++ would take a copy through memory, and keep an accumulator there too.
+template <class Half, int kFirst, int... kLanes, class V> Half half_from(V lanes) {
+  constexpr int kTaken = sizeof...(kLanes);
+  if constexpr (kTaken * sizeof lanes[0] == sizeof(Half))
+    return Half(__builtin_shufflevector(lanes, lanes, kLanes...));
+  else
+    return half_from<Half, kFirst, kLanes..., kFirst + kTaken>(lanes);
+}
+
+template <class Half, class V> Half low_half(V lanes) { return half_from<Half, 0>(lanes); }
+
+template <class Half, class V> Half high_half(V lanes) {
+  return half_from<Half, sizeof(Half) / sizeof lanes[0]>(lanes);
+}
 
 template <class Mask> Mask first_lanes(int64_t count) {
   Mask mask{};

@@ -45,5 +45,20 @@ TEST_CASE("a nest in a function of its own is called, though g++ 12 can lose sig
   CHECK(compilesFaithfully({text, arguments, {.compiler = "g++"}}));
 }
 
+#ifdef __x86_64__
+TEST_CASE("the accumulators of dot products stay in registers, though g++ would take their halves from memory") {
+  const Workspace workspace;
+  workspace.write("dots.cpp", emit(R"(func.func @f(%x: tensor<400x64xf32>, %v: tensor<64xf32>) -> tensor<400xf32> {
+    %y = array.matmul %x, %v
+    return %y : tensor<400xf32>
+  })",
+                                   {.target = "x86-64-v4", .threads = 1})
+                                  .cpp);
+  REQUIRE(workspace.expect("g++ -std=c++17 -O2 -march=x86-64-v4 -fopenmp-simd -S dots.cpp"));
+  CHECK(workspace.expect("grep 'vfmadd.*zmm' dots.s"));
+  CHECK(workspace.expect("grep 'zmm.*(%r[sb]p)$' dots.s", 1));
+}
+#endif
+
 }  // namespace
 }  // namespace weft::testing
