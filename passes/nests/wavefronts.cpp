@@ -61,10 +61,29 @@ class Wavefronts {
     tiles.op()->setAttr(kSkew, Attr::integers(rewriter_.context(), {lag_, height_, width_}));
   }
 
+  // The diagonals that cross all rows of a whole strip are peeled from the others and unrolled, so that a point passes
+  // its result on in a register.
   void buildStrip(const Index& top, const Index& bottom, const Index& left) {
     const Index first = maxOf(rewriter_, {left, top * lag_}, "first_diagonal");
     const Index end = minOf(rewriter_, {left + width_, numColumns_ + (bottom - 1) * lag_}, "end_diagonal");
-    forEach(rewriter_, {first, end}, "diagonal", [&](Value diagonal) {
+    const Value isWhole = compareIndices(rewriter_, "eq", bottom, top + kRowsInFlight).named("is_whole");
+    const Index filled =
+        maxOf(rewriter_, {first, minOf(rewriter_, {end, (bottom - 1) * lag_}, "last_start")}, "filled");
+    const Index unpeeled =
+        maxOf(rewriter_, {filled, minOf(rewriter_, {end, numColumns_ + top * lag_}, "first_end")}, "steady_end");
+    const Index draining =
+        rewriter_.make("arith.select", Values{isWhole} + materialize(rewriter_, {unpeeled, filled})).named("draining");
+    buildShortDiagonals({first, filled}, top, bottom);
+    forEach(rewriter_, {filled, draining}, "diagonal", [&](Value diagonal) {
+      Op* rows = forEach(rewriter_, {0, kRowsInFlight}, "row",
+                         [&](Value row) { buildPoint(top + row, Index(diagonal) - (top + row) * lag_); });
+      rows->setAttr(kUnroll, rewriter_.integerAttr(kRowsInFlight));
+    });
+    buildShortDiagonals({draining, end}, top, bottom);
+  }
+
+  void buildShortDiagonals(const Range& diagonals, const Index& top, const Index& bottom) {
+    forEach(rewriter_, diagonals, "diagonal", [&](Value diagonal) {
       const Index upper = maxOf(rewriter_, {top, (Index(diagonal) - numColumns_).floorDiv(lag_) + 1}, "first_row");
       const Index lower = minOf(rewriter_, {bottom, Index(diagonal).floorDiv(lag_) + 1}, "end_row");
       forEach(rewriter_, {upper, lower}, "row",

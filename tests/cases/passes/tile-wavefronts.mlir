@@ -31,7 +31,40 @@ func.func @f(%a: memref<12x20xf32>) {
         %end = affine.min affine_map<()[s0, s1] -> (s0, s1 + 8)>()[%bottom, %top]
         %first_diagonal = affine.max affine_map<()[s0, s1] -> (s0, s1)>()[%left, %top]
         %end_diagonal = affine.min affine_map<()[s0, s1] -> (s0 + 8, s1 + 18)>()[%left, %end]
-        scf.for %diagonal = %first_diagonal to %end_diagonal step %c1 {
+        %1 = affine.apply affine_map<()[s0] -> (s0 + 8)>()[%top]
+        %is_whole = arith.cmpi eq, %end, %1 : index
+        %last_start = affine.min affine_map<()[s0, s1] -> (s0, s1 - 1)>()[%end_diagonal, %end]
+        %filled = affine.max affine_map<()[s0, s1] -> (s0, s1)>()[%first_diagonal, %last_start]
+        %first_end = affine.min affine_map<()[s0, s1] -> (s0, s1 + 19)>()[%end_diagonal, %top]
+        %steady_end = affine.max affine_map<()[s0, s1] -> (s0, s1)>()[%filled, %first_end]
+        %draining = arith.select %is_whole, %steady_end, %filled : index
+        scf.for %diagonal = %first_diagonal to %filled step %c1 {
+          %first_row = affine.max affine_map<()[s0, s1] -> (s0, s1 - 18)>()[%top, %diagonal]
+          %end_row = affine.min affine_map<()[s0, s1] -> (s0, s1 + 1)>()[%end, %diagonal]
+          scf.for %row = %first_row to %end_row step %c1 {
+            %i = affine.apply affine_map<()[s0] -> (s0 + 1)>()[%row] {weft.variable}
+            %j = affine.apply affine_map<()[s0, s1] -> (s0 - s1 + 1)>()[%diagonal, %row] {weft.variable}
+            %up = arith.subi %i, %c1 : index
+            %back = arith.subi %j, %c1 : index
+            %above = memref.load %a[%up, %j] : memref<12x20xf32>
+            %before = memref.load %a[%i, %back] : memref<12x20xf32>
+            %sum = arith.addf %above, %before : f32
+            memref.store %sum, %a[%i, %j] : memref<12x20xf32>
+          }
+        }
+        scf.for %diagonal = %filled to %draining step %c1 {
+          scf.for %row = %c0 to %c8 step %c1 {
+            %i = affine.apply affine_map<()[s0, s1] -> (s0 + s1 + 1)>()[%top, %row] {weft.variable}
+            %j = affine.apply affine_map<()[s0, s1, s2] -> (-s0 + s1 - s2 + 1)>()[%top, %diagonal, %row] {weft.variable}
+            %up = arith.subi %i, %c1 : index
+            %back = arith.subi %j, %c1 : index
+            %above = memref.load %a[%up, %j] : memref<12x20xf32>
+            %before = memref.load %a[%i, %back] : memref<12x20xf32>
+            %sum = arith.addf %above, %before : f32
+            memref.store %sum, %a[%i, %j] : memref<12x20xf32>
+          } {weft.unroll = 8}
+        }
+        scf.for %diagonal = %draining to %end_diagonal step %c1 {
           %first_row = affine.max affine_map<()[s0, s1] -> (s0, s1 - 18)>()[%top, %diagonal]
           %end_row = affine.min affine_map<()[s0, s1] -> (s0, s1 + 1)>()[%end, %diagonal]
           scf.for %row = %first_row to %end_row step %c1 {
