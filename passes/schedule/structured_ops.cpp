@@ -70,6 +70,20 @@ bool sharesLines(const Candidate& winner) {
   return false;
 }
 
+// Whether threads would take turns at single rows of an open length, in a group that only streams through memory.
+bool dealsOpenRows(const Candidate& winner) {
+  const int64_t threaded = indexOf(winner.tiles.distribution, kThreadName);
+  const auto isOpenRow = [&](int64_t loop) { return loop > threaded && winner.root().space.typical[loop] == dynamic; };
+  return threaded >= 0 && winner.tiles.sizes[threaded] == 1 && anyOf(winner.tiledLoops(), isOpenRow) &&
+         !anyOf(winner.group, [](const Member& member) { return contains(member.space.isParallel, false); });
+}
+
+// Why each thread should take a block of tiles, where they are otherwise dealt in turn.
+std::string_view reasonForBlocks(const Candidate& winner) {
+  if (sharesLines(winner)) return "neighbouring tiles read the same lines";
+  return dealsOpenRows(winner) ? "a row may be too short for the hardware prefetcher" : "";
+}
+
 TileExtents extentsInTile(const Candidate& winner, const Member& member) {
   TileExtents extents{member.space.typical,
                       mapped(member.space.extents, [](int64_t extent) { return extent == dynamic; })};
@@ -102,7 +116,7 @@ void record(const Candidate& winner, int numCandidates) {
   observer.decided(root->location(),
                    str("{} {}", subject, describe(winner.tiles, space.resultMap.dims(), space.extents)), winner.reason);
   if (winner.tiles.isInBlocks)
-    observer.decided(root->location(), "each thread takes a block of tiles", "neighbouring tiles read the same lines");
+    observer.decided(root->location(), "each thread takes a block of tiles", reasonForBlocks(winner));
   Strings names;
   for (const Member& member : winner.group) {
     if (member.op == root) continue;
@@ -119,7 +133,7 @@ Candidate chooseTiles(const Target& target, Op* root, const LoopSpace& space) {
   const std::vector<double> prices = candidates.size() > 1 ? pricesOf(target, candidates) : std::vector{0.0};
   Candidate winner = candidates[std::ranges::min_element(prices) - prices.begin()];
   if (root->attr(kSpmdResult) && !winner.tiledLoops().empty()) shareAmongCallers(winner);
-  winner.tiles.isInBlocks = sharesLines(winner);
+  winner.tiles.isInBlocks = !reasonForBlocks(winner).empty();
   record(winner, count(candidates));
   return winner;
 }

@@ -371,6 +371,15 @@ TEST_CASE("threads take the tiles of a stencil in blocks, and others in turn") {
   CHECK(gives(text, {x}, {reference(x)}));
 }
 
+TEST_CASE("threads take single rows in blocks where a row may be short") {
+  const std::string text = R"(func.func @f(%x: tensor<?x?x8xf32>) -> tensor<?x?x8xf32> {
+    %y = array.abs %x
+    return %y : tensor<?x?x8xf32>
+  })";
+  CHECK(mentions(emit(text).cpp, "in blocks over threads"));
+  CHECK(mentions(emit(replaceAll(text, "?x?", "?x4096")).cpp, "cyclic over threads"));
+}
+
 TEST_CASE("a short last loop takes the tiles that a user gives it") {
   const std::string text = R"(func.func @f(%x: tensor<40x4xf32>, %y: tensor<4xf32>) -> tensor<40x4xf32> {
     %r = linalg.generic {iterator_types = ["parallel", "parallel"],
