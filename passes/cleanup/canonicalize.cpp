@@ -160,6 +160,17 @@ Outcome removePassingCheck(Op* op, Rewriter& rewriter) {
   return op->operand(0).constantInt() == 1 ? rewriter.erase(op) : rewriter.skip("the condition may be false");
 }
 
+// Two checks that would report the same, such as those of an index's two bounds, take one branch.
+Outcome mergeChecks(Op* op, Rewriter& rewriter) {
+  Op* first = op->previous();
+  while (first && first->def().scalar) first = first->previous();
+  if (!first || !first->is("weft.check") || first->attrs() != op->attrs() || first->operands(1) != op->operands(1))
+    return rewriter.skip("no check with the same report stands right before it");
+  const Value both = rewriter.make("arith.andi", {first->operand(0), op->operand(0)});
+  rewriter.update(op, [&] { op->uses()[0].set(both); });
+  return rewriter.erase(first);
+}
+
 Outcome removeSelfCopy(Op* op, Rewriter& rewriter) {
   return op->operand(0) == op->operand(1) ? rewriter.erase(op) : rewriter.skip("the source is not the target");
 }
@@ -261,6 +272,7 @@ Patterns canonicalPatterns() {
       {"undo-index-cast", "arith.index_cast", undoIndexCast},
       {"decide-by-range", "arith.cmpi", decideByRange},
       {"remove-passing-check", "weft.check", removePassingCheck},
+      {"merge-checks", "weft.check", mergeChecks},
       {"remove-self-copy", "memref.copy", removeSelfCopy},
       {"unmask", "vector.maskedload", unmask},
       {"unmask", "vector.maskedstore", unmask},

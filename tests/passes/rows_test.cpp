@@ -58,6 +58,10 @@ TEST_CASE("the rows of a sparse product run on threads, with their checks and wi
   }
 }
 
+TEST_CASE("one branch checks both bounds of an index") {
+  CHECK(occurrences(lowered(sparseProduct()), "out of range for axis 0 of %x") == 1);
+}
+
 TEST_CASE("a check that fails on any thread fails the call with its message") {
   for (const int64_t at : {0, 1000, 2000, 2999}) {
     const Kernel kernel = compile(sparseProduct(), {.target = at == 2000 ? "generic" : "native", .threads = 3});
