@@ -94,7 +94,7 @@ Value packFactor(Rewriter& rewriter, const Structured& op, int input, int64_t lo
 
 Structured sumDotProducts(Rewriter& rewriter, const Structured& given, std::string_view dotProduct, Value data,
                           Value packedWeights, int weights, const NamedAttrs& attrs) {
-  const AffineMaps maps = given.maps();
+  const AffineMaps& maps = given.maps();
   Structured op(given.isGeneric() ? given.op() : generalize(rewriter, given));
   rewriter.insertBefore(op.op());
   const Values factors = subrange(op.body().arguments(), 0, 2);

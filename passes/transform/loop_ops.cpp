@@ -1,6 +1,7 @@
 #include "passes/transform/loop_ops.h"
 
 #include "ir/ranges.h"
+#include "ir/support.h"
 
 namespace weft {
 namespace {
