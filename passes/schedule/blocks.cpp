@@ -66,7 +66,9 @@ TileSchedule chooseBlocks(const Target& target, const Structured& op, const Cont
   for (int outer = 0; outer < at; ++outer) tiles.sizes[loops.m[outer]] = 1;
   // Where both are open, which of them the threads share is found out at run time.
   const bool isOpen = loops.m.size() == 1 && extents[loops.row()] == dynamic && extents[loops.column()] == dynamic;
-  if (at >= 0) cut(loops.m[at], room, loops.m[at] == loops.row() ? registers.rows : 1, !sharesColumns || isOpen);
+  // The loops within the tiled one may be a batch of 1, and a tile should then still fill the microkernel.
+  const bool countsRows = at >= 0 && (loops.m[at] == loops.row() || mayHaveFewRows(op, loops));
+  if (at >= 0) cut(loops.m[at], room, countsRows ? registers.rows : 1, !sharesColumns || isOpen);
   tiles.distribution = distributionFor(tiles.sizes, extents);
   if (at < 0 || !sharesColumns || tiles.sizes[loops.column()] == 0 || tiles.sizes[loops.m[at]] == 0) return tiles;
   // Open rows may turn out to be one tile, so the columns come first even where the rows seem to have more.

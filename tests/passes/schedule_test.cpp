@@ -380,6 +380,18 @@ TEST_CASE("threads take single rows in blocks where a row may be short") {
   CHECK(mentions(emit(replaceAll(text, "?x?", "?x4096")).cpp, "cyclic over threads"));
 }
 
+TEST_CASE("a tile of a time-major product fills its microkernel even with a batch of 1") {
+  const std::string text = R"(func.func @f(%x: tensor<?x?x256xf32>, %w: tensor<256x2048xf32>) -> tensor<?x?x2048xf32> {
+    %y = array.matmul %x, %w
+    return %y : tensor<?x?x2048xf32>
+  })";
+  for (const char* target : {"x86-64-v3", "x86-64-v4"}) {
+    const std::string source = emit(text, {.target = target}).cpp;
+    CHECK(mentions(source, "tiles of 6 x "));
+    CHECK(mentions(source, "// 6 x "));
+  }
+}
+
 TEST_CASE("a short last loop takes the tiles that a user gives it") {
   const std::string text = R"(func.func @f(%x: tensor<40x4xf32>, %y: tensor<4xf32>) -> tensor<40x4xf32> {
     %r = linalg.generic {iterator_types = ["parallel", "parallel"],
