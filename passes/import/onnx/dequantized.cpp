@@ -64,7 +64,7 @@ Expr productOnIntegers(Expr x, Expr w, int filterAxis, int64_t resultAxis, Funct
   const bool mayScale = x.element().dtype() == DType::F32 || haveNormalProducts(data->scale, weights->scale);
   if (!hasPairs || !mayScale || !(isSingle(weights->scale) || weights->scale.type().shape() == perFilter))
     return product(x, w);
-  const Expr sums = product(data->centred, weights->centred);
+  const Expr sums = product(data->centred, weights->centred).named("sums");
   const Type real = haveNormalProducts(data->scale, weights->scale) ? x.element() : x.builder().type(DType::F64);
   const Expr ofWeights = cast(reshape(weights->scale, Indices{weights->scale.type().numElements()}), real);
   const Expr scales = ofWeights * cast(reshape(data->scale, Indices()), real);

@@ -106,11 +106,11 @@ Expr requantized(const Node& node, Expr sums, int64_t leftAxis, int64_t rightAxi
 }
 
 Results quantizedProduct(const Node& node, Name /*name*/) {
-  return requantized(node, multiply(centred(node, 0, 2, -2), centred(node, 3, 5, -1)), -2, -1);
+  return requantized(node, multiply(centred(node, 0, 2, -2), centred(node, 3, 5, -1)).named("sums"), -2, -1);
 }
 
 Results quantizedConvolution(const Node& node, Name /*name*/) {
-  const Expr sums = convolve(node, centred(node, 0, 2, 1), centred(node, 3, 5, 0));
+  const Expr sums = convolve(node, centred(node, 0, 2, 1), centred(node, 3, 5, 0)).named("sums");
   return requantized(node, node.has(8) ? sums + perAxis(node.shaped(8, {sums.extent(1)}), sums, 1) : sums, 1, 1);
 }
 

@@ -16,12 +16,12 @@ struct Tap {
 using Taps = std::vector<Tap>;
 
 Expr asReal(Scope& scope, const Index& index, Type real) { return cast(scope.index(index), real); }
-Expr both(Expr left, Expr right) { return left && right ? left & right : left ? left : right; }
+Expr both(Expr left, Expr right) { return left && right ? (left & right).named("is_inside") : left ? left : right; }
 
 // Also of NaN and of infinities.
 Expr nearestIndex(Expr whole, const Index& extent) {
   Scope& scope = whole.scope();
-  return min(max(cast(whole, scope.builder().indexType()), 0.0), scope.index(extent - 1));
+  return min(max(cast(whole, scope.builder().indexType()), 0.0), scope.index(extent - 1)).named("pixel");
 }
 
 // Each combination of a tap from each axis behind the first two, weighted. The taps have the rank of the result.
@@ -33,7 +33,7 @@ Exprs weightedPixels(Expr x, Exprs at, const std::vector<Taps>& axes, Expr weigh
   }
   Exprs terms;
   for (const Tap& tap : axes[axes.size() + at.size() - x.rank()]) {
-    const Expr product = weight && tap.weight ? weight * tap.weight : tap.weight;
+    const Expr product = weight && tap.weight ? (weight * tap.weight).named("weight") : tap.weight;
     append(terms, weightedPixels(x, at + Exprs{tap.at}, axes, product, both(isInside, tap.isInside)));
   }
   return terms;
@@ -55,7 +55,8 @@ Tap paddedTap(const Node& node, Expr whole, Expr weight, const Index& extent) {
     whole = min(phase, period - phase - (node.flag("align_corners") ? 0.0 : 1.0));
   }
   const Expr isPastStart = whole >= 0.0;
-  return {nearestIndex(whole, extent), weight, padding == "zeros" ? isPastStart & (whole < size) : Expr()};
+  return {nearestIndex(whole, extent), weight,
+          padding == "zeros" ? (isPastStart & (whole < size)).named("is_inside") : Expr()};
 }
 
 // The coordinate runs from -1 to 1 across the image.
@@ -65,11 +66,12 @@ Taps tapsAround(const Node& node, Expr coordinate, const Index& extent) {
   const Expr place = node.flag("align_corners") ? fromStart / 2.0 * (size - 1.0) : (fromStart * size - 1.0) / 2.0;
   const std::string mode = node.text("mode", "linear");
   if (mode == "nearest") return {paddedTap(node, apply("roundeven", {place}), {}, extent)};
-  const Expr below = apply("floor", {place});
+  const Expr below = apply("floor", {place.named("place")}).named("below");
+  const Expr fraction = (place - below).named("fraction");
   return mapped(mode.ends_with("cubic") ? Reals{-1, 0, 1, 2} : Reals{0, 1}, [&](double offset) {
-    const Expr distance = abs(place - below - offset);
-    return paddedTap(node, below + offset, mode.ends_with("cubic") ? cubicKernel(distance, -0.75) : 1.0 - distance,
-                     extent);
+    const Expr distance = abs(fraction - offset);
+    const Expr weight = mode.ends_with("cubic") ? cubicKernel(distance, -0.75) : 1.0 - distance;
+    return paddedTap(node, (below + offset).named("tap"), weight.named("weight"), extent);
   });
 }
 
