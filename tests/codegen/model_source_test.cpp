@@ -65,6 +65,20 @@ TEST_CASE("the exported function of a model lists its layers, with their nodes a
                   blemish);
 }
 
+TEST_CASE("no layer adds a bias of zeros, unless that stretches its input") {
+  const auto model = [](std::string_view op, const Strings& inputs, const Shape& zeros) {
+    Graph graph;
+    graph.input("x", DType::F32, {"n", "1", "4"}).initializer(proto::tensor("zeros", Array(DType::F32, zeros)));
+    graph.initializer(proto::tensor("scale", numbers(DType::F32, "1 2 3 4")));
+    return graph.node(op, inputs, {"biased"}).node("Neg", {"biased"}, {"y"}).output("y").model();
+  };
+  const auto addsZero = [](const std::string& text) { return mentions(emit(text, kOptions).cpp, "+ 0.0"); };
+  CHECK(!addsZero(model("Add", {"zeros", "x"}, {4})));
+  CHECK(!addsZero(model("LayerNormalization", {"x", "scale", "zeros"}, {4})));
+  const Kernel stretches = compile(model("Add", {"x", "zeros"}, {3, 4}), kOptions);
+  CHECK(resultOf(stretches, {Array(DType::F32, {2, 1, 4})}).shape() == Shape{2, 3, 4});
+}
+
 TEST_CASE("one check of an input's extent proves those of the layers behind it") {
   const Source source = emit(pyramid(), kOptions);
   CHECK(occurrences(exportedFunction(source.cpp), "a window of") == 2);

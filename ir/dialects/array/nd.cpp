@@ -124,6 +124,13 @@ Indices jointExtents(const Exprs& operands) {
   return settled(joint);
 }
 
+bool isZero(Expr x) {
+  Value value = underlying(x.value());
+  while (value.definedBy("array.reindex")) value = underlying(value.definingOp()->operand(0));
+  const Attr constant = value.constant();
+  return x.type().isStatic() && constant.isSplat() && constant.scalar().toDouble(constant.type().dtype()) == 0;
+}
+
 Expr apply(std::string_view name, const std::vector<Operand>& operands) {
   const Expr model =
       std::find_if(operands.rbegin(), operands.rend(), [](const Operand& operand) { return !!operand.expr; })->expr;
@@ -131,6 +138,11 @@ Expr apply(std::string_view name, const std::vector<Operand>& operands) {
     return operand.expr ? operand.expr : model.scope().number(operand.number, model.element());
   });
   const Value result = model.builder().make(str("array.{}", name), valuesOf(exprs));
+  for (int kept = 0; name == "add" && kept < 2; ++kept) {
+    if (!isZero(exprs[1 - kept]) || exprs[kept].type() != result.type()) continue;
+    result.definingOp()->erase();
+    return exprs[kept];
+  }
   return result.type().isStatic() ? model.scope().wrap(result) : model.scope().wrap(result, jointExtents(exprs));
 }
 

@@ -92,7 +92,9 @@ struct Operand {
 
 // Primitives: each has a lowering and a meaning in the interpreter.
 
-/// The elementwise op `array.NAME`.
+/// Whether it is a constant that holds only zeros, as the biases of some exporters do.
+bool isZero(Expr x);
+/// The elementwise op `array.NAME`. An addition of zeros gives the other operand, whose -0 thus stays.
 Expr apply(std::string_view name, const std::vector<Operand>& operands);
 Expr cast(Expr x, Type element);
 /// Each element is its index along the axis.

@@ -103,11 +103,6 @@ bool dependsOnData(const Index& index);
 std::string inputBehind(Value value);
 /// Whether it is made from constants alone.
 bool isConstantExpression(Value value);
-/// Whether it is a constant that holds only zeros, as the biases of some exporters do.
-inline bool isZero(Expr x) {
-  const Attr constant = x.value().constant();
-  return constant.isSplat() && constant.scalar().toDouble(constant.type().dtype()) == 0;
-}
 /// The element type that ONNX gives this number, or null if weft lacks it.
 Type elementTypeFor(Context& context, int64_t code);
 /// ONNX's name for it.

@@ -24,9 +24,9 @@ class Cell {
   }
   Expr gate(Expr all, int64_t which) const { return gates(all, which, which + 1); }
   Expr recur(Expr state, int64_t first, int64_t end) const {
-    return einsum("bh,gh->bg", {state, gates(own(kRecurrence), first, end, 0)});
+    return einsum("bh,gh->bg", {state, gates(own(kRecurrence), first, end, 0)}).named("recurred");
   }
-  bool hasBiases() const { return node_.has(kBiases) && !isZero(node_[kBiases]); }
+  bool hasBiases() const { return node_.has(kBiases); }
   const Node& node() const { return node_; }
 
   /// The direction's function `which`, after the clipping. Functions take their parameters from two lists in turn.
@@ -97,8 +97,10 @@ Expr withBiases(const Kind& kind, const Cell& cell, Expr products) {
   const int shared = kind.name == "GRU" ? 2 : kind.numGates;
   const Expr ofInputs = cell.gates(biases, 0, kind.numGates);
   const Expr ofState = cell.gates(biases, kind.numGates, kind.numGates + shared);
-  return products +
-         (ofInputs + pad(ofState, {0}, {ofInputs.extent(0) - ofState.extent(0)}, "constant")).named("biases");
+  const Expr sum = ofInputs + pad(ofState, {0}, {ofInputs.extent(0) - ofState.extent(0)}, "constant");
+  // Folded later, the two halves would by then have been fused into the epilogue.
+  const Attr folded = evaluateConstant(sum.value(), cell.node().surroundings().evaluate);
+  return products + (folded ? sum.scope().wrap(sum.builder().constant(folded)) : sum).named("biases");
 }
 
 // Steps x batch x gates. An open batch is often 1, so it makes up the rows of the product together with the steps.

@@ -13,9 +13,7 @@ void spread(const Node& node, Window& window, int axis, const Index& total) {
 
 Indices tapsOf(Expr w) { return subrange(w.extents(), std::min(2, w.rank())); }
 
-Expr withBias(const Node& node, Expr y) {
-  return !node.has(2) || isZero(node.shaped(2, {y.extent(1)})) ? y : y + perAxis(node.shaped(2, {y.extent(1)}), y, 1);
-}
+Expr withBias(const Node& node, Expr y) { return node.has(2) ? y + perAxis(node.shaped(2, {y.extent(1)}), y, 1) : y; }
 
 Results convolution(const Node& node, Name /*name*/) {
   return withBias(node,
