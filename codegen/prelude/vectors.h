@@ -80,8 +80,14 @@ template <class Mask> [[gnu::always_inline]] inline bool any_lane(Mask mask) {
 }
 
 //: load_some
+// A few lanes are inserted one by one: g++ would copy through memory, where the wide load misses store forwarding.
 template <int count, class V, class T> V load_some(const T* from, V rest) {
-  __builtin_memcpy(&rest, from, count * sizeof(T));
+  if constexpr (count >= 16) {
+    __builtin_memcpy(&rest, from, count * sizeof(T));
+  } else if constexpr (count > 0) {
+    rest = load_some<count - 1>(from, rest);
+    rest[count - 1] = from[count - 1];
+  }
   return rest;
 }
 
