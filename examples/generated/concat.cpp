@@ -2,6 +2,9 @@
 // Build with: c++ -std=c++17 -O2 -march=x86-64-v3 -fopenmp -ffp-contract=fast -fno-math-errno -fno-trapping-math
 // -fno-strict-aliasing -fno-exceptions -c FILE.cpp
 #include <stdint.h>
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"  // `omp simd` is a hint
+#endif
 #if defined(__clang__) && (defined(__x86_64__) || defined(__FAST_MATH__))
 #pragma float_control(precise, on)  // like the next pragma, this undoes -ffast-math
 #elif defined(__GCC_IEC_559) && __GCC_IEC_559 == 0
@@ -28,7 +31,6 @@ static void after_fork() { omp_set_max_active_levels(had_threads() ? 0 : omp_get
 #endif
 
 typedef float f32x2 __attribute__((vector_size(8)));
-typedef float f32x4 __attribute__((vector_size(16)));
 
 namespace {
 
@@ -42,7 +44,6 @@ template <class... Numbers> int fail(int code, const char* format, Numbers... nu
 
 template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
-template <class T> T magnitude(T a) { return max(a, -a) + T{}; }  // the addition turns -0 into 0
 int64_t div_up(int64_t a, int64_t positive) { return a / positive + (a % positive > 0); }
 
 template <class V> V load(const void* from) {
@@ -72,8 +73,12 @@ extern "C" int weft_join(const float* __restrict left, int64_t left_dim0, const 
       for (int64_t i = i0; i < i0 + i_count; ++i) {
         store(&both[i * 8], -load<f32x2>(&left[i * 3]));
         both[i * 8 + 2] = -left[i * 3 + 2];
-        store(&both[i * 8 + 3], magnitude(load<f32x4>(&right[i * 5])));
-        both[i * 8 + 7] = __builtin_fabsf(right[i * 5 + 4]);
+
+        // sizes = abs(right); concat.mlir:3
+        #pragma omp simd
+        for (int64_t j = 0; j < 5; ++j) {
+          both[i * 8 + j + 3] = __builtin_fabsf(right[i * 5 + j]);
+        }
       }
     }
   }

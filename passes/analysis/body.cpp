@@ -71,4 +71,10 @@ bool callsLibrary(Op* loop) {
                [](const Op* op) { return op->def().scalar && !op->def().scalar->libraryFunction.empty(); });
 }
 
+bool convertsHalves(Op* loop) {
+  return anyOf(loop->collect(), [](const Op* op) {
+    return op->def().scalar && (isHalf(op->type().dtype()) || isHalf(op->operand(0).type().dtype()));
+  });
+}
+
 }  // namespace weft

@@ -21,5 +21,7 @@ Ints unrolledLoops(const Structured& op);
 Ops gathersOf(const Structured& op);
 /// Whether the op holds one whose vector form is a math function.
 bool callsLibrary(Op* loop);
+/// Whether it holds a conversion to or from f16 or bf16.
+bool convertsHalves(Op* loop);
 
 }  // namespace weft

@@ -88,9 +88,10 @@ class Vectorizer {
     for (Value result : loop_.op()->results())
       neutrals_.push_back(combiners_[result.position()]->neutralValue(rewriter_, Type::vector(lanes_, result.type())));
 
+    const bool needsWholeVectors = callsLibrary(loop_.op()) || convertsHalves(loop_.op());
     Values totals = neutrals_;
     if (!(whole == range.lower)) totals = buildWholeVectors({range.lower, whole, stride});
-    if (hasRest && trips.constant().value_or(0) > 0 && combiners_.empty() && !callsLibrary(loop_.op())) {
+    if (hasRest && trips.constant().value_or(0) > 0 && combiners_.empty() && !needsWholeVectors) {
       buildNarrower({whole, range.upper});
     } else if (hasRest) {
       totals = repeat({whole, range.upper, lanes_}, totals, [&](const Values& at, const Values& sums) {
@@ -236,9 +237,9 @@ class Vectorizer {
     } else if (op->is("arith.index_cast") && variation_.slopeOf(op->operand(0))) {
       values.map(op->result(), spread(op->operand(0), values(op->operand(0)), op->type()));
     } else {
-      values.map(op->result(),
-                 applyToLanes(rewriter_, op,
-                              mapped(op->operands(), [&](Value operand) { return dataOf(operand, values); }), lanes_));
+      const Values operands = mapped(op->operands(), [&](Value operand) { return dataOf(operand, values); });
+      const Value active = valid == lanes_ ? Value() : maskOfFirst(rewriter_, valid, lanes_);
+      values.map(op->result(), applyToLanes(rewriter_, op, operands, lanes_, active));
     }
   }
 

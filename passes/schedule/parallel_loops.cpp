@@ -9,8 +9,6 @@
 namespace weft {
 namespace {
 
-// A shorter loop gains from vectors only as a copy, with a math call, or as part of a longer sum.
-constexpr int64_t kShortestVectorLoop = 2 * kShortLoop;
 // A longer step could overflow once tiles and threads multiply it.
 constexpr int64_t kLongestThreadedStep = int64_t{1} << 32;
 
@@ -100,14 +98,13 @@ void scheduleVectors(Loop loop, const Target& target) {
   const bool hasCall = callsLibrary(loop.op()) && !target.has(kIsoCpp);
   const bool isShortMove =
       loop.range(loop.rank() - 1).trips().constant() && combiners->empty() && workOf(loop.body()) < kCheapWork;
-  if (isShortMove && length > 1 && length < kShortestVectorLoop) {
+  if (isShortMove && length > 1 && length <= kShortLoop) {
     return setSchedule(loop.op(), VectorSchedule{.lanes = std::min(lanes, floorPowerOfTwo(length))});
   }
   // Host compilers do not find the processor's conversions of f16 by themselves.
-  const bool convertsHalves = !target.has(kIsoCpp) && anyOf(ops, [](const Op* op) {
-    return op->def().scalar && (isHalf(op->type().dtype()) || isHalf(op->operand(0).type().dtype()));
-  });
-  if (length < (hasCall ? 2 : kShortestVectorLoop) && !(sums && loop.rank() > 1)) {
+  const bool hasHalves = !target.has(kIsoCpp) && convertsHalves(loop.op());
+  // Otherwise a short loop gains from vectors only with a math call, or as part of a longer sum.
+  if (length <= (hasCall ? 1 : kShortLoop) && !(sums && loop.rank() > 1)) {
     return loop.op()->context().observer().decided(loop.op()->location(),
                                                    str("a loop of {} is not vectorized", counted(length, "trip")),
                                                    "it is too short to gain");
@@ -124,8 +121,7 @@ void scheduleVectors(Loop loop, const Target& target) {
     vectors.prefetch = kPageBytes;
   vectors.streams = target.has(kStreamingStores) && !hasCall && !stores.empty() && length >= 64 * lanes &&
                     allOf(stores, [&](Op* store) { return suitsNonTemporalStore(target, store); });
-  if (hasCall || holdsLoops || convertsHalves || vectors.streams ||
-      (!combiners->empty() && length >= kShortestVectorLoop))
+  if (hasCall || holdsLoops || hasHalves || vectors.streams || (!combiners->empty() && length > kShortLoop))
     vectors.lanes = lanes;
   if (!combiners->empty() && !hasCall && !holdsLoops && length >= 4 * target.fmaLatency * lanes)
     vectors.accumulators = std::clamp<int64_t>(target.vectorRegisters / 2 / count(*combiners), 1, target.fmaLatency);

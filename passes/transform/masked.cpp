@@ -44,7 +44,7 @@ class MaskedBuilder {
       } else if (!op->regions().empty()) {
         values_.map(op->results(), run(op, active));
       } else if (!op->has(kTerminator)) {
-        values_.map(op->result(), applyToLanes(builder_, op, values_(op->operands()), lanes_));
+        values_.map(op->result(), applyToLanes(builder_, op, values_(op->operands()), lanes_, active));
       }
     }
     return vectorsOf(region.back()->operands());

@@ -94,6 +94,19 @@ TEST_CASE("a row that is divided by one number gets correctly rounded quotients"
   CHECK(wrong == 0);
 }
 
+TEST_CASE("the idle lanes of a row's tail hold no zero for a logarithm, and its halves convert in whole vectors") {
+  const std::string text = R"(func.func @f(%x: tensor<9x11xf32>, %w: tensor<11xf32>) -> tensor<9x11xf32> {
+    %product = array.mul %x, %w
+    %y = array.log %product
+    return %y : tensor<9x11xf32>
+  })";
+  CHECK(mentions(emit(text, {.target = "x86-64-v3"}).cpp, "splat<f32x8>(2.0f)"));
+  const std::string halves = replaceAll(replaceAll(text, "f32", "f16"), "array.log", "array.neg");
+  CHECK(!mentions(emit(halves, {.target = "x86-64-v3"}).cpp, "f16x2"));
+  for (const std::string& program : {text, halves})
+    CHECK(changesAndKeepsResults(program, {"--lower-array"}, {.compiles = true}));
+}
+
 TEST_CASE("exp is within 4 ULP from underflow to overflow, whatever shares its vector") {
   const Array special =
       numbers(F32, "0 -0 inf -inf nan -nan 3e38 -3e38 -1e9 1e4 86 -86 88.72 88.73 89 -87.4 -103.9 -104");
