@@ -49,9 +49,20 @@ class SortBuilder {
   bool isShort() const { return length().extent() > 0 && length().extent() <= kLongestUnrolled; }
 
   /// The result's axis starts at `wanted.first` if it is short, and else at 0.
-  Value build(const Wanted& wanted) { return (isShort() ? byUnrolledNetwork(wanted) : byRows(wanted.end)).value(); }
+  Value build(const Wanted& wanted) {
+    return (isShort() && !staysScalar(wanted) ? byUnrolledNetwork(wanted) : byRows(wanted.end)).value();
+  }
 
  private:
+  // Whether an unrolled network would sort many whole rows one at a time. Host compilers deinterleave adjacent rows
+  // only if those are very short, or their length is a power of two and no places go along.
+  bool staysScalar(const Wanted& wanted) const {
+    const int64_t size = length().extent();
+    const bool deinterleaves = size <= kShortLoop || (size == floorPowerOfTwo(size) && !givesPlaces_);
+    return axis_ + 1 == x_.rank() && wanted.first == 0 && wanted.end == size && !deinterleaves &&
+           mostOf(productOf(subrange(x_.extents(), 0, axis_))) >= kRowsInBlock;
+  }
+
   Expr keyNumber(int64_t number) { return scope_.number(Scalar::of(number, keyType_.dtype()), keyType_); }
   int64_t greatestKey() const { return INT64_MAX >> (64 - bitWidth(keyType_.dtype())); }
   Expr withSignFlipped(Expr bits) { return nd::apply("xor", {bits, keyNumber(~greatestKey())}); }

@@ -82,6 +82,13 @@ TEST_CASE("many long rows sort in blocks, whatever their type, number and length
   }
 }
 
+TEST_CASE("short rows that the host compiler could not deinterleave sort in blocks too") {
+  const auto orders = [](const Tensors& x) { return Tensors{sort(x[0], 1), argsort(x[0], 1)}; };
+  CHECK(agreesWithInterpreter(withTies(F32, {37, 10}), orders));
+  CHECK(!mentions(jitList({{F32, Shape{37, 10}}}, orders).source(), "a sorting network for 10"));
+  CHECK(mentions(jitList({{F32, Shape{2, 10}}}, orders).source(), "a sorting network for 10"));
+}
+
 TEST_CASE("the places in a row of bytes may be larger than a byte, and the rows may be open") {
   CHECK(agreesWithInterpreter(
       withTies(U8, {8, 300}),
