@@ -92,7 +92,15 @@ template <int count, class V, class T> V load_some(const T* from, V rest) {
 }
 
 //: store_some
-template <int count, class V, class T> void store_some(T* to, V v) { __builtin_memcpy(to, &v, count * sizeof(T)); }
+// A few lanes are extracted one by one: for a copy, g++ would keep an accumulator in memory.
+template <int count, class V, class T> void store_some(T* to, V values) {
+  if constexpr (count >= 16) {
+    __builtin_memcpy(to, &values, count * sizeof(T));
+  } else if constexpr (count > 0) {
+    store_some<count - 1>(to, values);
+    to[count - 1] = values[count - 1];
+  }
+}
 
 //: load_few
 // It returns bytes, since g++ warns about a call that returns a vector wider than the processor's.
