@@ -1,5 +1,6 @@
 // A sort compares integer keys that are ordered as its elements are. Many rows go through a sorting network, in vectors
-// across the rows: unrolled if they are short, and else as loops. Few rows, and selections, take a merge sort.
+// across the rows: unrolled if they are short, and else as loops. Few rows, and the first few of long ones, take a
+// merge sort.
 #include "passes/lower/lower_sort.h"
 
 #include <cmath>
@@ -92,9 +93,10 @@ class SortBuilder {
   // stable by itself.
   static void exchange(Exprs& low, Exprs& high) {
     if (low.size() > 1) {
+      // This chooses between numbers, since host compilers make a branch of a choice between two conditions.
       const Expr ties = equal(low[0], high[0]);
-      const Expr losesTie = ties & (low[1] > high[1]);
-      const Expr swaps = (low[0] > high[0]) | losesTie;
+      const Expr isGreater = cast(low[0] > high[0], low[1].element());
+      const Expr swaps = where(ties, low[1] - high[1], isGreater) > 0.0;
       const Expr earlier = where(swaps, high[1], low[1]);
       high[1] = where(swaps, low[1], high[1]);
       low[1] = earlier;
@@ -169,9 +171,9 @@ class SortBuilder {
     return resultOf(columns.scope().wrap(asTensor(builder, buffers.back()), columns.extents()));
   }
 
-  Expr byNetwork(Expr rows) {
-    const auto work = [this](Expr columns) { return sortColumns(columns); };
-    return mapRowBlocks(rows, kRowsInBlock, length(), signless(resultType_), "a sorting network", work);
+  Expr byNetwork(Expr rows, const Index& end) {
+    const auto work = [&](Expr columns) { return slice(sortColumns(columns), 0, {.stop = end, .isInRange = true}); };
+    return mapRowBlocks(rows, kRowsInBlock, end, signless(resultType_), "a sorting network", work);
   }
 
   Expr byMerging(Expr rows, const Index& end) {
@@ -182,12 +184,15 @@ class SortBuilder {
 
   // The first `end` signless elements of each row. With open extents, the call chooses the method.
   Expr sortRows(Expr rows, const Index& end) {
-    // The network beats the merge sort at any length, even with most of its lanes idle.
-    if (end != length() || mostOf(rows.extent(0)) < kShortLoop) return byMerging(rows, end);
-    const Value suitsNetwork = scope_.compare("sge", rows.extent(0), kShortLoop);
-    if (suitsNetwork.constant()) return byNetwork(rows);
+    // The network beats a whole merge sort at any length, even with most of its lanes idle. A selection sorts only
+    // its buffer, so the network needs a busy lane for each buffer's length in a row.
+    const int64_t buffer = 2 * std::max<int64_t>(Facts::of(end).least, 0) + kLongLoop;
+    const int64_t fewestRows = std::max(kShortLoop, end == length() ? 0 : mostOf(length()) / buffer);
+    if (std::min(mostOf(rows.extent(0)), kRowsInBlock) < fewestRows) return byMerging(rows, end);
+    const Value suitsNetwork = scope_.compare("sge", rows.extent(0), fewestRows);
+    if (suitsNetwork.constant()) return byNetwork(rows, end);
     return nd::branch(
-        scope_.wrap(suitsNetwork.named("suits_network")), [&] { return Exprs{byNetwork(rows)}; },
+        scope_.wrap(suitsNetwork.named("suits_network")), [&] { return Exprs{byNetwork(rows, end)}; },
         [&] { return Exprs{byMerging(rows, end)}; })[0];
   }
 

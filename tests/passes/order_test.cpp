@@ -108,6 +108,15 @@ TEST_CASE("a selection from open rows fits a workspace, and a sort of them has I
   CHECK(gives(replaceAll(text, "END", ""), {x}, {compile(replaceAll(text, "END", ""))(x)}, {}, {.target = "generic"}));
 }
 
+TEST_CASE("the first few of many short rows come from the network, with ties in their order") {
+  const std::string text = R"(func.func @f(%a: tensor<?x60xf32>) -> tensor<?x5xi64> {
+    %places = array.argsort %a {axis = 1}
+    %first = array.slice %places[:, :5]
+    return %first : tensor<?x5xi64> })";
+  CHECK(mentions(emit(text).cpp, "sorting network"));
+  CHECK(keepsResults(text, {"--cse"}, {.extents = {3, 21}, .compiles = true}));
+}
+
 TEST_CASE("the median of each window is computed without storing the windows") {
   const std::string text = R"(func.func @f(%a: tensor<42x52xf32>) -> tensor<40x50xf32> {
     %windows = array.windows %a {axes = [0, 1], sizes = [3, 3]}
