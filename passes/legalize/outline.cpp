@@ -65,12 +65,15 @@ class Outliner {
  public:
   // What OpenMP makes of a threaded loop inherits neither `__restrict` nor wishes to unroll under g++, and no
   // instruction set under clang. Only scalar loops miss the first two.
-  void outlineThreads(Function function, bool all) {
-    for (Op* loop : function.op()->collect("scf.parallel")) {
+  void outlineThreads(Function function, const Region& region, bool all) {
+    for (Op* loop : region) {
+      // Inner loops go first, since moving a body erases them.
+      for (const Region* inner : loop->regions()) outlineThreads(function, *inner, all);
+      if (!loop->is("scf.parallel") || !loop->attr(kThreads)) continue;
       Ops body;
       for (Op* op : loop->body()) body.push_back(op);
       body.pop_back();
-      if (loop->attr(kThreads) && !body.empty() && (all || anyOf(loop->collect("scf.for"), isLongScalarLoop)))
+      if (!body.empty() && (all || anyOf(loop->collect("scf.for"), isLongScalarLoop)))
         move(function, body, nameOfNest({loop}), "");
     }
   }
@@ -83,7 +86,7 @@ class Outliner {
     const Ops slots = findSlots(function);
     for (const Op* slot : slots) slots_.insert(slot->result());
     if (isLarge && options.flag("sizes")) outlineSizes(function, slots);
-    outlineThreads(function, options.flag("threads"));
+    outlineThreads(function, function.body(), options.flag("threads"));
     if (isLarge) moveNests(function, findNests(function.body()));
     eraseDeadOps(function.body());
   }

@@ -22,6 +22,24 @@ std::string longFunction(std::string_view arguments, std::string_view rest) {
   return str("{}\n{}\nreturn\n}}", text, rest);
 }
 
+TEST_CASE("threaded loops within each other both move to functions") {
+  const std::string text = R"(func.func @f(%a: memref<6x8xf32>) {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c6 = arith.constant 6 : index
+    scf.parallel (%i) = (%c0) to (%c6) step (%c1) {
+      scf.parallel (%j) = (%c0) to (%c6) step (%c1) {
+        %x = memref.load %a[%i, %j] : memref<6x8xf32>
+        %y = arith.addf %x, %x : f32
+        memref.store %y, %a[%i, %j] : memref<6x8xf32>
+      } {weft.threads}
+    } {weft.threads}
+    return
+  })";
+  CHECK(changesAndKeepsResults(text, {"--outline=threads"}));
+  CHECK(occurrences(transformed(text, {"--outline=threads"}), "call @") == 2);
+}
+
 TEST_CASE("the stores of a microkernel do not move past a load between them") {
   const std::string text = longFunction(", %seen: memref<f32>", R"(
     %zeros = arith.constant dense<0.0> : vector<8xf32>
