@@ -37,7 +37,8 @@ Program ArrayGenerator::run() {
     program_.options.passes = {"--lower-array", random_.oneIn(2) ? "--fuse-elementwise" : "--lower-concat",
                                "--linalg-tile=tile-sizes=" + join(sizes, ",")};
     // A range of a loop that runs backwards or wraps around is no slice, and the pass says so.
-    if (failsWith(program_.text, program_.options.passes, "cannot be tiled along")) program_.options.passes.pop_back();
+    if (failsWith(program_.text, Strings{"--insert-checks"} + program_.options.passes, "cannot be tiled along"))
+      program_.options.passes.pop_back();
   }
   return program_;
 }
