@@ -3,6 +3,7 @@
 #include "ir/dialects/access.h"
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/vector.h"
+#include "ir/dialects/weft_attrs.h"
 #include "ir/support.h"
 
 namespace weft {
@@ -29,7 +30,8 @@ void MemoryEmitter::requireWritable(const Op* op, int position) const {
 
 void MemoryEmitter::emitLoad(const Op* op) {
   const View& view = viewOf(op->operand(0));
-  Expr element{elementOf(op, 0), Precedence::Primary, !view.isConst};
+  Expr element{.text = elementOf(op, 0), .readsMemory = !view.isConst, .hasLoad = true};
+  if (op->type().isBool() && op->parentOp()->attr(kSimd)) element = expand("is_set($0)", {{element}});
   if (view.stored != op->type().dtype()) {
     const std::string stored = element.text;
     element = expand("$T($0)", {{element}, op->type(), op->type()});
@@ -79,6 +81,18 @@ void MemoryEmitter::emitVectorAccess(const Op* op) {
   if (mask && isGlobalReference(underlying(access.array()).definingOp())) file_.needs.names.insert("fixed_arrays");
   const bool mayChange = !viewOf(op->operand(position)).isConst;
 
+  // In memory, a lane of a mask is a byte of 0 or 1.
+  if (type.element().isBool() && lanes == paddedLanes(type) && !mask) {
+    const std::string bytes = cppType(type, 8);
+    if (!isLoad) {
+      const Expr flags = expand(str("-__builtin_convertvector($0, {})", bytes), {{values_.exprOf(data)}});
+      return lines_.add(str("store({}, {});", address, flags.text));
+    }
+    return values_.define(op->result(), {.text = str("load<{}>({}) != 0", bytes, address),
+                                         .precedence = Precedence::Comparison,
+                                         .readsMemory = mayChange,
+                                         .maskBits = 8});
+  }
   const bool isPlain = lanes == paddedLanes(type) && !type.element().isBool();
   if (isPlain && isLoad && mask && mask.definedBy("vector.broadcast")) {
     const Expr loaded{str("load<{}>({})", cppType(type), address), Precedence::Primary, mayChange};

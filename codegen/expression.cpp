@@ -177,6 +177,7 @@ Expr expand(std::string_view pattern, const Substitutions& with) {
     } else {
       const Expr& operand = with.operands.at(pattern.at(word == 'u' ? ++at : at) - '0');
       result.readsMemory = result.readsMemory || operand.readsMemory;
+      result.hasLoad = result.hasLoad || operand.hasLoad;
       const bool continuesChain = start == 0 && operand.chain == pattern;
       const std::string text =
           continuesChain ? operand.text

@@ -21,6 +21,8 @@ struct Expr {
   std::string chain = {};
   /// For a vector of i1, the width of the lanes that hold it as 0 or -1.
   int maskBits = 32;
+  /// Whether it holds a scalar load, of constant memory too.
+  bool hasLoad = false;
 
   /// The text, in parentheses unless it binds at least this tightly.
   std::string atLeast(Precedence needed) const { return precedence < needed ? "(" + text + ")" : text; }

@@ -24,9 +24,9 @@ std::string patternOnBools(const ScalarOp& op, DType result) {
     return op({values, DType::Bool, result});
   };
   if (result != DType::Bool) {
-    return evaluate(1, 0) == Scalar::of(1, result)
-               ? "$T($0)"
-               : str("$0 ? {} : {}", literal(evaluate(1, 0), result).text, literal(evaluate(0, 0), result).text);
+    // g++ 12 does not vectorize a conversion straight from bool to a float.
+    if (evaluate(1, 0) == Scalar::of(1, result)) return isFloat(result) ? "$T(int32_t($0))" : "$T($0)";
+    return str("$0 ? {} : {}", literal(evaluate(1, 0), result).text, literal(evaluate(0, 0), result).text);
   }
   int table = 0;
   for (int row = 0; row < 4; ++row) table |= static_cast<int>(evaluate(row / 2, row % 2).asInt()) << row;
@@ -94,6 +94,7 @@ std::string_view boundedForm(const Op* op) {
 }
 
 Expr splatOf(const Expr& scalar, Type type) {
+  if (scalar.text == "false") return {cppType(type) + "{}"};
   if (type.element().isBool()) return expand("splat<$T>($0 ? -1 : 0)", {{scalar}, type, type});
   Expr vector = scalar.text == "0" || scalar.text == "0.0f" || scalar.text == "0.0"
                     ? Expr{cppType(type) + "{}"}
@@ -146,7 +147,7 @@ Expr ValueEmitter::applyToScalars(const ScalarOp& op, Exprs operands, const Type
   // A load that runs only on one side of a condition keeps the host compiler from vectorizing.
   const bool isLazy = op.form == Form::Select || types[0].isBool();
   for (int at = 0; at < count(operands); ++at) {
-    if (repeats(pattern, at) || (isLazy && at > 0 && operands[at].readsMemory))
+    if (repeats(pattern, at) || (isLazy && at > 0 && operands[at].hasLoad))
       operands[at] = simple(operands[at], types[at]);
   }
   Expr expr = expand(pattern, {operands, types[0], result});

@@ -32,6 +32,10 @@ template <class To, class From> To bit_cast(From from) { return __builtin_bit_ca
 //: unseen
 template <class T> T unseen(T bound) { return bound + minus_zero; }  // g++ blends a bound that it sees
 
+//: is_set
+// g++ 12 vectorizes the load of a byte, and not that of a bool.
+inline bool is_set(const bool& flag) { return *reinterpret_cast<const unsigned char*>(&flag) != 0; }
+
 //: min
 template <class T> T min(T a, T b) { return b < a ? b : a; }
 

@@ -87,6 +87,9 @@ class Arena {
   int64_t* block_;  // starts with its size
 };
 
+// g++ 12 vectorizes the load of a byte, and not that of a bool.
+inline bool is_set(const bool& flag) { return *reinterpret_cast<const unsigned char*>(&flag) != 0; }
+
 template <class T> T min(T a, T b) { return b < a ? b : a; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
 
@@ -938,7 +941,8 @@ static Layout lay_out_arena(int64_t n, int64_t num_parts, int64_t features, int6
         #pragma omp simd
         for (int64_t j = 0; j < centres_dim1; ++j) {
           const float means = sums[(i0 + i) * features + j] / members[i0 + i];
-          moved[(i0 + i) * centres_dim1 + j] = is_empty[i] ? centres[(i0 + i) * centres_dim1 + j] : means;
+          const float operand = centres[(i0 + i) * centres_dim1 + j];
+          moved[(i0 + i) * centres_dim1 + j] = is_set(is_empty[i]) ? operand : means;
         }
       }
     }

@@ -42,7 +42,7 @@ class Variation {
     const int axis = indexOf(slopes, 1);
     const bool isAdjacent =
         axis >= 0 && std::ranges::count(slopes, 0) == type.rank() - 1 && type.layout().strides[axis] == 1;
-    return isAdjacent && !type.element().isBool() ? axis : -1;
+    return isAdjacent ? axis : -1;
   }
 
  private:

@@ -76,7 +76,8 @@ std::string describe(const TileSchedule& tiles, const Ints& loops, const Shape& 
 }
 
 int64_t lanesFor(const Target& target, Op* op) {
-  int64_t widest = 1;
+  // A mask that a loop carries has lanes of 32 bits.
+  int64_t widest = anyOf(typesOf(op->results()), [](Type type) { return type.isBool(); }) ? 4 : 1;
   op->walk([&](const Op* inner) {
     for (Type type : typesOf(inner->operands()) + typesOf(inner->results())) {
       const bool isData =

@@ -58,6 +58,20 @@ TEST_CASE("the accumulators of dot products stay in registers, though g++ would 
   CHECK(workspace.expect("grep 'vfmadd.*zmm' dots.s"));
   CHECK(workspace.expect("grep 'zmm.*(%r[sb]p)$' dots.s", 1));
 }
+
+TEST_CASE("loops over masks run in vectors, though g++ 12 neither loads a bool there nor converts one to a float") {
+  const Workspace workspace;
+  for (const char* body : {"%r = array.where %k, %a, %b", "%r = array.cast %k : tensor<?xf32>",
+                           "%p = array.gt %a, %b\n%m = array.and %p, %k\n%r = array.cast %m : tensor<?xf32>"}) {
+    const std::string text =
+        str("func.func @f(%k: tensor<?xi1>, %a: tensor<?xf32>, %b: tensor<?xf32>) -> tensor<?xf32> {{\n{}\n"
+            "return %r : tensor<?xf32> }}",
+            body);
+    workspace.write("masks.cpp", emit(replaceAll(text, "?", "512"), {.target = "x86-64-v3"}).cpp);
+    CHECK(workspace.expect("g++ -std=c++17 -O2 -march=x86-64-v3 -fopenmp-simd -fopt-info-vec -c masks.cpp", 0,
+                           "loop vectorized"));
+  }
+}
 #endif
 
 }  // namespace

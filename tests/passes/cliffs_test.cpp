@@ -204,6 +204,23 @@ TEST_CASE("a long loop that stays serial or scalar gets a remark at its line") {
                  "3: this loop runs without vectors, because it does not read adjacent elements of %x"));
 }
 
+TEST_CASE("masks are read and written in vectors beside a sum or a math call") {
+  const std::string text = R"(func.func @f(%k: tensor<3x?xi1>, %x: tensor<3x?xf32>)
+      -> (tensor<3xf32>, tensor<3xi1>, tensor<3xi1>, tensor<3x?xi1>) {
+    %bound = arith.constant 1.5 : f32
+    %kept = array.where %k, %x, %bound
+    %total = array.reduce_sum %kept {axes = [1]}
+    %any = array.reduce_any %k {axes = [1]}
+    %all = array.reduce_all %k {axes = [1]}
+    %grown = array.exp %x
+    %is_large = array.gt %grown, %bound
+    %both = array.and %is_large, %k
+    return %total, %any, %all, %both : tensor<3xf32>, tensor<3xi1>, tensor<3xi1>, tensor<3x?xi1>
+  })";
+  CHECK(remarksOn(text).empty());
+  CHECK(keepsResults(text, {"--cse"}, {.extents = {0, 1, 8, 37}, .compiles = true}));
+}
+
 TEST_CASE("a large temporary gets a remark at its line") {
   CHECK(mentions(remarksOn(R"(func.func @f(%x: tensor<?x8xf32>) -> (tensor<?xf32>, tensor<?xf32>) {
     %all = array.einsum %x, %x {spec = "ik,jk->ij"}

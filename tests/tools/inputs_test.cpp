@@ -49,8 +49,13 @@ TEST_CASE("random inputs suit a mask that is as long as two others, and a table 
 
 TEST_CASE("a model that builds prints no remark, unless the decisions are asked for") {
   const Workspace workspace;
-  workspace.write(
-      "m.onnx", proto::Graph().input("x", F32, {"300", "400"}).node("NonZero", {"x"}, {"y"}).output("y", I64).model());
+  workspace.write("m.onnx", proto::Graph()
+                                .input("x", F32, {"300", "400"})
+                                .input("at", I64, {"400"})
+                                .node("Gather", {"x", "at"}, {"picked"}, {"axis=1"})
+                                .node("Exp", {"picked"}, {"y"})
+                                .output("y")
+                                .model());
   CHECK(workspace.run("weft emit m.onnx -o m.cpp").output == "");
   CHECK(workspace.expect("weft emit m.onnx -o m.cpp --decisions", 0, "remark"));
 }
