@@ -163,7 +163,8 @@ Expr ValueEmitter::applyToVectors(const ScalarOp& op, Exprs operands, const Type
       !result.element().isBool()) {
     const Scalar yes = Scalar::ofInt(1);
     const bool keepsSign = op({&yes, DType::Bool, result.dtype()}) != Scalar::of(1, result.dtype());
-    const Expr mask = withMaskBits(operands[0], types[0], bitWidth(result.dtype()));
+    // Only AVX-512 converts integers of 64 bits to floats.
+    const Expr mask = withMaskBits(operands[0], types[0], result.element().isFloat() ? 32 : bitWidth(result.dtype()));
     const Expr number = keepsSign ? mask : expand("-$0", {{mask}});
     return result.element().isFloat() ? expand("__builtin_convertvector($0, $T)", {{number}, result, result}) : number;
   }
@@ -199,8 +200,11 @@ Expr ValueEmitter::applyToVectors(const ScalarOp& op, Exprs operands, const Type
 }
 
 Expr ValueEmitter::apply(const ScalarOp& op, Exprs operands, const Types& types, Type result) {
-  if (const std::string helper = conversionOfHalves(op, types[0], result); !helper.empty())
+  if (const std::string helper = conversionOfHalves(op, types[0], result); !helper.empty()) {
+    // The wide type selects the processor's own conversion, though the code may never spell it.
+    if (result.isVector()) file_.needs.names.insert(cppType(op.form == Form::Widen ? result : types[0]));
     return expand(helper, {operands});
+  }
   return result.isVector() ? applyToVectors(op, std::move(operands), types, result)
                            : applyToScalars(op, std::move(operands), types, result);
 }

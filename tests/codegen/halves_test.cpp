@@ -100,5 +100,15 @@ TEST_CASE("a kernel takes the bits of halves as uint16_t") {
   CHECK(mentions(twice.header(), "const uint16_t* x0"));
 }
 
+TEST_CASE("the processor converts f16, also where no variable holds the floats") {
+  const std::string source = emit(R"(func.func @f(%a: tensor<64xf16>, %b: tensor<64xf16>) -> tensor<64xf16> {
+    %r = array.mul %a, %b
+    return %r : tensor<64xf16> })",
+                                  {.target = "x86-64-v3"})
+                                 .cpp;
+  CHECK(mentions(source, "vcvtph2ps"));
+  CHECK(mentions(source, "vcvtps2ph"));
+}
+
 }  // namespace
 }  // namespace weft::testing
