@@ -9,8 +9,8 @@
 namespace weft {
 namespace {
 
-// As many rows as hide the latency of a store that the next point loads, and as L1 has ways.
-constexpr int64_t kRowsInFlight = 8;
+// Each row keeps its last points in registers, of which a processor may have just 16.
+constexpr int64_t kRowsInFlight = 4;
 // A steeper skew would leave a tile few trips in which all its rows are in flight.
 constexpr int64_t kMostSkew = 3;
 
@@ -148,7 +148,7 @@ void tileWavefronts(Op* module, const PassOptions& options) {
     // The least skew after which no dependence runs backwards along a row.
     for (int64_t skew = 0; skew <= kMostSkew; ++skew) {
       if (nest.hasDependence(0, {TripOrder::Later}, skew)) continue;
-      Wavefronts(nest, skew + 1, given.empty() ? Ints{kRowsInFlight * kRowsInFlight, kShortRow} : given).build();
+      Wavefronts(nest, skew + 1, given.empty() ? Ints{16 * kRowsInFlight, kShortRow} : given).build();
       break;
     }
   }
