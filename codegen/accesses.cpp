@@ -88,10 +88,9 @@ void MemoryEmitter::emitVectorAccess(const Op* op) {
       const Expr flags = expand(str("-__builtin_convertvector($0, {})", bytes), {{values_.exprOf(data)}});
       return lines_.add(str("store({}, {});", address, flags.text));
     }
-    return values_.define(op->result(), {.text = str("load<{}>({}) != 0", bytes, address),
-                                         .precedence = Precedence::Comparison,
-                                         .readsMemory = mayChange,
-                                         .maskBits = 8});
+    return values_.define(
+        op->result(),
+        {.text = str("{0}(load<{0}>({1}) != 0)", bytes, address), .readsMemory = mayChange, .maskBits = 8});
   }
   const bool isPlain = lanes == paddedLanes(type) && !type.element().isBool();
   if (isPlain && isLoad && mask && mask.definedBy("vector.broadcast")) {

@@ -195,6 +195,8 @@ Expr ValueEmitter::applyToVectors(const ScalarOp& op, Exprs operands, const Type
   if (!op.libraryFunction.empty())
     file_.needs.mathCalls.insert({op.libraryFunction, op.arity, result.dtype(), paddedLanes(result)});
   Expr expr = expand(pattern, {operands, types[0], result});
+  // For clang, a comparison of bytes gives lanes of `char`, which is unsigned on Arm.
+  if (op.form == Form::Test && maskBits == 8) expr = expand(cppType(result, maskBits) + "($0)", {{expr}});
   expr.maskBits = maskBits;
   return expr;
 }

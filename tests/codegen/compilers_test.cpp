@@ -45,6 +45,20 @@ TEST_CASE("a nest in a function of its own is called, though g++ 12 can lose sig
   CHECK(compilesFaithfully({text, arguments, {.compiler = "g++"}}));
 }
 
+TEST_CASE("a comparison of bytes widens to -1, though clang makes its lanes unsigned where char is, as on Arm") {
+  const std::string text = R"(func.func @f(%k: tensor<64xi1>, %a: tensor<64xi8>, %b: tensor<64xi8>)
+      -> (tensor<i32>, tensor<i32>) {
+    %flags = array.cast %k : tensor<64xi32>
+    %set = array.reduce_sum %flags
+    %is_less = array.lt %a, %b
+    %ones = array.cast %is_less : tensor<64xi32>
+    %less = array.reduce_sum %ones
+    return %set, %less : tensor<i32>, tensor<i32>
+  })";
+  const Arrays arguments = randomArguments(compile(text, {.interpret = true}).parameters(), 0, 1, true);
+  CHECK(compilesFaithfully({text, arguments, {.compiler = "clang++", .compilerFlags = "-funsigned-char"}}));
+}
+
 #ifdef __x86_64__
 TEST_CASE("the accumulators of dot products stay in registers, though g++ would take their halves from memory") {
   const Workspace workspace;
