@@ -44,8 +44,9 @@ TEST_CASE("a workspace is enough at the size that is asked for, with any number 
 #endif
   for (const std::string& target : targets) {
     save(workspace, emit(kTwoLayers, {.target = target, .extents = {{"x_dim0", {0, 200}}}, .workspace = true}));
-    CHECK(workspace.expect(
-        "$CXX -O1 -fopenmp -fsanitize=address -Wall -Wextra -Werror main.cpp kernel.cpp && OMP_NUM_THREADS=4 ./a.out"));
+    CHECK(
+        workspace.expect("$CXX -std=c++17 -O1 -fopenmp -fsanitize=address -Wall -Wextra -Werror main.cpp kernel.cpp && "
+                         "OMP_NUM_THREADS=4 ./a.out"));
   }
 }
 
