@@ -32,7 +32,7 @@ foreach(file IN LISTS test_files)
   set_tests_properties(${suite} PROPERTIES FAIL_REGULAR_EXPRESSION "test cases: +0 ")
 endforeach()
 # Under the sanitizers these take minutes, so `tools/slow-checks heavy` runs them there.
-set_tests_properties(passes.attention passes.random passes.stencils passes.winograd PROPERTIES LABELS heavy)
+set_tests_properties(passes.attention passes.random passes.rows passes.stencils passes.winograd PROPERTIES LABELS heavy)
 
 weft_add_test_program(weft_soak fuzz/soak.cpp)
 
