@@ -48,7 +48,7 @@ class LoopBuilder {
     if (reduces_)
       std::stable_partition(order_.begin(), order_.end(), [&](int64_t loop) { return op_.isParallel()[loop]; });
     fill_ = reduces_ ? fillBefore(op_) : nullptr;
-    if (reduces_ && op_.op()->attr(kUnrollAndJam))
+    if (style_ == Style::Scheduled && staysInVariables && !op_.isElementwise() && op_.op()->attr(kUnrollAndJam))
       jammed_ = std::clamp<int64_t>(op_.op()->intAttr(kUnrollAndJam), 1, kMostUnrolledTrips);
     // Short last loops are unrolled, which leaves the one in front of them to the vectors.
     if (style_ == Style::Scheduled) unrolled_ = unrolledLoops(op_);
@@ -191,8 +191,36 @@ class LoopBuilder {
     buildParallel(rewriter_, {{0, extent, jammed_}}, {}, {}, body);
   }
 
+  // The steps that are left over run one at a time.
+  void buildJammedSteps(int position) {
+    stepLoop_ = order_[position];
+    const Index end = endOfWholeTiles(rewriter_, {0, extents_[stepLoop_], jammed_}, "whole");
+    for (const Range& range : {Range{0, end, jammed_}, Range{end, extents_[stepLoop_]}}) {
+      numSteps_ = range.step.extent();
+      forEach(rewriter_, range, "", [&](Value variable) {
+        enter({stepLoop_}, {variable});
+        build(position + 1);
+      });
+    }
+  }
+
+  // The jammed loop is the last parallel one in front of an innermost reduction, or else the last reduction.
   bool isJammed(int position) const {
-    return jammed_ > 1 && isParallel(order_[position]) && !op_.isParallel()[order_[position + 1]];
+    const auto isOfResults = [&](int64_t loop) -> bool { return op_.isParallel()[loop]; };
+    if (jammed_ == 1) return false;
+    if (reduces_) return isParallel(order_[position]) && !isOfResults(order_[position + 1]);
+    return !isOfResults(order_[position]) && allOf(subrange(order_, position + 1), isOfResults);
+  }
+
+  Values evaluateSteps() {
+    Values totals = evaluate();
+    if (numSteps_ == 1) return totals;
+    const Index first = point_[stepLoop_];
+    for (int64_t step = 1; step < numSteps_; ++step) {
+      point_[stepLoop_] = first + step;
+      totals = evaluate(totals);
+    }
+    return totals;
   }
 
   void buildBody() {
@@ -204,7 +232,7 @@ class LoopBuilder {
         stride /= extents_[loop].extent();
         point_[loop] = number / stride % extents_[loop].extent();
       }
-      const Values results = evaluate();
+      const Values results = evaluateSteps();
       for (int at = 0; at < count(results); ++at)
         stores.push_back(Values{results[at]} + addressOf(op_.numInputs() + at));
     }
@@ -220,7 +248,7 @@ class LoopBuilder {
   void build(int position) {
     if (position == count(order_)) return buildBody();
     if (reduces_ && !op_.isParallel()[order_[position]]) return buildReduction(subrange(order_, position));
-    if (isJammed(position)) return buildJammed(position);
+    if (isJammed(position)) return reduces_ ? buildJammed(position) : buildJammedSteps(position);
     Ints loops = {order_[position]};
     while (isParallel(loops[0]) && position + count(loops) < count(order_) &&
            isParallel(order_[position + count(loops)]) && !isJammed(position + count(loops))) {
@@ -243,6 +271,9 @@ class LoopBuilder {
   Ints order_;
   bool reduces_ = false;
   int64_t jammed_ = 1;
+  /// The reduction loop that is jammed into the loops behind it, and how many of its steps the body now takes.
+  int64_t stepLoop_ = -1;
+  int64_t numSteps_ = 1;
   Ints unrolled_;
   Op* fill_ = nullptr;
   Op* outermost_ = nullptr;

@@ -2,15 +2,38 @@
 
 #include <cmath>
 
+#include "ir/dialects/access.h"
 #include "ir/support.h"
+#include "passes/analysis/body.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/schedule/cost_model.h"
 
 namespace weft {
+namespace {
+
+// For each loop, how many of a reduction's gathers it moves by adjacent elements, less those that it makes jump.
+Ints gatherScores(const Structured& op) {
+  Ints scores(op.numLoops());
+  for (Op* gather : op.isElementwise() ? Ops() : gathersOf(op)) {
+    const Evolution evolution(op);
+    const Values indices = Access(gather).indexOperands();
+    for (int loop = 0; loop < op.numLoops(); ++loop) {
+      const auto moves = [&](Value index) -> bool { return evolution.loopsOf(index)[loop]; };
+      const auto moved = std::ranges::find_if(indices, moves);
+      if (moved == indices.end()) continue;
+      const bool isLast = moved - indices.begin() == lastLongAxis(Access(gather).array().type());
+      scores[loop] += isLast && evolution.unitStrideLoop(*moved) == loop ? 1 : -1;
+    }
+  }
+  return scores;
+}
+
+}  // namespace
 
 // The loop that moves through the most operands by adjacent elements goes innermost.
 Ints chooseOrder(const Structured& op) {
   const Shape extents = typicalExtents(op);
+  const Ints ofGathers = gatherScores(op);
   const auto score = [&](int64_t loop) {
     double sum = extents[loop] == 1 ? -HUGE_VAL : extents[loop] != dynamic && extents[loop] < 4 ? -1.25 : 0;
     for (int operand = 0; operand < count(op.maps()); ++operand) {
@@ -21,7 +44,7 @@ Ints chooseOrder(const Structured& op) {
       if (isRead && op.maps()[operand].usesDim(static_cast<int>(loop)) && !isWindow)
         sum += runsAlongLastAxis(op, operand, loop) ? weight : -weight;
     }
-    return sum;
+    return sum + static_cast<double>(ofGathers[loop]);
   };
   Ints order = iota(op.numLoops());
   const auto best = std::max_element(order.rbegin(), order.rend(),
@@ -42,6 +65,13 @@ bool gainsByJamming(const Structured& op, const Shape& extents) {
     return map.usesDim(static_cast<int>(order.back())) && !map.usesDim(static_cast<int>(outer.back()));
   };
   return anyOf(op.maps(), isShared);
+}
+
+int64_t numJammedSteps(const Structured& op, const Shape& extents) {
+  const int64_t innermost = op.isElementwise() ? -1 : chooseOrder(op).back();
+  if (innermost < 0 || !op.isParallel()[innermost] || gathersOf(op).empty()) return 1;
+  const int64_t steps = extents[op.reductionLoops().back()];
+  return steps != dynamic && steps <= kSmallWindow ? steps : kShortLoop;
 }
 
 }  // namespace weft

@@ -169,8 +169,11 @@ void scheduleBody(const Target& target, const Structured& op, const TileExtents&
   if (const Ints order = chooseOrder(op); order != iota(op.numLoops()) && !raw->attr(kInterchange))
     raw->setAttr(kInterchange, Attr::integers(raw->context(), order));
   const auto loops = contractionForRegisters(raw);
-  if (!loops && !raw->attr(kUnrollAndJam) && gainsByJamming(op, extents.most))
-    raw->setAttr(kUnrollAndJam, Attr::integer(raw->context(), numJammed(target, op, extents.most)));
+  if (!loops && !raw->attr(kUnrollAndJam)) {
+    const bool jamsResults = gainsByJamming(op, extents.most);
+    const int64_t jammed = jamsResults ? numJammed(target, op, extents.most) : numJammedSteps(op, extents.most);
+    if (jammed > 1) raw->setAttr(kUnrollAndJam, Attr::integer(raw->context(), jammed));
+  }
   if (!loops || raw->attr(kRegisters)) return;
   const RegisterSchedule registers = chooseRegisters(target, op, *loops, extents);
   setSchedule(raw, registers);
