@@ -3,6 +3,7 @@
 // holds from layer to layer. A small operand that is read many times across its rows is transposed once.
 #include "passes/analysis/body.h"
 #include "passes/analysis/contiguity.h"
+#include "passes/analysis/footprint.h"
 #include "passes/layout/passes.h"
 #include "passes/layout/transposes.h"
 #include "passes/schedule/product.h"
@@ -21,6 +22,30 @@ Ints withLast(Ints order, int64_t axis) {
 
 bool isWindowed(const AffineMap& map) {
   return anyOf(map.results, [](const AffineExpr& index) { return index.terms().size() > 1; });
+}
+
+// A reduction that gathers from every row by one table loads an element at a time. With the rows last it loads vectors,
+// which pays for a transpose if it reads as many elements as the array has. An open row may be far longer than what is
+// read of it, so its array must be one that is computed whole anyway.
+Ints orderForGather(const Structured& op, Op* gather, const Ints& stored) {
+  const Value array = Access(gather).array();
+  if (op.isElementwise() || stored.empty() || !Transposes::canStore(op) || !array.type().isTensor() ||
+      op.op()->defines(array))
+    return stored;
+  const Evolution evolution(op);
+  const Values indices = permuted(Access(gather).indexOperands(), stored);
+  const auto estimate = [&](int axis) { return static_cast<double>(Facts::ofExtent(array, axis).typical); };
+  const bool isBounded =
+      Structured::match(array.definingOp()) || !Facts::ofExtent(array, static_cast<int>(stored.back())).isGuess;
+  const bool readsAll = isBounded && volumeOf(estimatedExtents(op)) >= volumeOf(mapped(stored, estimate));
+  if (!readsAll || evolution.linearOf(indices.back())) return stored;
+  for (int axis = count(indices) - 2; axis >= 0; --axis) {
+    const int rows = evolution.unitStrideLoop(indices[axis]);
+    if (rows >= 0 && op.isParallel()[rows] && typicalExtents(op)[rows] >= kLongLoop &&
+        !evolution.loopsOf(indices.back())[rows])
+      return withLast(stored, stored[axis]);
+  }
+  return stored;
 }
 
 class LayoutChooser {
@@ -92,9 +117,11 @@ class LayoutChooser {
     }
     for (Op* gather : gathersOf(Structured(raw))) {
       const Stored* known = transposes_.find(Access(gather).array());
-      if (!known) continue;
-      const Values indices = permuted(Access(gather).indexOperands(), known->order);
-      gather->setOperands(Values{known->stored} + indices);
+      const Ints stored = known ? known->order : iota(Access(gather).array().type().rank());
+      const Ints order = orderForGather(Structured(raw), gather, stored);
+      if (!known && order == stored) continue;
+      const Values indices = permuted(Access(gather).indexOperands(), order);
+      gather->setOperands(Values{transposes_.inOrder(Access(gather).array(), order, raw)} + indices);
       if (!leader.empty()) continue;
       leader.assign(numLoops, -1);
       const Evolution dependence((Structured(raw)));
