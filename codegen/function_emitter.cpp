@@ -214,7 +214,8 @@ class FunctionEmitter {
       const bool isEndless = mayExit(loop) && !variable.isUsed() && loop.upper().constantInt() == INT64_MAX;
       const std::string parameter = str("{}int64_t {}", variable.isUsed() ? "" : "[[maybe_unused]] ", name);
       lines_.declare(name,
-                     isTried ? str("const int {} = try_on_threads({}, [&]({}) {{", status, upper.text, parameter)
+                     isTried         ? str("const int {} = try_on_threads({}, [{}]({}) {{", status, upper.text,
+                                   usesOuterStack(op) ? '&' : '=', parameter)
                      : isClosure(op) ? str("on_threads({}, [=]({}) {{", upper.text, parameter)
                      : isEndless     ? "while (true) {"
                                      : str("for (int64_t {0} = {1}; {0} < {2}; {3}) {{", name, lower.text,

@@ -223,6 +223,13 @@ Value underlying(Value value) {
   return value;
 }
 
+bool usesOuterStack(Op* op) {
+  const auto isOnOuterStack = [&](Value value) {
+    return underlying(value).definedBy("memref.alloca") && !op->defines(underlying(value));
+  };
+  return anyOf(op->collect(), [&](const Op* inner) { return anyOf(inner->operands(), isOnOuterStack); });
+}
+
 Value withoutCasts(Value tensor) {
   while (tensor.definedBy("tensor.cast")) tensor = tensor.definingOp()->operand(0);
   return tensor;

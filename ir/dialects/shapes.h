@@ -18,6 +18,8 @@ inline bool isUninitialized(Value value) { return value.definingOp() && value.de
 Value underlying(Value value);
 /// The same through `tensor.cast`s alone.
 Value withoutCasts(Value tensor);
+/// Whether anything within the op uses a `memref.alloca` from outside it.
+bool usesOuterStack(Op* op);
 
 /// The axis counted from 0, where a negative one counts from the end. Throws an Error if there is no such axis.
 int normalizeAxis(int64_t axis, int rank);

@@ -91,18 +91,14 @@ Outcome roundProduct(Op* product, Rewriter& rewriter) {
 }
 
 // A loop with a trip for each thread is printed as a closure over the trip's number. That would copy an array on the
-// stack, so a loop that uses one keeps its own pragma, unless it can fail: such a closure takes references.
+// stack, so a loop that uses one keeps its own pragma, unless it can fail: that closure then takes references.
 Outcome keepPragma(Op* op, Rewriter& rewriter) {
   const Loop loop(op);
-  const auto isOnOuterStack = [&](Value value) {
-    return underlying(value).definedBy("memref.alloca") && !op->defines(underlying(value));
-  };
   const bool mayFail = anyOf(op->collect(), [&](Op* inner) {
     return inner->has(kMayFail) || (isCall(inner) && holdsCheck(SymbolTable().resolve(inner)));
   });
-  if (!op->attr(kTripPerThread) ||
-      (loop.lower().constantInt() == 0 && loop.step().constantInt() == 1 && loop.variable().type().isIndex() &&
-       (mayFail || !anyOf(op->collect(), [&](const Op* inner) { return anyOf(inner->operands(), isOnOuterStack); }))))
+  if (!op->attr(kTripPerThread) || (loop.lower().constantInt() == 0 && loop.step().constantInt() == 1 &&
+                                    loop.variable().type().isIndex() && (mayFail || !usesOuterStack(op))))
     return rewriter.skip("it has its pragma, or can be a closure");
   return rewriter.update(op, [&] { op->setAttr(kTripPerThread, {}); });
 }
