@@ -89,17 +89,40 @@ bool takesLine(const Use& use, const Op* before) {
          user->isBefore(before);
 }
 
+// Whether the line is a column that only the op reads, and each element just for the row that it lies in.
+bool liesInOwnTiles(Op* line, const Structured& op) {
+  const Ints kept = keptAxes(line);
+  const Slice slice = Slice::of(line);
+  const auto isAligned = [&](int64_t axis) { return slice.offsets[axis] == 0 && slice.strides[axis] == 1; };
+  const Ints loops = mapped(kept, [&](int64_t axis) { return op.outputMap().dims()[axis]; });
+  return contains(kept, 0) && allOf(kept, isAligned) && line->result().allUses([&](const Use& use) {
+    return use.user() == op.op() && op.maps()[use.position()].dims() == loops;
+  });
+}
+
+// A slice that keeps the array's rank can join a tile with its copy, so that each thread copies only what it owns.
+Op* copyForTiles(Rewriter& rewriter, const Op* line, Value empty) {
+  const Ints kept = keptAxes(line);
+  const Value array = line->operand(0);
+  const AffineMaps maps = {AffineMap::projection(count(kept), positionsIn(kept, array.type().rank())),
+                           AffineMap::identity(count(kept))};
+  return buildGeneric(rewriter, {extractSlice(rewriter, array, Slice::of(line))}, {empty}, maps,
+                      std::vector(kept.size(), true), [](const Values& elements) { return Values{elements[0]}; });
+}
+
 // With its lines set aside, as the pivot row and column of an elimination are, the array can change in place.
-// The copies are serial, or they would be fused into the tiles that overwrite their source.
-void setLinesAside(Rewriter& rewriter, Value array, const Op* before) {
-  for (const Use* use : array.uses()) {
-    if (!takesLine(*use, before)) continue;
+// Any other copy than a column's is serial, or it would be fused into tiles while others overwrite its source.
+void setLinesAside(Rewriter& rewriter, Value array, const Structured& op) {
+  for (const Use* use : std::vector(array.uses())) {
+    if (!takesLine(*use, op.op())) continue;
     const Value line = use->user()->result();
+    const bool isOwn = liesInOwnTiles(use->user(), op);
     const std::vector<Use*> readers = line.uses();
     rewriter.insertAfter(use->user());
-    const Value empty = allocate(rewriter, extentsOf(rewriter, line), line.type().element());
-    Op* copy = buildNamed(rewriter, "linalg.copy", {line}, castTo(rewriter, empty, line.type()));
-    copy->setAttr(kSerial, Attr::unit(rewriter.context()));
+    const Value empty =
+        castTo(rewriter, allocate(rewriter, extentsOf(rewriter, line), line.type().element()), line.type());
+    Op* copy = isOwn ? copyForTiles(rewriter, use->user(), empty) : buildNamed(rewriter, "linalg.copy", {line}, empty);
+    if (!isOwn) copy->setAttr(kSerial, Attr::unit(rewriter.context()));
     for (Use* reader : readers) reader->set(copy->result().namedAfter(line));
   }
 }
@@ -123,7 +146,7 @@ Op* swapBuffers(Rewriter& rewriter, Loop loop, int position) {
                                   : takesLine(use, last);
       });
   if (isPointwise) {
-    setLinesAside(rewriter, carried, last);
+    setLinesAside(rewriter, carried, Structured(last));
     rewriter.update(last, [&] { last->setOperand(last->numOperands() - 1, carried); });
     return loop.op();
   }

@@ -130,6 +130,31 @@ TEST_CASE("rows that read other rows stay in order") {
   }
 }
 
+TEST_CASE("threads that can fail write to the caller's stack, and not to a copy of it") {
+  const std::string text = R"(func.func @f(%x: memref<64x9000xi32>, %sums: memref<64xi32>) {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %rows = arith.constant 64 : index
+    %columns = arith.constant 9000 : index
+    %least = arith.constant -2147483648 : i32
+    %local = memref.alloca() : memref<64xi32>
+    scf.parallel (%i) = (%c0) to (%rows) step (%c1) {
+      %sum = scf.for %j = %c0 to %columns step %c1 iter_args(%total = %least) -> (i32) {
+        %term = memref.load %x[%i, %j] : memref<64x9000xi32>
+        %holds = arith.cmpi ne, %term, %least : i32
+        weft.check %holds, "a term is the least number"()
+        %next = arith.addi %total, %term : i32
+        scf.yield %next : i32
+      }
+      memref.store %sum, %local[%i] : memref<64xi32>
+    }
+    memref.copy %local, %sums : memref<64xi32> to memref<64xi32>
+    return
+  })";
+  CHECK(mentions(emit(text).cpp, "try_on_threads(num_threads, [&]"));
+  CHECK(keepsResults(text, {"--cse"}, {.compiles = true}));
+}
+
 TEST_CASE("an array that is updated from its own row and column changes in place") {
   const std::string text = R"(func.func @f(%a: tensor<NxNxi32>) -> tensor<NxNxi32> {
     %c0 = arith.constant 0 : index
@@ -147,6 +172,17 @@ TEST_CASE("an array that is updated from its own row and column changes in place
   })";
   CHECK(scratchBytes(replaceAll(text, "N", "500")) < 500 * 16);
   CHECK(keepsResults(replaceAll(text, "N", "?"), {"--cse"}, {.extents = {0, 1, 37}, .compiles = true}));
+
+  // A few steps on an array that threads share. A column that serves as a row must not be copied within their tiles.
+  const std::string steps =
+      replaceAll(text, "%n = tensor.dim %a, %c0 : tensor<NxNxi32>", "%n = arith.constant 3 : index");
+  for (const std::string& variant : {steps, replaceAll(steps, "%x[%k]", "%x[:, %n]")}) {
+    CHECK(scratchBytes(replaceAll(variant, "N", "300")) < 300 * 16);
+    for (const char* extent : {"300", "?"})
+      CHECK(keepsResults(replaceAll(variant, "N", extent), {"--cse"}, {.extents = {300}, .compiles = true}));
+  }
+  // Only the row gets a copy of its own.
+  CHECK(scratchBytes(replaceAll(text, "N", "500")) < 2 * 500 * 4);
 }
 
 // The steps of Collatz's sequence up to a limit, with a counted loop and a branch within the `while`.
