@@ -43,7 +43,14 @@ void scheduleThreads(Loop loop) {
   const int64_t least =
       dim == 0 && trips[0] != dynamic && tiles.dividedBy.empty() ? trips[0] / (kTilesWanted * kTilesWanted) : 0;
   const auto limit = std::max<int64_t>({1, least, static_cast<int64_t>(wanted / std::max(1.0, workWithin(dim)))});
-  tiles.sizes[dim] = balancedSize(tiles.dividedBy.empty() ? trips[dim] : dynamic, limit, limit >= 1024 ? 256 : 1);
+  const int64_t multiple = limit >= 1024 ? 256 : 1;
+  tiles.sizes[dim] = balancedSize(tiles.dividedBy.empty() ? trips[dim] : dynamic, limit, multiple);
+  // For the same reason, a few tiles of such trips may be long, and must be alike.
+  const bool holdsLoops = anyOf(loop.body(), [](const Op* op) { return op->has(kLoop); });
+  if (holdsLoops && trips[dim] == dynamic && tiles.dividedBy.empty() && limit > 1) {
+    tiles.multiples.resize(trips.size());
+    tiles.multiples[dim] = multiple;
+  }
   tiles.distribution = distributionFor(tiles.sizes, trips);
   setSchedule(loop.op(), tiles);
   observer.decided(loop.op()->location(), "this loop " + describe(tiles, iota(count(trips)), trips),

@@ -37,6 +37,13 @@ Indices tileCounts(Builder& builder, const TileSchedule& tiles, const Indices& t
   return counts;
 }
 
+Index evenSize(Builder& builder, const Index& trips, const Index& most, int64_t multiple, const std::string& loopName) {
+  const Index needed = maxOf(builder, {1, trips.ceilDiv(most)}, loopName + "_needed");
+  const Index even = minOf(builder, {needed.ceilDiv(2) * 2, needed * 2 - 1}, loopName + "_tiles");
+  const Index size = maxOf(builder, {1, trips.ceilDiv(even * multiple)}) * multiple;
+  return minOf(builder, {most, size}, loopName + "_step");
+}
+
 Indices tileSizes(Builder& builder, const TileSchedule& tiles, const Indices& trips, const Strings& loopNames) {
   Indices chosen(trips.size(), 0);
   int last = -1;
@@ -46,7 +53,9 @@ Indices tileSizes(Builder& builder, const TileSchedule& tiles, const Indices& tr
   if (last < 0 || tiles.dividedBy.empty()) return chosen;
   Index divisor = 1;
   for (int64_t loop : tiles.dividedBy) divisor = loop < count(trips) ? divisor * trips[loop] : divisor;
-  chosen[last] = maxOf(builder, {1, chosen[last].floorDiv(maxOf(builder, {1, divisor}))}, loopNames[last] + "_step");
+  const Index most =
+      maxOf(builder, {1, chosen[last].floorDiv(maxOf(builder, {1, divisor}))}, loopNames[last] + "_most");
+  chosen[last] = evenSize(builder, trips[last], most, 1, loopNames[last]);
   return chosen;
 }
 

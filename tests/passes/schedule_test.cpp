@@ -111,6 +111,32 @@ TEST_CASE("tiles with multiples cover any extent") {
   CHECK(changesAndKeepsResults(tiled, {"--linalg-tile=scheduled"}, {.extents = {0, 1, 4, 5, 24, 25, 59, 60, 97}}));
 }
 
+TEST_CASE("tiles whose size depends on an extent are one, or an even number of like ones") {
+  const std::string divided = R"(func.func @f(%x: tensor<ROWSx4xf32>) -> tensor<ROWSx4xf32> {
+    %y = linalg.map { math.absf } ins(%x : tensor<ROWSx4xf32>) outs(%x : tensor<ROWSx4xf32>)
+        {weft.tiles = {sizes = [40, 0], divided_by = [1]}}
+    return %y : tensor<ROWSx4xf32>
+  })";
+  for (const auto& [rows, size] : {std::pair("10", 10), {"11", 6}, {"25", 7}, {"40", 10}, {"41", 7}})
+    CHECK(mentions(transformed(replaceAll(divided, "ROWS", rows), {"--linalg-tile=scheduled"}),
+                   str("tiles of {}\"", size)));
+  const Ints extents = {0, 1, 4, 10, 11, 25, 41, 97};
+  CHECK(changesAndKeepsResults(replaceAll(divided, "ROWS", "?"), {"--linalg-tile=scheduled"}, {.extents = extents}));
+
+  const std::string loop = R"(func.func @f(%x: memref<?xf32>) {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %n = memref.dim %x, %c0 : memref<?xf32>
+    scf.parallel (%i) = (%c0) to (%n) step (%c1) {
+      %old = memref.load %x[%i] : memref<?xf32>
+      %new = arith.addf %old, %old : f32
+      memref.store %new, %x[%i] : memref<?xf32>
+    } {weft.tiles = {sizes = [13], multiples = [4]}}
+    return
+  })";
+  CHECK(changesAndKeepsResults(loop, {"--scf-parallel-to-tiled-loop=scheduled"}, {.extents = extents}));
+}
+
 TEST_CASE("an operand is packed only for many rows, and then once for all of them") {
   const std::string few = lowered(matmul("f32", {24, 768}, {768, 1280}));
   CHECK(!mentions(few, "b_panels"));
