@@ -10,7 +10,7 @@ function(weft_compile_privately target)
   # g++ would give each file its own specialized or inlined copy of many templates, which the linker cannot merge, and
   # work out a size for each deletion, which malloc ignores. It also overrates what inlining an accessor costs.
   set(small -fno-ipa-sra -fno-ipa-cp --param=comdat-sharing-probability=70 -fno-sized-deallocation
-            --param=max-inline-insns-size=2)
+            --param=max-inline-insns-size=2 "$<$<VERSION_GREATER_EQUAL:$<CXX_COMPILER_VERSION>,12>:-Oz>")
   target_compile_options(${target} PRIVATE "$<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:${small}>")
   target_compile_options(${target} PRIVATE "$<$<BOOL:${MINGW}>:-Wa,-mbig-obj>")
   target_link_libraries(${target} PRIVATE fmt::fmt)
