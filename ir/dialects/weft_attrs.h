@@ -60,7 +60,8 @@ inline constexpr std::string_view kOrdered = "weft.ordered";
 inline constexpr std::string_view kFused = "weft.fused";
 /// On a structured op: its loops from the outermost in.
 inline constexpr std::string_view kInterchange = "weft.interchange";
-/// On a structured op: how many results it computes side by side, so that they share what they read.
+/// On a structured op: how many results it computes side by side, so that they share what they read. If its innermost
+/// loop is parallel, how many steps of its reduction that loop takes at once.
 inline constexpr std::string_view kUnrollAndJam = "weft.unroll_and_jam";
 /// On the step of a sum of paired products: each factor fits 10 bits, and the sum 30.
 inline constexpr std::string_view kHeadroom = "weft.headroom";

@@ -1,6 +1,7 @@
 // Chooses which axis of each temporary comes last, and so which loop its vectors run along. A contraction with constant
 // weights puts their columns last, as channels are in a convolution; later ops follow their inputs, so that the order
-// holds from layer to layer. A small operand that is read many times across its rows is transposed once.
+// holds from layer to layer. A small operand that is read many times across its rows is transposed once, as is an
+// array whose rows a reduction gathers from.
 #include "passes/analysis/body.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/analysis/footprint.h"
@@ -29,7 +30,7 @@ bool isWindowed(const AffineMap& map) {
 // read of it, so its array must be one that is computed whole anyway.
 Ints orderForGather(const Structured& op, Op* gather, const Ints& stored) {
   const Value array = Access(gather).array();
-  if (op.isElementwise() || stored.empty() || !Transposes::canStore(op) || !array.type().isTensor() ||
+  if (op.reductionLoops().empty() || stored.empty() || !Transposes::canStore(op) || !array.type().isTensor() ||
       op.op()->defines(array))
     return stored;
   const Evolution evolution(op);
@@ -103,7 +104,8 @@ class LayoutChooser {
     return op.op();
   }
 
-  // Reads each array as it is stored. Returns, for the first that has changed, the axis that each loop runs along.
+  // Reads each array as it is stored, or as a gather is best served. Returns, for the first that has changed, the axis
+  // that each loop runs along.
   Ints readStored(Op*& raw) {
     Ints leader;
     const int numLoops = Structured(raw).numLoops();

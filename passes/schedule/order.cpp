@@ -14,7 +14,7 @@ namespace {
 // For each loop, how many of a reduction's gathers it moves by adjacent elements, less those that it makes jump.
 Ints gatherScores(const Structured& op) {
   Ints scores(op.numLoops());
-  for (Op* gather : op.isElementwise() ? Ops() : gathersOf(op)) {
+  for (Op* gather : op.reductionLoops().empty() ? Ops() : gathersOf(op)) {
     const Evolution evolution(op);
     const Values indices = Access(gather).indexOperands();
     for (int loop = 0; loop < op.numLoops(); ++loop) {
@@ -68,8 +68,7 @@ bool gainsByJamming(const Structured& op, const Shape& extents) {
 }
 
 int64_t numJammedSteps(const Structured& op, const Shape& extents) {
-  const int64_t innermost = op.isElementwise() ? -1 : chooseOrder(op).back();
-  if (innermost < 0 || !op.isParallel()[innermost] || gathersOf(op).empty()) return 1;
+  if (op.reductionLoops().empty() || gathersOf(op).empty() || !op.isParallel()[chooseOrder(op).back()]) return 1;
   const int64_t steps = extents[op.reductionLoops().back()];
   return steps != dynamic && steps <= kSmallWindow ? steps : kShortLoop;
 }

@@ -49,6 +49,25 @@ TEST_CASE("reductions over gathered rows and columns are exact for any number of
   }
 }
 
+TEST_CASE("an op with several results and no reduction has no steps to jam") {
+  const std::string text = R"(func.func @f(%x: tensor<40xf32>, %y: TYPE) -> (TYPE, TYPE) {
+    %c3 = arith.constant 3 : index
+    %r:2 = linalg.generic {iterator_types = [LOOPS], indexing_maps = [MAP, MAP]} outs(%y, %y : TYPE, TYPE) {
+    ^bb0(%a: f32, %b: f32):
+      %picked = tensor.extract %x[%c3] : tensor<40xf32>
+      %sum = arith.addf %a, %picked : f32
+      %product = arith.mulf %b, %picked : f32
+      linalg.yield %sum, %product : f32, f32
+    } -> (TYPE, TYPE)
+    return %r#0, %r#1 : TYPE, TYPE
+  })";
+  for (const auto& [type, loops, map] : {std::tuple("tensor<f32>", "", "affine_map<() -> ()>"),
+                                         {"tensor<50xf32>", R"("parallel")", "affine_map<(i) -> (i)>"}}) {
+    const std::string program = replaceAll(replaceAll(replaceAll(text, "TYPE", type), "LOOPS", loops), "MAP", map);
+    CHECK(keepsResults(program, {"--cse"}, {.compiles = true}));
+  }
+}
+
 TEST_CASE("a sum of gathered rows takes several of them between a load and a store of its total") {
   const auto loadsOfArray = [](int64_t steps) {
     return occurrences(lowered(Pick{{500, 64}, {30, steps}, 0, 1}.text()), "memref.load %x[");
