@@ -30,7 +30,7 @@ struct TileSchedule {
   /// For each loop; 0 leaves it whole.
   Ints sizes = {};
   Strings distribution = {};
-  /// Where not 0, the size is a limit: a structured op's loop is cut evenly, at multiples of this.
+  /// Where not 0, the size is a limit: the loop is cut evenly, at multiples of this.
   Ints multiples = {};
   /// Loops whose run-time extents divide the last size, so that a tile's work stays the same.
   Ints dividedBy = {};

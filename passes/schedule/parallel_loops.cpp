@@ -45,11 +45,11 @@ void scheduleThreads(Loop loop) {
   const auto limit = std::max<int64_t>({1, least, static_cast<int64_t>(wanted / std::max(1.0, workWithin(dim)))});
   const int64_t multiple = limit >= 1024 ? 256 : 1;
   tiles.sizes[dim] = balancedSize(tiles.dividedBy.empty() ? trips[dim] : dynamic, limit, multiple);
-  // For the same reason, a few tiles of such trips may be long, and must be alike.
+  // A trip with an inner loop may also cost far more than its estimate, so the tiles of an open loop are evened out.
   const bool holdsLoops = anyOf(loop.body(), [](const Op* op) { return op->has(kLoop); });
   if (holdsLoops && trips[dim] == dynamic && tiles.dividedBy.empty() && limit > 1) {
     tiles.multiples.resize(trips.size());
-    tiles.multiples[dim] = multiple;
+    tiles.multiples[dim] = std::min(multiple, kCacheLine);
   }
   tiles.distribution = distributionFor(tiles.sizes, trips);
   setSchedule(loop.op(), tiles);

@@ -41,7 +41,7 @@ Index evenSize(Builder& builder, const Index& trips, const Index& most, int64_t 
   const Index needed = maxOf(builder, {1, trips.ceilDiv(most)}, loopName + "_needed");
   const Index even = minOf(builder, {needed.ceilDiv(2) * 2, needed * 2 - 1}, loopName + "_tiles");
   const Index size = maxOf(builder, {1, trips.ceilDiv(even * multiple)}) * multiple;
-  return minOf(builder, {most, size}, loopName + "_step");
+  return minOf(builder, {most.floorDiv(multiple) * multiple, size}, loopName + "_step");
 }
 
 Indices tileSizes(Builder& builder, const TileSchedule& tiles, const Indices& trips, const Strings& loopNames) {
@@ -55,7 +55,7 @@ Indices tileSizes(Builder& builder, const TileSchedule& tiles, const Indices& tr
   for (int64_t loop : tiles.dividedBy) divisor = loop < count(trips) ? divisor * trips[loop] : divisor;
   const Index most =
       maxOf(builder, {1, chosen[last].floorDiv(maxOf(builder, {1, divisor}))}, loopNames[last] + "_most");
-  chosen[last] = evenSize(builder, trips[last], most, 1, loopNames[last]);
+  chosen[last] = most.constant() ? most : evenSize(builder, trips[last], most, 1, loopNames[last]);
   return chosen;
 }
 

@@ -111,30 +111,30 @@ TEST_CASE("tiles with multiples cover any extent") {
   CHECK(changesAndKeepsResults(tiled, {"--linalg-tile=scheduled"}, {.extents = {0, 1, 4, 5, 24, 25, 59, 60, 97}}));
 }
 
-TEST_CASE("tiles whose size depends on an extent are one, or an even number of like ones") {
-  const std::string divided = R"(func.func @f(%x: tensor<ROWSx4xf32>) -> tensor<ROWSx4xf32> {
-    %y = linalg.map { math.absf } ins(%x : tensor<ROWSx4xf32>) outs(%x : tensor<ROWSx4xf32>)
-        {weft.tiles = {sizes = [40, 0], divided_by = [1]}}
-    return %y : tensor<ROWSx4xf32>
-  })";
-  for (const auto& [rows, size] : {std::pair("10", 10), {"11", 6}, {"25", 7}, {"40", 10}, {"41", 7}})
-    CHECK(mentions(transformed(replaceAll(divided, "ROWS", rows), {"--linalg-tile=scheduled"}),
-                   str("tiles of {}\"", size)));
-  const Ints extents = {0, 1, 4, 10, 11, 25, 41, 97};
-  CHECK(changesAndKeepsResults(replaceAll(divided, "ROWS", "?"), {"--linalg-tile=scheduled"}, {.extents = extents}));
-
-  const std::string loop = R"(func.func @f(%x: memref<?xf32>) {
+TEST_CASE("a tile size that is a limit shrinks until several tiles are alike") {
+  const std::string loop = R"(func.func @f(%x: memref<TRIPSxf32>) {
     %c0 = arith.constant 0 : index
     %c1 = arith.constant 1 : index
-    %n = memref.dim %x, %c0 : memref<?xf32>
+    %n = memref.dim %x, %c0 : memref<TRIPSxf32>
     scf.parallel (%i) = (%c0) to (%n) step (%c1) {
-      %old = memref.load %x[%i] : memref<?xf32>
+      %old = memref.load %x[%i] : memref<TRIPSxf32>
       %new = arith.addf %old, %old : f32
-      memref.store %new, %x[%i] : memref<?xf32>
-    } {weft.tiles = {sizes = [13], multiples = [4]}}
+      memref.store %new, %x[%i] : memref<TRIPSxf32>
+    } {weft.tiles = {sizes = [41], multiples = [4]}}
     return
   })";
-  CHECK(changesAndKeepsResults(loop, {"--scf-parallel-to-tiled-loop=scheduled"}, {.extents = extents}));
+  const Pipeline tiling = {"--canonicalize", "--scf-parallel-to-tiled-loop=scheduled"};
+  for (const auto& [trips, size] : {std::pair("40", 40), {"44", 24}, {"100", 28}, {"160", 40}})
+    CHECK(mentions(transformed(replaceAll(loop, "TRIPS", trips), tiling), str("tiles of {}\"", size)));
+  const Ints extents = {0, 1, 4, 10, 11, 25, 41, 97};
+  CHECK(changesAndKeepsResults(replaceAll(loop, "TRIPS", "?"), tiling, {.extents = extents}));
+
+  const std::string divided = R"(func.func @f(%x: tensor<?x?xf32>) -> tensor<?x?xf32> {
+    %y = linalg.map { math.absf } ins(%x : tensor<?x?xf32>) outs(%x : tensor<?x?xf32>)
+        {weft.tiles = {sizes = [100, 0], divided_by = [1]}}
+    return %y : tensor<?x?xf32>
+  })";
+  CHECK(changesAndKeepsResults(divided, {"--linalg-tile=scheduled"}, {.extents = extents}));
 }
 
 TEST_CASE("an operand is packed only for many rows, and then once for all of them") {
