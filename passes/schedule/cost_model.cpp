@@ -57,24 +57,6 @@ Strings distributionFor(const Ints& sizes, const Shape& extents) {
   return names;
 }
 
-std::string describe(const TileSchedule& tiles, const Ints& loops, const Shape& extents) {
-  Strings sizes;
-  Strings whole;
-  for (const int64_t loop : loops) {
-    whole.push_back(loop < 0 ? "1" : extents[loop] == dynamic ? "?" : std::to_string(extents[loop]));
-    const int64_t size = loop < 0 ? 0 : tiles.sizes[loop];
-    const bool isDivided = size > 1 && !tiles.dividedBy.empty();
-    sizes.push_back(size == 0   ? whole.back()
-                    : isDivided ? "n"
-                                : str("{}{}", multipleOf(tiles, loop) > 0 ? "up to " : "", size));
-  }
-  const char* runners = contains(tiles.distribution, kCallerName)   ? "is shared among the callers"
-                        : contains(tiles.distribution, kThreadName) ? "runs on threads"
-                                                                    : "runs on one thread";
-  return str("{}, in tiles of [{}] out of [{}]{}", runners, join(sizes), join(whole),
-             contains(sizes, "n") ? ", where n shrinks as the open extents grow" : "");
-}
-
 int64_t lanesFor(const Target& target, Op* op) {
   // A mask that a loop carries has lanes of 32 bits.
   int64_t widest = anyOf(typesOf(op->results()), [](Type type) { return type.isBool(); }) ? 4 : 1;

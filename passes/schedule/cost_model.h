@@ -1,4 +1,5 @@
-// The cost model. Work is counted in units of about one addition or one memory access on one element.
+// The measures and thresholds that all choices of a schedule share; `price.cpp` prices candidates with them. Work is
+// counted in units of about one addition or one memory access on one element.
 #pragma once
 
 #include "ir/dialects/structured.h"
@@ -36,8 +37,6 @@ double workPerTile(std::optional<double> total);
 int64_t balancedSize(int64_t extent, int64_t limit, int64_t multiple);
 /// Gives the threads to the one or two tiled loops with the most trips.
 Strings distributionFor(const Ints& sizes, const Shape& extents);
-/// For users: "runs on threads, in tiles of [4, 512] out of [?, 512]", with these loops of these extents.
-std::string describe(const TileSchedule& tiles, const Ints& loops, const Shape& extents);
 /// How many elements of the widest type within the op fit a vector.
 int64_t lanesFor(const Target& target, Op* op);
 

@@ -4,6 +4,7 @@
 #include "passes/schedule/choose_schedule.h"
 #include "passes/schedule/cost_model.h"
 #include "passes/schedule/passes.h"
+#include "passes/schedule/remarks.h"
 #include "passes/transform/masked.h"
 
 namespace weft {

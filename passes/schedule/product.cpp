@@ -93,4 +93,20 @@ bool needsBlocking(const Target& target, const Structured& op, const Contraction
   return isProduct && bytes > static_cast<double>(target.l2Bytes) / 4;
 }
 
+// The copy of a panel has to stay in L1. Each block passes over the results, and takes cache lines from the thread that
+// has the columns beside them, so narrow panels get deep blocks.
+RegisterSchedule streamedVersion(const RegisterSchedule& packed) {
+  return {.rows = packed.rows,
+          .vectors = packed.vectors,
+          .lanes = packed.lanes,
+          .depth = packed.vectors <= 2 ? 256 : 64,
+          .unroll = packed.unroll,
+          .prefetches = true};
+}
+
+Index fewestRowsToShare(const Index& columns, int64_t panel) {
+  const Index idle = (Index(0) - columns).mod(2 * panel);
+  return (columns * kReuseWorthPass).floorDiv(idle + kReuseWorthPass / 2);
+}
+
 }  // namespace weft

@@ -42,4 +42,11 @@ std::pair<int64_t, int64_t> blockOfColumns(const Target& target, int64_t element
 /// Whether the operand with the columns has to be cut into blocks to stay in cache.
 bool needsBlocking(const Target& target, const Structured& op, const Contraction& loops);
 
+/// The same microkernel, for columns that are read in place from memory.
+RegisterSchedule streamedVersion(const RegisterSchedule& packed);
+
+/// The smallest M at which threads should split M rather than N. Splitting M makes every thread pack all of B;
+/// splitting N may leave one thread a panel short.
+Index fewestRowsToShare(const Index& columns, int64_t panel);
+
 }  // namespace weft

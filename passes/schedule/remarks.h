@@ -1,6 +1,7 @@
-// Tells the user where a program will be slower than they may expect, and why. Small cases are passed over.
+// Tells the user what was chosen, and where a program will be slower than they may expect. Small cases are passed over.
 #pragma once
 
+#include "ir/dialects/schedules.h"
 #include "ir/op.h"
 
 namespace weft {
@@ -14,5 +15,8 @@ void remarkOnTemporaries(Op* module);
 void remarkOnSerialLoops(Op* module);
 /// For a long innermost loop that gets no vectors.
 void remarkOnScalarLoop(Op* loop, std::string_view reason);
+
+/// For users: "runs on threads, in tiles of [4, 512] out of [?, 512]", with these loops of these extents.
+std::string describe(const TileSchedule& tiles, const Ints& loops, const Shape& extents);
 
 }  // namespace weft

@@ -1,7 +1,7 @@
 #include "passes/schedule/schedule.h"
 
 #include "ir/builders.h"
-#include "passes/analysis/extents.h"
+#include "passes/schedule/product.h"
 #include "passes/transform/loop_ops.h"
 
 namespace weft {
@@ -57,22 +57,6 @@ Indices tileSizes(Builder& builder, const TileSchedule& tiles, const Indices& tr
       maxOf(builder, {1, chosen[last].floorDiv(maxOf(builder, {1, divisor}))}, loopNames[last] + "_most");
   chosen[last] = most.constant() ? most : evenSize(builder, trips[last], most, 1, loopNames[last]);
   return chosen;
-}
-
-// The copy of a panel has to stay in L1. Each block passes over the results, and takes cache lines from the thread that
-// has the columns beside them, so narrow panels get deep blocks.
-RegisterSchedule streamedVersion(const RegisterSchedule& packed) {
-  return {.rows = packed.rows,
-          .vectors = packed.vectors,
-          .lanes = packed.lanes,
-          .depth = packed.vectors <= 2 ? 256 : 64,
-          .unroll = packed.unroll,
-          .prefetches = true};
-}
-
-Index fewestRowsToShare(const Index& columns, int64_t panel) {
-  const Index idle = (Index(0) - columns).mod(2 * panel);
-  return (columns * kReuseWorthPass).floorDiv(idle + kReuseWorthPass / 2);
 }
 
 }  // namespace weft

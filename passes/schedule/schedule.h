@@ -23,11 +23,5 @@ Index evenSize(Builder& builder, const Index& trips, const Index& most, int64_t 
 /// Each loop's tile size: 0 if it is untiled, and an upper bound if it is cut evenly. The last size is divided by the
 /// trip counts of the `dividedBy` loops, and goes through `evenSize` if those are open.
 Indices tileSizes(Builder& builder, const TileSchedule& tiles, const Indices& trips, const Strings& loopNames);
-/// The same microkernel, for columns that are read in place from memory.
-RegisterSchedule streamedVersion(const RegisterSchedule& packed);
-
-/// The smallest M at which threads should split M rather than N. Splitting M makes every thread pack all of B;
-/// splitting N may leave one thread a panel short.
-Index fewestRowsToShare(const Index& columns, int64_t panel);
 
 }  // namespace weft

@@ -10,6 +10,7 @@
 #include "passes/schedule/order.h"
 #include "passes/schedule/passes.h"
 #include "passes/schedule/registers.h"
+#include "passes/schedule/remarks.h"
 
 namespace weft {
 namespace {

@@ -7,6 +7,7 @@
 #include "passes/analysis/column_side.h"
 #include "passes/analysis/contiguity.h"
 #include "passes/analysis/extents.h"
+#include "passes/schedule/product.h"
 
 namespace weft {
 namespace {
