@@ -24,7 +24,7 @@ bool suitsBlocks(const Target& target, const Structured& op, const Contraction& 
   return needsBlocking(target, op, loops) || bytes > static_cast<double>(target.l2Bytes) / 8;
 }
 
-TileSchedule chooseBlocks(const Target& target, const Structured& op, const Contraction& loops) {
+TileSchedule chooseCacheTile(const Target& target, const Structured& op, const Contraction& loops) {
   const Shape extents = typicalExtents(op);
   const RegisterSchedule registers = chooseRegisters(target, op, loops, TileExtents::whole(op));
   TileSchedule tiles{Ints(extents.size(), 0), {}, Ints(extents.size(), 0)};

@@ -7,6 +7,6 @@ namespace weft {
 
 bool suitsBlocks(const Target& target, const Structured& op, const Contraction& loops);
 /// The sizes, multiples and distribution for the contraction's own loops.
-TileSchedule chooseBlocks(const Target& target, const Structured& op, const Contraction& loops);
+TileSchedule chooseCacheTile(const Target& target, const Structured& op, const Contraction& loops);
 
 }  // namespace weft

@@ -13,7 +13,7 @@ namespace {
 constexpr int64_t kTransposedTile = 64;
 // A tile is at least this many times as long as its halo.
 constexpr int64_t kTripsPerHalo = 2;
-// The tile that loads are measured on, which is long enough for its halo not to count.
+// The tile that work and temporaries are measured on, which is long enough for its halo not to count.
 constexpr double kSampleTrips = 64;
 
 // The ops that compute the part of an insertion right where it belongs, as they do in a concatenation.
@@ -53,14 +53,14 @@ class Lister {
     const bool isShared = !!root_->attr(kSpmdResult);
     if (isShared && loops_.empty()) loops_ = {0};
     // A part that wants blocks gets tiles of its own, which may cut the axis of the insertion.
-    if (!isShared && anyOf(writersInPlace(root_), [&](Op* writer) { return isBlocked(writer); })) loops_.clear();
+    if (!isShared && anyOf(writersInPlace(root_), [&](Op* writer) { return wantsCacheTiles(writer); })) loops_.clear();
     // Tiles of rows would each pack all of the other operand.
     if (!loops_.empty() && addBlocks()) return std::move(candidates_);
     for (int depth = 1; depth <= count(loops_); ++depth) {
       if (addRows(subrange(loops_, 0, depth))) break;
     }
     addSquares();
-    // An open extent may well be large, unless no tiles suit the op.
+    // An open extent may well be large, so its op stays untiled only if no tiles suit it.
     if (candidates_.empty() || (!isShared && !contains(space_.typical, dynamic)))
       add(untiled(), collectGroup(root_, {}, [](const Member&) { return false; }),
           "there is less work than starting threads would take");
@@ -75,7 +75,7 @@ class Lister {
     candidates_.push_back({std::move(tiles), std::move(group), std::move(reason)});
   }
 
-  bool isBlocked(Op* op) const {
+  bool wantsCacheTiles(Op* op) const {
     const auto loops = contractionForRegisters(op);
     return loops && suitsBlocks(target_, Structured(op), *loops);
   }
@@ -88,7 +88,7 @@ class Lister {
 
   // Weights that come packed and fit half of L2 stay there for any tiles of rows.
   bool needsOwnTiles(Op* raw) const {
-    if (!isBlocked(raw)) return false;
+    if (!wantsCacheTiles(raw)) return false;
     const Structured op(raw);
     const Contraction loops = contractionForRegisters(raw).value();
     const int right = columnOperand(op, loops);
@@ -135,11 +135,12 @@ class Lister {
   bool addBlocks() {
     const Group all =
         collectGroup(root_, loops_, [](const Member& member) { return !isSettled(member.op) && isExact(member); });
-    const auto member = std::find_if(all.rbegin(), all.rend(), [&](const Member& one) { return isBlocked(one.op); });
+    const auto member =
+        std::find_if(all.rbegin(), all.rend(), [&](const Member& one) { return wantsCacheTiles(one.op); });
     if (member == all.rend()) return false;
     const Contraction loops = contractionForRegisters(member->op).value();
     if (member->ranges[loops.column()].loop < 0) return false;
-    const TileSchedule blocks = chooseBlocks(target_, Structured(member->op), loops);
+    const TileSchedule blocks = chooseCacheTile(target_, Structured(member->op), loops);
     Candidate candidate{untiled(), {}, {}};
     TileSchedule& tiles = candidate.tiles;
     tiles.multiples = tiles.sizes;
@@ -265,16 +266,16 @@ class Lister {
     };
     TileSchedule tiles = rowsOf(group, tiled, byWork);
     offer(tiles, "a tile is long enough to hide its overhead, and short enough to share out evenly");
-    const bool isFine =
+    const bool isSmallEnough =
         byWork >= 2 && cost.temporaryBytes / sizes[tiled.back()] <= static_cast<double>(target_.l2Bytes) / 16 &&
         whole[tiled.back()] *
                 volumeOf(mapped(subrange(tiled, 0, count(tiled) - 1), [&](int64_t loop) { return whole[loop]; })) >=
             kFewestTiles;
-    if (group.size() == 1) return isFine;
+    if (group.size() == 1) return isSmallEnough;
     tiles.innerTile = 1;
     if (!isAlongRows(tiled.back()) && tiles.sizes[tiled.back()] > 1 && !isJammed(group, tiled.back()))
       offer(tiles, "a tile is long enough to hide its overhead, and works a row at a time to stay in cache");
-    return isFine;
+    return isSmallEnough;
   }
 
   void addSquares() {

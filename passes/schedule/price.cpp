@@ -13,8 +13,8 @@ namespace {
 
 // The schedule must not depend on the number of threads, so it is priced for a common one.
 constexpr double kPricedThreads = 4;
-// From here on tiles share out evenly enough.
-constexpr double kStartingThreads = kWorkWorthThreads * (1 - 1 / kPricedThreads);
+// Set so that threads break even at kWorkWorthThreads.
+constexpr double kThreadStartCost = kWorkWorthThreads * (1 - 1 / kPricedThreads);
 // Fewer rows than this make a register tile that cannot keep the processor busy.
 constexpr double kFullRows = 6;
 
@@ -77,7 +77,7 @@ class Pricer {
     }
     const double serial = numTiles * priceOfTile(candidate.group, sizes, tiles.innerTile > 0);
     const double rounds = shared >= kTilesWanted ? shared / kPricedThreads : std::ceil(shared / kPricedThreads);
-    return shared < 2 ? serial : serial * rounds / shared + kStartingThreads;
+    return shared < 2 ? serial : serial * rounds / shared + kThreadStartCost;
   }
 
   // As a root of its own.
@@ -85,7 +85,7 @@ class Pricer {
     if (!isWorking(member)) return 0;
     member.ranges.assign(member.ranges.size(), {});
     const double serial = priceOfTile({member}, {}, false);
-    return std::min(serial, serial / kPricedThreads + kStartingThreads);
+    return std::min(serial, serial / kPricedThreads + kThreadStartCost);
   }
 
  private:
@@ -158,7 +158,7 @@ class Pricer {
     Box batch = trips;
     for (int64_t loop : loops->batch) batch[loop] = 1;
     const double bytes = Footprint::of(array.type(), op.maps()[right], trips, whole).bytes;
-    const double blocks = std::ceil(volumeAlong(loops->k, trips) / 512);
+    const double blocks = std::ceil(volumeAlong(loops->k, trips) / 512);  // KC, for f32
     const double block = Footprint::of(array.type(), op.maps()[right], batch, whole).bytes / blocks;
     const double beyondL2 =
         priceOfByte(target_, block) - priceOfByte(target_, static_cast<double>(target_.l2Bytes) / 2);

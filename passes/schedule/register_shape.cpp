@@ -58,6 +58,7 @@ ShapeModel::ShapeModel(const Target& target, const Structured& op, const Contrac
 bool ShapeModel::allows(const RegisterSchedule& tile) const {
   const auto [height, vectors] = std::pair(tile.rows, tile.vectors);
   const int64_t needed = height * vectors + (height > 1 ? vectors * heldVectors_ : 1) + 2;
+  // A row needs an address of its own where its place is not a constant offset, as when the last micropanel clamps it.
   const int64_t addressed = hasOpenRows_ || tile.wrapsRows ? height : floorMod(-rows, height) * 2;
   const bool fitsColumns = panel > 0 ? panel % (vectors * lanes) == 0 && (vectors * lanes == panel || !mustSpanPanel_)
                                      : !hasOpenColumns || std::has_single_bit<uint64_t>(vectors);

@@ -14,7 +14,7 @@ namespace {
 constexpr int64_t kMostUnrolled = 128;
 // A step of so few multiply-adds has no time to spare for a prefetch of its own.
 constexpr int64_t kSumsOfShortStep = 16;
-// The longest inner loop of a sum that is unrolled: a window of a convolution, or the nibbles of a word.
+// A shorter panel ends before the hardware prefetcher has caught on.
 constexpr int64_t kShortestStream = 2 * kPageBytes;
 
 /// Decides what goes with the shape of a tile: packing, prefetching, blocks of the sum and unrolling.
@@ -35,7 +35,7 @@ class RegisterChooser {
   RegisterSchedule run() {
     choosePacking();
     if (!op_.op()->attr(kCold)) {
-      tile_.prefetches = model_.panel > 0 ? prefetchesPanels() : isStreamed() && isPlain() && reuse_ > 1;
+      tile_.prefetches = model_.panel > 0 ? prefetchesPanels() : readsLargeInPlace() && isPlain() && reuse_ > 1;
       tile_.unroll = chooseUnroll();
     }
     chooseDepth();
@@ -51,7 +51,7 @@ class RegisterChooser {
   int64_t width() const { return tile_.vectors * tile_.lanes; }
   double bytesOf(double elements) const { return elements * static_cast<double>(columnBytes(op_, loops_)); }
   bool canStream() const { return model_.isBlocked && model_.panel == 0 && isUnitStride(op_, right_, loops_.column()); }
-  bool isStreamed() const { return canStream() && !tile_.packsColumns; }
+  bool readsLargeInPlace() const { return canStream() && !tile_.packsColumns; }
   bool isPlain() const { return loops_.m.size() == 1 && loops_.k.size() == 1; }
 
   void choosePacking() {
@@ -96,9 +96,9 @@ class RegisterChooser {
   // Chooses KC. Where B is read unpacked, each of a block's KC rows is a stream. The hardware prefetcher tracks few, so
   // KC is small unless the microkernel prefetches.
   void chooseDepth() {
-    const int64_t depth = !isStreamed()      ? blockOfColumns(target_, columnBytes(op_, loops_)).first
-                          : tile_.prefetches ? streamedVersion(tile_).depth
-                                             : 16;
+    const int64_t depth = !readsLargeInPlace() ? blockOfColumns(target_, columnBytes(op_, loops_)).first
+                          : tile_.prefetches   ? streamedVersion(tile_).depth
+                                               : 16;
     tile_.depth = terms_ <= static_cast<double>(model_.panel > 0 && !tile_.packsColumns ? 3 * depth : depth + depth / 4)
                       ? 0
                       : depth;

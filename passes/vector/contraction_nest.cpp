@@ -70,7 +70,7 @@ void orderSteps(ContractionNest& nest) {
     std::rotate(longest, longest + 1, steps.end());
 }
 
-void chooseBlocks(ContractionNest& nest) {
+void chooseSumBlocks(ContractionNest& nest) {
   orderSteps(nest);
   const Ints& steps = nest.loops.k;
   nest.blocks.assign(nest.extents.size(), 0);
@@ -107,7 +107,7 @@ ContractionNest ContractionNest::of(Builder& builder, const Structured& op, cons
   const auto maps = next ? mapsOfEpilogue(nest, *next) : std::nullopt;
   if (maps) builder.insertBefore(behind);
   const auto merged = mergeLoops(builder, nest);
-  chooseBlocks(nest);
+  chooseSumBlocks(nest);
   // Beside a sum that is long enough for blocks, an epilogue costs little as a loop of its own.
   if (maps && !nest.isBlocked()) takeEpilogue(builder, nest, *next, *maps, merged);
   nest.dropOnes(builder);
@@ -126,7 +126,7 @@ std::optional<ContractionNest> ContractionNest::forFewRows() const {
   }
   if (epilogue) return std::nullopt;
   nest.schedule = streamedVersion(schedule);
-  chooseBlocks(nest);
+  chooseSumBlocks(nest);
   return nest;
 }
 

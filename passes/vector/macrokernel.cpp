@@ -87,7 +87,7 @@ class Macrokernel {
     });
   }
 
-  // The first micropanel copies each panel as it reads it. In place, its rows would crowd a few sets of the L1 cache.
+  // The first micropanel copies each panel as it reads it. In place, B's rows would crowd a few sets of the L1 cache.
   void buildStreamedBlock() {
     const Value panel = allocatePanel(rewriter_, nest_, place_);
     const Index total = nest_.totalRows();

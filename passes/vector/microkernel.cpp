@@ -93,7 +93,7 @@ class Microkernel {
     return Index::apply(nest_.maps[operand], point);
   }
 
-  // Rows that wrap may lie before the first within their line.
+  // A row that wraps to the image's next line may lie left of the first, so the origin is the start of the line.
   Indices origin() const {
     Indices indices = indicesOf(nest_.output(), place_.point, 0);
     if (nest_.rowLoops().size() > 1) indices[axisWith(nest_.maps[nest_.output()], nest_.loops.row())] = 0;

@@ -62,7 +62,7 @@ class Packer {
     return mapped(loops_.k, [&](int64_t loop) { return place_.steps[loop]; });
   }
 
-  // `body` gets the number of each panel, and how many columns there are from its first on, at least up to its width.
+  // `body` gets the number of each panel, and its columns: the width for a whole one, and what remains for the last.
   void forEachPanelToPack(FunctionRef<void(const Index& panel, const Index& numColumns)> body) {
     const int64_t width = nest_.width();
     const Index columns = nest_.totalColumns();
