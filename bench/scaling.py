@@ -67,7 +67,7 @@ def save(program: Program, path: Path) -> Path:
 
 
 def cost(weft: str, verb: str, model: Path, rounds: int) -> tuple[float, float]:
-    """The least CPU seconds and peak megabytes. GNU time is the parent, since a child's peak starts from that one's."""
+    """The fastest run's CPU seconds and peak megabytes. A child of this process would start from its peak."""
     report, output = model.with_suffix(".time"), model.with_suffix(".so" if verb == "build" else ".cpp")
     costs = []
     for _ in range(rounds):
