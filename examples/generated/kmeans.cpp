@@ -300,10 +300,7 @@ static Layout lay_out_arena(int64_t n, int64_t num_parts, int64_t features, int6
   const int64_t parts_bytes = mul_sizes(8, num_parts);
   const int64_t slot2_bytes = div_up(max<int64_t>(operand_bytes, parts_bytes), 64) * 64;
   const int64_t slot3 = add_sizes(slot2, slot2_bytes);
-  const int64_t i_most = max<int64_t>(1, floor_div(29120, k));
-  const int64_t i_needed = max<int64_t>(1, div_up(n, i_most));
-  const int64_t i_tiles2 = min<int64_t>(div_up(i_needed, 2) * 2, i_needed * 2 - 1);
-  const int64_t i_step = min<int64_t>(i_most, max<int64_t>(1, ceil_div(n, i_tiles2)));
+  const int64_t i_step = max<int64_t>(1, floor_div(29120, k));
   const int64_t num_threads2 = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, i_step)));
   const int64_t least_bytes = mul_sizes(4, i_step);
   const int64_t part1 = div_up(least_bytes, 64) * 64;
@@ -319,11 +316,8 @@ static Layout lay_out_arena(int64_t n, int64_t num_parts, int64_t features, int6
   const int64_t slot5 = add_sizes(slot4, slot4_bytes);
   const int64_t parts_bytes3 = mul_sizes(product, floor_div(n, k * 16 + 32768) >= 2 ? 1 : 0);
   const int64_t slot6 = add_sizes(slot5, parts_bytes3);
-  const int64_t i_most2 = max<int64_t>(1, div_down(29088, max<int64_t>(1, centres_dim1)));
-  const int64_t i_needed2 = div_up(k, i_most2);
-  const int64_t i_tiles3 = min<int64_t>(div_up(i_needed2, 2) * 2, i_needed2 * 2 - 1);
-  const int64_t i_step2 = min<int64_t>(i_most2, ceil_div(k, i_tiles3));
-  const int64_t num_threads3 = min<int64_t>(thread_count, ceil_div(k, i_step2));
+  const int64_t i_step2 = max<int64_t>(1, div_down(29088, max<int64_t>(1, centres_dim1)));
+  const int64_t num_threads3 = min<int64_t>(thread_count, div_up(k, i_step2));
   const int64_t part1_2 = div_up(i_step2, 64) * 64;
   const int64_t bytes_per_thread2 = add_sizes(part1_2, 4096);
   const int64_t bytes_for_threads3 = mul_sizes(num_threads3, bytes_per_thread2);
@@ -558,10 +552,7 @@ static Layout lay_out_arena(int64_t n, int64_t num_parts, int64_t features, int6
 [[gnu::noinline]] [[gnu::noipa]] static void compute_argmin(int64_t n, int64_t k, int64_t thread_count,
     const float* __restrict distances, const int64_t* __restrict operand, int64_t* __restrict nearest,
     int8_t* __restrict thread_scratch) {
-  const int64_t i_most = max<int64_t>(1, floor_div(29120, k));
-  const int64_t i_needed = max<int64_t>(1, div_up(n, i_most));
-  const int64_t i_tiles = min<int64_t>(div_up(i_needed, 2) * 2, i_needed * 2 - 1);
-  const int64_t i_step = min<int64_t>(i_most, max<int64_t>(1, ceil_div(n, i_tiles)));
+  const int64_t i_step = max<int64_t>(1, floor_div(29120, k));
   const int64_t num_threads = min<int64_t>(thread_count, max<int64_t>(1, div_up(n, i_step)));
   const int64_t least_bytes = mul_sizes(4, i_step);
   const int64_t part1 = div_up(least_bytes, 64) * 64;
@@ -639,11 +630,8 @@ static Layout lay_out_arena(int64_t n, int64_t num_parts, int64_t features, int6
 
 [[gnu::noinline]] [[gnu::noipa]] static void fill_sums(int64_t features, int64_t k, int64_t thread_count,
     float* __restrict sums) {
-  const int64_t i_most = max<int64_t>(1, div_down(131072, max<int64_t>(1, features)));
-  const int64_t i_needed = div_up(k, i_most);
-  const int64_t i_tiles = min<int64_t>(div_up(i_needed, 2) * 2, i_needed * 2 - 1);
-  const int64_t i_step = min<int64_t>(i_most, ceil_div(k, i_tiles));
-  const int64_t num_threads = min<int64_t>(thread_count, ceil_div(k, i_step));
+  const int64_t i_step = max<int64_t>(1, div_down(131072, max<int64_t>(1, features)));
+  const int64_t num_threads = min<int64_t>(thread_count, div_up(k, i_step));
 
   // no_sums = 0.0; tiles of i_step, cyclic over threads; kmeans.mlir:14
   on_threads(num_threads, [=](int64_t thread) {
@@ -776,11 +764,8 @@ static Layout lay_out_arena(int64_t n, int64_t num_parts, int64_t features, int6
 
 [[gnu::noinline]] [[gnu::noipa]] static void scatter_sums(int64_t features, int64_t k, int64_t thread_count,
     int64_t num_parts, const float* __restrict parts, float* __restrict sums) {
-  const int64_t j_most = max<int64_t>(1, div_down(1048576, max<int64_t>(1, features)));
-  const int64_t j_needed = div_up(k, j_most);
-  const int64_t j_tiles = min<int64_t>(div_up(j_needed, 2) * 2, j_needed * 2 - 1);
-  const int64_t j_step = min<int64_t>(j_most, ceil_div(k, j_tiles));
-  const int64_t num_threads = min<int64_t>(thread_count, ceil_div(k, j_step));
+  const int64_t j_step = max<int64_t>(1, div_down(1048576, max<int64_t>(1, features)));
+  const int64_t num_threads = min<int64_t>(thread_count, div_up(k, j_step));
 
   // a temporary; tiles of j_step, cyclic over threads; kmeans.mlir:15
   on_threads(num_threads, [=](int64_t thread) {
@@ -934,11 +919,8 @@ static Layout lay_out_arena(int64_t n, int64_t num_parts, int64_t features, int6
 [[gnu::noinline]] [[gnu::noipa]] static void compute_eq(int64_t features, int64_t k, int64_t centres_dim1,
     int64_t thread_count, const float* __restrict members, const float* __restrict sums,
     const float* __restrict centres, float* __restrict moved, int8_t* __restrict thread_scratch) {
-  const int64_t i_most = max<int64_t>(1, div_down(29088, max<int64_t>(1, centres_dim1)));
-  const int64_t i_needed = div_up(k, i_most);
-  const int64_t i_tiles = min<int64_t>(div_up(i_needed, 2) * 2, i_needed * 2 - 1);
-  const int64_t i_step = min<int64_t>(i_most, ceil_div(k, i_tiles));
-  const int64_t num_threads = min<int64_t>(thread_count, ceil_div(k, i_step));
+  const int64_t i_step = max<int64_t>(1, div_down(29088, max<int64_t>(1, centres_dim1)));
+  const int64_t num_threads = min<int64_t>(thread_count, div_up(k, i_step));
   const int64_t part1 = div_up(i_step, 64) * 64;
   const int64_t bytes_per_thread = add_sizes(part1, 4096);
 

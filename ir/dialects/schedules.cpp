@@ -4,7 +4,8 @@ namespace weft {
 
 ScheduleFields TileSchedule::fields() {
   return {{"sizes", &sizes},          {"distribution", &distribution}, {"multiples", &multiples},
-          {"divided_by", &dividedBy}, {"inner_tile", &innerTile},      {"in_blocks", &isInBlocks}};
+          {"divided_by", &dividedBy}, {"inner_tile", &innerTile},      {"in_blocks", &isInBlocks},
+          {"balanced", &isBalanced}};
 }
 
 ScheduleFields RegisterSchedule::fields() {

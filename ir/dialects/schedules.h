@@ -30,7 +30,7 @@ struct TileSchedule {
   /// For each loop; 0 leaves it whole.
   Ints sizes = {};
   Strings distribution = {};
-  /// Where not 0, the size is a limit: the loop is cut evenly, at multiples of this.
+  /// Where not 0, the size is a limit: a structured op's loop is cut evenly, at multiples of this.
   Ints multiples = {};
   /// Loops whose run-time extents divide the last size, so that a tile's work stays the same.
   Ints dividedBy = {};
@@ -38,6 +38,8 @@ struct TileSchedule {
   int64_t innerTile = 0;
   /// Whether a thread gets neighbouring tiles of a structured op, in place of every so many.
   bool isInBlocks = false;
+  /// Whether the last size shrinks at run time, aiming at an even number of like tiles wherever one is not enough.
+  bool isBalanced = false;
 
   ScheduleFields fields();
 };

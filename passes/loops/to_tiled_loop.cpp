@@ -60,14 +60,12 @@ Outcome convertScheduled(Op* op, Rewriter& rewriter) {
   const Loop loop(op);
   const Strings names = mapped(
       loop.variables(), [](Value variable) { return std::string(variable.nameOr(loopName(variable.position()))); });
-  const Indices trips = mapped(loop.ranges(), [](const Range& range) { return range.trips(); });
-  Indices sizes = tileSizes(rewriter, *schedule, trips, names);
+  const Indices sizes =
+      tileSizes(rewriter, *schedule, mapped(loop.ranges(), [](const Range& range) { return range.trips(); }), names);
   Strings distribution;
   Strings described;
   for (int dim = 0; dim < loop.rank(); ++dim) {
     if (sizes[dim] == 0) continue;
-    if (const int64_t multiple = multipleOf(*schedule, dim); multiple > 0)
-      sizes[dim] = evenSize(rewriter, trips[dim], sizes[dim], multiple, names[dim]);
     distribution.push_back(dim < count(schedule->distribution) ? schedule->distribution[dim] : "none");
     described.push_back(sizes[dim].constant() ? join(Ints{sizes[dim].extent()}) : names[dim] + "_step");
   }

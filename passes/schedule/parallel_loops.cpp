@@ -44,14 +44,10 @@ void scheduleThreads(Loop loop) {
   const int64_t least =
       dim == 0 && trips[0] != dynamic && tiles.dividedBy.empty() ? trips[0] / (kTilesWanted * kTilesWanted) : 0;
   const auto limit = std::max<int64_t>({1, least, static_cast<int64_t>(wanted / std::max(1.0, workWithin(dim)))});
-  const int64_t multiple = limit >= 1024 ? 256 : 1;
-  tiles.sizes[dim] = balancedSize(tiles.dividedBy.empty() ? trips[dim] : dynamic, limit, multiple);
-  // A trip with an inner loop may also cost far more than its estimate, so the tiles of an open loop are evened out.
+  tiles.sizes[dim] = balancedSize(tiles.dividedBy.empty() ? trips[dim] : dynamic, limit, limit >= 1024 ? 256 : 1);
+  // A trip with an inner loop may also cost far more than its estimate, and an odd tile then keeps the others waiting.
   const bool holdsLoops = anyOf(loop.body(), [](const Op* op) { return op->has(kLoop); });
-  if (holdsLoops && trips[dim] == dynamic && tiles.dividedBy.empty() && limit > 1) {
-    tiles.multiples.resize(trips.size());
-    tiles.multiples[dim] = std::min(multiple, kCacheLine);
-  }
+  tiles.isBalanced = holdsLoops && trips[dim] == dynamic && limit > 1;
   tiles.distribution = distributionFor(tiles.sizes, trips);
   setSchedule(loop.op(), tiles);
   observer.decided(loop.op()->location(), "this loop " + describe(tiles, iota(count(trips)), trips),

@@ -5,6 +5,16 @@
 #include "passes/transform/loop_ops.h"
 
 namespace weft {
+namespace {
+
+// `balancedSize` at run time. The second count is the lesser only where one tile is enough.
+Index balance(Builder& builder, const Index& trips, const Index& most, const std::string& loopName) {
+  const Index even = minOf(builder, {trips.ceilDiv(most * 2) * 2, trips.ceilDiv(most) * 2 - 1});
+  const Index numTiles = maxOf(builder, {1, even}, loopName + "_tiles");
+  return minOf(builder, {most, maxOf(builder, {1, trips.ceilDiv(numTiles)})}, loopName + "_step");
+}
+
+}  // namespace
 
 int64_t multipleOf(const TileSchedule& tiles, int64_t loop) {
   return loop < std::min(count(tiles.sizes), count(tiles.multiples)) && tiles.sizes[loop] > 0
@@ -37,25 +47,19 @@ Indices tileCounts(Builder& builder, const TileSchedule& tiles, const Indices& t
   return counts;
 }
 
-Index evenSize(Builder& builder, const Index& trips, const Index& most, int64_t multiple, const std::string& loopName) {
-  const Index needed = maxOf(builder, {1, trips.ceilDiv(most)}, loopName + "_needed");
-  const Index even = minOf(builder, {needed.ceilDiv(2) * 2, needed * 2 - 1}, loopName + "_tiles");
-  const Index size = maxOf(builder, {1, trips.ceilDiv(even * multiple)}) * multiple;
-  return minOf(builder, {most.floorDiv(multiple) * multiple, size}, loopName + "_step");
-}
-
 Indices tileSizes(Builder& builder, const TileSchedule& tiles, const Indices& trips, const Strings& loopNames) {
   Indices chosen(trips.size(), 0);
   int last = -1;
   for (int loop = 0; loop < std::min(count(tiles.sizes), count(trips)); ++loop) {
     if (tiles.sizes[loop] != 0) chosen[last = loop] = tiles.sizes[loop];
   }
-  if (last < 0 || tiles.dividedBy.empty()) return chosen;
+  if (last < 0 || (tiles.dividedBy.empty() && !tiles.isBalanced)) return chosen;
+  const std::string& name = loopNames[last];
   Index divisor = 1;
   for (int64_t loop : tiles.dividedBy) divisor = loop < count(trips) ? divisor * trips[loop] : divisor;
-  const Index most =
-      maxOf(builder, {1, chosen[last].floorDiv(maxOf(builder, {1, divisor}))}, loopNames[last] + "_most");
-  chosen[last] = most.constant() ? most : evenSize(builder, trips[last], most, 1, loopNames[last]);
+  const Index most = maxOf(builder, {1, chosen[last].floorDiv(maxOf(builder, {1, divisor}))},
+                           name + (tiles.isBalanced ? "_most" : "_step"));
+  chosen[last] = tiles.isBalanced ? balance(builder, trips[last], most, name) : most;
   return chosen;
 }
 

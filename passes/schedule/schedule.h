@@ -18,10 +18,8 @@ inline constexpr const char* kCallerName = "proc";
 int64_t multipleOf(const TileSchedule& tiles, int64_t loop);
 /// For each of the loops with these trip counts that is cut evenly, its number of tiles.
 Indices tileCounts(Builder& builder, const TileSchedule& tiles, const Indices& trips, const Strings& loopNames);
-/// `balancedSize` at run time: at most `most`, for one tile or else aiming at an even number of nearly equal ones.
-Index evenSize(Builder& builder, const Index& trips, const Index& most, int64_t multiple, const std::string& loopName);
 /// Each loop's tile size: 0 if it is untiled, and an upper bound if it is cut evenly. The last size is divided by the
-/// trip counts of the `dividedBy` loops, and goes through `evenSize` if those are open.
+/// trip counts of the `dividedBy` loops, and then balanced if the schedule says so.
 Indices tileSizes(Builder& builder, const TileSchedule& tiles, const Indices& trips, const Strings& loopNames);
 
 }  // namespace weft

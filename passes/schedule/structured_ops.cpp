@@ -135,6 +135,8 @@ Candidate chooseTiles(const Target& target, Op* root, const LoopSpace& space) {
   Candidate winner = candidates[std::ranges::min_element(prices) - prices.begin()];
   if (root->attr(kSpmdResult) && !winner.tiledLoops().empty()) shareAmongCallers(winner);
   winner.tiles.isInBlocks = !reasonForBlocks(winner).empty();
+  // A loop's steps often have just a few tiles, and each step waits for an odd one.
+  winner.tiles.isBalanced = !winner.tiles.dividedBy.empty() && root->enclosing("scf.for") && !root->attr(kSpmdResult);
   record(winner, count(candidates));
   return winner;
 }

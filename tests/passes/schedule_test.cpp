@@ -111,7 +111,7 @@ TEST_CASE("tiles with multiples cover any extent") {
   CHECK(changesAndKeepsResults(tiled, {"--linalg-tile=scheduled"}, {.extents = {0, 1, 4, 5, 24, 25, 59, 60, 97}}));
 }
 
-TEST_CASE("a tile size that is a limit shrinks until several tiles are alike") {
+TEST_CASE("a balanced tile size shrinks until several tiles are alike") {
   const std::string loop = R"(func.func @f(%x: memref<TRIPSxf32>) {
     %c0 = arith.constant 0 : index
     %c1 = arith.constant 1 : index
@@ -120,18 +120,18 @@ TEST_CASE("a tile size that is a limit shrinks until several tiles are alike") {
       %old = memref.load %x[%i] : memref<TRIPSxf32>
       %new = arith.addf %old, %old : f32
       memref.store %new, %x[%i] : memref<TRIPSxf32>
-    } {weft.tiles = {sizes = [41], multiples = [4]}}
+    } {weft.tiles = {sizes = [40], balanced}}
     return
   })";
   const Pipeline tiling = {"--canonicalize", "--scf-parallel-to-tiled-loop=scheduled"};
-  for (const auto& [trips, size] : {std::pair("40", 40), {"44", 24}, {"100", 28}, {"160", 40}})
+  for (const auto& [trips, size] : {std::pair("40", 40), {"44", 22}, {"100", 25}, {"160", 40}})
     CHECK(mentions(transformed(replaceAll(loop, "TRIPS", trips), tiling), str("tiles of {}\"", size)));
   const Ints extents = {0, 1, 4, 10, 11, 25, 41, 97};
   CHECK(changesAndKeepsResults(replaceAll(loop, "TRIPS", "?"), tiling, {.extents = extents}));
 
   const std::string divided = R"(func.func @f(%x: tensor<?x?xf32>) -> tensor<?x?xf32> {
     %y = linalg.map { math.absf } ins(%x : tensor<?x?xf32>) outs(%x : tensor<?x?xf32>)
-        {weft.tiles = {sizes = [100, 0], divided_by = [1]}}
+        {weft.tiles = {sizes = [100, 0], divided_by = [1], balanced}}
     return %y : tensor<?x?xf32>
   })";
   CHECK(changesAndKeepsResults(divided, {"--linalg-tile=scheduled"}, {.extents = extents}));
