@@ -51,9 +51,7 @@ bool readsWindow(const Member& member, int loop) {
 }
 
 // Whether the threaded loop moves a window, or reads one array at several offsets as a stencil does.
-bool sharesLines(const Candidate& winner) {
-  const int64_t threaded = indexOf(winner.tiles.distribution, kThreadName);
-  if (threaded < 0) return false;
+bool sharesLines(const Candidate& winner, int64_t threaded) {
   ValueMap<int64_t> offsets;
   for (const Member& member : winner.group) {
     const auto own = std::ranges::find(member.ranges, threaded, &TileRange::loop);
@@ -71,18 +69,19 @@ bool sharesLines(const Candidate& winner) {
   return false;
 }
 
-// Whether threads would take turns at single rows of an open length, in a group that only streams through memory.
-bool dealsOpenRows(const Candidate& winner) {
-  const int64_t threaded = indexOf(winner.tiles.distribution, kThreadName);
-  const auto isOpenRow = [&](int64_t loop) { return loop > threaded && winner.root().space.typical[loop] == dynamic; };
-  return threaded >= 0 && winner.tiles.sizes[threaded] == 1 && anyOf(winner.tiledLoops(), isOpenRow) &&
-         !anyOf(winner.group, [](const Member& member) { return contains(member.space.isParallel, false); });
-}
-
 // Why each thread should take a block of tiles, where they are otherwise dealt in turn.
 std::string_view reasonForBlocks(const Candidate& winner) {
-  if (sharesLines(winner)) return "neighbouring tiles read the same lines";
-  return dealsOpenRows(winner) ? "a row may be too short for the hardware prefetcher" : "";
+  const int64_t threaded = indexOf(winner.tiles.distribution, kThreadName);
+  if (threaded < 0) return "";
+  if (sharesLines(winner, threaded)) return "neighbouring tiles read the same lines";
+  // The hardware prefetcher matters where a group only streams through memory.
+  if (anyOf(winner.group, [](const Member& member) { return contains(member.space.isParallel, false); })) return "";
+  const Value output = winner.root().op->operand(winner.root().space.firstOutput);
+  if (!output.definingOp() && output.region()->parentOp()->is("scf.for"))
+    return "a tile stays in its thread's cache for the next step, unless a neighbour's prefetcher runs into it";
+  const auto isOpenRow = [&](int64_t loop) { return loop > threaded && winner.root().space.typical[loop] == dynamic; };
+  const bool dealsOpenRows = winner.tiles.sizes[threaded] == 1 && anyOf(winner.tiledLoops(), isOpenRow);
+  return dealsOpenRows ? "a row may be too short for the hardware prefetcher" : "";
 }
 
 TileExtents extentsInTile(const Candidate& winner, const Member& member) {

@@ -406,6 +406,25 @@ TEST_CASE("threads take single rows in blocks where a row may be short") {
   CHECK(mentions(emit(replaceAll(text, "?x?", "?x4096")).cpp, "cyclic over threads"));
 }
 
+TEST_CASE("an array that each step of a loop updates goes to threads in blocks") {
+  const std::string text = R"(func.func @f(%a: tensor<401x301xi32>, %b: tensor<401x301xi32>) -> tensor<401x301xi32> {
+    %zero = arith.constant 0 : index
+    %one = arith.constant 1 : index
+    %steps = arith.constant 9 : index
+    %r = scf.for %k = %zero to %steps step %one iter_args(%x = %a) -> (tensor<401x301xi32>) {
+      %row = array.slice %b[%k]
+      %sum = array.add %x, %row
+      %y = array.max %sum, %b
+      scf.yield %y : tensor<401x301xi32>
+    }
+    return %r : tensor<401x301xi32>
+  })";
+  CHECK(occurrences(emit(text).cpp, "in blocks over threads") == 1);
+  const Kernel reference = compile(text, {.interpret = true});
+  const Arrays inputs = randomArguments(reference.parameters(), 0, 1, true);
+  CHECK(gives(text, inputs, {reference(inputs[0], inputs[1])}));
+}
+
 TEST_CASE("a tile of a time-major product fills its microkernel even with a batch of 1") {
   const std::string text = R"(func.func @f(%x: tensor<?x?x256xf32>, %w: tensor<256x2048xf32>) -> tensor<?x?x2048xf32> {
     %y = array.matmul %x, %w
