@@ -13,8 +13,7 @@ namespace weft {
 namespace {
 
 // What an operand holds that needs care. Opposite infinities add up to NaN, so the one that would win may give it.
-constexpr int64_t kMayGiveNaN = 1;
-constexpr int64_t kHasMinusZero = 2;
+enum SpecialValue : uint8_t { kMayGiveNaN = 1, kHasMinusZero = 2 };
 
 struct Extreme {
   std::string_view name;
@@ -50,8 +49,7 @@ bool isWorthLooking(const Structured& op) {
     std::erase_if(others, [&](int64_t loop) { return op.maps()[input].usesDim(static_cast<int>(loop)); });
     return op.inputs()[input].type().isTensor() && mostTrips(op, others) >= kReuseWorthPass;
   };
-  return isReadOften(0) && isReadOften(1) &&
-         mostTrips(op, iota(op.numLoops())) >= static_cast<int64_t>(kWorkWorthThreads);
+  return isReadOften(0) && isReadOften(1) && mostTrips(op, iota(op.numLoops())) >= kWorkWorthThreads;
 }
 
 Outcome guardExtreme(const Structured& op, Rewriter& rewriter) {

@@ -11,8 +11,6 @@
 namespace weft {
 namespace {
 
-// So much reuse pays for the size of weights that are widened to 16 bits, while they fit L2.
-constexpr int64_t kReuseWorthWidening = 128;
 // The greatest sums that can be read off the bits of an f32, that an f32 holds, and that `weft.headroom` allows.
 constexpr int64_t kMostFromMiddle = (1 << 22) - 1;
 constexpr int64_t kMostExact = 1 << 24;
@@ -65,13 +63,14 @@ Outcome sumInFloats(const Structured& op, Rewriter& rewriter) {
   return rewriter.replace(op.op(), castTo(rewriter, mapToWords(rewriter, sums, toWord), op.op()->type()));
 }
 
-// Each step has to widen bytes, so a few weights that many results read are better stored wide.
+// Each step has to widen bytes, so a few weights that many results read are better stored wide, while they
+// fit L2.
 bool gainsByWidening(const Structured& op, int weights) {
   Ints own = iota(op.numLoops());
   std::erase_if(own, [&](int64_t loop) { return !op.maps()[weights].usesDim(static_cast<int>(loop)); });
   Ints reusing = op.parallelLoops();
   std::erase_if(reusing, [&](int64_t loop) { return contains(own, loop); });
-  return mostTrips(op, own) <= kCachedBytes / 2 && mostTrips(op, reusing) >= kReuseWorthWidening;
+  return mostTrips(op, own) <= kCachedBytes / 2 && mostTrips(op, reusing) >= kReuseWorthPass;
 }
 
 Outcome pairTerms(const Structured& op, Rewriter& rewriter) {

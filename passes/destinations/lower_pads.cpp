@@ -9,9 +9,6 @@
 namespace weft {
 namespace {
 
-// Beside a longer sum the copy costs less than register tiles lose at the ends of lines that are apart.
-constexpr int64_t kMostTerms = 256;
-
 /// An op whose result is another array with a number around it.
 struct Pad {
   Value source;
@@ -88,10 +85,6 @@ bool isProduct(Op* raw) {
   return op && op->numInputs() > 1 && Contraction::of(*op);
 }
 
-bool isShortProduct(Op* op) {
-  return isProduct(op) && mostTrips(Structured(op), Structured(op).reductionLoops()) <= kMostTerms;
-}
-
 // Sums of another type, as before a requantization, have a buffer of their own. Only their epilogue meets the lines of
 // the padded array.
 bool convertsProduct(Op* op) {
@@ -126,7 +119,7 @@ Outcome lowerPad(const Structured& op, Rewriter& rewriter) {
   const Ints axes = pad->paddedAxes();
   if (axes.size() < 2) return rewriter.skip("it pads one axis alone");
   const Ops producers = producersOf(pad->source, op.op());
-  if (!anyOf(producers, [](Op* producer) { return isShortProduct(producer) || convertsProduct(producer); }))
+  if (!anyOf(producers, [](Op* producer) { return isProduct(producer) || convertsProduct(producer); }))
     return rewriter.skip("its source is no short product that nothing else reads");
 
   Value padded = allocate(rewriter, extentsOf(rewriter, op.output()), op.output().type().element());

@@ -14,17 +14,10 @@
 namespace weft {
 namespace {
 
+// F(2x2, 3x3), along one axis.
 constexpr int64_t kTaps = 3;
 constexpr int64_t kResults = 2;
 constexpr int64_t kPoints = kTaps + kResults - 1;
-
-// The sums are bound by memory. For one vector of channels they take as long as this many multiply-adds do, for each
-// lane that a vector has.
-constexpr double kStepsOfPatch = 16;
-constexpr double kStepsOfResults = 32;
-constexpr double kStepsOfFilter = 40;
-// What the further loop nests must earn, as a share of the layer.
-constexpr double kLeastGain = 1.15;
 
 // Through the three transforms, a product of a pixel and a tap grows at most 4 * 9 * 9 times.
 constexpr double kMostGrowth = 512;
@@ -50,9 +43,11 @@ bool pays(const Target& target, const Structured& op, const Convolution2D& convo
     patches *= std::ceil(extents[loops[axis]] / kResults);
   }
   const auto [c, f] = std::pair(static_cast<double>(channels), static_cast<double>(shape[3]));
-  const double sums = patches * (kStepsOfPatch * c + kStepsOfResults * f) + kStepsOfFilter * c * f;
-  const double steps = kPoints * kPoints * patches * c * f + static_cast<double>(lanesFor(target, op.op())) * sums;
-  return shape[3] != dynamic && kLeastGain * steps + kLongWork < kTaps * kTaps * pixels * c * f;
+  // The transforms are bound by memory: moving one element takes about as long as a vector's multiply-adds. Patches
+  // move once, and the products are written and read back. Filters also come from memory first.
+  const double moved = patches * (c + 2 * f) + 3 * c * f;
+  const double steps = kPoints * kPoints * (patches * c * f + static_cast<double>(lanesFor(target, op.op())) * moved);
+  return shape[3] != dynamic && steps + kLongWork < kTaps * kTaps * pixels * c * f;
 }
 
 class Winograd {

@@ -13,7 +13,7 @@ namespace weft {
 namespace {
 
 // A part of the updates must pay for its thread, and for its copy of the target.
-constexpr auto kUpdatesWorthThread = static_cast<int64_t>(kWorkWorthThreads / kCheapWork);
+constexpr int64_t kUpdatesWorthThread = kWorkWorthThreads / kCheapWork;
 
 class ScatterBuilder {
  public:

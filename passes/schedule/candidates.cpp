@@ -11,10 +11,6 @@ namespace {
 
 // A square of this side, of a transposed operand and of the result, fits L1.
 constexpr int64_t kTransposedTile = 64;
-// A tile is at least this many times as long as its halo.
-constexpr int64_t kTripsPerHalo = 2;
-// The tile that work and temporaries are measured on, which is long enough for its halo not to count.
-constexpr double kSampleTrips = 64;
 
 // The ops that compute the part of an insertion right where it belongs, as they do in a concatenation.
 Ops writersInPlace(const Op* op) {
@@ -200,13 +196,11 @@ class Lister {
     });
   }
 
-  static int64_t haloOf(const Group& group, int64_t loop) {
-    int64_t halo = 0;
-    for (const Member& member : group) {
-      for (const TileRange& range : member.ranges)
-        halo = std::max(halo, range.loop == loop ? range.halo / range.scale : 0);
-    }
-    return halo;
+  static bool hasHalo(const Group& group, int64_t loop) {
+    return anyOf(group, [&](const Member& member) {
+      return anyOf(member.ranges,
+                   [&](const TileRange& range) { return range.loop == loop && range.halo >= range.scale; });
+    });
   }
 
   // The outer loops take one trip at a time, and the last about this many.
@@ -215,13 +209,13 @@ class Lister {
     TileSchedule tiles = untiled();
     for (int64_t outer : tiled) tiles.sizes[outer] = 1;
     const bool hasRegisters = isRowOfContraction(group, loop);
-    const int64_t halo = haloOf(group, loop);
-    for (int other = 0; other < count(space_.typical) && !isAlongRows(loop) && !hasRegisters && halo == 0; ++other) {
+    const bool followsOpenExtents = !isAlongRows(loop) && !hasRegisters && !hasHalo(group, loop);
+    for (int other = 0; other < count(space_.typical) && followsOpenExtents; ++other) {
       if (space_.typical[other] != dynamic || contains(tiled, other)) continue;
       tiles.dividedBy.push_back(other);
       size *= space_.estimates[other];
     }
-    size = std::max({size, hasRegisters ? 4.0 * kRowMultiple : 1, static_cast<double>(kTripsPerHalo * halo)});
+    size = std::max(size, hasRegisters ? 4.0 * kRowMultiple : 1);
     const int64_t round = size >= 64 ? 16 : size >= 8 ? 8 : 1;
     const int64_t multiple = hasRegisters ? kRowMultiple : isAlongRows(loop) ? kShortRow : round;
     tiles.sizes[loop] = balancedSize(tiles.dividedBy.empty() ? space_.typical[loop] : dynamic,
@@ -239,25 +233,15 @@ class Lister {
     return addRows(tiled, exact) && !mayBeBatch;
   }
 
-  // A lower bound on a tile's work, so that it covers kBytesOfStream. An expensive body would otherwise get tiles too
-  // short for the hardware prefetcher.
-  double workOfStream(const Group& group, const Box& sizes, const TileCost& cost, double total) const {
-    const auto hasRegisters = [](const Member& member) { return contractionForRegisters(member.op).has_value(); };
-    if (contains(space_.isParallel, false) || anyOf(group, hasRegisters)) return 0;
-    const double written =
-        Footprint::of(root_->operand(space_.firstOutput).type(), space_.resultMap, sizes, sizes).bytes;
-    return std::min(total / kTilesWanted, cost.work * kBytesOfStream / std::max({written, cost.temporaryBytes, 1.0}));
-  }
-
   bool addRows(const Ints& tiled, const Group& group) {
     const Box whole = Guess().extentsOf(group.back());
     Box sizes = whole;
-    for (int64_t loop : tiled) sizes[loop] = loop == tiled.back() ? std::min(kSampleTrips, whole[loop]) : 1;
+    // Work and temporaries are measured on a tile that is long enough for its halo not to count.
+    for (int64_t loop : tiled) sizes[loop] = loop == tiled.back() ? std::min<double>(kLongLoop, whole[loop]) : 1;
     const TileCost cost = TileCost::of(target_, group, sizes);
     const auto total =
         contains(space_.typical, dynamic) ? std::nullopt : std::optional(TileCost::of(target_, group, whole).work);
-    const double wanted = std::max(workPerTile(total), total ? workOfStream(group, sizes, cost, *total) : 0);
-    const double byWork = wanted / std::max(cost.work, 1.0) * sizes[tiled.back()];
+    const double byWork = workPerTile(total) / std::max(cost.work, 1.0) * sizes[tiled.back()];
     const auto offer = [&](const TileSchedule& tiles, std::string_view reason) {
       const int64_t extent = space_.typical[tiled.back()];
       const bool cutsNothing = (tiled.size() > 1 || !root_->attr(kSpmdResult)) && extent != dynamic &&

@@ -1,14 +1,9 @@
 #include "passes/schedule/cost_model.h"
 
 #include "ir/dialects/func.h"
+#include "passes/schedule/product.h"
 
 namespace weft {
-namespace {
-
-// With a few cheap ops for each element, a tile of this much streams kBytesOfStream.
-constexpr double kUsualTileWork = 2 * kWorkWorthThreads;
-
-}  // namespace
 
 double workOf(const Region& body) {
   double work = 0;
@@ -34,8 +29,13 @@ double workOf(const Region& body) {
   return work;
 }
 
+double workPerPoint(const Target& target, const Structured& op) {
+  if (contractionForRegisters(op.op())) return target.costs.multiplyAdd * std::max(1.0, workOf(op.body()) / 2);
+  return workOf(op.body()) + op.numInputs() + (op.isElementwise() ? 1 : 0);
+}
+
 double workPerTile(std::optional<double> total) {
-  return total ? std::clamp(*total / kTilesWanted, kWorkWorthThreads / 2, 2 * kUsualTileWork) : kUsualTileWork;
+  return total ? std::clamp(*total / kTilesWanted, kWorkWorthThreads / 2.0, kLongWork / 2) : 2 * kWorkWorthThreads;
 }
 
 int64_t balancedSize(int64_t extent, int64_t limit, int64_t multiple) {

@@ -10,13 +10,11 @@
 namespace weft {
 
 /// Up to this much work for an element takes no longer than storing it and loading it again.
-inline constexpr double kCheapWork = 4;
+inline constexpr int64_t kCheapWork = 4;
 /// Starting OpenMP's threads takes about as long as this much work.
-inline constexpr double kWorkWorthThreads = 128 * 1024;
+inline constexpr int64_t kWorkWorthThreads = 128 << 10;
 /// From this much work on, an op is worth further loop nests, or a remark.
 inline constexpr double kLongWork = 8 * kWorkWorthThreads;
-/// From cyclic tiles of this size on, the prefetcher no longer minds the gaps.
-inline constexpr double kBytesOfStream = 256 * 1024;
 /// The numbers of tiles that threads, or callers, share out well and just acceptably.
 inline constexpr int64_t kTilesWanted = 16;
 inline constexpr int64_t kFewestTiles = 8;
@@ -30,7 +28,8 @@ inline constexpr int64_t kTermsInBlock = 128;
 double workOf(const Region& body);
 /// The work of a structured op for each point of its loops, with its loads and stores.
 double workPerPoint(const Target& target, const Structured& op);
-/// The work of a tile, for a loop nest with this much in all, or with an unknown amount.
+/// The work of a tile, for a loop nest with this much in all, or with an unknown amount. It is of the order of what
+/// starting threads takes.
 double workPerTile(std::optional<double> total);
 /// A multiple of `multiple`, at most the larger of it and `limit`, that aims at an even number of nearly equal tiles.
 /// An open extent gets the largest such size.

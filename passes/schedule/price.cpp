@@ -184,11 +184,6 @@ std::vector<Guess> guessesFor(const Member& root) {
 
 }  // namespace
 
-double workPerPoint(const Target& target, const Structured& op) {
-  if (contractionForRegisters(op.op())) return target.costs.multiplyAdd * std::max(1.0, workOf(op.body()) / 2);
-  return workOf(op.body()) + op.numInputs() + (op.isElementwise() ? 1 : 0);
-}
-
 Box Guess::extentsOf(const Member& member) const {
   return mapped(iota(count(member.space.typical)), [&](int64_t loop) {
     const bool isSingle =

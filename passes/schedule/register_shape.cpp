@@ -18,7 +18,7 @@ ShapeModel::ShapeModel(const Target& target, const Structured& op, const Contrac
       columns(orLarge(mergedExtent(op, loops.n, extents.most))),
       lanes(lanesFor(target, op.op())),
       panel(prepackedWidth(op, loops)),
-      isBlocked(needsBlocking(target, op, loops)),
+      overflowsL2(needsBlocking(target, op, loops)),
       hasOpenColumns(mergedExtent(op, loops.n, extents.most) == dynamic || extents.isRagged[loops.column()]),
       target_(target),
       perCacheLine_(kCacheLine / columnBytes(op, loops)),
@@ -65,7 +65,8 @@ bool ShapeModel::allows(const RegisterSchedule& tile) const {
   // Panels that end within a cache line would fetch it twice, and so would the many rows of a depthwise layer.
   const bool endsCacheLine = panel > 0 || vectors * lanes >= columns || vectors * lanes % perCacheLine_ == 0;
   const bool isDepthwise = forEachSum_ > 0 && rows > 1 && columns % perCacheLine_ == 0;
-  const bool fitsCacheLines = endsCacheLine || (!isDepthwise && (!isBlocked || perCacheLine_ % (vectors * lanes) == 0));
+  const bool fitsCacheLines =
+      endsCacheLine || (!isDepthwise && (!overflowsL2 || perCacheLine_ % (vectors * lanes) == 0));
   return needed <= target_.vectorRegisters && fitsCacheLines && height <= mostRows_ &&
          addressed <= target_.addressRegisters && fitsColumns;
 }
@@ -100,7 +101,7 @@ double ShapeModel::cyclesOfStep(int64_t height, int64_t vectors) const {
   const auto loads =
       static_cast<double>(forEachSum_ * height * vectors + forEachVector_ * vectors + forEachRow_ * height);
   const double latency =
-      static_cast<double>(target_.fmaLatency) + (isBlocked ? 1 : 0.25);  // loads need some slack, the more so from L2
+      static_cast<double>(target_.fmaLatency) + (overflowsL2 ? 1 : 0.25);  // loads need some slack, the more so from L2
   return std::max({(sums * work_ + static_cast<double>(vectors) * decoding_) / target_.issueWidth,
                    loads / target_.issueWidth, latency}) +
          0.1 * (loads + static_cast<double>(vectors));

@@ -23,7 +23,8 @@ class ShapeModel {
   int64_t lanes;
   /// The width of the panels that the columns come in, or 0.
   int64_t panel;
-  bool isBlocked;
+  /// Whether the operand with the columns has to be cut into blocks to stay in cache.
+  bool overflowsL2;
   bool hasOpenColumns;
 
  private:

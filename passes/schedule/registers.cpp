@@ -10,10 +10,6 @@
 namespace weft {
 namespace {
 
-// A window of up to this many multiply-adds is unrolled, which turns its addresses into constants.
-constexpr int64_t kMostUnrolled = 128;
-// A step of so few multiply-adds has no time to spare for a prefetch of its own.
-constexpr int64_t kSumsOfShortStep = 16;
 // A shorter panel ends before the hardware prefetcher has caught on.
 constexpr int64_t kShortestStream = 2 * kPageBytes;
 
@@ -50,7 +46,9 @@ class RegisterChooser {
   const AffineMap& rightMap() const { return op_.maps()[right_]; }
   int64_t width() const { return tile_.vectors * tile_.lanes; }
   double bytesOf(double elements) const { return elements * static_cast<double>(columnBytes(op_, loops_)); }
-  bool canStream() const { return model_.isBlocked && model_.panel == 0 && isUnitStride(op_, right_, loops_.column()); }
+  bool canStream() const {
+    return model_.overflowsL2 && model_.panel == 0 && isUnitStride(op_, right_, loops_.column());
+  }
   bool readsLargeInPlace() const { return canStream() && !tile_.packsColumns; }
   bool isPlain() const { return loops_.m.size() == 1 && loops_.k.size() == 1; }
 
@@ -63,8 +61,8 @@ class RegisterChooser {
     const bool overflowsL1 = rightMap().isProjection() && bytesOf(terms_ * static_cast<double>(model_.columns)) >
                                                               2.0 * static_cast<double>(target_.l1Bytes);
     tile_.packsColumns = model_.panel == 0 && loops_.isSharedByRows(rightMap()) &&
-                         (model_.isBlocked ? std::ceil(reuse_) > (canStream() ? kReuseWorthPass : 1)
-                                           : (isRagged && reuse_ > 1) || (reuse_ >= kReuseWorthPass && overflowsL1));
+                         (model_.overflowsL2 ? std::ceil(reuse_) > (canStream() ? kReuseWorthPass : 1)
+                                             : (isRagged && reuse_ > 1) || (reuse_ >= kReuseWorthPass && overflowsL1));
     tile_.packsColumns = tile_.packsColumns || (model_.panel > 0 && decodesOnce(op_, loops_));
     if (canStream() && tile_.packsColumns && isPlain() && whole_[loops_.row()] == dynamic && !op_.isOrdered())
       tile_.fewRows = kReuseWorthPass * tile_.rows;
@@ -105,14 +103,14 @@ class RegisterChooser {
   }
 
   int64_t chooseUnroll() const {
-    const int64_t sums = tile_.rows * tile_.vectors;
     const int64_t steps = mergedExtent(op_, loops_.k, extents_.most);
-    if (loops_.k.size() > 1 && steps > 1 && steps <= kSmallWindow && steps * sums <= kMostUnrolled) return steps;
+    // Unrolling a window turns its addresses into constants.
+    if (loops_.k.size() > 1 && steps > 1 && steps <= kSmallWindow) return steps;
     // g++ regroups the terms of unrolled integer steps, and spills them.
     if (!op_.output().type().element().isFloat()) return 1;
     // In a short loop over a low tile, g++ loads the columns again for every row.
     const bool isLow = tile_.rows > 1 && tile_.rows <= 4 && loops_.k.size() == 1;
-    return isLow || (tile_.prefetches && sums <= kSumsOfShortStep) ? 4 : 1;
+    return isLow ? 4 : 1;
   }
 
   const Target& target_;

@@ -29,6 +29,7 @@ struct ContractionNest : OperandMaps {
   std::optional<ContractionNest> forFewRows() const;
 
   int output() const { return op.numInputs(); }
+  /// Whether the sum is cut into blocks of KC terms.
   bool isBlocked() const;
   int64_t numRows() const { return loops.m.empty() ? 1 : schedule.rows; }
   int64_t width() const { return schedule.vectors * schedule.lanes; }

@@ -13,7 +13,6 @@ namespace {
 
 // Up to this many terms, adding in order loses little.
 constexpr double kShortSum = 1024;
-constexpr auto kTermsInPart = static_cast<int64_t>(kWorkWorthThreads);
 
 bool addsRowByRow(const Structured& op) {
   const auto sum = op.accumulation();
@@ -64,7 +63,7 @@ class Blocker {
   // Too few results are not shared among threads, so the terms are.
   bool suitsParts() const {
     const int64_t work = mostTrips(op_, iota(op_.numLoops()));
-    return !isWithinParallelLoop(op_.op()) && !op_.op()->attr(kSerial) && work >= 2 * kTermsInPart &&
+    return !isWithinParallelLoop(op_.op()) && !op_.op()->attr(kSerial) && work >= 2 * kWorkWorthThreads &&
            mostTrips(op_, op_.parallelLoops()) <= kSmallArray;
   }
 
@@ -72,7 +71,7 @@ class Blocker {
   void buildParts(Value totals) {
     const auto loop = std::ranges::find_if(sizes_, [](int64_t size) { return size > 0; }) - sizes_.begin();
     const Index numParts = minOf(
-        rewriter_, {kTilesWanted, maxOf(rewriter_, {1, productOf(extents_).floorDiv(kTermsInPart)})}, "num_parts");
+        rewriter_, {kTilesWanted, maxOf(rewriter_, {1, productOf(extents_).floorDiv(kWorkWorthThreads)})}, "num_parts");
     const Index length =
         named(rewriter_, extents_[loop].ceilDiv(numParts * sizes_[loop]) * sizes_[loop], "part_length");
     const Indices shape = extentsOf(rewriter_, totals);

@@ -12,9 +12,6 @@
 namespace weft {
 namespace {
 
-// How many elements a step fetches ahead where the number of micropanels that share the work is open.
-constexpr int64_t kAssumedShare = 4;
-
 class Microkernel {
  public:
   Microkernel(Builder& builder, const ContractionNest& nest, const MicrokernelPlace& place,
@@ -121,10 +118,11 @@ class Microkernel {
     if (nest_.schedule.unroll > 1) loop.op()->setAttr(kUnroll, builder_.integerAttr(nest_.schedule.unroll));
   }
 
-  void prefetch(Indices first, int64_t numElements) {
+  // An open number of elements gets one cache line.
+  void prefetch(Indices first, const Index& numElements) {
     const Value array = nest_.arrays[nest_.streamed()];
     const int64_t perLine = kCacheLine / byteSize(array.type().dtype());
-    for (int64_t asked = 0; asked < numElements; asked += perLine) {
+    for (int64_t asked = 0; asked < numElements.constant().value_or(1); asked += perLine) {
       prefetchFar(builder_, array, first);
       first.back() = first.back() + perLine;
     }
@@ -145,7 +143,7 @@ class Microkernel {
     ahead.back() = panel == nest_.width()
                        ? blockSize + done
                        : blockSize + done.floorDiv(nest_.width()) * panel + done.mod(nest_.width()) + ahead.back();
-    prefetch(ahead, share.constant().value_or(kAssumedShare));
+    prefetch(ahead, share);
   }
 
   // Each micropanel prefetches some of the columns of the next panel.
@@ -153,7 +151,7 @@ class Microkernel {
     point[nest_.loops.k.back()] = point[nest_.loops.k.back()] + place_.stepsToNext;
     Indices ahead = indicesOf(nest_.streamed(), point, 0);
     ahead.back() = ahead.back() + place_.columnsToNext + place_.micropanel->position * place_.micropanel->share;
-    prefetch(ahead, place_.micropanel->share.constant().value_or(1));
+    prefetch(ahead, place_.micropanel->share);
   }
 
   // What the output holds before this block.

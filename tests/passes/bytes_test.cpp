@@ -32,8 +32,9 @@ TEST_CASE("products of bytes take two terms in a step, and stay exact at the end
     %y = array.conv %centred, %filters {low = [1, 1], high = [1, 1]}
     return %y : tensor<1x20x9x9xi32>
   })";
-  CHECK(mentions(lowered(text), "weft.dot_pairs"));
-  CHECK(mentions(lowered(replaceAll(text, "9x9", "19x19")), "weft.dot_halves"));
+  const std::string fewPixels = replaceAll(text, "9x9", "3x3");
+  CHECK(mentions(lowered(fewPixels), "weft.dot_pairs"));
+  CHECK(mentions(lowered(text), "weft.dot_halves"));
   const std::string unsignedWeights = replaceAll(text, "3xi8>", "3xui8>");
   CHECK(mentions(lowered(unsignedWeights), "weft.dot_halves"));
   const std::string depthwise =
@@ -55,6 +56,7 @@ TEST_CASE("products of bytes take two terms in a step, and stay exact at the end
     const Array middle = Array::scalar(DType::U8, Scalar::ofInt(zero));
     check(text, {x, middle, w});
     check(text, {x, middle}, {.constants = {{"w", w}}});
+    check(fewPixels, {refilled(DType::U8, {1, 6, 3, 3}), middle, w});
     check(unsignedWeights, {x, middle, refilled(DType::U8, w.shape())});
     check(depthwise, {x, middle}, fixedTaps);
     check(wide, {x, middle}, manyTaps);
