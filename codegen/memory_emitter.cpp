@@ -9,7 +9,8 @@
 namespace weft {
 namespace {
 
-constexpr int64_t kLargestOnStack = 64 * 1024;
+// A `memref.alloca` of the user's may be far larger than those of `plan-memory`, but must fit a thread's stack.
+constexpr int64_t kLargestAlloca = 64 * 1024;
 
 std::string pointerType(DType element, bool isConst) { return str("{}{}*", isConst ? "const " : "", cppType(element)); }
 
@@ -152,7 +153,7 @@ void MemoryEmitter::emitAllocation(const Op* op) {
   views_[memref] = View::dense(name, type.dtype(), false, sizes);
   if (!op->has(kMayFail)) {
     file_.needs.names.insert("fixed_arrays");
-    require(type.isStatic() && type.numBytes() <= kLargestOnStack, op, "is too large for the stack; run --plan-memory");
+    require(type.isStatic() && type.numBytes() <= kLargestAlloca, op, "is too large for the stack; run --plan-memory");
     return lines_.declare(name, str("{}{} {}[{}]{};", isOnlyWritten(memref) ? "[[maybe_unused]] " : "", element, name,
                                     std::max<int64_t>(1, type.numElements()), isFilledFirst(memref) ? "" : " = {}"));
   }

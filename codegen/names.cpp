@@ -8,8 +8,6 @@
 namespace weft {
 namespace {
 
-constexpr size_t kLongestName = 32;
-
 // The keywords of C and C++, and macros that compilers or the usual C headers define.
 constexpr std::string_view kReserved =
     " alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const consteval"

@@ -21,7 +21,12 @@ constexpr int64_t kFileBytes = int64_t{1} << 30;
 constexpr int64_t kConstantBytes = 2'000'000'000;
 /// For what a shape depends on.
 constexpr int64_t kEvaluatedSteps = 100'000'000;
+/// What the importer of ONNX takes one by one: the parts of a sequence, the trips of a loop over those or over
+/// constants, and the elements of a shape.
+constexpr int64_t kUnrolledAtImport = 4096;
 constexpr int64_t kProcessors = int64_t{1} << 20;
+/// Under `--spmd`.
+constexpr int64_t kCallers = INT32_MAX;
 constexpr int kThreads = 1024;
 constexpr int64_t kInlinedOps = 2'000'000;
 constexpr int kInterpretedDepth = 2000;

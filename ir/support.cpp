@@ -67,6 +67,13 @@ std::string suggest(std::string_view word, const Strings& candidates) {
 
 std::string counted(int64_t count, std::string_view noun) { return str("{} {}{}", count, noun, count == 1 ? "" : "s"); }
 
+Strings abridged(Strings items) {
+  if (items.size() <= kMostListed) return items;
+  items[kMostListed] = str("{} more", items.size() - kMostListed);
+  items.resize(kMostListed + 1);
+  return items;
+}
+
 std::string join(const Strings& parts, std::string_view separator) {
   std::string text;
   for (const std::string& part : parts) {

@@ -65,6 +65,12 @@ using Strings = std::vector<std::string>;
 std::string suggest(std::string_view word, const Strings& candidates);
 /// "1 row", "2 rows".
 std::string counted(int64_t count, std::string_view noun);
+/// Names in generated source are cut to this length, so that a call with a few of them fits a line.
+inline constexpr size_t kLongestName = 32;
+/// A message or a comment lists no more items than this.
+inline constexpr size_t kMostListed = 6;
+/// The first few items, and "3 more" for any others.
+Strings abridged(Strings items);
 std::string join(const Strings& parts, std::string_view separator = ", ");
 std::string join(const Ints& numbers, std::string_view separator = ", ");
 std::string join(const Types& types, std::string_view separator = ", ");

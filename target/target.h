@@ -67,6 +67,8 @@ struct Target {
   int64_t fmaLatency = 4;
   /// The general registers that a microkernel can spare for the addresses of rows.
   int64_t addressRegisters = 8;
+  /// Interleaving two vectors of this size is one instruction.
+  int64_t shortVectorBytes = 16;
   Costs costs = {};
   unsigned traits;
   /// From the narrowest up.

@@ -6,6 +6,7 @@
 // and scales that.
 #include <bit>
 
+#include "ir/limits.h"
 #include "ir/support.h"
 #include "passes/algebra/passes.h"
 #include "passes/algebra/quantized.h"
@@ -15,13 +16,10 @@
 namespace weft {
 namespace {
 
+// Weights are packed into words as wide as the lanes of their f32 sums.
 constexpr int64_t kWordBits = 32;
 // So many products of a byte and a nibble fit the two 16-bit halves of a word.
 constexpr int64_t kTermsOfStep = 32;
-// Fewer bytes are better folded to floats.
-constexpr int64_t kFewestBytes = 32 * 1024;
-// The ops between the constants and a product that unpacks them.
-constexpr int kReachOfDecoding = 24;
 
 /// Builds over the op's loops and two more. That of the sum counts the blocks, `part` the steps within a block, and
 /// `field` what a step takes apart.
@@ -258,7 +256,7 @@ Outcome narrow(const Structured& op, Rewriter& rewriter) {
   const int input = op.maps()[0].usesDim(column) ? 0 : 1;
   const Value array = op.inputs()[input];
   if (trips < 1 || !op.maps()[input].usesDim(column) || op.maps()[1 - input].usesDim(column) ||
-      !array.type().isStatic() || !dependsOnConstantsAlone(array, kReachOfDecoding))
+      !array.type().isStatic() || !dependsOnConstantsAlone(array, limits::kAnalysisDepth))
     return Outcome::Skipped;
   const auto weights = Quantized::match({array, op.maps()[input]}, sum, trips);
   const int64_t bits = weights ? bitsOf(weights->integers.range) : 0;
@@ -268,8 +266,8 @@ Outcome narrow(const Structured& op, Rewriter& rewriter) {
   const auto data = Quantized::match({op.inputs()[1 - input], op.maps()[1 - input]}, sum, trips);
   const bool takesBytes = data && !data->zeros && data->integers.range.fits(8) &&
                           data->blockLength == weights->blockLength && data->blockLength % (kTermsOfStep / 2) == 0;
-  if (bits == 8 && !takesBytes && array.type().numElements() <= kFewestBytes)
-    return rewriter.skip("its weights are few");
+  if (bits == 8 && !takesBytes && array.type().numBytes() <= kCachedBytes / 2)
+    return rewriter.skip("its weights stay in L2 as floats");
   op.op()->context().observer().decided(
       op.op()->location(), str("the weights stay {} bits wide until they are in registers", bits),
       takesBytes ? "the data is bytes in the same blocks, so each block is a sum of integers"

@@ -9,6 +9,7 @@
 namespace weft {
 namespace {
 
+// Each elimination can square the number of rows.
 constexpr size_t kMostRows = 400;
 // The product of two such numbers, and the sum of two products, cannot overflow.
 constexpr int64_t kLargest = int64_t{1} << 30;

@@ -10,9 +10,6 @@
 namespace weft {
 namespace {
 
-// A shorter run is no longer than the arguments of its call, and `outline` still shares its nests.
-constexpr int kFewestNests = 8;
-
 /// `times` runs of `period` ops each, one behind the other.
 struct Repeat {
   int first = 0;
@@ -127,8 +124,9 @@ class LayerOutliner {
       const auto [first, end] = pending.back();
       pending.pop_back();
       const Repeat repeat = findLongestRepeat(forms_, first, end);
-      if (repeat.saved() < kFewestNests) continue;
-      if (repeat.period >= kFewestNests) share(repeat);
+      if (repeat.saved() <= kMostNests) continue;
+      // A shorter run is no longer than the arguments of its call, and `outline` still shares its nests.
+      if (repeat.period > kMostNests) share(repeat);
       append(pending, {{repeat.end(), end}, {first, repeat.first}});
     }
     eraseDeadOps(function_.body());

@@ -5,8 +5,8 @@
 namespace weft {
 namespace {
 
+// A formula shares its line of comment with the op's tiles and its place in the input.
 constexpr size_t kLongestFormula = 64;
-constexpr int kMostSteps = 6;
 
 struct Spelling {
   std::string_view name;
@@ -97,10 +97,10 @@ Outcome describeOp(const Structured& op, Rewriter& rewriter) {
     Strings steps;
     for (const Op* inner : op.op()->collect()) {
       const std::string name = inner != op.op() && inner->numResults() == 1 ? nameOf(inner->result(), "") : "";
-      if (!name.empty() && name != target && count(steps) < kMostSteps && !contains(steps, name)) steps.push_back(name);
+      if (!name.empty() && name != target && !contains(steps, name)) steps.push_back(name);
     }
     note = str("{}{}{}{}{}", target.empty() ? "a temporary" : target, sources.empty() ? "" : " from ", join(sources),
-               steps.empty() ? "" : ", by way of ", join(steps));
+               steps.empty() ? "" : ", by way of ", join(abridged(steps)));
   }
   if (!target.empty() && formula == target) note = target + ", rearranged";
   return rewriter.update(op.op(), [&] { op.op()->setAttr(kNote, rewriter.stringAttr(note)); });

@@ -1,6 +1,7 @@
 // Gives each public function a processor id and count as its first arguments. Each result is written by a copy that
 // is marked as shared: the schedule deals its tiles to the callers, and whatever fuses into them is split as well.
 #include "ir/dialects/weft.h"
+#include "ir/limits.h"
 #include "passes/analysis/aliasing.h"
 #include "passes/cleanup/passes.h"
 #include "passes/destinations/passes.h"
@@ -8,8 +9,6 @@
 
 namespace weft {
 namespace {
-
-constexpr int64_t kMostCallers = INT32_MAX;
 
 void requireSplittable(Function function) {
   const auto refuse = [&](std::string_view reason) {
@@ -70,7 +69,7 @@ void makeSpmd(Op* module, const PassOptions& /*options*/) {
     const auto [id, number] = std::pair(function.body().argument(0), function.body().argument(1));
     const Value isAmong = compare(builder, "ult", id, number);
     const Value isValid =
-        builder.make("arith.andi", {isAmong, compare(builder, "ule", number, builder.index(kMostCallers))});
+        builder.make("arith.andi", {isAmong, compare(builder, "ule", number, builder.index(limits::kCallers))});
     buildCheck(builder, isValid, "there is no processor {} among {}", {id, number});
     Op* last = function.body().back();
     for (Use& use : last->uses()) {

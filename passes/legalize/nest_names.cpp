@@ -14,8 +14,6 @@ namespace {
 constexpr std::string_view kMinorKinds =
     "add sub mul div neg pow sqrt cast where reshape transpose flatten squeeze unsqueeze expand broadcast slice split "
     "pad concat identity batch_normalization quantize_linear dequantize_linear";
-constexpr size_t kLongestName = 29;
-constexpr int kMostNodes = 8;
 
 bool isMinor(const SourceOp* source) { return contains(split(kMinorKinds, ' '), source->kind); }
 
@@ -73,7 +71,8 @@ std::string nameOfNest(const Ops& nest, bool isOneOfSeveral) {
   if (sources.empty() || verb != "compute") return str("{}_{:.40}", verb, array.empty() ? "temporary" : array);
   Strings parts;
   const auto add = [&](const std::string& part) {
-    if (!contains(parts, part) && (parts.empty() || join(parts, "_").size() + part.size() < kLongestName))
+    // A number may follow, to tell it from its like.
+    if (!contains(parts, part) && (parts.empty() || join(parts + Strings{part, "99"}, "_").size() <= kLongestName))
       parts.push_back(part);
   };
   for (const SourceOp* source : sources) add(source->kind);
@@ -90,13 +89,12 @@ std::string noteOfNest(const Ops& nest) {
   if (nodes.empty()) return own;
   // The first layer has its name, and so has each convolution.
   const SourceOp* first = std::ranges::min(nodes, {}, isMinor);
-  Strings parts = mapped(subrange(nodes, 0, std::min(count(nodes), kMostNodes)), [&](const SourceOp* node) {
+  const Strings parts = mapped(nodes, [&](const SourceOp* node) {
     return node == first || node->op.ends_with("Conv") ? str("{} '{:.100}'", node->op, node->name) : node->op;
   });
-  if (count(nodes) > kMostNodes) parts.push_back(str("{} more", count(nodes) - kMostNodes));
   if (!readsMemory(nest) && !own.empty()) return str("{}, for {}", own.substr(0, own.find(';')), parts[0]);
   const Value result = resultOf(nest);
-  return join(parts, " + ") + (result && result.type().rank() > 0 ? " -> " + shapeOf(result) : "");
+  return join(abridged(parts), " + ") + (result && result.type().rank() > 0 ? " -> " + shapeOf(result) : "");
 }
 
 }  // namespace weft

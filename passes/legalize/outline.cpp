@@ -11,9 +11,7 @@
 namespace weft {
 namespace {
 
-// A function reads best in one piece up to this many nests and ops, and the function of a nest up to a fifth of
-// those.
-constexpr size_t kMostNests = 5;
+// A function reads best in one piece up to this many ops, and the function of a nest up to a fifth of those.
 constexpr size_t kMostOps = 2000;
 // A callee that would take more arguments than this works out the extents of the layers again.
 constexpr size_t kMostArguments = 16;
@@ -79,7 +77,7 @@ class Outliner {
   }
 
   void run(Function function, const PassOptions& options) {
-    const size_t numNests = findNests(function.body()).size();
+    const int numNests = count(findNests(function.body()));
     const bool isLarge = numNests > kMostNests || function.op()->attr(kLayer) ||
                          (numNests > 1 && function.op()->collect().size() > kMostOps);
     if (isLarge) extents_.merge(nameExtents(function));

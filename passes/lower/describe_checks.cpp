@@ -8,9 +8,6 @@
 namespace weft {
 namespace {
 
-// A message lists no more inputs or extents than this.
-constexpr size_t kMostCauses = 4;
-
 /// An argument's position, and one of its axes or -1 for its elements.
 using Cause = std::pair<int, int64_t>;
 using Causes = std::set<Cause>;
@@ -25,7 +22,7 @@ void addCauses(Function function, Op* check, const Causes& causes) {
   for (const auto& [argument, axis] : causes) {
     const std::string name = quoted(function.argumentName(argument));
     if (axis < 0) inputs.push_back(name);
-    if (axis < 0 || extents.size() == kMostCauses) continue;
+    if (axis < 0 || extents.size() == kMostListed) continue;
     extents.push_back(str("axis {} of the input {} is {{}}", axis, name));
     numbers.push_back(
         extentOf(builder, function.body().argument(argument), static_cast<int>(axis)).materialize(builder));
@@ -34,8 +31,7 @@ void addCauses(Function function, Op* check, const Causes& causes) {
   if (const SourceOp* node = check->location().sourceOp(); node && !node->op.empty())
     message += str(", in the {} {}", node->op, quoted(node->name));
   if (!inputs.empty()) {
-    inputs.resize(std::min(inputs.size(), kMostCauses));
-    message += "; that follows from the elements of " + join(inputs);
+    message += "; that follows from the elements of " + join(abridged(inputs));
   } else if (!extents.empty()) {
     // A check may have more numbers than its message shows.
     int shown = 0;

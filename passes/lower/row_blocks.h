@@ -3,11 +3,12 @@
 #pragma once
 
 #include "ir/dialects/array/nd.h"
+#include "target/target.h"
 
 namespace weft {
 
 /// A cache line of 32-bit elements.
-inline constexpr int64_t kRowsInBlock = 16;
+inline constexpr int64_t kRowsInBlock = kCacheLine / sizeof(int32_t);
 
 /// A parallel loop over blocks of `lanes` rows of a matrix. `work` gets a block with a column for each row, and gives
 /// one whose columns have `length` signless elements. The result has those as its rows. The last block is filled up

@@ -10,9 +10,6 @@
 namespace weft {
 namespace {
 
-// A larger buffer is an array of the program's, not a temporary.
-constexpr int64_t kMostElements = kCachedBytes / sizeof(float);
-
 Outcome demoteCarried(Op* op, Rewriter& rewriter) {
   const Loop loop(op);
   const bool areScalars = allOf(op->results(), [](Value result) { return result.type().isScalar(); });
@@ -103,10 +100,12 @@ class Privatizer {
     Indices extents;
   };
 
-  static bool isSmall(const Indices& extents) {
+  // A buffer that would not stay in L2 is an array of the program's, not a temporary.
+  bool isSmall(const Indices& extents) const {
     const Shape shape = extentsOf(extents);
     if (contains(shape, dynamic)) return shape.size() == 1;
-    const auto isFew = [](int64_t number) { return number > 0 && number <= kMostElements; };
+    const int64_t most = kCachedBytes / byteSize(memory_.type().dtype());
+    const auto isFew = [&](int64_t number) { return number > 0 && number <= most; };
     return shape.size() <= 3 && allOf(shape, isFew) && isFew(product(shape));
   }
 

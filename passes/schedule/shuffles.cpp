@@ -8,13 +8,10 @@
 namespace weft {
 namespace {
 
-// Interleaving two vectors of this size is one instruction everywhere.
-constexpr int64_t kShortVectorBytes = 16;
-
 // Each doubling of the lanes costs a scan one more shuffle. It takes no more lanes than a short vector has bytes, since
 // shuffles of bytes across a long vector are slow.
 int64_t lanesOfScan(const Target& target, const Structured& op) {
-  const int64_t lanes = std::min(lanesFor(target, op.op()), kShortVectorBytes);
+  const int64_t lanes = std::min(lanesFor(target, op.op()), target.shortVectorBytes);
   const int64_t length = op.staticExtents().back();
   return length == dynamic || length >= 2 * lanes ? lanes : 0;
 }
@@ -24,7 +21,8 @@ int64_t sideOfBlock(const Target& target, const Structured& op, const Transpose&
   const int64_t bytes = byteSize(op.op()->operand(transpose.input).type().dtype());
   const int64_t shortest = std::min(mostTrips(op, transpose.rows), mostTrips(op, transpose.columns));
   const int64_t wide = target.vectorBytes / bytes;
-  const int64_t side = target.has(kWidePermutes) && bytes >= 4 && shortest >= wide ? wide : kShortVectorBytes / bytes;
+  const int64_t side =
+      target.has(kWidePermutes) && bytes >= 4 && shortest >= wide ? wide : target.shortVectorBytes / bytes;
   return shortest >= side && mostTrips(op, iota(op.numLoops())) >= kSmallArray ? side : 0;
 }
 

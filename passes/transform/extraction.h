@@ -6,6 +6,9 @@
 
 namespace weft {
 
+/// Up to this many loop nests read best where they stand. More are worth functions of their own.
+inline constexpr int kMostNests = 5;
+
 /// A copy of some ops of a function as a function of its own, which has no name yet.
 struct Extraction {
   Function callee;

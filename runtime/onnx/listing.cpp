@@ -7,7 +7,8 @@
 namespace weft::onnx {
 namespace {
 
-constexpr size_t kLongestName = 30;
+// A number may follow a name.
+constexpr size_t kLongestStem = kLongestName - 2;
 constexpr size_t kLongestListed = 200;
 
 std::string listed(const std::vector<Name>& names) {
@@ -42,7 +43,7 @@ std::string valueName(Name name, Name stem) {
   const bool isNumbered = !stem.empty() && parseInteger(number);
   std::string text = join(split(identifierCharacters(isNumbered ? str("{}_{}", stem, number) : name), '_'), "_");
   const auto startsWithDigit = [&] { return text.empty() || std::isdigit(static_cast<unsigned char>(text[0])) != 0; };
-  for (bool isCut = false; (text.size() > kLongestName || (isCut && startsWithDigit())) && contains(text, '_');
+  for (bool isCut = false; (text.size() > kLongestStem || (isCut && startsWithDigit())) && contains(text, '_');
        isCut = true)
     text.erase(0, text.find('_') + 1);
   return startsWithDigit() ? "v" + text : text;

@@ -95,8 +95,9 @@ TEST_CASE("the docs name every pass with its options") {
 
 TEST_CASE("the docs give the limits") {
   const std::string page = readSource("docs/limits.md");
-  for (const int limit :
-       {limits::kNesting, limits::kRank, limits::kLanes, limits::kAffineSize, limits::kInterpretedDepth})
+  for (const int64_t limit :
+       Ints{limits::kNesting, limits::kRank, limits::kLanes, limits::kAffineSize, limits::kInterpretedDepth,
+            limits::kInlinedOps, limits::kEvaluatedSteps, limits::kUnrolledAtImport})
     CHECK(mentions(replaceAll(page, ",", ""), str("| {} |", limit)));
 }
 

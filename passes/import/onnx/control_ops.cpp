@@ -1,14 +1,12 @@
 // If, Loop and Scan.
 #include "ir/dialects/weft.h"
+#include "ir/limits.h"
 #include "passes/import/importer.h"
 #include "passes/import/onnx/import.h"
 #include "passes/import/onnx/node.h"
 
 namespace weft::onnx {
 namespace {
-
-// A loop over constants or sequences is unrolled, up to this many trips.
-constexpr int64_t kMostUnrolled = 1024;
 
 // Whether weft has a rule for each op in the regions. Those of a further If may never be taken.
 bool knowsAllWithin(const Op* op) {
@@ -74,12 +72,13 @@ class LoopImporter {
 
   Exprs run() {
     const Values read = mapped(inputsOf(const_cast<Op*>(node_.op())), [](Value value) { return throughCasts(value); });
-    const bool isShort = limit_.constant().value_or(INT64_MAX) <= kMostUnrolled;
+    const bool isShort = limit_.constant().value_or(INT64_MAX) <= limits::kUnrolledAtImport;
     if (anyOf(read, isSequence) || (isShort && limit_.extent() > 0 && allOf(read, isConstantExpression))) {
       if (auto results = unrolled()) return *results;
     }
     require(!anyOf(inits_, [](Expr x) { return isSequence(x.value()); }), node_.op(),
-            "carries a sequence, and so needs at most {} trips that are known at compile time", kMostUnrolled);
+            "carries a sequence, and so needs at most {} trips that are known at compile time",
+            limits::kUnrolledAtImport);
     const bool isCounted = isTrue(start_) && passesConditionOn();
     const Expr yes = node_.scope().number(1, node_.type(DType::Bool));
     return repeat(node_.scope(), limit_, isCounted ? Expr() : start_, inits_,
@@ -127,7 +126,7 @@ class LoopImporter {
     Exprs carried = Exprs{start_} + inits_;
     std::vector<Exprs> stacks(body_.back()->numOperands() - count(carried));
     for (int64_t trip = 0; trip < limit_.extent() && truthOf(carried[0]) != 0; ++trip) {
-      if (!truthOf(carried[0]) || trip == kMostUnrolled) return std::nullopt;
+      if (!truthOf(carried[0]) || trip == limits::kUnrolledAtImport) return std::nullopt;
       const Exprs next = runTrip(trip, carried[0], subrange(carried, 1));
       carried = subrange(next, 0, count(carried));
       for (int at = 0; at < count(stacks); ++at) stacks[at].push_back(next[count(carried) + at]);

@@ -1,6 +1,7 @@
 // Sequences whose length is known at compile time. They leave no trace.
 #include "ir/dialects/shapes.h"
 #include "ir/dialects/weft.h"
+#include "ir/limits.h"
 #include "passes/import/onnx/import.h"
 #include "passes/import/onnx/node.h"
 
@@ -8,7 +9,6 @@ namespace weft::onnx {
 namespace {
 
 constexpr Name kSequenceOp = "onnx.ImportedSequence";
-constexpr int64_t kLongestSequence = 4096;
 
 // The position in the slot, counted from 0. It may be `last` at most, and is that if it is left out.
 int64_t positionIn(const Node& node, int slot, int64_t length, int64_t last) {
@@ -55,8 +55,8 @@ Indices lengthsOfParts(const Node& node, const Index& extent) {
   require(each.extent() >= 1 && extent.constant(), node.op(),
           "needs a constant length for its parts and a fixed extent to split; fix that with --shape");
   const int64_t numParts = ceilDiv(extent.extent(), each.extent());
-  require(numParts <= kLongestSequence, node.op(), "would give {} parts, and the limit is {}", numParts,
-          kLongestSequence);
+  require(numParts <= limits::kUnrolledAtImport, node.op(), "would give {} parts, and the limit is {}", numParts,
+          limits::kUnrolledAtImport);
   return mapped(weft::iota(numParts), [&](int64_t at) { return node.scope().min(each, extent - each * at); });
 }
 

@@ -13,9 +13,6 @@
 namespace weft::onnx {
 namespace {
 
-constexpr int64_t kMostElements = 4096;
-constexpr int kDeepest = 200;
-
 Ints indexAt(int64_t position, const Shape& shape) {
   Ints index = shape;
   for (int axis = count(shape) - 1; axis >= 0; --axis) position /= std::exchange(index[axis], position % shape[axis]);
@@ -35,7 +32,7 @@ class ElementTracer {
       : builder_(builder), evaluate_(evaluate), readsData_(readsData) {}
 
   std::optional<Values> elements(Value array) {
-    if (!array.type().isStatic() || array.type().numElements() > kMostElements) return std::nullopt;
+    if (!array.type().isStatic() || array.type().numElements() > limits::kUnrolledAtImport) return std::nullopt;
     const Values all = mapped(weft::iota(array.type().numElements()),
                               [&](int64_t at) { return element(array, indexAt(at, array.type().shape())); });
     return contains(all, Value()) ? std::nullopt : std::optional(all);
@@ -46,7 +43,7 @@ class ElementTracer {
   Value element(Value array, const Ints& index) {
     const Shape& shape = array.type().shape();
     const auto isInside = [&](int64_t axis) { return index[axis] >= 0 && index[axis] < shape[axis]; };
-    if (depth_ > kDeepest || !allOf(weft::iota(count(shape)), isInside)) return {};
+    if (depth_ > limits::kNesting || !allOf(weft::iota(count(shape)), isInside)) return {};
     const auto [entry, isNew] = known_.try_emplace({array.id(), index});
     ++depth_;
     if (isNew && array.definingOp()) entry->second = follow(array, index);
@@ -69,7 +66,7 @@ class ElementTracer {
                                     {"tensor.extract", &ElementTracer::gathered}};
     const Op* op = array.definingOp();
     const auto [entry, isNew] = constants_.try_emplace(array);
-    if (isNew && (array.constant() || array.type().numElements() <= kMostElements))
+    if (isNew && (array.constant() || array.type().numElements() <= limits::kUnrolledAtImport))
       entry->second = evaluateConstant(array, evaluate_, limits::kEvaluatedSteps);
     if (const Attr constant = entry->second)
       return builder_.constant(
@@ -134,7 +131,7 @@ class ElementTracer {
 
   Value reduced(const Op* op, const Ints& /*index*/) {
     const Type source = op->operand(0).type();
-    if (op->type().numElements() != 1 || !source.isStatic() || source.numElements() > kDeepest) return {};
+    if (op->type().numElements() != 1 || !source.isStatic() || source.numElements() > limits::kNesting) return {};
     Value total;
     for (int64_t at = 0; at < source.numElements(); ++at) {
       const Value term = element(op->operand(0), indexAt(at, source.shape()));
