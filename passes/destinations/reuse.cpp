@@ -89,15 +89,32 @@ bool takesLine(const Use& use, const Op* before) {
          user->isBefore(before);
 }
 
-// Whether the line is a column that only the op reads, and each element just for the row that it lies in.
+// Whether only the op reads the array, perhaps through a chain of elementwise ops, and each axis along the loop that
+// `loops` gives for it. -1 there stands for any.
+bool isReadAlong(Value array, const Ints& loops, const Structured& op) {
+  return array.allUses([&](const Use& use) {
+    const auto reader = Structured::match(use.user());
+    if (!reader || !reader->isElementwise() || (use.user() != op.op() && !array.hasOneUse())) return false;
+    const Ints read = reader->maps()[use.position()].dims();
+    const Ints written = reader->outputMap().dims();
+    Ints next(written.size(), -1);
+    for (int axis = 0; axis < count(loops); ++axis) {
+      if (loops[axis] < 0) continue;
+      if (read[axis] < 0 || !contains(written, read[axis])) return false;
+      if (use.user() == op.op() && read[axis] != loops[axis]) return false;
+      next[indexOf(written, read[axis])] = loops[axis];
+    }
+    return use.user() == op.op() || isReadAlong(use.user()->result(), next, op);
+  });
+}
+
+// Whether the line is a column, of which each element serves just the row of the op's result that it lies in.
 bool liesInOwnTiles(Op* line, const Structured& op) {
   const Ints kept = keptAxes(line);
   const Slice slice = Slice::of(line);
   const auto isAligned = [&](int64_t axis) { return slice.offsets[axis] == 0 && slice.strides[axis] == 1; };
   const Ints loops = mapped(kept, [&](int64_t axis) { return op.outputMap().dims()[axis]; });
-  return contains(kept, 0) && allOf(kept, isAligned) && line->result().allUses([&](const Use& use) {
-    return use.user() == op.op() && op.maps()[use.position()].dims() == loops;
-  });
+  return contains(kept, 0) && allOf(kept, isAligned) && isReadAlong(line->result(), loops, op);
 }
 
 // A slice that keeps the array's rank can join a tile with its copy, so that each thread copies only what it owns.

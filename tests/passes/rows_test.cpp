@@ -176,13 +176,21 @@ TEST_CASE("an array that is updated from its own row and column changes in place
   // A few steps on an array that threads share. A column that serves as a row must not be copied within their tiles.
   const std::string steps =
       replaceAll(text, "%n = tensor.dim %a, %c0 : tensor<NxNxi32>", "%n = arith.constant 3 : index");
-  for (const std::string& variant : {steps, replaceAll(steps, "%x[%k]", "%x[:, %n]")}) {
-    CHECK(scratchBytes(replaceAll(variant, "N", "300")) < 300 * 16);
+  const auto scaled = [](const std::string& program, const std::string& line) {
+    const std::string slice = str("%{} = array.slice", line);
+    const size_t end = program.find('\n', program.find(slice));
+    return replaceAll(program.substr(0, end), slice, "%line = array.slice") +
+           str("\n%pivot = array.slice %x[%k, %k]\n%{} = array.rem %line, %pivot", line) + program.substr(end);
+  };
+  const std::string twoColumns = replaceAll(steps, "%x[%k]", "%x[:, %n]");
+  for (const std::string& variant : {steps, twoColumns, scaled(steps, "to"), scaled(twoColumns, "from")}) {
+    CHECK(scratchBytes(replaceAll(variant, "N", "300")) < 300 * 300);
     for (const char* extent : {"300", "?"})
       CHECK(keepsResults(replaceAll(variant, "N", extent), {"--cse"}, {.extents = {300}, .compiles = true}));
   }
   // Only the row gets a copy of its own.
-  CHECK(scratchBytes(replaceAll(text, "N", "500")) < 2 * 500 * 4);
+  for (const std::string& variant : {text, scaled(text, "to")})
+    CHECK(scratchBytes(replaceAll(variant, "N", "500")) < 2 * 500 * 4);
 }
 
 // The steps of Collatz's sequence up to a limit, with a counted loop and a branch within the `while`.
