@@ -118,6 +118,15 @@ bool mayAlias(Value left, Value right) {
   return first == second || !isDistinct(first) || !isDistinct(second);
 }
 
+bool mayAliasAcross(const Op* loop, Value left, Value right) {
+  const auto fromOutside = [&](Value memref) {
+    while (loop->defines(memref) && memref.definingOp() && memref.definingOp()->has(kView))
+      memref = memref.definingOp()->operand(0);
+    return memref;
+  };
+  return mayAlias(fromOutside(left), fromOutside(right));
+}
+
 bool mayOverlap(const Structured& op) {
   const Values operands = op.op()->operands();
   for (int output = op.numInputs(); output < count(operands); ++output) {

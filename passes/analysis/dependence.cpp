@@ -254,9 +254,9 @@ const Op* findOpaque(Op* op) {
 
 bool mayDepend(const Question& question) {
   const auto [first, second] = std::pair(Access(question.first), Access(question.second));
-  if ((!first.isStore() && !second.isStore()) || !mayAlias(first.array(), second.array())) return false;
-  const auto [one, other] = std::pair(ArrayElement::of(question.first), ArrayElement::of(question.second));
   const Op* loop = question.loops[0];
+  if ((!first.isStore() && !second.isStore()) || !mayAliasAcross(loop, first.array(), second.array())) return false;
+  const auto [one, other] = std::pair(ArrayElement::of(question.first), ArrayElement::of(question.second));
   const Value origin = underlying(one.memory);
   // Each trip has its own copy of what it allocates.
   for (int depth = 0; depth < count(question.loops) && isUninitialized(origin) && origin == underlying(other.memory);

@@ -118,7 +118,7 @@ bool isRectangle(const PerfectNest& nest) {
   const Ops accesses = accessesIn(nest.loops[0]);
   const auto isStale = [&](const Op* early) {
     return early->parentOp() == outer && anyOf(accesses, [&](const Op* store) {
-             return Access(store).isStore() && mayAlias(Access(store).array(), Access(early).array());
+             return Access(store).isStore() && mayAliasAcross(outer, Access(store).array(), Access(early).array());
            });
   };
   return Loop(nest.loops[0]).range().step == 1 && columns.step == 1 && !anyOf(accesses, isStale) &&

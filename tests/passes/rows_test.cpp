@@ -155,6 +155,50 @@ TEST_CASE("threads that can fail write to the caller's stack, and not to a copy 
   CHECK(keepsResults(text, {"--cse"}, {.compiles = true}));
 }
 
+TEST_CASE("a trip that reads the rows before its own waits for them") {
+  const std::string text = R"(func.func @f(%a: tensor<?x?xi32>, %b: tensor<?xi32>) -> tensor<?xi32> {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %n = tensor.dim %b, %c0 : tensor<?xi32>
+    %solved = scf.for %k = %c0 to %n step %c1 iter_args(%x = %b) -> (tensor<?xi32>) {
+      %row = array.slice %a[%k, :%k]
+      %known = array.slice %x[:%k]
+      %sum = array.matmul %row, %known
+      %own = array.slice %x[%k]
+      %rest = array.sub %own, %sum
+      %next = array.update %x[%k], %rest
+      scf.yield %next : tensor<?xi32>
+    }
+    return %solved : tensor<?xi32>
+  })";
+  CHECK(keepsResults(replaceAll(text, "?", "40"), namedPipeline("default")));
+  // With ones below the diagonal and on the right, all but the first unknown are 0.
+  const int64_t n = 1500;
+  const auto [ones, right, first] = std::tuple(Array(I32, {n, n}), Array(I32, {n}), Array(I32, {n}));
+  std::ranges::fill(ones.elements<int32_t>(), 1);
+  std::ranges::fill(right.elements<int32_t>(), 1);
+  std::ranges::fill(first.elements<int32_t>(), 0);
+  first.set(0, Scalar::ofInt(1));
+  CHECK(matches(compile(replaceAll(text, "?", "1500"), {.threads = 3})(ones, right), first));
+}
+
+TEST_CASE("views that lie apart in each trip of a serial loop may overlap from one trip to the next") {
+  const std::string text = R"(func.func @f(%x: memref<90000xi32>) {
+    affine.for %i = 1 to 90000 {
+      %before = affine.apply affine_map<(i) -> (i - 1)>(%i)
+      %from = memref.subview %x[%before] [1] [1] : memref<90000xi32> to memref<i32, strided<[], offset: ?>>
+      %to = memref.subview %x[%i] [1] [1] : memref<90000xi32> to memref<i32, strided<[], offset: ?>>
+      %total = memref.load %from[] : memref<i32, strided<[], offset: ?>>
+      %term = memref.load %to[] : memref<i32, strided<[], offset: ?>>
+      %sum = arith.addi %total, %term : i32
+      memref.store %sum, %to[] : memref<i32, strided<[], offset: ?>>
+    }
+    return
+  })";
+  CHECK(keepsResults(text, {"--lower-affine=keep-arithmetic", "--canonicalize", "--parallelize-loops"},
+                     {.compiles = true}));
+}
+
 TEST_CASE("an array that is updated from its own row and column changes in place") {
   const std::string text = R"(func.func @f(%a: tensor<NxNxi32>) -> tensor<NxNxi32> {
     %c0 = arith.constant 0 : index
