@@ -26,6 +26,15 @@ std::string problemOf(const Program& program) {
   return "";
 }
 
+Verdict verdictOn(const Program& program, const std::string& problem) {
+  if (problem.empty()) return {};
+  const Options& options = program.options;
+  const Strings types = mapped(program.arguments, [](const Array& array) { return array.typeName(); });
+  return {str("{}\n// {} {} --target={} --pipeline={} {}\n// on {}\n{}", problem, options.compiler,
+              options.compilerFlags, options.target, options.pipeline, join(options.passes, " "), join(types),
+              program.text)};
+}
+
 }  // namespace
 
 std::vector<Options> hostConfigurations() {
@@ -49,14 +58,16 @@ Program builtWith(Program program, const Options& configuration) {
   return program;
 }
 
-Verdict compilesFaithfully(const Program& program) {
-  const std::string problem = problemOf(program);
-  if (problem.empty()) return {};
-  const Options& options = program.options;
-  const Strings types = mapped(program.arguments, [](const Array& array) { return array.typeName(); });
-  return {str("{}\n// {} {} --target={} --pipeline={} {}\n// on {}\n{}", problem, options.compiler,
-              options.compilerFlags, options.target, options.pipeline, join(options.passes, " "), join(types),
-              program.text)};
+Verdict compilesFaithfully(const Program& program) { return verdictOn(program, problemOf(program)); }
+
+Verdict lowersFaithfully(Program program) {
+  program.options.interpret = true;
+  try {
+    check(program.text, program.arguments, program.options);
+  } catch (const std::exception& error) {
+    return verdictOn(program, error.what());
+  }
+  return {};
 }
 
 }  // namespace weft::testing

@@ -36,12 +36,19 @@ struct Program {
   Options options;
 };
 
+/// Whether the interpreter has time to run it after every pass.
+inline bool isSmall(const Program& program) {
+  return allOf(program.arguments, [](const Array& array) { return array.size() <= 20'000; });
+}
+
 /// Array ops with shared values, constants, several results, and tensors carried by loops and branches.
 Program arrayProgram(uint64_t seed);
 /// Parallel loops, reductions and structured ops on memrefs, and a random order of passes.
 Program loopProgram(uint64_t seed);
 /// Serial nests with dependences, triangular bounds, branches, indirect accesses, and reused scalars and buffers.
 Program nestProgram(uint64_t seed);
+/// A loop whose steps update slices of arrays from other slices that move with it, as eliminations and stencils do.
+Program stepProgram(uint64_t seed);
 /// Every kind of scalar op, on numbers at the edges of their types.
 Program scalarProgram(uint64_t seed);
 
@@ -53,5 +60,8 @@ Program builtWith(Program program, const Options& configuration);
 
 /// Whether the compiled program gives exactly what the interpreter gives for the text as it stands.
 Verdict compilesFaithfully(const Program& program);
+/// Whether every pass keeps the interpreter's results, and makes no race. A race shows here even in a loop that is too
+/// short for several threads.
+Verdict lowersFaithfully(Program program);
 
 }  // namespace weft::testing

@@ -12,6 +12,7 @@ TEST_CASE("random programs compile to what the interpreter gives") {
     CHECK(compilesFaithfully(arrayProgram(seed)));
     CHECK(compilesFaithfully(loopProgram(seed)));
     CHECK(compilesFaithfully(nestProgram(seed)));
+    CHECK(compilesFaithfully(stepProgram(seed)));
     CHECK(compilesFaithfully(scalarProgram(seed)));
   }
 }
@@ -66,10 +67,9 @@ TEST_CASE("the names of values steer no choice") {
 TEST_CASE("every pass keeps the results of random loop programs, and none makes a race") {
   for (uint64_t seed = 101; seed <= 110; ++seed) {
     CAPTURE(seed);
-    for (Program program : {loopProgram(seed), nestProgram(seed)}) {
-      program.options.interpret = true;
-      CHECK_NOTHROW(check(program.text, program.arguments, program.options));
-    }
+    CHECK(lowersFaithfully(loopProgram(seed)));
+    CHECK(lowersFaithfully(nestProgram(seed)));
+    if (isSmall(stepProgram(seed))) CHECK(lowersFaithfully(stepProgram(seed)));
   }
 }
 
