@@ -1,6 +1,7 @@
 // Gives ops a destination that saves a copy: an input that nothing reads afterwards, the part of an array that their
 // result is to replace, or the spare of two buffers that a loop swaps.
 #include "ir/dialects/func.h"
+#include "passes/destinations/lines.h"
 #include "passes/destinations/passes.h"
 #include "passes/destinations/producers.h"
 #include "passes/transform/carried.h"
@@ -48,10 +49,13 @@ Outcome updateInPlace(Op* insert, Rewriter& rewriter) {
     return rewriter.skip("the part is not computed for this update alone");
   const auto function = whole.definingOp() ? std::nullopt : Function::match(whole.region()->parentOp());
   const bool isArgument = function && !function->argumentAttr(whole.position(), kState);
+  const Structured first(producers.back());
   const bool isFree = isOnlyUsedBy(whole, [&](const Use& use) {
-    return use.user() == insert || (extractsSlice(use.user()) && Slice::of(use.user()) == slice);
+    return use.user() == insert || takesLine(use, first) ||
+           (extractsSlice(use.user()) && Slice::of(use.user()) == slice);
   });
   if (!isArgument && !isFree) return rewriter.skip("other parts of the array are still read");
+  if (!isArgument) rewriter.excursion([&] { setLinesAside(rewriter, whole, first, false); });
   if (isArgument) {
     const Value empty = allocate(rewriter, extentsOf(rewriter, whole), whole.type().element());
     whole = buildNamed(rewriter, "linalg.copy", {whole}, empty)->result();
@@ -82,68 +86,6 @@ Value retiredArray(Loop loop, int position) {
   return {};
 }
 
-// Whether the use takes a part with fewer axes, such as a row or a column, which costs little to set aside.
-bool takesLine(const Use& use, const Op* before) {
-  const Op* user = use.user();
-  return extractsSlice(user) && user->type().rank() < use.value().type().rank() && user->parent() == before->parent() &&
-         user->isBefore(before);
-}
-
-// Whether only the op reads the array, perhaps through a chain of elementwise ops, and each axis along the loop that
-// `loops` gives for it. -1 there stands for any.
-bool isReadAlong(Value array, const Ints& loops, const Structured& op) {
-  return array.allUses([&](const Use& use) {
-    const auto reader = Structured::match(use.user());
-    if (!reader || !reader->isElementwise() || (use.user() != op.op() && !array.hasOneUse())) return false;
-    const Ints read = reader->maps()[use.position()].dims();
-    const Ints written = reader->outputMap().dims();
-    Ints next(written.size(), -1);
-    for (int axis = 0; axis < count(loops); ++axis) {
-      if (loops[axis] < 0) continue;
-      if (read[axis] < 0 || !contains(written, read[axis])) return false;
-      if (use.user() == op.op() && read[axis] != loops[axis]) return false;
-      next[indexOf(written, read[axis])] = loops[axis];
-    }
-    return use.user() == op.op() || isReadAlong(use.user()->result(), next, op);
-  });
-}
-
-// Whether the line is a column, of which each element serves just the row of the op's result that it lies in.
-bool liesInOwnTiles(Op* line, const Structured& op) {
-  const Ints kept = keptAxes(line);
-  const Slice slice = Slice::of(line);
-  const auto isAligned = [&](int64_t axis) { return slice.offsets[axis] == 0 && slice.strides[axis] == 1; };
-  const Ints loops = mapped(kept, [&](int64_t axis) { return op.outputMap().dims()[axis]; });
-  return contains(kept, 0) && allOf(kept, isAligned) && isReadAlong(line->result(), loops, op);
-}
-
-// A slice that keeps the array's rank can join a tile with its copy, so that each thread copies only what it owns.
-Op* copyForTiles(Rewriter& rewriter, const Op* line, Value empty) {
-  const Ints kept = keptAxes(line);
-  const Value array = line->operand(0);
-  const AffineMaps maps = {AffineMap::projection(count(kept), positionsIn(kept, array.type().rank())),
-                           AffineMap::identity(count(kept))};
-  return buildGeneric(rewriter, {extractSlice(rewriter, array, Slice::of(line))}, {empty}, maps,
-                      std::vector(kept.size(), true), [](const Values& elements) { return Values{elements[0]}; });
-}
-
-// With its lines set aside, as the pivot row and column of an elimination are, the array can change in place.
-// Any other copy than a column's is serial, or it would be fused into tiles while others overwrite its source.
-void setLinesAside(Rewriter& rewriter, Value array, const Structured& op) {
-  for (const Use* use : std::vector(array.uses())) {
-    if (!takesLine(*use, op.op())) continue;
-    const Value line = use->user()->result();
-    const bool isOwn = liesInOwnTiles(use->user(), op);
-    const std::vector<Use*> readers = line.uses();
-    rewriter.insertAfter(use->user());
-    const Value empty =
-        castTo(rewriter, allocate(rewriter, extentsOf(rewriter, line), line.type().element()), line.type());
-    Op* copy = isOwn ? copyForTiles(rewriter, use->user(), empty) : buildNamed(rewriter, "linalg.copy", {line}, empty);
-    if (!isOwn) copy->setAttr(kSerial, Attr::unit(rewriter.context()));
-    for (Use* reader : readers) reader->set(copy->result().namedAfter(line));
-  }
-}
-
 // Returns the loop, which is a new one if it has gained a spare.
 Op* swapBuffers(Rewriter& rewriter, Loop loop, int position) {
   Op* yield = loop.body().back();
@@ -155,15 +97,21 @@ Op* swapBuffers(Rewriter& rewriter, Loop loop, int position) {
     return loop.op();
   Op* last = yield->operand(position).definingOp();
   const bool keepsBorder = retired == carried && rewritesInterior(loop, carried, last);
-  const Ops producers = producersOf(yield->operand(position), yield);
+  // Small updates may follow the op that computes the array anew, as boundary conditions do.
+  const Use* computed = &yield->uses()[position];
+  while (!keepsBorder && insertsSlice(last) && last->result().hasOneUse() && last->parent() == yield->parent()) {
+    computed = &last->uses()[1];
+    last = computed->value().definingOp();
+  }
+  const Ops producers = producersOf(computed->value(), computed->user());
   if (!keepsBorder && (producers.empty() || !isUninitialized(Structured(producers.back()).output()))) return loop.op();
   const bool isPointwise =
       producers.size() == 1 && Structured(last).isElementwise() && isOnlyUsedBy(carried, [&](const Use& use) {
         return use.user() == last ? Structured(last).maps()[use.position()] == Structured(last).outputMap()
-                                  : takesLine(use, last);
+                                  : takesLine(use, Structured(last));
       });
   if (isPointwise) {
-    setLinesAside(rewriter, carried, Structured(last));
+    setLinesAside(rewriter, carried, Structured(last), true);
     rewriter.update(last, [&] { last->setOperand(last->numOperands() - 1, carried); });
     return loop.op();
   }

@@ -237,6 +237,33 @@ TEST_CASE("an array that is updated from its own row and column changes in place
     CHECK(scratchBytes(replaceAll(variant, "N", "500")) < 2 * 500 * 4);
 }
 
+TEST_CASE("an elimination needs no second matrix, whether it keeps its pivot row or updates only the trailing block") {
+  const std::string text = R"(func.func @f(%a: tensor<NxNxi32>) -> tensor<NxNxi32> {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %steps = arith.constant 3 : index
+    %all = scf.for %k = %c0 to %steps step %c1 iter_args(%x = %a) -> (tensor<NxNxi32>) {
+      %j = arith.addi %k, %c1 : index
+      %to = array.slice %x[REST, %k]
+      %from = array.slice %x[%k, REST]
+      %column = array.reshape %to : tensor<?x1xi32>
+      %via = array.mul %column, %from
+      %old = array.slice %x[REST, REST]
+      %new = array.sub %old, %via
+      %y = array.update %x[REST, REST], %new
+      %z = array.update %y[%k, REST], %from
+      scf.yield %z : tensor<NxNxi32>
+    }
+    return %all : tensor<NxNxi32>
+  })";
+  for (const char* rest : {":", "%j:"}) {
+    const std::string variant = replaceAll(text, "REST", rest);
+    CHECK(scratchBytes(replaceAll(variant, "N", "300")) < 300 * 300);
+    for (const char* extent : {"300", "?"})
+      CHECK(keepsResults(replaceAll(variant, "N", extent), {"--cse"}, {.extents = {300}, .compiles = true}));
+  }
+}
+
 // The steps of Collatz's sequence up to a limit, with a counted loop and a branch within the `while`.
 const std::string kSteps = R"(func.func @f(%a: tensor<?xi32>) -> tensor<?xf32> {
   %c0 = arith.constant 0 : index
