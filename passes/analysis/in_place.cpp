@@ -74,7 +74,8 @@ void InPlaceAnalysis::write(const Use& destination, Value result) {
   const Place target = places_.at(destination.value());
   const auto structured = Structured::match(op);
   const auto readsAlongside = [&](const Use& use) {
-    return &use == &destination ||
+    // An insertion becomes a `memref.copy`, whose operands may overlap.
+    return &use == &destination || insertsSlice(op) ||
            (structured && structured->touchesOnce(destination.position()) && originOf(use.value()) == target.origin &&
             (use.position() < structured->numInputs()) &&
             structured->maps()[use.position()] == structured->maps()[destination.position()]);

@@ -28,11 +28,14 @@ bool isReadAlong(Value array, const Ints& loops, const Structured& op) {
 
 // Whether the line is a column, of which each element serves just the row of the op's result that it lies in.
 bool liesInOwnTiles(Op* line, const Structured& op) {
-  const Ints kept = keptAxes(line);
   const Slice slice = Slice::of(line);
-  const auto isAligned = [&](int64_t axis) { return slice.offsets[axis] == 0 && slice.strides[axis] == 1; };
-  const Ints loops = mapped(kept, [&](int64_t axis) { return op.outputMap().dims()[axis]; });
-  return contains(kept, 0) && allOf(kept, isAligned) && isReadAlong(line->result(), loops, op);
+  const Ints kept = keptAxes(line);
+  const auto isAligned = [&](int64_t axis) {
+    return slice.sizes[axis] == 1 || (slice.offsets[axis] == 0 && slice.strides[axis] == 1);
+  };
+  const Ints loops =
+      mapped(kept, [&](int64_t axis) { return slice.sizes[axis] == 1 ? -1 : op.outputMap().dims()[axis]; });
+  return slice.sizes[0] != 1 && allOf(kept, isAligned) && isReadAlong(line->result(), loops, op);
 }
 
 // A slice that keeps the array's rank can join a tile with its copy, so that each thread copies only what it owns.
@@ -45,28 +48,37 @@ Op* copyForTiles(Rewriter& rewriter, const Op* line, Value empty) {
                       std::vector(kept.size(), true), [](const Values& elements) { return Values{elements[0]}; });
 }
 
+int64_t numLongAxes(Type array) { return array.rank() - std::ranges::count(array.shape(), 1); }
+
 }  // namespace
 
-bool takesLine(const Use& use, const Structured& writer) {
+bool takesLine(const Use& use, const Op* writer, Type written) {
   const Op* user = use.user();
-  return extractsSlice(user) && user->type().rank() < writer.output().type().rank() &&
-         user->parent() == writer.op()->parent() && user->isBefore(writer.op());
+  return extractsSlice(user) && numLongAxes(user->type()) < numLongAxes(written) &&
+         user->parent() == writer->parent() && user->isBefore(writer);
+}
+
+Ops linesOf(Value array, const Op* writer, Type written) {
+  Ops lines;
+  for (const Use* use : array.uses()) {
+    if (takesLine(*use, writer, written)) lines.push_back(use->user());
+  }
+  return lines;
 }
 
 // Any other copy than a column's is serial, or it would be fused into tiles while others overwrite its source.
-void setLinesAside(Rewriter& rewriter, Value array, const Structured& writer, bool writesAll) {
-  for (const Use* use : std::vector(array.uses())) {
-    if (!takesLine(*use, writer)) continue;
-    const Value line = use->user()->result();
-    const bool isOwn = writesAll && liesInOwnTiles(use->user(), writer);
-    const std::vector<Use*> readers = line.uses();
-    rewriter.insertAfter(use->user());
+void setAside(Rewriter& rewriter, Op* line, const std::optional<Structured>& overwriter) {
+  const Value old = line->result();
+  const bool isOwn = overwriter && liesInOwnTiles(line, *overwriter);
+  const std::vector<Use*> readers = old.uses();
+  rewriter.excursion([&] {
+    rewriter.insertAfter(line);
     const Value empty =
-        castTo(rewriter, allocate(rewriter, extentsOf(rewriter, line), line.type().element()), line.type());
-    Op* copy = isOwn ? copyForTiles(rewriter, use->user(), empty) : buildNamed(rewriter, "linalg.copy", {line}, empty);
+        castTo(rewriter, allocate(rewriter, extentsOf(rewriter, old), old.type().element()), old.type());
+    Op* copy = isOwn ? copyForTiles(rewriter, line, empty) : buildNamed(rewriter, "linalg.copy", {old}, empty);
     if (!isOwn) copy->setAttr(kSerial, Attr::unit(rewriter.context()));
-    for (Use* reader : readers) reader->set(copy->result().namedAfter(line));
-  }
+    for (Use* reader : readers) reader->set(copy->result().namedAfter(old));
+  });
 }
 
 }  // namespace weft

@@ -7,9 +7,12 @@
 
 namespace weft {
 
-/// Whether the use takes a slice in front of `writer` that has fewer axes than what that op writes.
-bool takesLine(const Use& use, const Structured& writer);
-/// Lets the readers of each such slice read a copy. `writer` is about to overwrite the array or a part of it.
-void setLinesAside(Rewriter& rewriter, Value array, const Structured& writer, bool writesAll);
+/// Whether the use takes a slice in front of `writer`, with fewer axes longer than 1 than `written` has.
+bool takesLine(const Use& use, const Op* writer, Type written);
+/// All such slices of the array.
+Ops linesOf(Value array, const Op* writer, Type written);
+/// Lets the readers of the line read a copy. If an elementwise op is to overwrite the whole array, its tiles may each
+/// copy their own part of a column.
+void setAside(Rewriter& rewriter, Op* line, const std::optional<Structured>& overwriter = {});
 
 }  // namespace weft

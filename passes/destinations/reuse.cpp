@@ -49,13 +49,13 @@ Outcome updateInPlace(Op* insert, Rewriter& rewriter) {
     return rewriter.skip("the part is not computed for this update alone");
   const auto function = whole.definingOp() ? std::nullopt : Function::match(whole.region()->parentOp());
   const bool isArgument = function && !function->argumentAttr(whole.position(), kState);
-  const Structured first(producers.back());
+  const Type part = insert->operand(0).type();
   const bool isFree = isOnlyUsedBy(whole, [&](const Use& use) {
-    return use.user() == insert || takesLine(use, first) ||
+    return use.user() == insert || takesLine(use, producers.back(), part) ||
            (extractsSlice(use.user()) && Slice::of(use.user()) == slice);
   });
   if (!isArgument && !isFree) return rewriter.skip("other parts of the array are still read");
-  if (!isArgument) rewriter.excursion([&] { setLinesAside(rewriter, whole, first, false); });
+  for (Op* line : isArgument ? Ops() : linesOf(whole, producers.back(), part)) setAside(rewriter, line);
   if (isArgument) {
     const Value empty = allocate(rewriter, extentsOf(rewriter, whole), whole.type().element());
     whole = buildNamed(rewriter, "linalg.copy", {whole}, empty)->result();
@@ -64,10 +64,26 @@ Outcome updateInPlace(Op* insert, Rewriter& rewriter) {
   return rewriter.update(insert, [&] { insert->setOperand(1, whole); });
 }
 
+// Whether the array, or a view of it, is read behind the op, which is in its region.
+bool isReadAfter(Value array, const Op* op) {
+  return !array.allUses([&](const Use& use) {
+    Op* user = use.user();
+    if (user->has(kView)) return !isReadAfter(user->result(), op);
+    return user->has(kGivesExtent) || !op->isBefore(user->ancestorIn(op->parent()));
+  });
+}
+
+// In a swap of two rows, one is still needed once it is overwritten. Its copy spares that of the whole array.
+Outcome saveLines(Op* insert, Rewriter& rewriter) {
+  Ops lines = linesOf(insert->operand(1), insert, insert->type());
+  std::erase_if(lines, [&](const Op* line) { return !isReadAfter(line->result(), insert); });
+  for (Op* line : lines) setAside(rewriter, line);
+  return lines.empty() ? rewriter.skip("no line of the old array is read later") : Outcome::Applied;
+}
+
 // Whether each trip replaces the same part of the array, which is most of it, by what it computes from the old values.
 bool rewritesInterior(Loop loop, Value carried, Op* insert) {
-  if (!insertsSlice(insert) || insert->operand(1) != carried || !insert->result().hasOneUse() ||
-      producersOf(insert->operand(0), insert).empty() ||
+  if (!insertsSlice(insert) || insert->operand(1) != carried || producersOf(insert->operand(0), insert).empty() ||
       isOnlyUsedBy(carried, [&](const Use& use) { return use.user() == insert; }))
     return false;
   const int64_t part = insert->operand(0).type().numElements();
@@ -86,6 +102,22 @@ Value retiredArray(Loop loop, int position) {
   return {};
 }
 
+// Where the ops of the region that update a tensor one after the other start from an uninitialized one. Else null.
+Use* findFreshStart(Value tensor, const Region& region) {
+  const Op* op = tensor.definingOp();
+  if (!op || op->parent() != &region || (!op->has(kStructured) && !insertsSlice(op))) return nullptr;
+  Use* destination = destinationOf(tensor);
+  return isUninitialized(destination->value()) ? destination : findFreshStart(destination->value(), region);
+}
+
+// Whether the op alone reads the array, each element where it writes its own, apart from lines of it.
+bool isPointwiseIn(Op* raw, Value array) {
+  const auto op = Structured::match(raw);
+  return op && op->numOutputs() == 1 && op->isElementwise() && isOnlyUsedBy(array, [&](const Use& use) {
+           return use.user() == raw ? op->maps()[use.position()] == op->outputMap() : takesLine(use, raw, array.type());
+         });
+}
+
 // Returns the loop, which is a new one if it has gained a spare.
 Op* swapBuffers(Rewriter& rewriter, Loop loop, int position) {
   Op* yield = loop.body().back();
@@ -97,22 +129,11 @@ Op* swapBuffers(Rewriter& rewriter, Loop loop, int position) {
     return loop.op();
   Op* last = yield->operand(position).definingOp();
   const bool keepsBorder = retired == carried && rewritesInterior(loop, carried, last);
-  // Small updates may follow the op that computes the array anew, as boundary conditions do.
-  const Use* computed = &yield->uses()[position];
-  while (!keepsBorder && insertsSlice(last) && last->result().hasOneUse() && last->parent() == yield->parent()) {
-    computed = &last->uses()[1];
-    last = computed->value().definingOp();
-  }
-  const Ops producers = producersOf(computed->value(), computed->user());
-  if (!keepsBorder && (producers.empty() || !isUninitialized(Structured(producers.back()).output()))) return loop.op();
-  const bool isPointwise =
-      producers.size() == 1 && Structured(last).isElementwise() && isOnlyUsedBy(carried, [&](const Use& use) {
-        return use.user() == last ? Structured(last).maps()[use.position()] == Structured(last).outputMap()
-                                  : takesLine(use, Structured(last));
-      });
-  if (isPointwise) {
-    setLinesAside(rewriter, carried, Structured(last), true);
-    rewriter.update(last, [&] { last->setOperand(last->numOperands() - 1, carried); });
+  Use* first = keepsBorder ? &last->uses()[1] : findFreshStart(yield->operand(position), loop.body());
+  if (!first) return loop.op();
+  if (isPointwiseIn(first->user(), carried)) {
+    for (Op* line : linesOf(carried, first->user(), type)) setAside(rewriter, line, Structured(first->user()));
+    rewriter.update(first->user(), [&] { first->set(carried); });
     return loop.op();
   }
   rewriter.insertBefore(loop.op());
@@ -121,9 +142,7 @@ Op* swapBuffers(Rewriter& rewriter, Loop loop, int position) {
       keepsBorder ? init : castTo(rewriter, allocate(rewriter, extentsOf(rewriter, init), type.element()), type);
   yield->setOperands(yield->operands() + Values{retired});
   Op* longer = addResults(rewriter, loop.op(), {type}, {start});
-  const Value spare = longer->body().arguments().back().named("spare");
-  Op* first = keepsBorder ? last : producers.back();
-  first->setOperand(keepsBorder ? 1 : first->numOperands() - 1, spare);
+  first->set(longer->body().arguments().back().named("spare"));
   return longer;
 }
 
@@ -141,6 +160,7 @@ void reuseDestinations(Op* module, const PassOptions& /*options*/) {
   applyOnce(module, {structuredPattern("reuse-input", reuseInput)});
   applyOnce(module, {{"swap-buffers", "scf.for", swapAllBuffers}});
   applyOnce(module, {{"update-in-place", "tensor.insert_slice", updateInPlace}});
+  applyOnce(module, {{"save-lines", "tensor.insert_slice", saveLines}});
 }
 
 }  // namespace weft

@@ -264,6 +264,46 @@ TEST_CASE("an elimination needs no second matrix, whether it keeps its pivot row
   }
 }
 
+// A loop of 5 steps on a matrix `%x` of 300 x 300 integers, whose body gives `%y`.
+std::string stepsWith(const std::string& body) {
+  return replaceAll(str(R"(func.func @f(%a: TYPE) -> TYPE {{
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %steps = arith.constant 5 : index
+    %all = scf.for %k = %c0 to %steps step %c1 iter_args(%x = %a) -> (TYPE) {{
+      %j = arith.addi %k, %c1 : index
+      {}
+      scf.yield %y : TYPE
+    }}
+    return %all : TYPE
+  }})",
+                        replaceAll(body, "; ", "\n")),
+                    "TYPE", "tensor<300x300xi32>");
+}
+
+TEST_CASE("moving a few rows copies no matrix") {
+  const std::string rows = "%p = array.slice %x[%k]; %q = array.slice %x[%j]; ";
+  for (const std::string& body :
+       {rows + "%y = array.update %x[%j], %p", rows + "%t = array.update %x[%k], %q; %y = array.update %t[%j], %p",
+        rows +
+            "%s = array.min %p, %q; %d = array.max %p, %q; %t = array.update %x[%k], %s; %y = array.update %t[%j], %d",
+        std::string(
+            "%c = array.slice %x[:, 2:3]; %r = array.slice %x[7:8]; %m = array.mul %c, %r; %y = array.sub %x, %m"),
+        std::string("%p = array.slice %x[:3]; %y = array.update %x[1:4], %p")}) {
+    CAPTURE(body);
+    CHECK(scratchBytes(stepsWith(body)) < 300 * 300);
+    CHECK(keepsResults(stepsWith(body), {"--cse"}, {.compiles = true}));
+  }
+}
+
+TEST_CASE("two buffers change places also where a step compares the new array with the old") {
+  const std::string change =
+      "; %d = array.sub %new, %x; %most = array.reduce_max %d; %y = array.update %new[0, 0], %most";
+  const std::string text = stepsWith("%t = array.transpose %x; %new = array.add %x, %t" + change);
+  CHECK(mentions(emit(text).cpp, "spare"));
+  CHECK(keepsResults(text, {"--cse"}, {.compiles = true}));
+}
+
 // The steps of Collatz's sequence up to a limit, with a counted loop and a branch within the `while`.
 const std::string kSteps = R"(func.func @f(%a: tensor<?xi32>) -> tensor<?xf32> {
   %c0 = arith.constant 0 : index
