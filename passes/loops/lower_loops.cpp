@@ -7,7 +7,8 @@
 namespace weft {
 namespace {
 
-// Sparing a single share its parallel region takes a helper, which would be a tenth of a source of up to this size.
+// The helper `on_threads` spares a single share its parallel region, and leaves a busy machine's threads alone. It
+// would be a good part of a source of up to this size.
 constexpr size_t kMostOpsOfShortSource = 150;
 
 // One loop for each dimension. With `threaded` the first is parallel.
@@ -104,11 +105,18 @@ Outcome lowerParallel(Op* op, Rewriter& rewriter, bool threadsOutermost) {
       }));
 }
 
-Outcome lowerGrid(Op* op, Rewriter& rewriter, bool isLong) {
+Index numProcessors(const Op* grid) { return productOf(toIndices(grid->operands())); }
+
+// Work for a few threads takes microseconds, of which a region for one share would be a good part.
+bool needsHelper(Op* grid) {
+  const Index total = numProcessors(grid);
+  return !grid->attr(kSerial) && (holdsCheck(grid) || (!total.constant() && mostOf(total) <= kFewestTiles));
+}
+
+Outcome lowerGrid(Op* op, Rewriter& rewriter, bool hasHelper) {
   if (op->numResults() > 0) return rewriter.skip("it is on tensors; run --bufferize first");
   const Strings names = op->attr("names").texts();
-  Index total = 1;
-  for (Value number : op->operands()) total = total * number;
+  const Index total = numProcessors(op);
   const auto body = [&](const Values& variables, const Values&) {
     variables[0].named(names.size() == 1 ? names[0] : "processor");
     Values ids(names.size());
@@ -128,9 +136,7 @@ Outcome lowerGrid(Op* op, Rewriter& rewriter, bool isLong) {
                                 : buildParallel(rewriter, {{0, total}}, {}, {}, body))
                  .op();
   if (!op->attr(kSerial)) loop->setAttr(kThreads, Attr::unit(rewriter.context()));
-  // Work for so few threads takes microseconds, of which a region for one share would be a good part.
-  const bool isBrief = mostOf(total) <= kFewestTiles;
-  if ((holdsCheck(loop) || ((isLong || isBrief) && !total.constant())) && !op->attr(kSerial))
+  if ((holdsCheck(loop) || (hasHelper && !total.constant())) && !op->attr(kSerial))
     loop->setAttr(kTripPerThread, Attr::unit(rewriter.context()));
   loop->setAttr(kNote, op->attr(kNote));
   return rewriter.erase(op);
@@ -145,13 +151,14 @@ Outcome lowerLoneQuery(Op* op, Rewriter& rewriter) {
 
 void lowerLoops(Op* module, const PassOptions& options) {
   const bool threadsOutermost = options.flag("threads");
-  const bool isLong = module->collect().size() > kMostOpsOfShortSource;
+  const bool hasHelper =
+      module->collect().size() > kMostOpsOfShortSource || anyOf(module->collect("weft.on_processors"), needsHelper);
   // Inner loops first, so that each processor query is answered by the nearest grid that has its name.
   applyOnce(module,
             {{"lower-dynamic-loop", "linalg.tiled_loop", lowerDynamicLoop},
              {"lower-tiled-loop", "linalg.tiled_loop", lowerTiledLoop},
              {"lower-grid", "weft.on_processors",
-              [&](Op* op, Rewriter& rewriter) { return lowerGrid(op, rewriter, isLong); }},
+              [&](Op* op, Rewriter& rewriter) { return lowerGrid(op, rewriter, hasHelper); }},
              {"lower-parallel", "scf.parallel",
               [&](Op* op, Rewriter& rewriter) { return lowerParallel(op, rewriter, threadsOutermost); }},
              {"lower-query", "weft.proc_id", lowerLoneQuery},
