@@ -25,7 +25,7 @@ constexpr int64_t kEvaluatedSteps = 100'000'000;
 /// constants, and the elements of a shape.
 constexpr int64_t kUnrolledAtImport = 4096;
 constexpr int64_t kProcessors = int64_t{1} << 20;
-/// Under `--spmd`.
+/// `num_procs` under `--spmd`.
 constexpr int64_t kCallers = INT32_MAX;
 constexpr int kThreads = 1024;
 constexpr int64_t kInlinedOps = 2'000'000;

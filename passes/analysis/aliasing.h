@@ -16,7 +16,8 @@ bool mayBeWritten(Value memref);
 /// Whether two memrefs can share elements within one trip of the loops around them. Arguments that are written overlap
 /// no others, by the contract.
 bool mayAlias(Value left, Value right);
-/// The same for any two trips of the loop. `x[:i]` and `x[i]` lie apart in each trip, but not from one to the next.
+/// The same for any two trips of a loop that carries no memref. `x[:i]` and `x[i]` lie apart in each trip, but not from
+/// one to the next.
 bool mayAliasAcross(const Op* loop, Value left, Value right);
 /// Whether the op may write an element that it also reaches in another way, so that its order of iterations matters.
 bool mayOverlap(const Structured& op);

@@ -66,7 +66,8 @@ Ops linesOf(Value array, const Op* writer, Type written) {
   return lines;
 }
 
-// Any other copy than a column's is serial, or it would be fused into tiles while others overwrite its source.
+// A copy that does not lie in its readers' own tiles is serial, or it would be fused into tiles while others overwrite
+// its source.
 void setAside(Rewriter& rewriter, Op* line, const std::optional<Structured>& overwriter) {
   const Value old = line->result();
   const bool isOwn = overwriter && liesInOwnTiles(line, *overwriter);

@@ -120,7 +120,7 @@ Outcome lowerPad(const Structured& op, Rewriter& rewriter) {
   if (axes.size() < 2) return rewriter.skip("it pads one axis alone");
   const Ops producers = producersOf(pad->source, op.op());
   if (!anyOf(producers, [](Op* producer) { return isProduct(producer) || convertsProduct(producer); }))
-    return rewriter.skip("its source is no short product that nothing else reads");
+    return rewriter.skip("its source is no product that nothing else reads");
 
   Value padded = allocate(rewriter, extentsOf(rewriter, op.output()), op.output().type().element());
   Slice inside = Slice::whole(extentsOf(rewriter, padded));

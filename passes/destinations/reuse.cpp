@@ -92,9 +92,10 @@ bool rewritesInterior(Loop loop, Value carried, Op* insert) {
   return isMost && !anyOf(insert->operands(2), [&](Value bound) { return loop.op()->defines(bound); });
 }
 
-// The array that no later trip sees any more, once the one at `position` has moved on.
+// The array that no later trip sees any more, once the one at `position` has moved on. Null unless all on the way keep
+// their extents, which makes those equal.
 Value retiredArray(Loop loop, int position) {
-  for (int steps = 0; steps < loop.op()->numResults(); ++steps) {
+  for (int steps = 0; steps < loop.op()->numResults() && keepsExtents(loop.op()->result(position)); ++steps) {
     const int next = indexOf(loop.yielded(), loop.carried()[position]);
     if (next < 0) return loop.carried()[position];
     position = next;
@@ -122,11 +123,10 @@ bool isPointwiseIn(Op* raw, Value array) {
 Op* swapBuffers(Rewriter& rewriter, Loop loop, int position) {
   Op* yield = loop.body().back();
   const Value carried = loop.carried()[position];
-  const Value retired = retiredArray(loop, position);
   const Type type = carried.type();
-  if (!type.isTensor() || (type.isStatic() && type.numElements() < kSmallArray) || !retired ||
-      rotationOf(loop)[position] >= 0 || !keepsExtents(loop.op()->result(position)))
-    return loop.op();
+  if (!type.isTensor() || (type.isStatic() && type.numElements() < kSmallArray)) return loop.op();
+  const Value retired = retiredArray(loop, position);
+  if (!retired || rotationOf(loop)[position] >= 0) return loop.op();
   Op* last = yield->operand(position).definingOp();
   const bool keepsBorder = retired == carried && rewritesInterior(loop, carried, last);
   Use* first = keepsBorder ? &last->uses()[1] : findFreshStart(yield->operand(position), loop.body());

@@ -304,6 +304,24 @@ TEST_CASE("two buffers change places also where a step compares the new array wi
   CHECK(keepsResults(text, {"--cse"}, {.compiles = true}));
 }
 
+TEST_CASE("the array that keeps a loop's previous state may start with any extent") {
+  const std::string text = R"(func.func @f(%a: tensor<?xi32>, %b: tensor<?xi32>) -> (tensor<?xi32>, tensor<?xi32>) {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %steps = arith.constant 3 : index
+    %end:2 = scf.for %k = %c0 to %steps step %c1 iter_args(%now = %a, %before = %b) -> (tensor<?xi32>, tensor<?xi32>) {
+      %mirror = array.slice %now[::-1]
+      %next = array.add %mirror, %now
+      scf.yield %next, %now : tensor<?xi32>, tensor<?xi32>
+    }
+    return %end#0, %end#1 : tensor<?xi32>, tensor<?xi32>
+  })";
+  for (const int64_t length : {0, 2, 4, 900}) {
+    CHECK(gives(text, {numbers(I32, "1 2 4 8"), Array(I32, {length})},
+                {numbers(I32, "36 24 24 36"), numbers(I32, "18 12 12 18")}));
+  }
+}
+
 // The steps of Collatz's sequence up to a limit, with a counted loop and a branch within the `while`.
 const std::string kSteps = R"(func.func @f(%a: tensor<?xi32>) -> tensor<?xf32> {
   %c0 = arith.constant 0 : index

@@ -131,6 +131,7 @@ class ElementTracer {
 
   Value reduced(const Op* op, const Ints& /*index*/) {
     const Type source = op->operand(0).type();
+    // Each term nests the total one level deeper.
     if (op->type().numElements() != 1 || !source.isStatic() || source.numElements() > limits::kNesting) return {};
     Value total;
     for (int64_t at = 0; at < source.numElements(); ++at) {
