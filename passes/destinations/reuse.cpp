@@ -1,6 +1,7 @@
 // Gives ops a destination that saves a copy: an input that nothing reads afterwards, the part of an array that their
 // result is to replace, or the spare of two buffers that a loop swaps.
 #include "ir/dialects/func.h"
+#include "ir/limits.h"
 #include "passes/destinations/lines.h"
 #include "passes/destinations/passes.h"
 #include "passes/destinations/producers.h"
@@ -39,6 +40,16 @@ bool isOnlyUsedBy(Value array, FunctionRef<bool(const Use&)> isAllowed) {
   return array.allUses([&](const Use& use) { return use.user()->has(kGivesExtent) || isAllowed(use); });
 }
 
+// Whether the op reads the array as it was before one of the last insertions into it.
+bool readsEarlierState(Op* op, Value array) {
+  const Values sources = mapped(inputsOf(op), [](Value input) { return underlying(input); });
+  for (int depth = 0; depth < limits::kAnalysisDepth && insertsSlice(array.definingOp()); ++depth) {
+    array = array.definingOp()->operand(1);
+    if (contains(sources, array)) return true;
+  }
+  return false;
+}
+
 Outcome updateInPlace(Op* insert, Rewriter& rewriter) {
   const Ops producers = producersOf(insert->operand(0), insert);
   Value whole = insert->operand(1);
@@ -47,6 +58,8 @@ Outcome updateInPlace(Op* insert, Rewriter& rewriter) {
       insert->operand(0).type().shape() !=
           mapped(keptAxes(insert), [&](int64_t axis) { return slice.sizes[axis].extent(); }))
     return rewriter.skip("the part is not computed for this update alone");
+  if (anyOf(producers, [&](Op* producer) { return readsEarlierState(producer, whole); }))
+    return rewriter.skip("the part would be computed from elements that are overwritten by then");
   const auto function = whole.definingOp() ? std::nullopt : Function::match(whole.region()->parentOp());
   const bool isArgument = function && !function->argumentAttr(whole.position(), kState);
   const Type part = insert->operand(0).type();

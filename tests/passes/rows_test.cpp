@@ -289,6 +289,7 @@ TEST_CASE("moving a few rows copies no matrix") {
             "%s = array.min %p, %q; %d = array.max %p, %q; %t = array.update %x[%k], %s; %y = array.update %t[%j], %d",
         std::string(
             "%c = array.slice %x[:, 2:3]; %r = array.slice %x[7:8]; %m = array.mul %c, %r; %y = array.sub %x, %m"),
+        rows + "%s = array.reduce_sum %x {axes = [0]}; %t = array.update %x[%j], %p; %y = array.update %t[0], %s",
         std::string("%p = array.slice %x[:3]; %y = array.update %x[1:4], %p")}) {
     CAPTURE(body);
     CHECK(scratchBytes(stepsWith(body)) < 300 * 300);
