@@ -21,16 +21,22 @@ class StepGenerator {
   Program run() {
     for (int64_t left = random_.among<int64_t>({1, 1, 2}); left > 0; --left)
       carried_.push_back({str("%x{}", left), random_.between(1, 2)});
-    const Strings types = mapped(carried_, [&](const Variable& each) { return typeOf(each.rank); });
-    const Strings starts =
-        mapped(carried_, [](const Variable& each) { return str("{} = %in{}", each.name, each.rank); });
+    Strings starts = mapped(carried_, [](const Variable& each) { return str("{} = %in{}", each.name, each.rank); });
+    const Variable old = carried_[0];
     for (int64_t left = random_.among<int64_t>({1, 1, 2, 3}); left > 0; --left)
       assign(carried_[random_.between(0, count(carried_) - 1)]);
+    if (carried_.size() == 2 && carried_[1].rank == old.rank && random_.oneIn(3)) std::swap(carried_[0], carried_[1]);
+    if (random_.oneIn(4)) {
+      // It keeps the previous state, and starts with other extents where they are open.
+      starts.push_back("%past = %other");
+      carried_.push_back(old);
+    }
+    const Strings types = mapped(carried_, [&](const Variable& each) { return typeOf(each.rank); });
     const Strings results = mapped(iota(count(carried_)), [](int64_t at) { return str("%end#{}", at); });
 
     Program program;
     // Large arrays reach several tiles and threads, and the interpreter has time for a few steps on them.
-    program.text = str(R"(func.func @f(%in1: {0}, %in2: {1}) -> ({2}) {{
+    program.text = str(R"(func.func @f(%in1: {0}, %in2: {1}, %other: {10}) -> ({2}) {{
   %zero = arith.constant 0 : index
   %one = arith.constant 1 : index
   %most = arith.constant {3} : index
@@ -47,9 +53,11 @@ class StepGenerator {
 }}
 )",
                        typeOf(1), typeOf(2), join(types), random_.among<int64_t>({3, 6, 19}), count(carried_),
-                       size_ > 100 ? "%most" : "%inner", join(starts), body_, join(namesOf(carried_)), join(results));
-    for (const int rank : {1, 2}) {
-      const Parameter parameter = {"", Parameter::Kind::Tensor, element_, Shape(rank, size_)};
+                       size_ > 100 ? "%most" : "%inner", join(starts), body_, join(namesOf(carried_)), join(results),
+                       typeOf(old.rank));
+    for (const Shape& shape :
+         {Shape(1, size_), Shape(2, size_), Shape(old.rank, isDynamic_ ? random_.between(0, 2 * size_) : size_)}) {
+      const Parameter parameter = {"", Parameter::Kind::Tensor, element_, shape};
       program.arguments.push_back(randomArguments({parameter}, 0, random_.between(0, 999), true)[0]);
     }
     return program;
