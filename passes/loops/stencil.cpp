@@ -28,7 +28,7 @@ class SweepFinder {
   explicit SweepFinder(Loop steps) : steps_(steps), rotation_(rotationOf(steps)) {}
 
   std::optional<std::vector<Sweep>> find() {
-    if (contains(rotation_, -1) || !collectTouches() || touches_.empty()) return std::nullopt;
+    if (contains(rotation_, -1) || startsOverlap() || !collectTouches() || touches_.empty()) return std::nullopt;
     chooseRowAxes();
     std::vector<Sweep> sweeps;
     for (Op* op : steps_.body()) {
@@ -53,6 +53,15 @@ class SweepFinder {
     if (start < 0) return element;
     element.memory = steps_.carried()[std::ranges::min(cycleOf(rotation_, start))];
     return element;
+  }
+
+  // Arrays that change places are taken for one, with the same rows. That fails for two views of one memory.
+  bool startsOverlap() const {
+    const Values starts = steps_.inits();
+    return anyOf(iota(count(starts)), [&](int64_t at) {
+      return anyOf(subrange(cycleOf(rotation_, at), 1),
+                   [&](int64_t other) { return mayAlias(starts[at], starts[other]); });
+    });
   }
 
   // False where the step does something that tiles could not keep in order.

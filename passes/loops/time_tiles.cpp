@@ -39,7 +39,8 @@ class TimeTiler {
   void build(int64_t windowRows) {
     for (Op* op : steps_.op()->collect()) {
       if (op->parent() != &steps_.body() || !op->has(kAllocates)) continue;
-      for (Use& size : op->uses()) size.set(Index(size.value()).materialize(rewriter_));
+      // Where there is no step, a size may be negative.
+      for (Use& size : op->uses()) size.set(maxOf(rewriter_, {0, size.value()}).materialize(rewriter_));
       rewriter_.adopt(op);
     }
     const int64_t halo = stepsPerTile_ * lagPerStep_;

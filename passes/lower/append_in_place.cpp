@@ -40,6 +40,8 @@ std::optional<Growth> growthOf(Builder& builder, Loop loop, int position) {
       return std::nullopt;
     increment = increment + *length;
   }
+  // Where there is no trip, a part's length may be negative.
+  increment = maxOf(builder, {0, increment});
   return Growth{position, concat, axis, extentsOf(builder, loop.inits()[position]), increment};
 }
 

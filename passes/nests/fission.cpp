@@ -64,7 +64,11 @@ class Splitter {
   void expand(Op* allocation) {
     const Range range = tripsToHold();
     rewriter_.insertBefore(loop_);
-    const Indices extents = Indices{maxOf(rewriter_, {0, range.trips()})} + extentsOf(rewriter_, allocation->result());
+    // Where there is no trip, any of these may be negative.
+    const Indices extents =
+        mapped(Indices{range.trips()} + extentsOf(rewriter_, allocation->result()), [&](const Index& extent) {
+          return maxOf(rewriter_, {0, extent});
+        });
     const Value wider =
         allocate(rewriter_, extents, allocation->type().element(), "memref.alloc").namedAfter(allocation->result());
     for (Use* use : allocation->result().uses()) {

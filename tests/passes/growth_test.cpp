@@ -49,6 +49,26 @@ TEST_CASE("an array that grows until a test fails is appended to in place") {
   CHECK(counter(numbers(I64, "1"), 1'000'000).at(999'999).asInt() == 1'000'000);
 }
 
+TEST_CASE("a part that is never appended may have a negative length") {
+  const std::string text = R"(func.func @f(%x: tensor<?xi32>) -> tensor<?xi32> {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %n = tensor.dim %x, %c0 : tensor<?xi32>
+    %rest = affine.apply affine_map<(n) -> (n - 1)>(%n)
+    %most = affine.apply affine_map<(n) -> (n + 100)>(%n)
+    %all = scf.for %k = %c0 to %most step %c1 iter_args(%a = %x) -> (tensor<?xi32>) {
+      %goes_on = arith.cmpi slt, %k, %n : index
+      weft.exit_unless %goes_on
+      %part = tensor.extract_slice %x[0] [%rest] [1] : tensor<?xi32> to tensor<?xi32>
+      %longer = tensor.concat dim(0) %a, %part : (tensor<?xi32>, tensor<?xi32>) -> tensor<?xi32>
+      scf.yield %longer : tensor<?xi32>
+    }
+    return %all : tensor<?xi32>
+  })";
+  CHECK(gives(text, {Array(DType::I32, {0})}, {Array(DType::I32, {0})}));
+  CHECK(gives(text, {numbers(DType::I32, "7 8")}, {numbers(DType::I32, "7 8 7 7")}));
+}
+
 TEST_CASE("an array may grow by another amount in each trip, or shrink") {
   const auto twice = [](Tensor x) {
     return whileLoop(

@@ -155,6 +155,62 @@ TEST_CASE("fields that change places, and whose extents may differ, give the rig
   for (int at = 0; at < 2; ++at) CHECK(matches(got[at], wanted[at]));
 }
 
+TEST_CASE("overlapping views that change places keep the order of their steps") {
+  const std::string text = R"(func.func @f(%all: memref<305x40xi32>) {
+    %c0 = arith.constant 0 : index
+    %c5 = arith.constant 5 : index
+    %three = arith.constant 3 : i32
+    %upper = memref.subview %all[%c0, 0] [300, 40] [1, 1] : memref<305x40xi32> to VIEW
+    %lower = memref.subview %all[%c5, 0] [300, 40] [1, 1] : memref<305x40xi32> to VIEW
+    %end:2 = affine.for %t = 0 to 11 iter_args(%a = %upper, %b = %lower) -> (VIEW, VIEW) {
+      %step = arith.index_cast %t : index to i32
+      affine.for %i = 0 to 300 {
+        affine.for %j = 0 to 40 {
+          %old = memref.load %a[%i, %j] : VIEW
+          %tripled = arith.muli %old, %three : i32
+          %new = arith.addi %tripled, %step : i32
+          memref.store %new, %a[%i, %j] : VIEW
+        }
+      }
+      affine.yield %b, %a : VIEW, VIEW
+    }
+    return
+  })";
+  CHECK(keepsResults(replaceAll(text, "VIEW", "memref<300x40xi32, strided<[40, 1], offset: ?>>"),
+                     {"--lower-affine", "--parallelize-loops", "--tile-time-steps=steps=4 rows=2"}));
+}
+
+TEST_CASE("a temporary that leaves its loop may have a negative size where there is no trip") {
+  const std::string text = R"(func.func @f(%a: memref<?x?xi32>, %b: memref<?x?xi32>) {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %steps = memref.dim %a, %c0 : memref<?x?xi32>
+    %columns = memref.dim %a, %c1 : memref<?x?xi32>
+    %inner = affine.apply affine_map<(n) -> (n - 1)>(%columns)
+    scf.for %t = %c0 to %steps step %c1 {
+      %row = memref.alloc(%inner) : memref<?xi32>
+      scf.for %j = %c0 to %inner step %c1 {
+        %x = memref.load %a[ROW, %j] : memref<?x?xi32>
+        memref.store %x, %row[%j] : memref<?xi32>
+      }
+      scf.for %j = %c1 to %inner step %c1 {
+        %before = arith.subi %j, %c1 : index
+        %x = memref.load %row[%before] : memref<?xi32>
+        UPDATE
+      }
+    }
+    return
+  })";
+  const std::string stencil =
+      replaceAll(replaceAll(text, "ROW", "%c0"), "UPDATE", "memref.store %x, %a[%c0, %j] : memref<?x?xi32>");
+  const std::string recurrence = replaceAll(replaceAll(text, "ROW", "%t"), "UPDATE", R"(
+      %y = memref.load %b[%before, %t] : memref<?x?xi32>
+      %sum = arith.addi %x, %y : i32
+      memref.store %sum, %b[%j, %t] : memref<?x?xi32>)");
+  for (const std::string& program : {stencil, recurrence})
+    CHECK(keepsResults(program, namedPipeline("default"), {.extents = {0, 6}}));
+}
+
 TEST_CASE("a check that leaves a loop of steps fails only if there is a step") {
   const Kernel kernel = compile(replaceAll(kWave, "T", "tensor<?x?xf32>"));
   const Array field = Array::of<float>({3, 2}, {1, 2, 3, 4, 5, 6});
