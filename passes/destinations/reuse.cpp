@@ -40,6 +40,11 @@ bool isOnlyUsedBy(Value array, FunctionRef<bool(const Use&)> isAllowed) {
   return array.allUses([&](const Use& use) { return use.user()->has(kGivesExtent) || isAllowed(use); });
 }
 
+// Whether the use is the insertion, or takes the very part that it replaces.
+bool touchesOnlyPartOf(const Use& use, const Op* insert) {
+  return use.user() == insert || (extractsSlice(use.user()) && Slice::of(use.user()) == Slice::of(insert));
+}
+
 // Whether the op reads the array as it was before one of the last insertions into it.
 bool readsEarlierState(Op* op, Value array) {
   const Values sources = mapped(inputsOf(op), [](Value input) { return underlying(input); });
@@ -63,10 +68,8 @@ Outcome updateInPlace(Op* insert, Rewriter& rewriter) {
   const auto function = whole.definingOp() ? std::nullopt : Function::match(whole.region()->parentOp());
   const bool isArgument = function && !function->argumentAttr(whole.position(), kState);
   const Type part = insert->operand(0).type();
-  const bool isFree = isOnlyUsedBy(whole, [&](const Use& use) {
-    return use.user() == insert || takesLine(use, producers.back(), part) ||
-           (extractsSlice(use.user()) && Slice::of(use.user()) == slice);
-  });
+  const bool isFree = isOnlyUsedBy(
+      whole, [&](const Use& use) { return touchesOnlyPartOf(use, insert) || takesLine(use, producers.back(), part); });
   if (!isArgument && !isFree) return rewriter.skip("other parts of the array are still read");
   for (Op* line : isArgument ? Ops() : linesOf(whole, producers.back(), part)) setAside(rewriter, line);
   if (isArgument) {
@@ -94,10 +97,10 @@ Outcome saveLines(Op* insert, Rewriter& rewriter) {
   return lines.empty() ? rewriter.skip("no line of the old array is read later") : Outcome::Applied;
 }
 
-// Whether each trip replaces the same part of the array, which is most of it, by what it computes from the old values.
+// Whether each trip replaces the same part of the array, which is most of it, by what it computes from other parts.
 bool rewritesInterior(Loop loop, Value carried, Op* insert) {
   if (!insertsSlice(insert) || insert->operand(1) != carried || producersOf(insert->operand(0), insert).empty() ||
-      isOnlyUsedBy(carried, [&](const Use& use) { return use.user() == insert; }))
+      isOnlyUsedBy(carried, [&](const Use& use) { return touchesOnlyPartOf(use, insert); }))
     return false;
   const int64_t part = insert->operand(0).type().numElements();
   const bool isMost = insert->operand(0).type().rank() == carried.type().rank() &&

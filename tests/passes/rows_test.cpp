@@ -281,7 +281,7 @@ std::string stepsWith(const std::string& body) {
                     "TYPE", "tensor<300x300xi32>");
 }
 
-TEST_CASE("moving a few rows copies no matrix") {
+TEST_CASE("moving a few rows, or updating each element from itself, copies no matrix") {
   const std::string rows = "%p = array.slice %x[%k]; %q = array.slice %x[%j]; ";
   for (const std::string& body :
        {rows + "%y = array.update %x[%j], %p", rows + "%t = array.update %x[%k], %q; %y = array.update %t[%j], %p",
@@ -290,6 +290,7 @@ TEST_CASE("moving a few rows copies no matrix") {
         std::string(
             "%c = array.slice %x[:, 2:3]; %r = array.slice %x[7:8]; %m = array.mul %c, %r; %y = array.sub %x, %m"),
         rows + "%s = array.reduce_sum %x {axes = [0]}; %t = array.update %x[%j], %p; %y = array.update %t[0], %s",
+        std::string("%p = array.slice %x[1:]; %s = array.mul %p, %p; %y = array.update %x[1:], %s"),
         std::string("%p = array.slice %x[:3]; %y = array.update %x[1:4], %p")}) {
     CAPTURE(body);
     CHECK(scratchBytes(stepsWith(body)) < 300 * 300);
