@@ -228,7 +228,7 @@ TEST_CASE("an array that is updated from its own row and column changes in place
   };
   const std::string twoColumns = replaceAll(steps, "%x[%k]", "%x[:, %n]");
   for (const std::string& variant : {steps, twoColumns, scaled(steps, "to"), scaled(twoColumns, "from")}) {
-    CHECK(scratchBytes(replaceAll(variant, "N", "300")) < 300 * 300);
+    CHECK(scratchBytes(replaceAll(variant, "N", "300")) < 300 * 32);
     for (const char* extent : {"300", "?"})
       CHECK(keepsResults(replaceAll(variant, "N", extent), {"--cse"}, {.extents = {300}, .compiles = true}));
   }
